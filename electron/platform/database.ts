@@ -1,0 +1,126 @@
+import { availableParallelism, totalmem } from "node:os";
+import { sep } from "node:path";
+import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { literal } from "./sql.ts";
+
+export type DatabaseOptions = {
+  /** The only folders and files that SQL may touch, besides `spillFolder`. */
+  folders: string[];
+  files?: string[];
+  spillFolder: string;
+  timeZone?: string;
+  /** Interrupts every query, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+};
+
+const MIB = 2 ** 20;
+
+function resources(): { threads: string; memory_limit: string } {
+  const threads = Number(process.env.WARREN_THREADS) || availableParallelism();
+  const memory = Math.min(process.constrainedMemory() || Infinity, totalmem());
+  const limit = Math.min(memory / 2 / MIB, Math.max(2048, threads * 512));
+  return { threads: String(threads), memory_limit: process.env.WARREN_MEMORY ?? `${Math.floor(limit)}MiB` };
+}
+
+/** A confined in-memory DuckDB. Each query has a connection to itself, so queries may overlap. */
+export class Database {
+  readonly signal: AbortSignal | undefined;
+  readonly #instance: DuckDBInstance;
+  readonly #idle: DuckDBConnection[];
+  readonly #busy = new Map<DuckDBConnection, Promise<unknown>>();
+  #closed = false;
+  #names = 0;
+
+  private constructor(instance: DuckDBInstance, first: DuckDBConnection, signal?: AbortSignal) {
+    this.#instance = instance;
+    this.#idle = [first];
+    this.signal = signal;
+    signal?.addEventListener("abort", () => void this.#interrupt(), { once: true });
+  }
+
+  static async open(options: DatabaseOptions): Promise<Database> {
+    // Loaded here so that commands which touch no rows start quickly.
+    const { DuckDBInstance } = await import("@duckdb/node-api");
+    const instance = await DuckDBInstance.create(":memory:", {
+      ...resources(),
+      temp_directory: options.spillFolder,
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+    });
+    const connection = await instance.connect();
+    await connection.run(`
+      SET GLOBAL TimeZone = ${literal(options.timeZone ?? "UTC")};
+      SET GLOBAL Calendar = 'gregorian';
+      SET enable_external_file_cache = false;
+      SET allowed_directories = [${options.folders.map((folder) => literal(folder + sep))}];
+      SET allowed_paths = [${(options.files ?? []).map(literal)}];
+      SET enable_external_access = false;
+      SET lock_configuration = true`);
+    return new Database(instance, connection, options.signal);
+  }
+
+  /** Runs statements, and returns how many rows the last one inserted, changed or copied. */
+  run(sql: string): Promise<number> {
+    return this.withConnection(async (connection) => {
+      const result = await connection.runAndReadAll(sql);
+      return Number(result.getRows()[0]?.[0] ?? 0);
+    });
+  }
+
+  /** For small results only. BIGINTs come back as numbers; dates, decimals and HUGEINTs as text. */
+  all<Row>(sql: string): Promise<Row[]> {
+    return this.withConnection(async (connection) => {
+      const { DuckDBTypeId, JsonDuckDBValueConverter } = await import("@duckdb/node-api");
+      const result = await connection.runAndReadAll(sql);
+      return result.convertRowObjects((value, type, converter) =>
+        type.typeId === DuckDBTypeId.BIGINT && value !== null
+          ? Number(value)
+          : JsonDuckDBValueConverter(value, type, converter as typeof JsonDuckDBValueConverter),
+      ) as Row[];
+    });
+  }
+
+  async one<Row>(sql: string): Promise<Row> {
+    const [row] = await this.all<Row>(sql);
+    if (!row) throw new Error(`No row came of: ${sql}`);
+    return row;
+  }
+
+  /** A name for a scratch table that no other caller has. */
+  scratchName(prefix: string): string {
+    return `${prefix}_${++this.#names}`;
+  }
+
+  async withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new Error("The database is closed");
+    const connection = this.#idle.pop() ?? (await this.#instance.connect());
+    try {
+      this.signal?.throwIfAborted();
+      const working = work(connection);
+      this.#busy.set(connection, working);
+      return await working;
+    } catch (error) {
+      this.signal?.throwIfAborted();
+      throw error;
+    } finally {
+      this.#busy.delete(connection);
+      if (this.#closed) connection.closeSync();
+      else this.#idle.push(connection);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#interrupt();
+    for (const connection of this.#idle.splice(0)) connection.closeSync();
+    this.#instance.closeSync();
+  }
+
+  async #interrupt(): Promise<void> {
+    // An interrupt is lost on a query that has not begun, so it is repeated until all have ended.
+    while (this.#busy.size > 0) {
+      for (const connection of this.#busy.keys()) connection.interrupt();
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+  }
+}

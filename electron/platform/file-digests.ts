@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import type { BigIntStats } from "node:fs";
+import { open, readFile, stat } from "node:fs/promises";
+import { ifExists, writeWhole } from "./files.ts";
+
+type Known = { signature: string; digest: string; settled: boolean };
+
+const signatureOf = (stats: BigIntStats): string =>
+  `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
+
+/** Changes whenever the file is written to or replaced. Null when there is no such file. */
+export async function fileSignature(path: string): Promise<string | null> {
+  const stats = await ifExists(stat(path, { bigint: true }));
+  return stats && signatureOf(stats);
+}
+
+export async function hashFile(path: string, signal?: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  const handle = await open(path);
+  try {
+    const buffer = Buffer.allocUnsafeSlow(Math.min((await handle.stat()).size + 1, 2 ** 21));
+    for (;;) {
+      signal?.throwIfAborted();
+      const { bytesRead } = await handle.read(buffer, 0, buffer.length);
+      if (bytesRead === 0) return hash.digest("hex").slice(0, 32);
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Digests of files' contents, remembered by signature so that an unchanged file is read once. */
+export class FileDigests {
+  readonly #path: string;
+  readonly #known: Map<string, Known>;
+  readonly #hashing = new Map<string, Promise<string>>();
+  #dirty = false;
+
+  private constructor(path: string, known: Record<string, Known>) {
+    this.#path = path;
+    this.#known = new Map(Object.entries(known));
+  }
+
+  static async load(path: string): Promise<FileDigests> {
+    const known = await readFile(path, "utf8")
+      .then(JSON.parse)
+      .catch(() => ({}));
+    return new FileDigests(path, known);
+  }
+
+  /** The digest of the file's bytes, or null when there is no such file. */
+  async of(path: string, signal?: AbortSignal): Promise<string | null> {
+    const stats = await ifExists(stat(path, { bigint: true }));
+    if (!stats) return null;
+    const signature = signatureOf(stats);
+    const known = this.#known.get(path);
+    if (known?.signature === signature && known.settled) return known.digest;
+
+    // A second edit within one tick of the file system's clock would keep the signature.
+    const tickMs = stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
+    const settled = Date.now() - Number(stats.ctimeMs) > tickMs;
+    const key = `${path}:${signature}`;
+    const shared = settled ? this.#hashing.get(key) : undefined;
+    if (shared) return shared.catch(() => hashFile(path, signal));
+    const hashing = hashFile(path, signal);
+    if (settled) this.#hashing.set(key, hashing);
+    const digest = await hashing.finally(() => this.#hashing.delete(key));
+    this.#remember(path, { signature, digest, settled });
+    return digest;
+  }
+
+  /** Records the digest of a file that Warren has just put in place. */
+  async vouchFor(path: string, digest: string): Promise<void> {
+    const signature = await fileSignature(path);
+    if (signature) this.#remember(path, { signature, digest, settled: true });
+  }
+
+  /** Only a cache: failing to save it costs a later read, no more. */
+  async save(): Promise<void> {
+    if (!this.#dirty) return;
+    this.#dirty = false;
+    await writeWhole(this.#path, JSON.stringify(Object.fromEntries(this.#known)), 0o600).catch(() => {});
+  }
+
+  #remember(path: string, known: Known): void {
+    this.#known.set(path, known);
+    this.#dirty = true;
+  }
+}

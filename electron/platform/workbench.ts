@@ -1,0 +1,14 @@
+import type { Cache } from "./cache.ts";
+import type { Database } from "./database.ts";
+import type { FileDigests } from "./file-digests.ts";
+
+/** What any code that works on rows is handed. */
+export type Workbench = {
+  db: Database;
+  cache: Cache;
+  digests: FileDigests;
+  /** A private folder that SQL may write to, removed when the work ends. */
+  scratchFolder: string;
+  /** The zone that instants with an offset are converted to. */
+  timeZone: string;
+};

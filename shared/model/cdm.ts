@@ -1,0 +1,41 @@
+export type CdmVersion = "5.3" | "5.4";
+
+export type FieldType = "integer" | "float" | "date" | "datetime" | "text";
+
+export type CdmField = {
+  table: string;
+  name: string;
+  type: FieldType;
+  /** The most characters that a text field holds; absent when unlimited. */
+  length?: number;
+  required?: boolean;
+  primaryKey?: boolean;
+  /** The table whose primary key this field points at. */
+  references?: string;
+  domain?: string;
+  conceptClass?: string;
+};
+
+export type CdmTable = {
+  name: string;
+  fields: CdmField[];
+  primaryKey: string | null;
+};
+
+export type CdmDefinition = {
+  version: CdmVersion;
+  /** The tables that Warren publishes: all but the vocabulary's. */
+  tables: CdmTable[];
+  vocabularyTables: CdmTable[];
+};
+
+export type Concept = {
+  id: number;
+  name: string;
+  domain: string;
+  vocabulary: string;
+  conceptClass: string;
+  code: string;
+  standard: boolean;
+  valid: boolean;
+};

@@ -1,0 +1,40 @@
+import type { Problem } from "./problem.ts";
+
+/** What the graph rules know of a step. */
+export type StepShape = {
+  id: string;
+  /** CDM tables. */
+  writes: string[];
+  sequences: string[];
+  /** The tables whose index maps it stores, and those whose index maps it looks up. */
+  stores: string[];
+  looksUp: string[];
+};
+
+export type EdgeReason = { kind: "index" | "table" | "sequence" | "automation"; name: string };
+
+export type Edge = { from: string; to: string; reasons: EdgeReason[] };
+
+/** The confirm dialog shows this value, history stores it, and resume reads it back. */
+export type CascadePlan = {
+  /** Null for the cascades of all stale steps. */
+  target: string | null;
+  /** The members, in run order. */
+  steps: string[];
+  /** The tables to wipe, sorted. */
+  tables: string[];
+  /** Steps outside the cascade that run too if what they consumed changes, in run order. */
+  mayFollow: string[];
+  /** Steps that no longer exist, whose rows the run drops. */
+  drops: string[];
+  /** Published rows in each of `tables`. */
+  rowsAtStake: Record<string, number>;
+  /** How long the members took when they last ran. */
+  lastDurationMs: number | null;
+  /** Where the CDM lives, in words: a folder or a database. */
+  destination: string;
+  /** Why it cannot run now, if it cannot. */
+  refusal: Problem | null;
+  /** Changes with the project, so that a confirmed plan is never swapped for another. */
+  token: string;
+};

@@ -1,0 +1,31 @@
+/** An expected failure, as plain data so that it survives IPC, JSON output and history. */
+export type Problem = {
+  code: string;
+  /** What happened. It names the place itself, so it can be shown alone. */
+  message: string;
+  /** What to do next. */
+  remedy: string;
+  /** A project file (relative to the project) or a source file (relative to the source folder). */
+  file?: string;
+  line?: number;
+  column?: string;
+  value?: string;
+  /** The step that it belongs to, or that reads the view it belongs to. */
+  stepId?: string;
+  /** A warning stops nothing. */
+  warning?: boolean;
+  /** The separate problems that this one sums up. */
+  causes?: Problem[];
+};
+
+export type Result<T> = { ok: true; value: T } | { ok: false; problem: Problem };
+
+/** Carries a Problem up the stack. Anything else that is thrown is a bug. */
+export class ProblemError extends Error {
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.message);
+    this.problem = problem;
+  }
+}

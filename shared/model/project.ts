@@ -1,0 +1,137 @@
+import type { CdmVersion } from "./cdm.ts";
+import type { Problem } from "./problem.ts";
+
+/** A line of a project file. `file` is relative to the project, with forward slashes. */
+export type Place = { file: string; line: number };
+
+/** A user's SQL expression, not yet parsed. */
+export type Expression = { text: string; at: Place };
+
+export type Spelling = { dateOrder?: "dmy" | "mdy"; decimal?: "point" | "comma" };
+
+/** What the operator has declared about a file. Whatever is absent is worked out from the file. */
+export type ReadSettings = Spelling & {
+  encoding?: string;
+  delimiter?: string;
+  headerLine?: number;
+  /** By lower-case column name. */
+  columns?: Record<string, Spelling>;
+};
+
+export type Source = {
+  /** As the mapping names it, such as "patients.csv". */
+  name: string;
+  /** File names or globs, relative to the source folder. */
+  patterns: string[];
+  settings: ReadSettings;
+};
+
+export type Input = { at: Place } & (
+  | { kind: "view"; id: string }
+  | { kind: "source"; source: Source; optional: boolean; optionalColumns: string[] }
+);
+
+export type CodeMap = {
+  /** Relative to the project. */
+  file: string;
+  /** Usagi statuses that count, in upper case. */
+  statuses: string[];
+  /** Picks one source_vocabulary_id of a source_to_concept_map file. */
+  sourceVocabulary?: string;
+  encoding?: string;
+};
+
+export type Missing = "reject" | "skip" | "empty";
+
+/** Which of several rows with one key wins. Ties on `orderBy` go by source order. */
+export type Winner = { keep: "first" | "last"; orderBy?: Expression };
+
+export type RowJoin = {
+  kind: "rows";
+  input: Input;
+  on: { column: string; value: Expression }[];
+  winner?: Winner;
+  missing: Missing;
+};
+
+export type ConceptJoin = {
+  kind: "concept";
+  code: Expression;
+  vocabularies: string[];
+  system?: Expression;
+  codeMap?: CodeMap;
+  description?: Expression;
+};
+
+export type LookupJoin = { kind: "lookup"; table: string; key: Expression; missing: Missing };
+
+export type Join = { alias: string; at: Place } & (RowJoin | ConceptJoin | LookupJoin);
+
+export type Column = { name: string; at: Place } & (
+  | { kind: "expression"; value: Expression; notBefore?: Expression }
+  | { kind: "constant"; value: string }
+  | { kind: "values"; key: Expression; values: [string, string][]; otherwise?: string }
+  /** An inline `lookup` or `concept`: its join is in the selection's `joins`, under this alias. */
+  | { kind: "joined"; alias: string }
+  | { kind: "todo"; text: string }
+);
+
+/** What a map and a part of a view have in common: rows from somewhere, and columns made of them. */
+export type Selection = {
+  at: Place;
+  input: Input;
+  unpivot?: { columns: string[]; name: string; value: string };
+  joins: Join[];
+  where?: Expression;
+  unique?: Winner & { key: Expression[] };
+  groupBy?: Expression[];
+  columns: Column[];
+  todos: string[];
+};
+
+export type Tolerance = { rows: number } | { share: number };
+
+export type TableMap = Selection & {
+  table: string;
+  indexKey?: Expression;
+  /** Null when the table has no key, or the map fills it itself. */
+  sequence: string | null;
+  tolerance: Tolerance;
+};
+
+export type View = { id: string; file: string; description?: string; parts: Selection[] };
+
+export type MapStep = {
+  id: string;
+  file: string;
+  description?: string;
+  maps: TableMap[];
+  /** The file could not be understood, so `maps` is empty and the step cannot run. */
+  broken: boolean;
+};
+
+export type Environment = {
+  name: string;
+  /** Absolute paths. */
+  source: string;
+  vocabulary: string | null;
+  timeZone: string;
+  settings: ReadSettings;
+} & ({ backend: "csv" } | { backend: "postgres"; schema: string; loadVocabulary: boolean });
+
+export type Project = {
+  folder: string;
+  name: string;
+  cdm: CdmVersion;
+  environments: Environment[];
+  params: Record<string, string>;
+  /** warren.yaml's `checks`, with every scalar as text. electron/quality reads it. */
+  checks: unknown;
+  steps: MapStep[];
+  views: View[];
+  /** What is wrong with the step and view files, short of looking at the data. */
+  problems: Problem[];
+};
+
+export const PRE_AUTOMATION = "pre-automation";
+export const POST_AUTOMATION = "post-automation";
