@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { remove } from "../platform/files.ts";
+import { literal, parquet } from "../platform/sql.ts";
+import type { Workbench } from "../platform/workbench.ts";
+import type { Download } from "./download.ts";
+import { CPT4 } from "./files.ts";
+import { withTable } from "./read-table.ts";
+
+export type IndexFacts = { version: string | null; systems: string[]; absent: string[] };
+
+export const indexPart = (folder: string, name: string): string => parquet(join(folder, `${name}.parquet`));
+
+/** Writes a part of an index. Small row groups let a lookup in a sorted part skip nearly all of it. */
+export function writePart(
+  bench: Workbench,
+  folder: string,
+  name: string,
+  query: string,
+  groupRows = 122_880,
+): Promise<number> {
+  const file = literal(join(folder, `${name}.parquet`));
+  return bench.db.run(`COPY (${query}) TO ${file} (FORMAT parquet, ROW_GROUP_SIZE ${groupRows})`);
+}
+
+async function writeConcepts(bench: Workbench, download: Download, folder: string): Promise<void> {
+  const write = (rows: string): Promise<number> =>
+    writePart(bench, folder, "concept", `FROM ${rows} ORDER BY ALL`, 16_384);
+  if (!download.has(CPT4)) return void (await withTable(bench, download, { table: "concept" }, write));
+
+  for (const table of ["concept", CPT4]) {
+    await withTable(bench, download, { table }, (rows) =>
+      writePart(bench, folder, `_${table}`, `FROM ${rows}`),
+    );
+  }
+  const [named, cpt4] = [indexPart(folder, "_concept"), indexPart(folder, `_${CPT4}`)];
+  // Merging CPT4 leaves its file behind, and the merged rows are the ones with names.
+  await write(`(FROM ${named} UNION ALL FROM ${cpt4} ANTI JOIN ${named} USING (concept_id))`);
+  for (const table of ["concept", CPT4]) await remove(join(folder, `_${table}.parquet`));
+}
+
+/** One row for each code and standard target, in order of vocabulary, so that a lookup reads only its own. */
+const codesQuery = (concept: string, relationships: string): string => `
+  WITH standard AS NOT MATERIALIZED (
+    SELECT concept_id, domain_id FROM ${concept} WHERE standard_concept = 'S' AND invalid_reason IS NULL),
+  link AS MATERIALIZED (
+    SELECT concept_id_1 AS source, concept_id_2 AS target, relationship_id AS kind, min(domain_id) AS domain
+    FROM ${relationships} JOIN standard ON concept_id = concept_id_2
+    WHERE relationship_id IN ('Maps to', 'Maps to value', 'Maps to unit') AND invalid_reason IS NULL
+    GROUP BY ALL),
+  extra AS (
+    SELECT source, min(target) FILTER (kind = 'Maps to value') AS value_concept_id,
+      min(target) FILTER (kind = 'Maps to unit') AS unit_concept_id
+    FROM link WHERE kind <> 'Maps to' GROUP BY source),
+  own AS (
+    SELECT vocabulary_id, concept_code, concept_id AS source, domain_id,
+      standard_concept = 'S' AND invalid_reason IS NULL AS is_standard
+    FROM ${concept} WHERE concept_code <> ''
+    QUALIFY row_number() OVER (PARTITION BY vocabulary_id, concept_code ORDER BY invalid_reason IS NOT NULL,
+      standard_concept IS DISTINCT FROM 'S', valid_end_date DESC, concept_id, domain_id) = 1)
+  SELECT vocabulary_id AS system, concept_code AS code, own.source AS source_concept_id,
+    coalesce(target, if(is_standard, own.source, 0)) AS concept_id,
+    nullif(coalesce(domain, if(is_standard, domain_id, NULL)), '') AS domain, value_concept_id, unit_concept_id
+  FROM own LEFT JOIN (FROM link WHERE kind = 'Maps to') USING (source) LEFT JOIN extra USING (source)
+  ORDER BY system, code, concept_id`;
+
+const ingredientsQuery = (concept: string, ancestors: string): string => `
+  WITH ingredient AS (SELECT concept_id, standard_concept FROM ${concept} WHERE concept_class_id = 'Ingredient')
+  SELECT descendant_concept_id AS drug_concept_id, ancestor_concept_id AS ingredient_concept_id
+  FROM ${ancestors} SEMI JOIN ingredient ON concept_id = ancestor_concept_id
+  UNION SELECT concept_id, concept_id FROM ingredient WHERE standard_concept = 'S'
+  ORDER BY ALL`;
+
+/** Writes the parts that runs need: concept, codes and ingredients. One query at a time, to bound memory. */
+export async function buildIndex(bench: Workbench, download: Download, folder: string): Promise<IndexFacts> {
+  const read = <T>(table: string, only: string[], work: (rows: string) => Promise<T>): Promise<T> =>
+    withTable(bench, download, { table, only }, work);
+
+  const { version } = await read("vocabulary", ["vocabulary_id", "vocabulary_version"], (rows) =>
+    bench.db.one<{ version: string | null }>(
+      `SELECT max(vocabulary_version) AS version FROM ${rows} WHERE vocabulary_id = 'None'`,
+    ),
+  );
+  await writeConcepts(bench, download, folder);
+  const concept = indexPart(folder, "concept");
+  await read(
+    "concept_relationship",
+    ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"],
+    (rows) => writePart(bench, folder, "codes", codesQuery(concept, rows), 32_768),
+  );
+  await read("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"], (rows) =>
+    writePart(bench, folder, "ingredients", ingredientsQuery(concept, rows)),
+  );
+  const systems = await bench.db.all<{ id: string }>(
+    `SELECT DISTINCT vocabulary_id AS id FROM ${concept} WHERE id <> '' ORDER BY id`,
+  );
+  return {
+    version,
+    systems: systems.map((system) => system.id),
+    absent: ["concept_ancestor", "vocabulary"].filter((table) => !download.has(table)),
+  };
+}

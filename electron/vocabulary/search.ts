@@ -1,0 +1,118 @@
+import type { Database } from "../platform/database.ts";
+import { literal } from "../platform/sql.ts";
+import type { Workbench } from "../platform/workbench.ts";
+import { indexPart, writePart } from "./build-index.ts";
+
+export type SearchQuery = { text: string; domain?: string; standardOnly?: boolean; limit: number };
+
+/** Ranks below `standards` are those of standard concepts. */
+export type SearchFacts = { standards: number };
+
+const MAX_WORDS = 12;
+const MAX_RESULTS = 1000;
+const KEY_LENGTH = 64;
+const LAST_CHARACTER = "\u{10FFFF}";
+
+/** Text as it is compared: lower case, without accents, its words parted by single spaces. */
+const folded = (text: string): string =>
+  `trim(regexp_replace(lower(strip_accents(${text})), '[^\\pL\\pN]+', ' ', 'g'))`;
+
+/** No word has a capital, so a domain can stand among the words. */
+const DOMAIN_MARK = "D";
+
+/**
+ * Concepts are ranked once: standard, then valid, then short names first. `words` then holds, for each word
+ * and each block of 64 ranks, a bit for each concept with that word, so even the commonest word is a short
+ * read. `starts` holds names and codes in order, for exact and prefix matches.
+ */
+export async function buildSearchIndex(
+  bench: Workbench,
+  concept: string,
+  folder: string,
+): Promise<SearchFacts> {
+  await writePart(
+    bench,
+    folder,
+    "ranks",
+    `SELECT (row_number() OVER (ORDER BY NOT standard, invalid, size, concept_id) - 1)::INTEGER AS rank,
+       concept_id, standard
+     FROM (SELECT concept_id, bool_or(standard_concept IS NOT DISTINCT FROM 'S' AND invalid_reason IS NULL) AS standard,
+         bool_and(invalid_reason IS NOT NULL) AS invalid, min(strlen(concept_name)) AS size
+       FROM ${concept} GROUP BY concept_id)
+     ORDER BY rank`,
+    32_768,
+  );
+  const ranks = indexPart(folder, "ranks");
+  const ranked = `(SELECT rank, domain_id, ${folded("concept_name")} AS name, lower(concept_code) AS code
+    FROM ${concept} JOIN ${ranks} USING (concept_id))`;
+  await writePart(
+    bench,
+    folder,
+    "starts",
+    `SELECT left(unnest([name, code]), ${KEY_LENGTH}) AS key, rank, domain_id FROM ${ranked} ORDER BY key`,
+    65_536,
+  );
+  await writePart(
+    bench,
+    folder,
+    "words",
+    `SELECT word, rank >> 6 AS block, bit_or(1::UBIGINT << (rank & 63)::UBIGINT) AS bits
+     FROM (SELECT rank, unnest(list_append(string_split(name, ' '), '${DOMAIN_MARK}' || domain_id)) AS word FROM ${ranked})
+     GROUP BY ALL ORDER BY word, block`,
+  );
+  return bench.db.one(`SELECT count(*) AS standards FROM ${ranks} WHERE standard`);
+}
+
+const startsWith = (column: string, start: string): string =>
+  `${column} >= ${literal(start)} AND ${column} < ${literal(start + LAST_CHARACTER)}`;
+
+/** The ids of the best matches, best first. */
+export async function searchIds(
+  db: Database,
+  index: { folder: string; facts: SearchFacts },
+  query: SearchQuery,
+): Promise<number[]> {
+  const text = query.text.replaceAll("\0", " ").toWellFormed().trim().slice(0, 1000).toWellFormed();
+  const limit = Math.min(Math.floor(query.limit), MAX_RESULTS);
+  if (text === "" || !(limit > 0)) return [];
+  const typed = await db.one<{ name: string; code: string }>(
+    `SELECT ${folded(literal(text))} AS name, lower(${literal(text)}) AS code`,
+  );
+  const { standards } = index.facts;
+  const inDomain = query.domain ? `AND domain_id = ${literal(query.domain)}` : "";
+  const isWanted = query.standardOnly ? `rank < ${standards}` : "true";
+
+  const matches = [...new Set([typed.name, typed.code])]
+    .filter((key) => key !== "" && key.length <= KEY_LENGTH)
+    .map(
+      (key) => `SELECT rank, if(key = ${literal(key)}, 0, 1) AS fit FROM ${indexPart(index.folder, "starts")}
+        WHERE ${startsWith("key", key)} AND ${isWanted} ${inDomain} ORDER BY fit, rank LIMIT ${limit * 2}`,
+    );
+  const words = [...new Set(typed.name.split(" "))].filter(Boolean).slice(0, MAX_WORDS);
+  if (words.length > 0) {
+    const terms = words.map((word) =>
+      word.length > 1 ? startsWith("word", word) : `word = ${literal(word)}`,
+    );
+    if (query.domain) terms.push(`word = ${literal(DOMAIN_MARK + query.domain)}`);
+    const postings = terms.map(
+      (term, nth) =>
+        `SELECT ${nth} AS term, block, bits FROM ${indexPart(index.folder, "words")} WHERE ${term}`,
+    );
+    matches.push(`
+      SELECT block * 64 + place AS rank, 2 AS fit
+      FROM (SELECT block, ${terms.map((_, nth) => `bit_or(if(term = ${nth}, bits, 0))`).join(" & ")} AS hits
+          FROM (${postings.join(" UNION ALL ")}) GROUP BY block HAVING hits <> 0 ORDER BY block LIMIT ${limit}),
+        range(64) AS places(place)
+      WHERE (hits >> place::UBIGINT) & 1 = 1 AND ${isWanted}`);
+  }
+  if (matches.length === 0) return [];
+  const best = await db.all<{ rank: number }>(`
+    SELECT rank::INTEGER AS rank FROM (${matches.map((match) => `(${match})`).join(" UNION ALL ")})
+    GROUP BY rank ORDER BY min(fit) > 0, rank >= ${standards}, min(fit), rank LIMIT ${limit}`);
+  if (best.length === 0) return [];
+  const ids = await db.all<{ rank: number; id: number }>(
+    `SELECT rank, concept_id AS id FROM ${indexPart(index.folder, "ranks")} WHERE rank IN (${best.map((one) => one.rank)})`,
+  );
+  const byRank = new Map(ids.map((one) => [one.rank, one.id]));
+  return best.flatMap((one) => byRank.get(one.rank) ?? []);
+}
