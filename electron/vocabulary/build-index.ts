@@ -3,7 +3,7 @@ import { remove } from "../platform/files.ts";
 import { literal, parquet } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import type { Download } from "./download.ts";
-import { CPT4 } from "./files.ts";
+import { CPT4, vocabularyError } from "./files.ts";
 import { withTable } from "./read-table.ts";
 
 export type IndexFacts = { version: string | null; systems: string[]; absent: string[] };
@@ -34,7 +34,9 @@ async function writeConcepts(bench: Workbench, download: Download, folder: strin
   }
   const [named, cpt4] = [indexPart(folder, "_concept"), indexPart(folder, `_${CPT4}`)];
   // Merging CPT4 leaves its file behind, and the merged rows are the ones with names.
-  await write(`(FROM ${named} UNION ALL FROM ${cpt4} ANTI JOIN ${named} USING (concept_id))`);
+  await write(
+    `(FROM ${named} UNION ALL FROM ${cpt4} AS cpt4 ANTI JOIN ${named} AS named USING (concept_id))`,
+  );
   for (const table of ["concept", CPT4]) await remove(join(folder, `_${table}.parquet`));
 }
 
@@ -82,6 +84,12 @@ export async function buildIndex(bench: Workbench, download: Download, folder: s
   );
   await writeConcepts(bench, download, folder);
   const concept = indexPart(folder, "concept");
+  const systems = await bench.db.all<{ id: string }>(
+    `SELECT DISTINCT vocabulary_id AS id FROM ${concept} WHERE id <> '' ORDER BY id`,
+  );
+  if (systems.length === 0) {
+    throw vocabularyError("The vocabulary's CONCEPT.csv has no concepts.", "Download it again from Athena.");
+  }
   await read(
     "concept_relationship",
     ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"],
@@ -89,9 +97,6 @@ export async function buildIndex(bench: Workbench, download: Download, folder: s
   );
   await read("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"], (rows) =>
     writePart(bench, folder, "ingredients", ingredientsQuery(concept, rows)),
-  );
-  const systems = await bench.db.all<{ id: string }>(
-    `SELECT DISTINCT vocabulary_id AS id FROM ${concept} WHERE id <> '' ORDER BY id`,
   );
   return {
     version,

@@ -8,8 +8,7 @@ import { identifier, literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import type { SourceFile } from "../source/files.ts";
 import { readHeader } from "../source/header.ts";
-import { sourceLines } from "../source/lines.ts";
-import { loadSource } from "../source/load.ts";
+import { type LoadedSource, loadSource } from "../source/load.ts";
 import { indexPart, writePart } from "./build-index.ts";
 import { columnsOf, KNOWN_COLUMNS, type Layout, layoutOf } from "./code-map-layouts.ts";
 import { isBlank } from "./read-table.ts";
@@ -27,7 +26,7 @@ export type ReadCodeMap = {
   counted: number;
 };
 
-export type CodeMapFile = { source: Source; files: SourceFile[]; header: string[]; layout: Layout };
+export type CodeMapFile = { source: Source; file: SourceFile; layout: Layout };
 
 const TYPES = ["EVENT", "VALUE", "UNIT", "OPERATOR", "TYPE", "NUMBER"];
 
@@ -56,10 +55,9 @@ export async function openCodeMap(
     );
   }
   const source = { name: file, patterns: [file], settings: encoding ? { encoding } : {} };
-  const files = [{ name: file, path }];
-  const header = await readHeader(bench, source, files, KNOWN_COLUMNS);
+  const header = await readHeader(bench, source, [{ name: file, path }], KNOWN_COLUMNS);
   const layout = layoutOf(header);
-  if (layout) return { source, files, header, layout };
+  if (layout) return { source, file: { name: file, path }, layout };
   throw codeMapError(
     file,
     "is not a Usagi save, a Usagi review export or a source_to_concept_map.",
@@ -70,10 +68,10 @@ export async function openCodeMap(
 /** Loads columns of a code map. A ragged row may hide a mapping, so none is tolerated. */
 export async function loadCodeMap(
   bench: Workbench,
-  { source, files }: CodeMapFile,
+  { source, file }: CodeMapFile,
   columns: string[],
-): Promise<{ key: string; sql: string; rows: number }> {
-  const loaded = await loadSource(bench, source, files, columns);
+): Promise<LoadedSource> {
+  const loaded = await loadSource(bench, source, [file], columns);
   if (loaded.malformed.count === 0) return loaded;
   const { line, reason } = await bench.db.one<{ line: number; reason: string }>(
     `SELECT _line AS line, reason FROM (${loaded.malformed.sql}) ORDER BY line LIMIT 1`,
@@ -108,14 +106,19 @@ function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }:
   if (sourceVocabulary) counts.push(`system = ${literal(sourceVocabulary)}`);
   return `(
     SELECT *, ${idOf("target_text")} AS target, nullif(${idOf("source_text")}, 0) AS source_concept_id,
-      coalesce(known, false) AS counts
+      known IS TRUE AS counts
     FROM (SELECT _row, ${codeOf(layout)} AS code, ${typeOf(layout)} AS type, ${cellOf(layout.target)} AS target_text,
         ${cellOf(layout.sourceConcept)} AS source_text, ${cellOf(layout.sourceVocabulary)} AS system,
         ${counts.join(" AND ")} AS known
       FROM ${rows}))`;
 }
 
-async function refuseBadRows(bench: Workbench, file: CodeMapFile, entries: string): Promise<void> {
+async function refuseBadRows(
+  bench: Workbench,
+  file: CodeMapFile,
+  entries: string,
+  lines: string,
+): Promise<void> {
   const [bad] = await bench.db.all<{
     row: number;
     fact: "type" | "target" | "sourceConcept";
@@ -129,7 +132,7 @@ async function refuseBadRows(bench: Workbench, file: CodeMapFile, entries: strin
     FROM ${entries} WHERE counts AND fact IS NOT NULL ORDER BY row LIMIT 1`);
   if (!bad) return;
   const { line } = await bench.db.one<{ line: number }>(
-    `SELECT _line AS line FROM ${await sourceLines(bench, file.source, file.files)} WHERE _row = ${bad.row}`,
+    `SELECT _line AS line FROM ${lines} WHERE _row = ${bad.row}`,
   );
   const { value } = bad;
   const column = file.layout[bad.fact];
@@ -188,7 +191,7 @@ export async function readCodeMap(
   const key = ["code map", CODE_MAP_FORMAT, loaded.key, codeMap.statuses, codeMap.sourceVocabulary];
   const { folder, facts } = await bench.cache.entry(key, async (draft) => {
     const entries = entriesOf(loaded.sql, layout, codeMap);
-    await refuseBadRows(bench, file, entries);
+    await refuseBadRows(bench, file, entries, loaded.lines);
     await refuseMixedSystems(bench, codeMap, entries);
     await writePart(bench, draft, "targets", targetsOf(entries));
     return bench.db.one<{ codes: number; counted: number }>(

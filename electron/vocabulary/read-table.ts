@@ -64,7 +64,7 @@ async function readCells(path: string): Promise<{ names: string[]; sql: string }
   const columns = [...names, "spare"].map((_, index) => `c${index}: 'VARCHAR'`);
   const sql = `read_csv(${readPath(path)}, columns = {${columns}}, header = true, auto_detect = false,
     delim = ${literal(delimiter)}, quote = '${quote}', escape = '${quote}', nullstr = '\x01',
-    strict_mode = false, null_padding = true, parallel = ${quote === ""}, buffer_size = ${2 ** 22},
+    strict_mode = ${quote !== ""}, null_padding = true, parallel = ${quote === ""}, buffer_size = ${2 ** 22},
     hive_partitioning = false, compression = 'none')`;
   return { names, sql };
 }
@@ -92,7 +92,7 @@ async function readTable<T>(
   });
   const faults = [...shapeFaults(names), ...cells.flatMap((cell) => cell.fault ?? [])];
   const isEmpty = `c0 = '' AND concat(${names.map((_, index) => `c${index}`)}) = ''`;
-  const values = cells.map((cell, index) => `${cell.value} AS ${file.fields[index]?.name}`);
+  const values = cells.map((cell, index) => `${file.fields[index]?.name} := ${cell.value}`);
 
   async function firstFault(): Promise<Error> {
     const { row, why } = await bench.db.one<{ row: number; why: string }>(`
@@ -103,10 +103,14 @@ async function readTable<T>(
   }
 
   try {
+    // As a WHERE clause, the check would come after the caller's filters, and miss the rows that they drop.
     return await work(`(
-      SELECT ${values} FROM ${sql}
-      WHERE CASE WHEN ${isEmpty} THEN false
-        WHEN ${faults.map((fault) => `(${fault.when})`).join(" OR ")} THEN error('${BAD_ROW}') ELSE true END)`);
+      SELECT checked.* FROM (
+        SELECT CASE WHEN ${isEmpty} THEN NULL
+          WHEN ${faults.map((fault) => `(${fault.when})`).join(" OR ")} THEN error('${BAD_ROW}')
+          ELSE struct_pack(${values}) END AS checked
+        FROM ${sql})
+      WHERE checked IS NOT NULL)`);
   } catch (error) {
     const message = error instanceof Error ? error.message : "";
     if (message.split("\n", 1)[0]?.includes(BAD_ROW)) throw await firstFault().catch(asReadError(label));

@@ -81,7 +81,7 @@ function overlayMap(targets: string, pairs: string, map: string, concept: string
        FROM ${concept} SEMI JOIN (FROM mapped WHERE concept_id <> 0) USING (concept_id) GROUP BY concept_id`
     : `SELECT concept_id, domain FROM ${NO_TARGETS}`;
   return `
-    WITH target AS MATERIALIZED (${targets}), mapped AS MATERIALIZED (FROM ${map} SEMI JOIN ${pairs} USING (code))
+    WITH target AS MATERIALIZED (${targets}), mapped AS MATERIALIZED (FROM ${map} AS entry SEMI JOIN ${pairs} USING (code))
     FROM target ANTI JOIN mapped USING (code)
     UNION ALL
     SELECT system, code, concept_id, coalesce(mapped.source_concept_id, own.source_concept_id), domain,

@@ -44,7 +44,7 @@ export async function buildSearchIndex(
   );
   const ranks = indexPart(folder, "ranks");
   const ranked = `(SELECT rank, domain_id, ${folded("concept_name")} AS name, lower(concept_code) AS code
-    FROM ${concept} JOIN ${ranks} USING (concept_id))`;
+    FROM ${concept} AS concept JOIN ${ranks} AS ranks USING (concept_id))`;
   await writePart(
     bench,
     folder,

@@ -1,0 +1,150 @@
+import { readFile, realpath, stat } from "node:fs/promises";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import type { Concept } from "../../shared/model/cdm.ts";
+import { ifExists, writeWhole } from "../platform/files.ts";
+import { literal } from "../platform/sql.ts";
+import type { Workbench } from "../platform/workbench.ts";
+import { readLayout } from "../source/header.ts";
+import { codeMapError, codeOf, loadCodeMap, openCodeMap, typeOf } from "./code-map.ts";
+import { KNOWN_COLUMNS, USAGI_SAVE } from "./code-map-layouts.ts";
+
+export type CodeMapping = {
+  /** A Usagi save, relative to the project. It is created if need be. */
+  file: string;
+  code: string;
+  /** Id 0 settles that the code has no concept. */
+  concept: Pick<Concept, "id"> & Partial<Pick<Concept, "name" | "domain">>;
+  /** The code's description, and how many rows have it. */
+  description?: string;
+  frequency?: number;
+};
+
+type Cells = Record<string, string | number | null | undefined>;
+
+/** A file's lines, each with its line end, and those (from `line`, before `nextLine`) of the rows to replace. */
+type Draft = {
+  lines: string[];
+  names: string[];
+  width: number;
+  delimiter: string;
+  replaced: { line: number; nextLine: number | null; cells: Cells }[];
+};
+
+const NEW_HEADER =
+  "sourceCode,sourceName,sourceFrequency,sourceAutoAssignedConceptIds,matchScore,mappingStatus,equivalence," +
+  "statusSetBy,statusSetOn,conceptId,conceptName,domainId,mappingType,comment,createdBy,createdOn,assignedReviewer";
+
+/** As Usagi writes text. */
+const escaped = (text: string): string => text.replaceAll("\\", "\\\\").replaceAll("\n", "\\n");
+
+/** Code maps are opened in spreadsheets, which would run a description such as `=1+1`. */
+const prose = (text: string | undefined): string | undefined =>
+  text && escaped(text.replaceAll("\r", "").replace(/^\s*[=+\-@]/, "'$&"));
+
+function rowText(draft: Draft, mapping: CodeMapping): string {
+  const before = draft.replaced[0]?.cells ?? {};
+  const now = Date.now();
+  const cells: Cells = {
+    ...before,
+    sourcecode: before.sourcecode ?? escaped(mapping.code),
+    sourcename: before.sourcename ?? prose(mapping.description),
+    sourcefrequency: before.sourcefrequency ?? mapping.frequency ?? -1,
+    matchscore: 0,
+    mappingstatus: "APPROVED",
+    equivalence: "UNREVIEWED",
+    statussetby: "Warren",
+    statusseton: now,
+    conceptid: mapping.concept.id,
+    conceptname: prose(mapping.concept.name),
+    domainid: prose(mapping.concept.domain),
+    mappingtype: before.mappingtype ?? "MAPS_TO",
+    createdby: "Warren",
+    createdon: now,
+  };
+  return Array.from({ length: draft.width }, (_, index) => {
+    const name = draft.names[index] ?? "";
+    const text = String((Object.hasOwn(cells, name) ? cells[name] : null) ?? "");
+    return /["\r\n]/.test(text) || text.includes(draft.delimiter) ? `"${text.replaceAll('"', '""')}"` : text;
+  }).join(draft.delimiter);
+}
+
+async function readDraft(
+  bench: Workbench,
+  projectFolder: string,
+  mapping: CodeMapping,
+  text: string,
+): Promise<Draft> {
+  const file = await openCodeMap(bench, projectFolder, { file: mapping.file, statuses: [] });
+  const shape = await readLayout(bench, file.source, file.file, KNOWN_COLUMNS);
+  if (file.layout.name !== USAGI_SAVE || shape.container !== "text") {
+    const remedy = "Edit it in the tool that wrote it, or save the choice in a new code map.";
+    throw codeMapError(mapping.file, "is not a plain Usagi save, so Warren does not write to it.", remedy);
+  }
+  const loaded = await loadCodeMap(bench, file, shape.names);
+  const rows = await bench.db.all<Cells & { _line: number; _key: number | null }>(`
+    SELECT * FROM ${loaded.sql} JOIN (SELECT _row, _line, lead(_line) OVER (ORDER BY _row) AS _key FROM ${loaded.lines}) USING (_row)
+    WHERE ${codeOf(file.layout)} = ${literal(mapping.code)} AND ${typeOf(file.layout)} = 'EVENT' ORDER BY _row`);
+  return {
+    ...shape,
+    lines: text.split(/(?<=\n|\r(?!\n))/),
+    replaced: rows.map((cells) => ({ line: cells._line, nextLine: cells._key, cells })),
+  };
+}
+
+function edited(draft: Draft, row: string): string {
+  const lines = [...draft.lines];
+  const lineEnd = /\r\n?|\n/.exec(lines[0] ?? "")?.[0] ?? "\n";
+  if (!/[\r\n]$/.test(lines.at(-1) ?? "")) lines[lines.length - 1] += lineEnd;
+  for (const { line, nextLine } of draft.replaced)
+    lines.fill("", line - 1, nextLine ? nextLine - 1 : undefined);
+  lines[(draft.replaced[0]?.line ?? lines.length + 1) - 1] = row + lineEnd;
+  return lines.join("");
+}
+
+/** Where a path really leads, though its last parts may not exist yet. */
+async function realPlace(path: string): Promise<string> {
+  const parent = dirname(path);
+  return (await ifExists(realpath(path))) ?? resolve(await realPlace(parent), relative(parent, path));
+}
+
+async function save(bench: Workbench, projectFolder: string, mapping: CodeMapping): Promise<void> {
+  const { file, code, concept } = mapping;
+  const refusal = (what: string, remedy: string): Error =>
+    codeMapError(file, `was not changed: ${what}`, remedy);
+  const path = await realPlace(resolve(projectFolder, file));
+  const inside = relative(await realpath(projectFolder), path);
+  if (isAbsolute(inside) || inside.split(sep)[0] === ".." || !/\.csv$/i.test(inside)) {
+    throw refusal("it is not a .csv file in the project.", "Use a name such as code-maps/labs.csv.");
+  }
+  if (code === "" || code !== code.trim() || /[\0\r]/.test(code)) {
+    throw refusal(`a code map cannot hold the code '${code}'.`, "Trim the code in the mapping.");
+  }
+  if (concept.id !== (concept.id | 0) || concept.id < 0) {
+    throw refusal(`${concept.id} is not a concept id.`, "Pick a concept from the vocabulary.");
+  }
+
+  const read = (): Promise<string | null> => ifExists(readFile(path, "utf8"));
+  const text = await read();
+  const names = NEW_HEADER.toLowerCase().split(",");
+  const draft = text
+    ? await readDraft(bench, projectFolder, mapping, text)
+    : { lines: [NEW_HEADER], names, width: names.length, delimiter: ",", replaced: [] };
+  if ((await read()) !== text) throw refusal("another program is saving it.", "Try again.");
+  await writeWhole(path, edited(draft, rowText(draft, mapping)), (await ifExists(stat(path)))?.mode);
+}
+
+let saving: Promise<unknown> = Promise.resolve();
+
+/**
+ * Makes `concept` a code's one approved target in a Usagi save. The code's value and unit rows, and all
+ * other lines, stay as they are. Saves take turns, so that none is lost to another.
+ */
+export function saveCodeMapping(
+  bench: Workbench,
+  projectFolder: string,
+  mapping: CodeMapping,
+): Promise<void> {
+  const saved = saving.then(() => save(bench, projectFolder, mapping));
+  saving = saved.catch(() => {});
+  return saved;
+}
