@@ -1,0 +1,27 @@
+id: charges
+description: Every encounter, procedure, medication and immunization that has a price.
+union:
+  - from: encounters
+    where: charge is not null
+    columns:
+      domain: { value: Visit }
+      event_key: visit_key
+      encounter: id
+      code: code
+      start: start
+      turn: 1
+      charge: charge
+
+  - from: events
+    where: charge is not null
+    columns:
+      domain: if(domain in ('Condition', 'Procedure', 'Drug', 'Device', 'Measurement'), domain, 'Observation')
+      event_key: _key
+      encounter: encounter
+      code: code
+      start: start
+      # Tells apart the charges for one code at one instant; see `turn` in payments.yaml.
+      # An encounter's own charge is the first on its claim.
+      turn: row_number() over (partition by encounter, code, start) + if(shares_visit_code, 1, 0)
+      charge: charge
+      cost_with_refills: cost_with_refills

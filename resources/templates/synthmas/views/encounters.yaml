@@ -1,0 +1,19 @@
+id: encounters
+description: Every encounter, in one shape for all Synthea versions.
+from: encounters.csv
+optional: true
+optional_columns: [organization, provider, base_encounter_cost, cost, reasoncode]
+columns:
+  id: id
+  patient: patient
+  # Large exports give one id to several encounters. The later ones get their row number added.
+  visit_key: if(row_number() over (partition by id) = 1, id, id || '#' || _row)
+  class: lower(encounterclass)
+  code: code
+  reason: reasoncode
+  start: start::timestamp
+  stop: stop::timestamp
+  provider: provider
+  # Early 2.x exports have no ORGANIZATION, and put its id in PROVIDER.
+  organization: coalesce(organization, provider)
+  charge: coalesce(base_encounter_cost, cost)::double
