@@ -1,6 +1,8 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
+import { ProblemError } from "../../shared/model/problem.ts";
+import { generateDemo } from "../demo/generate.ts";
 import { listFolder } from "../platform/files.ts";
 import { resourcePath } from "../platform/resources.ts";
 import { vocabularyError, vocabularyFiles } from "../vocabulary/files.ts";
@@ -8,6 +10,9 @@ import { fillFolder } from "./fill-folder.ts";
 import { requireSyntheaExport } from "./synthea-export.ts";
 
 type Paths = { source: string; vocabulary?: string | undefined };
+
+const DEMO_DEFAULTS = { patients: 500, seed: 1 };
+const MAX_DEMO_PATIENTS = 10_000_000;
 
 const SYNTHMAS_PARAMS = `
 # For cdm_source. A date left out is that of the latest event in the source.
@@ -41,7 +46,16 @@ async function requireVocabulary(path: string): Promise<void> {
   );
 }
 
-async function writeSynthmas(draft: string, folder: string, paths: Paths): Promise<void> {
+function requireWhole(name: string, value: number, least: number, most: number): void {
+  if (Number.isInteger(value) && value >= least && value <= most) return;
+  throw new ProblemError({
+    code: "bad_usage",
+    message: `The demo's ${name} must be a whole number from ${least} to ${most.toLocaleString("en")}.`,
+    remedy: "Give another number, or leave it out.",
+  });
+}
+
+async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
   for (const kind of ["steps", "views"]) {
     const template = resourcePath("templates", "synthmas", kind);
     await mkdir(join(draft, kind));
@@ -50,7 +64,7 @@ async function writeSynthmas(draft: string, folder: string, paths: Paths): Promi
       await writeFile(join(draft, kind, name), await readFile(join(template, name)));
     }
   }
-  await writeFile(join(draft, "warren.yaml"), projectFile(folder, paths) + SYNTHMAS_PARAMS);
+  await writeFile(join(draft, "warren.yaml"), projectFile(folder, paths) + params);
 }
 
 /** The synthmas template over a Synthea export. Returns the project's absolute path, as the others do. */
@@ -62,7 +76,33 @@ export async function createSyntheaProject(request: {
   const folder = resolve(request.folder);
   await requireSyntheaExport(resolve(request.source));
   await requireVocabulary(request.vocabulary);
-  await fillFolder(folder, (draft) => writeSynthmas(draft, folder, request));
+  await fillFolder(folder, (draft) => writeSynthmas(draft, folder, request, SYNTHMAS_PARAMS));
+  return folder;
+}
+
+/** The synthmas template over made-up patients and a made-up vocabulary, both inside the project. */
+export async function createDemoProject(request: {
+  folder: string;
+  patients?: number | undefined;
+  seed?: number | undefined;
+  signal?: AbortSignal;
+}): Promise<string> {
+  const folder = resolve(request.folder);
+  const { patients = DEMO_DEFAULTS.patients, seed = DEMO_DEFAULTS.seed } = request;
+  requireWhole("number of patients", patients, 1, MAX_DEMO_PATIENTS);
+  requireWhole("seed", seed, 0, Number.MAX_SAFE_INTEGER);
+  const paths = { source: join(folder, "source"), vocabulary: join(folder, "vocabulary") };
+  const params = {
+    holder: "Warren",
+    source_name: "Warren demo",
+    source_abbreviation: "Demo",
+    source_description: `Made-up patients (${patients}, seed ${seed}) and codes. Not for research.`,
+  };
+  const write = async (draft: string): Promise<void> => {
+    await writeSynthmas(draft, folder, paths, stringify({ params }, { lineWidth: 0 }));
+    await generateDemo(draft, { patients, seed }, request.signal);
+  };
+  await fillFolder(folder, write, ["source", "vocabulary"]);
   return folder;
 }
 

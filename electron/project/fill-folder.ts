@@ -45,8 +45,12 @@ async function unmake(folder: string, outermost: string): Promise<void> {
  * Has `write` make a project in a draft folder, then moves it into `folder`, beside whatever else is there.
  * Nothing is overwritten, and a failure leaves nothing behind.
  */
-export async function fillFolder(folder: string, write: (draft: string) => Promise<void>): Promise<void> {
-  await refuseTaken(folder, RESERVED);
+export async function fillFolder(
+  folder: string,
+  write: (draft: string) => Promise<void>,
+  alsoWrites: string[] = [],
+): Promise<void> {
+  await refuseTaken(folder, [...RESERVED, ...alsoWrites]);
   const outermost = await mkdir(folder, { recursive: true }).catch((error: unknown) => {
     const isFile = errorCode(error) === "EEXIST" || errorCode(error) === "ENOTDIR";
     throw isFile ? occupied(`${folder} is a file, or inside one`) : error;
