@@ -1,0 +1,16 @@
+import type { checksContract } from "../../shared/contract/checks.ts";
+import type { CheckSamples } from "../../shared/model/check.ts";
+import { limit } from "../platform/concurrency.ts";
+import { readSamples, runChecks } from "../run/check.ts";
+import type { Handlers } from "./context.ts";
+
+// A publish changes many files in a burst. Requests that wait their turn find the work already done.
+const inTurn = limit(1);
+
+export const checksHandlers: Handlers<typeof checksContract> = {
+  runChecks: (_, context) => inTurn(async () => runChecks(await context.snapshot())),
+  async sampleCheck(input, context) {
+    const [samples] = await readSamples(await context.snapshot(), [input.id], input.limit);
+    return samples as CheckSamples;
+  },
+};

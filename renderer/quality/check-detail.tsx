@@ -1,0 +1,92 @@
+import type { ReactElement } from "react";
+import {
+  CHECK_TYPES,
+  type CheckResult,
+  type CheckSamples,
+  describeThreshold,
+  describeViolations,
+  placeOf,
+} from "../../shared/model/check.ts";
+import { useQuery } from "../client/use-query.ts";
+import { openStep } from "../store/actions.ts";
+import { LinkButton } from "../ui/button.tsx";
+import { formatCount, plural } from "../ui/format.ts";
+import { Card, Facts } from "../ui/layout.tsx";
+import { Notice } from "../ui/problem-view.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { CheckStatusBadge, SEVERITY_WORDS } from "./check-status.tsx";
+
+const SAMPLE_ROWS = 20;
+
+function SampleTable({ samples, field }: { samples: CheckSamples; field: string | null }): ReactElement {
+  type Row = CheckSamples["rows"][number];
+  const cells = samples.columns
+    .map((name, index) => ({ name, index }))
+    .filter(({ name, index }) => name === field || samples.rows.some(({ values }) => values[index] !== null))
+    .sort((a, b) => Number(b.name === field) - Number(a.name === field))
+    .map(
+      ({ name, index }): Column<Row> => ({
+        header: name,
+        cell: ({ values }) => (name === field ? <mark>{values[index] ?? "(empty)"}</mark> : values[index]),
+      }),
+    );
+  const columns: Column<Row>[] = [
+    { header: "Row", numeric: true, cell: ({ row }) => formatCount(row) },
+    ...cells,
+    { header: "Step", cell: ({ step }) => step },
+  ];
+  return (
+    <>
+      <h4>
+        {samples.rows.length === SAMPLE_ROWS ? "The first" : "From"} {plural(samples.rows.length, "row")} of{" "}
+        {samples.table}
+      </h4>
+      <Table label="Sample rows" columns={columns} rows={samples.rows} />
+    </>
+  );
+}
+
+function Steps({ steps }: Pick<CheckResult, "steps">): ReactElement {
+  return (
+    <ul className="plain-list">
+      {steps.map(({ id, violations }) => (
+        <li key={id}>
+          <LinkButton onClick={() => openStep(id)}>{id}</LinkButton>
+          {violations !== null && <span className="muted"> · {plural(violations, "violation")}</span>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** `revision` changes with the published files. */
+export function CheckDetail({ check, revision }: { check: CheckResult; revision: unknown }): ReactElement {
+  const samples = useQuery(
+    "sampleCheck",
+    check.hasSamples ? { id: check.id, limit: SAMPLE_ROWS } : null,
+    revision,
+  );
+  return (
+    <aside className="check-detail" aria-label="Check details">
+      <Card title={check.name} description={placeOf(check)} actions={<CheckStatusBadge check={check} />}>
+        {check.reason && <Notice tone={check.status === "error" ? "warning" : "info"}>{check.reason}</Notice>}
+        <Facts
+          facts={{
+            "Looks for": check.description,
+            Found: describeViolations(check) || null,
+            Threshold: `${describeThreshold(check.threshold)} (set under checks in warren.yaml)`,
+            Severity: SEVERITY_WORDS[check.severity].label,
+            "Why it matters": CHECK_TYPES[check.name].advice,
+            "Written by": check.steps.length > 0 ? <Steps steps={check.steps} /> : "No step",
+          }}
+        />
+        {check.hasSamples && (
+          <Loaded query={samples} label="Finding rows…">
+            {(found) => <SampleTable samples={found} field={check.field} />}
+          </Loaded>
+        )}
+      </Card>
+    </aside>
+  );
+}

@@ -1,0 +1,129 @@
+import { type ReactElement, useState } from "react";
+import type { RiahImport, RiahLink } from "../../shared/model/riah.ts";
+import { useAction } from "../client/use-action.ts";
+import { useQuery } from "../client/use-query.ts";
+import { designStep, openProject } from "../store/actions.ts";
+import { Button } from "../ui/button.tsx";
+import { Dialog, FormDialog } from "../ui/dialog.tsx";
+import { PathField } from "../ui/field.tsx";
+import { Notice, ProblemView } from "../ui/problem-view.tsx";
+import { ImportSummary } from "./import-summary.tsx";
+
+type Props = { inProject: boolean; link: RiahLink | null; onClose(): void };
+
+function ImportForm({
+  inProject,
+  link,
+  onClose,
+  onDone,
+}: Props & { onDone(result: RiahImport): void }): ReactElement {
+  const suggested = useQuery("suggestFolder", inProject ? null : { name: "my-cdm" }).value;
+  const [typed, setTyped] = useState<{
+    spec?: string;
+    folder?: string;
+    source?: string;
+    vocabulary?: string;
+  }>({});
+  const { spec = link?.spec ?? "", folder = suggested ?? "", source = "", vocabulary = "" } = typed;
+  const type = (name: keyof typeof typed) => (text: string) => setTyped((all) => ({ ...all, [name]: text }));
+  const importing = useAction("importRiah");
+
+  async function submit(): Promise<void> {
+    const place = { folder, source: source || undefined, vocabulary: vocabulary || undefined };
+    const result = await importing.run({ spec, ...(inProject ? {} : place) });
+    if (result.ok) onDone(result.value);
+  }
+
+  return (
+    <FormDialog
+      title="Import from Rabbit-in-a-Hat"
+      description={
+        link
+          ? "The spec's changes are merged into your steps. Your edits stay, and conflicts are shown."
+          : "Arrows that are certain become mappings, and the rest become to-dos in the author's words."
+      }
+      confirmLabel="Import"
+      busy={importing.busy}
+      onConfirm={submit}
+      onClose={onClose}
+    >
+      {link?.state === "missing" && <Notice tone="warning">The spec is no longer at this path.</Notice>}
+      <PathField
+        label="Spec"
+        hint="The .json.gz or .json file. Its scanned values are never copied."
+        pick={{
+          kind: "file",
+          title: "Choose a Rabbit-in-a-Hat spec",
+          filters: [{ name: "Rabbit-in-a-Hat", extensions: ["gz", "json"] }],
+        }}
+        required
+        value={spec}
+        onChange={type("spec")}
+      />
+      {!inProject && (
+        <>
+          <PathField
+            label="Project folder"
+            hint="A new or empty folder, or a project to import into."
+            pick={{ kind: "new-folder", title: "Choose a folder for the project" }}
+            required
+            value={folder}
+            onChange={type("folder")}
+          />
+          <PathField
+            label="Source folder"
+            hint="Optional. Where the CSV files are; otherwise source/ in the project."
+            pick={{ kind: "folder", title: "Choose the source folder" }}
+            value={source}
+            onChange={type("source")}
+          />
+          <PathField
+            label="Vocabulary"
+            hint="Optional. An Athena download as it came, zip or folder."
+            pick={[
+              {
+                kind: "file",
+                title: "Choose an Athena zip",
+                filters: [{ name: "Zip", extensions: ["zip"] }],
+              },
+              { kind: "folder", title: "Choose an Athena folder" },
+            ]}
+            value={vocabulary}
+            onChange={type("vocabulary")}
+          />
+        </>
+      )}
+      {importing.problem && <ProblemView problem={importing.problem} />}
+    </FormDialog>
+  );
+}
+
+export function ImportDialog(props: Props): ReactElement {
+  const { inProject, onClose } = props;
+  const [result, setResult] = useState<RiahImport>();
+  if (!result) return <ImportForm {...props} onDone={setResult} />;
+
+  const steps = result.files.filter(({ file, change }) => file.startsWith("steps/") && change !== "removed");
+  const first =
+    steps.find(({ file }) => result.conflicts.some((one) => one.file === file)) ??
+    steps.find(({ todos }) => todos > 0);
+  async function design(folder: string): Promise<void> {
+    onClose();
+    if (inProject || (await openProject(folder))) designStep(first?.id ?? null);
+  }
+  return (
+    <Dialog
+      title="The spec is imported"
+      description={result.todos > 0 ? "A step with an open to-do does not run." : "Nothing is left to do."}
+      size="large"
+      onClose={onClose}
+      footer={
+        <Button variant="primary" onClick={() => (inProject && !first ? onClose() : design(result.folder))}>
+          {first ? "Work through the to-dos" : inProject ? "Done" : "Open the project"}
+        </Button>
+      }
+    >
+      <ImportSummary result={result} />
+    </Dialog>
+  );
+}

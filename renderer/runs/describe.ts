@@ -1,0 +1,34 @@
+import { CircleCheck, CirclePause } from "lucide-react";
+import type { Run, StepRun, StepStatus } from "../../shared/model/run.ts";
+import { type Look, STATE_LOOKS } from "../ui/state-badge.tsx";
+
+const STAGED: Look = { word: "Done, awaiting publish", tone: "success", icon: CircleCheck };
+const INTERRUPTED: Look = { word: "Interrupted", tone: "warning", icon: CirclePause };
+
+export function stepLook(step: StepStatus, orphaned: boolean): Look {
+  if (step.staged) return STAGED;
+  if (orphaned && step.state === "running") return INTERRUPTED;
+  return STATE_LOOKS[step.state];
+}
+
+export function runLook(run: Run): Look {
+  if (run.orphaned) return INTERRUPTED;
+  const look = STATE_LOOKS[run.status];
+  return run.status === "running" && run.abortRequested ? { ...look, word: "Aborting" } : look;
+}
+
+export function describeTrigger({ trigger, target }: Pick<Run, "trigger" | "target">): string {
+  if (trigger === "full") return "Full run";
+  if (trigger === "restore") return "Restore";
+  return target === null ? "Cascade for stale steps" : `Cascade for ${target}`;
+}
+
+/** Null until it has both begun and ended. */
+export function durationOf(span: Pick<StepRun, "startedAt" | "finishedAt"> | null): number | null {
+  return span?.startedAt && span.finishedAt ? Date.parse(span.finishedAt) - Date.parse(span.startedAt) : null;
+}
+
+/** The rows that a step put in its tables, or null if it did not run to its end. */
+export function rowsMade({ rows }: StepRun): number | null {
+  return rows.written === null ? null : rows.written + (rows.added ?? 0);
+}

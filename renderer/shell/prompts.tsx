@@ -1,0 +1,40 @@
+import type { ReactElement } from "react";
+import { RerunDialog } from "../runs/rerun-dialog.tsx";
+import { RestoreDialog } from "../runs/restore-dialog.tsx";
+import { dismissPrompt } from "../store/actions.ts";
+import { useApp } from "../store/store.ts";
+import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { ProblemView } from "../ui/problem-view.tsx";
+import { NewProjectDialog, OpenProjectDialog } from "../welcome/project-dialogs.tsx";
+import { ShortcutsDialog } from "./shortcuts-dialog.tsx";
+
+export function Prompts(): ReactElement | null {
+  const prompt = useApp((state) => state.prompt);
+  switch (prompt?.kind) {
+    case undefined:
+      return null;
+    case "rerun":
+      return <RerunDialog key={prompt.target} target={prompt.target} />;
+    case "restore":
+      return <RestoreDialog />;
+    case "open-project":
+      return <OpenProjectDialog />;
+    case "new-project":
+      return <NewProjectDialog key={prompt.template} template={prompt.template} />;
+    case "shortcuts":
+      return <ShortcutsDialog />;
+    case "problem":
+      return (
+        <Dialog
+          role="alertdialog"
+          size="medium"
+          title={prompt.title}
+          footer={<Button onClick={dismissPrompt}>Close</Button>}
+          onClose={dismissPrompt}
+        >
+          <ProblemView problem={prompt.problem} />
+        </Dialog>
+      );
+  }
+}

@@ -1,0 +1,73 @@
+import type { MenuCommand } from "../../shared/contract/events.ts";
+import type { Session } from "../../shared/contract/session.ts";
+import type { Status } from "../../shared/model/run.ts";
+import { call, subscribe } from "../client/client.ts";
+import { NO_PROJECT, projectKey, useApp } from "./store.ts";
+
+/** Runs `work` once at a time. Calls made meanwhile share one further turn. */
+function coalesced(work: () => Promise<void>): () => Promise<void> {
+  let running: Promise<void> = Promise.resolve();
+  let waiting: Promise<void> | null = null;
+  return () => {
+    waiting ??= running.then(() => {
+      waiting = null;
+      running = work();
+      return running;
+    });
+    return waiting;
+  };
+}
+
+function ifUnchanged<T>(before: T | undefined, now: T): T {
+  return before !== undefined && JSON.stringify(before) === JSON.stringify(now) ? before : now;
+}
+
+/** Keeps the identity of what did not change, so that one step's progress redraws only that step. */
+function withUnchangedParts(before: Status | null, now: Status): Status {
+  return {
+    ...now,
+    steps: now.steps.map((step, index) => ifUnchanged(before?.steps[index], step)),
+    edges: ifUnchanged(before?.edges, now.edges),
+    problems: ifUnchanged(before?.problems, now.problems),
+  };
+}
+
+export const refreshStatus = coalesced(async () => {
+  const { session } = useApp.getState();
+  if (!session?.project) return;
+  const result = await call("getStatus", {});
+  if (projectKey(useApp.getState().session) !== projectKey(session)) return;
+  if (!result.ok) return useApp.setState({ statusProblem: result.problem });
+  useApp.setState(({ status }) => ({
+    status: withUnchangedParts(status, result.value),
+    statusProblem: null,
+  }));
+});
+
+export function adoptSession(session: Session): void {
+  const before = useApp.getState().session;
+  if (projectKey(before) !== projectKey(session)) useApp.setState(NO_PROJECT);
+  if (before?.project?.folder !== session.project?.folder) useApp.setState({ mode: "run" });
+  useApp.setState({ session, hostProblem: null });
+  document.documentElement.dataset.theme = session.theme;
+  document.title = session.project ? `${session.project.name} – Warren` : "Warren";
+  void refreshStatus();
+}
+
+export const refreshSession = coalesced(async () => {
+  const result = await call("getSession", {});
+  if (result.ok) adoptSession(result.value);
+  else useApp.setState({ hostProblem: result.problem });
+});
+
+/** Keeps the store in step with the host from now on. */
+export function followHost(onCommand: (command: MenuCommand) => void): void {
+  subscribe((event) => {
+    if (event.type === "menu") return onCommand(event.command);
+    if (event.type === "session") return void refreshSession();
+    const counter = event.type === "files" ? "filesRevision" : "historyRevision";
+    useApp.setState((state) => ({ [counter]: state[counter] + 1 }));
+    void refreshStatus();
+  });
+  void refreshSession();
+}

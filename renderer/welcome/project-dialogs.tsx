@@ -1,0 +1,140 @@
+import { type ReactElement, useState } from "react";
+import type { NewProject, Session } from "../../shared/contract/session.ts";
+import type { Result } from "../../shared/model/problem.ts";
+import { useAction } from "../client/use-action.ts";
+import { useQuery } from "../client/use-query.ts";
+import { dismissPrompt, showMode } from "../store/actions.ts";
+import { adoptSession } from "../store/sync.ts";
+import { FormDialog } from "../ui/dialog.tsx";
+import { PathField, TextField } from "../ui/field.tsx";
+import { ProblemView } from "../ui/problem-view.tsx";
+
+const TEMPLATES = {
+  demo: {
+    title: "Try the demo",
+    description: "Generated patients, a small vocabulary, and the steps that map them.",
+    name: "warren-demo",
+  },
+  synthea: {
+    title: "New from a Synthea export",
+    description: "The export and the vocabulary are read where they are, and never changed.",
+    name: "synthea-cdm",
+  },
+  empty: {
+    title: "New empty project",
+    description: "Your files are read where they are, and never changed.",
+    name: "my-cdm",
+  },
+};
+
+function enter(opened: Result<Session>): boolean {
+  if (opened.ok) {
+    dismissPrompt();
+    adoptSession(opened.value);
+  }
+  return opened.ok;
+}
+
+export function OpenProjectDialog(): ReactElement {
+  const [folder, setFolder] = useState("");
+  const open = useAction("openProject");
+  return (
+    <FormDialog
+      title="Open a project"
+      confirmLabel="Open"
+      busy={open.busy}
+      onConfirm={async () => enter(await open.run({ folder }))}
+      onClose={dismissPrompt}
+    >
+      <TextField
+        label="Project folder"
+        hint="The full path of the folder that holds warren.yaml."
+        required
+        value={folder}
+        onChange={setFolder}
+      />
+      {open.problem && <ProblemView problem={open.problem} />}
+    </FormDialog>
+  );
+}
+
+export function NewProjectDialog({ template }: { template: NewProject["kind"] }): ReactElement {
+  const { title, description, name } = TEMPLATES[template];
+  const suggested = useQuery("suggestFolder", { name }).value;
+  const [typedFolder, setFolder] = useState<string>();
+  const [source, setSource] = useState("");
+  const [vocabulary, setVocabulary] = useState("");
+  const [patients, setPatients] = useState("");
+  const create = useAction("createProject");
+  const folder = typedFolder ?? suggested ?? "";
+
+  async function submit(): Promise<void> {
+    const requests = {
+      demo: { kind: "demo", folder, patients: patients ? Number(patients) : undefined },
+      synthea: { kind: "synthea", folder, source, vocabulary },
+      empty: { kind: "empty", folder, source, vocabulary: vocabulary || undefined },
+    } as const;
+    if (enter(await create.run(requests[template])) && template === "empty") showMode("design");
+  }
+
+  return (
+    <FormDialog
+      title={title}
+      description={description}
+      confirmLabel="Create project"
+      busy={create.busy}
+      onConfirm={submit}
+      onClose={dismissPrompt}
+    >
+      <PathField
+        label="Project folder"
+        hint="A new or empty folder. The CDM is written inside it."
+        pick={{ kind: "new-folder", title: "Choose a folder for the project" }}
+        required
+        value={folder}
+        onChange={setFolder}
+      />
+      {template === "demo" ? (
+        <TextField
+          label="Patients"
+          hint="Optional. Leave it empty for a small demo."
+          type="number"
+          min={1}
+          value={patients}
+          onChange={setPatients}
+        />
+      ) : (
+        <>
+          <PathField
+            label="Source folder"
+            hint={
+              template === "synthea"
+                ? "The export's folder, with patients.csv in it."
+                : "The folder that holds your CSV files."
+            }
+            pick={{ kind: "folder", title: "Choose the source folder" }}
+            required
+            value={source}
+            onChange={setSource}
+          />
+          <PathField
+            label="Vocabulary"
+            hint={`${template === "empty" ? "Optional. " : ""}An Athena download as it came, zip or folder.`}
+            pick={[
+              {
+                kind: "file",
+                title: "Choose an Athena zip",
+                filters: [{ name: "Zip", extensions: ["zip"] }],
+              },
+              { kind: "folder", title: "Choose an Athena folder" },
+            ]}
+            required={template === "synthea"}
+            value={vocabulary}
+            onChange={setVocabulary}
+          />
+        </>
+      )}
+      {create.problem && <ProblemView problem={create.problem} />}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,34 @@
+import type { z } from "zod";
+import type { Result } from "../model/problem.ts";
+import { checksContract } from "./checks.ts";
+import { databaseContract } from "./database.ts";
+import { designContract } from "./design.ts";
+import type { AppEvent } from "./events.ts";
+import type { OutputOf } from "./method.ts";
+import { riahContract } from "./riah.ts";
+import { runContract } from "./run.ts";
+import { sessionContract } from "./session.ts";
+import { trustContract } from "./trust.ts";
+
+/** Every method that the window may call. Names are unique across the slices. */
+export const contract = {
+  ...sessionContract,
+  ...runContract,
+  ...designContract,
+  ...riahContract,
+  ...checksContract,
+  ...trustContract,
+  ...databaseContract,
+};
+
+export type Contract = typeof contract;
+export type MethodName = keyof Contract;
+export type Input<Name extends MethodName> = z.input<Contract[Name]["input"]>;
+export type Output<Name extends MethodName> = OutputOf<Contract[Name]>;
+
+/** The transport: the desktop's preload exposes one as `window.warren`, and the browser's is HTTP. */
+export type Bridge = {
+  call(method: string, input: unknown): Promise<Result<unknown>>;
+  /** Returns a function that ends the subscription. */
+  subscribe(listener: (event: AppEvent) => void): () => void;
+};

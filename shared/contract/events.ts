@@ -1,0 +1,25 @@
+export type MenuCommand =
+  | "open-project"
+  | "new-synthea-project"
+  | "new-empty-project"
+  | "new-demo-project"
+  | "close-project"
+  | "run-pipeline"
+  | "rerun-stale"
+  | "abort"
+  | "restore"
+  | "show-run"
+  | "show-design"
+  | "show-quality"
+  | "show-history"
+  | "show-shortcuts";
+
+/** Events carry no data of the project's: they tell the window what to ask for again. */
+export type AppEvent =
+  /** Another project or environment is open, or a setting changed. */
+  | { type: "session" }
+  /** A project file, a source or a published file changed on disk. */
+  | { type: "files" }
+  /** Some process started, advanced or ended a run. */
+  | { type: "history" }
+  | { type: "menu"; command: MenuCommand };

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import type { CascadePlan } from "../model/plan.ts";
+import type { Problem } from "../model/problem.ts";
+import type { Run, Status } from "../model/run.ts";
+import { method } from "./method.ts";
+import { Nothing } from "./session.ts";
+
+export const StepId = z.string().min(1).max(200);
+export const RunId = z.int().positive();
+
+export type Started = { runId: number };
+
+export type RestorePlan = {
+  restored: { id: number; run: Run | null };
+  replaced: { id: number; run: Run | null };
+  destination: string;
+  token: string;
+};
+
+export const runContract = {
+  getStatus: method(Nothing).returns<Status>(),
+  validateProject: method(Nothing).returns<Problem[]>(),
+  /** A null target means the cascades of all stale steps. */
+  planRerun: method(z.object({ target: StepId.nullable() })).returns<CascadePlan>(),
+  startFullRun: method(Nothing).returns<Started>(),
+  /** Refused with `plan_changed` unless `token` is still that of the plan. */
+  startRerun: method(z.object({ target: StepId.nullable(), token: z.string() })).returns<Started>(),
+  planRestore: method(Nothing).returns<RestorePlan>(),
+  startRestore: method(z.object({ token: z.string() })).returns<Started>(),
+  resumeRun: method(Nothing).returns<Started | null>(),
+  abortRun: method(Nothing).returns<null>(),
+  /** The environment's runs, newest first. */
+  listRuns: method(z.object({ before: RunId.optional(), limit: z.int().min(1).max(200) })).returns<Run[]>(),
+  getRun: method(z.object({ runId: RunId })).returns<Run | null>(),
+};

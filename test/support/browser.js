@@ -1,0 +1,35 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { chromium } from "playwright";
+import { root } from "../../electron/scripts/bundles.js";
+
+/** In a process of its own, since a test runner's NODE_ENV would select React's development build. */
+export function buildRenderer(outDir) {
+  const vite = join(root, "node_modules/vite/bin/vite.js");
+  return promisify(execFile)(process.execPath, [vite, "build", "--outDir", outDir], {
+    cwd: root,
+    env: { ...process.env, NODE_ENV: "production" },
+  });
+}
+
+/** The system's Chromium, or else Playwright's own. */
+export function launchChromium() {
+  const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+    .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
+    .find(existsSync);
+  return chromium.launch({ executablePath });
+}
+
+/** The address that a `warren serve` process prints. Rejects if it ends first. */
+export function serveUrl(child) {
+  return new Promise((resolve, reject) => {
+    let errors = "";
+    child.stderr.on("data", (text) => {
+      errors += text;
+    });
+    child.stdout.once("data", (text) => resolve(String(text).trim()));
+    child.once("close", () => reject(new Error(`warren serve did not start: ${errors}`)));
+  });
+}
