@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
-import { open, stat } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import type { ProblemError } from "../../shared/model/problem.ts";
@@ -10,7 +10,6 @@ import { damaged, LIMITS, refusal, setting } from "./refusals.ts";
 
 export type Container = "text" | "gzip" | "parquet";
 
-const CHUNK_BYTES = 2 ** 19;
 const LF = 10;
 const CR = 13;
 
@@ -39,15 +38,14 @@ export function wrongEncoding(file: SourceFile, encoding = "UTF-8", clue = ""): 
   );
 }
 
-async function* unpacked(file: SourceFile): AsyncGenerator<Buffer> {
-  const limit = Math.max(LIMITS.unpackedBytes, (await stat(file.path)).size * LIMITS.unpackedRatio);
+async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Buffer> {
   let bytes = 0;
   try {
     // A failure of either stream ends the iteration below.
-    const gunzip = pipeline(createReadStream(file.path), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+    const gunzip = pipeline(createReadStream(file.path), createGunzip({ chunkSize }), () => {});
     for await (const chunk of gunzip) {
       bytes += chunk.length;
-      if (bytes > limit) {
+      if (bytes > Math.max(LIMITS.unpackedBytes, gunzip.bytesWritten * LIMITS.unpackedRatio)) {
         const what = `unpacks to more than the limit of ${LIMITS.unpackedRatio} times its size.`;
         throw refusal(file, "source_limit", what, "If it is what it should be, unpack it first.");
       }
@@ -63,9 +61,12 @@ export async function* textChunks(
   file: SourceFile,
   container: Container,
   encoding: string | undefined,
+  chunkSize = 2 ** 19,
 ): AsyncGenerator<Buffer> {
   const chunks: AsyncIterable<Buffer> =
-    container === "gzip" ? unpacked(file) : createReadStream(file.path, { highWaterMark: CHUNK_BYTES });
+    container === "gzip"
+      ? unpacked(file, chunkSize)
+      : createReadStream(file.path, { highWaterMark: chunkSize });
   try {
     const decoder = new TextDecoder(encoding, { fatal: true });
     for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));

@@ -7,7 +7,7 @@ export type DateOrder = NonNullable<Spelling["dateOrder"]>;
 
 const YEAR = "(?:[1-9]\\d{3}|0[1-9]\\d\\d|00[1-9]\\d|000[1-9])";
 const ISO_DATE = `${YEAR}-\\d\\d-\\d\\d`;
-const ISO_TIME = "[T ](?:[01]\\d|2[0-3]):\\d\\d:\\d\\d(?:\\.\\d{1,9})?";
+const ISO_TIME = "[T ](?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(?:\\.\\d{1,9})?";
 const OFFSET = "[-+](?:0\\d|1[0-4])(?::?[0-5]\\d)?";
 
 /** Values that a bare cast reads rightly: with no offset, or in UTC when that is the zone wanted. */
@@ -94,9 +94,8 @@ export function isoDateReader(kind: DateKind, timeZone: string): Reader {
   return reader(kind, [form(`(${YEAR})-(\\d\\d?)-(\\d\\d?)`, "year month day")], timeZone);
 }
 
-/** Reads every spelling. Without an order, those that need one are unreadable. */
-export function dateReader(kind: DateKind, order: DateOrder | undefined, timeZone: string): Reader {
-  return reader(kind, order ? [BY_ORDER[order], ...SELF_EVIDENT] : SELF_EVIDENT, timeZone);
+export function dateReader(kind: DateKind, order: DateOrder, timeZone: string): Reader {
+  return reader(kind, [BY_ORDER[order], ...SELF_EVIDENT], timeZone);
 }
 
 /** The day that a date with its year last would be in this order, or null. */

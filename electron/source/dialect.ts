@@ -21,13 +21,21 @@ type Reading = { delimiter: string; header: Row; below: Row[]; merits: number[] 
 /** Rarest in text first, which settles a tie. */
 const DELIMITERS = ["\t", "|", ";", ","];
 const HEAD_ROWS = 100;
+const HEAD_CHUNK_BYTES = 2 ** 16;
+const HEAD_LIMIT_BYTES = 2 * LIMITS.recordBytes;
 const NUMBER_OR_DATE = /^[-+]?\d[\d\s.,:/TZ+-]*$/;
 const RULE = /^[-=+:|\s]*---[-=+:|\s]*$/;
 
 export const columnName = (heading: string): string =>
-  heading.replace(/\s+/g, " ").trim().normalize().toLowerCase();
+  heading
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .normalize()
+    .toLowerCase();
 
 const isWordy = (row: Row): boolean => !row.cells.some((cell) => NUMBER_OR_DATE.test(cell));
+
+const byWidth = (rows: Row[]): Row[][] => [...Map.groupBy(rows, (row) => row.cells.length).values()];
 
 /** The first of the items with the highest score. */
 function best<Item>(items: Item[], score: (item: Item) => number): Item | undefined {
@@ -36,9 +44,10 @@ function best<Item>(items: Item[], score: (item: Item) => number): Item | undefi
 }
 
 /** The first rows that hold anything, if the fields are separated so. */
-function firstRows(file: SourceFile, head: Head, delimiter: string, fromLine: number): Row[] {
+function firstRows(file: SourceFile, head: Buffer, delimiter: string, fromLine: number): Row[] {
   const scanner = new RecordScanner(file, delimiter);
-  for (const chunk of head.whole ? [head.bytes, null] : [head.bytes]) scanner.feed(chunk);
+  scanner.feed(head);
+  scanner.feed(null);
   const rows: Row[] = [];
   while (rows.length < HEAD_ROWS && scanner.next()) {
     if (scanner.line < fromLine || scanner.emptyFrom(0)) continue;
@@ -51,8 +60,7 @@ function firstRows(file: SourceFile, head: Head, delimiter: string, fromLine: nu
 
 /** Titles fill fewer cells than the header does, and data holds numbers and dates. */
 function likelyHeader(rows: Row[]): Row | undefined {
-  const widths = Map.groupBy(rows, (row) => row.cells.length);
-  const table = best([...widths.values()], (alike) =>
+  const table = best(byWidth(rows), (alike) =>
     alike.reduce((sum, row) => sum + (row.cells.length > 1 ? row.filled : 0.5), 0),
   );
   const fullest = best(table ?? [], (row) => row.filled);
@@ -78,8 +86,9 @@ function readingOf(rows: Row[], delimiter: string, wanted: Set<string>, fixed: b
   const header = fixed ? likely : (best([likely, ...rows], known) as Row);
   const below = rows.filter((row) => row.line > header.line);
   const alike = below.filter((row) => row.cells.length === header.cells.length).length;
-  const splits = header.filled > 1 && isWordy(header) && alike * 2 >= below.length;
-  const merits = [known(header), Number(splits), Number(header.filled > 1), alike, header.filled];
+  const lettered = header.filled > 1 && /\p{L}/u.test(header.cells.join());
+  const splits = lettered && isWordy(header) && alike * 2 >= below.length;
+  const merits = [known(header), Number(splits), Number(lettered), alike, header.filled];
   return { delimiter, header, below, merits };
 }
 
@@ -90,30 +99,34 @@ function byMerit(a: Reading, b: Reading): number {
 /** Some programs end every row with a separator but not the header, or the other way round. */
 function rowWidth(header: Row, rows: Row[]): number {
   const named = header.cells.findLastIndex(Boolean) + 1;
-  const width = rows[0]?.cells.length ?? 0;
-  const alike = rows.filter((row) => row.cells.length === width && !row.cells.slice(named).some(Boolean));
-  const everyRow = alike.length === rows.length && (rows.length > 1 || width < header.cells.length);
-  return everyRow && width >= named ? width : header.cells.length;
+  const alike = best(byWidth(rows), (group) => group.length) ?? [];
+  const width = alike[0]?.cells.length ?? 0;
+  const habit =
+    alike.length > Math.max(rows.length * 0.7, width > header.cells.length ? 1 : 0) &&
+    alike.every((row) => !row.cells.slice(named).some(Boolean)) &&
+    rows.every((row) => row.cells.length !== header.cells.length);
+  return habit && width >= named ? width : header.cells.length;
 }
 
-type Head = { bytes: Buffer; whole: boolean };
-
-async function readHead(file: SourceFile, container: Container, settings: ReadSettings): Promise<Head> {
+/** The file's first lines, whole. */
+async function readHead(file: SourceFile, container: Container, settings: ReadSettings): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   let lines = 0;
-  for await (const chunk of textChunks(file, container, settings.encoding)) {
+  for await (const chunk of textChunks(file, container, settings.encoding, HEAD_CHUNK_BYTES)) {
     if (size === 0 && chunk.subarray(0, 4).includes(0)) {
       throw wrongEncoding(file, settings.encoding, ", probably UTF-16");
     }
     chunks.push(chunk);
     size += chunk.length;
-    lines +=
-      chunk.toString("latin1").split(/\r\n?|\n/, HEAD_ROWS * 10 + (settings.headerLine ?? 0)).length - 1;
-    const enough = size > 2 ** 18 && lines > HEAD_ROWS + (settings.headerLine ?? 0);
-    if (enough || size > 2 * LIMITS.recordBytes) return { bytes: Buffer.concat(chunks), whole: false };
+    lines += chunk.toString("latin1").match(/[^\s,;|][\s,;|]*?[\r\n]/g)?.length ?? 0;
+    if (lines > HEAD_ROWS + (settings.headerLine ?? 0)) {
+      const head = Buffer.concat(chunks);
+      return head.subarray(0, Math.max(head.lastIndexOf("\n"), head.lastIndexOf("\r")));
+    }
+    if (size > HEAD_LIMIT_BYTES) break;
   }
-  return { bytes: Buffer.concat(chunks), whole: true };
+  return Buffer.concat(chunks);
 }
 
 /** Works out the dialect from the first lines. `wanted` are names that the header is expected to have. */
@@ -124,7 +137,7 @@ export async function detectDialect(
   wanted: string[],
 ): Promise<Dialect> {
   const head = await readHead(file, container, settings);
-  const announced = /^"?sep=([^\r\n])"?[,;\t]*[\r\n]/i.exec(head.bytes.toString("latin1", 0, 1024))?.[1];
+  const announced = /^"?sep=([^\r\n])"?[,;\t]*[\r\n]/i.exec(head.toString("latin1", 0, 1024))?.[1];
   const declared = settings.delimiter ?? announced;
   if (declared !== undefined && !/^(?!["\r\n])\p{ASCII}$/u.test(declared)) {
     const remedy = `Set ${setting(file.name, "`delimiter` to one character, such as ';',")}.`;
@@ -136,7 +149,8 @@ export async function detectDialect(
     return readingOf(rows, delimiter, new Set(wanted), settings.headerLine !== undefined) ?? [];
   });
   let [reading] = readings.toSorted(byMerit);
-  if (!reading && head.whole && fromLine <= 2) return { delimiter: ",", headings: [], width: 0, dataLine: 1 };
+  if (!reading && head.length <= HEAD_LIMIT_BYTES && !settings.headerLine)
+    return { delimiter: ",", headings: [], width: 0, dataLine: 1 };
   if (reading?.header.cells.length === 1) reading = loneColumn(reading, readings);
   if (!reading?.header.filled) {
     const what = reading ? `has an unclosed quote on line ${reading.header.line}.` : "has no header.";

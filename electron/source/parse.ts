@@ -20,16 +20,14 @@ export const MALFORMED_FILE = "malformed.parquet";
 export const storedName = (column: string): string => identifier(`:${column}`);
 
 const PADDING = literal(" \t\r\n\u00a0");
-const STORAGE = "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 61440";
 
 const trimmed = (value: string): string => `nullif(trim(${value}, ${PADDING}), '')`;
 
-/** Trimming is dear, so it is kept for the values that need it. */
+/** Trimming is dear, so it is kept for the values that may need it. For values of one line. */
 function trimmedIfPadded(value: string, whenPadded = trimmed(value)): string {
-  return `CASE WHEN ${value} = '' THEN NULL
-    WHEN ${value} < '!' OR suffix(${value}, ' ') OR suffix(${value}, '\t') OR suffix(${value}, '\n')
-      OR prefix(${value}, '\u00a0') OR suffix(${value}, '\u00a0') THEN ${whenPadded}
-    ELSE ${value} END`;
+  const ends = [..." \t\u00a0"].map((padding) => `NOT suffix(${value}, '${padding}')`);
+  return `CASE WHEN ${value} BETWEEN '!' AND '\u009f' AND ${ends.join(" AND ")} THEN ${value}
+    WHEN ${value} <> '' THEN ${whenPadded} END`;
 }
 
 /** No text means null here, for DuckDB would drop an extra last field that did, and hide a stray separator. */
@@ -40,8 +38,11 @@ function readCsv(path: string, delimiter: string, width: number, options: string
     compression = 'none', hive_partitioning = false, ${options})`;
 }
 
-function store(bench: Workbench, folder: string, name: string, select: string): Promise<number> {
-  return bench.db.run(`COPY (${select}) TO ${literal(join(folder, name))} (${STORAGE})`);
+/** Streams in parallel and in order. Each thread holds a row group, so wide ones are shorter. */
+function store(bench: Workbench, path: string, select: string, width: number): Promise<number> {
+  const groupRows = 2048 * Math.max(2, Math.min(30, Math.floor(400 / width)));
+  return bench.db.run(`COPY (${select}) TO ${literal(path)}
+    (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE ${groupRows}, WRITE_BLOOM_FILTER false)`);
 }
 
 function selectList(shift: string, columns: string[], value: (index: number) => string): string {
@@ -61,19 +62,21 @@ async function parseClean(
   const places = columnPlaces(job.file, layout, job.columns);
   const untidy = "error('untidy')";
   // Only the columns read can be seen, so a row that might be bare separators takes the careful way.
-  const bare = [...new Set([0, ...places])].map((place) => `(f${place} < '!' OR f${place} = '\u00a0')`);
+  const bare = [...new Set([0, ...places])].map(
+    (place) => `(f${place} < '!' OR prefix(f${place}, '\u00a0'))`,
+  );
   const list = selectList(
     `CASE WHEN ${bare.join(" AND ")} THEN ${untidy} ELSE 1::BIGINT END`,
     job.columns,
     (index) => {
       const value = `f${places[index]}`;
       // DuckDB keeps the quotes of a value that is padded outside them.
-      return trimmedIfPadded(value, `if(contains(${value}, '"'), ${untidy}, ${trimmed(value)})`);
+      return trimmedIfPadded(value, `if(prefix(${trimmed(value)}, '"'), ${untidy}, ${trimmed(value)})`);
     },
   );
   const csv = readCsv(job.file.path, layout.delimiter, layout.width, "header = true, buffer_size = 8388608");
   const [rows, lines] = await Promise.allSettled([
-    store(bench, folder, ROWS_FILE, `SELECT ${list} FROM ${csv}`),
+    store(bench, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length),
     countLines(job.file, bench.db.signal),
   ]);
   bench.db.signal?.throwIfAborted();
@@ -108,8 +111,9 @@ async function parseUntidy(
     places.length + 1,
     `${strict}, parallel = ${!tidied.multiline}`,
   );
-  const list = selectList("f0::BIGINT", columns, (index) => trimmedIfPadded(`f${index + 1}`));
-  const rows = await store(bench, folder, ROWS_FILE, `SELECT ${list} FROM ${csv}`);
+  const trim = tidied.multiline ? trimmed : trimmedIfPadded;
+  const list = selectList("f0::BIGINT", columns, (index) => trim(`f${index + 1}`));
+  const rows = await store(bench, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length);
   if (rows !== tidied.rows)
     throw new Error(`${file.name}: ${tidied.rows} rows were tidied, but ${rows} read`);
   if (tidied.malformed > 0) {
@@ -118,7 +122,7 @@ async function parseUntidy(
       ELSE 'has ' || f1 || if(f1 = '1', ' field', ' fields') || ' where ${layout.width} are expected' END`;
     const records = readCsv(malformedPath, ",", 3, `${strict}, parallel = false`);
     const select = `SELECT f0::BIGINT AS line, ${reason} AS reason, f2 AS text FROM ${records}`;
-    await store(bench, folder, MALFORMED_FILE, select);
+    await store(bench, join(folder, MALFORMED_FILE), select, 3);
   }
   await Promise.all([remove(rowsPath), remove(malformedPath)]);
   return { rows, malformed: tidied.malformed };
@@ -126,11 +130,11 @@ async function parseUntidy(
 
 async function parseParquet(bench: Workbench, job: ParseJob, folder: string): Promise<Parsed> {
   const places = columnPlaces(job.file, job.layout, job.columns);
-  const list = selectList("0::BIGINT", job.columns, (index) => trimmedIfPadded(`f${places[index]}::VARCHAR`));
+  const list = selectList("0::BIGINT", job.columns, (index) => trimmed(`f${places[index]}::VARCHAR`));
   const fields = job.layout.names.map((_, place) => `f${place}`);
   const limit = Number.isFinite(job.limit) ? `LIMIT ${job.limit}` : "";
   const select = `SELECT ${list} FROM ${parquet(job.file.path)} AS file(${fields}) ${limit}`;
-  const rows = await store(bench, folder, ROWS_FILE, select).catch((error: Error) => {
+  const rows = await store(bench, join(folder, ROWS_FILE), select, places.length).catch((error: Error) => {
     const ours = bench.db.signal?.aborted || /^(Out of Memory|IO Error: Could not write)/.test(error.message);
     throw ours ? error : damaged(job.file, "Parquet", error);
   });

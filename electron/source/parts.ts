@@ -36,7 +36,7 @@ async function parsedBefore(bench: Workbench, shape: unknown): Promise<string[][
   const sets: string[][] = [];
   for (;;) {
     const slot = await bench.cache.find<string[]>([shape, sets.length]);
-    if (!slot) return sets;
+    if (!slot) return sets.sort((a, b) => a.length - b.length);
     sets.push(slot.facts);
   }
 }

@@ -1,166 +1,100 @@
 import { ProblemError } from "../../shared/model/problem.ts";
-import type { ReadSettings, Spelling } from "../../shared/model/project.ts";
-import { identifier } from "../platform/sql.ts";
+import type { ReadSettings } from "../../shared/model/project.ts";
 import type { Workbench } from "../platform/workbench.ts";
-import { type DateOrder, dateReader, dayIn, isoDateReader, plainDates, SHORT_YEAR } from "./dates.ts";
-import {
-  type Decimal,
-  isNumber,
-  matches,
-  numberReader,
-  plainNumberReader,
-  type Reader,
-  SHORT_DECIMAL,
-  WHOLE_NUMBER,
-} from "./numbers.ts";
+import { type DateOrder, dateReader, isoDateReader } from "./dates.ts";
+import { gatherEvidence, isDate, type Tally, type ValueKind, type Want } from "./evidence.ts";
+import { type Decimal, numberReader, plainNumberReader, type Reader } from "./numbers.ts";
 import { setting } from "./refusals.ts";
 
-export type ValueKind = "date" | "datetime" | "float" | "integer";
+export type { ValueKind };
 
 type Relation = { key: string; sql: string; label: string; settings: ReadSettings };
-type Want = { column: string; kind: ValueKind };
+type Column = { relation: Relation; name: string; tallies: Tally[] };
 
-/** What a column's values show, each as the least value that shows it. `first` is day first, or a point. */
-type Evidence = {
-  /** Reads only the one way, or only the other. */
-  first: string | null;
-  second: string | null;
-  /** Reads both ways, with different results, and no custom says which. */
-  either: string | null;
-  /** Reads both ways, and custom says the first. */
-  customary: string | null;
-  /** Dates only: set when most values have no century. */
-  shortYear?: string | null;
+const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", float: "DOUBLE", integer: "BIGINT" };
+/** Against this many values, a single one in the other spelling is a slip, and unreadable. */
+const OUTNUMBERS_A_SLIP = 5;
+
+const SPELLINGS = {
+  dmy: { has: "the day first", setting: "date_order: dmy" },
+  mdy: { has: "the month first", setting: "date_order: mdy" },
+  point: { has: "a decimal point", setting: "decimal: point" },
+  comma: { has: "a decimal comma", setting: "decimal: comma" },
 };
 
-/** Raised whenever the same values would give other evidence. */
-const FORMAT = 1;
-const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", float: "DOUBLE", integer: "BIGINT" };
+type Choice = keyof typeof SPELLINGS;
 
-const isDate = (kind: ValueKind): kind is "date" | "datetime" => kind === "date" || kind === "datetime";
+const countOf = (tallies: Tally[]): number => tallies.reduce((sum, tally) => sum + tally.count, 0);
+const showing = ({ tallies }: Column, shows: Tally["shows"]): Tally[] =>
+  tallies.filter((tally) => tally.shows === shows);
 
-/** Reads computed text and constants: ISO dates and point decimals only. */
-export function plainReader(kind: ValueKind, timeZone: string): Reader {
-  const read = isDate(kind) ? isoDateReader(kind, timeZone) : plainNumberReader(kind);
-  return (value) => read(`trim(CAST(${value} AS VARCHAR))`);
+/** Where semicolons separate fields, the comma is usually the decimal mark, and 1.234 may be over a thousand. */
+const doubtsPoints = (relation: Relation): boolean => relation.settings.delimiter === ";";
+
+function refusal({ relation, name }: Column, value: string, what: string, remedy: string): ProblemError {
+  const message = `${relation.label}, column '${name}': '${value}' ${what}`;
+  const file = relation.label;
+  return new ProblemError({ code: "ambiguous_spelling", message, remedy, file, column: name, value });
 }
 
-function plainPattern(kind: ValueKind, timeZone: string): string {
-  return isDate(kind) ? plainDates(timeZone) : kind === "float" ? SHORT_DECIMAL : WHOLE_NUMBER;
+function needsSetting(column: Column, value: string, what: string, choices: Choice[]): ProblemError {
+  const settings = choices.map((choice) => `\`${SPELLINGS[choice].setting}\``).join(" or ");
+  return refusal(column, value, what, `Set ${setting(column.relation.label, settings)}.`);
 }
 
-function evidenceSql(values: string, kind: ValueKind): string {
-  const example = (condition: string): string => `min(value) FILTER (${condition})`;
-  if (isDate(kind)) {
-    const dotted = matches("value", "[^-/]*\\d\\. ?\\d+\\..*");
-    const short = matches("value", SHORT_YEAR);
-    return `SELECT ${example("dmy IS NOT NULL AND mdy IS NULL")} AS first,
-        ${example("mdy IS NOT NULL AND dmy IS NULL")} AS second,
-        ${example(`dmy <> mdy AND NOT ${dotted}`)} AS either, ${example(`dmy <> mdy AND ${dotted}`)} AS customary,
-        CASE WHEN count(*) FILTER (${short}) > greatest(1, count(*) / 2) THEN ${example(short)} END AS "shortYear"
-      FROM (SELECT value, ${dayIn("value", "dmy")} AS dmy, ${dayIn("value", "mdy")} AS mdy FROM ${values})`;
-  }
-  return `SELECT ${example("point AND NOT comma")} AS first, ${example("comma AND NOT point")} AS second,
-      ${example("point AND comma AND contains(value, ',')")} AS either,
-      ${example("point AND comma AND contains(value, '.')")} AS customary
-    FROM (SELECT value, ${isNumber("value", "point")} AS point, ${isNumber("value", "comma")} AS comma FROM ${values})`;
+/** The spelling that the values show, if any. Values that show both are refused. */
+function shown<Spelt extends Choice>(column: Column, one: Spelt, other: Spelt): Spelt | undefined {
+  const count = (choice: Spelt): number => countOf(showing(column, choice));
+  const [most, fewest]: [Spelt, Spelt] = count(other) > count(one) ? [other, one] : [one, other];
+  const [usual, odd] = [showing(column, most)[0], showing(column, fewest)[0]];
+  if (!usual) return undefined;
+  if (!odd || (count(fewest) === 1 && count(most) >= OUTNUMBERS_A_SLIP)) return most;
+  const what = `has ${SPELLINGS[fewest].has} but '${usual.example}' has ${SPELLINGS[most].has}, so the column is ambiguous.`;
+  throw needsSetting(column, odd.example, what, [one, other]);
 }
 
-function spellingOf({ settings }: Relation, column: string): Spelling {
-  const own = settings.columns && Object.hasOwn(settings.columns, column) ? settings.columns[column] : {};
-  return { dateOrder: own?.dateOrder ?? settings.dateOrder, decimal: own?.decimal ?? settings.decimal };
+function decideOrder(column: Column): DateOrder {
+  const order = shown(column, "dmy", "mdy") ?? "dmy";
+  // Dates with dots and dates with slashes come from different programs, and say nothing of each other.
+  const open = showing(column, "both").find(
+    ({ dotted }) =>
+      !(dotted && order === "dmy") && !showing(column, order).some((tally) => tally.dotted === dotted),
+  );
+  if (!open) return order;
+  const what = "is ambiguous: no value shows whether the day or the month comes first.";
+  throw needsSetting(column, open.example, what, ["dmy", "mdy"]);
 }
 
-/** One pass finds the columns that are all plain, which have no evidence. Only the others are looked into. */
-async function gatherEvidence(
-  bench: Workbench,
-  relation: Relation,
-  wants: Want[],
-): Promise<(Evidence | null)[]> {
-  // Where semicolons separate, 1.234 may well be a thousand and more, so it is not plain.
-  const doubtsPoints = relation.settings.delimiter === ";";
-  const key = ["spelling", FORMAT, relation.key, wants, bench.timeZone, doubtsPoints];
-  const entry = await bench.cache.entry(key, async () => {
-    const tests = wants.map(({ column, kind }) => {
-      const pattern = plainPattern(doubtsPoints && !isDate(kind) ? "integer" : kind, bench.timeZone);
-      return `bool_and(${matches(identifier(column), pattern)})`;
-    });
-    const { plain } = await bench.db.one<{ plain: (boolean | null)[] }>(
-      `SELECT [${tests}] AS plain FROM ${relation.sql}`,
-    );
-    const found: (Evidence | null)[] = [];
-    for (const [index, { column, kind }] of wants.entries()) {
-      const values = `(SELECT DISTINCT ${identifier(column)} AS value FROM ${relation.sql} WHERE ${identifier(column)} IS NOT NULL)`;
-      found.push(plain[index] === false ? await bench.db.one<Evidence>(evidenceSql(values, kind)) : null);
-    }
-    return found;
-  });
-  return entry.facts;
+function decideDecimal(column: Column): Decimal {
+  const decimal = shown(column, "point", "comma");
+  const open = showing(column, "both").find(({ dotted }) => !dotted || doubtsPoints(column.relation));
+  if (decimal || !open) return decimal ?? "point";
+  const what = "is ambiguous: no value shows whether the mark is a decimal one or separates thousands.";
+  throw needsSetting(column, open.example, what, ["point", "comma"]);
 }
 
-function ambiguity(
-  relation: Relation,
-  column: string,
-  value: string,
-  what: string,
-  remedy: string,
-): ProblemError {
-  const message = `${relation.label}, column '${column}': ${what}`;
-  return new ProblemError({
-    code: "ambiguous_spelling",
-    message,
-    remedy,
-    file: relation.label,
+function refuseShortYears(column: Column): void {
+  const short = showing(column, "no century");
+  if (!short[0] || countOf(short) <= Math.max(1, countOf(column.tallies) / 2)) return;
+  const remedy = "Export the dates with years of four digits, or read them with strptime in the mapping.";
+  throw refusal(
     column,
-    value,
-  });
+    short[0].example,
+    "is ambiguous: a year of two digits does not show its century.",
+    remedy,
+  );
 }
 
-function decideOrder(relation: Relation, column: string, evidence: Evidence): DateOrder {
-  const { first, second, either } = evidence;
-  const remedy = `Set ${setting(relation.label, "`date_order: dmy` or `date_order: mdy`")}.`;
-  if (first && second) {
-    const what = `'${first}' has the day first but '${second}' the month, so its date_order is unclear.`;
-    throw ambiguity(relation, column, second, what, remedy);
-  }
-  if (either && !first && !second) {
-    const what = `'${either}' is ambiguous: no value shows whether the day or the month comes first (date_order).`;
-    throw ambiguity(relation, column, either, what, remedy);
-  }
-  return second ? "mdy" : "dmy";
-}
-
-function decideDecimal(relation: Relation, column: string, evidence: Evidence): Decimal {
-  const { first, second } = evidence;
-  const remedy = `Set ${setting(relation.label, "`decimal: point` or `decimal: comma`")}.`;
-  if (first && second) {
-    const what = `'${first}' has a decimal point but '${second}' a decimal comma, so its decimal mark is unclear.`;
-    throw ambiguity(relation, column, second, what, remedy);
-  }
-  const either = evidence.either ?? (relation.settings.delimiter === ";" ? evidence.customary : null);
-  if (either && !first && !second) {
-    const what = `'${either}' is ambiguous: no value shows whether that is a decimal mark or separates thousands.`;
-    throw ambiguity(relation, column, either, what, remedy);
-  }
-  return second ? "comma" : "point";
-}
-
-function readerFor(
-  relation: Relation,
-  { column, kind }: Want,
-  evidence: Evidence | null,
-  timeZone: string,
-): Reader {
-  const declared = spellingOf(relation, column);
-  if (kind === "float" && declared.decimal === "comma") return numberReader(kind, "comma");
-  if (!evidence) return (value) => `TRY_CAST(${value} AS ${SQL_TYPES[kind]})`;
-  if (!isDate(kind)) return numberReader(kind, declared.decimal ?? decideDecimal(relation, column, evidence));
-  if (evidence.shortYear) {
-    const what = `'${evidence.shortYear}' is ambiguous: a year of two digits does not show its century.`;
-    const remedy = "Export the dates with years of four digits, or read them with strptime in the mapping.";
-    throw ambiguity(relation, column, evidence.shortYear, what, remedy);
-  }
-  return dateReader(kind, declared.dateOrder ?? decideOrder(relation, column, evidence), timeZone);
+function readerFor(relation: Relation, want: Want, tallies: Tally[] | null, timeZone: string): Reader {
+  const { kind, column: name } = want;
+  const own = relation.settings.columns?.[name];
+  const decimal = own?.decimal ?? relation.settings.decimal;
+  if (kind === "float" && decimal === "comma") return numberReader(kind, decimal);
+  if (!tallies) return (value) => `TRY_CAST(${value} AS ${SQL_TYPES[kind]})`;
+  const column = { relation, name, tallies };
+  if (!isDate(kind)) return numberReader(kind, decimal ?? decideDecimal(column));
+  refuseShortYears(column);
+  return dateReader(kind, own?.dateOrder ?? relation.settings.dateOrder ?? decideOrder(column), timeZone);
 }
 
 /**
@@ -173,10 +107,12 @@ export async function decideSpellings(
   wants: Want[],
 ): Promise<Reader[]> {
   if (wants.length === 0) return [];
-  const evidence = await gatherEvidence(
-    bench,
-    relation,
-    wants.map(({ column, kind }) => ({ column, kind })),
-  );
+  const evidence = await gatherEvidence(bench, relation, wants, doubtsPoints(relation));
   return wants.map((want, index) => readerFor(relation, want, evidence[index] ?? null, bench.timeZone));
+}
+
+/** Reads computed text and constants: ISO dates and point decimals only. */
+export function plainReader(kind: ValueKind, timeZone: string): Reader {
+  const read = isDate(kind) ? isoDateReader(kind, timeZone) : plainNumberReader(kind);
+  return (value) => read(`trim(CAST(${value} AS VARCHAR))`);
 }
