@@ -1,30 +1,26 @@
 import { join } from "node:path";
+import FAMILIES from "../../resources/quality/families.json" with { type: "json" };
 import { remove } from "../platform/files.ts";
-import { literal, parquet } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import type { Download } from "./download.ts";
 import { CPT4, vocabularyError } from "./files.ts";
+import { indexPart, writePart } from "./parts.ts";
 import { withTable } from "./read-table.ts";
 
 export type IndexFacts = { version: string | null; systems: string[]; absent: string[] };
 
-export const indexPart = (folder: string, name: string): string => parquet(join(folder, `${name}.parquet`));
+/** The concepts whose descendants the quality checks ask for. */
+export const FAMILY_HEADS = FAMILIES.flatMap((family) => family.ids);
 
-/** Writes a part of an index. Small row groups let a lookup in a sorted part skip nearly all of it. */
-export function writePart(
-  bench: Workbench,
-  folder: string,
-  name: string,
-  query: string,
-  groupRows = 122_880,
-): Promise<number> {
-  const file = literal(join(folder, `${name}.parquet`));
-  return bench.db.run(`COPY (${query}) TO ${file} (FORMAT parquet, ROW_GROUP_SIZE ${groupRows})`);
-}
+/**
+ * What a code is looked up by, since a million numbers are scanned four times as fast as a million texts.
+ * The odds that a code is taken for another in the largest vocabulary are one in 10^13.
+ */
+export const codeKey = (code: string): string => `md5_number_lower(${code})`;
 
 async function writeConcepts(bench: Workbench, download: Download, folder: string): Promise<void> {
   const write = (rows: string): Promise<number> =>
-    writePart(bench, folder, "concept", `FROM ${rows} ORDER BY ALL`, 16_384);
+    writePart(bench, folder, "concept", `FROM ${rows} ORDER BY ALL`, { groupRows: 16_384 });
   if (!download.has(CPT4)) return void (await withTable(bench, download, { table: "concept" }, write));
 
   for (const table of ["concept", CPT4]) {
@@ -59,20 +55,23 @@ const codesQuery = (concept: string, relationships: string): string => `
     FROM ${concept} WHERE concept_code <> ''
     QUALIFY row_number() OVER (PARTITION BY vocabulary_id, concept_code ORDER BY invalid_reason IS NOT NULL,
       standard_concept IS DISTINCT FROM 'S', valid_end_date DESC, concept_id, domain_id) = 1)
-  SELECT vocabulary_id AS system, concept_code AS code, own.source AS source_concept_id,
+  SELECT vocabulary_id AS system, ${codeKey("concept_code")} AS key, own.source AS source_concept_id,
     coalesce(target, if(is_standard, own.source, 0)) AS concept_id,
     nullif(coalesce(domain, if(is_standard, domain_id, NULL)), '') AS domain, value_concept_id, unit_concept_id
   FROM own LEFT JOIN (FROM link WHERE kind = 'Maps to') USING (source) LEFT JOIN extra USING (source)
-  ORDER BY system, code, concept_id`;
+  ORDER BY system, domain, key`;
 
-const ingredientsQuery = (concept: string, ancestors: string): string => `
-  WITH ingredient AS (SELECT concept_id, standard_concept FROM ${concept} WHERE concept_class_id = 'Ingredient')
-  SELECT descendant_concept_id AS drug_concept_id, ancestor_concept_id AS ingredient_concept_id
-  FROM ${ancestors} SEMI JOIN ingredient ON concept_id = ancestor_concept_id
-  UNION SELECT concept_id, concept_id FROM ingredient WHERE standard_concept = 'S'
+const descendantsQuery = (concept: string, ancestors: string): string => `
+  WITH head AS (
+    SELECT concept_id, true AS ingredient, standard_concept = 'S' AS own FROM ${concept}
+    WHERE concept_class_id = 'Ingredient'
+    UNION ALL SELECT unnest([${FAMILY_HEADS}]), false, false)
+  SELECT ingredient, descendant_concept_id, ancestor_concept_id
+  FROM ${ancestors} JOIN head ON concept_id = ancestor_concept_id
+  UNION SELECT ingredient, concept_id, concept_id FROM head WHERE own
   ORDER BY ALL`;
 
-/** Writes the parts that runs need: concept, codes and ingredients. One query at a time, to bound memory. */
+/** Writes the parts that runs need: concept, codes and descendants. One query at a time, to bound memory. */
 export async function buildIndex(bench: Workbench, download: Download, folder: string): Promise<IndexFacts> {
   const read = <T>(table: string, only: string[], work: (rows: string) => Promise<T>): Promise<T> =>
     withTable(bench, download, { table, only }, work);
@@ -93,10 +92,11 @@ export async function buildIndex(bench: Workbench, download: Download, folder: s
   await read(
     "concept_relationship",
     ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"],
-    (rows) => writePart(bench, folder, "codes", codesQuery(concept, rows), 32_768),
+    (rows) =>
+      writePart(bench, folder, "codes", codesQuery(concept, rows), { groupRows: 65_536, unpacked: true }),
   );
   await read("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"], (rows) =>
-    writePart(bench, folder, "ingredients", ingredientsQuery(concept, rows)),
+    writePart(bench, folder, "descendants", descendantsQuery(concept, rows)),
   );
   return {
     version,

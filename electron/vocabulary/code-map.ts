@@ -9,8 +9,8 @@ import type { Workbench } from "../platform/workbench.ts";
 import type { SourceFile } from "../source/files.ts";
 import { readHeader } from "../source/header.ts";
 import { type LoadedSource, loadSource } from "../source/load.ts";
-import { indexPart, writePart } from "./build-index.ts";
 import { columnsOf, KNOWN_COLUMNS, type Layout, layoutOf } from "./code-map-layouts.ts";
+import { indexPart, writePart } from "./parts.ts";
 import { isBlank } from "./read-table.ts";
 
 /** Raise this whenever the meaning of a code map's rows changes. */

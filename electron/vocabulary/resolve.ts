@@ -3,6 +3,7 @@ import type { CodeMap } from "../../shared/model/project.ts";
 import { didYouMean } from "../platform/near-match.ts";
 import { literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
+import { codeKey } from "./build-index.ts";
 import { readCodeMap } from "./code-map.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
@@ -16,9 +17,9 @@ export type ResolveRequest = {
   projectFolder: string;
 };
 
-const NO_TARGETS = `(SELECT NULL::VARCHAR AS system, NULL::VARCHAR AS code, NULL::INTEGER AS source_concept_id,
-  NULL::INTEGER AS concept_id, NULL::VARCHAR AS domain, NULL::INTEGER AS value_concept_id,
-  NULL::INTEGER AS unit_concept_id LIMIT 0)`;
+const TARGET_COLUMNS = "concept_id, source_concept_id, domain, value_concept_id, unit_concept_id";
+const UNMAPPED = `0 AS concept_id, 0 AS source_concept_id, NULL::VARCHAR AS domain,
+  NULL::INTEGER AS value_concept_id, NULL::INTEGER AS unit_concept_id`;
 
 function unknownSystem(system: string, vocabulary: Vocabulary | null): ProblemError {
   return new ProblemError({
@@ -60,32 +61,31 @@ function vocabularyTargets(
   pairs: string,
   systems: string[],
 ): string {
-  const order = `[${vocabularies.map(literal)}]::VARCHAR[]`;
   // One scan for each system: an equality is what lets DuckDB skip the row groups of the others.
-  const scans = systems.map((system) => `FROM ${vocabulary?.codes} WHERE system = ${literal(system)}`);
+  const hits = systems.map((system) => {
+    const place = vocabularies.indexOf(system);
+    return `
+      SELECT pair.system, code, ${TARGET_COLUMNS}, ${place} AS place
+      FROM ${vocabulary?.codes} AS known JOIN ${pairs} AS pair USING (key)
+      WHERE known.system = ${literal(system)} AND coalesce(pair.system = ${literal(system)}, ${place >= 0})`;
+  });
+  const misses = `SELECT system, code, ${UNMAPPED}, ${vocabularies.length} AS place FROM ${pairs}`;
   return `
-    SELECT system, code, coalesce(concept_id, 0) AS concept_id, coalesce(source_concept_id, 0) AS source_concept_id,
-      domain, value_concept_id, unit_concept_id
-    FROM (
-      SELECT pair.system, pair.code, hit.* EXCLUDE (system, code)
-      FROM ${pairs} AS pair LEFT JOIN (
-        FROM (${scans.join(" UNION ALL ") || NO_TARGETS}) SEMI JOIN ${pairs} USING (code)
-      ) AS hit ON hit.code = pair.code
-        AND coalesce(hit.system = pair.system, list_contains(${order}, hit.system))
-      QUALIFY rank() OVER (PARTITION BY pair.system, pair.code ORDER BY list_position(${order}, hit.system)) = 1)`;
+    SELECT system, code, ${TARGET_COLUMNS} FROM (${[...hits, misses].join(" UNION ALL ")})
+    QUALIFY rank() OVER (PARTITION BY system, code ORDER BY place) = 1`;
 }
 
 function overlayMap(targets: string, pairs: string, map: string, concept: string | undefined): string {
   const domains = concept
     ? `SELECT concept_id, nullif(min(domain_id), '') AS domain
        FROM ${concept} SEMI JOIN (FROM mapped WHERE concept_id <> 0) USING (concept_id) GROUP BY concept_id`
-    : `SELECT concept_id, domain FROM ${NO_TARGETS}`;
+    : `SELECT ${UNMAPPED}`;
   return `
     WITH target AS MATERIALIZED (${targets}), mapped AS MATERIALIZED (FROM ${map} AS entry SEMI JOIN ${pairs} USING (code))
     FROM target ANTI JOIN mapped USING (code)
     UNION ALL
     SELECT system, code, concept_id, coalesce(mapped.source_concept_id, own.source_concept_id), domain,
-      value_concept_id, unit_concept_id
+      mapped.value_concept_id, mapped.unit_concept_id
     FROM (SELECT DISTINCT system, code, source_concept_id FROM target) AS own
       JOIN mapped USING (code) LEFT JOIN (${domains}) USING (concept_id)`;
 }
@@ -102,7 +102,8 @@ export async function resolveCodes(
   const map = request.codeMap ? (await readCodeMap(bench, request.projectFolder, request.codeMap)).sql : null;
   const [pairs, table] = [db.scratchName("pairs"), db.scratchName("concepts")];
   const given = await db.run(
-    `CREATE TABLE ${pairs} AS SELECT system::VARCHAR AS system, code::VARCHAR AS code FROM (${request.codesSql})`,
+    `CREATE TABLE ${pairs} AS SELECT system::VARCHAR AS system, code::VARCHAR AS code,
+       ${codeKey("code::VARCHAR")} AS key FROM (${request.codesSql})`,
   );
   try {
     let targets = vocabularyTargets(request, pairs, await systemsInUse(bench, request, pairs, map));
@@ -110,7 +111,7 @@ export async function resolveCodes(
     const made = await db.run(`
       CREATE TABLE ${table} AS
       SELECT system, code, (row_number() OVER (PARTITION BY system, code ORDER BY concept_id))::INTEGER AS nth,
-        concept_id, source_concept_id, domain, value_concept_id, unit_concept_id
+        ${TARGET_COLUMNS}
       FROM (${targets})`);
     return { table, fansOut: made > given };
   } finally {

@@ -1,7 +1,11 @@
+import { join } from "node:path";
+import type { Concept } from "../../shared/model/cdm.ts";
 import type { Database } from "../platform/database.ts";
+import { remove } from "../platform/files.ts";
 import { literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
-import { indexPart, writePart } from "./build-index.ts";
+import { CONCEPT_RECORD } from "./concepts.ts";
+import { indexPart, writePart } from "./parts.ts";
 
 export type SearchQuery = { text: string; domain?: string; standardOnly?: boolean; limit: number };
 
@@ -30,48 +34,42 @@ export async function buildSearchIndex(
   concept: string,
   folder: string,
 ): Promise<SearchFacts> {
-  await writePart(
-    bench,
-    folder,
-    "ranks",
-    `SELECT (row_number() OVER (ORDER BY NOT standard, invalid, size, concept_id) - 1)::INTEGER AS rank,
-       concept_id, standard
-     FROM (SELECT concept_id, bool_or(standard_concept IS NOT DISTINCT FROM 'S' AND invalid_reason IS NULL) AS standard,
-         bool_and(invalid_reason IS NOT NULL) AS invalid, min(strlen(concept_name)) AS size
-       FROM ${concept} GROUP BY concept_id)
-     ORDER BY rank`,
-    32_768,
+  const write = (name: string, query: string, groupRows?: number): Promise<number> =>
+    writePart(bench, folder, name, query, { groupRows });
+  await write(
+    "_ranked",
+    `SELECT *, standard_concept IS NOT DISTINCT FROM 'S' AND invalid_reason IS NULL AS sound,
+       ${folded("concept_name")} AS name
+     FROM ${concept} ORDER BY NOT sound, invalid_reason IS NOT NULL, strlen(concept_name), concept_id, file_row_number`,
   );
-  const ranks = indexPart(folder, "ranks");
-  const ranked = `(SELECT rank, domain_id, ${folded("concept_name")} AS name, lower(concept_code) AS code
-    FROM ${concept} AS concept JOIN ${ranks} AS ranks USING (concept_id))`;
-  await writePart(
-    bench,
-    folder,
+  const ranked = `(SELECT *, file_row_number::INTEGER AS rank FROM ${indexPart(folder, "_ranked")})`;
+  // One column in small groups: fetching fifty scattered rows is then quick, and so is reading the footer.
+  await write("records", `SELECT to_json(${CONCEPT_RECORD})::VARCHAR AS record FROM ${ranked}`, 4096);
+  await write(
     "starts",
-    `SELECT left(unnest([name, code]), ${KEY_LENGTH}) AS key, rank, domain_id FROM ${ranked} ORDER BY key`,
+    `SELECT left(unnest([name, lower(concept_code)]), ${KEY_LENGTH}) AS key, rank, domain_id FROM ${ranked} ORDER BY key`,
     65_536,
   );
-  await writePart(
-    bench,
-    folder,
+  await write(
     "words",
     `SELECT word, rank >> 6 AS block, bit_or(1::UBIGINT << (rank & 63)::UBIGINT) AS bits
      FROM (SELECT rank, unnest(list_append(string_split(name, ' '), '${DOMAIN_MARK}' || domain_id)) AS word FROM ${ranked})
      GROUP BY ALL ORDER BY word, block`,
   );
-  return bench.db.one(`SELECT count(*) AS standards FROM ${ranks} WHERE standard`);
+  const facts = await bench.db.one<SearchFacts>(`SELECT count(*) AS standards FROM ${ranked} WHERE sound`);
+  await remove(join(folder, "_ranked.parquet"));
+  return facts;
 }
 
 const startsWith = (column: string, start: string): string =>
   `${column} >= ${literal(start)} AND ${column} < ${literal(start + LAST_CHARACTER)}`;
 
-/** The ids of the best matches, best first. */
-export async function searchIds(
+/** The best matches, best first. */
+export async function searchConcepts(
   db: Database,
   index: { folder: string; facts: SearchFacts },
   query: SearchQuery,
-): Promise<number[]> {
+): Promise<Concept[]> {
   const text = query.text.replaceAll("\0", " ").toWellFormed().trim().slice(0, 1000).toWellFormed();
   const limit = Math.min(Math.floor(query.limit), MAX_RESULTS);
   if (text === "" || !(limit > 0)) return [];
@@ -110,9 +108,9 @@ export async function searchIds(
     SELECT rank::INTEGER AS rank FROM (${matches.map((match) => `(${match})`).join(" UNION ALL ")})
     GROUP BY rank ORDER BY min(fit) > 0, rank >= ${standards}, min(fit), rank LIMIT ${limit}`);
   if (best.length === 0) return [];
-  const ids = await db.all<{ rank: number; id: number }>(
-    `SELECT rank, concept_id AS id FROM ${indexPart(index.folder, "ranks")} WHERE rank IN (${best.map((one) => one.rank)})`,
-  );
-  const byRank = new Map(ids.map((one) => [one.rank, one.id]));
-  return best.flatMap((one) => byRank.get(one.rank) ?? []);
+  const records = await db.all<{ rank: number; record: string }>(`
+    SELECT file_row_number AS rank, record FROM ${indexPart(index.folder, "records")}
+    WHERE file_row_number IN (${best.map((one) => one.rank)})`);
+  const byRank = new Map(records.map((one) => [one.rank, one.record]));
+  return best.map((one) => JSON.parse(byRank.get(one.rank) as string));
 }

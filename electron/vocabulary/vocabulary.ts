@@ -1,15 +1,16 @@
 import type { Concept } from "../../shared/model/cdm.ts";
 import type { Cache, CacheEntry } from "../platform/cache.ts";
 import type { Workbench } from "../platform/workbench.ts";
-import { buildIndex, indexPart, writePart } from "./build-index.ts";
+import { buildIndex, FAMILY_HEADS } from "./build-index.ts";
 import { findConcepts } from "./concepts.ts";
 import { type Download, openDownload } from "./download.ts";
 import { vocabularyDigest, vocabularyError } from "./files.ts";
+import { indexPart, writePart } from "./parts.ts";
 import { withTable } from "./read-table.ts";
-import { buildSearchIndex, type SearchQuery, searchIds } from "./search.ts";
+import { buildSearchIndex, type SearchQuery, searchConcepts } from "./search.ts";
 
 /** Raise this whenever an index's layout or meaning changes. */
-const INDEX_FORMAT = 1;
+const INDEX_FORMAT = 2;
 
 export type Vocabulary = {
   digest: string;
@@ -19,10 +20,12 @@ export type Vocabulary = {
   systems: string[];
   /** Which of `concept_ancestor` and `vocabulary` the download lacks: drug eras and `version` need them. */
   absent: string[];
-  /** A relation of system, code, source_concept_id, concept_id, domain, value_concept_id, unit_concept_id. */
+  /** For `resolveCodes`: the targets of each code, by system and `codeKey`. */
   codes: string;
   /** A relation of drug_concept_id, ingredient_concept_id. */
   ingredients: string;
+  /** The ancestor_concept_id, descendant_concept_id pairs of the families that the quality checks use. */
+  families: string;
   /** A typed relation with the CDM's columns; empty if the download lacks the table. */
   table(name: string): Promise<string>;
   concepts(ids: number[]): Promise<Concept[]>;
@@ -42,7 +45,7 @@ export async function openVocabulary(bench: Workbench, path: string, indexes: Ca
     await openDownload(bench, path); // It says what is missing.
     throw changed();
   }
-  const keyOf = (part: string): unknown => ["vocabulary", INDEX_FORMAT, digest, part];
+  const keyOf = (part: string): unknown => ["vocabulary", INDEX_FORMAT, FAMILY_HEADS, digest, part];
 
   function fromDownload<Facts>(
     part: string,
@@ -57,11 +60,14 @@ export async function openVocabulary(bench: Workbench, path: string, indexes: Ca
 
   const core = await fromDownload("core", (download, folder) => buildIndex(bench, download, folder));
   const concept = indexPart(core.folder, "concept");
+  const descendants = indexPart(core.folder, "descendants");
   return {
     digest,
     ...core.facts,
     codes: indexPart(core.folder, "codes"),
-    ingredients: indexPart(core.folder, "ingredients"),
+    ingredients: `(SELECT descendant_concept_id AS drug_concept_id, ancestor_concept_id AS ingredient_concept_id
+      FROM ${descendants} WHERE ingredient)`,
+    families: `(SELECT ancestor_concept_id, descendant_concept_id FROM ${descendants} WHERE NOT ingredient)`,
     async table(table) {
       if (table === "concept") return concept;
       const entry = await fromDownload(`table ${table}`, (download, folder) =>
@@ -74,9 +80,7 @@ export async function openVocabulary(bench: Workbench, path: string, indexes: Ca
       const index = await indexes.entry(keyOf("search"), (folder) =>
         buildSearchIndex(bench, concept, folder),
       );
-      const ids = await searchIds(bench.db, index, query);
-      const found = await findConcepts(bench.db, concept, ids);
-      return found.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+      return searchConcepts(bench.db, index, query);
     },
   };
 }

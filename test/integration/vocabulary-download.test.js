@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { cdmDefinition } from "../../electron/cdm/definition.ts";
+import { FAMILY_HEADS } from "../../electron/vocabulary/build-index.ts";
 import { vocabularyDigest, vocabularyFiles } from "../../electron/vocabulary/files.ts";
 import { openVocabulary } from "../../electron/vocabulary/vocabulary.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
@@ -26,7 +27,11 @@ const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
 const withConcepts = (from, to) => ({ ...ATHENA, "CONCEPT.csv": ATHENA["CONCEPT.csv"].replace(from, to) });
 
 async function contents({ bench, vocabulary }) {
-  const relations = [vocabulary.codes, vocabulary.ingredients, await vocabulary.table("concept")];
+  const relations = [
+    `${vocabulary.codes} ORDER BY ALL`,
+    vocabulary.ingredients,
+    await vocabulary.table("concept"),
+  ];
   return [vocabulary.version, ...(await Promise.all(relations.map((sql) => bench.db.all(`FROM ${sql}`))))];
 }
 
@@ -125,6 +130,15 @@ test("a drug leads to each of its ingredients, and an ingredient to itself", asy
     "42>40",
     "42>41",
   ]);
+});
+
+test("the families that checks ask about are kept apart from ingredients", async () => {
+  const ancestors = `${ATHENA["CONCEPT_ANCESTOR.csv"]}${FAMILY_HEADS[0]}\t2\t1\t1\n`;
+  const { bench, vocabulary } = await testVocabulary({ ...ATHENA, "CONCEPT_ANCESTOR.csv": ancestors });
+  expect(await bench.db.all(`FROM ${vocabulary.families}`)).toEqual([
+    { ancestor_concept_id: FAMILY_HEADS[0], descendant_concept_id: 2 },
+  ]);
+  expect(await bench.db.all(`FROM ${vocabulary.ingredients}`)).toHaveLength(4);
 });
 
 test("concepts and relationships alone will do, and what is absent is said", async () => {
