@@ -25,6 +25,8 @@ export type ColumnContext = {
   dates: Set<string>;
 };
 
+const KEY_HINT = "(Warren numbers the rows unless this field is mapped; store_index_map remembers a key.)";
+
 const isDate = (field: CdmField): boolean => field.type === "date" || field.type === "datetime";
 
 const isConcept = (field: CdmField): boolean => /concept_id(_\d)?$/.test(field.name);
@@ -48,6 +50,7 @@ export function authorsWords(arrows: Arrow[], fieldComment: string): string {
 
 function withoutArrow(field: CdmField, comment: string): ColumnDraft {
   if (field.primaryKey && (!comment || meansNumbered(comment) || meansEmpty(comment))) return {};
+  if (field.primaryKey) return { value: { todo: joinWords(comment, KEY_HINT) } };
   if (!comment || meansEmpty(comment)) {
     const says = comment ? `the spec says "${comment}"` : "the spec has no arrow into it";
     return field.required ? { value: { todo: `Required, but ${says}.` } } : {};
@@ -121,8 +124,7 @@ function certainValue(
 
 /** How to go on, where the author's words would not say. */
 function hint(field: CdmField, arrows: Arrow[], context: ColumnContext): string | undefined {
-  if (field.primaryKey)
-    return "(Remove this to let Warren number the rows; store_index_map remembers a key.)";
+  if (field.primaryKey) return KEY_HINT;
   if (isRowId(field) && field.references && !context.keys.has(field.references)) {
     return `(The spec shows no key for ${field.references}. A lookup needs a store_index_map on its map.)`;
   }

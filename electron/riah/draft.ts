@@ -49,7 +49,7 @@ function draftMap(
 function draftHomeless(map: TableArrow, cdm: CdmDefinition): SelectionDraft {
   const names = mentionedFields(map).filter(Boolean);
   const fields = names.map((name) => ({ table: map.target.name, name, type: "text" as const }));
-  const selection = draftSelection(map, fields, new Map(), String);
+  const selection = draftSelection(map, fields, new Map());
   const arrows = Map.groupBy(map.arrows, ({ to }) => to);
   for (const name of names) {
     const todo = authorsWords(arrows.get(name) ?? [], map.target.fields.get(name)?.comment ?? "");

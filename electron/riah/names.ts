@@ -23,7 +23,7 @@ export const STEM_VIEW = "stem_table";
 /** What `from` calls a source table. A scan of a database names its tables without an extension. */
 export function sourceOf(table: SpecTable): string {
   if (table.stem) return STEM_VIEW;
-  const file = table.name.split(/[\\/]/).at(-1) ?? "";
+  const file = table.name.split(/[\\/:]/).at(-1) ?? "";
   return /\.(csv|tsv|txt|dat|psv|gz|parquet)$/i.test(file) ? file : `${file}.csv`;
 }
 

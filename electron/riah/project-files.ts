@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Document, parseDocument } from "yaml";
 import { listFolder } from "../platform/files.ts";
 
-export type ProjectFile = { file: string; id: string; text: string; document: Document };
+export type ProjectFile = { file: string; id: string; text: string };
 
 export const parseYaml = (text: string): Document => parseDocument(text, { schema: "failsafe" });
 
@@ -14,9 +14,8 @@ export async function readProjectFiles(projectFolder: string): Promise<ProjectFi
     for (const name of await listFolder(join(projectFolder, folder))) {
       if (!/^[^.].*\.ya?ml$/i.test(name)) continue;
       const text = await readFile(join(projectFolder, folder, name), "utf8");
-      const document = parseYaml(text);
-      const id = document.get("id");
-      files.push({ file: `${folder}/${name}`, id: typeof id === "string" ? id : "", text, document });
+      const id = parseYaml(text).get("id");
+      files.push({ file: `${folder}/${name}`, id: typeof id === "string" ? id : "", text });
     }
   }
   return files;

@@ -26,12 +26,21 @@ function tableTodos(map: TableArrow, from: string): string[] {
   ].filter(Boolean);
 }
 
+/** As a column, a to-do for the primary key would read as a map that numbers its own rows. */
+function keyTodos(fields: CdmField[], columns: Map<string, ColumnDraft>): string[] {
+  const name = fields.find((field) => field.primaryKey)?.name ?? "";
+  const value = columns.get(name)?.value;
+  if (typeof value !== "object" || !("todo" in value)) return [];
+  columns.delete(name);
+  return [`${name}: ${value.todo}`];
+}
+
 /** Drafts a column for each of `fields`. What the spec says of any other field becomes a to-do of the map. */
 export function draftSelection(
   map: TableArrow,
   fields: CdmField[],
   keys: Map<string, TableKey>,
-  describeUnknown: (field: string) => string,
+  describeUnknown = (field: string): string => `There is no field ${field}.`,
 ): SelectionDraft {
   const context = { map, keys, dates: dateColumns(map, fields) };
   const arrows = Map.groupBy(map.arrows, (arrow) => arrow.to);
@@ -47,7 +56,7 @@ export function draftSelection(
       ),
     );
   const from = sourceOf(map.source);
-  const todos = [...new Set([...tableTodos(map, from), ...unknown])];
+  const todos = [...new Set([...tableTodos(map, from), ...unknown, ...keyTodos(fields, columns)])];
   return { from, todos, notes: map.source.comment ? [map.source.comment] : [], columns };
 }
 

@@ -8,7 +8,7 @@ import { ProblemError } from "../../shared/model/problem.ts";
 import { errorCode, ifExists } from "../platform/files.ts";
 
 export const SPEC_LIMITS = {
-  unpackedBytes: 512 * 2 ** 20,
+  unpackedBytes: 256 * 2 ** 20,
   /** What is left without the scanned values, all of which is held in memory. */
   designBytes: 32 * 2 ** 20,
   nesting: 200,
@@ -129,12 +129,15 @@ async function unpackDesign(path: string): Promise<Buffer> {
   return readDesign(path, unpacked);
 }
 
-/** The JSON of a spec, gzipped or plain, without its scanned values. */
-export async function readSpecJson(path: string): Promise<unknown> {
+export async function requireSpecFile(path: string): Promise<void> {
   const stats = await ifExists(stat(path));
   if (!stats?.isFile()) {
     throw unreadableSpec(path, `there is no file at ${path}`, "Check the path, and try again.");
   }
+}
+
+/** The JSON of a spec, gzipped or plain, without its scanned values. */
+export async function readSpecJson(path: string): Promise<unknown> {
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(await unpackDesign(path)));
   } catch (error) {

@@ -49,7 +49,8 @@ const sourceName = (value: unknown): string =>
 const columnName = (value: unknown): string => sourceName(value).toLowerCase();
 
 /** Rabbit-in-a-Hat's own CDM definitions hold names such as `"offset"`, `metadata date` and `x_id*`. */
-const cdmName = (value: unknown): string => columnName(value).replaceAll("*", "").replace(/\s+/g, "_");
+const cdmName = (value: unknown): string =>
+  columnName(value).replaceAll("*", "").replace(/\s+/g, "_").replace(/^_+/, "");
 
 const wordsOf = (arrow: JsonObject | undefined): { logic: string; comment: string } => ({
   logic: text(arrow?.logic),

@@ -98,7 +98,7 @@ export class Stem {
   }
 
   #part(map: TableArrow): SelectionDraft {
-    const part = draftSelection(map, this.#fields, this.#keys, String);
+    const part = draftSelection(map, this.#fields, this.#keys);
     for (const field of this.#fields) {
       const column = part.columns.get(field.name);
       if (typeof column?.value !== "string" || isRowId(field)) continue;
