@@ -1,6 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
+import type { CdmVersion } from "../../shared/model/cdm.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import { generateDemo } from "../demo/generate.ts";
 import { listFolder } from "../platform/files.ts";
@@ -30,10 +31,10 @@ function pathFrom(folder: string, path: string): string {
   return inner.replaceAll(sep, "/") || ".";
 }
 
-function projectFile(folder: string, { source, vocabulary }: Paths): string {
+function projectFile(folder: string, { source, vocabulary }: Paths, cdm: CdmVersion = "5.4"): string {
   const dev = { source: pathFrom(folder, source), vocabulary: vocabulary && pathFrom(folder, vocabulary) };
   return stringify(
-    { format: 1, name: basename(folder) || "warren", cdm: "5.4", environments: { dev } },
+    { format: 1, name: basename(folder) || "warren", cdm, environments: { dev } },
     { lineWidth: 0 },
   );
 }
@@ -107,12 +108,14 @@ export async function createDemoProject(request: {
 }
 
 /** A project with no steps. Its source folder may come later. */
-export async function createEmptyProject(request: { folder: string } & Paths): Promise<string> {
+export async function createEmptyProject(
+  request: { folder: string; cdm?: CdmVersion } & Paths,
+): Promise<string> {
   const folder = resolve(request.folder);
   if (request.vocabulary) await requireVocabulary(request.vocabulary);
   await fillFolder(folder, async (draft) => {
     await mkdir(join(draft, "steps"));
-    await writeFile(join(draft, "warren.yaml"), projectFile(folder, request));
+    await writeFile(join(draft, "warren.yaml"), projectFile(folder, request, request.cdm));
   });
   return folder;
 }

@@ -1,7 +1,7 @@
 -- The lives as Synthea 3.3 would export them: each view in the schema `source` becomes a CSV file.
 CREATE SCHEMA source;
 
-CREATE MACRO id_of(key) AS ((key::UHUGEINT << 64) + hash(key))::UUID;
+CREATE MACRO id_of(key) AS ((key::UHUGEINT << 64) + draw(key, 'id'))::UUID;
 CREATE MACRO instant(moment) AS strftime(moment, '%Y-%m-%dT%H:%M:%SZ');
 CREATE MACRO system_of(vocabulary) AS
   CASE vocabulary WHEN 'SNOMED' THEN 'SNOMED-CT' WHEN 'ICD10CM' THEN 'ICD10' ELSE vocabulary END;
