@@ -139,7 +139,7 @@ export async function detectDialect(
   const head = await readHead(file, container, settings);
   const announced = /^"?sep=([^\r\n])"?[,;\t]*[\r\n]/i.exec(head.toString("latin1", 0, 1024))?.[1];
   const declared = settings.delimiter ?? announced;
-  if (declared !== undefined && !/^(?!["\r\n])\p{ASCII}$/u.test(declared)) {
+  if (declared !== undefined && !/^(?!["\r\n\d])\p{ASCII}$/u.test(declared)) {
     const remedy = `Set ${setting(file.name, "`delimiter` to one character, such as ';',")}.`;
     throw refusal(file, "source_delimiter", `cannot be split at '${declared}'.`, remedy);
   }

@@ -24,10 +24,10 @@ const PADDING = literal(" \t\r\n\u00a0");
 const trimmed = (value: string): string => `nullif(trim(${value}, ${PADDING}), '')`;
 
 /** Trimming is dear, so it is kept for the values that may need it. For values of one line. */
-function trimmedIfPadded(value: string, whenPadded = trimmed(value)): string {
+function trimmedIfPadded(value: string, firstCases = ""): string {
   const ends = [..." \t\u00a0"].map((padding) => `NOT suffix(${value}, '${padding}')`);
   return `CASE WHEN ${value} BETWEEN '!' AND '\u009f' AND ${ends.join(" AND ")} THEN ${value}
-    WHEN ${value} <> '' THEN ${whenPadded} END`;
+    WHEN ${value} = '' THEN NULL ${firstCases} ELSE ${trimmed(value)} END`;
 }
 
 /** No text means null here, for DuckDB would drop an extra last field that did, and hide a stray separator. */
@@ -71,7 +71,7 @@ async function parseClean(
     (index) => {
       const value = `f${places[index]}`;
       // DuckDB keeps the quotes of a value that is padded outside them.
-      return trimmedIfPadded(value, `if(prefix(${trimmed(value)}, '"'), ${untidy}, ${trimmed(value)})`);
+      return trimmedIfPadded(value, `WHEN prefix(ltrim(${value}, ' \t'), '"') THEN ${untidy}`);
     },
   );
   const csv = readCsv(job.file.path, layout.delimiter, layout.width, "header = true, buffer_size = 8388608");
