@@ -28,6 +28,7 @@ const LAYOUTS: Layout[] = [
     name: "source_to_concept_map",
     code: "source_code",
     target: "target_concept_id",
+    status: USAGI.status,
     sourceConcept: "source_concept_id",
     sourceVocabulary: "source_vocabulary_id",
     invalidReason: "invalid_reason",

@@ -1,15 +1,9 @@
-import { stat } from "node:fs/promises";
-import { resolve } from "node:path";
-import { ProblemError } from "../../shared/model/problem.ts";
-import type { CodeMap, Source } from "../../shared/model/project.ts";
-import { ifExists } from "../platform/files.ts";
+import type { CodeMap } from "../../shared/model/project.ts";
 import { didYouMean } from "../platform/near-match.ts";
 import { identifier, literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
-import type { SourceFile } from "../source/files.ts";
-import { readHeader } from "../source/header.ts";
-import { type LoadedSource, loadSource } from "../source/load.ts";
-import { columnsOf, KNOWN_COLUMNS, type Layout, layoutOf } from "./code-map-layouts.ts";
+import { type CodeMapFile, codeMapError, loadCodeMap, openCodeMap } from "./code-map-file.ts";
+import { columnsOf, type Layout } from "./code-map-layouts.ts";
 import { indexPart, writePart } from "./parts.ts";
 import { isBlank } from "./read-table.ts";
 
@@ -26,60 +20,7 @@ export type ReadCodeMap = {
   counted: number;
 };
 
-export type CodeMapFile = { source: Source; file: SourceFile; layout: Layout };
-
 const TYPES = ["EVENT", "VALUE", "UNIT", "OPERATOR", "TYPE", "NUMBER"];
-
-export function codeMapError(
-  file: string,
-  what: string,
-  remedy: string,
-  place: { line?: number; column?: string; value?: string } = {},
-): ProblemError {
-  const message = `The code map ${file}${place.line ? `, line ${place.line},` : ""} ${what}`;
-  return new ProblemError({ code: "bad_code_map", message, remedy, file, ...place });
-}
-
-export async function openCodeMap(
-  bench: Workbench,
-  projectFolder: string,
-  codeMap: CodeMap,
-): Promise<CodeMapFile> {
-  const { file, encoding } = codeMap;
-  const path = resolve(projectFolder, file);
-  if (!(await ifExists(stat(path)))?.isFile()) {
-    throw codeMapError(
-      file,
-      "does not exist.",
-      "Give `code_map` the path of a file, relative to the project.",
-    );
-  }
-  const source = { name: file, patterns: [file], settings: encoding ? { encoding } : {} };
-  const header = await readHeader(bench, source, [{ name: file, path }], KNOWN_COLUMNS);
-  const layout = layoutOf(header);
-  if (layout) return { source, file: { name: file, path }, layout };
-  throw codeMapError(
-    file,
-    "is not a Usagi save, a Usagi review export or a source_to_concept_map.",
-    "Its header needs sourceCode with conceptId or targetConceptId, or source_code with target_concept_id.",
-  );
-}
-
-/** Loads columns of a code map. A ragged row may hide a mapping, so none is tolerated. */
-export async function loadCodeMap(
-  bench: Workbench,
-  { source, file }: CodeMapFile,
-  columns: string[],
-): Promise<LoadedSource> {
-  const loaded = await loadSource(bench, source, [file], columns);
-  if (loaded.malformed.count === 0) return loaded;
-  const { line, reason } = await bench.db.one<{ line: number; reason: string }>(
-    `SELECT _line AS line, reason FROM (${loaded.malformed.sql}) ORDER BY line LIMIT 1`,
-  );
-  throw codeMapError(source.name, `cannot be read: ${reason}`, "Correct the line, or save the file again.", {
-    line,
-  });
-}
 
 /** Usagi doubles a backslash and writes a newline as \n. Text that it cannot have written stays as it is. */
 const unescaped = (text: string): string => String.raw`

@@ -36,7 +36,7 @@ function readCell(field: CdmField, cell: string): { value: string; fault?: Fault
       fault: fault(`strlen(${cell}) > 1`, "a single letter"),
     };
   }
-  if (field.type === "text") return { value: field.required ? cell : `nullif(${cell}, '')` };
+  if (field.type === "text") return { value: field.required ? `trim(${cell})` : `nullif(trim(${cell}), '')` };
   if (field.type === "date") {
     const date = `try_strptime(${cell}, ['%Y%m%d', '%Y-%m-%d'])::DATE`;
     return {
@@ -91,7 +91,7 @@ async function readTable<T>(
     throw vocabularyError(`${label} ${why}.`, AS_IT_CAME);
   });
   const faults = [...shapeFaults(names), ...cells.flatMap((cell) => cell.fault ?? [])];
-  const isEmpty = `c0 = '' AND concat(${names.map((_, index) => `c${index}`)}) = ''`;
+  const isEmpty = `c0 < '!' AND trim(concat(${names.map((_, index) => `c${index}`)})) = ''`;
   const values = cells.map((cell, index) => `${file.fields[index]?.name} := ${cell.value}`);
 
   async function firstFault(): Promise<Error> {

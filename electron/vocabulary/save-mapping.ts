@@ -1,11 +1,12 @@
-import { readFile, realpath, stat } from "node:fs/promises";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { isUtf8 } from "node:buffer";
+import { readFile, stat } from "node:fs/promises";
 import type { Concept } from "../../shared/model/cdm.ts";
 import { ifExists, writeWhole } from "../platform/files.ts";
 import { literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import { readLayout } from "../source/header.ts";
-import { codeMapError, codeOf, loadCodeMap, openCodeMap, typeOf } from "./code-map.ts";
+import { codeOf, typeOf } from "./code-map.ts";
+import { codeMapError, codeMapPath, loadCodeMap, openCodeMap } from "./code-map-file.ts";
 import { KNOWN_COLUMNS, USAGI_SAVE } from "./code-map-layouts.ts";
 
 export type CodeMapping = {
@@ -101,21 +102,13 @@ function edited(draft: Draft, row: string): string {
   return lines.join("");
 }
 
-/** Where a path really leads, though its last parts may not exist yet. */
-async function realPlace(path: string): Promise<string> {
-  const parent = dirname(path);
-  return (await ifExists(realpath(path))) ?? resolve(await realPlace(parent), relative(parent, path));
-}
-
 async function save(bench: Workbench, projectFolder: string, mapping: CodeMapping): Promise<void> {
   const { file, code, concept } = mapping;
   const refusal = (what: string, remedy: string): Error =>
     codeMapError(file, `was not changed: ${what}`, remedy);
-  const path = await realPlace(resolve(projectFolder, file));
-  const inside = relative(await realpath(projectFolder), path);
-  if (isAbsolute(inside) || inside.split(sep)[0] === ".." || !/\.csv$/i.test(inside)) {
-    throw refusal("it is not a .csv file in the project.", "Use a name such as code-maps/labs.csv.");
-  }
+  const path = await codeMapPath(projectFolder, file);
+  if (!/\.csv$/i.test(path))
+    throw refusal("it is not a .csv file.", "Use a name such as code-maps/labs.csv.");
   if (code === "" || code !== code.trim() || /[\0\r]/.test(code)) {
     throw refusal(`a code map cannot hold the code '${code}'.`, "Trim the code in the mapping.");
   }
@@ -123,7 +116,11 @@ async function save(bench: Workbench, projectFolder: string, mapping: CodeMappin
     throw refusal(`${concept.id} is not a concept id.`, "Pick a concept from the vocabulary.");
   }
 
-  const read = (): Promise<string | null> => ifExists(readFile(path, "utf8"));
+  const read = async (): Promise<string> => {
+    const bytes = (await ifExists(readFile(path))) ?? Buffer.alloc(0);
+    if (isUtf8(bytes)) return bytes.toString();
+    throw refusal("it is not UTF-8 text.", "Save it as UTF-8, as Usagi does.");
+  };
   const text = await read();
   const names = NEW_HEADER.toLowerCase().split(",");
   const draft = text

@@ -13,6 +13,8 @@ export type SearchQuery = { text: string; domain?: string; standardOnly?: boolea
 export type SearchFacts = { standards: number };
 
 const MAX_WORDS = 12;
+/** A shorter word is matched whole: `10` is not the start of `100`, and `co` starts too much to be of use. */
+const SHORTEST_STEM = 3;
 const MAX_RESULTS = 1000;
 const KEY_LENGTH = 64;
 const LAST_CHARACTER = "\u{10FFFF}";
@@ -70,7 +72,7 @@ export async function searchConcepts(
   index: { folder: string; facts: SearchFacts },
   query: SearchQuery,
 ): Promise<Concept[]> {
-  const text = query.text.replaceAll("\0", " ").toWellFormed().trim().slice(0, 1000).toWellFormed();
+  const text = query.text.replaceAll("\0", " ").trim().slice(0, 1000).toWellFormed();
   const limit = Math.min(Math.floor(query.limit), MAX_RESULTS);
   if (text === "" || !(limit > 0)) return [];
   const typed = await db.one<{ name: string; code: string }>(
@@ -81,7 +83,8 @@ export async function searchConcepts(
   const isWanted = query.standardOnly ? `rank < ${standards}` : "true";
 
   const matches = [...new Set([typed.name, typed.code])]
-    .filter((key) => key !== "" && key.length <= KEY_LENGTH)
+    .filter(Boolean)
+    .map((key) => [...key].slice(0, KEY_LENGTH).join(""))
     .map(
       (key) => `SELECT rank, if(key = ${literal(key)}, 0, 1) AS fit FROM ${indexPart(index.folder, "starts")}
         WHERE ${startsWith("key", key)} AND ${isWanted} ${inDomain} ORDER BY fit, rank LIMIT ${limit * 2}`,
@@ -89,7 +92,7 @@ export async function searchConcepts(
   const words = [...new Set(typed.name.split(" "))].filter(Boolean).slice(0, MAX_WORDS);
   if (words.length > 0) {
     const terms = words.map((word) =>
-      word.length > 1 ? startsWith("word", word) : `word = ${literal(word)}`,
+      word.length >= SHORTEST_STEM ? startsWith("word", word) : `word = ${literal(word)}`,
     );
     if (query.domain) terms.push(`word = ${literal(DOMAIN_MARK + query.domain)}`);
     const postings = terms.map(

@@ -72,8 +72,9 @@ test.each([
   ["line 2, has '4.05E+06' in conceptid", `${SAVE}a,,APPROVED,4.05E+06,,\n`],
   ["line 2, has '' in conceptid", `${SAVE}a,,APPROVED,,,\n`],
   ["line 2, has 'IS_A' in mappingtype", `${SAVE}a,,APPROVED,1,IS_A,\n`],
-  ["line 3, cannot be read", `${SAVE}a,,APPROVED,1,,\nb,x,y,APPROVED,1,,\n`],
+  ["line 3, has 7 fields", `${SAVE}a,,APPROVED,1,,\nb,x,y,APPROVED,1,,\n`],
   ["is not a Usagi save", "code,concept\na,1\n"],
+  ["has a column 'status'", "sourceCode,conceptId,Status\na,1,UNCHECKED\n"],
   ["does not exist", undefined],
 ])("a code map is refused with: %s", async (message, text) => {
   await expect((await project(text)).targets()).rejects.toThrow(message);
@@ -147,7 +148,7 @@ describe("saving a picked concept", () => {
   test.each([
     ["is not a plain Usagi save", `${STCM}a,0,L,1,\n`],
     ["UTF-8", Buffer.from(`${SAVE}a,é,APPROVED,1,,\n`, "latin1")],
-    ["not a .csv file in the project", SAVE, { file: "../map.csv" }],
+    ["is outside the project", SAVE, { file: "../map.csv" }],
     ["1.5 is not a concept id", SAVE, { concept: { id: 1.5 } }],
   ])("changes nothing when refused with: %s", async (message, text, more) => {
     const map = await project(text);

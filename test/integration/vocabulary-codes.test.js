@@ -143,7 +143,7 @@ test.skipIf(!hasSharedData)(
     const vocabulary = await openVocabulary(bench, padded, bench.cache);
     const expected = await bench.db.all(String.raw`
     SELECT concept_id AS id FROM ${await vocabulary.table("concept")}
-    WHERE regexp_matches(concept_name, '(?i)\bcaps') AND regexp_matches(concept_name, '\b25') ORDER BY id`);
+    WHERE regexp_matches(concept_name, '(?i)\bcaps') AND regexp_matches(concept_name, '\b25\b') ORDER BY id`);
     const found = await vocabulary.search({ text: "25 caps", limit: 1000 });
     expect(expected.length).toBeGreaterThan(20);
     expect(found.map(({ id }) => id).sort((a, b) => a - b)).toEqual(expected.map(({ id }) => id));

@@ -50,7 +50,7 @@ describe("a download gives the same vocabulary", () => {
     ["with mixed line ends", withRows((cells, index) => cells.join("\t") + (index % 3 === 1 ? "\r" : ""))],
     [
       "with empty rows and no final newline",
-      rewritten((text) => text.replace("\n", "\n\n\t\t\n").slice(0, -1)),
+      rewritten((text) => text.replace("\n", "\n\n\t\t\n  \n").slice(0, -1)),
     ],
     ["with trailing tabs trimmed", rewritten((text) => text.replaceAll("\t\n", "\n"))],
     [
@@ -71,6 +71,7 @@ describe("a download gives the same vocabulary", () => {
       "saved by R",
       rewritten((text) => text.replaceAll("19700101", "1970-01-01").replaceAll("\t\n", "\tNA\n")),
     ],
+    ["with spaces around text", rewritten((text) => text.replace(/\t(SNOMED|Maps to|100)\t/g, "\t $1 \t"))],
     ["with blank dates", rewritten((text) => text.replaceAll("19700101\t20991231", "\t"))],
   ])("%s", async (_how, files, inside) => {
     clean ??= await contents(await testVocabulary());
