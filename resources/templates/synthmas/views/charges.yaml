@@ -20,8 +20,8 @@ union:
       encounter: encounter
       code: code
       start: start
-      # Tells apart the charges for one code at one instant; see `turn` in payments.yaml.
-      # An encounter's own charge is the first on its claim.
+      # Tells apart like charges: one code, in one encounter, at one instant.
+      # The encounter's own charge comes first.
       turn: row_number() over (partition by encounter, code, start) + if(shares_visit_code, 1, 0)
       charge: charge
       cost_with_refills: cost_with_refills

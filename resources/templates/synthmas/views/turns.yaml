@@ -1,0 +1,12 @@
+id: turns
+description: For the transactions of those encounters, which of the like charges each one belongs to.
+from: claims_transactions.csv
+optional: true
+with:
+  repeat: { from: repeats, on: { encounter: appointmentid }, keep: first, missing: skip }
+columns:
+  line: _row
+  # A CHARGE comes before its payments, and like charges come in the order of their clinical file.
+  turn: >-
+    count(*) filter (where type = 'CHARGE')
+    over (partition by appointmentid, procedurecode, fromdate order by _row)
