@@ -11,7 +11,7 @@ export function stepLook(step: StepStatus, orphaned: boolean): Look {
   return STATE_LOOKS[step.state];
 }
 
-export function runLook(run: Run): Look {
+export function runLook(run: Omit<Run, "steps">): Look {
   if (run.orphaned) return INTERRUPTED;
   const look = STATE_LOOKS[run.status];
   return run.status === "running" && run.abortRequested ? { ...look, word: "Aborting" } : look;
@@ -31,4 +31,10 @@ export function durationOf(span: Pick<StepRun, "startedAt" | "finishedAt"> | nul
 /** The rows that a step put in its tables, or null if it did not run to its end. */
 export function rowsMade({ rows }: StepRun): number | null {
   return rows.written === null ? null : rows.written + (rows.added ?? 0);
+}
+
+/** Why a step was, or was not, in a cascade run. */
+export function partIn(run: Pick<Run, "cascadeStepIds">, step: StepRun): string {
+  if (run.cascadeStepIds?.includes(step.id)) return "Member";
+  return step.followUp ? "Follow-up" : "Outside";
 }

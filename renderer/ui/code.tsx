@@ -45,7 +45,6 @@ export function Code(props: {
         .trimEnd()
         .split(/\r?\n/)
         .map((line, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: a line is known by its number
           <span key={index} className="code-line" data-marked={props.markedLines?.includes(index + 1)}>
             {tinted(line, TOKENS[props.language])}
           </span>

@@ -37,3 +37,7 @@ export function formatAgo(iso: string, now = Date.now()): string {
   const hours = Math.floor(minutes / 60);
   return hours < 24 ? RELATIVE.format(-hours, "hour") : RELATIVE.format(-Math.floor(hours / 24), "day");
 }
+
+export function ifKnown(value: number | null, format: (value: number) => string): string | null {
+  return value === null ? null : format(value);
+}

@@ -8,12 +8,14 @@ import type { OutputOf } from "./method.ts";
 import { riahContract } from "./riah.ts";
 import { runContract } from "./run.ts";
 import { sessionContract } from "./session.ts";
+import { stepContract } from "./step.ts";
 import { trustContract } from "./trust.ts";
 
 /** Every method that the window may call. Names are unique across the slices. */
 export const contract = {
   ...sessionContract,
   ...runContract,
+  ...stepContract,
   ...designContract,
   ...riahContract,
   ...checksContract,

@@ -10,6 +10,8 @@ export const RunId = z.int().positive();
 
 export type Started = { runId: number };
 
+export type RunSummary = Omit<Run, "steps">;
+
 export type RestorePlan = {
   restored: { id: number; run: Run | null };
   replaced: { id: number; run: Run | null };
@@ -30,6 +32,8 @@ export const runContract = {
   resumeRun: method(Nothing).returns<Started | null>(),
   abortRun: method(Nothing).returns<null>(),
   /** The environment's runs, newest first. */
-  listRuns: method(z.object({ before: RunId.optional(), limit: z.int().min(1).max(200) })).returns<Run[]>(),
+  listRuns: method(z.object({ before: RunId.optional(), limit: z.int().min(1).max(200) })).returns<
+    RunSummary[]
+  >(),
   getRun: method(z.object({ runId: RunId })).returns<Run | null>(),
 };

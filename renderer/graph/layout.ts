@@ -1,0 +1,154 @@
+import dagre from "@dagrejs/dagre";
+import type { Edge } from "../../shared/model/plan.ts";
+import { POST_AUTOMATION, PRE_AUTOMATION } from "../../shared/model/project.ts";
+import { type Box, bottomOf, downThrough, type Point, topOf, turnInto, turnOutOf } from "./paths.ts";
+import { reduceEdges } from "./reduce.ts";
+
+/** `middle` is where the edge's label goes. */
+export type Route = { edge: Edge; path: string; middle: Point };
+
+export type Layout = { width: number; height: number; boxes: Map<string, Box>; routes: Route[] };
+
+const STEP = { width: 190, height: 48 };
+const AUTOMATION = { width: 250, height: 28 };
+const GAP = { x: 16, y: 30 };
+/** More alike steps than this wrap into a grid, with lanes between its columns for their edges. */
+const LONGEST_ROW = 6;
+const GRID_GAP = { x: 40, y: 12 };
+const LANE = 13;
+
+/** What dagre places: one step, or a grid of steps that have the same neighbours. */
+type Block = { key: string; ids: string[]; columns: number; width: number; height: number };
+
+function blockOf(ids: string[]): Block {
+  const key = ids[0] as string;
+  if (ids.length === 1) {
+    return {
+      key,
+      ids,
+      columns: 1,
+      ...(key === PRE_AUTOMATION || key === POST_AUTOMATION ? AUTOMATION : STEP),
+    };
+  }
+  const columns = Math.ceil(Math.sqrt(ids.length / 2));
+  const rows = Math.ceil(ids.length / columns);
+  return {
+    key,
+    ids,
+    columns,
+    width: columns * (STEP.width + GRID_GAP.x),
+    height: rows * (STEP.height + GRID_GAP.y),
+  };
+}
+
+function blocksOf(order: string[], edges: Edge[]): Block[] {
+  const incoming = Map.groupBy(edges, (edge) => edge.to);
+  const outgoing = Map.groupBy(edges, (edge) => edge.from);
+  const neighbours = (id: string): string =>
+    JSON.stringify([
+      incoming
+        .get(id)
+        ?.map(({ from }) => from)
+        .sort(),
+      outgoing
+        .get(id)
+        ?.map(({ to }) => to)
+        .sort(),
+    ]);
+  return [...Map.groupBy(order, neighbours).values()].flatMap((alike) =>
+    alike.length > LONGEST_ROW ? [blockOf(alike)] : alike.map((id) => blockOf([id])),
+  );
+}
+
+function boxesIn(block: Block, frame: Box): [string, Box][] {
+  if (block.ids.length === 1) return [[block.key, frame]];
+  return block.ids.map((id, index) => [
+    id,
+    {
+      ...STEP,
+      x: frame.x + GRID_GAP.x / 2 + (index % block.columns) * (STEP.width + GRID_GAP.x),
+      y: frame.y + GRID_GAP.y / 2 + Math.floor(index / block.columns) * (STEP.height + GRID_GAP.y),
+    },
+  ]);
+}
+
+/** The top and bottom of each row of blocks, by the row's centre line. Edges bend only between rows. */
+function rowsOf(frames: Box[]): Map<number, { top: number; bottom: number }> {
+  const rows = Map.groupBy(frames, (frame) => frame.y + frame.height / 2);
+  return new Map(
+    [...rows].map(([centre, boxes]) => {
+      const half = Math.max(...boxes.map((box) => box.height)) / 2;
+      return [centre, { top: centre - half, bottom: centre + half }];
+    }),
+  );
+}
+
+/** Lays the steps out from top to bottom, given in run order, and routes the edges that no others imply. */
+export function layOut(order: string[], allEdges: Edge[]): Layout {
+  const edges = reduceEdges(order, allEdges);
+  const blocks = blocksOf(order, edges);
+  const blockHolding = new Map(blocks.flatMap((block) => block.ids.map((id) => [id, block])));
+  // Dagre keeps its nodes in plain objects, where a step called "constructor" would not be safe.
+  const nameOf = (id: string): string => `:${blockHolding.get(id)?.key}`;
+
+  const graph = new dagre.graphlib.Graph();
+  graph.setGraph({ nodesep: GAP.x, edgesep: GAP.x, ranksep: GAP.y });
+  for (const { key, width, height } of blocks.toReversed()) graph.setNode(nameOf(key), { width, height });
+  for (const { from, to } of edges)
+    graph.setEdge(nameOf(from), nameOf(to), { weight: to === POST_AUTOMATION ? 1 : 2 });
+  dagre.layout(graph);
+
+  const frameOf = (id: string): Box => {
+    const { x, y, width, height } = graph.node(nameOf(id));
+    return { x: x - width / 2, y: y - height / 2, width, height };
+  };
+  const boxes = new Map(blocks.flatMap((block) => boxesIn(block, frameOf(block.key))));
+  const rows = rowsOf(blocks.map((block) => frameOf(block.key)));
+
+  function end(id: string): { box: Box; inGrid: boolean; top: number; bottom: number } {
+    const frame = frameOf(id);
+    const row = rows.get(frame.y + frame.height / 2) ?? { top: frame.y, bottom: frame.y + frame.height };
+    return { box: boxes.get(id) ?? frame, inGrid: blockHolding.get(id)?.ids.length !== 1, ...row };
+  }
+
+  function route(edge: Edge): Route {
+    const [from, to] = [end(edge.from), end(edge.to)];
+    const startX = from.inGrid ? from.box.x + from.box.width + LANE : bottomOf(from.box).x;
+    const endX = to.inGrid ? to.box.x - LANE : topOf(to.box).x;
+    const bends: Point[] = graph.edge(nameOf(edge.from), nameOf(edge.to)).points?.slice(1, -1) ?? [];
+    const passing = bends.flatMap(({ x, y }) => {
+      const row = rows.get(y);
+      return row
+        ? [
+            { x, y: row.top },
+            { x, y: row.bottom },
+          ]
+        : [];
+    });
+    const points = [{ x: startX, y: from.bottom }, ...passing, { x: endX, y: to.top }];
+    const start = from.inGrid ? turnOutOf(from.box, startX) : downThrough([bottomOf(from.box)]);
+    const finish = to.inGrid ? turnInto(to.box, endX) : `L${endX},${to.box.y}`;
+    const [before, after] = points.slice(points.length / 2 - 1) as [Point, Point];
+    return {
+      edge,
+      path: `M${start} L${downThrough(points)} ${finish}`,
+      middle: { x: (before.x + after.x) / 2, y: (before.y + after.y) / 2 },
+    };
+  }
+
+  const { width = 0, height = 0 } = graph.graph();
+  return { width, height, boxes, routes: edges.map(route) };
+}
+
+/** An edge that the layout left out, drawn on demand: it leaves by the side, to keep clear of the others. */
+export function detour(edge: Edge, from: Box, to: Box): Route {
+  const side = to.x + to.width / 2 > from.x + from.width / 2 ? 1 : -1;
+  const start = { x: from.x + (side > 0 ? from.width : 0), y: from.y + from.height / 2 };
+  const finish = { x: to.x + to.width / 2 + side * to.width * 0.3, y: to.y };
+  const swing = side * Math.max(side * finish.x, side * start.x + 60);
+  return {
+    edge,
+    path: `M${start.x},${start.y} C${swing},${start.y} ${finish.x},${(start.y + finish.y) / 2} ${finish.x},${finish.y}`,
+    middle: { x: (start.x + 3 * swing + 4 * finish.x) / 8, y: (11 * start.y + 5 * finish.y) / 16 },
+  };
+}

@@ -1,0 +1,62 @@
+import type { ReactElement } from "react";
+import { useShallow } from "zustand/react/shallow";
+import { type Run, SKIP_OUTSIDE_CASCADE, SKIP_RUN_ENDED, type StepRun } from "../../shared/model/run.ts";
+import { openStep } from "../store/actions.ts";
+import { useApp } from "../store/store.ts";
+import { LinkButton } from "../ui/button.tsx";
+import { formatCount, formatDuration, ifKnown } from "../ui/format.ts";
+import { STATE_LOOKS, StateBadge } from "../ui/state-badge.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { durationOf, partIn, rowsMade } from "./describe.ts";
+
+const SKIPS: Record<string, string> = {
+  [SKIP_OUTSIDE_CASCADE]: "Outside the cascade: its rows were kept",
+  [SKIP_RUN_ENDED]: "The run ended first",
+};
+
+/** Each step of a run, as a bar from when it began to when it ended. `now` is null once the run is not in flight. */
+export function Timeline({ run, now }: { run: Run; now: number | null }): ReactElement {
+  const existing = new Set(useApp(useShallow((state) => state.status?.steps.map((step) => step.id) ?? [])));
+  const start = Date.parse(run.startedAt);
+  const instants = [run, ...run.steps].flatMap(({ startedAt, finishedAt }) => finishedAt ?? startedAt ?? []);
+  const end = now ?? Math.max(...instants.map(Date.parse));
+  const share = (ms: number): string => `${(ms / Math.max(1, end - start)) * 100}%`;
+
+  function bar(step: StepRun): ReactElement {
+    if (step.status === "skipped" || !step.startedAt) {
+      const reason = step.failureReason ?? "";
+      return (
+        <span className="muted" title={reason}>
+          {SKIPS[reason] ?? reason}
+        </span>
+      );
+    }
+    const began = Date.parse(step.startedAt);
+    return (
+      <div className="timeline-track" role="img" aria-label={`Began after ${formatDuration(began - start)}`}>
+        <div
+          data-tone={STATE_LOOKS[step.status].tone}
+          style={{ marginLeft: share(began - start), width: share(durationOf(step) ?? end - began) }}
+        />
+      </div>
+    );
+  }
+
+  const part: Column<StepRun> = { header: "Part", cell: (step) => partIn(run, step) };
+  const columns: Column<StepRun>[] = [
+    {
+      header: "Step",
+      cell: ({ id }) => (existing.has(id) ? <LinkButton onClick={() => openStep(id)}>{id}</LinkButton> : id),
+    },
+    ...(run.trigger === "rerun_cascade" ? [part] : []),
+    { header: "Status", cell: (step) => <StateBadge look={STATE_LOOKS[step.status]} /> },
+    { header: "Timeline", cell: bar },
+    {
+      header: "Took",
+      numeric: true,
+      cell: (step) => (step.status === "skipped" ? null : ifKnown(durationOf(step), formatDuration)),
+    },
+    { header: "Rows", numeric: true, cell: (step) => ifKnown(rowsMade(step), formatCount) },
+  ];
+  return <Table label="Steps of this run" columns={columns} rows={run.steps} rowKey={(step) => step.id} />;
+}

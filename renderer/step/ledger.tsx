@@ -1,0 +1,48 @@
+import type { ReactElement } from "react";
+import type { Ledger as Counts, MapLedger } from "../../shared/model/run.ts";
+import { formatCount } from "../ui/format.ts";
+import { Card } from "../ui/layout.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+
+const FATES = [
+  { count: "written", header: "Written", tone: "success" },
+  { count: "filtered", header: "Filtered", tone: "neutral" },
+  { count: "rejected", header: "Rejected", tone: "danger" },
+] as const;
+
+/** Shown only when some map has any. */
+const ASIDES = [
+  { count: "added", header: "Added", meaning: "further rows made from one source row" },
+  { count: "cut", header: "Cut", meaning: "values shortened to fit their field" },
+  { count: "raised", header: "Raised", meaning: "rows with a value raised to its not_before" },
+] as const;
+
+function countColumn({ count, header }: { count: keyof Counts; header: string }): Column<MapLedger> {
+  return { header, numeric: true, cell: (map) => formatCount(map[count]) };
+}
+
+function Shares({ map }: { map: MapLedger }): ReactElement {
+  return (
+    <div className="ledger-shares">
+      {FATES.filter(({ count }) => map[count] > 0).map(({ count, header, tone }) => (
+        <span key={count} data-tone={tone} title={header} style={{ flexGrow: map[count] }} />
+      ))}
+    </div>
+  );
+}
+
+export function Ledger({ runId, maps }: { runId: number | null; maps: MapLedger[] }): ReactElement {
+  const asides = ASIDES.filter(({ count }) => maps.some((map) => map[count] > 0));
+  const columns: Column<MapLedger>[] = [
+    { header: "From", cell: (map) => map.from },
+    { header: "To", cell: (map) => map.to },
+    { header: "Share", cell: (map) => <Shares map={map} /> },
+    ...[{ count: "read", header: "Read" } as const, ...FATES, ...asides].map(countColumn),
+  ];
+  const notes = asides.map(({ header, meaning }) => ` ${header}: ${meaning}.`).join("");
+  return (
+    <Card title={`Row ledger of run ${runId}`} description={`Read = written + filtered + rejected.${notes}`}>
+      <Table label="Row ledger" columns={columns} rows={maps} />
+    </Card>
+  );
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import type { MapLedger, StepRun } from "../model/run.ts";
+import { method } from "./method.ts";
+import { type RunSummary, StepId } from "./run.ts";
+
+const Step = z.object({ stepId: StepId });
+const Page = Step.extend({ offset: z.int().min(0), limit: z.int().min(1).max(200) });
+
+/** What the CDM holds from a step. */
+export type StepOutputSummary = {
+  runId: number;
+  ledgers: MapLedger[];
+  tables: { name: string; rows: number }[];
+  rejects: number;
+};
+
+export type OutputPage = {
+  total: number;
+  /** All the table's fields, in the CDM's order. `filled` is false for one that the step never writes. */
+  fields: { name: string; numeric: boolean; concept: boolean; filled: boolean }[];
+  /** Each value as text. The first is the row's id. */
+  rows: (string | null)[][];
+};
+
+export type RejectedRow = {
+  table: string;
+  file: string;
+  line: number | null;
+  column: string | null;
+  value: string | null;
+  reason: string;
+};
+
+export type PastStepRun = { run: RunSummary; step: StepRun };
+
+export const stepContract = {
+  /** Null when the CDM holds nothing from the step. */
+  getStepOutput: method(Step).returns<StepOutputSummary | null>(),
+  pageStepOutput: method(Page.extend({ table: z.string() })).returns<OutputPage>(),
+  pageStepRejects: method(Page).returns<{ total: number; rows: RejectedRow[] }>(),
+  /** By id. Those that the vocabulary lacks are left out. */
+  nameConcepts: method(z.object({ ids: z.array(z.int()).max(5000) })).returns<Record<number, string>>(),
+  /** The step's own file, then those of the views that it reads. */
+  getStepFiles: method(Step).returns<{ file: string; text: string }[]>(),
+  /** The query of each of its maps, as the step's file now stands. */
+  getStepSql: method(Step).returns<{ from: string; to: string; sql: string }[]>(),
+  /** The runs in which it really ran, newest first. */
+  listStepRuns: method(Step.extend({ limit: z.int().min(1).max(200) })).returns<PastStepRun[]>(),
+};
