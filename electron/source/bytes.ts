@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
@@ -9,9 +8,6 @@ import type { SourceFile } from "./files.ts";
 import { damaged, LIMITS, refusal, setting } from "./refusals.ts";
 
 export type Container = "text" | "gzip" | "parquet";
-
-const LF = 10;
-const CR = 13;
 
 /** What a file is, by its first bytes: names mislead. */
 export async function containerOf(file: SourceFile): Promise<Container> {
@@ -76,28 +72,5 @@ export async function* textChunks(
     if (errorCode(error) !== "ERR_ENCODING_NOT_SUPPORTED") throw error;
     const what = `is declared to have the encoding '${encoding}', which is not one that Warren knows.`;
     throw refusal(file, "source_encoding", what, "Use a name such as windows-1252, iso-8859-2 or utf-16le.");
-  }
-}
-
-/** The lines up to the last that holds anything. Null unless all is UTF-8, in lines of an ordinary length. */
-export async function countLines(file: SourceFile, signal?: AbortSignal): Promise<number | null> {
-  const handle = await open(file.path);
-  try {
-    const buffer = Buffer.allocUnsafeSlow(Math.min((await handle.stat()).size + 1, 2 ** 21));
-    let breaks = 0;
-    for (let position = 0; ; ) {
-      signal?.throwIfAborted();
-      const { bytesRead } = await handle.read(buffer, 0, buffer.length, position);
-      const last = bytesRead < buffer.length;
-      let end = last ? bytesRead : buffer.lastIndexOf(LF);
-      while (end > 0 && (buffer[end - 1] === LF || buffer[end - 1] === CR)) end--;
-      const lines = buffer.subarray(0, Math.max(end, 0));
-      if (!isUtf8(lines) || (end <= 0 && !last)) return null;
-      for (let at = lines.indexOf(LF); at >= 0; at = lines.indexOf(LF, at + 1)) breaks++;
-      if (last) return breaks + 1;
-      position += end;
-    }
-  } finally {
-    await handle.close();
   }
 }

@@ -15,7 +15,7 @@ export type Layout = { names: string[]; headings: string[] } & (
 
 export type TextLayout = Extract<Layout, Dialect>;
 
-const BUILT_IN = ["_n", "_file", "_row", "_key", "_line"];
+const BUILT_IN = ["_n", "_k", "_file", "_row", "_key", "_line"];
 
 /** A heading that is repeated, or is a built-in's name, is numbered; a missing one is named for its place. */
 function distinctNames(headings: string[]): string[] {

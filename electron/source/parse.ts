@@ -2,13 +2,20 @@ import { join } from "node:path";
 import { remove } from "../platform/files.ts";
 import { identifier, literal, parquet, readPath } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
-import { countLines } from "./bytes.ts";
 import type { SourceFile } from "./files.ts";
 import { columnPlaces, type Layout, type TextLayout } from "./header.ts";
 import { damaged, LIMITS } from "./refusals.ts";
 import { tidy } from "./tidy.ts";
 
-export type ParseJob = { file: SourceFile; layout: Layout; columns: string[]; limit: number };
+export type ParseJob = {
+  file: SourceFile;
+  layout: Layout;
+  columns: string[];
+  limit: number;
+  /** As `LineCounter` counts them. Without it, the file is never taken to be clean. */
+  countLines?: () => Promise<number | null>;
+};
+
 export type Parsed = { rows: number; malformed: number };
 
 /** The columns asked for, and `shift`: how far each row's line is past its number. */
@@ -77,7 +84,7 @@ async function parseClean(
   const csv = readCsv(job.file.path, layout.delimiter, layout.width, "header = true, buffer_size = 8388608");
   const [rows, lines] = await Promise.allSettled([
     store(bench, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length),
-    countLines(job.file, bench.db.signal),
+    job.countLines?.(),
   ]);
   bench.db.signal?.throwIfAborted();
   if (rows.status === "rejected" || lines.status === "rejected" || lines.value !== rows.value + 1)
@@ -150,7 +157,7 @@ export async function parseFile(bench: Workbench, job: ParseJob, folder: string)
     /^utf-?8$/i.test(layout.encoding ?? "utf-8") &&
     layout.dataLine === 2 &&
     layout.width === layout.names.length &&
-    job.limit === Infinity;
+    job.countLines !== undefined;
   return (
     (mayBeClean && (await parseClean(bench, job, layout, folder))) || parseUntidy(bench, job, layout, folder)
   );

@@ -3,11 +3,12 @@ import { rename, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Source } from "../../shared/model/project.ts";
 import type { CacheEntry } from "../platform/cache.ts";
-import { fileSignature } from "../platform/file-digests.ts";
+import { fileSignature, hashFile } from "../platform/file-digests.ts";
 import { listFolder, makePrivateFolder, remove } from "../platform/files.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import type { SourceFile } from "./files.ts";
 import { type Layout, readLayout } from "./header.ts";
+import { LineCounter } from "./line-counter.ts";
 import { type Parsed, type ParseJob, parseFile } from "./parse.ts";
 import { changedWhileRead } from "./refusals.ts";
 
@@ -71,17 +72,27 @@ async function parseWhole(
 
 async function wholePart(bench: Workbench, job: ParseJob, unchanged: Unchanged): Promise<Part> {
   const { file, layout } = job;
-  const shape = ["source columns", (await stat(file.path)).size, layout];
-  const digest = bench.digests.of(file.path, bench.db.signal);
+  const { size } = await stat(file.path);
+  const shape = ["source columns", size, layout];
+  const counter = new LineCounter();
+  const digest = bench.digests.of(file.path, bench.db.signal, (bytes) => counter.add(bytes));
   // Its failure is met where it is awaited, unless the parse has failed first.
   digest.catch(() => {});
+  const countLines = async (): Promise<number | null> => {
+    await digest;
+    if (counter.bytes === size) return counter.lines;
+    // The digest was known, so no bytes came by.
+    const again = new LineCounter();
+    await hashFile(file.path, bench.db.signal, (bytes) => again.add(bytes));
+    return again.lines;
+  };
   let entry: CacheEntry<Parsed> | null = null;
   for (const columns of await parsedBefore(bench, shape)) {
     if (!job.columns.every((column) => columns.includes(column))) continue;
     entry ??= await bench.cache.find<Parsed>(partKey(await digest, job, columns));
   }
   if (!entry) {
-    entry = await parseWhole(bench, job, digest, unchanged);
+    entry = await parseWhole(bench, { ...job, countLines }, digest, unchanged);
     await noteParsed(bench, shape, job.columns);
   }
   return { ...entry.facts, file, layout, folder: entry.folder, version: await digest };

@@ -107,8 +107,10 @@ export class RecordScanner {
           if (end === NEEDS_MORE) {
             return this.#ended || length - this.start > LIMITS.recordBytes ? this.#giveUpLine() : NEEDS_MORE;
           }
-          at = this.#skipPadding(end);
+          at = end;
+          while (at < length && bytes[at] === SPACE && delimiter !== SPACE) at++;
         } while (at < length && bytes[at] === QUOTE);
+        at = this.#skipPadding(at);
         const after = at < length ? bytes[at] : LF;
         if (after !== delimiter && after !== LF && after !== CR) return this.#giveUpLine();
         if (this.breaks > 0 && this.width > 0 && fields > 2 * this.width) return this.#giveUpLine();

@@ -1,5 +1,7 @@
+import { isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { LineCounter } from "../../electron/source/line-counter.ts";
 import { sampleSource } from "../../electron/source/load.ts";
 import { RecordScanner } from "../../electron/source/records.ts";
 import { writeFiles } from "../support/folders.js";
@@ -40,6 +42,21 @@ test("records do not depend on where the chunks end", () => {
   const property = fc.property(noise, (text) => {
     const bytes = Buffer.from(text);
     expect(records([...bytes].map((byte) => Buffer.of(byte)))).toEqual(records([bytes]));
+  });
+  fc.assert(property, runs(2000));
+});
+
+test("lines are counted, and UTF-8 is checked, wherever the chunks end", () => {
+  const piece = fc.constantFrom(
+    ...["x", "\n", "\r\n", "é", "€", "🐇"].map((text) => Buffer.from(text)),
+    Buffer.of(0xe9),
+    Buffer.of(0x80),
+  );
+  const property = fc.property(fc.array(piece), fc.integer({ min: 1, max: 6 }), (pieces, size) => {
+    const bytes = Buffer.concat(pieces);
+    const counter = new LineCounter();
+    for (let at = 0; at < bytes.length; at += size) counter.add(bytes.subarray(at, at + size));
+    expect(counter.lines).toBe(isUtf8(bytes) ? bytes.toString().trimEnd().split("\n").length : null);
   });
   fc.assert(property, runs(2000));
 });

@@ -1,0 +1,45 @@
+import { isUtf8 } from "node:buffer";
+import { LIMITS } from "./refusals.ts";
+
+const LF = 10;
+const CR = 13;
+
+/** Checks what DuckDB does not, on bytes that are passing anyway: that all is UTF-8, and how many lines there are. */
+export class LineCounter {
+  bytes = 0;
+  #breaks = 0;
+  #finalBreaks = 0;
+  #lineStart = 0;
+  #longest = 0;
+  #valid = true;
+  /** The last character so far, which may go on in the next chunk. */
+  #tail = Buffer.alloc(0);
+
+  add(chunk: Buffer): void {
+    const offset = this.bytes;
+    this.bytes += chunk.length;
+    if (!this.#valid) return;
+    const text = this.#tail.length > 0 ? Buffer.concat([this.#tail, chunk]) : chunk;
+    let whole = text.length;
+    while (whole > text.length - 3 && (text[whole - 1] ?? 0) >> 6 === 2) whole--;
+    if ((text[whole - 1] ?? 0) >> 6 === 3) whole--;
+    this.#valid = isUtf8(text.subarray(0, whole));
+    this.#tail = Buffer.from(text.subarray(whole));
+
+    for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) {
+      this.#breaks++;
+      this.#longest = Math.max(this.#longest, offset + at - this.#lineStart);
+      this.#lineStart = offset + at + 1;
+    }
+    let end = chunk.length;
+    while (chunk[end - 1] === LF || chunk[end - 1] === CR) end--;
+    if (end > 0) this.#finalBreaks = 0;
+    for (const byte of chunk.subarray(end)) if (byte === LF) this.#finalBreaks++;
+  }
+
+  /** The lines up to the last that holds anything. Null unless all is UTF-8, in lines within the limit. */
+  get lines(): number | null {
+    if (Math.max(this.#longest, this.bytes - this.#lineStart) > LIMITS.recordBytes) return null;
+    return this.#valid && isUtf8(this.#tail) ? this.#breaks - this.#finalBreaks + 1 : null;
+  }
+}
