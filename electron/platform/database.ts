@@ -110,6 +110,7 @@ export class Database {
   }
 
   async close(): Promise<void> {
+    if (this.#closed) return;
     this.#closed = true;
     await this.#interrupt();
     for (const connection of this.#idle.splice(0)) connection.closeSync();

@@ -14,7 +14,10 @@ export async function fileSignature(path: string): Promise<string | null> {
   return stats && signatureOf(stats);
 }
 
-export async function hashFile(path: string, signal?: AbortSignal): Promise<string> {
+/** Sees each chunk of a file as it is hashed, which spares a second read. */
+export type Observer = (bytes: Buffer) => void;
+
+export async function hashFile(path: string, signal?: AbortSignal, observe?: Observer): Promise<string> {
   const hash = createHash("sha256");
   const handle = await open(path);
   try {
@@ -23,7 +26,9 @@ export async function hashFile(path: string, signal?: AbortSignal): Promise<stri
       signal?.throwIfAborted();
       const { bytesRead } = await handle.read(buffer, 0, buffer.length);
       if (bytesRead === 0) return hash.digest("hex").slice(0, 32);
-      hash.update(buffer.subarray(0, bytesRead));
+      const bytes = buffer.subarray(0, bytesRead);
+      hash.update(bytes);
+      observe?.(bytes);
     }
   } finally {
     await handle.close();
@@ -49,8 +54,8 @@ export class FileDigests {
     return new FileDigests(path, known);
   }
 
-  /** The digest of the file's bytes, or null when there is no such file. */
-  async of(path: string, signal?: AbortSignal): Promise<string | null> {
+  /** The digest of the file's bytes, or null when there is no such file. `observe` is called only if this call reads it. */
+  async of(path: string, signal?: AbortSignal, observe?: Observer): Promise<string | null> {
     const stats = await ifExists(stat(path, { bigint: true }));
     if (!stats) return null;
     const signature = signatureOf(stats);
@@ -63,11 +68,17 @@ export class FileDigests {
     const key = `${path}:${signature}`;
     const shared = settled ? this.#hashing.get(key) : undefined;
     if (shared) return shared.catch(() => hashFile(path, signal));
-    const hashing = hashFile(path, signal);
+    const hashing = hashFile(path, signal, observe);
     if (settled) this.#hashing.set(key, hashing);
     const digest = await hashing.finally(() => this.#hashing.delete(key));
     this.#remember(path, { signature, digest, settled });
     return digest;
+  }
+
+  /** The digest that the file had with this signature, if it is known without reading it. */
+  peek(path: string, signature: string | null): string | undefined {
+    const known = this.#known.get(path);
+    return known?.signature === signature ? known.digest : undefined;
   }
 
   /** Records the digest of a file that Warren has just put in place. */

@@ -19,7 +19,7 @@ export type Ledger = {
   added: number;
   /** Values cut to fit their field. */
   cut: number;
-  /** Values raised to their `not_before`. */
+  /** Rows with a value raised to its `not_before`. */
   raised: number;
 };
 

@@ -1,0 +1,157 @@
+import { identifier } from "../../platform/sql.ts";
+import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, RANKINGS } from "./functions.ts";
+import { Objection, type Ordering, type Syntax } from "./syntax.ts";
+import { ORDER, type Tree } from "./tree.ts";
+
+type Read = (syntax: Syntax | undefined) => Tree;
+type Piece = (operands: string[]) => string;
+
+/** Gathers a node's operands, giving for each the piece of SQL where it will stand. */
+class Operands {
+  readonly trees: Tree[] = [];
+  readonly #read: Read;
+
+  constructor(read: Read) {
+    this.#read = read;
+  }
+
+  add(syntax: Syntax | undefined, before = "", after = ""): Piece {
+    const position = this.trees.push(this.#read(syntax)) - 1;
+    return (operands) => `${before}${operands[position]}${after}`;
+  }
+
+  orders(orders: Ordering[] = []): Piece[] {
+    return orders.map(({ type, null_order, expression }) => {
+      const nulls = /FIRST/.test(null_order) ? "NULLS FIRST" : "NULLS LAST";
+      return this.add(expression, "", ` ${type === "DESCENDING" ? "DESC" : "ASC"} ${nulls}`);
+    });
+  }
+
+  arguments(syntax: Syntax): Piece[] {
+    return (syntax.arguments ?? []).map(({ name, expression }) =>
+      this.add(expression, name ? `${identifier(name)} := ` : ""),
+    );
+  }
+}
+
+const sourceOrder: Piece = () => ORDER;
+
+const clause =
+  (keyword: string, pieces: Piece[]): Piece =>
+  (operands) =>
+    pieces.length > 0 ? `${keyword}${pieces.map((piece) => piece(operands)).join(", ")}` : "";
+
+function checkedName(syntax: Syntax): string {
+  const name = syntax.function_name?.toLowerCase() ?? "";
+  if (syntax.catalog || (syntax.schema && syntax.schema !== "main")) {
+    throw new Objection(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
+  }
+  const objection = objectionTo(name, syntax.arguments?.length ?? 0);
+  if (objection) throw new Objection(objection);
+  return name;
+}
+
+/** An aggregate's call, with an order for its rows wherever their order could show in the result. */
+function orderedCall(
+  name: string,
+  syntax: Syntax,
+  operands: Operands,
+  order: Piece[],
+  tieBreak: Piece[],
+): Piece {
+  const given = operands.arguments(syntax);
+  const settling = syntax.distinct && tieBreak.length > 0 ? given.slice(0, 1) : tieBreak;
+  const orderBy = clause(" ORDER BY ", ORDERLESS_AGGREGATES.has(name) ? [] : [...order, ...settling]);
+  const condition = syntax.filter ?? syntax.filter_expr;
+  const filter = condition && operands.add(condition, " FILTER (WHERE ", ")");
+  const [distinct, nulls] = [syntax.distinct ? "DISTINCT " : "", syntax.ignore_nulls ? " IGNORE NULLS" : ""];
+  return (sql) =>
+    `${identifier(name)}(${distinct}${clause("", given)(sql)}${orderBy(sql)}${nulls})${filter?.(sql) ?? ""}`;
+}
+
+function readSetting(name: string, trees: Tree[]): Tree {
+  const [first] = trees;
+  if (name !== "param" && !first) return { kind: "setting", name };
+  if (name === "param" && trees.length === 1 && first?.kind === "literal" && first.type === "text") {
+    return { kind: "setting", name, argument: first.text };
+  }
+  throw new Objection(
+    name === "param" ? "Write param('name'), with the name in quotes." : `${name}() takes nothing.`,
+  );
+}
+
+export function readCall(syntax: Syntax, read: Read): Tree {
+  const name = checkedName(syntax);
+  const operands = new Operands(read);
+  if (AGGREGATES.has(name)) {
+    const print = orderedCall(name, syntax, operands, operands.orders(syntax.order_bys?.orders), [
+      sourceOrder,
+    ]);
+    return { kind: "aggregate", operands: operands.trees, print };
+  }
+  if (syntax.distinct || syntax.filter || syntax.order_bys?.orders) {
+    throw new Objection(`${name} is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY.`);
+  }
+  const given = clause("", operands.arguments(syntax));
+  const { trees } = operands;
+  if (["param", "vocabulary_version", "cdm_version"].includes(name)) return readSetting(name, trees);
+
+  const infix = trees.length === 2 && /^([-+*/%]|\|\||\/\/)$/.test(name);
+  const called = /^[a-z_0-9]+_[a-z_0-9]+$/.test(name) ? name : identifier(name);
+  const print: Piece = (sql) => (infix ? `(${sql[0]} ${name} ${sql[1]})` : `${called}(${given(sql)})`);
+  const [first, second] = trees;
+  if (name === "if") return { kind: "choice", operands: trees, results: [1, 2], print };
+  if (name === "greatest" || name === "least")
+    return { kind: "choice", operands: trees, results: [...trees.keys()], print };
+  if (name !== "nullif" || !first || !second || trees.length > 2)
+    return { kind: "scalar", operands: trees, print };
+  // nullif(dose, 'NA') compares the text, and only what is left becomes a number.
+  const blank: Tree = { kind: "comparison", operands: [first, second], print: ([a, b]) => `(${a} = ${b})` };
+  return {
+    kind: "choice",
+    operands: [blank, first],
+    results: [1],
+    print: ([isBlank, value]) => `CASE WHEN ${isBlank} THEN NULL ELSE ${value} END`,
+  };
+}
+
+function readBound(bound: string, distance: Syntax | undefined, operands: Operands): Piece {
+  const side = /PRECEDING/.test(bound) ? "PRECEDING" : "FOLLOWING";
+  if (bound.startsWith("EXPR")) return operands.add(distance, "", ` ${side}`);
+  return () => (bound.startsWith("UNBOUNDED") ? `UNBOUNDED ${side}` : "CURRENT ROW");
+}
+
+export function readWindow(syntax: Syntax, read: Read): Tree {
+  const name = checkedName(syntax);
+  const operands = new Operands(read);
+  const partitions = clause(
+    "PARTITION BY ",
+    (syntax.partitions ?? []).map((key) => operands.add(key)),
+  );
+  const orders = operands.orders(syntax.orders);
+  const { start = "", end = "" } = syntax;
+  const unit = /_(ROWS|RANGE|GROUPS)$/.exec(end)?.[1] ?? /_(ROWS|RANGE|GROUPS)$/.exec(start)?.[1] ?? "ROWS";
+  const [from, to] = [
+    readBound(start, syntax.start_expr, operands),
+    readBound(end, syntax.end_expr, operands),
+  ];
+  const exclusion = { CURRENT_ROW: " EXCLUDE CURRENT ROW", GROUP: " EXCLUDE GROUP", TIES: " EXCLUDE TIES" }[
+    syntax.exclude_clause ?? ""
+  ];
+
+  // A RANGE or GROUPS frame holds tied rows together; their order is then settled inside the call instead.
+  const readsFrame = AGGREGATES.has(name) || /^(first|last|nth)_value$/.test(name);
+  const keepsTies =
+    RANKINGS.has(name) || (readsFrame && (unit !== "ROWS" || /GROUP|TIES/.test(exclusion ?? "")));
+  const ownOrder = operands.orders(syntax.arg_orders);
+  const tieBreak = (keepsTies && readsFrame) || ownOrder.length > 0 ? [...orders, sourceOrder] : [];
+  const call = orderedCall(name, syntax, operands, ownOrder, RANKINGS.has(name) ? [] : tieBreak);
+  const orderBy = clause(" ORDER BY ", keepsTies ? orders : [...orders, sourceOrder]);
+  const frame: Piece = (sql) =>
+    readsFrame ? ` ${unit} BETWEEN ${from(sql)} AND ${to(sql)}${exclusion ?? ""}` : "";
+  return {
+    kind: "window",
+    operands: operands.trees,
+    print: (sql) => `${call(sql)} OVER (${partitions(sql)}${orderBy(sql)}${frame(sql)})`,
+  };
+}

@@ -1,0 +1,324 @@
+import type { Expression, Place } from "../../shared/model/project.ts";
+import { didYouMean } from "../platform/near-match.ts";
+import { faultAt } from "../platform/problems.ts";
+import { literal } from "../platform/sql.ts";
+import { plainReader } from "../source/spelling.ts";
+import { canBecome, exactly, isTime, KIND_NAMES, kindOf, orFail, type Target } from "./conversion.ts";
+import type { Engine } from "./engine.ts";
+import { canonical, NULL, nodesOf, type Tree } from "./expression/tree.ts";
+import { check, checksOf, type Frame, type Slot } from "./frame.ts";
+import { probeColumn } from "./types.ts";
+
+/** What is being compiled, for messages. Only `columns` may look at other rows. */
+export type Purpose = { name: string; at: Place; text: string; windows?: boolean };
+
+type Value = {
+  sql: string;
+  /** SQL of the same type, over typed stand-ins for the columns. */
+  probe: string;
+  type?: string;
+  reads: Slot[];
+  /** It is just this slot. */
+  slot?: Slot;
+  /** It converts one slot, and this does the same without failing. */
+  gentle?: { sql: string; reason: string };
+};
+
+const MAX_SQL_LENGTH = 2 ** 21;
+
+const ofSlot = (slot: Slot): Value => ({
+  sql: slot.sql,
+  probe: probeColumn(slot.type),
+  type: slot.type,
+  reads: [slot],
+  slot,
+});
+
+/**
+ * Compiles expressions into columns of a frame. Unguarded, a bad value fails the query, and clean data pays
+ * for no checks; guarded, it gives null and a check that says why.
+ */
+export class Values {
+  readonly frame: Frame;
+  readonly #engine: Engine;
+  readonly #guarded: boolean;
+  #budget = 0;
+
+  constructor(engine: Engine, frame: Frame, guarded: boolean) {
+    this.frame = frame;
+    this.#engine = engine;
+    this.#guarded = guarded;
+  }
+
+  /** The same, for a frame that will be joined to this one. */
+  over(frame: Frame): Values {
+    return new Values(this.#engine, frame, this.#guarded);
+  }
+
+  async expression(expression: Expression, name: string, target?: Target, windows = false): Promise<Slot> {
+    return this.tree(await this.#engine.parser.parse(expression), { name, ...expression, windows }, target);
+  }
+
+  async text(expression: Expression, name: string): Promise<Slot> {
+    return this.asText(await this.expression(expression, name));
+  }
+
+  /** As in a source, empty text is null. */
+  asText(slot: Slot): Slot {
+    if (slot.type === "VARCHAR" && slot.origin) return slot;
+    return {
+      ...slot,
+      origin: undefined,
+      type: "VARCHAR",
+      sql: this.frame.add(slot.name, `nullif(${slot.sql}::VARCHAR, '')`),
+    };
+  }
+
+  async tree(tree: Tree, purpose: Purpose, target?: Target): Promise<Slot> {
+    this.#budget = 50_000;
+    return this.#keep(await this.#lower(tree, purpose, target), purpose);
+  }
+
+  async converted(slot: Slot, purpose: Purpose, target: Target): Promise<Slot> {
+    return this.#keep(await this.#convert(ofSlot(slot), purpose, target), purpose);
+  }
+
+  /** Computes the operands of an aggregate or window first, where their problems can be caught row by row. */
+  async overRows(tree: Extract<Tree, { print: unknown }>, purpose: Purpose): Promise<Omit<Slot, "origin">> {
+    const operands: Value[] = [];
+    for (const operand of tree.operands) {
+      const value = await this.#lower(operand, { ...purpose, windows: tree.kind === "window" });
+      operands.push(value.reads.length > 0 ? ofSlot(await this.#keep(value, purpose)) : value);
+    }
+    const reads = operands.flatMap((operand) => operand.reads);
+    const value = {
+      sql: tree.print(operands.map(({ sql }) => sql)),
+      probe: tree.print(operands.map(({ probe }) => probe)),
+      reads,
+    };
+    return {
+      name: purpose.name,
+      sql: value.sql,
+      type: await this.#typeOf(value, purpose),
+      checks: checksOf(reads),
+    };
+  }
+
+  async #keep(value: Value, purpose: Purpose): Promise<Slot> {
+    if (value.slot) return value.slot;
+    const { name } = purpose;
+    const type = await this.#typeOf(value, purpose);
+    const reads = [...new Set(value.reads)];
+    const checks = checksOf(reads);
+    const column = [...new Set(reads.map((slot) => slot.name))].join(", ") || name;
+    if (!this.#guarded) return { name: column, type, checks, sql: this.frame.add(name, value.sql) };
+
+    const sql = this.frame.add(name, value.gentle?.sql ?? `TRY(${value.sql})`);
+    const shown =
+      reads.length > 0 ? `concat_ws(', ', ${reads.map((slot) => slot.sql)})` : literal(purpose.text);
+    const failure = value.gentle
+      ? check(
+          `(${reads[0]?.sql} IS NOT NULL AND ${sql} IS NULL)`,
+          column,
+          shown,
+          `${value.gentle.reason}, as ${name} needs`,
+        )
+      : check(
+          `CASE WHEN ${sql} IS NULL THEN TRY(${value.sql} IS NULL) IS NULL END`,
+          column,
+          shown,
+          `does not give a valid ${name} in ${purpose.text.replace(/\s+/g, " ").slice(0, 200)}`,
+        );
+    return { name: column, type, sql, checks: [...checks, failure] };
+  }
+
+  async #lower(tree: Tree, purpose: Purpose, target?: Target): Promise<Value> {
+    const grouped = this.frame.grouped?.get(canonical(tree));
+    const value = grouped ? ofSlot(grouped) : await this.#lowerNode(tree, purpose, target);
+    if (--this.#budget < 0 || value.sql.length > MAX_SQL_LENGTH) {
+      throw faultAt(
+        purpose.at,
+        "limit",
+        "The expression is too intricate.",
+        "Split it over the columns of a view.",
+      );
+    }
+    return target && (grouped || tree.kind !== "choice")
+      ? this.#convert(value, purpose, target, tree)
+      : value;
+  }
+
+  async #lowerNode(tree: Tree, purpose: Purpose, target?: Target): Promise<Value> {
+    switch (tree.kind) {
+      case "column":
+        return ofSlot(this.#resolve(tree.path, purpose));
+      case "literal":
+        return {
+          sql: tree.sql,
+          probe: tree.sql,
+          type: tree.type === "text" ? "VARCHAR" : undefined,
+          reads: [],
+        };
+      case "variable":
+        return { sql: tree.name, probe: tree.name, reads: [] };
+      case "setting": {
+        const text = await this.#engine.setting(tree.name, tree.argument);
+        const sql = `${text === null ? "NULL" : literal(text)}::VARCHAR`;
+        return { sql, probe: sql, type: "VARCHAR", reads: [] };
+      }
+      case "cast": {
+        const { type, lenient, operands } = tree;
+        const kind = usesVariable(tree) ? undefined : kindOf(type);
+        if (kind) return this.#lower(operands[0], purpose, { kind, type, lenient, explicit: true });
+        return nativeCast(await this.#lower(operands[0], purpose), type, lenient);
+      }
+      case "aggregate":
+        throw faultAt(
+          purpose.at,
+          "invalid_expression",
+          "An aggregate needs the columns of a view with 'group_by', or an OVER clause.",
+        );
+      case "window": {
+        if (!purpose.windows) {
+          throw faultAt(
+            purpose.at,
+            "invalid_expression",
+            "A window function works only in 'columns'. Compute it in a view.",
+          );
+        }
+        const window = await this.overRows(tree, purpose);
+        return ofSlot({ ...window, sql: this.frame.add(purpose.name, window.sql) });
+      }
+      default: {
+        let operands: Value[] = [];
+        for (const [position, operand] of tree.operands.entries()) {
+          const isResult = tree.kind === "choice" && tree.results.includes(position);
+          operands.push(await this.#lower(operand, purpose, isResult ? target : undefined));
+        }
+        if (tree.kind === "comparison" && !usesVariable(tree))
+          operands = await this.#comparable(tree.operands, operands, purpose);
+        return {
+          sql: tree.print(operands.map(({ sql }) => sql)),
+          probe: tree.print(operands.map(({ probe }) => probe)),
+          reads: operands.flatMap(({ reads }) => reads),
+        };
+      }
+    }
+  }
+
+  /** Text that is compared with a number or a date becomes one, in its own spelling. DuckDB would round it. */
+  async #comparable(trees: Tree[], operands: Value[], purpose: Purpose): Promise<Value[]> {
+    const types: (string | undefined)[] = [];
+    for (const [position, tree] of trees.entries()) {
+      const written =
+        tree.kind === "literal"
+          ? { text: "", null: "", integer: "BIGINT", other: undefined }[tree.type]
+          : undefined;
+      types.push(written ?? (await this.#typeOf(operands[position] as Value, purpose)));
+    }
+    const other = types.map((type) => kindOf(type ?? "")).find(Boolean);
+    if (!other || !types.includes("VARCHAR")) return operands;
+    // A double cannot tell long codes apart.
+    const long = trees.some(
+      (tree) => tree.kind === "literal" && tree.type === "integer" && tree.sql.length > 15,
+    );
+    const number: Target = long ? { kind: "integer", type: "BIGINT" } : { kind: "float", type: "DOUBLE" };
+    const target: Target = isTime(other)
+      ? { kind: other, type: other === "date" ? "DATE" : "TIMESTAMP" }
+      : number;
+    const converted: Value[] = [];
+    for (const [position, tree] of trees.entries()) {
+      converted.push(
+        types[position] === "VARCHAR"
+          ? await this.#lower(tree, purpose, target)
+          : (operands[position] as Value),
+      );
+    }
+    return converted;
+  }
+
+  async #convert(value: Value, purpose: Purpose, target: Target, tree?: Tree): Promise<Value> {
+    const small =
+      tree?.kind === "literal" && tree.type === "integer" && tree.sql.length < 10 && !isTime(target.kind);
+    if (tree === NULL || small)
+      return { ...nativeCast(value, target.type, false), type: target.explicit ? undefined : target.type };
+    const type = await this.#typeOf(value, purpose);
+    const isText = type === "VARCHAR";
+    if (!isText && target.explicit) return nativeCast(value, target.type, target.lenient);
+    if (!isText && !canBecome(type, target.kind)) {
+      throw faultAt(
+        purpose.at,
+        "invalid_expression",
+        `This gives ${type}, but ${purpose.name} needs ${KIND_NAMES[target.kind]}.`,
+      );
+    }
+    const origin = value.slot?.origin;
+    const original = isText && !origin ? `nullif(${value.sql}, '')` : value.sql;
+    const read =
+      isText &&
+      (origin
+        ? await this.#engine.reader(origin, target.kind)
+        : plainReader(target.kind, this.#engine.bench.timeZone));
+    const sql = read ? `TRY_CAST(${read(original)} AS ${target.type})` : exactly(original, type, target);
+    if (sql === value.sql) return value;
+    return {
+      sql: target.lenient ? sql : orFail(sql, original, target.type),
+      probe: `CAST(NULL AS ${target.type})`,
+      type: /^(DATE|TIMESTAMP|DOUBLE|INTEGER|BIGINT)$/.test(target.type) ? target.type : undefined,
+      reads: value.reads,
+      gentle:
+        !target.lenient && original === value.slot?.sql
+          ? { sql, reason: `is not ${KIND_NAMES[target.kind]}` }
+          : undefined,
+    };
+  }
+
+  async #typeOf(value: Value, purpose: Purpose): Promise<string> {
+    return (
+      value.type ??
+      this.#engine.types.of(
+        value.probe,
+        value.reads.map(({ type }) => type),
+        purpose.at,
+      )
+    );
+  }
+
+  #resolve(path: string[], purpose: Purpose): Slot {
+    const { frame } = this;
+    const [first = "", second] = path;
+    const scope = second === undefined ? frame.columns : frame.aliases.get(first);
+    const name = second ?? first;
+    const slot = path.length <= 2 ? scope?.get(name) : undefined;
+    if (slot && !frame.grouped) return slot;
+    const fault = (message: string, remedy?: string): Error => {
+      const error = faultAt(purpose.at, "unknown_column", message, remedy);
+      error.problem.column = path.join(".");
+      return error;
+    };
+    if (slot) throw fault(`'${path.join(".")}' must be in 'group_by', or inside an aggregate such as max().`);
+    if (!scope || path.length > 2) {
+      throw fault(
+        `Nothing under 'with' before this is called '${first}'.${didYouMean(first, frame.aliases.keys())}`,
+      );
+    }
+    const relation =
+      second === undefined
+        ? frame.relation
+        : [...scope.values()].find(({ origin }) => origin)?.origin?.relation;
+    const names = [...(relation?.columns ?? scope).keys()];
+    throw fault(
+      `${relation?.label ?? first} has no column '${name}'.${didYouMean(name, names) || ` It has ${names.slice(0, 40).join(", ")}.`}`,
+      `Correct the name. For constant text, write { value: ${name} }; for a column that only some files have, list it under 'optional_columns'.`,
+    );
+  }
+}
+
+function usesVariable(tree: Tree): boolean {
+  return [...nodesOf(tree)].some(({ kind }) => kind === "variable");
+}
+
+function nativeCast(value: Value, type: string, lenient = false): Value {
+  const cast = (sql: string): string => `${lenient ? "TRY_CAST" : "CAST"}(${sql} AS ${type})`;
+  return { sql: cast(value.sql), probe: cast(value.probe), reads: value.reads };
+}

@@ -1,0 +1,11 @@
+/** Well above real use. docs/limits.md lists them. */
+export const LIMITS = {
+  projectFileBytes: 2 ** 20,
+  projectFiles: 2000,
+  yamlNesting: 32,
+  yamlAliases: 1000,
+  yamlValues: 100_000,
+  viewNesting: 16,
+  expressionLength: 100_000,
+  expressionNesting: 100,
+} as const;

@@ -1,0 +1,80 @@
+import { type Problem, ProblemError } from "../../shared/model/problem.ts";
+import type { Place } from "../../shared/model/project.ts";
+import { errorCode } from "./files.ts";
+
+/** A fault at a line of a project file. */
+export function faultAt(
+  at: Place,
+  code: string,
+  message: string,
+  remedy = "Correct the file.",
+): ProblemError {
+  return new ProblemError({ code, message: `${at.file}:${at.line}: ${message}`, remedy, ...at });
+}
+
+/** Runs `work`, and files an expected failure in `problems` so that the next one can be found too. */
+export async function collecting<T>(problems: Problem[], work: () => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof ProblemError)) throw error;
+    problems.push(...(error.problem.causes ?? [error.problem]));
+    return undefined;
+  }
+}
+
+export function invalidProject(problems: Problem[]): ProblemError {
+  const causes = [...new Map(problems.map((problem) => [problem.message, problem])).values()];
+  return new ProblemError({
+    code: "invalid_project",
+    message: `The project has ${causes.length} problem(s), so nothing was changed.`,
+    remedy: "Correct them, then try again.",
+    causes,
+  });
+}
+
+/** What to tell the operator about anything that was thrown. */
+export function toProblem(error: unknown): Problem {
+  if (error instanceof ProblemError) return error.problem;
+  const code = errorCode(error) ?? "";
+  const detail = error instanceof Error ? error.message : String(error);
+  const path = (error as NodeJS.ErrnoException | null)?.path;
+  if (
+    /^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL)$/.test(code) ||
+    /no space left|not enough space|quota exceeded|file too large/i.test(detail)
+  ) {
+    return {
+      code: "disk_full",
+      message: `The disk is full. (${detail})`,
+      remedy: "Free some space, then try again. The folder data/cache is safe to delete.",
+    };
+  }
+  if (/^(EBUSY|EPERM|EACCES|EROFS)$/.test(code)) {
+    return {
+      code: "file_in_use",
+      message: `${path ?? "A file"} is open in another program, or is protected (${code}).`,
+      remedy: "Close it there, or correct its permissions, then try again.",
+    };
+  }
+  if (/^Out of Memory Error/.test(detail)) {
+    return {
+      code: "out_of_memory",
+      message: `Memory ran short. (${detail.split("\n")[0]})`,
+      remedy: "Allow more with WARREN_MEMORY (such as 8GB), or use fewer threads with WARREN_THREADS.",
+    };
+  }
+  if (code.startsWith("SQLITE_")) {
+    return {
+      code: "history_unreadable",
+      message: `The run history, data/history.sqlite, cannot be used: ${detail}.`,
+      remedy:
+        "If the disk is full, free some space. If the file is damaged, put back a copy, or move it aside and run the pipeline; the CDM files are as they were.",
+    };
+  }
+  return {
+    code: "unexpected",
+    message: `Something unexpected went wrong: ${detail}`,
+    remedy: "Try again. If it happens again, please report it, with WARREN_DEBUG=1 set for the details.",
+    ...(process.env.WARREN_DEBUG && error instanceof Error ? { message: error.stack ?? detail } : {}),
+  };
+}

@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import type { CheckReport, CheckSamples } from "../../shared/model/check.ts";
+import { ProblemError } from "../../shared/model/problem.ts";
+import { cdmDefinition } from "../cdm/definition.ts";
+import { type Generation, partsOf } from "../plan/output.ts";
+import { checkCdm, sampleChecks } from "../quality/check-cdm.ts";
+import { Subject, type Writer } from "../quality/subject.ts";
+import { readThresholds } from "../quality/thresholds.ts";
+import { vocabularyDigest } from "../vocabulary/files.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { withEngine } from "./with-engine.ts";
+
+function writersOf(generation: Generation | null, table: string): Writer[] {
+  return (generation?.outputs ?? []).flatMap((output) => {
+    const step = output.shape.id;
+    const writers = partsOf([output], table).map(({ rows, firstId, lastId, ownIds }): Writer => {
+      return { step, rows, ids: ownIds || firstId === null || lastId === null ? null : [firstId, lastId] };
+    });
+    // A step that wrote no rows is still where to look when the table is empty.
+    return writers.length === 0 && output.shape.writes.includes(table)
+      ? [{ step, rows: 0, ids: null }]
+      : writers;
+  });
+}
+
+function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<T>): Promise<T> {
+  const { backend, environment, generation, workspace } = snapshot;
+  // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
+  const cdm = generation ? cdmDefinition(generation.cdm) : snapshot.cdm;
+  return withEngine(snapshot, async (engine) => {
+    const { bench } = engine;
+    const path = environment.vocabulary;
+    const vocabulary = path
+      ? {
+          digest: await vocabularyDigest(path, bench.digests).catch(() => null),
+          open: () => engine.vocabulary(),
+        }
+      : null;
+    const subject = new Subject(bench, {
+      cdm,
+      file: (table) => backend.publishedFile(table, bench),
+      writers: (table) => writersOf(generation, table),
+      vocabulary,
+    });
+    if (!generation && !(await Promise.all(cdm.tables.map(({ name }) => subject.file(name)))).some(Boolean)) {
+      throw new ProblemError({
+        code: "nothing_published",
+        message: `Environment '${environment.name}' has no CDM to check yet.`,
+        remedy: "Run the pipeline first.",
+      });
+    }
+    return work(subject).finally(() => workspace.digests.save());
+  });
+}
+
+/** Checks the environment's tables as they are now. */
+export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
+  const { project, environment, workspace } = snapshot;
+  const thresholds = readThresholds(project.checks, project.cdm);
+  const memoFile = join(workspace.paths.cache, `checks-${environment.name}.json`);
+  return withSubject(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
+}
+
+/** For each check's id, its first violating rows. */
+export function readSamples(snapshot: Snapshot, ids: string[], limit: number): Promise<CheckSamples[]> {
+  return withSubject(snapshot, (subject) => sampleChecks(subject, ids, limit));
+}
