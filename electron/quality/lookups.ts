@@ -75,7 +75,8 @@ export class Lookups {
       }
       case "domains": {
         // A download may come without its DOMAIN file, and then its concepts name the domains.
-        const [domains, concepts] = [await this.#vocabulary("domain"), await this.#vocabulary("concept")];
+        const vocabulary = await this.#vocabulary();
+        const [domains, concepts] = [await vocabulary.table("domain"), await vocabulary.table("concept")];
         const { any } = await subject.bench.db.one<{ any: boolean }>(
           `SELECT count(*) > 0 AS "any" FROM ${domains}`,
         );
@@ -85,22 +86,22 @@ export class Lookups {
         return `
           SELECT concept_id::BIGINT AS id, min(domain_id) AS domain, min(concept_class_id) AS class,
             bool_or(standard_concept IS NOT DISTINCT FROM 'S' AND invalid_reason IS NULL) AS sound
-          FROM ${await this.#vocabulary("concept")}
+          FROM ${await (await this.#vocabulary()).table("concept")}
           WHERE concept_id <> 0 AND concept_id IN (${await this.#conceptsInUse()})
           GROUP BY concept_id
           UNION ALL SELECT 0, NULL, NULL, NULL`;
       case "family":
         return `
-          SELECT descendant_concept_id::BIGINT AS id FROM ${await this.#vocabulary("concept_ancestor")}
+          SELECT descendant_concept_id::BIGINT AS id FROM ${(await this.#vocabulary()).families}
           WHERE ancestor_concept_id IN (${lookup.ancestors})
           UNION SELECT unnest([${lookup.ancestors}])`;
     }
   }
 
-  async #vocabulary(table: string): Promise<string> {
-    const vocabulary: Vocabulary | undefined = await this.#subject.published.vocabulary?.open();
+  async #vocabulary(): Promise<Vocabulary> {
+    const vocabulary = await this.#subject.published.vocabulary?.open();
     if (!vocabulary) throw new Error("A check that needs a vocabulary was run without one");
-    return vocabulary.table(table);
+    return vocabulary;
   }
 
   async #conceptsInUse(): Promise<string> {

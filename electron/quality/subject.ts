@@ -16,7 +16,7 @@ export type PublishedCdm = {
   file(table: string): Promise<string | null>;
   /** In the table's order. */
   writers(table: string): Writer[];
-  vocabulary: { digest: string | null; open(): Promise<Vocabulary> } | null;
+  vocabulary: { digest: string | null; open(): Promise<Vocabulary | null> } | null;
 };
 
 export function memoized<Value>(make: (key: string) => Promise<Value>): (key: string) => Promise<Value> {
@@ -62,8 +62,9 @@ export class Subject {
   async writerOf(name: string): Promise<string> {
     const writers = this.published.writers(name);
     const key = cdmTable(this.published.cdm, name).primaryKey;
-    if (writers.length === 0) return "NULL::INTEGER";
-    if (this.stepsOf(name).length === 1) return "0";
+    const active = writers.filter(({ rows }) => rows > 0);
+    if (new Set(active.map(({ step }) => step)).size === 1)
+      return String(writers.indexOf(active[0] as Writer));
 
     const byId = writers.flatMap(({ ids }, index) =>
       key && ids ? [`WHEN t.${identifier(key)} BETWEEN ${ids[0]} AND ${ids[1]} THEN ${index}`] : [],

@@ -6,6 +6,7 @@ import {
   describeThreshold,
   describeViolations,
   placeOf,
+  tellingColumns,
 } from "../../shared/model/check.ts";
 import { useQuery } from "../client/use-query.ts";
 import { openStep } from "../store/actions.ts";
@@ -21,16 +22,12 @@ const SAMPLE_ROWS = 20;
 
 function SampleTable({ samples, field }: { samples: CheckSamples; field: string | null }): ReactElement {
   type Row = CheckSamples["rows"][number];
-  const cells = samples.columns
-    .map((name, index) => ({ name, index }))
-    .filter(({ name, index }) => name === field || samples.rows.some(({ values }) => values[index] !== null))
-    .sort((a, b) => Number(b.name === field) - Number(a.name === field))
-    .map(
-      ({ name, index }): Column<Row> => ({
-        header: name,
-        cell: ({ values }) => (name === field ? <mark>{values[index] ?? "(empty)"}</mark> : values[index]),
-      }),
-    );
+  const cells = tellingColumns(samples, field).map(
+    ({ name, index }): Column<Row> => ({
+      header: name,
+      cell: ({ values }) => (name === field ? <mark>{values[index] ?? "(empty)"}</mark> : values[index]),
+    }),
+  );
   const columns: Column<Row>[] = [
     { header: "Row", numeric: true, cell: ({ row }) => formatCount(row) },
     ...cells,

@@ -1,10 +1,9 @@
 import {
-  CHECK_STATUSES,
+  byUrgency,
   type CheckResult,
   type CheckStatus,
   needsAttention,
   placeOf,
-  SEVERITIES,
   type Severity,
 } from "../../shared/model/check.ts";
 
@@ -17,11 +16,6 @@ export type CheckFilter = {
 };
 
 export const NO_FILTER: CheckFilter = { status: "", severity: "", table: "", text: "" };
-
-const rank = (check: CheckResult): number =>
-  (needsAttention(check) ? 0 : 100 * CHECK_STATUSES.indexOf(check.status)) +
-  10 * SEVERITIES.indexOf(check.severity) +
-  CHECK_STATUSES.indexOf(check.status);
 
 /** The checks that match, the most pressing first. */
 export function filterChecks(
@@ -41,5 +35,5 @@ export function filterChecks(
         (!table || check.table === table) &&
         mentions(check),
     )
-    .sort((a, b) => rank(a) - rank(b));
+    .sort(byUrgency);
 }

@@ -170,6 +170,8 @@ export type CheckReport = {
   rechecked: { count: number; tables: string[] };
 };
 
+export const MOST_SAMPLES = 1000;
+
 /** The first violating rows. This is patient data. */
 export type CheckSamples = {
   /** The table that they are rows of: for people missing from a table, `person`. */
@@ -184,6 +186,25 @@ export const needsAttention = ({ status }: CheckResult): boolean => status === "
 /** A fatal check that could not run blocks as one that failed does. */
 export const isBlocking = (check: CheckResult): boolean =>
   check.severity === "fatal" && needsAttention(check);
+
+const urgency = (check: CheckResult): number => {
+  const status = CHECK_STATUSES.indexOf(check.status);
+  return (needsAttention(check) ? 0 : 100 * status) + 10 * SEVERITIES.indexOf(check.severity) + status;
+};
+
+/** Sorts what needs attention first, and within that by severity. */
+export const byUrgency = (a: CheckResult, b: CheckResult): number => urgency(a) - urgency(b);
+
+/** The columns of a sample that are worth showing: the checked field first, then those that hold something. */
+export function tellingColumns(
+  { columns, rows }: CheckSamples,
+  field: string | null,
+): { name: string; index: number }[] {
+  return columns
+    .map((name, index) => ({ name, index }))
+    .filter(({ name, index }) => name === field || rows.some(({ values }) => values[index] !== null))
+    .sort((a, b) => Number(b.name === field) - Number(a.name === field));
+}
 
 export function countByStatus(checks: CheckResult[]): Record<CheckStatus, number> {
   const counts = { failed: 0, error: 0, passed: 0, not_applicable: 0 };
