@@ -14,7 +14,7 @@ import { createEmptyProject } from "../project/create.ts";
 import { type Draft, draftProject, namedVersion, versionFor } from "./draft.ts";
 import { type LinkedDraft, readLink, type SpecLink, writeLink } from "./link.ts";
 import { mergeDraft } from "./merge.ts";
-import { findFile, type ProjectFile, parseYaml, readProjectFiles } from "./project-files.ts";
+import { findFile, type ProjectFile, readProjectFiles } from "./project-files.ts";
 import { readSpec, type Spec } from "./spec.ts";
 import { requireSpecFile, specTooLarge } from "./spec-file.ts";
 
@@ -60,10 +60,7 @@ async function keepOutOfGit(folder: string, path: string, why: string): Promise<
 }
 
 async function createProject({ folder, source, vocabulary }: ImportRequest, cdm: CdmVersion): Promise<void> {
-  await createEmptyProject({ folder, source: source ?? join(folder, "source"), vocabulary });
-  const settings = parseYaml(await readFile(join(folder, PROJECT_FILE), "utf8"));
-  settings.set("cdm", cdm);
-  await writeWhole(join(folder, PROJECT_FILE), settings.toString({ lineWidth: 0 }));
+  await createEmptyProject({ folder, source: source ?? join(folder, "source"), vocabulary, cdm });
   if (!source) await keepOutOfGit(folder, "source/", "The source files are patient data.");
 }
 

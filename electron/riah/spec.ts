@@ -125,9 +125,16 @@ class SpecReader {
     }
     return new Map(
       keys.map((key, index) => {
-        const { source, target, pair } = this.#ends(key);
         const list = this.#graph.object(lists[index]) ?? lists[index];
-        if ((!source || !target) && this.#graph.list(list)?.length) {
+        const first = this.#graph.list(list)?.[0];
+        // Where a key has lost a table, its arrows' fields still know theirs.
+        const end = (side: string): unknown =>
+          this.#graph.object(key?.[side]) ?? this.#graph.object(first?.[side])?.table;
+        const { source, target, pair } = this.#ends({
+          sourceItem: end("sourceItem"),
+          cdmItem: end("cdmItem"),
+        });
+        if (first && (!source || !target)) {
           throw this.#damaged("some field arrows have lost their tables");
         }
         return [pair, list];

@@ -56,6 +56,8 @@ test("a dangling reference is reported, and costs an arrow only its end", async 
     danglingReferences: 1,
     tableArrows: [{ arrows: [{ from: "id", to: "", logic: "keep me" }] }],
   });
+  json.tableMapToFieldToFieldMaps["@keys"][0].sourceItem = { "@ref": 999 };
+  expect(arrowsOf(await read(json))).toEqual(["id > "]);
   json.tableToTableMaps["@items"][0].sourceItem = { "@ref": 998 };
   await expect(read(json)).rejects.toThrow(/lost one of its tables \(2 of its references/);
 });
