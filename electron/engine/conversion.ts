@@ -48,7 +48,7 @@ export function exactly(sql: string, type: string, target: Target): string {
 
 /** Raises an error where `converted` lost a value. error() would do, but TRY cannot catch it. */
 export function orFail(converted: string, original: string, type: string): string {
-  return `coalesce(${converted}, CAST(CASE WHEN ${original} IS NOT NULL THEN 'unreadable' END AS ${type}))`;
+  return `coalesce(${converted}, CAST('!' || (${original})::VARCHAR AS ${type}))`;
 }
 
 /** Whether a query failed on a value in a row, rather than on its SQL or its resources. */

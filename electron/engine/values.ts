@@ -24,6 +24,8 @@ type Value = {
   gentle?: { sql: string; reason: string };
 };
 
+// Some forms repeat their operands, so a short expression can grow without bound.
+const MAX_NODES = 200_000;
 const MAX_SQL_LENGTH = 2 ** 21;
 
 const ofSlot = (slot: Slot): Value => ({
@@ -42,7 +44,7 @@ export class Values {
   readonly frame: Frame;
   readonly #engine: Engine;
   readonly #guarded: boolean;
-  #budget = 0;
+  #budget = MAX_NODES;
 
   constructor(engine: Engine, frame: Frame, guarded: boolean) {
     this.frame = frame;
@@ -75,7 +77,6 @@ export class Values {
   }
 
   async tree(tree: Tree, purpose: Purpose, target?: Target): Promise<Slot> {
-    this.#budget = 50_000;
     return this.#keep(await this.#lower(tree, purpose, target), purpose);
   }
 
@@ -261,13 +262,14 @@ export class Values {
         : plainReader(target.kind, this.#engine.bench.timeZone));
     const sql = read ? `TRY_CAST(${read(original)} AS ${target.type})` : exactly(original, type, target);
     if (sql === value.sql) return value;
+    const certain = target.lenient || (!isText && isTime(target.kind));
     return {
-      sql: target.lenient ? sql : orFail(sql, original, target.type),
+      sql: certain ? sql : orFail(sql, original, target.type),
       probe: `CAST(NULL AS ${target.type})`,
       type: /^(DATE|TIMESTAMP|DOUBLE|INTEGER|BIGINT)$/.test(target.type) ? target.type : undefined,
       reads: value.reads,
       gentle:
-        !target.lenient && original === value.slot?.sql
+        !certain && original === value.slot?.sql
           ? { sql, reason: `is not ${KIND_NAMES[target.kind]}` }
           : undefined,
     };

@@ -51,6 +51,8 @@ export class Database {
     await connection.run(`
       SET GLOBAL TimeZone = ${literal(options.timeZone ?? "UTC")};
       SET GLOBAL Calendar = 'gregorian';
+      -- It lifts a repeated expression out of TRY and coalesce, where its errors then escape.
+      SET disabled_optimizers = 'common_subexpressions';
       SET enable_external_file_cache = false;
       SET allowed_directories = [${options.folders.map((folder) => literal(folder + sep))}];
       SET allowed_paths = [${(options.files ?? []).map(literal)}];

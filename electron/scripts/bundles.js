@@ -13,7 +13,7 @@ export const nodeBundle = {
   external: ["electron", "better-sqlite3", "@duckdb/*", "pg", "pg-copy-streams"],
   // Bundled CommonJS libraries call require for Node's own modules.
   banner: {
-    js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+    js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
   },
   logLevel: "warning",
 };

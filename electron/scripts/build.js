@@ -1,0 +1,4 @@
+import { join } from "node:path";
+import { buildCli, root } from "./bundles.js";
+
+await buildCli(join(root, "dist"));
