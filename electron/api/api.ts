@@ -11,6 +11,7 @@ import type { HostServices } from "./host.ts";
 import { riahHandlers } from "./riah-handlers.ts";
 import { runHandlers } from "./run-handlers.ts";
 import { sessionHandlers } from "./session-handlers.ts";
+import { stepHandlers } from "./step-handlers.ts";
 import { trustHandlers } from "./trust-handlers.ts";
 import { WindowSession } from "./window-session.ts";
 
@@ -26,6 +27,7 @@ export type Api = {
 const handlers: Handlers<Contract> = {
   ...sessionHandlers,
   ...runHandlers,
+  ...stepHandlers,
   ...designHandlers,
   ...riahHandlers,
   ...checksHandlers,

@@ -46,7 +46,14 @@ export class WindowSession {
   open(folder: string, environment?: string): Promise<Session> {
     return this.#inTurn(async () => {
       this.refuseWhileRunning();
-      const project = await OpenProject.open(folder, environment, this.#host, this.#emit);
+      const project = await OpenProject.open(folder, environment, this.#host, {
+        emit: this.#emit,
+        summaryChanged: () => void this.announce(),
+        runLost: (problem) => {
+          this.#problem = problem;
+          void this.announce();
+        },
+      });
       await this.#project?.close();
       this.#project = project;
       this.#problem = await project.resume().then(() => null, toProblem);

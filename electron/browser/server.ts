@@ -57,14 +57,14 @@ function serveEvents(api: Api, response: ServerResponse): void {
 
 /** Serves the window and the Api to a browser on this machine. Port 0 picks a free port. */
 export async function startBrowserHost(options: {
-  api: Api;
+  openApi(): Api;
   port: number;
   rendererFolder: string;
 }): Promise<BrowserHost> {
-  const { api, port, rendererFolder } = options;
+  const { openApi, port, rendererFolder } = options;
   const token = randomBytes(24).toString("hex");
 
-  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async function serve(api: Api, request: IncomingMessage, response: ServerResponse): Promise<void> {
     response.setHeader("cache-control", "no-store");
     response.setHeader("cross-origin-resource-policy", "same-origin");
     if (!isOwnRequest(request))
@@ -86,9 +86,7 @@ export async function startBrowserHost(options: {
     response.writeHead(200, file.headers).end(file.body);
   }
 
-  const server = createServer((request, response) =>
-    serve(request, response).catch(() => response.destroy()),
-  );
+  const server = createServer();
   await once(server.listen(port, LOOPBACK), "listening").catch((error: Error) => {
     throw new ProblemError({
       code: "port_unavailable",
@@ -100,11 +98,14 @@ export async function startBrowserHost(options: {
     });
   });
 
+  const api = openApi();
+  server.on("request", (request, response) => serve(api, request, response).catch(() => response.destroy()));
+
   return {
     url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
     async close() {
       server.close().closeAllConnections();
-      await once(server, "close");
+      await Promise.all([once(server, "close"), api.close()]);
     },
   };
 }

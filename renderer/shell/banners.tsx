@@ -40,16 +40,16 @@ function ActiveRunBanner(): ReactElement | null {
 /** What the operator must know in every mode. */
 export function Banners(): ReactElement {
   const problem = useApp((state) => state.hostProblem ?? (state.status && state.statusProblem));
-  const openingProblem = useApp((state) => state.session?.problem);
-  const [dismissed, setDismissed] = useState(false);
+  const hostFault = useApp((state) => state.session?.problem);
+  const [dismissed, setDismissed] = useState<string>();
   return (
     <div className="banners">
       {problem ? <ProblemView problem={problem} /> : <ActiveRunBanner />}
-      {openingProblem && !dismissed && (
+      {hostFault && hostFault.message !== dismissed && (
         <ProblemView
-          problem={openingProblem}
+          problem={hostFault}
           action={
-            <Button size="small" onClick={() => setDismissed(true)}>
+            <Button size="small" onClick={() => setDismissed(hostFault.message)}>
               Dismiss
             </Button>
           }

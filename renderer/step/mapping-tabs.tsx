@@ -60,14 +60,12 @@ export function SqlTab({ stepId }: { stepId: string }): ReactElement {
       {(found) => (
         <div className="step-tab">
           <p className="muted">
-            The DuckDB query that each map compiles to, as the step's file now stands. Ids are added
-            afterwards.
+            The DuckDB query that each map and view compiles to, as the files now stand. Names stand in for
+            the sources, and ids are added afterwards.
           </p>
-          {found.map(({ from, to, sql }, index) => (
+          {found.map(({ title, sql }, index) => (
             <section key={index} className="stack">
-              <h3>
-                {from} → {to}
-              </h3>
+              <h3>{title}</h3>
               <Code language="sql" text={sql} />
             </section>
           ))}

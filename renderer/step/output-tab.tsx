@@ -76,7 +76,7 @@ function Rows({
             columns={columnsOf(found)}
             rows={found.rows}
             empty="The step wrote no rows to this table."
-            onSelect={([id]) => setSelectedId(id === selectedId ? null : id)}
+            onSelect={found.hasIds ? ([id]) => setSelectedId(id === selectedId ? null : id) : undefined}
             isSelected={([id]) => id === selectedId}
             paging={{ offset, pageSize: PAGE_SIZE, total: found.total, onOffset: setOffset }}
           />

@@ -39,7 +39,7 @@ export type RecentProject = { folder: string; name: string; openedAt: string; mi
 
 export type Session = {
   project: ProjectSummary | null;
-  /** Why the project that the host was asked to open, or its orphaned run, could not be taken up. */
+  /** A failure that answers no call: of opening the host's first project, or of recording a run. */
   problem: Problem | null;
   recent: RecentProject[];
   theme: Theme;

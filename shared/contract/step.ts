@@ -18,7 +18,9 @@ export type OutputPage = {
   total: number;
   /** All the table's fields, in the CDM's order. `filled` is false for one that the step never writes. */
   fields: { name: string; numeric: boolean; concept: boolean; filled: boolean }[];
-  /** Each value as text. The first is the row's id. */
+  /** Whether a row's first value identifies it. */
+  hasIds: boolean;
+  /** Each value as text. */
   rows: (string | null)[][];
 };
 
@@ -42,8 +44,8 @@ export const stepContract = {
   nameConcepts: method(z.object({ ids: z.array(z.int()).max(5000) })).returns<Record<number, string>>(),
   /** The step's own file, then those of the views that it reads. */
   getStepFiles: method(Step).returns<{ file: string; text: string }[]>(),
-  /** The query of each of its maps, as the step's file now stands. */
-  getStepSql: method(Step).returns<{ from: string; to: string; sql: string }[]>(),
+  /** The query of each of its maps and views, as the step's file now stands. */
+  getStepSql: method(Step).returns<{ title: string; sql: string }[]>(),
   /** The runs in which it really ran, newest first. */
   listStepRuns: method(Step.extend({ limit: z.int().min(1).max(200) })).returns<PastStepRun[]>(),
 };

@@ -1,0 +1,177 @@
+import { join } from "node:path";
+import type { AppEvent } from "../../shared/contract/events.ts";
+import type { Started } from "../../shared/contract/run.ts";
+import type { ProjectSummary } from "../../shared/contract/session.ts";
+import type { Problem } from "../../shared/model/problem.ts";
+import { requestAbort } from "../history/flight.ts";
+import { toProblem } from "../platform/problems.ts";
+import { resumeRun } from "../run/resume.ts";
+import { type Snapshot, takeSnapshot } from "../run/snapshot.ts";
+import type { RunHandle } from "../run/start.ts";
+import { Workspace } from "../run/workspace.ts";
+import { watchFolders } from "./folder-watch.ts";
+import { watchHistory } from "./history-watch.ts";
+import type { HostServices } from "./host.ts";
+
+export type Listeners = {
+  emit(event: AppEvent): void;
+  summaryChanged(): void;
+  runLost(problem: Problem): void;
+};
+
+function summaryOf({ project, environment }: Snapshot): ProjectSummary {
+  return {
+    folder: project.folder,
+    name: project.name,
+    cdm: project.cdm,
+    environment: environment.name,
+    environments: project.environments.map(({ name, backend, vocabulary }) => ({
+      name,
+      backend,
+      hasVocabulary: vocabulary !== null,
+    })),
+  };
+}
+
+/** A project for as long as a window shows it: its chosen environment, its watchers, and the run that it started. */
+export class OpenProject {
+  readonly workspace: Workspace;
+  readonly #listeners: Listeners;
+  readonly #closing = new AbortController();
+  readonly #runs = new Set<Promise<unknown>>();
+  #ownRunId: number | null = null;
+  #latest: Snapshot;
+  #fileChanges = 0;
+  #recent: { key: string; snapshot: Promise<Snapshot> } | null = null;
+
+  private constructor(snapshot: Snapshot, listeners: Listeners) {
+    this.workspace = snapshot.workspace;
+    this.#latest = snapshot;
+    this.#listeners = listeners;
+  }
+
+  static async open(
+    folder: string,
+    environment: string | undefined,
+    host: HostServices,
+    listeners: Listeners,
+  ): Promise<OpenProject> {
+    const workspace = await Workspace.open(folder);
+    try {
+      const project = new OpenProject(await takeSnapshot(workspace, environment), listeners);
+      await project.#watch(host);
+      return project;
+    } catch (error) {
+      await workspace.close();
+      throw error;
+    }
+  }
+
+  get folder(): string {
+    return this.workspace.folder;
+  }
+
+  get summary(): ProjectSummary {
+    return summaryOf(this.#latest);
+  }
+
+  get environment(): string {
+    return this.#latest.environment.name;
+  }
+
+  get ownRunId(): number | null {
+    return this.#ownRunId;
+  }
+
+  /** Aborts when the project is closed: for work that may take long. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** The project as it is on disk now. */
+  snapshot(): Promise<Snapshot> {
+    const snapshot = takeSnapshot(this.workspace, this.environment).then((taken) => {
+      if (taken.environment.name === this.environment) this.#adopt(taken);
+      return taken;
+    });
+    this.#recent = { key: this.#stateKey(), snapshot };
+    return snapshot;
+  }
+
+  /** The last snapshot, unless a run has since begun or ended or the watcher has seen a change. Never plan or run from it. */
+  recentSnapshot(): Promise<Snapshot> {
+    return this.#recent?.key === this.#stateKey()
+      ? this.#recent.snapshot.catch(() => this.snapshot())
+      : this.snapshot();
+  }
+
+  async selectEnvironment(name: string): Promise<void> {
+    this.#adopt(await takeSnapshot(this.workspace, name));
+  }
+
+  /** Starts a run that goes on after the call returns, and that closing the project aborts. */
+  async start(begin: () => Promise<RunHandle | null>): Promise<Started | null> {
+    const beginning = begin();
+    const running = beginning.then(
+      (handle) => handle && this.#own(handle),
+      () => {},
+    );
+    this.#runs.add(running);
+    void running.then(() => this.#runs.delete(running));
+    const handle = await beginning;
+    return handle && { runId: handle.id };
+  }
+
+  /** Takes over the orphaned run, unless there is none or another process is first. */
+  async resume(): Promise<Started | null> {
+    if (!this.workspace.history.activeRun()?.orphaned) return null;
+    return this.start(() => resumeRun(this.workspace)).catch((error: unknown) => {
+      if (toProblem(error).code === "run_in_flight") return null;
+      throw error;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    if (this.#ownRunId !== null) requestAbort(this.workspace.history, this.#ownRunId);
+    await Promise.all(this.#runs);
+    await this.workspace.close();
+  }
+
+  async #own({ id, done }: RunHandle): Promise<void> {
+    this.#ownRunId = id;
+    try {
+      if (this.signal.aborted) requestAbort(this.workspace.history, id);
+      await done;
+    } catch (error) {
+      this.#listeners.runLost(toProblem(error));
+    } finally {
+      if (this.#ownRunId === id) this.#ownRunId = null;
+    }
+  }
+
+  #adopt(snapshot: Snapshot): void {
+    const before = JSON.stringify(this.summary);
+    this.#latest = snapshot;
+    if (JSON.stringify(this.summary) !== before) this.#listeners.summaryChanged();
+  }
+
+  #stateKey(): string {
+    const [run] = this.workspace.history.runs({ limit: 1 });
+    return JSON.stringify([this.environment, this.#fileChanges, run?.id, run?.status]);
+  }
+
+  #watch(host: HostServices): Promise<void> {
+    const { workspace, signal } = this;
+    const { data } = workspace.paths;
+    watchHistory(workspace.history, host, signal, () => this.#listeners.emit({ type: "history" }));
+    const roots = (): string[] => {
+      const { name, source, vocabulary } = this.#latest.environment;
+      return [workspace.folder, source, ...(vocabulary ? [vocabulary] : []), join(data, "csv_cdm", name)];
+    };
+    return watchFolders({ roots, ignored: data, signal }, () => {
+      this.#fileChanges++;
+      this.#listeners.emit({ type: "files" });
+    });
+  }
+}
