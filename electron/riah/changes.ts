@@ -36,9 +36,10 @@ export async function changedSinceImport(
   const spec = `its Rabbit-in-a-Hat spec ${basename(link.spec)}`;
   const reason = now ? `${spec} changed; import it again` : `${spec} changed and cannot be read`;
   const files = await readProjectFiles(projectFolder);
-  return new Map(
-    link.drafts
-      .filter((draft) => now?.get(draft.id) !== draft.digest)
-      .map((draft) => [findFile(files, draft)?.id || draft.id, reason]),
-  );
+  const changed = link.drafts
+    .filter((draft) => now?.get(draft.id) !== draft.digest)
+    .map((draft) => findFile(files, draft)?.id || draft.id);
+  const known = new Set(link.drafts.map(({ id }) => id));
+  const added = [...(now?.keys() ?? [])].filter((id) => !known.has(id));
+  return new Map([...changed, ...added].map((id) => [id, reason]));
 }

@@ -120,6 +120,13 @@ export async function importSpec(given: ImportRequest): Promise<RiahImport> {
     outcomeOf(before.get(id), after.get(id), files),
   );
 
+  // Text that the loader could not decode would be written back garbled.
+  const rewritten = new Set(outcomes.filter(({ text }) => text).map(({ file }) => file));
+  const garbled = existing?.problems.find(
+    ({ code, file }) => code === "encoding" && rewritten.has(file ?? ""),
+  );
+  if (garbled) throw new ProblemError(garbled);
+
   if (!existing) await createProject(request, cdm);
   const inner = relative(folder, path).replaceAll(sep, "/");
   if (!isAbsolute(inner) && !inner.startsWith("../")) {

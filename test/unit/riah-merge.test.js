@@ -200,6 +200,20 @@ test("a step file that does not parse stops the import before anything is writte
   expect([project.text("steps/person.yaml"), project.text("riah.lock.json")]).toEqual(before);
 });
 
+test("a step file that is not UTF-8 is refused, not written back garbled", async () => {
+  const project = await linked();
+  const bytes = Buffer.from(`# café\n${project.text()}`, "latin1");
+  writeFiles(project.folder, { [CONDITIONS]: bytes });
+  await expect(project.again(drawEnd)).rejects.toThrow(/not UTF-8/);
+  expect(readFileSync(join(project.folder, CONDITIONS))).toEqual(bytes);
+});
+
+test("a table that is new in the spec counts as a change", async () => {
+  const project = await linked();
+  project.redraw((design) => Object.assign(design.maps, { "patients > death": ["id > person_id"] }));
+  expect((await project.drift()).map(([id]) => id)).toEqual(["death"]);
+});
+
 test("steps that were there before the first import are merged into, or named as rivals", async () => {
   const project = await linked();
   rmSync(join(project.folder, "riah.lock.json"));
