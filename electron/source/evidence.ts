@@ -6,8 +6,17 @@ import { type Decimal, isNumber, matches, type NumberKind, SHORT_DECIMAL, WHOLE_
 export type ValueKind = DateKind | NumberKind;
 export type Want = { column: string; kind: ValueKind };
 
+export type Rows = {
+  key: string;
+  sql: string;
+  /** `_file` is in scope wherever the readers are used, so each file may have a spelling of its own. */
+  byFile?: boolean;
+};
+
 /** A column's values of one sort. */
 export type Tally = {
+  /** Set when files are tallied apart. */
+  file: string | null;
   /** The one spelling that reads them; "both" when two do, with different results; "nothing" when they do not tell. */
   shows: DateOrder | Decimal | "both" | "no century" | "nothing";
   /** Written with dots, which by custom means day first, or a decimal point. */
@@ -17,12 +26,12 @@ export type Tally = {
 };
 
 /** Raised whenever the same values would be tallied differently. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 export const isDate = (kind: ValueKind): kind is DateKind => kind === "date" || kind === "datetime";
 
 function sortedDates(values: string): string {
-  return `SELECT value, uses, ${matches("value", "[^-/]*\\d\\. ?\\d+\\..*")} AS dotted,
+  return `SELECT file, value, uses, ${matches("value", "[^-/]*\\d\\. ?\\d+\\..*")} AS dotted,
       CASE WHEN dmy <> mdy THEN 'both' WHEN dmy = mdy THEN 'nothing'
         WHEN dmy IS NOT NULL THEN 'dmy' WHEN mdy IS NOT NULL THEN 'mdy'
         WHEN ${matches("value", SHORT_YEAR)} THEN 'no century' ELSE 'nothing' END AS shows
@@ -30,16 +39,17 @@ function sortedDates(values: string): string {
 }
 
 function sortedNumbers(values: string): string {
-  return `SELECT value, uses, contains(value, '.') AS dotted,
+  return `SELECT file, value, uses, contains(value, '.') AS dotted,
       CASE WHEN point AND comma THEN if(regexp_matches(value, '[.,]'), 'both', 'nothing')
         WHEN point THEN 'point' WHEN comma THEN 'comma' ELSE 'nothing' END AS shows
     FROM (SELECT *, ${isNumber("value", "point")} AS point, ${isNumber("value", "comma")} AS comma FROM ${values})`;
 }
 
-function tally(bench: Workbench, sql: string, { column, kind }: Want): Promise<Tally[]> {
-  const values = `(SELECT value, count(*) AS uses FROM (SELECT ${identifier(column)} AS value FROM ${sql})
-    WHERE value IS NOT NULL GROUP BY value)`;
-  return bench.db.all<Tally>(`SELECT shows, dotted, sum(uses)::BIGINT AS count, min(value) AS example
+function tally(bench: Workbench, { sql, byFile }: Rows, { column, kind }: Want): Promise<Tally[]> {
+  const values = `(SELECT file, value, count(*) AS uses
+    FROM (SELECT ${byFile ? "_file" : "NULL::VARCHAR"} AS file, ${identifier(column)} AS value FROM ${sql})
+    WHERE value IS NOT NULL GROUP BY ALL)`;
+  return bench.db.all<Tally>(`SELECT file, shows, dotted, sum(uses)::BIGINT AS count, min(value) AS example
     FROM (${isDate(kind) ? sortedDates(values) : sortedNumbers(values)}) GROUP BY ALL ORDER BY ALL`);
 }
 
@@ -49,7 +59,7 @@ function tally(bench: Workbench, sql: string, { column, kind }: Want): Promise<T
  */
 export async function gatherEvidence(
   bench: Workbench,
-  relation: { key: string; sql: string },
+  relation: Rows,
   wants: Want[],
   doubtsPoints: boolean,
 ): Promise<(Tally[] | null)[]> {
@@ -60,15 +70,18 @@ export async function gatherEvidence(
   const tests = wants.map(
     ({ column, kind }) => `bool_and(${matches(identifier(column), plainPattern(kind))})`,
   );
-  const entry = await bench.cache.entry(["spelling", FORMAT, relation.key, tests], async () => {
-    const { plain } = await bench.db.one<{ plain: (boolean | null)[] }>(
-      `SELECT [${tests}] AS plain FROM ${relation.sql}`,
-    );
-    const evidence: (Tally[] | null)[] = [];
-    for (const [index, want] of wants.entries()) {
-      evidence.push(plain[index] === false ? await tally(bench, relation.sql, want) : null);
-    }
-    return evidence;
-  });
+  const entry = await bench.cache.entry(
+    ["spelling", FORMAT, relation.key, relation.byFile, tests],
+    async () => {
+      const { plain } = await bench.db.one<{ plain: (boolean | null)[] }>(
+        `SELECT [${tests}] AS plain FROM ${relation.sql}`,
+      );
+      const evidence: (Tally[] | null)[] = [];
+      for (const [index, want] of wants.entries()) {
+        evidence.push(plain[index] === false ? await tally(bench, relation, want) : null);
+      }
+      return evidence;
+    },
+  );
   return entry.facts;
 }

@@ -1,5 +1,6 @@
-import { readdir, stat } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { isAbsolute, join, posix, relative, sep } from "node:path";
+import { ProblemError } from "../../shared/model/problem.ts";
 import type { Source } from "../../shared/model/project.ts";
 import { ifExists } from "../platform/files.ts";
 
@@ -42,7 +43,7 @@ function matching(entries: Entry[], segment: string): Entry[] {
   );
 }
 
-/** Goes by what folders list, and `..` is never listed: no pattern leads outside. */
+/** Goes by what folders list, and `..` is never listed: only a link can lead outside. */
 async function walk(folder: SourceFile, segments: string[]): Promise<SourceFile[]> {
   const [segment, ...rest] = segments;
   if (segment === undefined) return [];
@@ -61,6 +62,18 @@ async function walk(folder: SourceFile, segments: string[]): Promise<SourceFile[
   return (await Promise.all(matches.map((entry) => walk(entry, rest)))).flat();
 }
 
+async function leadingOutside(folder: string, files: SourceFile[]): Promise<SourceFile[]> {
+  if (files.length === 0) return [];
+  const root = await realpath(folder);
+  const routes = await Promise.all(
+    files.map(async ({ path }) => relative(root, (await ifExists(realpath(path))) ?? root)),
+  );
+  return files.filter((_, index) => {
+    const route = routes[index] as string;
+    return route.startsWith(`..${sep}`) || isAbsolute(route);
+  });
+}
+
 /** The files that a source names, each once, sorted by name. */
 export async function findSourceFiles(folder: string, source: Source): Promise<SourceFile[]> {
   const found = await Promise.all(
@@ -71,11 +84,20 @@ export async function findSourceFiles(folder: string, source: Source): Promise<S
       ),
     ),
   );
-  return [...new Map(found.flat().map((file) => [file.name, file])).values()].sort(byName);
+  const files = [...new Map(found.flat().map((file) => [file.name, file])).values()].sort(byName);
+  const [linked] = await leadingOutside(folder, files);
+  if (!linked) return files;
+  throw new ProblemError({
+    code: "source_outside",
+    message: `${linked.name} is a link that leads outside the source folder.`,
+    remedy: "Copy the file in, or set 'source' in warren.yaml to the folder where it lies.",
+    file: linked.name,
+  });
 }
 
 /** Every data file in the folder and below it. */
 export async function listSourceFolder(folder: string): Promise<SourceFile[]> {
   const files = await walk({ name: "", path: folder }, ["**"]);
-  return files.filter((file) => DATA_FILE.test(file.name)).sort(byName);
+  const outside = new Set(await leadingOutside(folder, files));
+  return files.filter((file) => DATA_FILE.test(file.name) && !outside.has(file)).sort(byName);
 }

@@ -1,14 +1,15 @@
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { ReadSettings } from "../../shared/model/project.ts";
+import { literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import { type DateOrder, dateReader, isoDateReader } from "./dates.ts";
-import { gatherEvidence, isDate, type Tally, type ValueKind, type Want } from "./evidence.ts";
+import { gatherEvidence, isDate, type Rows, type Tally, type ValueKind, type Want } from "./evidence.ts";
 import { type Decimal, numberReader, plainNumberReader, type Reader } from "./numbers.ts";
 import { setting } from "./refusals.ts";
 
 export type { ValueKind };
 
-type Relation = { key: string; sql: string; label: string; settings: ReadSettings };
+type Relation = Rows & { label: string; settings: ReadSettings };
 type Column = { relation: Relation; name: string; tallies: Tally[] };
 
 const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", float: "DOUBLE", integer: "BIGINT" };
@@ -73,6 +74,26 @@ function decideDecimal(column: Column): Decimal {
   throw needsSetting(column, open.example, what, ["point", "comma"]);
 }
 
+/** Files are decided together, since one may show what another leaves open, unless they differ in spelling. */
+function decidedReader<Spelt extends Choice>(
+  column: Column,
+  [one, other]: [Spelt, Spelt],
+  decide: (column: Column) => Spelt,
+  readerOf: (spelling: Spelt) => Reader,
+): Reader {
+  const filesShowing = (choice: Spelt): Set<string | null> =>
+    new Set(showing(column, choice).map(({ file }) => file));
+  const [ones, others] = [filesShowing(one), filesShowing(other)];
+  if (ones.size === 0 || others.size === 0 || !ones.isDisjointFrom(others)) return readerOf(decide(column));
+  const files: string[] = [];
+  for (const [label, tallies] of Map.groupBy(column.tallies, ({ file }) => `${file}`)) {
+    if (decide({ ...column, relation: { ...column.relation, label }, tallies }) === other)
+      files.push(literal(label));
+  }
+  return (value) =>
+    `CASE WHEN _file IN (${files}) THEN ${readerOf(other)(value)} ELSE ${readerOf(one)(value)} END`;
+}
+
 function refuseShortYears(column: Column): void {
   const short = showing(column, "no century");
   if (!short[0] || countOf(short) <= Math.max(1, countOf(column.tallies) / 2)) return;
@@ -92,9 +113,14 @@ function readerFor(relation: Relation, want: Want, tallies: Tally[] | null, time
   if (kind === "float" && decimal === "comma") return numberReader(kind, decimal);
   if (!tallies) return (value) => `TRY_CAST(${value} AS ${SQL_TYPES[kind]})`;
   const column = { relation, name, tallies };
-  if (!isDate(kind)) return numberReader(kind, decimal ?? decideDecimal(column));
+  if (!isDate(kind)) {
+    const read = (mark: Decimal): Reader => numberReader(kind, mark);
+    return decimal ? read(decimal) : decidedReader(column, ["point", "comma"], decideDecimal, read);
+  }
   refuseShortYears(column);
-  return dateReader(kind, own?.dateOrder ?? relation.settings.dateOrder ?? decideOrder(column), timeZone);
+  const declared = own?.dateOrder ?? relation.settings.dateOrder;
+  const read = (order: DateOrder): Reader => dateReader(kind, order, timeZone);
+  return declared ? read(declared) : decidedReader(column, ["dmy", "mdy"], decideOrder, read);
 }
 
 /**

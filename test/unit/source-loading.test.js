@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync } from "node:fs";
+import { appendFileSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
@@ -37,6 +37,23 @@ test("names and globs match without regard to case, and never outside the folder
     "old/labs_0.csv.gz",
   ]);
 });
+
+test.skipIf(process.platform === "win32")(
+  "a link is followed within the folder, and refused beyond it",
+  async () => {
+    const parent = tempFolder({ "secret.csv": "", "in/a.csv": "" });
+    symlinkSync("in", join(parent, "source"));
+    symlinkSync("a.csv", join(parent, "in/b.csv"));
+    symlinkSync("../secret.csv", join(parent, "in/c.csv"));
+    const find = (pattern) => findSourceFiles(join(parent, "source"), { patterns: [pattern] });
+
+    expect(names(await find("b.csv"))).toEqual(["b.csv"]);
+    expect((await problemOf(find("*.csv"))).message).toBe(
+      "c.csv is a link that leads outside the source folder.",
+    );
+    expect(names(await listSourceFolder(join(parent, "source")))).toEqual(["a.csv", "b.csv"]);
+  },
+);
 
 test("the files of a glob each have their own dialect, and are numbered in order", async () => {
   const { read, values } = await sourceFolder({

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { digestOf } from "../../electron/platform/digest.ts";
 import { literal } from "../../electron/platform/sql.ts";
 import { decideSpellings, plainReader } from "../../electron/source/spelling.ts";
-import { problemOf } from "../support/sources.js";
+import { problemOf, sourceFolder } from "../support/sources.js";
 import { testWorkbench } from "../support/workbench.js";
 
 const relationOf = (values) => `(SELECT unnest([${values.map(literal)}]) AS v)`;
@@ -165,6 +165,40 @@ describe("numbers", () => {
   test("an integer is never rounded", async () => {
     const values = ["3.0", "3.", "1.5e1", "3.5", "3.00000000000000000000001", "1e-30", "9223372036854775808"];
     expect(await read("integer", values)).toEqual([3, 3, 15, null, null, null, null]);
+  });
+});
+
+describe("several files", () => {
+  async function readFiles(contents) {
+    const { bench, read, values } = await sourceFolder(contents);
+    const { loaded } = await read("*.csv");
+    const wants = [
+      { column: "day", kind: "date" },
+      { column: "dose", kind: "float" },
+    ];
+    const [day, dose] = await decideSpellings(bench, { ...loaded, label: "*.csv", byFile: true }, wants);
+    return values(`SELECT ${day("day")} AS a, ${dose("dose")} AS b FROM ${loaded.sql} ORDER BY _n`);
+  }
+  const finnish = "day;dose\n13/4/2020;1,5\n";
+  const american = "day,dose\n4/13/2020,1.5\n";
+  const open = "day,dose\n3/4/2020,2\n";
+
+  test("one shows what another leaves open", async () => {
+    expect(await readFiles({ "1.csv": american, "2.csv": open })).toEqual([
+      ["2020-04-13", 1.5],
+      ["2020-03-04", 2],
+    ]);
+  });
+
+  test("when they differ, each is decided by itself", async () => {
+    const differing = { "1.csv": finnish, "2.csv": american };
+    expect(await readFiles(differing)).toEqual([
+      ["2020-04-13", 1.5],
+      ["2020-04-13", 1.5],
+    ]);
+    expect((await problemOf(readFiles({ ...differing, "3.csv": open }))).message).toMatch(
+      /^3\.csv, column 'day'/,
+    );
   });
 });
 
