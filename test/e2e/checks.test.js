@@ -14,7 +14,7 @@ test("checks follow a run and a hand edit, show the rows, and lead to the step",
   await warren(project, "run");
   await page.getByText("Every fatal check that applies passed.").waitFor();
 
-  editFile(project, "data/csv_cdm/dev/condition_occurrence.csv", /^2,\d+,/m, "2,<b>77</b>,");
+  editFile(project, "data/csv_cdm/dev/condition_occurrence.csv", /^3,\d+,/m, "3,<b>77</b>,");
   await page.getByText("2 fatal checks failed or could not run.").waitFor();
   await page.getByRole("button", { name: "Fatal: 2 failed" }).click();
   const results = page.getByRole("table", { name: "Check results" }).locator("tbody tr");

@@ -25,7 +25,7 @@ test("check refuses before the first run, passes after it, and fails on a hand e
   await succeed(project, "run");
   expect((await succeed(project, "check")).checks.filter(isBlocking)).toEqual([]);
 
-  editFile(project, "data/csv_cdm/dev/condition_occurrence.csv", /^2,\d+,/m, "2,77,");
+  editFile(project, "data/csv_cdm/dev/condition_occurrence.csv", /^3,\d+,/m, "3,77,");
   const { code, json } = await warren(project, "check", "--samples", "5");
   expect(code).toBe(1);
   expect(json.checks.filter(isBlocking)).toMatchObject([
@@ -37,7 +37,7 @@ test("check refuses before the first run, passes after it, and fails on a hand e
       status: "failed",
       violations: 1,
       steps: [{ id: "diagnoses", violations: 1 }],
-      samples: { rows: [{ row: 2, step: "diagnoses", values: expect.arrayContaining(["77"]) }] },
+      samples: { rows: [{ row: 3, step: "diagnoses", values: expect.arrayContaining(["77"]) }] },
     },
   ]);
   const { stdout } = await startWarren(["check", "--project", project, "--table", "condition_occurrence"])
