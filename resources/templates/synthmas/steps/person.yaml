@@ -29,14 +29,13 @@ maps:
   - from: patients.csv
     to: death
     with:
-      certificate: { from: certificates, on: { patient: id }, keep: last }
-      cause: { concept: certificate.cause, vocabulary: SNOMED, description: "'Cause of death'" }
-    where: deathdate is not null and coalesce(cause.nth, 1) = 1
+      cause: { from: certificates, on: { patient: id }, keep: first }
+    where: deathdate is not null
     columns:
       person_id: { lookup: person, key: id }
       death_date: deathdate
       death_datetime: deathdate
       death_type_concept_id: 32817 # EHR
       cause_concept_id: cause.concept_id
-      cause_source_value: certificate.cause
+      cause_source_value: cause.code
       cause_source_concept_id: cause.source_concept_id

@@ -2,7 +2,7 @@ id: encounters
 description: Every encounter, in one shape for all Synthea versions.
 from: encounters.csv
 optional: true
-optional_columns: [organization, provider, base_encounter_cost, cost, reasoncode]
+optional_columns: [organization, provider, base_encounter_cost, cost]
 columns:
   id: id
   patient: patient
@@ -10,7 +10,6 @@ columns:
   visit_key: if(row_number() over (partition by id) = 1, id, id || '#' || _row)
   class: lower(encounterclass)
   code: code
-  reason: reasoncode
   start: start::timestamp
   stop: stop::timestamp
   provider: provider
