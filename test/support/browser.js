@@ -1,17 +1,25 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { chromium } from "playwright";
 import { root } from "../../electron/scripts/bundles.js";
 
+const BUILD_PATIENCE_MS = 90_000;
+
 /** In a process of its own, since a test runner's NODE_ENV would select React's development build. */
-export function buildRenderer(outDir) {
-  const vite = join(root, "node_modules/vite/bin/vite.js");
-  return promisify(execFile)(process.execPath, [vite, "build", "--outDir", outDir], {
-    cwd: root,
-    env: { ...process.env, NODE_ENV: "production" },
-  });
+export async function buildRenderer(outDir) {
+  const args = [join(root, "node_modules/vite/bin/vite.js"), "build", "--outDir", outDir];
+  const options = { cwd: root, env: { ...process.env, NODE_ENV: "production" } };
+  for (const deadline = Date.now() + BUILD_PATIENCE_MS; ; await sleep(500)) {
+    try {
+      return await promisify(execFile)(process.execPath, args, options);
+    } catch (error) {
+      // Vite allows one build of a project at a time, so this waits its turn.
+      if (!error.stderr?.includes("another Vite build") || Date.now() > deadline) throw error;
+    }
+  }
 }
 
 /** The system's Chromium, or else Playwright's own. */
