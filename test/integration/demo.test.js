@@ -77,17 +77,16 @@ test("even one patient shows every feature", async () => {
 });
 
 test("a seed gives the same bytes on any number of threads, and another seed gives others", async () => {
-  const generate = async (seed, threads) => {
+  const generate = async (patients, seed, threads) => {
     const folder = tempFolder();
-    // Enough patients that the larger tables are shared among threads.
-    const args = ["demo", folder, "--patients", "4000", "--seed", seed];
+    const args = ["demo", folder, "--patients", patients, "--seed", seed];
     expect((await startWarren(args, { env: { WARREN_THREADS: threads } }).done).code).toBe(0);
     const files = ["source", "vocabulary"].flatMap((kind) =>
       readdirSync(join(folder, kind)).map((name) => join(kind, name)),
     );
     return Object.fromEntries(files.map((file) => [file, hash("sha1", readFileSync(join(folder, file)))]));
   };
-  const [one, four, other] = [await generate("5", "1"), await generate("5", "4"), await generate("6", "2")];
-  expect(four).toEqual(one);
-  expect(other[join("source", "encounters.csv")]).not.toBe(one[join("source", "encounters.csv")]);
+  // Enough patients that the larger tables are shared among threads.
+  expect(await generate("4000", "5", "4")).toEqual(await generate("4000", "5", "1"));
+  expect(await generate("3", "6", "1")).not.toEqual(await generate("3", "5", "1"));
 });

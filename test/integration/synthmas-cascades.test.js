@@ -2,6 +2,9 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { createDemoProject } from "../../electron/project/create.ts";
+import { planRerun } from "../../electron/run/plan.ts";
+import { takeSnapshot } from "../../electron/run/snapshot.ts";
+import { Workspace } from "../../electron/run/workspace.ts";
 import { audit } from "../support/audit.js";
 import { cdmFiles } from "../support/cli.js";
 import { editFile, tempFolder } from "../support/folders.js";
@@ -30,11 +33,14 @@ const stepId = (name) => `synthmas-${name}`;
 const ran = (run) => run.steps.filter((step) => step.status === "succeeded").map((step) => step.id);
 
 let project;
+let workspace;
 let fresh;
 beforeAll(async () => {
   project = await createDemoProject({ folder: tempFolder(), patients: 20 });
   await succeed(project, "run");
   fresh = cdmFiles(project);
+  workspace = await Workspace.open(project);
+  return () => workspace.close();
 });
 
 test("the template has these 14 steps", () => {
@@ -49,7 +55,10 @@ test.each(Object.entries(WRITES))(
   "with nothing edited, %s runs its cascade and no more",
   async (name, tables) => {
     const members = (PAIR.includes(name) ? PAIR : [name]).map(stepId);
-    expect(await succeed(project, "plan", stepId(name))).toMatchObject({ steps: members, tables });
+    expect(await planRerun(await takeSnapshot(workspace), stepId(name))).toMatchObject({
+      steps: members,
+      tables,
+    });
     const run = await succeed(project, "rerun", stepId(name), "--yes");
     expect(ran(run)).toEqual(name === "visits" ? [...members, "post-automation"] : members);
     expect(cdmFiles(project)).toEqual(fresh);
