@@ -15,8 +15,8 @@ export type Dialect = {
   dataLine: number;
 };
 
-type Row = { cells: string[]; filled: number; line: number; nextLine: number };
-type Reading = { delimiter: string; header: Row; below: Row[]; merits: number[] };
+type Row = { text: string; cells: string[]; filled: number; line: number; nextLine: number };
+type Reading = { delimiter: string; header: Row; above: Row[]; below: Row[]; merits: number[] };
 
 /** Rarest in text first, which settles a tie. */
 const DELIMITERS = ["\t", "|", ";", ","];
@@ -24,6 +24,8 @@ const HEAD_ROWS = 100;
 const HEAD_CHUNK_BYTES = 2 ** 16;
 const HEAD_LIMIT_BYTES = 2 * LIMITS.recordBytes;
 const NUMBER_OR_DATE = /^[-+]?\d[\d\s.,:/TZ+-]*$/;
+/** An unquoted decimal comma, or a comma in prose. */
+const SPLIT_VALUE = /(^|,)-?\d+,\d+,|^[^"]*, .*,$/;
 const RULE = /^[-=+:|\s]*---[-=+:|\s]*$/;
 
 export const columnName = (heading: string): string =>
@@ -53,7 +55,8 @@ function firstRows(file: SourceFile, head: Buffer, delimiter: string, fromLine: 
     if (scanner.line < fromLine || scanner.emptyFrom(0)) continue;
     const { line, breaks } = scanner;
     const cells = scanner.cells();
-    rows.push({ cells, filled: cells.filter(Boolean).length, line, nextLine: line + breaks + 1 });
+    const text = scanner.bytes.toString("latin1", scanner.start, scanner.end);
+    rows.push({ text, cells, filled: cells.filter(Boolean).length, line, nextLine: line + breaks + 1 });
   }
   return rows;
 }
@@ -89,7 +92,7 @@ function readingOf(rows: Row[], delimiter: string, wanted: Set<string>, fixed: b
   const lettered = header.filled > 1 && /\p{L}/u.test(header.cells.join());
   const splits = lettered && isWordy(header) && alike * 2 >= below.length;
   const merits = [known(header), Number(splits), Number(lettered), alike, header.filled];
-  return { delimiter, header, below, merits };
+  return { delimiter, header, above: rows.slice(0, rows.indexOf(header)), below, merits };
 }
 
 function byMerit(a: Reading, b: Reading): number {
@@ -105,7 +108,8 @@ function rowWidth(header: Row, rows: Row[]): number {
     alike.length > Math.max(rows.length * 0.7, width > header.cells.length ? 1 : 0) &&
     alike.every((row) => !row.cells.slice(named).some(Boolean)) &&
     rows.every((row) => row.cells.length !== header.cells.length);
-  return habit && width >= named ? width : header.cells.length;
+  const shifted = width > header.cells.length && alike.every((row) => SPLIT_VALUE.test(row.text));
+  return habit && !shifted && width >= named ? width : header.cells.length;
 }
 
 /** The file's first lines, whole. */
@@ -127,6 +131,15 @@ async function readHead(file: SourceFile, container: Container, settings: ReadSe
     if (size > HEAD_LIMIT_BYTES) break;
   }
   return Buffer.concat(chunks);
+}
+
+function headerFault({ header, above }: Reading): string | null {
+  if (header.filled === 0) return `has an unclosed quote on line ${header.line}.`;
+  // Taken for titles, these would vanish.
+  const data = above.filter((row) => row.filled > Math.max(2, header.filled / 2) && !isWordy(row));
+  return data.length > 1
+    ? `has rows of data above what seems to be its header, on line ${header.line}.`
+    : null;
 }
 
 /** Works out the dialect from the first lines. `wanted` are names that the header is expected to have. */
@@ -152,10 +165,10 @@ export async function detectDialect(
   if (!reading && head.length <= HEAD_LIMIT_BYTES && !settings.headerLine)
     return { delimiter: ",", headings: [], width: 0, dataLine: 1 };
   if (reading?.header.cells.length === 1) reading = loneColumn(reading, readings);
-  if (!reading?.header.filled) {
-    const what = reading ? `has an unclosed quote on line ${reading.header.line}.` : "has no header.";
+  const fault = reading ? headerFault(reading) : "has no header.";
+  if (!reading || fault) {
     const remedy = `Correct the file, or set ${setting(file.name, "`header_line`")}.`;
-    throw refusal(file, "source_header", what, remedy);
+    throw refusal(file, "source_header", `${fault}`, remedy);
   }
   const { delimiter, header, below } = reading;
   if (header.cells.length > LIMITS.columns) throw tooManyColumns(file);

@@ -123,6 +123,16 @@ describe("malformed records", () => {
     expect(malformed.map(([line]) => line)).toEqual([2]);
   });
 
+  test("a comma in every row is not taken for a separator that ends each line", async () => {
+    expect((await readText("id,dose,note\nx,1,5,\ny,2,5,\n")).malformed).toHaveLength(2);
+    expect((await readText("id,name,note\nx,Lee, Jo,\ny,Roe, Al,\n")).malformed).toHaveLength(2);
+  });
+
+  test("rows above a second header are not taken for titles", async () => {
+    const problem = await problemOf(readText("a,b,x\n1,2,3\n4,5,6\na,b,c\n7,8,9\n", { columns: ["a", "c"] }));
+    expect(problem.message).toContain("rows of data above");
+  });
+
   test("the only row of a file can be malformed", async () => {
     expect(await readText("a,b\n1,2,3\n")).toMatchObject({
       header: ["a", "b"],
