@@ -56,10 +56,11 @@ function strictly(field: CdmField, first: boolean): string {
     float: `isfinite(${typed}) AND NOT contains(${text}, '_')`,
     date: `${text} LIKE '____-__-__'`,
     datetime: `${text} LIKE '____-__-__ __:__:__'`,
-    text: `NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`,
+    text: `${text} <> '' AND NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`,
   }[field.type];
   // With no first value, it may be one of the blank rows that spreadsheets leave.
-  return `CASE WHEN ${first ? `${text} IS NULL OR ` : ""}NOT (${isTidy}) THEN error('untidy') ELSE ${typed} END AS ${text}`;
+  const empty = first ? "" : `WHEN ${text} = '' THEN NULL`;
+  return `CASE ${empty} WHEN ${isTidy} THEN ${typed} ELSE error('untidy') END AS ${text}`;
 }
 
 async function store(
@@ -70,7 +71,9 @@ async function store(
   tidy: boolean,
 ): Promise<Facts> {
   const path = join(folder, ROWS_FILE);
-  const rows = await bench.db.run(`COPY (${select}) TO ${literal(path)} (FORMAT parquet)`);
+  const rows = await bench.db.run(
+    `COPY (${select}) TO ${literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)`,
+  );
   const pairs = fields.map(
     ({ name }) => `[count(${identifier(name)}), ${tidy ? 0 : `count(${identifier(garbledName(name))})`}]`,
   );
@@ -84,16 +87,18 @@ async function store(
   return { rows, columns: Object.fromEntries(columns), tidy };
 }
 
+/** No text stands for null here, or DuckDB would overlook an empty field too many. */
 function storeTidy(bench: Workbench, table: CdmTable, path: string, folder: string): Promise<Facts> {
   const select = `
     SELECT ${table.fields.map((field, index) => strictly(field, index === 0))}
     FROM read_csv(${readPath(path)}, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"',
-      hive_partitioning = false, columns = {${table.fields.map(({ name }) => `${literal(name)}: 'VARCHAR'`)}})`;
+      nullstr = '\n', allow_quoted_nulls = false, hive_partitioning = false,
+      columns = {${table.fields.map(({ name }) => `${literal(name)}: 'VARCHAR'`)}})`;
   return store(bench, select, table.fields, folder, true);
 }
 
 function notATable(message: string): ProblemError {
-  const remedy = "Mend the file, or run the pipeline to write it again.";
+  const remedy = "Mend the file and save it as UTF-8 CSV, or run the pipeline to write it again.";
   return new ProblemError({ code: "unreadable_table", message, remedy });
 }
 
@@ -170,7 +175,12 @@ export async function loadTable(
   const key = ["published table", 1, fields, file.digest, bench.timeZone];
   const { folder, facts } = await bench.cache.entry(key, async (draft) => {
     const tidy = start === "tidy" && (await storeTidy(bench, table, file.path, draft).catch(() => null));
-    const stored = tidy || (await storeUntidy(bench, table, file.path, draft));
+    const stored =
+      tidy ||
+      (await storeUntidy(bench, table, file.path, draft).catch((error) => {
+        // The source reader's remedies are settings, which published files do not have.
+        throw error instanceof ProblemError ? notATable(error.message) : error;
+      }));
     if ((await bench.digests.of(file.path)) === file.digest) return stored;
     throw new ProblemError({
       code: "table_changed",

@@ -36,8 +36,8 @@ function SampleTable({ samples, field }: { samples: CheckSamples; field: string 
   return (
     <>
       <h4>
-        {samples.rows.length === SAMPLE_ROWS ? "The first" : "From"} {plural(samples.rows.length, "row")} of{" "}
-        {samples.table}
+        {samples.rows.length === SAMPLE_ROWS ? `The first ${SAMPLE_ROWS} violating rows` : "Violating rows"}{" "}
+        of {samples.table}
       </h4>
       <Table label="Sample rows" columns={columns} rows={samples.rows} />
     </>

@@ -2,6 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expectAccessible, openApp, showTab } from "../support/app.js";
+import { publishedChain } from "../support/app-projects.js";
 import { chainProject, warren } from "../support/cli.js";
 import { editFile } from "../support/folders.js";
 
@@ -31,8 +32,7 @@ test("checks follow a run and a hand edit, show the rows, and lead to the step",
 });
 
 test("filters narrow the results, and a check that could not run says why", async () => {
-  const project = chainProject();
-  await warren(project, "run");
+  const project = await publishedChain();
   appendFileSync(join(project, "data/csv_cdm/dev/measurement.csv"), "9,1\n");
   const { page } = await openApp(project, { colorScheme: "dark" });
   await showTab(page, "Quality");

@@ -63,8 +63,14 @@ describe("nothing passes unchecked", () => {
 
   test.each([
     ["too many fields", (text) => text.replace(/^(3,.*)$/m, "$1,extra"), /Line 4 of measurement.csv/],
+    ["an empty field too many", (text) => text.replace(/^(3,.*)$/m, "$1,"), /Line 4 of measurement.csv/],
     ["too few fields", (text) => text.replace(/^3,.*$/m, "3,3"), /Line 4 of measurement.csv/],
     ["an open quote", (text) => text.replace(/^3,/m, '3,"'), /measurement.csv/],
+    [
+      "another encoding",
+      (text) => Buffer.from(text.replace("90.5", "ä"), "latin1"),
+      /not UTF-8.* save it as UTF-8 CSV/,
+    ],
     ["no bytes", () => "", /measurement.csv/],
   ])("a file with %s makes errors of its checks, and of no others", async (_, damage, reason) => {
     const folder = cdmFolder();
