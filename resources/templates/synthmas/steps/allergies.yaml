@@ -6,7 +6,6 @@ maps:
     optional_columns: [system, type]
     to: observation
     with:
-      visit: { from: encounters, on: { id: encounter, patient: patient }, keep: first }
       target:
         concept: code
         description: description
@@ -18,10 +17,11 @@ maps:
             when system = 'http://www.nlm.nih.gov/research/umls/rxnorm' then 'RxNorm'
             else system
           end
+      visit: { from: encounters, on: { id: encounter, patient: patient }, keep: first }
     columns:
       person_id: { lookup: person, key: patient }
-      visit_occurrence_id: { lookup: visit_occurrence, key: visit.visit_key }
-      visit_detail_id: { lookup: visit_detail, key: visit.visit_key }
+      visit_occurrence_id: { lookup: visit_occurrence, key: visit.visit_key, missing: empty }
+      visit_detail_id: { lookup: visit_detail, key: visit.visit_key, missing: empty }
       provider_id: { lookup: provider, key: visit.provider, missing: empty }
       observation_concept_id: target.concept_id
       observation_date: start

@@ -7,8 +7,8 @@ maps:
     store_index_map: if(charge is null, null, _key) # for the claims step
     columns:
       person_id: { lookup: person, key: patient }
-      visit_occurrence_id: { lookup: visit_occurrence, key: visit_key }
-      visit_detail_id: { lookup: visit_detail, key: visit_key }
+      visit_occurrence_id: { lookup: visit_occurrence, key: visit_key, missing: empty }
+      visit_detail_id: { lookup: visit_detail, key: visit_key, missing: empty }
       provider_id: { lookup: provider, key: provider, missing: empty }
       condition_concept_id: concept_id
       condition_start_date: start

@@ -7,7 +7,6 @@ union:
     optional: true
     optional_columns: [system]
     with:
-      visit: &visit { from: encounters, on: { id: encounter, patient: patient }, keep: first }
       target: &snomed_or_system
         concept: code
         description: description
@@ -20,6 +19,7 @@ union:
             when system = 'http://loinc.org' then 'LOINC'
             else system
           end
+      visit: &visit { from: encounters, on: { id: encounter, patient: patient }, keep: first }
     columns:
       domain: coalesce(target.domain, 'Condition')
       patient: patient
@@ -36,9 +36,9 @@ union:
     optional: true
     optional_columns: [type]
     with:
-      visit: *visit
       target: { concept: code, description: description, vocabulary: LOINC }
       unit: { concept: units, description: units, vocabulary: UCUM }
+      visit: *visit
     columns:
       domain: coalesce(target.domain, 'Observation')
       patient: patient
@@ -61,8 +61,8 @@ union:
     # 2.x has DATE for START and STOP, and at first COST for BASE_COST.
     optional_columns: [start, stop, date, system, base_cost, cost]
     with:
-      visit: *visit
       target: *snomed_or_system
+      visit: *visit
     columns:
       domain: coalesce(target.domain, 'Procedure')
       patient: patient
@@ -77,14 +77,15 @@ union:
       # A code with two targets makes two rows, and only the first is charged.
       charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
       encounter: encounter
+      # The claim then holds two like charges; see `turn` in charges.yaml.
       shares_visit_code: code = visit.code and coalesce(start, date)::timestamp = visit.start
 
   - from: medications.csv
     optional: true
     optional_columns: [base_cost, cost, dispenses, totalcost]
     with:
-      visit: *visit
       target: { concept: code, description: description, vocabulary: RxNorm }
+      visit: *visit
     columns:
       domain: coalesce(target.domain, 'Drug')
       patient: patient
@@ -106,8 +107,8 @@ union:
     optional: true
     optional_columns: [base_cost, cost]
     with:
-      visit: *visit
       target: { concept: code, description: description, vocabulary: CVX }
+      visit: *visit
     columns:
       domain: coalesce(target.domain, 'Drug')
       patient: patient
@@ -124,8 +125,8 @@ union:
   - from: devices.csv
     optional: true
     with:
-      visit: *visit
       target: { concept: code, description: description, vocabulary: SNOMED }
+      visit: *visit
     columns:
       domain: coalesce(target.domain, 'Device')
       patient: patient
@@ -142,8 +143,8 @@ union:
   - from: supplies.csv
     optional: true
     with:
-      visit: *visit
       target: { concept: code, description: description, vocabulary: SNOMED }
+      visit: *visit
     columns:
       domain: coalesce(target.domain, 'Device')
       patient: patient
