@@ -23,7 +23,9 @@ async function filesUnder(root: string, ignored: string): Promise<string[]> {
 }
 
 async function survey(roots: string[], ignored: string): Promise<string> {
-  const files = new Set((await Promise.all(roots.map((root) => filesUnder(root, ignored)))).flat());
+  const files = new Set(
+    (await Promise.all([...new Set(roots)].map((root) => filesUnder(root, ignored)))).flat(),
+  );
   const signatures = [...files].map(async (file) => `${file} ${await fileSignature(file).catch(() => null)}`);
   return (await Promise.all(signatures)).join("\n");
 }

@@ -3,6 +3,7 @@ import type { AppEvent } from "../../shared/contract/events.ts";
 import type { Started } from "../../shared/contract/run.ts";
 import type { ProjectSummary } from "../../shared/contract/session.ts";
 import type { Problem } from "../../shared/model/problem.ts";
+import type { Environment } from "../../shared/model/project.ts";
 import { requestAbort } from "../history/flight.ts";
 import { toProblem } from "../platform/problems.ts";
 import { resumeRun } from "../run/resume.ts";
@@ -38,6 +39,7 @@ export class OpenProject {
   readonly workspace: Workspace;
   readonly #listeners: Listeners;
   readonly #closing = new AbortController();
+  #idle = new AbortController();
   readonly #runs = new Set<Promise<unknown>>();
   #ownRunId: number | null = null;
   #latest: Snapshot;
@@ -88,6 +90,11 @@ export class OpenProject {
     return this.#closing.signal;
   }
 
+  /** Aborts as well when this window starts a run: for work that nobody is waiting for. */
+  get idleSignal(): AbortSignal {
+    return AbortSignal.any([this.signal, this.#idle.signal]);
+  }
+
   /** The project as it is on disk now. */
   snapshot(): Promise<Snapshot> {
     const snapshot = takeSnapshot(this.workspace, this.environment).then((taken) => {
@@ -111,6 +118,8 @@ export class OpenProject {
 
   /** Starts a run that goes on after the call returns, and that closing the project aborts. */
   async start(begin: () => Promise<RunHandle | null>): Promise<Started | null> {
+    this.#idle.abort();
+    this.#idle = new AbortController();
     const beginning = begin();
     const running = beginning.then(
       (handle) => handle && this.#own(handle),
@@ -161,17 +170,18 @@ export class OpenProject {
     return JSON.stringify([this.environment, this.#fileChanges, run?.id, run?.status]);
   }
 
-  #watch(host: HostServices): Promise<void> {
+  #watch(host: HostServices): Promise<unknown> {
     const { workspace, signal } = this;
     const { data } = workspace.paths;
+    const watch = (event: AppEvent, roots: (environment: Environment) => string[]): Promise<void> =>
+      watchFolders({ roots: () => roots(this.#latest.environment), ignored: data, signal }, () => {
+        this.#fileChanges++;
+        this.#listeners.emit(event);
+      });
     watchHistory(workspace.history, host, signal, () => this.#listeners.emit({ type: "history" }));
-    const roots = (): string[] => {
-      const { name, source, vocabulary } = this.#latest.environment;
-      return [workspace.folder, source, ...(vocabulary ? [vocabulary] : []), join(data, "csv_cdm", name)];
-    };
-    return watchFolders({ roots, ignored: data, signal }, () => {
-      this.#fileChanges++;
-      this.#listeners.emit({ type: "files" });
-    });
+    return Promise.all([
+      watch({ type: "files" }, ({ source, vocabulary }) => [workspace.folder, source, vocabulary ?? source]),
+      watch({ type: "files", published: true }, ({ name }) => [join(data, "csv_cdm", name)]),
+    ]);
   }
 }

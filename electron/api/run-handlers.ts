@@ -7,7 +7,8 @@ import { planRerun } from "../run/plan.ts";
 import type { Snapshot } from "../run/snapshot.ts";
 import { type RunHandle, requireRestorable, startCascade, startFullRun, startRestore } from "../run/start.ts";
 import { readStatus } from "../run/status.ts";
-import { validateProject } from "../run/validate.ts";
+import { projectProblems } from "../run/validate.ts";
+import { withEngine } from "../run/with-engine.ts";
 import type { Context, Handlers } from "./context.ts";
 
 export function withoutSteps({ steps: _, ...summary }: Run): RunSummary {
@@ -38,7 +39,16 @@ export const runHandlers: Handlers<typeof runContract> = {
     return readStatus(await (inFlight ? project.recentSnapshot() : project.snapshot()));
   },
 
-  validateProject: async (_, { snapshot }) => validateProject(await snapshot()),
+  async validateProject(_, { session: { project } }) {
+    const signal = project.idleSignal;
+    const snapshot = await project.recentSnapshot();
+    const validating = withEngine(snapshot, (engine) => projectProblems(snapshot, engine), { signal });
+    return validating.then(
+      (problems) => (signal.aborted ? null : problems),
+      (error: unknown) => (signal.aborted ? null : Promise.reject(error)),
+    );
+  },
+
   planRerun: async ({ target }, { snapshot }) => planRerun(await snapshot(), target),
   planRestore: async (_, { snapshot }) => planRestore(await snapshot()),
 

@@ -5,12 +5,18 @@ import { isSpokenFor } from "../shell/keyboard.ts";
 import { IconButton } from "../ui/button.tsx";
 import { toast } from "../ui/toast.tsx";
 
-const LINES = { index: "Index map", shared: "Shared table or sequence", automation: "Runs first or last" };
+const LINES = {
+  index: "Index map",
+  shared: "Shared table or sequence",
+  automation: "Runs first or last",
+  implied: "Implied by other edges",
+};
 
-export function Legend(): ReactElement {
+export function Legend({ withImplied }: { withImplied: boolean }): ReactElement {
+  const lines = Object.entries(LINES).filter(([line]) => withImplied || line !== "implied");
   return (
     <ul className="legend plain-list" aria-label="What the edges mean">
-      {Object.entries(LINES).map(([line, meaning]) => (
+      {lines.map(([line, meaning]) => (
         <li key={line} className="row">
           <svg className="step-edge" data-line={line} width="26" height="4" aria-hidden="true">
             <path className="edge-line" d="M1,2 H25" />

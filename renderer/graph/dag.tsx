@@ -25,10 +25,11 @@ import { useApp } from "../store/store.ts";
 import { CanvasControls, Legend } from "./canvas-controls.tsx";
 import { describeReasons } from "./edge-words.ts";
 import { detour, type Layout, layOut, type Route } from "./layout.ts";
+import { SelectionPanel } from "./side-panels.tsx";
 import { StepEdge } from "./step-edge.tsx";
 import { StepMenu, type StepMenuRequest } from "./step-menu.tsx";
 import { StepNode, type StepNodeData } from "./step-node.tsx";
-import { fitted, showing, stepToward } from "./viewport.ts";
+import { emptierSide, fitted, showing, stepToward } from "./viewport.ts";
 
 const NODE_TYPES = { step: StepNode };
 const EDGE_TYPES = { step: StepEdge };
@@ -168,7 +169,8 @@ export function Dag({ edges }: { edges: Edge[] }): ReactElement {
       >
         <Background gap={20} size={1.2} />
       </ReactFlow>
-      <Legend />
+      <Legend withImplied={flowEdges.length > drawn.length} />
+      <SelectionPanel side={emptierSide(layout)} onPick={focusStep} />
       <CanvasControls
         ids={order}
         onFind={focusStep}

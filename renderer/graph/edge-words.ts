@@ -1,15 +1,24 @@
 import type { EdgeReason } from "../../shared/model/plan.ts";
 import { PRE_AUTOMATION } from "../../shared/model/project.ts";
 
-export function describeReason({ kind, name }: EdgeReason): string {
-  if (kind === "index") return `index map of ${name}`;
-  if (kind === "table") return `shared table ${name}`;
-  if (kind === "sequence") return `shared sequence ${name}`;
-  return name === PRE_AUTOMATION ? "pre-automation runs first" : "post-automation runs last";
+const AND = new Intl.ListFormat("en");
+
+function describeKind(kind: EdgeReason["kind"], names: string[]): string {
+  if (kind === "automation")
+    return names.includes(PRE_AUTOMATION) ? "pre-automation runs first" : "post-automation runs last";
+  const s = names.length > 1 ? "s" : "";
+  return `${kind === "index" ? `index map${s} of` : `shared ${kind}${s}`} ${AND.format(names)}`;
 }
 
 export function describeReasons(reasons: EdgeReason[]): string {
-  return reasons.map(describeReason).join(", ");
+  return [...Map.groupBy(reasons, ({ kind }) => kind)]
+    .map(([kind, alike]) =>
+      describeKind(
+        kind,
+        alike.map(({ name }) => name),
+      ),
+    )
+    .join("; ");
 }
 
 /** How an edge is drawn. Sharing outranks a lookup, since it is what makes a cascade. */

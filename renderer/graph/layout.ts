@@ -4,13 +4,13 @@ import { POST_AUTOMATION, PRE_AUTOMATION } from "../../shared/model/project.ts";
 import { type Box, bottomOf, downThrough, type Point, topOf, turnInto, turnOutOf } from "./paths.ts";
 import { reduceEdges } from "./reduce.ts";
 
-/** `middle` is where the edge's label goes. */
-export type Route = { edge: Edge; path: string; middle: Point };
+/** `middle` is where the edge's label goes. An `implied` edge is drawn only for a selected step. */
+export type Route = { edge: Edge; implied: boolean; path: string; middle: Point };
 
 export type Layout = { width: number; height: number; boxes: Map<string, Box>; routes: Route[] };
 
 const STEP = { width: 190, height: 48 };
-const AUTOMATION = { width: 250, height: 28 };
+const AUTOMATION = { width: 284, height: 28 };
 const GAP = { x: 16, y: 30 };
 /** More alike steps than this wrap into a grid, with lanes between its columns for their edges. */
 const LONGEST_ROW = 6;
@@ -94,9 +94,23 @@ export function layOut(order: string[], allEdges: Edge[]): Layout {
   const graph = new dagre.graphlib.Graph();
   graph.setGraph({ nodesep: GAP.x, edgesep: GAP.x, ranksep: GAP.y });
   for (const { key, width, height } of blocks.toReversed()) graph.setNode(nameOf(key), { width, height });
-  for (const { from, to } of edges)
-    graph.setEdge(nameOf(from), nameOf(to), { weight: to === POST_AUTOMATION ? 1 : 2 });
+  for (const { from, to } of edges) {
+    // Earlier edges pull harder, which draws a step right beneath what it waits for.
+    const weight = to === POST_AUTOMATION ? 1 : 2 * order.length - order.indexOf(from);
+    graph.setEdge(nameOf(from), nameOf(to), { weight });
+  }
   dagre.layout(graph);
+  const { width = 0, height = 0 } = graph.graph();
+
+  // Each automation has a row to itself, so it can line up with its nearest and most central neighbour.
+  for (const name of [PRE_AUTOMATION, POST_AUTOMATION].filter((id) => blockHolding.has(id)).map(nameOf)) {
+    const own = graph.node(name);
+    const remoteness = ({ x, y }: Point): number => Math.abs(y - own.y) * width + Math.abs(x - width / 2);
+    const [nearest = own] = (graph.neighbors(name) ?? [])
+      .map((other) => graph.node(other))
+      .sort((a, b) => remoteness(a) - remoteness(b));
+    own.x = Math.max(own.width / 2, Math.min(width - own.width / 2, nearest.x));
+  }
 
   const frameOf = (id: string): Box => {
     const { x, y, width, height } = graph.node(nameOf(id));
@@ -131,12 +145,12 @@ export function layOut(order: string[], allEdges: Edge[]): Layout {
     const [before, after] = points.slice(points.length / 2 - 1) as [Point, Point];
     return {
       edge,
+      implied: false,
       path: `M${start} L${downThrough(points)} ${finish}`,
       middle: { x: (before.x + after.x) / 2, y: (before.y + after.y) / 2 },
     };
   }
 
-  const { width = 0, height = 0 } = graph.graph();
   return { width, height, boxes, routes: edges.map(route) };
 }
 
@@ -144,10 +158,11 @@ export function layOut(order: string[], allEdges: Edge[]): Layout {
 export function detour(edge: Edge, from: Box, to: Box): Route {
   const side = to.x + to.width / 2 > from.x + from.width / 2 ? 1 : -1;
   const start = { x: from.x + (side > 0 ? from.width : 0), y: from.y + from.height / 2 };
-  const finish = { x: to.x + to.width / 2 + side * to.width * 0.3, y: to.y };
-  const swing = side * Math.max(side * finish.x, side * start.x + 60);
+  const finish = { x: to.x + to.width / 2 - side * to.width * 0.25, y: to.y };
+  const swing = side * Math.max(side * finish.x, side * start.x + 90);
   return {
     edge,
+    implied: true,
     path: `M${start.x},${start.y} C${swing},${start.y} ${finish.x},${(start.y + finish.y) / 2} ${finish.x},${finish.y}`,
     middle: { x: (start.x + 3 * swing + 4 * finish.x) / 8, y: (11 * start.y + 5 * finish.y) / 16 },
   };

@@ -8,7 +8,7 @@ import { refreshStatus } from "../store/sync.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState, ErrorState, Loading } from "../ui/states.tsx";
 import { Dag } from "./dag.tsx";
-import { ProblemsPanel, SelectionPanel } from "./side-panels.tsx";
+import { ProblemsPanel } from "./side-panels.tsx";
 import { Toolbar } from "./toolbar.tsx";
 
 function Canvas(): ReactElement {
@@ -38,7 +38,6 @@ function Canvas(): ReactElement {
       <ReactFlowProvider>
         <Dag edges={edges} />
       </ReactFlowProvider>
-      <SelectionPanel />
     </div>
   );
 }

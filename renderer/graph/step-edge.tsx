@@ -14,7 +14,7 @@ function StepEdgeView({ data, source, target }: EdgeProps<Route>): ReactElement 
   return (
     <g
       className="step-edge"
-      data-line={lineOf(edge.reasons)}
+      data-line={data.implied ? "implied" : lineOf(edge.reasons)}
       data-emphasis={hovered ? "selected" : emphasis}
       onPointerEnter={() => setHovered(true)}
       onPointerLeave={() => setHovered(false)}

@@ -3,7 +3,7 @@ import { memo, type ReactElement } from "react";
 import { Handle, type NodeProps, Position } from "reactflow";
 import type { StepStatus } from "../../shared/model/run.ts";
 import { durationOf, rowsMade, stepLook } from "../runs/describe.ts";
-import { belongsTo, findStep, useOrphaned, useStep } from "../store/selectors.ts";
+import { findStep, useOrphaned, useProblems, useStep } from "../store/selectors.ts";
 import { type AppState, useApp } from "../store/store.ts";
 import { Badge } from "../ui/badge.tsx";
 import { formatCompact, formatDuration, plural } from "../ui/format.ts";
@@ -43,9 +43,7 @@ function StepNodeView({ id, data }: NodeProps<StepNodeData>): ReactElement | nul
   const step = useStep(id);
   const orphaned = useOrphaned();
   const emphasis = useApp((state) => emphasisOf(state, id));
-  const fault = useApp(
-    (state) => step && state.status?.problems.find((one) => !one.warning && belongsTo(one, step)),
-  );
+  const fault = useProblems(step).find((problem) => !problem.warning);
   if (!step) return null;
 
   const look = stepLook(step, orphaned);

@@ -41,6 +41,14 @@ export function showing(box: Box, now: Viewport, pane: Size): Viewport | null {
   };
 }
 
+/** The upper corner where a panel is least likely to cover a step. */
+export function emptierSide({ boxes, width, height }: Layout): "left" | "right" {
+  const upper = [...boxes.values()].filter((box) => box.y < height / 2);
+  const left = Math.min(...upper.map((box) => box.x));
+  const right = Math.min(...upper.map((box) => width - box.x - box.width));
+  return left > right ? "left" : "right";
+}
+
 const HEADINGS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],

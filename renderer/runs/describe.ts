@@ -28,9 +28,9 @@ export function durationOf(span: Pick<StepRun, "startedAt" | "finishedAt"> | nul
   return span?.startedAt && span.finishedAt ? Date.parse(span.finishedAt) - Date.parse(span.startedAt) : null;
 }
 
-/** The rows that a step put in its tables, or null if it did not run to its end. */
-export function rowsMade({ rows }: StepRun): number | null {
-  return rows.written === null ? null : rows.written + (rows.added ?? 0);
+/** The rows that a step put in its tables, or null if it has no maps or did not run to its end. */
+export function rowsMade({ rows, maps }: StepRun): number | null {
+  return maps.length === 0 ? null : (rows.written ?? 0) + (rows.added ?? 0);
 }
 
 /** Why a step was, or was not, in a cascade run. */

@@ -24,7 +24,7 @@ function RunEntry({ run, current, now }: { run: RunSummary; current: boolean; no
       <button type="button" className="run-entry" aria-current={current} onClick={() => showRun(run.id)}>
         <span className="row">
           <strong>Run {run.id}</strong>{" "}
-          <span className="grow row">{published && <Badge tone="accent">In the CDM</Badge>}</span>
+          <span className="grow row">{published && <Badge tone="accent">Current CDM</Badge>}</span>
           <StateBadge look={runLook(run)} />
         </span>
         <span className="truncate">{describeTrigger(run)}</span>

@@ -1,4 +1,4 @@
-import { History, PencilRuler, ShieldCheck, Workflow } from "lucide-react";
+import { History, LoaderCircle, PencilRuler, ShieldCheck, Workflow } from "lucide-react";
 import { lazy, type ReactElement } from "react";
 import type { ProjectSummary } from "../../shared/contract/session.ts";
 import { RunMode } from "../graph/run-mode.tsx";
@@ -13,8 +13,14 @@ const DesignMode = lazy(async () => ({ default: (await import("../design/design-
 const QualityMode = lazy(async () => ({ default: (await import("./quality-mode.tsx")).QualityMode }));
 const HistoryMode = lazy(async () => ({ default: (await import("../runs/history-mode.tsx")).HistoryMode }));
 
+/** Shows, from every mode, that a run is in flight. */
+function RunLabel(): ReactElement {
+  const inFlight = useApp((state) => state.status?.activeRun?.orphaned === false);
+  return <>{inFlight ? <LoaderCircle className="spin" /> : <Workflow />}Run</>;
+}
+
 const MODES: Tab<Mode>[] = [
-  { id: "run", label: "Run", icon: Workflow, content: <RunMode /> },
+  { id: "run", label: <RunLabel />, content: <RunMode /> },
   { id: "design", label: "Design", icon: PencilRuler, content: <DesignMode /> },
   { id: "quality", label: "Quality", icon: ShieldCheck, content: <QualityMode /> },
   { id: "history", label: "History", icon: History, content: <HistoryMode /> },

@@ -1,4 +1,4 @@
-import { Moon, Sun, SunMoon } from "lucide-react";
+import { Contrast, Moon, Sun } from "lucide-react";
 import type { ReactElement } from "react";
 import type { Theme } from "../../shared/contract/session.ts";
 import { setTheme } from "../store/actions.ts";
@@ -6,7 +6,7 @@ import { useApp } from "../store/store.ts";
 import { IconButton } from "../ui/button.tsx";
 import { Menu, MenuChoices } from "../ui/menu.tsx";
 
-const ICONS = { system: SunMoon, light: Sun, dark: Moon };
+const ICONS = { system: Contrast, light: Sun, dark: Moon };
 const CHOICES: { value: Theme; label: string }[] = [
   { value: "system", label: "Match the system" },
   { value: "light", label: "Light" },

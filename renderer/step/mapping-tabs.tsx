@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 import type { StepStatus } from "../../shared/model/run.ts";
 import { useQuery } from "../client/use-query.ts";
 import { revealFile } from "../store/actions.ts";
+import { useProblems } from "../store/selectors.ts";
 import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
@@ -10,7 +11,7 @@ import { ProblemView } from "../ui/problem-view.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 function ProjectFile({ file, text }: { file: string; text: string }): ReactElement {
-  const faults = useApp((state) => state.status?.problems)?.filter((problem) => problem.file === file) ?? [];
+  const faults = useProblems().filter((problem) => problem.file === file);
   const canReveal = useApp((state) => state.session?.host.canReveal);
   return (
     <section className="stack">

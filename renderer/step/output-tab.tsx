@@ -48,7 +48,7 @@ function Rows({
     if (!name) return id;
     return (
       <span title={name}>
-        <span className="numeric">{id}</span> <span className="concept-name">{name}</span>
+        <span className="numeric muted">{id}</span> {name}
       </span>
     );
   }

@@ -1,12 +1,12 @@
 import type { ReactElement } from "react";
-import { useShallow } from "zustand/react/shallow";
+
 import type { StepOutputSummary } from "../../shared/contract/step.ts";
 import type { StepStatus } from "../../shared/model/run.ts";
 import { Connections } from "../graph/connections.tsx";
 import { durationOf, stepLook } from "../runs/describe.ts";
 import { openStep, showRun } from "../store/actions.ts";
-import { belongsTo, useOrphaned } from "../store/selectors.ts";
-import { useApp } from "../store/store.ts";
+import { useOrphaned, useProblems } from "../store/selectors.ts";
+
 import { LinkButton } from "../ui/button.tsx";
 import { formatDuration, formatInstant, plural } from "../ui/format.ts";
 import { Card, Facts } from "../ui/layout.tsx";
@@ -69,9 +69,7 @@ export function OverviewTab({
   step: StepStatus;
   output?: StepOutputSummary | null;
 }): ReactElement {
-  const faults = useApp(
-    useShallow((state) => state.status?.problems.filter((one) => belongsTo(one, step)) ?? []),
-  );
+  const faults = useProblems(step);
   const { stepRun, stale } = step;
   // A run that ended early counted nothing, so the ledger is then that of the rows still held.
   const counted = stepRun?.maps.length ? { runId: step.runId, ledgers: stepRun.maps } : output;
@@ -96,7 +94,7 @@ export function OverviewTab({
       )}
       {counted && counted.ledgers.length > 0 && <Ledger runId={counted.runId} maps={counted.ledgers} />}
       <div className="step-columns">
-        <Card title="State">
+        <Card title="Last outcome">
           <StateFacts step={step} />
         </Card>
         <Card title="Place in the pipeline">

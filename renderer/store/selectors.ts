@@ -1,3 +1,4 @@
+import { useShallow } from "zustand/react/shallow";
 import type { Problem } from "../../shared/model/problem.ts";
 import type { StepStatus } from "../../shared/model/run.ts";
 import { type AppState, useApp } from "./store.ts";
@@ -12,6 +13,17 @@ export function useStep(id: string | null | undefined): StepStatus | undefined {
 
 export function useOrphaned(): boolean {
   return useApp((state) => state.status?.activeRun?.orphaned ?? false);
+}
+
+/** What is wrong in the project or, given a step, in that step. A fault in a shared view is listed once. */
+export function useProblems(step?: StepStatus): Problem[] {
+  return useApp(
+    useShallow(({ status, validation }) => {
+      const all = [...(status?.problems ?? []), ...validation.problems];
+      const own = step ? all.filter((problem) => belongsTo(problem, step)) : all;
+      return [...new Map(own.map((problem) => [problem.message, problem])).values()];
+    }),
+  );
 }
 
 export function belongsTo(problem: Problem, step: StepStatus): boolean {

@@ -21,6 +21,8 @@ type ProjectState = {
   status: Status | null;
   /** Why `status` could not be read this time. The last good one stays on screen. */
   statusProblem: Problem | null;
+  /** What a full validation found beyond `status.problems`; `checked` is false until it has seen the latest edit. */
+  validation: { checked: boolean; problems: Problem[] };
   /** A full run has been asked for, and is being validated. */
   starting: boolean;
   selectedStepId: string | null;
@@ -45,6 +47,7 @@ export type AppState = ProjectState & {
 export const NO_PROJECT: ProjectState = {
   status: null,
   statusProblem: null,
+  validation: { checked: false, problems: [] },
   starting: false,
   selectedStepId: null,
   openStep: null,

@@ -32,6 +32,25 @@ function withUnchangedParts(before: Status | null, now: Status): Status {
   };
 }
 
+const VALIDATION_DELAY_MS = 700;
+let validationTimer: ReturnType<typeof setTimeout> | undefined;
+
+/** Finds what only the sources and the vocabulary show, such as a misspelt column. It keeps out of a run's way. */
+const validate = coalesced(async () => {
+  const { session, status, starting, validation } = useApp.getState();
+  if (validation.checked || starting || !status || status.activeRun) return;
+  useApp.setState({ validation: { ...validation, checked: true } });
+  const result = await call("validateProject", {});
+  const now = useApp.getState();
+  if (projectKey(now.session) !== projectKey(session)) return;
+  if (!result.ok || !result.value) return useApp.setState({ validation: { checked: false, problems: [] } });
+  const known = new Set(
+    [status, now.status].flatMap((one) => one?.problems ?? []).map(({ message }) => message),
+  );
+  const problems = result.value.filter(({ message }) => !known.has(message));
+  useApp.setState({ validation: { ...now.validation, problems } });
+});
+
 export const refreshStatus = coalesced(async () => {
   const { session } = useApp.getState();
   if (!session?.project) return;
@@ -42,6 +61,8 @@ export const refreshStatus = coalesced(async () => {
     status: withUnchangedParts(status, result.value),
     statusProblem: null,
   }));
+  clearTimeout(validationTimer);
+  validationTimer = setTimeout(validate, VALIDATION_DELAY_MS);
 });
 
 export function adoptSession(session: Session): void {
@@ -65,6 +86,9 @@ export function followHost(onCommand: (command: MenuCommand) => void): void {
   subscribe((event) => {
     if (event.type === "menu") return onCommand(event.command);
     if (event.type === "session") return void refreshSession();
+    if (event.type === "files" && !event.published) {
+      useApp.setState(({ validation }) => ({ validation: { ...validation, checked: false } }));
+    }
     const counter = event.type === "files" ? "filesRevision" : "historyRevision";
     useApp.setState((state) => ({ [counter]: state[counter] + 1 }));
     void refreshStatus();

@@ -99,6 +99,10 @@ export function ContextMenu(props: {
           collisionPadding={8}
           aria-label={props.label}
           aria-labelledby={undefined}
+          onFocus={({ target, currentTarget, relatedTarget }) => {
+            const opening = target === currentTarget && !currentTarget.contains(relatedTarget);
+            if (opening) currentTarget.querySelector<HTMLElement>("[role=menuitem]")?.focus();
+          }}
           onCloseAutoFocus={(event) => {
             event.preventDefault();
             if (document.activeElement === document.body) props.opener.focus();

@@ -21,18 +21,32 @@ export function Notice(props: {
   );
 }
 
+function Causes({ causes }: { causes: Problem[] }): ReactElement {
+  return (
+    <ul className="problem-causes">
+      {causes.slice(0, CAUSES_SHOWN).map(({ message, remedy }, index) => (
+        <li key={message}>
+          {message} {remedy !== causes[index - 1]?.remedy && <span className="muted">{remedy}</span>}
+        </li>
+      ))}
+      {causes.length > CAUSES_SHOWN && <li>and {plural(causes.length - CAUSES_SHOWN, "other")}</li>}
+    </ul>
+  );
+}
+
 function Details({ problem }: { problem: Problem }): ReactElement {
-  const { file, line, column, value, causes = [] } = problem;
+  const { message, remedy, file, line, column, value, causes = [] } = problem;
   const place = Object.entries({ File: file, Line: line, Column: column, Value: value }).filter(
     ([, fact]) => fact !== undefined && fact !== null,
   );
-  // A summary's message may go on to list its causes, for hosts that show only text.
-  const message = causes.length > 0 ? problem.message.split("\n")[0] : problem.message;
+  // A problem with a place of its own stands alone, and its causes are only further examples.
+  const standsAlone = place.length > 0;
   return (
     <>
       <p className="problem-message">{message}</p>
-      {problem.remedy && <p className="muted">{problem.remedy}</p>}
-      {place.length > 0 && (
+      {!standsAlone && causes.length > 0 && <Causes causes={causes} />}
+      {remedy && <p className="muted">{remedy}</p>}
+      {standsAlone && (
         <dl className="problem-place">
           {place.map(([name, fact]) => (
             <div key={name}>
@@ -42,15 +56,11 @@ function Details({ problem }: { problem: Problem }): ReactElement {
           ))}
         </dl>
       )}
-      {causes.length > 0 && (
-        <ul className="problem-causes">
-          {causes.slice(0, CAUSES_SHOWN).map((cause) => (
-            <li key={cause.message}>
-              <Details problem={cause} />
-            </li>
-          ))}
-          {causes.length > CAUSES_SHOWN && <li>and {plural(causes.length - CAUSES_SHOWN, "other")}</li>}
-        </ul>
+      {standsAlone && causes.length > 1 && (
+        <details className="disclosure">
+          <summary>{plural(causes.length, "example")}</summary>
+          <Causes causes={causes} />
+        </details>
       )}
     </>
   );

@@ -18,8 +18,8 @@ export type MenuCommand =
 export type AppEvent =
   /** Another project or environment is open, or a setting changed. */
   | { type: "session" }
-  /** A project file, a source or a published file changed on disk. */
-  | { type: "files" }
+  /** A project file or a source changed on disk or, with `published`, a file of the CDM. */
+  | { type: "files"; published?: true }
   /** Some process started, advanced or ended a run. */
   | { type: "history" }
   | { type: "menu"; command: MenuCommand };

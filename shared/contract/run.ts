@@ -21,7 +21,8 @@ export type RestorePlan = {
 
 export const runContract = {
   getStatus: method(Nothing).returns<Status>(),
-  validateProject: method(Nothing).returns<Problem[]>(),
+  /** Null when it gave way to a run. */
+  validateProject: method(Nothing).returns<Problem[] | null>(),
   /** A null target means the cascades of all stale steps. */
   planRerun: method(z.object({ target: StepId.nullable() })).returns<CascadePlan>(),
   startFullRun: method(Nothing).returns<Started>(),

@@ -136,4 +136,9 @@ test("a fault saved in an outside editor is shown in place, while the rest stays
   await page.keyboard.press("Escape");
   editFile(project, "steps/prescriptions.yaml", "to: drug_exposur", "to: drug_exposure");
   await problems.waitFor({ state: "detached" });
+
+  // Only the source's header shows this one.
+  editFile(project, "steps/labs.yaml", "value_as_number: result", "value_as_number: reslt");
+  await stepNode(page, "labs").getByText("Problem").waitFor();
+  expect(await problems.innerText()).toMatch(/steps\/labs.yaml:9.*Did you mean 'result'/);
 });
