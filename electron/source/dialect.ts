@@ -63,20 +63,22 @@ function firstRows(file: SourceFile, head: Buffer, delimiter: string, fromLine: 
 
 /** Titles fill fewer cells than the header does, and data holds numbers and dates. */
 function likelyHeader(rows: Row[]): Row | undefined {
-  const table = best(byWidth(rows), (alike) =>
-    alike.reduce((sum, row) => sum + (row.cells.length > 1 ? row.filled : 0.5), 0),
+  const table = best(byWidth(rows), (group) =>
+    group.reduce((sum, row) => sum + (row.cells.length > 1 ? row.filled : 0.5), 0),
   );
   const fullest = best(table ?? [], (row) => row.filled);
   if (!fullest) return undefined;
   const above = rows.filter((row) => row.line <= fullest.line && row.filled * 2 >= fullest.filled);
-  const sameWidth = above.filter((row) => row.cells.length === fullest.cells.length);
+  const alike = above.filter(
+    (row) => row.cells.length === fullest.cells.length || row.filled === fullest.filled,
+  );
   return (
-    best(sameWidth.filter(isWordy), (row) => row.filled) ??
+    best(alike.filter(isWordy), (row) => row.filled) ??
     best(
       above.filter((row) => isWordy(row) && row.filled > 1),
       (row) => row.filled,
     ) ??
-    sameWidth.find((row) => row.filled * 2 > fullest.filled) ??
+    alike.find((row) => row.filled * 2 > fullest.filled) ??
     fullest
   );
 }

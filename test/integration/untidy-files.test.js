@@ -79,10 +79,10 @@ describe.skipIf(!hasSharedData).each([
       vocabulary: VOCABULARY,
     });
     writeFiles(folder, resaved(source, mix));
-    // Its only death, on 9/7/2022, is truly ambiguous.
+    // Some of its columns have so few dates that none shows which is the day.
     if (source === EXPORT_32 && mix.includes("American dates")) {
       expect((await warren(project, "run")).stderr).toContain("column 'deathdate': '9/7/2022' is ambiguous");
-      editFile(project, "warren.yaml", /$/, "\nsources:\n  patients.csv: { date_order: mdy }\n");
+      editFile(project, "warren.yaml", "  dev:\n", "  dev:\n    date_order: mdy\n");
     }
     const files = await run(project);
     // A result is also kept as it was written.

@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { literal } from "../../electron/platform/sql.ts";
 import { findSourceFiles, listSourceFolder } from "../../electron/source/files.ts";
+import { sourceLines } from "../../electron/source/lines.ts";
 import { loadSource, sampleSource } from "../../electron/source/load.ts";
 import { profileSource } from "../../electron/source/profile.ts";
 import { tempFolder, writeFiles } from "../support/folders.js";
@@ -118,6 +119,16 @@ test("a file that changes while it is read is refused, and leaves nothing in the
   expect((await problemOf(read("a.csv"))).message).toBe("a.csv changed while it was being read.");
   expect(readdirSync(bench.cache.folder)).toEqual([]);
   expect((await read("a.csv")).rows).toHaveLength(2);
+});
+
+test("the lines of a source come from its load, without another parse", async () => {
+  const { bench, read, named, values } = await sourceFolder({ "a.csv": "Title\na,b\n1,2\n\n3,4\n" });
+  await read("a.csv");
+  const run = vi.spyOn(bench.db, "run");
+  expect(
+    await values(`SELECT _line FROM ${await sourceLines(...(await named("a.csv")))} ORDER BY _row`),
+  ).toEqual([[3], [5]]);
+  expect(run).not.toHaveBeenCalled();
 });
 
 test("a sample takes the first rows across files, and reads no further", async () => {
