@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import type { CdmField, CdmTable } from "../../shared/model/cdm.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Source } from "../../shared/model/project.ts";
+import { hashFile } from "../platform/file-digests.ts";
 import { identifier, literal, parquet, readPath } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import { readHeader } from "../source/header.ts";
@@ -35,6 +36,11 @@ const TYPES = { integer: "BIGINT", float: "DOUBLE", date: "DATE", datetime: "TIM
 
 const nothing = (field: CdmField): string => `NULL::${TYPES[field.type]} AS ${identifier(field.name)}`;
 const noGarble = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(garbledName(field.name))}`;
+
+/** A database's tables come as scratch copies, whose digests are not worth remembering. */
+export function digestOfTable(bench: Workbench, path: string): Promise<string | null> {
+  return path.startsWith(bench.scratchFolder) ? hashFile(path) : bench.digests.of(path);
+}
 
 /** Whether the file begins with the CDM's own header, and whether anything follows it. */
 async function peek(table: CdmTable, path: string): Promise<"empty" | "tidy" | "other"> {
@@ -181,7 +187,7 @@ export async function loadTable(
         // The source reader's remedies are settings, which published files do not have.
         throw error instanceof ProblemError ? notATable(error.message) : error;
       }));
-    if ((await bench.digests.of(file.path)) === file.digest) return stored;
+    if ((await digestOfTable(bench, file.path)) === file.digest) return stored;
     throw new ProblemError({
       code: "table_changed",
       message: `${basename(file.path)} changed while it was being read.`,

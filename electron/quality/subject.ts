@@ -4,7 +4,7 @@ import { remember } from "../platform/concurrency.ts";
 import { identifier } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import type { Vocabulary } from "../vocabulary/vocabulary.ts";
-import { loadTable, type PublishedFile, type PublishedTable } from "./published-table.ts";
+import { digestOfTable, loadTable, type PublishedFile, type PublishedTable } from "./published-table.ts";
 
 /** A stretch of a table's rows that one step wrote. `ids` is null unless Warren numbered them. */
 export type Writer = { step: string; rows: number; ids: [first: number, last: number] | null };
@@ -33,7 +33,7 @@ export class Subject {
 
   readonly file = memoized(async (table): Promise<PublishedFile | null> => {
     const path = await this.published.file(table);
-    const digest = path && (await this.bench.digests.of(path));
+    const digest = path && (await digestOfTable(this.bench, path));
     return path && digest ? { path, digest } : null;
   });
 
