@@ -78,6 +78,19 @@ test("a new condition type changes condition_occurrence alone, and claims does n
   expect(changed.map(([name]) => name)).toEqual(["condition_occurrence.csv"]);
 });
 
+test("an event that a step filters out takes its charge with it", async () => {
+  const drugCosts = () => readCdm(project).cost.filter((row) => row.cost_domain_id === "Drug");
+  const before = drugCosts().length;
+  const [all, some] = ["where: domain = 'Drug'", "where: domain = 'Drug' and prescribed"];
+  editFile(project, "steps/drugs.yaml", all, some);
+  expect(ran(await succeed(project, "rerun", stepId("drugs"), "--yes"))).toContain(stepId("claims"));
+  expect(drugCosts().length).toBeLessThan(before);
+  expect(drugCosts().map((row) => row.cost_event_id)).toEqual(
+    readCdm(project).drug_exposure.map((row) => row.drug_exposure_id),
+  );
+  editFile(project, "steps/drugs.yaml", some, all);
+});
+
 test("after a patient is added at the top, re-running the stale steps leaves every event with its patient", async () => {
   editFile(
     project,

@@ -91,12 +91,18 @@ const FILES = {
     "DATE,PATIENT,ENCOUNTER,CODE,DESCRIPTION,BASE_COST",
     `${at("01-10")},007,ambulatory,08,,7`,
   ),
+  "payer_transitions.csv": lines(
+    "PATIENT,START_DATE,END_DATE,PAYER",
+    `007,${at("01-01")},292278994-08-17T07:12:55Z,X`,
+    `7,${at("01-01")},,X`,
+  ),
+  "supplies.csv": lines("DATE,PATIENT,ENCOUNTER,CODE,DESCRIPTION,QUANTITY"),
   "claims_transactions.csv": lines(
     "CLAIMID,TYPE,METHOD,PROCEDURECODE,AMOUNT,PAYMENTS,FROMDATE,APPOINTMENTID",
     ...[
       ["A,CHARGE,,PR-REVIEW,20,", "A,PAYMENT,COPAY,PR-REVIEW,,15", "A,PAYMENT,ECHECK,PR-REVIEW,,5"],
       ["A,CHARGE,,PR-REVIEW,41,", "A,PAYMENT,ECHECK,PR-REVIEW,,30.1", "A,TRANSFEROUT,,PR-REVIEW,,"],
-      ["A,TRANSFERIN,,PR-REVIEW,10.9,", "A,PAYMENT,ECHECK,PR-REVIEW,,10.2", "A,PAYMENT,CASH,PR-REVIEW,,0.7"],
+      ["A,TRANSFERIN,,PR-REVIEW,10.9,", "A,Payment,eCheck,PR-REVIEW,,10.2", "A,PAYMENT,CASH,PR-REVIEW,,0.7"],
       ["A,CHARGE,,PR-REVIEW,0,"],
       ["A,CHARGE,,PR-BOWEL-POLYP,43,", "A,PAYMENT,CC,PR-BOWEL-POLYP,,43"],
       ["B,CHARGE,,RX-ASPIRIN,5,", "B,PAYMENT,CHECK,RX-ASPIRIN,,5"],
@@ -226,6 +232,14 @@ describe("visits", () => {
 });
 
 describe("people", () => {
+  test("a plan with no end runs to 2099, and stretches no observation period", () => {
+    expect(cdm.payer_plan_period.map((row) => row.payer_plan_period_end_date)).toEqual([
+      "2099-12-31",
+      "2099-12-31",
+    ]);
+    expect(cdm.observation_period[0].observation_period_end_date).toBe("2020-11-08");
+  });
+
   test("an empty ZIP loses no location", () => {
     expect(find("location", "location_id", cdm.person[0].location_id)).toMatchObject([
       { city: "Yarrow", zip: "" },

@@ -107,9 +107,9 @@ function readLedger(transactions = []) {
       const key = `${row.APPOINTMENTID} ${row.PROCEDURECODE} ${moment(row.FROMDATE)}`;
       lines.push({ key, payer: 0, patient: 0, copay: 0 });
       open.set(row.APPOINTMENTID, lines.at(-1));
-    } else if (row.TYPE === "PAYMENT") {
+    } else if (row.TYPE.toUpperCase() === "PAYMENT") {
       const line = open.get(row.APPOINTMENTID);
-      line[row.METHOD === "ECHECK" ? "payer" : "patient"] += cents(row.PAYMENTS);
+      line[row.METHOD.toUpperCase() === "ECHECK" ? "payer" : "patient"] += cents(row.PAYMENTS);
       if (row.METHOD === "COPAY") line.copay += cents(row.PAYMENTS);
     }
   }

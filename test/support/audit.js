@@ -78,7 +78,10 @@ function* people({ source, cdm, patientOf }) {
     source.patients.filter((row) => row.DEATHDATE).map((row) => [row.Id, row.DEATHDATE]),
     cdm.death.map((row) => [patientOf(row), row.death_date]),
   );
-  const day = (text, rest) => (text.length === 4 ? text + rest : moment(text).slice(0, 10));
+  const day = (text, rest) => {
+    if (/^(\d{9}|$)/.test(text)) return "2099-12-31";
+    return text.length === 4 ? text + rest : moment(text).slice(0, 10);
+  };
   yield* compare(
     "coverage",
     (source.payer_transitions ?? []).map((row) => [

@@ -13,7 +13,13 @@ maps:
       payer_plan_period_start_date: &start >-
         if(length(start_year) = 4, start_year || '-01-01', coalesce(start_date, start_year))
       payer_plan_period_end_date:
-        expr: if(length(end_year) = 4, end_year || '-12-31', coalesce(end_date, end_year, start_date, start_year))
+        # Synthea ends a plan that is still running in the year 292278994. OMOP writes 2099-12-31 for that.
+        expr: >-
+          case
+            when coalesce(end_date, end_year) is null or coalesce(end_date, end_year) like '292278994%' then '2099-12-31'
+            when length(end_year) = 4 then end_year || '-12-31'
+            else coalesce(end_date, end_year)
+          end
         not_before: *start
       payer_source_value: payer
       plan_source_value: insurer.name

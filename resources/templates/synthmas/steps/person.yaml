@@ -5,7 +5,7 @@ maps:
     to: person
     store_index_map: id
     columns:
-      gender_concept_id: { map: gender, values: { M: 8507, F: 8532 }, default: 0 }
+      gender_concept_id: { map: upper(gender), values: { M: 8507, F: 8532 }, default: 0 }
       year_of_birth: year(birthdate::date)
       month_of_birth: month(birthdate::date)
       day_of_birth: day(birthdate::date)

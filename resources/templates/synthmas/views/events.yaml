@@ -51,7 +51,7 @@ union:
       start: date::timestamp
       value: value
       # A text answer stays text even where it is all digits, as a postcode is.
-      number: if(type = 'text', null, try_cast(value as double))
+      number: if(lower(type) = 'text', null, try_cast(value as double))
       unit: units
       unit_concept_id: coalesce(unit.concept_id, target.unit_concept_id)
       unit_source_concept_id: unit.source_concept_id

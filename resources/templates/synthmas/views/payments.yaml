@@ -5,7 +5,7 @@ optional: true
 with:
   repeat: { from: turns, on: { line: _row } }
 # Transfers only pass the debt on, from one insurer to the next or to the patient.
-where: type in ('CHARGE', 'PAYMENT')
+where: method is not null or upper(type) = 'CHARGE'
 group_by: [appointmentid, procedurecode, fromdate, repeat.turn]
 columns:
   encounter: appointmentid
@@ -13,6 +13,6 @@ columns:
   start: fromdate::timestamp
   turn: coalesce(repeat.turn, 1)
   # Insurers, primary and secondary, pay by ECHECK. Patients pay a COPAY, and the rest by CASH, CHECK or CC.
-  by_payer: sum(if(method = 'ECHECK', payments::decimal(18, 2), 0))
-  by_patient: sum(if(method <> 'ECHECK', payments::decimal(18, 2), 0))
-  copay: sum(if(method = 'COPAY', payments::decimal(18, 2), 0))
+  by_payer: sum(if(upper(method) = 'ECHECK', payments::decimal(18, 2), 0))
+  by_patient: sum(if(upper(method) <> 'ECHECK', payments::decimal(18, 2), 0))
+  copay: sum(if(upper(method) = 'COPAY', payments::decimal(18, 2), 0))

@@ -8,5 +8,5 @@ columns:
   line: _row
   # A CHARGE comes before its payments, and like charges come in the order of their clinical file.
   turn: >-
-    count(*) filter (where type = 'CHARGE')
+    count(*) filter (where upper(type) = 'CHARGE')
     over (partition by appointmentid, procedurecode, fromdate order by _row)
