@@ -134,3 +134,43 @@ export function expectedCosts(source, visits, events) {
     ...events.flatMap(({ facts, row, first }) => (first ? cost(facts, row, row.ENCOUNTER, facts.start) : [])),
   ];
 }
+
+const DAY = 86_400_000;
+
+/** [person, concept, start, end, count] for each run of spans with no gap of over 30 days. */
+function chain(spans) {
+  return [...Map.groupBy(spans, ([person, concept]) => `${person} ${concept}`).values()].flatMap((own) => {
+    const eras = [];
+    for (const [person, concept, start, end] of own.sort((a, b) => a[2] - b[2])) {
+      const era = eras.at(-1);
+      if (era && start - era[3] <= 30 * DAY) era.splice(3, 2, Math.max(era[3], end), era[4] + 1);
+      else eras.push([person, concept, start, end, 1]);
+    }
+    return eras;
+  });
+}
+
+export function expectedEras(cdm, vocabulary) {
+  const conditions = cdm.condition_occurrence
+    .filter((row) => row.condition_concept_id !== "0")
+    .map((row) => {
+      const start = Date.parse(row.condition_start_date);
+      return [
+        row.person_id,
+        row.condition_concept_id,
+        start,
+        Date.parse(row.condition_end_date) || start + DAY,
+      ];
+    });
+  const drugs = cdm.drug_exposure.flatMap((row) =>
+    vocabulary
+      .ingredientsOf(row.drug_concept_id)
+      .map((id) => [
+        row.person_id,
+        id,
+        Date.parse(row.drug_exposure_start_date),
+        Date.parse(row.drug_exposure_end_date),
+      ]),
+  );
+  return { conditions: chain(conditions), drugs: chain(drugs) };
+}

@@ -5,6 +5,7 @@ import {
   cents,
   EVENT_TABLES,
   expectedCosts,
+  expectedEras,
   expectedEvents,
   expectedVisits,
   moment,
@@ -13,7 +14,6 @@ import {
 import { repository } from "./folders.js";
 
 const FIELDS = JSON.parse(readFileSync(join(repository, "resources/cdm/5.4.json"), "utf8"));
-const DAY = 86_400_000;
 
 const byId = (cdm, table) => new Map(cdm[table].map((row) => [row[`${table}_id`], row]));
 
@@ -222,19 +222,6 @@ function* costs({ source, cdm, patientOf, expected, actual }) {
   );
 }
 
-/** [person, concept, start, end, count] for each run of spans with no gap of over 30 days. */
-function chain(spans) {
-  return [...Map.groupBy(spans, ([person, concept]) => `${person} ${concept}`).values()].flatMap((own) => {
-    const eras = [];
-    for (const [person, concept, start, end] of own.sort((a, b) => a[2] - b[2])) {
-      const era = eras.at(-1);
-      if (era && start - era[3] <= 30 * DAY) era.splice(3, 2, Math.max(era[3], end), era[4] + 1);
-      else eras.push([person, concept, start, end, 1]);
-    }
-    return eras;
-  });
-}
-
 function* eras({ cdm, vocabulary }) {
   const published = (kind, count) =>
     cdm[`${kind}_era`].map((row) => [
@@ -244,29 +231,9 @@ function* eras({ cdm, vocabulary }) {
       Date.parse(row[`${kind}_era_end_date`]),
       Number(row[count]),
     ]);
-  const conditions = cdm.condition_occurrence
-    .filter((row) => row.condition_concept_id !== "0")
-    .map((row) => {
-      const start = Date.parse(row.condition_start_date);
-      return [
-        row.person_id,
-        row.condition_concept_id,
-        start,
-        Date.parse(row.condition_end_date) || start + DAY,
-      ];
-    });
-  yield* compare("condition era", chain(conditions), published("condition", "condition_occurrence_count"));
-  const drugs = cdm.drug_exposure.flatMap((row) =>
-    vocabulary
-      .ingredientsOf(row.drug_concept_id)
-      .map((id) => [
-        row.person_id,
-        id,
-        Date.parse(row.drug_exposure_start_date),
-        Date.parse(row.drug_exposure_end_date),
-      ]),
-  );
-  yield* compare("drug era", chain(drugs), published("drug", "drug_exposure_count"));
+  const { conditions, drugs } = expectedEras(cdm, vocabulary);
+  yield* compare("condition era", conditions, published("condition", "condition_occurrence_count"));
+  yield* compare("drug era", drugs, published("drug", "drug_exposure_count"));
 }
 
 /** The faults found, in words, at most a few of each kind. `source` and `cdm` come from `readTables`. */
