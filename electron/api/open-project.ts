@@ -105,7 +105,7 @@ export class OpenProject {
     return snapshot;
   }
 
-  /** The last snapshot, unless a run has since begun or ended or the watcher has seen a change. Never plan or run from it. */
+  /** The last snapshot, unless a run has since ended or the watcher has seen a change. Never plan or run from it. */
   recentSnapshot(): Promise<Snapshot> {
     return this.#recent?.key === this.#stateKey()
       ? this.#recent.snapshot.catch(() => this.snapshot())
@@ -166,8 +166,8 @@ export class OpenProject {
   }
 
   #stateKey(): string {
-    const [run] = this.workspace.history.runs({ limit: 1 });
-    return JSON.stringify([this.environment, this.#fileChanges, run?.id, run?.status]);
+    const ended = this.workspace.history.runs({ limit: 2 }).find(({ status }) => status !== "running");
+    return JSON.stringify([this.environment, this.#fileChanges, ended?.id]);
   }
 
   #watch(host: HostServices): Promise<unknown> {

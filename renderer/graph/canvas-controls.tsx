@@ -1,15 +1,15 @@
 import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
 import { type FormEvent, type ReactElement, useEffect, useRef, useState } from "react";
-import { useReactFlow } from "reactflow";
 import { isSpokenFor } from "../shell/keyboard.ts";
 import { IconButton } from "../ui/button.tsx";
 import { toast } from "../ui/toast.tsx";
 
+const ZOOM_STEP = 1.25;
 const LINES = {
   index: "Index map",
   shared: "Shared table or sequence",
   automation: "Runs first or last",
-  implied: "Implied by other edges",
+  implied: "Shown for the selected step",
 };
 
 export function Legend({ withImplied }: { withImplied: boolean }): ReactElement {
@@ -31,9 +31,9 @@ export function Legend({ withImplied }: { withImplied: boolean }): ReactElement 
 export function CanvasControls(props: {
   ids: string[];
   onFind(id: string): void;
+  onZoom(factor: number): void;
   onFit(): void;
 }): ReactElement {
-  const { zoomIn, zoomOut } = useReactFlow();
   const [text, setText] = useState("");
   const box = useRef<HTMLInputElement>(null);
 
@@ -74,8 +74,8 @@ export function CanvasControls(props: {
           <option key={id} value={id} />
         ))}
       </datalist>
-      <IconButton icon={ZoomOut} label="Zoom out" onClick={() => zoomOut()} />
-      <IconButton icon={ZoomIn} label="Zoom in" onClick={() => zoomIn()} />
+      <IconButton icon={ZoomOut} label="Zoom out" onClick={() => props.onZoom(1 / ZOOM_STEP)} />
+      <IconButton icon={ZoomIn} label="Zoom in" onClick={() => props.onZoom(ZOOM_STEP)} />
       <IconButton icon={Maximize} label="Fit the whole pipeline" onClick={props.onFit} />
     </form>
   );

@@ -14,7 +14,7 @@ import ReactFlow, {
   type Node,
   useReactFlow,
   useStore,
-  useStoreApi,
+  type Viewport,
 } from "reactflow";
 import { useShallow } from "zustand/react/shallow";
 import type { Edge } from "../../shared/model/plan.ts";
@@ -29,13 +29,13 @@ import { SelectionPanel } from "./side-panels.tsx";
 import { StepEdge } from "./step-edge.tsx";
 import { StepMenu, type StepMenuRequest } from "./step-menu.tsx";
 import { StepNode, type StepNodeData } from "./step-node.tsx";
-import { emptierSide, fitted, showing, stepToward } from "./viewport.ts";
+import { emptierSide, fitted, showing, stepToward, ZOOM_RANGE, zoomed } from "./viewport.ts";
 
 const NODE_TYPES = { step: StepNode };
 const EDGE_TYPES = { step: StepEdge };
 /** A graph that would be smaller than this opens at its top instead of whole. */
 const LEGIBLE_ZOOM = 0.55;
-const LEAST_ZOOM = 0.05;
+
 /** Past this many, a selected step's further edges are only listed beside the graph. */
 const MOST_DETOURS = 24;
 
@@ -90,14 +90,17 @@ export function Dag({ edges }: { edges: Edge[] }): ReactElement {
 
   const canvas = useRef<HTMLDivElement>(null);
   const { setViewport, getViewport, viewportInitialized } = useReactFlow();
-  const flowStore = useStoreApi();
+
   const pane = useStore(useShallow(({ width, height }) => ({ width, height })));
-  // The graph keeps fitting the window until the operator moves it.
-  const moved = useRef(false);
   useLayoutEffect(() => {
-    if (viewportInitialized && pane.width > 0 && !moved.current)
-      setViewport(fitted(layout, pane, LEGIBLE_ZOOM));
+    if (!viewportInitialized || pane.width === 0) return;
+    setViewport(useApp.getState().viewport ?? fitted(layout, pane, LEGIBLE_ZOOM));
   }, [layout, pane, setViewport, viewportInitialized]);
+
+  function moveTo(viewport: Viewport): void {
+    useApp.setState({ viewport });
+    setViewport(viewport);
+  }
 
   function focusStep(id: string): void {
     const selector = `.react-flow__node[data-id="${CSS.escape(id)}"] button`;
@@ -108,10 +111,8 @@ export function Dag({ edges }: { edges: Edge[] }): ReactElement {
   function reveal(id: string): void {
     selectStep(id);
     const box = layout.boxes.get(id);
-    const viewport = box && showing(box, getViewport(), flowStore.getState());
-    if (!viewport) return;
-    moved.current = true;
-    setViewport(viewport);
+    const viewport = box && showing(box, getViewport(), pane);
+    if (viewport) moveTo(viewport);
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -142,8 +143,8 @@ export function Dag({ edges }: { edges: Edge[] }): ReactElement {
         edges={flowEdges}
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
-        minZoom={LEAST_ZOOM}
-        maxZoom={2}
+        minZoom={ZOOM_RANGE.least}
+        maxZoom={ZOOM_RANGE.most}
         nodesDraggable={false}
         nodesConnectable={false}
         nodesFocusable={false}
@@ -163,9 +164,7 @@ export function Dag({ edges }: { edges: Edge[] }): ReactElement {
           const id = event.key === "Tab" && idAt(event.target);
           if (id) reveal(id);
         }}
-        onMove={(event) => {
-          if (event) moved.current = true;
-        }}
+        onMoveEnd={(event, viewport) => event && useApp.setState({ viewport })}
       >
         <Background gap={20} size={1.2} />
       </ReactFlow>
@@ -174,9 +173,10 @@ export function Dag({ edges }: { edges: Edge[] }): ReactElement {
       <CanvasControls
         ids={order}
         onFind={focusStep}
+        onZoom={(factor) => moveTo(zoomed(getViewport(), pane, factor))}
         onFit={() => {
-          const whole = fitted(layout, pane, LEAST_ZOOM);
-          moved.current = whole.zoom < LEGIBLE_ZOOM;
+          const whole = fitted(layout, pane, ZOOM_RANGE.least);
+          useApp.setState({ viewport: whole.zoom < LEGIBLE_ZOOM ? whole : null });
           setViewport(whole);
         }}
       />

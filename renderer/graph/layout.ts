@@ -16,6 +16,8 @@ const GAP = { x: 16, y: 30 };
 const LONGEST_ROW = 6;
 const GRID_GAP = { x: 40, y: 12 };
 const LANE = 13;
+/** Past this, dagre takes seconds and then overflows the stack, for a picture that nobody could follow. */
+const MOST_LAYERED = 500;
 
 /** What dagre places: one step, or a grid of steps that have the same neighbours. */
 type Block = { key: string; ids: string[]; columns: number; width: number; height: number };
@@ -83,8 +85,16 @@ function rowsOf(frames: Box[]): Map<number, { top: number; bottom: number }> {
   );
 }
 
+/** All the steps in one grid, in run order. A step's edges are then drawn only when it is selected. */
+function gridOf(order: string[]): Layout {
+  const block = blockOf(order);
+  const { width, height } = block;
+  return { width, height, boxes: new Map(boxesIn(block, { x: 0, y: 0, width, height })), routes: [] };
+}
+
 /** Lays the steps out from top to bottom, given in run order, and routes the edges that no others imply. */
 export function layOut(order: string[], allEdges: Edge[]): Layout {
+  if (order.length > MOST_LAYERED) return gridOf(order);
   const edges = reduceEdges(order, allEdges);
   const blocks = blocksOf(order, edges);
   const blockHolding = new Map(blocks.flatMap((block) => block.ids.map((id) => [id, block])));
@@ -93,8 +103,9 @@ export function layOut(order: string[], allEdges: Edge[]): Layout {
 
   const graph = new dagre.graphlib.Graph();
   graph.setGraph({ nodesep: GAP.x, edgesep: GAP.x, ranksep: GAP.y });
-  for (const { key, width, height } of blocks.toReversed()) graph.setNode(nameOf(key), { width, height });
-  for (const { from, to } of edges) {
+  for (const { key, width, height } of blocks) graph.setNode(nameOf(key), { width, height });
+  // Dagre fills a row from the right, so this puts it in run order.
+  for (const { from, to } of edges.toReversed()) {
     // Earlier edges pull harder, which draws a step right beneath what it waits for.
     const weight = to === POST_AUTOMATION ? 1 : 2 * order.length - order.indexOf(from);
     graph.setEdge(nameOf(from), nameOf(to), { weight });

@@ -24,7 +24,10 @@ function StepEdgeView({ data, source, target }: EdgeProps<Route>): ReactElement 
       {hovered && (
         <EdgeLabelRenderer>
           <div className="tooltip edge-label" role="tooltip" style={{ left: middle.x, top: middle.y }}>
-            {source} → {target}: <strong>{describeReasons(edge.reasons)}</strong>
+            <p>
+              {source} → {target}
+            </p>
+            <strong>{describeReasons(edge.reasons)}</strong>
           </div>
         </EdgeLabelRenderer>
       )}

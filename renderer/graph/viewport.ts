@@ -5,7 +5,8 @@ import type { Box } from "./paths.ts";
 type Size = { width: number; height: number };
 
 const MARGIN = 18;
-const LARGEST_ZOOM = 1.15;
+const LARGEST_FIT = 1.15;
+export const ZOOM_RANGE = { least: 0.05, most: 2 };
 
 /** The whole graph, centred; or, if that would take less than `leastZoom`, its top, around the first step. */
 export function fitted(layout: Layout, pane: Size, leastZoom: number): Viewport {
@@ -13,7 +14,8 @@ export function fitted(layout: Layout, pane: Size, leastZoom: number): Viewport 
     (pane.width - 2 * MARGIN) / layout.width,
     (pane.height - 2 * MARGIN) / layout.height,
   );
-  const zoom = Math.max(leastZoom, Math.min(LARGEST_ZOOM, whole));
+  const across = Math.max(leastZoom, Math.min(1, (pane.width - 2 * MARGIN) / layout.width));
+  const zoom = whole < leastZoom ? across : Math.min(LARGEST_FIT, whole);
   const [first] = layout.boxes.values();
   const tooWide = layout.width * zoom > pane.width;
   const middle = tooWide && first ? first.x + first.width / 2 : layout.width / 2;
@@ -22,6 +24,13 @@ export function fitted(layout: Layout, pane: Size, leastZoom: number): Viewport 
     x: pane.width / 2 - middle * zoom,
     y: Math.max(MARGIN, (pane.height - layout.height * zoom) / 2),
   };
+}
+
+/** Zoomed about the middle of the pane. */
+export function zoomed(now: Viewport, pane: Size, factor: number): Viewport {
+  const zoom = Math.max(ZOOM_RANGE.least, Math.min(ZOOM_RANGE.most, now.zoom * factor));
+  const about = (middle: number, offset: number): number => middle - ((middle - offset) * zoom) / now.zoom;
+  return { zoom, x: about(pane.width / 2, now.x), y: about(pane.height / 2, now.y) };
 }
 
 /** A viewport that shows the box legibly, or null if the present one does. */

@@ -32,9 +32,3 @@ export function durationOf(span: Pick<StepRun, "startedAt" | "finishedAt"> | nul
 export function rowsMade({ rows, maps }: StepRun): number | null {
   return maps.length === 0 ? null : (rows.written ?? 0) + (rows.added ?? 0);
 }
-
-/** Why a step was, or was not, in a cascade run. */
-export function partIn(run: Pick<Run, "cascadeStepIds">, step: StepRun): string {
-  if (run.cascadeStepIds?.includes(step.id)) return "Member";
-  return step.followUp ? "Follow-up" : "Outside";
-}

@@ -12,7 +12,8 @@ import { useNow } from "./use-now.ts";
 /** The literal latest run, whatever the colours of the DAG say. */
 export function Ribbon(): ReactElement {
   const run = useApp((state) => state.status?.latestRun);
-  const inFlight = run?.status === "running" && !run.orphaned;
+  const connected = useApp((state) => state.hostProblem === null);
+  const inFlight = connected && run?.status === "running" && !run.orphaned;
   const now = useNow(inFlight);
   if (!run) {
     return (

@@ -15,13 +15,35 @@ import { describeTrigger, durationOf, rowsMade, runLook } from "./describe.ts";
 import { Timeline } from "./timeline.tsx";
 import { useNow } from "./use-now.ts";
 
+function RunStats({ run, duration }: { run: Run; duration: number | null }): ReactElement {
+  const { done, total } = runProgress(run);
+  const rows = run.steps.reduce((sum, step) => sum + (rowsMade(step) ?? 0), 0);
+  const rejected = run.steps.reduce((sum, step) => sum + (step.rows.rejected ?? 0), 0);
+  const ended = run.status === "failed" || run.status === "aborted";
+  return (
+    <Stats
+      stats={[
+        { label: "Duration", value: duration === null ? "–" : formatDuration(duration) },
+        { label: "Steps done", value: `${done} of ${total}` },
+        ...(ended
+          ? [{ label: "Published", value: "Nothing" }]
+          : [
+              { label: "Rows written", value: formatCount(rows) },
+              {
+                label: "Rows rejected",
+                value: formatCount(rejected),
+                tone: rejected > 0 ? ("warning" as const) : undefined,
+              },
+            ]),
+      ]}
+    />
+  );
+}
+
 function RunDetails({ run }: { run: Run }): ReactElement {
   const inFlight = run.status === "running" && !run.orphaned;
   const now = useNow(inFlight);
   const duration = inFlight ? now - Date.parse(run.startedAt) : durationOf(run);
-  const { done, total } = runProgress(run);
-  const rows = run.steps.reduce((sum, step) => sum + (rowsMade(step) ?? 0), 0);
-  const rejected = run.steps.reduce((sum, step) => sum + (step.rows.rejected ?? 0), 0);
   return (
     <Page
       title={
@@ -44,21 +66,7 @@ function RunDetails({ run }: { run: Run }): ReactElement {
         )
       ) : (
         <>
-          <Stats
-            stats={[
-              { label: "Duration", value: duration === null ? "–" : formatDuration(duration) },
-              { label: "Steps done", value: `${done} of ${total}` },
-              {
-                label: run.status === "succeeded" ? "Rows written" : "Rows made, unpublished",
-                value: formatCount(rows),
-              },
-              {
-                label: "Rows rejected",
-                value: formatCount(rejected),
-                tone: rejected > 0 ? "warning" : undefined,
-              },
-            ]}
-          />
+          <RunStats run={run} duration={duration} />
           <Timeline run={run} now={inFlight ? now : null} />
         </>
       )}

@@ -1,18 +1,14 @@
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { type Run, SKIP_OUTSIDE_CASCADE, SKIP_RUN_ENDED, type StepRun } from "../../shared/model/run.ts";
 import { openStep } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { LinkButton } from "../ui/button.tsx";
-import { formatCount, formatDuration, ifKnown } from "../ui/format.ts";
+import { formatCount, formatDuration, ifKnown, plural } from "../ui/format.ts";
+import { Card } from "../ui/layout.tsx";
 import { STATE_LOOKS, StateBadge } from "../ui/state-badge.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { durationOf, partIn, rowsMade } from "./describe.ts";
-
-const SKIPS: Record<string, string> = {
-  [SKIP_OUTSIDE_CASCADE]: "Outside the cascade: its rows were kept",
-  [SKIP_RUN_ENDED]: "The run ended first",
-};
+import { durationOf, rowsMade } from "./describe.ts";
 
 /** Each step of a run, as a bar from when it began to when it ended. `now` is null once the run is not in flight. */
 export function Timeline({ run, now }: { run: Run; now: number | null }): ReactElement {
@@ -24,12 +20,7 @@ export function Timeline({ run, now }: { run: Run; now: number | null }): ReactE
 
   function bar(step: StepRun): ReactElement {
     if (step.status === "skipped" || !step.startedAt) {
-      const reason = step.failureReason ?? "";
-      return (
-        <span className="muted" title={reason}>
-          {SKIPS[reason] ?? reason}
-        </span>
-      );
+      return <span className="muted">{step.failureReason === SKIP_RUN_ENDED && "The run ended first"}</span>;
     }
     const began = Date.parse(step.startedAt);
     return (
@@ -42,11 +33,13 @@ export function Timeline({ run, now }: { run: Run; now: number | null }): ReactE
     );
   }
 
-  const part: Column<StepRun> = { header: "Part", cell: (step) => partIn(run, step) };
+  const name = ({ id }: StepRun): ReactNode =>
+    existing.has(id) ? <LinkButton onClick={() => openStep(id)}>{id}</LinkButton> : id;
+  const part: Column<StepRun> = { header: "Part", cell: (step) => (step.followUp ? "Follow-up" : "Member") };
   const columns: Column<StepRun>[] = [
     {
       header: "Step",
-      cell: ({ id }) => (existing.has(id) ? <LinkButton onClick={() => openStep(id)}>{id}</LinkButton> : id),
+      cell: name,
     },
     ...(run.trigger === "rerun_cascade" ? [part] : []),
     { header: "Status", cell: (step) => <StateBadge look={STATE_LOOKS[step.status]} /> },
@@ -58,5 +51,23 @@ export function Timeline({ run, now }: { run: Run; now: number | null }): ReactE
     },
     { header: "Rows", numeric: true, cell: (step) => ifKnown(rowsMade(step), formatCount) },
   ];
-  return <Table label="Steps of this run" columns={columns} rows={run.steps} rowKey={(step) => step.id} />;
+  const outside = run.steps.filter((step) => step.failureReason === SKIP_OUTSIDE_CASCADE);
+  const inside = run.steps.filter((step) => step.failureReason !== SKIP_OUTSIDE_CASCADE);
+  return (
+    <>
+      <Table label="Steps of this run" columns={columns} rows={inside} rowKey={(step) => step.id} />
+      {outside.length > 0 && (
+        <Card
+          title={`${plural(outside.length, "step")} skipped`}
+          description="They are outside the cascade, so their rows were kept."
+        >
+          <ul className="plain-list skipped-steps" aria-label="Skipped steps">
+            {outside.map((step) => (
+              <li key={step.id}>{name(step)}</li>
+            ))}
+          </ul>
+        </Card>
+      )}
+    </>
+  );
 }

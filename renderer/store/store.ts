@@ -1,3 +1,4 @@
+import type { Viewport } from "reactflow";
 import { create } from "zustand";
 import type { NewProject, ProjectSummary, Session } from "../../shared/contract/session.ts";
 import type { Problem } from "../../shared/model/problem.ts";
@@ -25,6 +26,8 @@ type ProjectState = {
   validation: { checked: boolean; problems: Problem[] };
   /** A full run has been asked for, and is being validated. */
   starting: boolean;
+  /** Where the operator has moved the DAG to. While null, it keeps fitting the window. */
+  viewport: Viewport | null;
   selectedStepId: string | null;
   openStep: { id: string; tab: StepTab } | null;
   designStepId: string | null;
@@ -49,6 +52,7 @@ export const NO_PROJECT: ProjectState = {
   statusProblem: null,
   validation: { checked: false, problems: [] },
   starting: false,
+  viewport: null,
   selectedStepId: null,
   openStep: null,
   designStepId: null,

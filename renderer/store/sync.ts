@@ -65,6 +65,13 @@ export const refreshStatus = coalesced(async () => {
   validationTimer = setTimeout(validate, VALIDATION_DELAY_MS);
 });
 
+/** Rests between turns for longer than a turn takes, so that watching a large pipeline does not slow its run. */
+const refreshPaced = coalesced(async () => {
+  const began = performance.now();
+  await refreshStatus();
+  await new Promise((resolve) => setTimeout(resolve, Math.min(500, 3 * (performance.now() - began))));
+});
+
 export function adoptSession(session: Session): void {
   const before = useApp.getState().session;
   if (projectKey(before) !== projectKey(session)) useApp.setState(NO_PROJECT);
@@ -91,7 +98,7 @@ export function followHost(onCommand: (command: MenuCommand) => void): void {
     }
     const counter = event.type === "files" ? "filesRevision" : "historyRevision";
     useApp.setState((state) => ({ [counter]: state[counter] + 1 }));
-    void refreshStatus();
+    void (event.type === "files" ? refreshStatus() : refreshPaced());
   });
   void refreshSession();
 }

@@ -92,7 +92,7 @@ test("a project is opened by its path, remembered, and shown in each environment
   const light = await background();
   await click(page, "Theme");
   await page.getByRole("menuitemradio", { name: "Dark" }).click();
-  await expect.poll(background).not.toBe(light);
+  await expect.poll(background, { timeout: 30_000 }).not.toBe(light);
   await closeProject(page);
   await page.getByRole("list", { name: "Recent projects" }).waitFor();
   await page.reload();

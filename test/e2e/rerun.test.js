@@ -110,7 +110,7 @@ test("an outside edit marks a step stale; re-running shows its follow-ups in His
     page.getByRole("table", { name: "Steps of this run" }).getByRole("row", { name: new RegExp(`^${id}`) });
   expect(await row("person").innerText()).toMatch(/Member\s+Succeeded/);
   expect(await row("labs").innerText()).toMatch(/Follow-up\s+Succeeded/);
-  expect(await row("pre-automation").innerText()).toMatch(/Outside\s+Skipped/);
+  expect(await page.getByRole("list", { name: "Skipped steps" }).innerText()).toBe("pre-automation");
   await expectAccessible(page);
   await page.getByRole("button", { name: /^Run 1 / }).click();
   await page.getByText(/Full run · started/).waitFor();

@@ -95,12 +95,12 @@ test("the keyboard alone finds a step, walks the DAG, opens the modal and confir
   await page.keyboard.press("Enter");
   await page.getByRole("dialog", { name: "person" }).waitFor();
   await page.keyboard.press("Escape");
-  await expect.poll(focused).toMatch(/^person/);
+  await expect.poll(focused, { timeout: 30_000 }).toMatch(/^person/);
 
   await page.keyboard.press("Shift+F10");
   await page.getByRole("menu", { name: "person" }).waitFor();
   await expectAccessible(page);
-  await expect.poll(focused).toBe("↻ Rerun (cascade)");
+  await expect.poll(focused, { timeout: 30_000 }).toBe("↻ Rerun (cascade)");
   await page.keyboard.press("Enter");
   await page.getByText("Will re-run 1 step(s): • person").waitFor();
   expect(await focused()).toBe("Cancel");

@@ -71,6 +71,15 @@ test("200 steps that wait for one wrap into a grid about the shape of a window",
   expect(layout.width / layout.height).toBeLessThan(2.2);
 });
 
+test("the longest chain that a project may hold still has a place for every step", () => {
+  const order = Array.from({ length: 2002 }, (_, index) => `s${index}`);
+  const { boxes } = layOut(
+    order,
+    order.slice(1).map((id, index) => edge(order[index], id)),
+  );
+  expect(new Set([...boxes.values()].map(({ x, y }) => `${x} ${y}`)).size).toBe(2002);
+});
+
 test("a cycle, and steps named like an object's own properties, are still drawn", () => {
   const layout = layOut(
     ["constructor", "toString"],
