@@ -1,5 +1,115 @@
-import type { ReactNode } from "react";
+import "./design.css";
+import { PencilRuler, Plus } from "lucide-react";
+import { type ReactElement, useEffect, useState } from "react";
+import { useQuery } from "../client/use-query.ts";
+import { findStep } from "../store/selectors.ts";
+import { useApp, useProject } from "../store/store.ts";
+import { Boundary } from "../ui/boundary.tsx";
+import { Button } from "../ui/button.tsx";
+import { plural } from "../ui/format.ts";
+import { EmptyState, Loaded, Loading } from "../ui/states.tsx";
+import { toast } from "../ui/toast.tsx";
+import { type Catalogue, useDrafts, useFilesRevision } from "./context.ts";
+import { enterProject } from "./drafts.ts";
+import { FileEditor } from "./file-editor.tsx";
+import { NewFileDialog, type NewFileRequest } from "./new-dialogs.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { SourcePage } from "./source-page.tsx";
+import { draftsOf, showScreen, useDesign } from "./store.ts";
+import { TodoPage } from "./todo-page.tsx";
+import { useSettled } from "./use-settled.ts";
 
-export function DesignMode(): ReactNode {
-  return null;
+function MainPane({
+  catalogue,
+  onNew,
+}: {
+  catalogue: Catalogue;
+  onNew(request: NewFileRequest): void;
+}): ReactElement {
+  const screen = useDesign((state) => state.screen);
+  if (screen?.kind === "file")
+    return <FileEditor key={screen.file} file={screen.file} catalogue={catalogue} />;
+  if (screen?.kind === "todos") return <TodoPage outline={catalogue.outline} />;
+  if (screen?.kind === "source") {
+    return (
+      <SourcePage
+        key={screen.name}
+        name={screen.name}
+        onMap={() => onNew({ kind: "step", from: screen.name })}
+      />
+    );
+  }
+  const empty = catalogue.outline.files.length === 0;
+  return (
+    <EmptyState
+      icon={PencilRuler}
+      title={empty ? "Design the first step" : "Choose a step to design"}
+      action={
+        <Button variant={empty ? "primary" : undefined} icon={Plus} onClick={() => onNew({ kind: "step" })}>
+          Create a step
+        </Button>
+      }
+    >
+      A step maps source files to CDM tables. Choose a source on the left to see what it holds.
+      {empty && " Begin with the patients: every other table looks their ids up."}
+    </EmptyState>
+  );
+}
+
+function Workshop(): ReactElement {
+  const [request, setRequest] = useState<NewFileRequest | null>(null);
+  const outline = useSettled("getOutline", { drafts: useDrafts() }, useFilesRevision(), 350);
+  const tables = useQuery("getCdmGuide", {}, useProject()?.cdm);
+  const askedFor = useApp((state) => findStep(state, state.designStepId)?.file);
+
+  useEffect(() => {
+    if (!askedFor) return;
+    showScreen({ kind: "file", file: askedFor });
+    useApp.setState({ designStepId: null });
+  }, [askedFor]);
+
+  return (
+    <Loaded query={tables}>
+      {(tables) => (
+        <Loaded query={outline}>
+          {(outline) => (
+            <div className="design">
+              <Sidebar outline={outline} onNew={setRequest} />
+              <div className="design-main">
+                <Boundary>
+                  <MainPane catalogue={{ outline, tables }} onNew={setRequest} />
+                </Boundary>
+              </div>
+              {request && (
+                <NewFileDialog
+                  {...request}
+                  catalogue={{ outline, tables }}
+                  onClose={() => setRequest(null)}
+                />
+              )}
+            </div>
+          )}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+function remindOfDrafts(): void {
+  const count = Object.keys(draftsOf(useDesign.getState())).length;
+  if (count === 0 || useApp.getState().mode === "design") return;
+  toast(
+    `Design is keeping unsaved changes to ${plural(count, "file")}. Runs use only what is saved.`,
+    "warning",
+  );
+}
+
+export function DesignMode(): ReactElement {
+  const folder = useProject()?.folder;
+  const entered = useDesign((state) => state.folder === folder);
+  useEffect(() => {
+    if (folder) void enterProject(folder);
+    return remindOfDrafts;
+  }, [folder]);
+  return entered ? <Workshop /> : <Loading />;
 }

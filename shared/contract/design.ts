@@ -1,1 +1,72 @@
-export const designContract = {};
+import { z } from "zod";
+import type { Concept } from "../model/cdm.ts";
+import type {
+  Draft,
+  InputProfile,
+  Outline,
+  Preview,
+  SavedFile,
+  TableGuide,
+  ValueCount,
+} from "../model/design.ts";
+import type { Problem } from "../model/problem.ts";
+import { method } from "./method.ts";
+import { FilePath, Nothing } from "./session.ts";
+
+/** A step or view file, and no other. */
+const File = z
+  .string()
+  .max(300)
+  .regex(/^(steps|views)\/[^./\\:\p{Cc}][^/\\:\p{Cc}]*\.[yY][aA]?[mM][lL]$/u);
+const Version = z.string().max(200);
+/** Unsaved text, by file, to read in place of what is on disk. */
+const Drafts = z.record(File, z.string());
+const SampleRows = z.int().min(1).max(1_000_000);
+/** Keys of a map or part, as its file has them. It works while the rest of that file is faulty. */
+const Probe = z.object({ keys: z.record(z.string(), z.json()), drafts: Drafts });
+
+export const designContract = {
+  getCdmGuide: method(Nothing).returns<TableGuide[]>(),
+  getOutline: method(z.object({ drafts: Drafts })).returns<Outline>(),
+
+  /** Null when there is no such file. */
+  readDesignFile: method(z.object({ file: File })).returns<SavedFile | null>(),
+  /** Fails with `changed_on_disk` unless the file is still at `version`; null stands for no file. */
+  saveDesignFile: method(
+    z.object({ file: File, text: z.string(), version: Version.nullable() }),
+  ).returns<SavedFile>(),
+  deleteDesignFile: method(z.object({ file: File, version: Version })).returns<null>(),
+  /** Unsaved work outlives the window, in the project's private folder. A null draft forgets it. */
+  keepDraft: method(
+    z.object({
+      folder: FilePath,
+      file: File,
+      draft: z
+        .object({ text: z.string(), base: z.object({ text: z.string(), version: Version }).nullable() })
+        .nullable(),
+    }),
+  ).returns<null>(),
+  listKeptDrafts: method(Nothing).returns<Record<string, Draft>>(),
+
+  /** The columns of `from`. Unless `whole`, only the first rows are profiled. */
+  profileInput: method(Probe.extend({ whole: z.boolean() })).returns<InputProfile>(),
+  /** The commonest values of an expression in the first rows. */
+  countValues: method(Probe.extend({ expression: z.string() })).returns<ValueCount[]>(),
+  previewDraft: method(
+    z.object({ file: File, position: z.int().min(0), drafts: Drafts, sampleRows: SampleRows }),
+  ).returns<Preview>(),
+  /** Every fault and warning of one file that can be found without reading rows. */
+  checkDraft: method(z.object({ file: File, drafts: Drafts })).returns<Problem[]>(),
+
+  searchConcepts: method(
+    z.object({
+      text: z.string().max(500),
+      domain: z.string().max(100).optional(),
+      standardOnly: z.boolean(),
+    }),
+  ).returns<Concept[]>(),
+  /** Every code system of the vocabulary, those that hold the most of `codes` first. */
+  rankCodeSystems: method(z.object({ codes: z.array(z.string().max(1000)).max(100) })).returns<
+    { system: string; holds: number }[]
+  >(),
+};

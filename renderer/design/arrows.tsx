@@ -1,0 +1,61 @@
+import { type ReactElement, type RefObject, useEffect, useReducer } from "react";
+import type { Arrow } from "./mapping.ts";
+import { ROW_HEIGHT } from "./pick-list.tsx";
+import type { Focus } from "./store.ts";
+
+const WIDTH = 96;
+
+type Side = { list: RefObject<HTMLDivElement | null>; names: string[] };
+
+export const curve = (x1: number, y1: number, x2: number, y2: number): string => {
+  const middle = (x1 + x2) / 2;
+  return `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`;
+};
+
+/** Where a row's arrow meets its list. A row that is scrolled away is met at the edge. */
+function endOf({ list, names }: Side, name: string): { y: number; hidden: boolean } | null {
+  const index = names.indexOf(name);
+  if (index < 0 || !list.current) return null;
+  const y = (index + 0.5) * ROW_HEIGHT - list.current.scrollTop;
+  const seen = Math.max(0, Math.min(list.current.clientHeight, y));
+  return { y: seen, hidden: seen !== y };
+}
+
+/** The arrows between two lists that scroll apart. The rows say the same in words. */
+export function Arrows(props: { arrows: Arrow[]; columns: Side; fields: Side; focus: Focus }): ReactElement {
+  const { arrows, columns, fields, focus } = props;
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  useEffect(() => {
+    const resizing = new ResizeObserver(redraw);
+    const lists = [columns.list.current, fields.list.current].filter((list) => list !== null);
+    for (const list of lists) {
+      resizing.observe(list);
+      list.addEventListener("scroll", redraw, { passive: true });
+    }
+    return () => {
+      resizing.disconnect();
+      for (const list of lists) list.removeEventListener("scroll", redraw);
+    };
+  }, [columns.list, fields.list, columns.names.length, fields.names.length]);
+
+  return (
+    <svg className="design-arrows" width={WIDTH} aria-hidden="true">
+      {arrows.map((arrow) => {
+        const [from, to] = [endOf(columns, arrow.column), endOf(fields, arrow.field)];
+        if (!from || !to || (from.hidden && to.hidden)) return null;
+        const chosen = focus.kind !== "map" && arrow[focus.kind] === focus.name;
+        return (
+          <g
+            key={`${arrow.column}→${arrow.field}`}
+            data-chosen={chosen}
+            data-todo={arrow.todo}
+            data-faint={from.hidden || to.hidden}
+          >
+            <path className="design-arrow" d={curve(0, from.y, WIDTH - 6, to.y)} />
+            {!to.hidden && <path className="design-arrow-head" d={`M${WIDTH} ${to.y}l-7 -4v8z`} />}
+          </g>
+        );
+      })}
+    </svg>
+  );
+}

@@ -1,0 +1,16 @@
+import { useQuery } from "../client/use-query.ts";
+import { useHasVocabulary } from "./context.ts";
+
+/** Names concept ids. Asked for apart, so that nothing else waits for a vocabulary to be indexed. */
+export function useConceptNames(
+  texts: (string | null | undefined)[],
+): (id: string | null | undefined) => string | undefined {
+  const isId = (text: string | null | undefined): boolean => /^[1-9]\d{0,9}$/.test(text ?? "");
+  const ids = [...new Set(texts.filter(isId).map(Number))].sort().slice(0, 5000);
+  const names = useQuery("nameConcepts", useHasVocabulary() && ids.length > 0 ? { ids } : null);
+  return (id) => {
+    if (id === "0") return "No matching concept";
+    if (!isId(id) || !names.value) return undefined;
+    return names.value[Number(id)] ?? (names.loading ? undefined : "Not in the vocabulary");
+  };
+}

@@ -1,0 +1,62 @@
+import { createContext, useContext } from "react";
+import { useShallow } from "zustand/react/shallow";
+import type { Fault, FieldGuide, InputColumn, Outline, TableGuide } from "../../shared/model/design.ts";
+import { useApp, useProject } from "../store/store.ts";
+import { type Edit, edit } from "./drafts.ts";
+import { MAP_KEYS, type Mapping, ownKey } from "./mapping.ts";
+import { draftsOf, useDesign } from "./store.ts";
+import type { Yaml } from "./yaml/data.ts";
+
+export type Catalogue = { outline: Outline; tables: TableGuide[] };
+
+/** The map that is being designed, and all that its editors need. */
+export type Desk = Catalogue & {
+  file: string;
+  position: number;
+  mapping: Mapping;
+  /** Undefined for a part of a view. */
+  table: TableGuide | undefined;
+  fields: FieldGuide[];
+  columns: InputColumn[];
+  /** What `with` adds, as `alias.column`. */
+  joined: string[];
+  faults: Fault[];
+};
+
+export const DeskContext = createContext<Desk | null>(null);
+
+export const useDesk = (): Desk => useContext(DeskContext) as Desk;
+
+export const useDrafts = (): Record<string, string> => useDesign(useShallow(draftsOf));
+
+/** Those that may bear on what `file` reads. */
+export function useViewDrafts(file: string): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(useDrafts()).filter(([other]) => other !== file && other.startsWith("views/")),
+  );
+}
+
+export const useFilesRevision = (): number => useApp((state) => state.filesRevision);
+
+export function useHasVocabulary(): boolean {
+  const project = useProject();
+  return project?.environments.find(({ name }) => name === project.environment)?.hasVocabulary ?? false;
+}
+
+export function keyEdit({ mapping }: Desk, path: string[], value: Yaml | undefined): Edit {
+  return { path: [...mapping.path, ...path], value, order: MAP_KEYS };
+}
+
+export function columnEdit({ mapping, fields }: Desk, field: string, value: Yaml | undefined): Edit {
+  const path = [...mapping.path, "columns", ownKey(mapping.keys.columns, field)];
+  return { path, value, order: fields.map(({ name }) => name) };
+}
+
+/** Sets a key of the map. Empty text removes it. */
+export function setKey(desk: Desk, key: string, value: Yaml | undefined): void {
+  edit(desk.file, [keyEdit(desk, [key], value || undefined)], `${desk.position} ${key}`);
+}
+
+export function setColumn(desk: Desk, field: string, value: Yaml | undefined): void {
+  edit(desk.file, [columnEdit(desk, field, value)], `${desk.position} columns ${field}`);
+}

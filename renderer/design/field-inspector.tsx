@@ -1,0 +1,196 @@
+import { Eraser, Search } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import type { FieldGuide } from "../../shared/model/design.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Button } from "../ui/button.tsx";
+import { Field, SelectField, TextField } from "../ui/field.tsx";
+import { useConceptNames } from "./concept-names.ts";
+import { ConceptSearch } from "./concept-search.tsx";
+import { disconnect } from "./connect.ts";
+import { columnEdit, setColumn, useDesk } from "./context.ts";
+import { ConceptForm, LookupForm } from "./directive-forms.tsx";
+import { edit } from "./drafts.ts";
+import { ExpressionField, FaultText } from "./expression-field.tsx";
+import { IndexKeyField } from "./map-settings.tsx";
+import { type ColumnKind, columnOf, expressionOf, kindOf } from "./mapping.ts";
+import { isConceptField, lookedUpTable, withExpression } from "./suggest.ts";
+import { NextTodo } from "./todo-page.tsx";
+import { ValueMapForm } from "./value-map-form.tsx";
+import { asMap, asText, type Yaml } from "./yaml/data.ts";
+
+type FormProps = { field: FieldGuide; column: Yaml | undefined; onChange(column: Yaml | undefined): void };
+
+const KINDS: { value: ColumnKind; label: string }[] = [
+  { value: "expression", label: "Column or expression" },
+  { value: "value", label: "Constant" },
+  { value: "map", label: "Value map" },
+  { value: "lookup", label: "Lookup of an id" },
+  { value: "concept", label: "Concept of a code" },
+  { value: "todo", label: "To do" },
+];
+
+const EHR = "32817";
+
+function starting(kind: ColumnKind, expression: string, field: FieldGuide): Yaml | undefined {
+  return {
+    expression: expression || undefined,
+    value: { value: "" },
+    map: { map: expression, values: {} },
+    lookup: { lookup: lookedUpTable(field) ?? "person", key: expression },
+    concept: { concept: expression, vocabulary: "" },
+    todo: { todo: "" },
+  }[kind];
+}
+
+function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
+  const [searching, setSearching] = useState(false);
+  const expression = expressionOf(column);
+  const concept = isConceptField(field);
+  const conceptName = useConceptNames(concept ? [expression] : [])(concept ? expression : null);
+  const floor = asText(asMap(column).not_before);
+  const dated = field.type === "date" || field.type === "datetime";
+  return (
+    <>
+      <ExpressionField
+        label="Expression"
+        placeholder="Not mapped"
+        hint={conceptName ?? "A source column, or SQL over columns. Ctrl+Space lists them."}
+        faultKey={field.name}
+        value={expression}
+        onChange={(text) => onChange(text ? withExpression(column, text) : undefined)}
+      />
+      {concept && (
+        <div className="row wrap">
+          <Button size="small" icon={Search} onClick={() => setSearching(true)}>
+            Find a concept…
+          </Button>
+          {field.name.endsWith("_type_concept_id") && !expression && (
+            <Button size="small" onClick={() => onChange(EHR)}>
+              Use {EHR}, EHR
+            </Button>
+          )}
+        </div>
+      )}
+      {expression && (floor || (dated && field.name.includes("_end_"))) && (
+        <ExpressionField
+          label="Not before"
+          hint="Optional. An earlier value is raised to this, and counted."
+          value={floor}
+          onChange={(text) => onChange(text ? { expr: expression, not_before: text } : expression)}
+        />
+      )}
+      {searching && (
+        <ConceptSearch
+          domain={field.domain}
+          onPick={({ id }) => onChange(String(id))}
+          onClose={() => setSearching(false)}
+        />
+      )}
+    </>
+  );
+}
+
+function ColumnForm({ kind, ...props }: FormProps & { kind: ColumnKind }): ReactElement {
+  const { field, column, onChange } = props;
+  const fault = useDesk().faults.find(({ key }) => key === field.name)?.problem;
+  const directive = { keys: asMap(column), faultKey: field.name, onChange };
+  switch (kind) {
+    case "expression":
+      return <ExpressionForm {...props} />;
+    case "lookup":
+      return <LookupForm {...directive} />;
+    case "concept":
+      return <ConceptForm {...directive} />;
+    case "map":
+      return <ValueMapForm {...directive} field={field} />;
+    case "value":
+      return (
+        <TextField
+          label="Constant"
+          hint={fault && <FaultText problem={fault} />}
+          value={asText(directive.keys.value)}
+          onChange={(value) => onChange({ value })}
+        />
+      );
+    case "todo":
+      return (
+        <Field label="What is still to do" hint="A step with a to-do does not run.">
+          {(wiring) => (
+            <textarea
+              className="input"
+              rows={3}
+              value={asText(directive.keys.todo)}
+              onChange={(event) => onChange({ todo: event.target.value })}
+              {...wiring}
+            />
+          )}
+        </Field>
+      );
+  }
+}
+
+export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
+  const desk = useDesk();
+  const column = columnOf(desk.mapping, field.name);
+  const open = kindOf(column) === "todo";
+  const [writingTodo, setWritingTodo] = useState(false);
+  /** The words stay in sight while the mapping that answers them is made. */
+  const [words] = useState(asText(asMap(column).todo));
+  const kind = open && !writingTodo ? "expression" : kindOf(column);
+  const shownWords = !writingTodo && (open ? asText(asMap(column).todo) : words);
+  const numbered = field.primaryKey && column === undefined;
+
+  function changeKind(next: ColumnKind): void {
+    setWritingTodo(next === "todo");
+    if (next !== "todo" || !open)
+      edit(desk.file, [columnEdit(desk, field.name, starting(next, expressionOf(column), field))]);
+  }
+
+  return (
+    <>
+      <div className="design-about">
+        <h3 className="mono">{field.name}</h3>
+        {field.table && (
+          <div className="row wrap">
+            <Badge>{field.length ? `text, up to ${field.length}` : field.type}</Badge>
+            {field.required && <Badge tone="accent">required</Badge>}
+            {field.domain && <Badge tone="info">{field.domain} domain</Badge>}
+          </div>
+        )}
+        <p className="muted">{field.meaning}</p>
+      </div>
+      {shownWords && (
+        <p className="design-todo" data-tone={open ? "warning" : "success"}>
+          <strong>{open ? "To do" : "Done"}</strong>
+          {shownWords}
+        </p>
+      )}
+      {numbered ? (
+        <IndexKeyField />
+      ) : (
+        <>
+          <SelectField
+            label="Filled by"
+            value={kind}
+            options={KINDS.filter(({ value }) => desk.table || value !== "lookup")}
+            onChange={changeKind}
+          />
+          <ColumnForm
+            kind={kind}
+            field={field}
+            column={column}
+            onChange={(value) => setColumn(desk, field.name, value)}
+          />
+        </>
+      )}
+      <div className="row wrap">
+        {column !== undefined && (
+          <Button size="small" icon={Eraser} onClick={() => disconnect(desk, field)}>
+            Leave unmapped
+          </Button>
+        )}
+        <NextTodo field={field.name} />
+      </div>
+    </>
+  );
+}

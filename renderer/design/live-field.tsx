@@ -1,0 +1,48 @@
+import { type ReactElement, useId, useState } from "react";
+import { TextField } from "../ui/field.tsx";
+import type { Yaml } from "./yaml/data.ts";
+
+type Props = {
+  label: string;
+  hint?: string;
+  placeholder?: string;
+  value: string;
+  suggestions?: string[];
+  onChange(value: string): void;
+};
+
+/** Writes through on each key, and meanwhile shows what was typed, not what the file makes of it. */
+export function LiveField({ suggestions, value, onChange, ...field }: Props): ReactElement {
+  const list = useId();
+  const [typed, setTyped] = useState<string | null>(null);
+  return (
+    <>
+      <TextField
+        {...field}
+        list={suggestions && list}
+        value={typed ?? value}
+        onBlur={() => setTyped(null)}
+        onChange={(text) => {
+          setTyped(text);
+          onChange(text.trim());
+        }}
+      />
+      {suggestions && (
+        <datalist id={list}>
+          {suggestions.map((suggestion) => (
+            <option key={suggestion} value={suggestion} />
+          ))}
+        </datalist>
+      )}
+    </>
+  );
+}
+
+/** Names typed with commas between them, as one value or a list. */
+export function listed(text: string): Yaml {
+  const names = text
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  return names.length > 1 ? names : (names[0] ?? "");
+}

@@ -1,0 +1,201 @@
+import { Check, Plus, Trash2 } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import { Button, LinkButton } from "../ui/button.tsx";
+import { SelectField, TextField } from "../ui/field.tsx";
+import { columnEdit, type Desk, keyEdit, setKey, useDesk } from "./context.ts";
+import { ConceptForm, LookupForm } from "./directive-forms.tsx";
+import { edit } from "./drafts.ts";
+import { ExpressionField } from "./expression-field.tsx";
+import { LiveField, listed } from "./live-field.tsx";
+import { kindOf, sourceOf } from "./mapping.ts";
+import { inputsOf, optionsOf } from "./new-dialogs.tsx";
+import { focusOn, useDesign } from "./store.ts";
+import { NextTodo } from "./todo-page.tsx";
+import { asMap, asText, asTexts, type YamlMap } from "./yaml/data.ts";
+
+const SPELLINGS = [
+  { key: "date_order", label: "Dates", choices: { dmy: "Day first", mdy: "Month first" } },
+  { key: "decimal", label: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
+];
+
+const YAML_ONLY = [
+  "unique",
+  "unpivot",
+  "group_by",
+  "store_sequence",
+  "optional",
+  "optional_columns",
+  "encoding",
+  "delimiter",
+  "header_line",
+];
+
+export function IndexKeyField(): ReactElement {
+  const desk = useDesk();
+  return (
+    <ExpressionField
+      label="Key to remember"
+      hint={`store_index_map: other maps look up ids of ${desk.table?.name} by this key.`}
+      placeholder="None"
+      faultKey="store_index_map"
+      value={asText(desk.mapping.keys.store_index_map)}
+      onChange={(text) => setKey(desk, "store_index_map", text)}
+    />
+  );
+}
+
+function finish(desk: Desk, index: number): void {
+  const { todo } = desk.mapping.keys;
+  const done = keyEdit(desk, ["todo"], undefined);
+  edit(desk.file, [Array.isArray(todo) && todo.length > 1 ? { ...done, path: [...done.path, index] } : done]);
+}
+
+function Joins(): ReactElement {
+  const desk = useDesk();
+  const joins = Object.entries(asMap(desk.mapping.keys.with));
+  const others = [
+    ...joins.filter(([, join]) => "from" in asMap(join)).map(([alias]) => `with ${alias}`),
+    ...YAML_ONLY.filter((key) => key in desk.mapping.keys),
+  ];
+  return (
+    <>
+      {joins.map(([alias, join]) => {
+        const kind = kindOf(join);
+        const Form = kind === "lookup" ? LookupForm : kind === "concept" ? ConceptForm : null;
+        const onChange = (keys: YamlMap): void =>
+          edit(desk.file, [keyEdit(desk, ["with", alias], keys)], `with ${alias}`);
+        return (
+          Form && (
+            <fieldset key={alias} className="design-group">
+              <legend className="mono">with {alias}</legend>
+              <Form keys={asMap(join)} faultKey={`with.${alias.toLowerCase()}`} onChange={onChange} />
+            </fieldset>
+          )
+        );
+      })}
+      <p className="field-hint">
+        {others.length > 0
+          ? `This also has ${others.join(", ")}: see`
+          : "For joins, duplicates and wide files, use"}{" "}
+        <LinkButton onClick={() => useDesign.setState({ tab: "yaml" })}>the YAML tab</LinkButton>.
+      </p>
+    </>
+  );
+}
+
+function NewColumn(): ReactElement {
+  const desk = useDesk();
+  const [typed, setTyped] = useState("");
+  const name = typed.trim().toLowerCase();
+  function add(): void {
+    if (!name) return;
+    if (!desk.fields.some((field) => field.name === name))
+      edit(desk.file, [columnEdit(desk, name, { todo: "Give it a value." })]);
+    focusOn({ kind: "field", name });
+  }
+  const button = (
+    <Button icon={Plus} onClick={add}>
+      Add
+    </Button>
+  );
+  return (
+    <TextField
+      label="New column"
+      value={typed}
+      onChange={setTyped}
+      onKeyDown={(event) => event.key === "Enter" && add()}
+      after={button}
+    />
+  );
+}
+
+export function MapSettings(): ReactElement {
+  const desk = useDesk();
+  const { file, mapping, table, tables, outline } = desk;
+  const { keys } = mapping;
+  const readsView = outline.files.some(({ kind, id }) => kind === "view" && id === keys.from);
+  const step = "to" in keys;
+  return (
+    <>
+      <div className="design-about">
+        <h3>Filter and settings</h3>
+        {table && <p className="muted">{table.meaning}</p>}
+      </div>
+      {asTexts(keys.todo).map((words, index) => (
+        <div key={words} className="design-todo" data-tone="warning">
+          <strong>To do</strong>
+          {words}
+          <Button size="small" icon={Check} onClick={() => finish(desk, index)}>
+            Mark as done
+          </Button>
+        </div>
+      ))}
+      <NextTodo field={null} />
+      {!step && <NewColumn />}
+      <ExpressionField
+        label="Keep rows where"
+        hint="where: the other rows count as filtered."
+        placeholder="All rows"
+        faultKey="where"
+        value={asText(keys.where)}
+        onChange={(text) => setKey(desk, "where", text)}
+      />
+      {(table?.fields.some(({ primaryKey }) => primaryKey) || keys.store_index_map) && <IndexKeyField />}
+      {step && (
+        <LiveField
+          label="Problem rows to tolerate"
+          hint="A count such as 10, or a share such as 2%. Beyond it the step fails."
+          placeholder="0"
+          value={asText(keys.tolerate)}
+          onChange={(text) => setKey(desk, "tolerate", text)}
+        />
+      )}
+      <LiveField
+        label="Source"
+        hint="A file, a pattern such as labs_*.csv, several with commas between, or a view."
+        suggestions={inputsOf(outline)}
+        value={sourceOf(mapping)}
+        onChange={(text) =>
+          text && setKey(desk, "from", inputsOf(outline).includes(text) ? text : listed(text))
+        }
+      />
+      {step && (
+        <SelectField
+          label="CDM table"
+          value={table?.name ?? asText(keys.to)}
+          options={optionsOf([...(table ? [] : [asText(keys.to)]), ...tables.map(({ name }) => name)])}
+          onChange={(name) => setKey(desk, "to", name)}
+        />
+      )}
+      {!readsView && (
+        <div className="design-pair">
+          {SPELLINGS.map(({ key, label, choices }) => (
+            <SelectField
+              key={key}
+              label={label}
+              value={asText(keys[key]).toLowerCase()}
+              options={[
+                { value: "", label: "Not set here" },
+                ...Object.entries(choices).map(([value, label]) => ({ value, label })),
+              ]}
+              onChange={(choice) => setKey(desk, key, choice)}
+            />
+          ))}
+        </div>
+      )}
+      <Joins />
+      {mapping.path.length === 2 && (
+        <div className="row">
+          <Button
+            size="small"
+            icon={Trash2}
+            hint="Undo brings it back"
+            onClick={() => edit(file, [{ path: mapping.path, value: undefined }])}
+          >
+            Delete this {step ? "map" : "part"}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}

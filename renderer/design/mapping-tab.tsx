@@ -1,0 +1,192 @@
+import "./inspector.css";
+import { ArrowRight, FileCode2, Plus, Settings2, Table2 } from "lucide-react";
+import { type ReactElement, useMemo, useState } from "react";
+import type { FieldGuide } from "../../shared/model/design.ts";
+import { usePublishedRunId } from "../store/store.ts";
+import { Button } from "../ui/button.tsx";
+import { EmptyState } from "../ui/states.tsx";
+import { Board } from "./board.tsx";
+import { ColumnProfile } from "./column-profile.tsx";
+import {
+  type Catalogue,
+  type Desk,
+  DeskContext,
+  useDrafts,
+  useFilesRevision,
+  useViewDrafts,
+} from "./context.ts";
+import { edit } from "./drafts.ts";
+import { FieldInspector } from "./field-inspector.tsx";
+import { MapSettings } from "./map-settings.tsx";
+import { fieldsOf, inputKeys, isStepFile, type Mapping, mappingsOf, sourceOf } from "./mapping.ts";
+import { NewMapDialog } from "./new-dialogs.tsx";
+import { PreviewPanel, SAMPLE_SIZES } from "./preview-panel.tsx";
+import { focusOn, showMapping, useDesign } from "./store.ts";
+import { useSettled } from "./use-settled.ts";
+import { asMap, asText, parseYaml, type YamlMap } from "./yaml/data.ts";
+
+type Props = { file: string; catalogue: Catalogue; mappings: Mapping[]; position: number };
+
+function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactElement {
+  const focus = useDesign((state) => state.focus);
+  const field = focus.kind === "field" && desk.fields.find(({ name }) => name === focus.name);
+  const column = focus.kind === "column" && desk.columns.find(({ name }) => name === focus.name);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <aside className="design-inspector" aria-label="Details" tabIndex={0}>
+      {field ? (
+        <FieldInspector key={field.name} field={field} />
+      ) : column ? (
+        <ColumnProfile column={column} rows={rows} />
+      ) : (
+        <MapSettings />
+      )}
+    </aside>
+  );
+}
+
+function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
+  const mapping = mappings[position] as Mapping;
+  const revision = [useFilesRevision(), usePublishedRunId()];
+  const [sampleRows, setSampleRows] = useState<number>(SAMPLE_SIZES[0]);
+  const input = useSettled(
+    "profileInput",
+    { keys: inputKeys(mapping), drafts: useViewDrafts(file), whole: false },
+    revision,
+    200,
+  );
+  const preview = useSettled(
+    "previewDraft",
+    { file, position, drafts: useDrafts(), sampleRows },
+    revision,
+    80,
+  );
+
+  const step = isStepFile(file);
+  const table = step
+    ? catalogue.tables.find(({ name }) => name === asText(mapping.keys.to).toLowerCase())
+    : undefined;
+  const fields: FieldGuide[] = useMemo(
+    () => fieldsOf(mapping, table, step ? [] : mappings),
+    [mapping, table, step, mappings],
+  );
+  const { name, value } = asMap(mapping.keys.unpivot);
+  const columns = useMemo(() => {
+    const made = [name, value].map(asText).filter(Boolean);
+    return [
+      ...made.map((sql) => ({ name: sql.toLowerCase(), sql, profile: null })),
+      ...(input.value?.columns ?? []),
+    ];
+  }, [input.value, name, value]);
+  const { faults = [], output } = preview.value ?? {};
+  const desk: Desk = {
+    ...catalogue,
+    file,
+    position,
+    mapping,
+    table,
+    fields,
+    columns,
+    joined: output?.joined ?? [],
+    faults,
+  };
+
+  return (
+    <DeskContext value={desk}>
+      <div className="design-desk">
+        <Board input={input} />
+        <Inspector desk={desk} rows={input.value?.rows ?? null} />
+        <PreviewPanel preview={preview} sampleRows={sampleRows} onSampleRows={setSampleRows} />
+      </div>
+    </DeskContext>
+  );
+}
+
+function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
+  const [adding, setAdding] = useState(false);
+  const kind = isStepFile(file) ? "step" : "view";
+  const noun = kind === "step" ? "map" : "part";
+  const listed = mappings.every(({ path }) => path.length === 2);
+  function add(keys: YamlMap): void {
+    edit(file, [{ path: [kind === "step" ? "maps" : "union", mappings.length], value: keys }]);
+    showMapping(mappings.length);
+  }
+  return (
+    <div className="design-maps">
+      <div className="design-map-list">
+        {mappings.map((mapping, index) => (
+          <button
+            key={mapping.path.join()}
+            type="button"
+            className="design-map"
+            aria-pressed={index === position}
+            onClick={() => showMapping(index)}
+          >
+            {sourceOf(mapping)}
+            {kind === "step" && <ArrowRight role="img" aria-label="to" />}
+            {asText(mapping.keys.to)}
+          </button>
+        ))}
+      </div>
+      <Button
+        variant="ghost"
+        size="small"
+        icon={Plus}
+        disabledReason={
+          listed
+            ? null
+            : `First make a list of the ${noun}s, under '${kind === "step" ? "maps" : "union"}', in the YAML tab.`
+        }
+        onClick={() => setAdding(true)}
+      >
+        New {noun}
+      </Button>
+      <span className="grow" />
+      {mappings.length > 0 && (
+        <Button variant="ghost" size="small" icon={Settings2} onClick={() => focusOn({ kind: "map" })}>
+          Filter and settings
+        </Button>
+      )}
+      {adding && (
+        <NewMapDialog kind={kind} catalogue={catalogue} onAdd={add} onClose={() => setAdding(false)} />
+      )}
+    </div>
+  );
+}
+
+export function MappingTab({
+  file,
+  text,
+  catalogue,
+}: {
+  file: string;
+  text: string;
+  catalogue: Catalogue;
+}): ReactElement {
+  const mappings = useMemo(() => {
+    const parsed = parseYaml(text);
+    return parsed && mappingsOf(file, parsed.data);
+  }, [file, text]);
+  const chosen = useDesign((state) => state.position);
+  if (!mappings) {
+    const action = <Button onClick={() => useDesign.setState({ tab: "yaml" })}>Show the YAML</Button>;
+    return (
+      <EmptyState icon={FileCode2} title="This file is not valid YAML" action={action}>
+        The YAML tab shows where. Its arrows come back once it can be read.
+      </EmptyState>
+    );
+  }
+  const props = { file, catalogue, mappings, position: Math.min(chosen, mappings.length - 1) };
+  return (
+    <>
+      <MapBar {...props} />
+      {mappings.length > 0 ? (
+        <MapDesk key={`${props.position} of ${mappings.length}`} {...props} />
+      ) : (
+        <EmptyState icon={Table2} title="Nothing is mapped here yet">
+          Add a map from a source to a CDM table.
+        </EmptyState>
+      )}
+    </>
+  );
+}

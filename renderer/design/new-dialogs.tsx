@@ -1,0 +1,128 @@
+import { type ReactElement, useState } from "react";
+import type { Outline } from "../../shared/model/design.ts";
+import { FormDialog } from "../ui/dialog.tsx";
+import { SelectField, TextField } from "../ui/field.tsx";
+import type { Catalogue } from "./context.ts";
+import { createFile } from "./drafts.ts";
+import { useDesign } from "./store.ts";
+import type { YamlMap } from "./yaml/data.ts";
+import { blockLines } from "./yaml/render.ts";
+
+export type NewFileRequest = { kind: "step" | "view"; from?: string };
+
+const ID = /^[\p{L}\p{N}]([\p{L}\p{N}_.-]{0,78}[\p{L}\p{N}_])?$/u;
+const RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|^(pre|post)-automation$/i;
+
+export const optionsOf = (values: string[]): { value: string; label: string }[] =>
+  values.map((value) => ({ value, label: value }));
+
+/** What a map may read: the source files, then the views. */
+export function inputsOf({ sources, files }: Outline): string[] {
+  return [
+    ...sources.map(({ name }) => name),
+    ...files.filter(({ kind }) => kind === "view").map(({ id }) => id),
+  ];
+}
+
+function useMapChoice({ outline, tables }: Catalogue, kind: "step" | "view", first?: string) {
+  const inputs = inputsOf(outline);
+  const [from, setFrom] = useState(first ?? inputs[0] ?? "");
+  const [to, setTo] = useState("person");
+  const keys: YamlMap = { from, ...(kind === "step" && { to }), columns: {} };
+  const fields = (
+    <>
+      {inputs.length > 0 ? (
+        <SelectField label="Source" value={from} options={optionsOf(inputs)} onChange={setFrom} />
+      ) : (
+        <TextField
+          label="Source"
+          hint={`A file to come in ${outline.sourceFolder}.`}
+          required
+          value={from}
+          onChange={setFrom}
+        />
+      )}
+      {kind === "step" && (
+        <SelectField
+          label="CDM table"
+          hint={tables.find(({ name }) => name === to)?.meaning}
+          value={to}
+          options={optionsOf(tables.map(({ name }) => name))}
+          onChange={setTo}
+        />
+      )}
+    </>
+  );
+  return {
+    keys,
+    fields,
+    name: kind === "step" ? to : `${from.replace(/\..*/, "").replace(/\W+/g, "_")}_rows`,
+  };
+}
+
+export function NewFileDialog(
+  props: NewFileRequest & { catalogue: Catalogue; onClose(): void },
+): ReactElement {
+  const { kind, catalogue, onClose } = props;
+  const choice = useMapChoice(catalogue, kind, props.from);
+  const [typed, setTyped] = useState<string>();
+  const id = typed ?? choice.name;
+  const file = `${kind}s/${id}.yaml`;
+  const open = Object.keys(useDesign((state) => state.files));
+  const names = [
+    ...open,
+    ...catalogue.outline.files.flatMap((other) => [other.file, `${other.kind}s/${other.id}.yaml`]),
+  ];
+  const taken = names.some((name) => name.toLowerCase() === file.toLowerCase());
+  const invalid = !ID.test(id) || RESERVED.test(id);
+  const objection = taken
+    ? `There is a ${kind} '${id}' already.`
+    : invalid
+      ? "That cannot be a name. Use up to 80 letters, digits, '-' and '_'."
+      : null;
+
+  function create(): void {
+    if (objection) return;
+    const content: YamlMap = kind === "step" ? { id, maps: [choice.keys] } : { id, ...choice.keys };
+    createFile(file, `${blockLines(content).join("\n")}\n`);
+    onClose();
+  }
+
+  return (
+    <FormDialog
+      title={`New ${kind}`}
+      description={kind === "view" ? "A view prepares rows once, for several steps to read." : undefined}
+      confirmLabel={`Create ${kind}`}
+      disabledReason={objection}
+      onConfirm={create}
+      onClose={onClose}
+    >
+      {choice.fields}
+      <TextField
+        label="Name"
+        hint={objection ?? `It will be saved as ${file}.`}
+        value={id}
+        onChange={setTyped}
+      />
+    </FormDialog>
+  );
+}
+
+export function NewMapDialog(props: {
+  kind: "step" | "view";
+  catalogue: Catalogue;
+  onAdd(keys: YamlMap): void;
+  onClose(): void;
+}): ReactElement {
+  const choice = useMapChoice(props.catalogue, props.kind);
+  const noun = props.kind === "step" ? "map" : "part";
+  function add(): void {
+    props.onAdd(choice.keys);
+    props.onClose();
+  }
+  return (
+    <FormDialog title={`New ${noun}`} confirmLabel={`Add ${noun}`} onConfirm={add} onClose={props.onClose}>
+      {choice.fields}
+    </FormDialog>
+  );
+}

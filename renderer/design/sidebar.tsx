@@ -1,0 +1,118 @@
+import {
+  BookOpenText,
+  CircleAlert,
+  FileSpreadsheet,
+  Layers,
+  ListTodo,
+  type LucideIcon,
+  Plus,
+  Workflow,
+} from "lucide-react";
+import { type ReactElement, type ReactNode, useState } from "react";
+import type { Outline, OutlineFile } from "../../shared/model/design.ts";
+import { ImportRiahButton } from "../riah/import-riah-button.tsx";
+import { Badge } from "../ui/badge.tsx";
+import { IconButton } from "../ui/button.tsx";
+import { formatCount, plural } from "../ui/format.ts";
+import { ConceptSearch } from "./concept-search.tsx";
+import { useDrafts } from "./context.ts";
+import type { NewFileRequest } from "./new-dialogs.tsx";
+import { type Screen, showScreen, useDesign } from "./store.ts";
+
+type EntryProps = { icon: LucideIcon; label: string; children?: ReactNode } & (
+  | { screen: Screen }
+  | { onClick(): void }
+);
+
+function Entry({ icon: Icon, label, children, ...goal }: EntryProps): ReactElement {
+  const current = useDesign(
+    (state) => "screen" in goal && JSON.stringify(state.screen) === JSON.stringify(goal.screen),
+  );
+  return (
+    <button
+      type="button"
+      className="design-entry"
+      aria-current={current || undefined}
+      onClick={"screen" in goal ? () => current || showScreen(goal.screen) : goal.onClick}
+    >
+      <Icon />
+      <span className="grow truncate" title={label}>
+        {label}
+      </span>
+      {children}
+    </button>
+  );
+}
+
+function Section(props: { title: string; action?: ReactNode; children: ReactNode }): ReactElement {
+  return (
+    <section aria-label={props.title}>
+      <div className="design-section-head">
+        <h2>{props.title}</h2>
+        {props.action}
+      </div>
+      {props.children}
+    </section>
+  );
+}
+
+export function Sidebar({
+  outline,
+  onNew,
+}: {
+  outline: Outline;
+  onNew(request: NewFileRequest): void;
+}): ReactElement {
+  const drafts = useDrafts();
+  const [searching, setSearching] = useState(false);
+  const todos = Map.groupBy(outline.todos, ({ file }) => file);
+
+  const entryOf = ({ file, id, kind, faults }: OutlineFile): ReactElement => (
+    <Entry key={file} icon={kind === "step" ? Workflow : Layers} label={id} screen={{ kind: "file", file }}>
+      {faults > 0 && (
+        <CircleAlert className="design-fault-icon" role="img" aria-label={plural(faults, "problem")} />
+      )}
+      {todos.has(file) && (
+        <Badge tone="warning">
+          {todos.get(file)?.length}
+          <span className="visually-hidden"> to do</span>
+        </Badge>
+      )}
+      {file in drafts && <span className="design-unsaved" role="img" aria-label="unsaved" title="Unsaved" />}
+    </Entry>
+  );
+
+  return (
+    <nav className="design-sidebar" aria-label="Project">
+      <div className="design-sidebar-lists">
+        {(["step", "view"] as const).map((kind) => (
+          <Section
+            key={kind}
+            title={kind === "step" ? "Steps" : "Views"}
+            action={
+              <IconButton icon={Plus} size="small" label={`New ${kind}`} onClick={() => onNew({ kind })} />
+            }
+          >
+            {outline.files.filter((file) => file.kind === kind).map(entryOf)}
+          </Section>
+        ))}
+        <Section title="Sources">
+          {outline.sources.map(({ name }) => (
+            <Entry key={name} icon={FileSpreadsheet} label={name} screen={{ kind: "source", name }} />
+          ))}
+          {outline.sources.length === 0 && (
+            <p className="design-note">There are no data files in {outline.sourceFolder}.</p>
+          )}
+        </Section>
+      </div>
+      <div className="design-sidebar-foot">
+        <Entry icon={ListTodo} label="To-do list" screen={{ kind: "todos" }}>
+          {outline.todos.length > 0 && <Badge tone="warning">{formatCount(outline.todos.length)}</Badge>}
+        </Entry>
+        <Entry icon={BookOpenText} label="Search the vocabulary" onClick={() => setSearching(true)} />
+        <ImportRiahButton />
+      </div>
+      {searching && <ConceptSearch onClose={() => setSearching(false)} />}
+    </nav>
+  );
+}

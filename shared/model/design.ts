@@ -1,0 +1,84 @@
+import type { CdmField } from "./cdm.ts";
+import type { Problem } from "./problem.ts";
+
+/** A step or view file as it is on disk. `version` names its bytes. */
+export type SavedFile = { text: string; version: string };
+
+/** Unsaved text, and the file that it began from: null for a new one. */
+export type Draft = { text: string; base: SavedFile | null };
+
+export type FieldGuide = CdmField & {
+  meaning: string;
+  /** What it holds when nothing is mapped to it. */
+  unmapped: "numbered" | "zero" | "error" | "empty";
+};
+
+export type TableGuide = { name: string; meaning: string; fields: FieldGuide[] };
+
+/** `position` counts a step's maps, or a view's parts, from 0. */
+export type Todo = { file: string; position: number; target: string; field: string | null; text: string };
+
+export type OutlineFile = { file: string; id: string; kind: "step" | "view"; faults: number };
+
+export type Outline = {
+  files: OutlineFile[];
+  sourceFolder: string;
+  sources: { name: string; bytes: number }[];
+  todos: Todo[];
+  /** The tables whose ids some map stores, for lookups. */
+  indexed: string[];
+  params: string[];
+};
+
+export type InputColumn = {
+  name: string;
+  /** The name as an expression writes it. */
+  sql: string;
+  /** Null for a view's column. Frequent values are patient data. */
+  profile: { fillRate: number; distinct: number; frequent: ValueCount[] } | null;
+};
+
+export type ValueCount = { value: string; count: number };
+
+/** What a map reads. `rows` is null for a view, and counts only the first rows unless `complete`. */
+export type InputProfile = {
+  columns: InputColumn[];
+  rows: number | null;
+  malformed: number;
+  complete: boolean;
+};
+
+/** `key` is the field, or the key of the map, that it belongs to. The message does not name the file. */
+export type Fault = { key: string | null; problem: Problem };
+
+export type PreviewField = {
+  name: string;
+  concept: boolean;
+  /** Its ids are not known until the table that it looks up has been published. */
+  pending: boolean;
+};
+
+export type ProblemRow = {
+  file: string;
+  line: number | null;
+  column: string | null;
+  value: string | null;
+  reason: string;
+};
+
+export type PreviewRows = {
+  fields: PreviewField[];
+  /** The first of the rows written, each with the number of its source row. */
+  rows: { row: number; cells: (string | null)[] }[];
+  problemRows: ProblemRow[];
+  counts: { read: number; written: number; filtered: number; rejected: number };
+  /** Every source was read to its end. */
+  complete: boolean;
+  /** How a run may differ from this. */
+  caveats: string[];
+  /** The names that `with` gives to expressions, as `alias.column`. */
+  joined: string[];
+};
+
+/** Fields with a fault are left out of `output`, which is null if a fault leaves no rows to show. */
+export type Preview = { faults: Fault[]; output: PreviewRows | null };
