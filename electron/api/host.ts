@@ -6,8 +6,7 @@ export type HostServices = {
   kind: "desktop" | "browser";
   /** Where the recent projects and the theme are kept. */
   settingsFolder: string;
-  /** Where new projects are suggested. */
-  documentsFolder: string;
+
   /** An absolute path, or null when the operator cancels. */
   pickPath?(request: PickRequest): Promise<string | null>;
   revealFile?(path: string): void;

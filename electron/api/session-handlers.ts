@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import type { NewProject, sessionContract } from "../../shared/contract/session.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
@@ -53,9 +54,10 @@ export const sessionHandlers: Handlers<typeof sessionContract> = {
     return session.announce();
   },
 
-  suggestFolder({ name }, { host }) {
+  // Not under Documents, which macOS and Windows often copy to a cloud: a project holds patient data.
+  suggestFolder({ name }) {
     for (let nth = 1; ; nth++) {
-      const folder = join(host.documentsFolder, nth === 1 ? name : `${name}-${nth}`);
+      const folder = join(homedir(), nth === 1 ? name : `${name}-${nth}`);
       if (!existsSync(folder)) return folder;
     }
   },

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { HostServices } from "../api/host.ts";
@@ -13,10 +12,5 @@ function settingsFolder(): string {
 }
 
 export function browserServices(): HostServices {
-  const documents = join(homedir(), "Documents");
-  return {
-    kind: "browser",
-    settingsFolder: settingsFolder(),
-    documentsFolder: existsSync(documents) ? documents : homedir(),
-  };
+  return { kind: "browser", settingsFolder: settingsFolder() };
 }

@@ -1,3 +1,4 @@
+import "./step-node.css";
 import { CircleAlert, History } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import { Handle, type NodeProps, Position } from "reactflow";

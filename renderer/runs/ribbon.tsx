@@ -1,3 +1,4 @@
+import { LoaderCircle } from "lucide-react";
 import type { ReactElement } from "react";
 import { runProgress } from "../../shared/contract/progress.ts";
 import { showRun } from "../store/actions.ts";
@@ -12,9 +13,19 @@ import { useNow } from "./use-now.ts";
 /** The literal latest run, whatever the colours of the DAG say. */
 export function Ribbon(): ReactElement {
   const run = useApp((state) => state.status?.latestRun);
+  const starting = useApp((state) => state.starting);
   const connected = useApp((state) => state.hostProblem === null);
   const inFlight = connected && run?.status === "running" && !run.orphaned;
   const now = useNow(inFlight);
+  if (starting && !inFlight) {
+    return (
+      <section className="ribbon muted" aria-label="Latest run">
+        <span className="row" role="status">
+          <LoaderCircle className="spin" /> Validating the project…
+        </span>
+      </section>
+    );
+  }
   if (!run) {
     return (
       <section className="ribbon muted" aria-label="Latest run">

@@ -95,7 +95,12 @@ type ConfirmProps = Pick<DialogProps, "title" | "description" | "size" | "onClos
 function Buttons(props: Omit<ConfirmProps, "title" | "children" | "onConfirm"> & { onConfirm?(): void }) {
   return (
     <>
-      <Button onClick={props.onClose}>Cancel</Button>
+      <Button
+        disabledReason={props.onConfirm && props.busy ? "It has already been confirmed." : null}
+        onClick={props.onClose}
+      >
+        Cancel
+      </Button>
       <Button
         type={props.onConfirm ? "button" : "submit"}
         variant={props.danger ? "danger" : "primary"}
@@ -109,9 +114,16 @@ function Buttons(props: Omit<ConfirmProps, "title" | "children" | "onConfirm"> &
   );
 }
 
-/** Asks before something changes. It starts on Cancel. */
+/** Asks before something changes. It starts on Cancel, which is not offered once it is too late. */
 export function ConfirmDialog(props: ConfirmProps): ReactElement {
-  return <Dialog {...props} role="alertdialog" footer={<Buttons {...props} />} />;
+  return (
+    <Dialog
+      {...props}
+      onClose={() => props.busy || props.onClose()}
+      role="alertdialog"
+      footer={<Buttons {...props} />}
+    />
+  );
 }
 
 /** A form with Cancel and a submit button. */

@@ -17,7 +17,7 @@ const TEMPLATES = {
   },
   synthea: {
     title: "New from a Synthea export",
-    description: "The export and the vocabulary are read where they are, and never changed.",
+    description: "The export is read where it is, and never changed.",
     name: "synthea-cdm",
   },
   empty: {

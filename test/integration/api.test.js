@@ -13,7 +13,7 @@ function openApi(folder, settingsFolder = tempFolder()) {
   const host = {
     kind: "desktop",
     settingsFolder,
-    documentsFolder: settingsFolder,
+
     setProgress: vi.fn(),
     notify: vi.fn(),
   };
