@@ -1,4 +1,38 @@
 import type { databaseContract } from "../../shared/contract/database.ts";
-import type { Handlers } from "./context.ts";
+import { ProblemError } from "../../shared/model/problem.ts";
+import { adoptSchema } from "../run/adopt.ts";
+import { databaseOf } from "../run/backends.ts";
+import type { Context, Handlers } from "./context.ts";
+import { typedPath } from "./typed-path.ts";
 
-export const databaseHandlers: Handlers<typeof databaseContract> = {};
+const exporting = new WeakMap<Context["session"], AbortController>();
+
+export const databaseHandlers: Handlers<typeof databaseContract> = {
+  testConnection: async (_, { snapshot }) => databaseOf(await snapshot()).survey(),
+
+  async adoptSchema({ destination }, { snapshot, emit }) {
+    const current = await snapshot();
+    if (current.backend.destination !== destination) {
+      throw new ProblemError({
+        code: "plan_changed",
+        message: `The environment now leads to ${current.backend.destination}, so nothing was adopted.`,
+        remedy: "Test the connection again.",
+      });
+    }
+    await adoptSchema(current);
+    emit({ type: "files" });
+    return null;
+  },
+
+  async exportCdm(request, { snapshot, session }) {
+    const stop = new AbortController();
+    exporting.set(session, stop);
+    const { exportCdm } = await import("../run/export.ts");
+    return exportCdm(await snapshot(), { ...request, path: typedPath(request.path), signal: stop.signal });
+  },
+
+  cancelExport(_, { session }) {
+    exporting.get(session)?.abort();
+    return null;
+  },
+};

@@ -1,8 +1,37 @@
-import type { Generation } from "../plan/output.ts";
+import type { CdmDefinition } from "../../shared/model/cdm.ts";
+import type { Problem } from "../../shared/model/problem.ts";
+import type { Generation, Part, StepOutput } from "../plan/output.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
 import type { Workbench } from "../platform/workbench.ts";
+import type { Vocabulary } from "../vocabulary/vocabulary.ts";
 
-export type Alteration = "edited" | "deleted";
+/** Each completes "the table was …". */
+export type Alteration =
+  "edited" | "deleted" | "not loaded from this vocabulary" | "taken over by another project or environment";
+
+/** The rows that one map wrote to a table. */
+export type Stretch = Pick<Part, "digest" | "firstId" | "lastId">;
+
+/** What a table holds. Two stretches with one digest are the same rows only under the same `basis`. */
+export type TableContent = { content: string; rows: number; basis: string; stretches: Stretch[] };
+
+/** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
+export type TableLoad = {
+  whole: boolean;
+  pivot: number | null;
+  /** A CSV under the run's staging folder. */
+  file: string | null;
+  rows: number;
+  result: TableContent;
+};
+
+/** What a publish does to a database. It applies only at `place`, on top of the publish that it `follows`. */
+export type DatabaseLoad = {
+  id: string;
+  place: string;
+  follows: string | null;
+  tables: Record<string, TableLoad>;
+};
 
 /** All that a publish will do. Once it is in the history, any process can finish the job. */
 export type Journal = {
@@ -11,11 +40,37 @@ export type Journal = {
   /** Paths under data/: staged files to put in place, with their digests, and files to take away. */
   files: Record<string, string>;
   removals: string[];
-  /** For a backend that does not keep tables as files: the staged CSV of each changed table, under the run's staging folder. */
-  tables: Record<string, string>;
+  /** For a backend that does not keep tables as files. */
+  load?: DatabaseLoad;
 };
 
-/** The backend cannot tell whether it took the publish. The journal stays, for `resume` to settle. */
+/** What a run lends to a loader. */
+export type Staging = {
+  cdm: CdmDefinition;
+  signal: AbortSignal;
+  vocabulary(): Promise<Vocabulary | null>;
+  /** A SELECT of some writers' rows, as the CDM holds them. */
+  query(outputs: StepOutput[], table: string, parts: Part[]): string;
+  /** Writes a query's rows as the table's CSV in the staging folder. */
+  render(table: string, query: string): Promise<{ file: string; rows: number }>;
+};
+
+/** Works out, table by table, what a database must be sent. */
+export type Loader = {
+  /** `repair` asks for the table even if only edits by hand set it apart from `content`. */
+  stage(table: string, outputs: StepOutput[], content: string, repair: boolean): Promise<void>;
+  /** `wholePipeline` is false for one step's cascade, and for a restore. */
+  finish(wholePipeline: boolean): Promise<DatabaseLoad>;
+};
+
+export type CommitOptions = {
+  /** Drops the publish, unless the backend may already have taken it. */
+  signal: AbortSignal;
+  /** How long to wait for a server to answer at all. */
+  withinMs?: number;
+};
+
+/** The backend has neither taken nor refused the publish, as far as it knows. The journal stays, for `resume` to settle. */
 export class PublishInDoubt extends Error {}
 
 /** Where an environment's CDM lives. The engine, the mappings and the store are the same for all. */
@@ -30,8 +85,12 @@ export type Backend = {
   preflight(generation: Generation | null): Promise<void>;
   /** The tables that no longer hold what the generation published. */
   alterations(generation: Generation): Promise<Map<string, Alteration>>;
-  /** Takes `journal.tables` all or nothing, after the files have moved. It may be called again after a crash. */
-  commit(journal: Journal, stagingFolder: string): Promise<void>;
+  /** Why the last `alterations` may have missed some. */
+  warnings(): Problem[];
+  /** Only for a backend whose tables are not files. */
+  loader?(staging: Staging): Loader;
+  /** Takes `journal.load` all or nothing, after the files have moved. It may be called again after a crash. */
+  commit(journal: Journal, stagingFolder: string, options: CommitOptions): Promise<void>;
   /** A CSV of the table as it is now, or null if the table is not there. */
   publishedFile(table: string, bench: Workbench): Promise<string | null>;
 };

@@ -18,6 +18,7 @@ export function csvBackend(dataFolder: string, environment: string, digests: Fil
         digests,
         Object.entries(tables).map(([table, { digest }]) => [table, pathOf(table), digest]),
       ),
+    warnings: () => [],
     commit: async () => {},
     publishedFile: async (table) => ((await fileSignature(pathOf(table))) ? pathOf(table) : null),
   };

@@ -8,6 +8,7 @@ import { flushFolder, ifExists, makePrivateFolder } from "../platform/files.ts";
 import { toProblem } from "../platform/problems.ts";
 import { backendFor } from "./backends.ts";
 import { tidy } from "./tidy.ts";
+import { ABORTED, watchAbort } from "./watch-abort.ts";
 import type { Workspace } from "./workspace.ts";
 
 export const stagingFolder = ({ paths }: Workspace, runId: number): string =>
@@ -62,6 +63,19 @@ async function moveBack(moves: Move[]): Promise<void> {
   await flushFolders(moves);
 }
 
+/** Loading a database takes long enough to be worth stopping, and until it commits it can be. */
+async function commitUnlessAborted(
+  backend: Backend,
+  flight: Flight,
+  journal: Journal,
+  folder: string,
+  withinMs?: number,
+): Promise<void> {
+  const stop = new AbortController();
+  const endWatch = watchAbort(flight, stop);
+  await backend.commit(journal, folder, { signal: stop.signal, withinMs }).finally(endWatch);
+}
+
 /**
  * Carries out a committed run's journal, from wherever it stands, and ends the run. If a file or the database
  * refuses, every move is undone and the run fails, so that the CDM is never left as a mix.
@@ -70,6 +84,7 @@ export async function publish(
   workspace: Workspace,
   flight: Flight,
   backend: () => Promise<Backend>,
+  withinMs?: number,
 ): Promise<void> {
   const { journal, undoing } = flight.journal as NonNullable<Flight["journal"]>;
   const moves = movesOf(workspace, flight.id, journal);
@@ -78,7 +93,8 @@ export async function publish(
     const target = journal.generation.location === "csv" ? null : await backend();
     try {
       await moveIn(workspace, moves);
-      await target?.commit(journal, stagingFolder(workspace, flight.id));
+      if (target)
+        await commitUnlessAborted(target, flight, journal, stagingFolder(workspace, flight.id), withinMs);
     } catch (error) {
       if (error instanceof PublishInDoubt) throw error.cause;
       const cause = toProblem(error);
@@ -88,7 +104,8 @@ export async function publish(
   }
   if (!problem) return flight.land(journal);
   await moveBack(moves);
-  flight.fail(problem);
+  if (problem.code === ABORTED.problem.code) flight.abort();
+  else flight.fail(problem);
 }
 
 /** The backend that a journal was written for, as warren.yaml describes it now. */
@@ -96,9 +113,8 @@ export async function backendOfJournal(
   workspace: Workspace,
   { environment: name, generation }: Journal,
 ): Promise<Backend> {
-  const environment = (await loadProject(workspace.folder)).environments.find(
-    (candidate) => candidate.name === name,
-  );
+  const project = await loadProject(workspace.folder);
+  const environment = project.environments.find((candidate) => candidate.name === name);
   const backend = environment && (await backendFor(workspace, environment));
   if (backend?.location === generation.location) return backend;
   throw new ProblemError({
@@ -109,22 +125,33 @@ export async function backendOfJournal(
 }
 
 /** Finishes an adopted run that had committed, and says whether it had. */
-export async function finishIfCommitted(workspace: Workspace, flight: Flight): Promise<boolean> {
+export async function finishIfCommitted(
+  workspace: Workspace,
+  flight: Flight,
+  withinMs?: number,
+): Promise<boolean> {
   const journal = flight.journal?.journal;
-  if (journal) await publish(workspace, flight, () => backendOfJournal(workspace, journal));
+  if (journal) await publish(workspace, flight, () => backendOfJournal(workspace, journal), withinMs);
   return journal !== undefined;
 }
+
+/** Merely opening a project waits this long for a database, and after a failure not again for a while. */
+const ANSWER_MS = 3000;
+const RETRY_MS = 30_000;
+const failedAt = new WeakMap<Workspace, number>();
 
 /** Whichever process opens the project next does this. If it cannot yet, the run stays orphaned, and `resume` says why. */
 export async function finishInterruptedPublish(workspace: Workspace): Promise<void> {
   const { history } = workspace;
   if (!history.hasUnfinishedPublish() || !history.activeRun()?.orphaned) return;
+  // Each attempt writes to the history, and a window takes a snapshot whenever that changes.
+  if (Date.now() - (failedAt.get(workspace) ?? 0) < RETRY_MS) return;
   let flight: Flight | null = null;
   try {
     flight = Flight.adopt(history);
-    if (flight && (await finishIfCommitted(workspace, flight))) await tidy(workspace, flight.id);
+    if (flight && (await finishIfCommitted(workspace, flight, ANSWER_MS))) await tidy(workspace, flight.id);
   } catch {
-    return;
+    if (flight) failedAt.set(workspace, Date.now());
   } finally {
     flight?.release();
   }

@@ -1,14 +1,14 @@
 import { constants, copyFile, readdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import type { Journal } from "../cdm/backend.ts";
-import { csvFileOf } from "../cdm/csv-backend.ts";
+import type { Journal, Loader } from "../cdm/backend.ts";
 import { cdmDefinition, cdmTable } from "../cdm/definition.ts";
 import type { Engine } from "../engine/engine.ts";
-import { Store } from "../engine/store.ts";
+import { CSV, Store } from "../engine/store.ts";
 import { type Generation, type Published, partsOf, type StepOutput } from "../plan/output.ts";
 import { allEnded, remember } from "../platform/concurrency.ts";
 import { hashFile } from "../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../platform/files.ts";
+import { literal } from "../platform/sql.ts";
 import {
   type Alterations,
   findAlterations,
@@ -38,7 +38,9 @@ export class Stager {
   readonly #folder: string;
   readonly #alterations: Promise<Alterations>;
   readonly #tables = new Map<string, Promise<Published>>();
-  readonly #journal: Pick<Journal, "files" | "tables"> = { files: {}, tables: {} };
+  readonly #files: Journal["files"] = {};
+  readonly #store: Store;
+  readonly #loader: Loader | undefined;
 
   constructor(snapshot: Snapshot, engine: Engine, options: StagerOptions) {
     this.#snapshot = snapshot;
@@ -47,6 +49,15 @@ export class Stager {
     this.#folder = stagingFolder(snapshot.workspace, options.runId);
     this.#alterations = findAlterations(snapshot);
     this.#alterations.catch(() => {});
+    const cdm = cdmDefinition(options.cdm);
+    this.#store = new Store(engine.store.folder, cdm);
+    this.#loader = snapshot.backend.loader?.({
+      cdm,
+      signal: options.signal,
+      vocabulary: () => engine.vocabulary(),
+      query: (outputs, table, parts) => this.#store.tableQuery(outputs, table, { parts }),
+      render: (table, query) => this.#render(table, query),
+    });
   }
 
   /** Starts on a table that no step will change any more. A failure comes out of `journal`. */
@@ -98,33 +109,45 @@ export class Stager {
       ...new Set(known.filter((path) => !generation.files[path])),
       ...droppedTables.flatMap((table) => backend.fileOf(table) ?? []),
     ];
-    const staged = [...Object.keys(this.#journal.files), ...Object.values(this.#journal.tables)];
+    const load = await this.#loader?.finish(this.#options.repairs([], ran));
+    const staged = [
+      ...Object.keys(this.#files),
+      ...Object.values(load?.tables ?? {}).flatMap(({ file }) => file ?? []),
+    ];
     await Promise.all([...new Set(staged.map((path) => dirname(join(this.#folder, path))))].map(flushFolder));
-    return { environment: environment.name, generation, removals, ...this.#journal };
+    return { environment: environment.name, generation, removals, files: this.#files, load };
   }
 
   #table(table: string, outputs: StepOutput[], ran: Set<string>): Promise<Published> {
     return remember(this.#tables, table, async () => {
-      const { backend, generation: old, environment } = this.#snapshot;
+      const { backend, generation: old } = this.#snapshot;
       const cdm = cdmDefinition(this.#options.cdm);
-      const store = new Store(this.#engine.store.folder, cdm);
+      const content = tableContent(outputs, table, cdm.version);
+      const repairs = this.#options.repairs(writersOf(outputs, table), ran);
+      const file = backend.fileOf(table);
+      if (!file) {
+        await this.#loader?.stage(table, outputs, content, repairs);
+        return { content, digest: content };
+      }
       const write = async (path: string): Promise<unknown> =>
         partsOf(outputs, table).length === 0
           ? writeFile(path, `${cdmTable(cdm, table).fields.map(({ name }) => name)}\n`)
-          : this.#engine.heavy(() => this.#engine.bench.db.run(store.copyTable(outputs, table, path)));
-      const repair =
-        (await this.#alterations).tables.has(table) && this.#options.repairs(writersOf(outputs, table), ran);
+          : this.#engine.heavy(() => this.#engine.bench.db.run(this.#store.copyTable(outputs, table, path)));
+      const repair = (await this.#alterations).tables.has(table) && repairs;
       const published = repair || old?.location !== backend.location ? undefined : old.tables[table];
-      const content = tableContent(outputs, table, cdm.version);
-      const file = backend.fileOf(table);
-      if (file) return this.#stage(file, content, published, write);
-
-      if (published?.content === content) return published;
-      const staged = csvFileOf(environment.name, table);
-      const digest = await this.#write(staged, write);
-      this.#journal.tables[table] = staged;
-      return { content, digest };
+      return this.#stage(file, content, published, write);
     });
+  }
+
+  async #render(table: string, query: string): Promise<{ file: string; rows: number }> {
+    const file = `tables/${table}.csv`;
+    const path = join(this.#folder, file);
+    await makePrivateFolder(dirname(path));
+    const rows = await this.#engine.heavy(() =>
+      this.#engine.bench.db.run(`COPY (${query}) TO ${literal(path)} (${CSV})`),
+    );
+    await flushFile(path);
+    return { file, rows };
   }
 
   async #stage(
@@ -143,7 +166,7 @@ export class Stager {
     if (!putBack && published?.content === content) return published;
     const digest = putBack || (await this.#write(file, write));
     const inPlace = await workspace.digests.of(join(workspace.paths.data, file)).catch(() => null);
-    if (digest !== inPlace) this.#journal.files[file] = digest;
+    if (digest !== inPlace) this.#files[file] = digest;
     // A file that is put back may have been edited by hand, and must show as such again.
     const table = Object.keys(previous?.tables ?? {}).find(
       (name) => this.#snapshot.backend.fileOf(name) === file,

@@ -1,5 +1,39 @@
-import type { ReactNode } from "react";
+import { Download, PlugZap } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import { useProject, usePublishedRunId } from "../store/store.ts";
+import { Button } from "../ui/button.tsx";
+import { ConnectionDialog } from "./connection-dialog.tsx";
+import { ExportDialog } from "./export-dialog.tsx";
 
-export function DatabaseActions(): ReactNode {
-  return null;
+export function DatabaseActions(): ReactElement {
+  const project = useProject();
+  const published = usePublishedRunId() !== null;
+  const [open, setOpen] = useState<"connection" | "export" | null>(null);
+  const environment = project?.environments.find(({ name }) => name === project.environment);
+  const close = (): void => setOpen(null);
+  return (
+    <>
+      {environment?.backend === "postgres" && (
+        <Button
+          variant="ghost"
+          icon={PlugZap}
+          hint="Test the connection to PostgreSQL"
+          onClick={() => setOpen("connection")}
+        >
+          Connection
+        </Button>
+      )}
+      <Button
+        variant="ghost"
+        icon={Download}
+        hint="Write the CDM as a DuckDB file or as Parquet"
+        disabledReason={published ? null : "Nothing has been published yet: run the pipeline first."}
+        onClick={() => setOpen("export")}
+      >
+        Export…
+      </Button>
+      {open === "connection" && <ConnectionDialog onClose={close} />}
+      {open === "export" && <ExportDialog onClose={close} />}
+    </>
+  );
 }

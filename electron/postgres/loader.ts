@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import type { CdmTable } from "../../shared/model/cdm.ts";
+import type { Loader, Staging, TableContent, TableLoad } from "../cdm/backend.ts";
+import { vocabularyRows } from "../cdm/vocabulary-rows.ts";
+import { contentOf, fillsOf, partsOf, rowCount } from "../plan/output.ts";
+import { allEnded } from "../platform/concurrency.ts";
+import type { Vocabulary } from "../vocabulary/vocabulary.ts";
+import { type Owner, readSchema, type SchemaState } from "./marker.ts";
+import { otherOwnerProblem } from "./ownership.ts";
+import { findPivot, REPLACE_ALL } from "./pivot.ts";
+import { withSession } from "./session.ts";
+
+export const vocabularyContent = (digest: string | null): string => `vocabulary:${digest}`;
+
+type Target = { schema: string; loadVocabulary: boolean; owner(): Promise<Owner> };
+
+/** Stages what the schema lacks, going by the schema's own marker: it may be new, or restored from a backup. */
+export function postgresLoader(target: Target, staging: Staging): Loader {
+  const { cdm, signal } = staging;
+  const tables: Record<string, TableLoad> = {};
+  const found = withSession(target.schema, { access: "read", signal }, async (session) => {
+    const state = await readSchema(session);
+    const refusal = otherOwnerProblem(session, state, await target.owner());
+    if (refusal) throw refusal;
+    return { state, place: session.place };
+  });
+  found.catch(() => {});
+
+  const holds = (state: SchemaState, table: string, content: string, repair: boolean): boolean =>
+    state.held(table)?.content === content && (!repair || state.isIntact(table));
+
+  async function stageVocabulary(state: SchemaState, vocabulary: Vocabulary, table: CdmTable): Promise<void> {
+    const content = vocabularyContent(vocabulary.digest);
+    if (holds(state, table.name, content, true)) return;
+    const { file, rows } = await staging.render(table.name, await vocabularyRows(vocabulary, table));
+    tables[table.name] = {
+      file,
+      rows,
+      pivot: null,
+      whole: true,
+      result: { content, rows, basis: content, stretches: [] },
+    };
+  }
+
+  return {
+    async stage(table, outputs, content, repair) {
+      const { state } = await found;
+      if (holds(state, table, content, repair)) return;
+      const parts = partsOf(outputs, table);
+      const result: TableContent = {
+        content,
+        rows: rowCount(parts),
+        basis: `${cdm.version}:${contentOf(fillsOf(outputs, table))}`,
+        stretches: parts.map(({ digest, firstId, lastId }) => ({ digest, firstId, lastId })),
+      };
+      const held = state.isIntact(table) && state.held(table);
+      const { kept, pivot } = held ? findPivot(held, result) : REPLACE_ALL;
+      const sent = parts.slice(kept);
+      const staged = sent.length > 0 && (await staging.render(table, staging.query(outputs, table, sent)));
+      tables[table] = {
+        file: staged ? staged.file : null,
+        rows: rowCount(sent),
+        pivot,
+        result,
+        whole: kept === 0,
+      };
+    },
+
+    async finish(wholePipeline) {
+      const { state, place } = await found;
+      // A cascade changes only its own tables, unless the schema has yet to be filled.
+      const due = target.loadVocabulary && (wholePipeline || !state.held("person"));
+      const vocabulary = due && (await staging.vocabulary());
+      if (vocabulary)
+        await allEnded(cdm.vocabularyTables.map((table) => stageVocabulary(state, vocabulary, table)));
+      return { id: randomUUID(), place, follows: state.marker?.publishId ?? null, tables };
+    },
+  };
+}
