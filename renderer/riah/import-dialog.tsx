@@ -115,7 +115,7 @@ export function ImportDialog(props: Props): ReactElement {
     <Dialog
       title="The spec is imported"
       description={result.todos > 0 ? "A step with an open to-do does not run." : "Nothing is left to do."}
-      size="large"
+      size="medium"
       onClose={onClose}
       footer={
         <Button variant="primary" onClick={() => (inProject && !first ? onClose() : design(result.folder))}>
