@@ -7,7 +7,7 @@ import { audit } from "../support/audit.js";
 import { startWarren } from "../support/cli.js";
 import { tempFolder } from "../support/folders.js";
 import { readTables, readVocabulary } from "../support/synthea-export.js";
-import { readCdm, succeed } from "../support/synthmas.js";
+import { complaints, readCdm, succeed } from "../support/synthmas.js";
 
 async function runDemo(options) {
   const project = await createDemoProject({ folder: tempFolder(), ...options });
@@ -31,10 +31,7 @@ describe("the default demo", () => {
   });
 
   test("validates without a warning, and passes every fatal check", async () => {
-    expect(JSON.stringify(await succeed(demo.project, "validate"))).not.toContain("message");
-    const { checks } = await succeed(demo.project, "check");
-    const fatal = checks.filter((check) => check.severity === "fatal");
-    expect(fatal.filter((check) => ["failed", "error"].includes(check.status))).toEqual([]);
+    expect(await complaints(demo.project)).toEqual([]);
   });
 
   test("has no event before birth, and only the certificate after death", () => {

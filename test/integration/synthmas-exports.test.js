@@ -5,10 +5,10 @@ import { cdmFiles, startWarren } from "../support/cli.js";
 import { hasSharedData, tempFolder } from "../support/folders.js";
 import { readTables } from "../support/synthea-export.js";
 import {
+  complaints,
   EXPORT_30,
   EXPORT_32,
   runSynthmas,
-  succeed,
   VOCABULARY,
   vocabularyWithout,
 } from "../support/synthmas.js";
@@ -29,10 +29,7 @@ describe.skipIf(!hasSharedData)("the Synthea 3.0 export", () => {
   });
 
   test("validates without a warning, and passes every fatal check", async () => {
-    expect(JSON.stringify(await succeed(result.project, "validate"))).not.toContain("message");
-    const { checks } = await succeed(result.project, "check");
-    const fatal = checks.filter((check) => check.severity === "fatal");
-    expect(fatal.filter((check) => ["failed", "error"].includes(check.status))).toEqual([]);
+    expect(await complaints(result.project)).toEqual([]);
   });
 
   test("dates cdm_source by the latest event", () => {

@@ -41,3 +41,11 @@ export function vocabularyWithout(...systems) {
   const kept = files["CONCEPT.csv"].split("\n").filter((line) => !systems.includes(line.split("\t")[3]));
   return tempFolder({ ...files, "CONCEPT.csv": kept.join("\n") });
 }
+
+/** What validation warns of, and the fatal checks that did not pass. */
+export async function complaints(project) {
+  const { warnings } = await succeed(project, "validate");
+  const { checks } = await succeed(project, "check");
+  const fatal = checks.filter((check) => check.severity === "fatal");
+  return [...warnings, ...fatal.filter((check) => ["failed", "error"].includes(check.status))];
+}
