@@ -9,6 +9,7 @@ import type { Workbench } from "../platform/workbench.ts";
 import { decideSpellings, type ValueKind } from "../source/spelling.ts";
 import { openVocabulary, type Vocabulary } from "../vocabulary/vocabulary.ts";
 import { Parser } from "./expression/parser.ts";
+import type { Origin } from "./frame.ts";
 import type { Relation } from "./relation.ts";
 import { Sources } from "./sources.ts";
 import { Store } from "./store.ts";
@@ -81,15 +82,12 @@ export class Engine {
   }
 
   /** How to read a text column as a date or number, in the spelling that its values show. */
-  async reader(
-    { relation, column }: { relation: Relation; column: string },
-    kind: ValueKind,
-  ): Promise<Reader> {
+  async reader({ relation, column, byFile }: Origin, kind: ValueKind): Promise<Reader> {
     const { key } = relation;
     // With no rows the spelling is unknown, and the SQL is only for reading.
     if (!key) return (value) => value;
-    return remember(this.#readers, JSON.stringify([key, column, kind]), async () => {
-      const [reader] = await decideSpellings(this.bench, { ...relation, key }, [{ column, kind }]);
+    return remember(this.#readers, JSON.stringify([key, column, kind, byFile]), async () => {
+      const [reader] = await decideSpellings(this.bench, { ...relation, key, byFile }, [{ column, kind }]);
       return reader as Reader;
     });
   }

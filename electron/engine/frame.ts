@@ -5,6 +5,9 @@ import { problemColumn, type Relation, ROW } from "./relation.ts";
 /** A row has a problem `when` this holds. `detail` gives the JSON text [column, value, reason]. */
 export type Check = { when: string; detail: string };
 
+/** With `byFile`, the frame's `_file` is that of the column, so each file can have its own spelling. */
+export type Origin = { relation: Relation; column: string; byFile: boolean };
+
 /** A value that each row of a frame has. */
 export type Slot = {
   /** What messages call it. */
@@ -14,7 +17,7 @@ export type Slot = {
   /** They count only for the rows of a map that uses the value. */
   checks: Check[];
   /** The column that it is, unchanged, so that its spelling can be decided. */
-  origin?: { relation: Relation; column: string };
+  origin?: Origin;
 };
 
 export const check = (when: string, column: string, value: string, reason: string): Check => ({
@@ -80,7 +83,7 @@ export class Frame {
     for (const name of used) {
       const type = relation.columns.get(name);
       if (!type || this.columns.has(name)) continue;
-      const origin = { relation, column: name };
+      const origin = { relation, column: name, byFile: !beside && relation.onlyFile === null };
       this.columns.set(name, {
         name,
         sql: take(identifier(name), name),

@@ -155,7 +155,12 @@ export async function groupRows(
   frame.grouped = new Map(
     [...keys, ...aggregates].map(([text, slot]) => [
       text,
-      { ...slot, sql: take(slot.name, slot.sql), checks: firstOf(slot.checks) },
+      {
+        ...slot,
+        origin: slot.origin && { ...slot.origin, byFile: false },
+        sql: take(slot.name, slot.sql),
+        checks: firstOf(slot.checks),
+      },
     ]),
   );
   frame.restart();

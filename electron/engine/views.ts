@@ -90,7 +90,11 @@ export async function prepareInputs(engine: Engine, selection: Selection): Promi
 /** Names all that a part's rows depend on. Its inputs come first, so that no file is read just to be named. */
 async function partKey(engine: Engine, part: Selection): Promise<string> {
   const inputs = await prepareInputs(engine, part);
-  return digestOf(["view part", inputs.map(({ key }) => key), await engine.pantry.fingerprintOf([part])]);
+  return digestOf([
+    "view part",
+    inputs.map(({ key }) => key),
+    await engine.pantry.fingerprintOf([part], { sources: false }),
+  ]);
 }
 
 async function buildPart(engine: Engine, part: Selection): Promise<CacheEntry<PartFacts>> {

@@ -113,10 +113,14 @@ export class Pantry {
     ]);
   }
 
-  async fingerprintOf(own: Selection[]): Promise<Fingerprint> {
+  /** `sources: false` is for callers that name the source rows in another way. */
+  async fingerprintOf(own: Selection[], wanted = { sources: true }): Promise<Fingerprint> {
     const { sources, codeMaps, usesVocabulary } = this.ingredientsOf(own);
     const contents = await Promise.all([
-      ...sources.map(async (source) => [`source:${source.name}`, await this.#sourceDigest(source)]),
+      ...(wanted.sources ? sources : []).map(async (source) => [
+        `source:${source.name}`,
+        await this.#sourceDigest(source),
+      ]),
       ...codeMaps.map(async ({ file }) => [
         `code_map:${file}`,
         await this.#digest(join(this.#project.folder, file)),

@@ -8,4 +8,5 @@ export const LIMITS = {
   viewNesting: 16,
   expressionLength: 100_000,
   expressionNesting: 100,
+  expressionParts: 20_000,
 } as const;

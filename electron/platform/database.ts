@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { sep } from "node:path";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { literal } from "./sql.ts";
+import { literal, readPath } from "./sql.ts";
 
 export type DatabaseOptions = {
   /** The only folders and files that SQL may touch, besides `spillFolder`. */
@@ -21,6 +21,9 @@ function resources(): { threads: string; memory_limit: string } {
   const limit = Math.min(memory / 2 / MIB, Math.max(2048, threads * 512));
   return { threads: String(threads), memory_limit: process.env.WARREN_MEMORY ?? `${Math.floor(limit)}MiB` };
 }
+
+/** DuckDB checks a path both as a glob and as the file that it names. */
+const allowed = (paths: string[]): string[] => paths.flatMap((path) => [literal(path), readPath(path)]);
 
 /** A confined in-memory DuckDB. Each query has a connection to itself, so queries may overlap. */
 export class Database {
@@ -54,8 +57,8 @@ export class Database {
       -- It lifts a repeated expression out of TRY and coalesce, where its errors then escape.
       SET disabled_optimizers = 'common_subexpressions';
       SET enable_external_file_cache = false;
-      SET allowed_directories = [${options.folders.map((folder) => literal(folder + sep))}];
-      SET allowed_paths = [${(options.files ?? []).map(literal)}];
+      SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
+      SET allowed_paths = [${allowed(options.files ?? [])}];
       SET enable_external_access = false;
       SET lock_configuration = true`);
     return new Database(instance, connection, options.signal);

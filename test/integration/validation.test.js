@@ -174,6 +174,7 @@ test.skipIf(!hasSharedData).each(["5.3", "5.4"])(
         .sort(),
     ).toEqual(
       official
+        .filter((row) => row.cdmTableName)
         .map((row) =>
           [
             row.cdmTableName,

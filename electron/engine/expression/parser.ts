@@ -5,7 +5,7 @@ import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
 import { readTree } from "./read.ts";
 import { Objection, type Syntax } from "./syntax.ts";
-import type { Tree } from "./tree.ts";
+import { sizeOf, type Tree } from "./tree.ts";
 
 type Parsed = {
   error?: boolean;
@@ -87,7 +87,10 @@ export class Parser {
 
   #keep(text: string, syntax: () => Syntax): void {
     try {
-      this.#trees.set(text, readTree(syntax()));
+      const tree = readTree(syntax());
+      if (sizeOf(tree) > LIMITS.expressionParts)
+        throw new Objection("The expression is too intricate. Split it over the columns of a view.");
+      this.#trees.set(text, tree);
     } catch (error) {
       if (!(error instanceof Objection)) throw error;
       this.#trees.set(text, error);

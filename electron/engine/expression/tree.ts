@@ -1,3 +1,4 @@
+import { remember } from "../../platform/concurrency.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 
 type Printable = { operands: Tree[]; print(operands: string[]): string };
@@ -33,6 +34,12 @@ export function* nodesOf(tree: Tree, within: (node: Tree) => boolean = () => tru
     yield node;
     if ("operands" in node && within(node)) for (const operand of node.operands) seen.add(operand);
   }
+}
+
+/** How many nodes it has when spelt out. nullif repeats an operand, so a short text can be vast. */
+export function sizeOf(tree: Tree, known = new Map<Tree, number>()): number {
+  const operands = "operands" in tree ? tree.operands : [];
+  return remember(known, tree, () => operands.reduce((sum, operand) => sum + sizeOf(operand, known), 1));
 }
 
 /** Equal for expressions that are written alike. */
