@@ -177,11 +177,13 @@ export function previewRows(
       : makePart(engine, selection, options, outcomes));
 
     const cells = made.fields.map(([, sql]) => `left((${sql})::VARCHAR, ${CHARACTERS_SHOWN})`);
-    const [rows, { written }, { problemRows, rejected, strayCount }] = await Promise.all([
+    const [rows, { written, added }, { problemRows, rejected, strayCount }] = await Promise.all([
       db.all<PreviewRows["rows"][number]>(
         `SELECT _row AS "row", [${cells}]::VARCHAR[] AS cells FROM ${made.table} WHERE rowid < ${ROWS_SHOWN} ORDER BY rowid`,
       ),
-      db.one<{ written: number }>(`SELECT ${made.written} AS written FROM ${made.table}`),
+      db.one<{ written: number; added: number }>(
+        `SELECT ${made.written} AS written, count(*) - written AS added FROM ${made.table}`,
+      ),
       readRejects(engine, selection, made, options.scratch),
     ]);
     const read = (relations.get(selection.input)?.records ?? 0) + strayCount;
@@ -193,7 +195,7 @@ export function previewRows(
       })),
       rows,
       problemRows,
-      counts: { read, written, filtered: Math.max(0, read - written - rejected), rejected },
+      counts: { read, written, filtered: Math.max(0, read - written - rejected), rejected, added },
       joined: joinedNames(selection, relations),
     };
   });

@@ -1,10 +1,11 @@
-import type { Fault, Preview } from "../../shared/model/design.ts";
+import type { Fault, Preview, PreviewRows } from "../../shared/model/design.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Selection } from "../../shared/model/project.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { StepOutput } from "../plan/output.ts";
 import { faultOf, withMarkedPlaces, without } from "./faults.ts";
 import { publishedLookups } from "./lookups.ts";
+import { isTableMap } from "./outline.ts";
 import { FieldFaults, previewRows } from "./preview-rows.ts";
 import { asSampled, sampleLimits } from "./sample.ts";
 
@@ -16,12 +17,28 @@ function faultsIn(error: unknown, file: string): Fault[] {
   throw error;
 }
 
+/** What the counts mean for a run. */
+function outcomeOf(selection: Selection, { counts }: PreviewRows, complete: boolean): string[] {
+  const { read, rejected, added } = counts;
+  const tolerance = isTableMap(selection) ? selection.tolerance : { rows: Infinity };
+  const fails = "rows" in tolerance ? rejected > tolerance.rows : rejected > tolerance.share * read + 1e-9;
+  const rows = complete || "rows" in tolerance ? "With these problem rows" : "At this rate of problem rows";
+  return [
+    ...(fails ? [`${rows}, a run would fail. Correct them, or tolerate more in the map's settings.`] : []),
+    ...(added > 0
+      ? [`Some source rows make several rows each, ${added.toLocaleString("en")} more in all.`]
+      : []),
+  ];
+}
+
 /** The rows that a map or part gives for the first rows of its sources. Unfinished and faulty fields are left out. */
 export async function previewSelection(
   engine: Engine,
   whole: Selection,
   published: StepOutput[],
 ): Promise<Preview> {
+  // This parses every expression in one query, where each part of a view would ask for its own.
+  await engine.sources.wanted();
   const faults: Fault[] = [];
   let output: Preview["output"] = null;
   let rest: Selection | null = withMarkedPlaces({
@@ -44,6 +61,10 @@ export async function previewSelection(
     faults: complete
       ? faults
       : faults.map((fault) => ({ ...fault, problem: asSampled(engine, fault.problem) })),
-    output: output && { ...output, complete, caveats: [...output.caveats, ...caveats] },
+    output: output && {
+      ...output,
+      complete,
+      caveats: [...outcomeOf(whole, output, complete), ...output.caveats, ...caveats],
+    },
   };
 }

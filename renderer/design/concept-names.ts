@@ -1,5 +1,5 @@
-import { useQuery } from "../client/use-query.ts";
 import { useHasVocabulary } from "./context.ts";
+import { useSettled } from "./use-settled.ts";
 
 /** Names concept ids. Asked for apart, so that nothing else waits for a vocabulary to be indexed. */
 export function useConceptNames(
@@ -7,7 +7,7 @@ export function useConceptNames(
 ): (id: string | null | undefined) => string | undefined {
   const isId = (text: string | null | undefined): boolean => /^[1-9]\d{0,9}$/.test(text ?? "");
   const ids = [...new Set(texts.filter(isId).map(Number))].sort().slice(0, 5000);
-  const names = useQuery("nameConcepts", useHasVocabulary() && ids.length > 0 ? { ids } : null);
+  const names = useSettled("nameConcepts", useHasVocabulary() && ids.length > 0 ? { ids } : null, null, 100);
   return (id) => {
     if (id === "0") return "No matching concept";
     if (!isId(id) || !names.value) return undefined;

@@ -2,10 +2,10 @@ import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { call } from "../client/client.ts";
 import { columnEdit, type Desk, keyEdit } from "./context.ts";
 import { edit } from "./drafts.ts";
-import { columnOf } from "./mapping.ts";
+import { columnOf, type Mapping } from "./mapping.ts";
 import { focusOn, useDesign } from "./store.ts";
 import { frequentValues, isConceptField, suggest } from "./suggest.ts";
-import { isSame, parseYaml, valueAt } from "./yaml/data.ts";
+import { asMap, isSame, parseYaml, valueAt, type Yaml } from "./yaml/data.ts";
 
 /** The code system that holds most of a column's frequent values, and more of them than any other does. */
 async function systemOf(column: InputColumn): Promise<string | undefined> {
@@ -15,13 +15,16 @@ async function systemOf(column: InputColumn): Promise<string | undefined> {
   return best && best.holds * 2 > codes.length && best.holds > (second?.holds ?? 0) ? best.system : undefined;
 }
 
-/** Whether the field, and the map that it is in, are as they were before a wait. */
-function isUntouched({ file, mapping }: Desk, field: string): boolean {
+/** The map as it is after a wait, unless the operator has meanwhile changed the field or what the map is of. */
+function mappingNow({ file, mapping }: Desk, field: string): Mapping | null {
   const data = parseYaml(useDesign.getState().files[file]?.text ?? "")?.data;
-  const paths = [["from"], ["to"], ["columns", field]];
-  return paths.every((path) =>
-    isSame(valueAt(data, [...mapping.path, ...path]), valueAt(mapping.keys, path)),
-  );
+  const now = { path: mapping.path, keys: asMap(valueAt(data, mapping.path)) };
+  const essence = (map: Mapping): Yaml => [
+    map.keys.from ?? "",
+    map.keys.to ?? "",
+    columnOf(map, field) ?? "",
+  ];
+  return isSame(essence(now), essence(mapping)) ? now : null;
 }
 
 /** Draws an arrow: writes what it most likely means, for the operator to check in the preview. */
@@ -39,13 +42,15 @@ export async function connect(
     ]);
     return;
   }
-  const coded = hasVocabulary && isConceptField(field) && field.name !== "gender_concept_id";
+  const coded =
+    hasVocabulary && isConceptField(field) && !isConceptField(column) && field.name !== "gender_concept_id";
   const system = coded ? await systemOf(column) : undefined;
-  if (!isUntouched(desk, field.name)) return;
-  const { value, join } = suggest(field, column, columnOf(desk.mapping, field.name), system);
+  const mapping = mappingNow(desk, field.name);
+  if (!mapping) return;
+  const { columns, joins = {} } = suggest({ mapping, fields: desk.fields, column, field, system });
   edit(desk.file, [
-    ...(join ? [keyEdit(desk, ["with", join[0]], join[1])] : []),
-    columnEdit(desk, field.name, value),
+    ...Object.entries(joins).map(([alias, join]) => keyEdit(desk, ["with", alias], join)),
+    ...Object.entries(columns).map(([name, value]) => columnEdit(desk, name, value)),
   ]);
 }
 

@@ -90,19 +90,26 @@ export function setText(file: string, text: string, place?: string): void {
   const open = openFile(file);
   if (!open || text === open.text) return;
   const at = Date.now();
-  const typingOn = open.lastEdit && open.lastEdit.place === place && at - open.lastEdit.at < TYPING_PAUSE_MS;
-  const past = typingOn ? open.past : [...open.past.slice(-UNDO_STEPS), open.text];
-  update(file, { ...open, text, past, future: [], lastEdit: place ? { place, at } : undefined });
+  const last = open.lastEdit?.place === place ? open.lastEdit : undefined;
+  // Typing on in one place is one step to undo.
+  const past =
+    last && at - last.at < TYPING_PAUSE_MS ? open.past : [...open.past.slice(-UNDO_STEPS), open.text];
+  const lastEdit = place ? { place, at, origin: last?.origin ?? open.text } : undefined;
+  update(file, { ...open, text, past, future: [], lastEdit });
 }
 
 export type Edit = { path: Path; value: Yaml | undefined; order?: string[] };
 
 /** Makes all of some edits, as one step to undo, or none. */
 export function edit(file: string, edits: Edit[], place?: string): void {
+  const open = openFile(file);
+  if (!open) return;
+  // A value that is cleared and typed again gets its comment and its place back.
+  const start = open.lastEdit && open.lastEdit.place === place ? open.lastEdit.origin : open.text;
   try {
     const text = edits.reduce(
       (result, { path, value, order }) => editYaml(result, path, value, order),
-      openFile(file)?.text ?? "",
+      start,
     );
     setText(file, text, place);
   } catch (error) {

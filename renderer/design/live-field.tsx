@@ -41,7 +41,7 @@ export function LiveField({ suggestions, value, onChange, ...field }: Props): Re
 /** Names typed with commas between them, as one value or a list. */
 export function listed(text: string): Yaml {
   const names = text
-    .split(",")
+    .split(/,(?![^{]*\})/)
     .map((name) => name.trim())
     .filter(Boolean);
   return names.length > 1 ? names : (names[0] ?? "");

@@ -35,7 +35,7 @@ export function IndexKeyField(): ReactElement {
   return (
     <ExpressionField
       label="Key to remember"
-      hint={`store_index_map: other maps look up ids of ${desk.table?.name} by this key.`}
+      hint={`Other maps look up ids of ${desk.table?.name} by this key (store_index_map).`}
       placeholder="None"
       faultKey="store_index_map"
       value={asText(desk.mapping.keys.store_index_map)}
@@ -63,7 +63,7 @@ function Joins(): ReactElement {
         const kind = kindOf(join);
         const Form = kind === "lookup" ? LookupForm : kind === "concept" ? ConceptForm : null;
         const onChange = (keys: YamlMap): void =>
-          edit(desk.file, [keyEdit(desk, ["with", alias], keys)], `with ${alias}`);
+          edit(desk.file, [keyEdit(desk, ["with", alias], keys)], `${desk.position} with ${alias}`);
         return (
           Form && (
             <fieldset key={alias} className="design-group">
@@ -134,7 +134,7 @@ export function MapSettings(): ReactElement {
       {!step && <NewColumn />}
       <ExpressionField
         label="Keep rows where"
-        hint="where: the other rows count as filtered."
+        hint="The other rows count as filtered."
         placeholder="All rows"
         faultKey="where"
         value={asText(keys.where)}

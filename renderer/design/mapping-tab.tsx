@@ -9,6 +9,7 @@ import { Board } from "./board.tsx";
 import { ColumnProfile } from "./column-profile.tsx";
 import {
   type Catalogue,
+  columnEdit,
   type Desk,
   DeskContext,
   useDrafts,
@@ -18,7 +19,7 @@ import {
 import { edit } from "./drafts.ts";
 import { FieldInspector } from "./field-inspector.tsx";
 import { MapSettings } from "./map-settings.tsx";
-import { fieldsOf, inputKeys, isStepFile, type Mapping, mappingsOf, sourceOf } from "./mapping.ts";
+import { columnOf, fieldsOf, inputKeys, isStepFile, type Mapping, mappingsOf, sourceOf } from "./mapping.ts";
 import { NewMapDialog } from "./new-dialogs.tsx";
 import { PreviewPanel, SAMPLE_SIZES } from "./preview-panel.tsx";
 import { focusOn, showMapping, useDesign } from "./store.ts";
@@ -37,7 +38,14 @@ function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactEl
       {field ? (
         <FieldInspector key={field.name} field={field} />
       ) : column ? (
-        <ColumnProfile column={column} rows={rows} />
+        <>
+          <ColumnProfile column={column} rows={rows} />
+          {!isStepFile(desk.file) && columnOf(desk.mapping, column.name) === undefined && (
+            <Button icon={Plus} onClick={() => edit(desk.file, [columnEdit(desk, column.name, column.sql)])}>
+              Add it to the view
+            </Button>
+          )}
+        </>
       ) : (
         <MapSettings />
       )}

@@ -151,7 +151,7 @@ export function summaryOf(column: Yaml): string {
   return {
     expression,
     value: `'${asText(keys.value)}'`,
-    map: `${expression}, by value`,
+    map: `of ${expression}`,
     lookup: `${asText(keys.lookup)} of ${expression}`,
     concept: `${expression} in ${asTexts(keys.code_map ?? keys.vocabulary ?? keys.system).join(", ")}`,
     todo: asText(keys.todo),

@@ -1,5 +1,6 @@
+import "./preview.css";
 import { ChevronsDownUp, ChevronsUpDown, Info, LoaderCircle } from "lucide-react";
-import { type ReactElement, type ReactNode, useState } from "react";
+import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
 import type { Fault, Preview, PreviewRows, ProblemRow } from "../../shared/model/design.ts";
 import type { Query } from "../client/use-query.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -11,7 +12,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { useConceptNames } from "./concept-names.ts";
 import { useDesk } from "./context.ts";
 import { FaultText } from "./expression-field.tsx";
-import { focusOn } from "./store.ts";
+import { focusOn, useDesign } from "./store.ts";
 
 export const SAMPLE_SIZES = [1000, 20_000, 500_000] as const;
 
@@ -74,7 +75,7 @@ function Faults({ faults }: { faults: Fault[] }): ReactNode {
           {key}
         </LinkButton>
       )}
-      <FaultText problem={problem} />
+      <FaultText problem={key ? { ...problem, remedy: "" } : problem} />
     </p>
   ));
 }
@@ -86,6 +87,15 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
   const [tall, setTall] = useState(false);
   const output = preview.value?.output;
   const counts = output?.counts;
+  const frame = useRef<HTMLElement>(null);
+  const chosen = useDesign(({ focus }) => (focus.kind === "field" ? focus.name : null));
+  const shown = output?.fields.findIndex(({ name }) => name === chosen) ?? -1;
+  useEffect(() => {
+    if (tab === "rows" && shown >= 0)
+      frame.current
+        ?.querySelectorAll("th")
+        [shown + 1]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [tab, shown]);
 
   const content = (table: (output: PreviewRows) => ReactNode): ReactElement => (
     <Loaded
@@ -119,7 +129,13 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
   );
 
   return (
-    <section className="design-preview" aria-label="Preview" aria-busy={preview.loading} data-tall={tall}>
+    <section
+      ref={frame}
+      className="design-preview"
+      aria-label="Preview"
+      aria-busy={preview.loading}
+      data-tall={tall}
+    >
       <Tabs
         label="Preview"
         value={tab}

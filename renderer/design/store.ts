@@ -6,8 +6,8 @@ export type OpenFile = Draft & {
   disk: SavedFile | null;
   past: string[];
   future: string[];
-  /** Typing on in one place is one step to undo. */
-  lastEdit?: { place: string; at: number };
+  /** Where the operator is typing, when they last did, and the text before they began there. */
+  lastEdit?: { place: string; at: number; origin: string };
 };
 
 export type Screen = { kind: "file"; file: string } | { kind: "source"; name: string } | { kind: "todos" };

@@ -1,6 +1,6 @@
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
-import { type ColumnKind, kindOf } from "./mapping.ts";
-import { asMap, isYamlMap, type Yaml, type YamlMap } from "./yaml/data.ts";
+import { type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
+import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "./yaml/data.ts";
 
 /** Only spellings that can mean nothing else. Numbers such as 1 and 2 differ from source to source. */
 const GENDERS = new Map([
@@ -17,7 +17,9 @@ const EXPRESSION_KEYS: Partial<Record<ColumnKind, string>> = {
   expression: "expr",
 };
 
-export const isConceptField = ({ name }: FieldGuide): boolean => /concept_id(_\d)?$/.test(name);
+const SOURCE_CONCEPT = /_source_concept_id$/;
+
+export const isConceptField = ({ name }: { name: string }): boolean => /concept_id(_\d)?$/.test(name);
 
 export const lookedUpTable = ({ references }: FieldGuide): string | undefined =>
   references === "concept" || references === "domain" ? undefined : references;
@@ -31,38 +33,67 @@ export function withExpression(column: Yaml | undefined, expression: string): Ya
   return key ? { ...asMap(column), [key]: expression } : expression;
 }
 
-/** What an arrow writes: the field's value, and for a source concept the `with` entry that it reads. */
-export type Suggestion = { value: Yaml; join?: [alias: string, join: YamlMap] };
-
-function conceptSuggestion(field: FieldGuide, column: InputColumn, system: string | undefined): Suggestion {
-  if (/concept_id(_\d)?$/.test(column.name)) return { value: column.sql };
-  if (field.name === "gender_concept_id") {
-    const known = frequentValues(column).flatMap((value) => {
-      const id = GENDERS.get(value.toLowerCase());
-      return id ? [[value, id]] : [];
-    });
-    return { value: { map: column.sql, values: Object.fromEntries(known) } };
-  }
-  if (!system) return { value: { map: column.sql, values: {} } };
-  const concept = { concept: column.sql, vocabulary: system };
-  if (!field.name.endsWith("_source_concept_id")) return { value: concept };
-  const alias = field.name.replace(/_source_concept_id$/, "_code");
-  return { value: `${alias}.source_concept_id`, join: [alias, concept] };
-}
+/** What an arrow writes under `columns`, and under `with`. */
+export type Suggestion = { columns: YamlMap; joins?: YamlMap };
 
 /** `system` is the code system that holds the column's values, if one does. */
-export function suggest(
-  field: FieldGuide,
-  column: InputColumn,
-  present: Yaml | undefined,
-  system?: string,
-): Suggestion {
+export type Drawn = {
+  mapping: Mapping;
+  fields: FieldGuide[];
+  column: InputColumn;
+  field: FieldGuide;
+  system?: string;
+};
+
+function conceptFrom(alias: string, { name, required }: FieldGuide): string {
+  if (SOURCE_CONCEPT.test(name)) return `${alias}.source_concept_id`;
+  return required ? `coalesce(${alias}.concept_id, 0)` : `${alias}.concept_id`;
+}
+
+/**
+ * A code's standard and source concepts must come from one join. With two, a code that has two
+ * targets would make four rows.
+ */
+function codeSuggestion({ mapping, fields, column, field, system }: Drawn): Suggestion | null {
+  const findsCode = (join: Yaml | undefined): boolean => asMap(join).concept === column.sql;
+  const joins = asMap(mapping.keys.with);
+  const named = Object.keys(joins).find((alias) => findsCode(joins[alias]));
+  if (named) return { columns: { [field.name]: conceptFrom(named, field) } };
+
+  const inline = fields.map(({ name }) => columnOf(mapping, name)).find(findsCode);
+  const join = inline ?? (system && { concept: column.sql, vocabulary: system });
+  if (!join) return null;
+  if (!SOURCE_CONCEPT.test(field.name)) return { columns: { [field.name]: join } };
+  let alias = field.name.replace(SOURCE_CONCEPT, "_code");
+  while (alias in joins) alias += "_";
+  const sharers = fields.filter((other) => other === field || isSame(columnOf(mapping, other.name), join));
+  return {
+    joins: { [alias]: join },
+    columns: Object.fromEntries(sharers.map((other) => [other.name, conceptFrom(alias, other)])),
+  };
+}
+
+function valueMap(column: InputColumn, known: Map<string, string>): Yaml {
+  const values = frequentValues(column).flatMap((value) => {
+    const id = known.get(value.toLowerCase());
+    return id ? [[value, id]] : [];
+  });
+  return { map: column.sql, values: Object.fromEntries(values) };
+}
+
+export function suggest(drawn: Drawn): Suggestion {
+  const { column, field } = drawn;
+  const only = (value: Yaml): Suggestion => ({ columns: { [field.name]: value } });
+  const present = columnOf(drawn.mapping, field.name);
   if (isYamlMap(present) && EXPRESSION_KEYS[kindOf(present)])
-    return { value: withExpression(present, column.sql) };
+    return only(withExpression(present, column.sql));
   const table = lookedUpTable(field);
-  if (table) return { value: { lookup: table, key: column.sql } };
-  if (isConceptField(field)) return conceptSuggestion(field, column, system);
+  if (table) return only({ lookup: table, key: column.sql });
+  if (isConceptField(field) && !isConceptField(column)) {
+    if (field.name === "gender_concept_id") return only(valueMap(column, GENDERS));
+    return codeSuggestion(drawn) ?? only(valueMap(column, new Map()));
+  }
   const part = /^(year|month|day)_of_birth$/.exec(field.name)?.[1];
   const holdsDates = frequentValues(column).some((value) => value.length >= 8 && /\d/.test(value));
-  return { value: part && holdsDates ? `${part}(${column.sql}::date)` : column.sql };
+  return only(part && holdsDates ? `${part}(${column.sql}::date)` : column.sql);
 }

@@ -26,7 +26,8 @@ test("before any run, lookups are marked as pending, problem rows have their rea
   const { folder, preview } = previewer();
   const { faults, output } = await preview(step(WHOLE, "where: status <> 'void',"));
   expect(faults).toEqual([]);
-  expect(output.counts).toEqual({ read: 6, written: 4, filtered: 1, rejected: 1 });
+  expect(output.counts).toEqual({ read: 6, written: 4, filtered: 1, rejected: 1, added: 0 });
+  expect(output.caveats[0]).toContain("a run would fail");
   expect(output.fields.filter(({ pending }) => pending).map(({ name }) => name)).toEqual(["person_id"]);
   expect(output.caveats.join()).toContain("No ids of person have been published");
   expect(output.problemRows).toMatchObject([
@@ -109,7 +110,7 @@ test("a join to a file that the sample cuts short says so", async () => {
 test("ragged lines and repeated keys are problem rows, as in a run", async () => {
   const { preview } = previewer({ "source/diagnoses.csv": "id,code\n1,a\n2,b,c\n1,d\n3,e\n" });
   const { output } = await preview(step("condition_source_value: code", "store_index_map: id,"));
-  expect(output.counts).toEqual({ read: 4, written: 2, filtered: 0, rejected: 2 });
+  expect(output.counts).toEqual({ read: 4, written: 2, filtered: 0, rejected: 2, added: 0 });
   expect(output.problemRows.map(({ line }) => line)).toEqual([3, 4]);
 });
 
