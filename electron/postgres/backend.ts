@@ -11,12 +11,13 @@ import type { Workbench } from "../platform/workbench.ts";
 import { vocabularyDigest } from "../vocabulary/files.ts";
 import { commitLoad } from "./commit.ts";
 import { dumpTables } from "./dump.ts";
-import { postgresLoader, vocabularyContent } from "./loader.ts";
+import { postgresLoader } from "./loader.ts";
 import { type Owner, readSchema, type SchemaState } from "./marker.ts";
-import { adopt, claimedTables, isOurs, projectIdOf, SHARED_TABLES } from "./ownership.ts";
+import { adopt, isOurs, projectIdOf, SHARED_TABLES } from "./ownership.ts";
 import { placeOf, withSession } from "./session.ts";
 import { readSettings } from "./settings.ts";
 import { survey } from "./survey.ts";
+import { dueVocabulary } from "./vocabulary.ts";
 
 export type PostgresBackend = Backend & {
   /** Logs in and looks, changing nothing. */
@@ -62,21 +63,31 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
   const dumps = new Map<Workbench, Promise<Map<string, string>>>();
   let warnings: Problem[] = [];
 
+  /** The digest of the vocabulary to load. One that cannot be read is reported by the run that needs it. */
+  const wantedVocabulary = async (): Promise<string | null> =>
+    loadVocabulary && environment.vocabulary
+      ? vocabularyDigest(environment.vocabulary, digests).catch(() => null)
+      : null;
+
   async function look(): Promise<DatabaseSurvey> {
-    const tables = claimedTables(cdm, loadVocabulary);
-    const found = await withSession(schema, { access: "read" }, async (session) =>
-      survey(session, await owner(), tables),
+    const [who, digest] = [await owner(), await wantedVocabulary()];
+    const found = await withSession(schema, { access: "read" }, (session) =>
+      survey(session, who, cdm, digest),
     );
     lastFailures.delete(destination);
     return found;
   }
 
-  async function glance(): Promise<SchemaState | null> {
+  async function glance(): Promise<{ state: SchemaState; due: Map<string, Alteration> } | null> {
+    const digest = await wantedVocabulary();
     let failure = lastFailures.get(destination);
     if (!failure || Date.now() - failure.at > QUIET_MS) {
       try {
         warnings = [];
-        return await withSession(schema, { access: "read", withinMs: GLANCE_MS }, readSchema);
+        return await withSession(schema, { access: "read", withinMs: GLANCE_MS }, async (session) => {
+          const state = await readSchema(session);
+          return { state, due: await dueVocabulary(session, state, cdm, digest) };
+        });
       } catch (error) {
         failure = { at: Date.now(), problem: toProblem(error) };
         lastFailures.set(destination, failure);
@@ -87,18 +98,6 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     return null;
   }
 
-  async function vocabularyAlterations(state: SchemaState): Promise<[string, Alteration | null][]> {
-    if (!loadVocabulary || !environment.vocabulary) return [];
-    const digest = await vocabularyDigest(environment.vocabulary, digests).catch(() => null);
-    if (digest === null) return [];
-    const content = vocabularyContent(digest);
-    if (state.held("concept")?.content !== content) return [["concept", "not loaded from this vocabulary"]];
-    return cdm.vocabularyTables.map(({ name }) => [
-      name,
-      alterationOf(state, name, content, state.held(name)?.rows ?? 0),
-    ]);
-  }
-
   return {
     location: `postgres:${schema}`,
     destination,
@@ -107,11 +106,11 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     survey: look,
 
     async preflight() {
-      if (loadVocabulary && !environment.vocabulary) {
+      if (loadVocabulary && (await wantedVocabulary()) === null) {
         throw new ProblemError({
-          code: "no_vocabulary",
-          message: `The environment '${environment.name}' has load_vocabulary, but no vocabulary.`,
-          remedy: "In warren.yaml, give it a vocabulary or leave load_vocabulary out.",
+          code: "bad_vocabulary",
+          message: `The environment '${environment.name}' has load_vocabulary, but no vocabulary that can be read.`,
+          remedy: "In warren.yaml, point its vocabulary at an Athena download, or leave load_vocabulary out.",
         });
       }
       const { problem, schemaState } = await look();
@@ -121,8 +120,9 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     },
 
     async alterations({ tables, outputs }) {
-      const state = await glance();
-      if (!state) return new Map();
+      const seen = await glance();
+      if (!seen) return new Map();
+      const { state, due } = seen;
       const ours = isOurs(state, await owner());
       const found = Object.entries(tables).map(([table, { content }]): [string, Alteration | null] => [
         table,
@@ -130,11 +130,12 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
           ? "taken over by another project or environment"
           : alterationOf(state, table, content, partsOf(outputs, table).length),
       ]);
-      const all = [...found, ...(await vocabularyAlterations(state))];
+      // One table speaks for the vocabulary.
+      const all = [...found, ...[...due].slice(0, 1)];
       return new Map(all.filter((entry): entry is [string, Alteration] => entry[1] !== null));
     },
 
-    loader: (staging) => postgresLoader({ schema, loadVocabulary, owner }, staging),
+    loader: (staging) => postgresLoader({ schema, owner, wantedVocabulary }, staging),
 
     async commit({ load, generation }, folder, commitOptions) {
       const delivery = {

@@ -24,7 +24,7 @@ export async function findPassword(settings: Settings): Promise<string> {
     );
   }
   const wanted = [SOCKET_FOLDERS.includes(host) ? "localhost" : host, String(port), database, user];
-  for (const line of stats ? (await readFile(passwordFile, "utf8")).split(/\r?\n/) : []) {
+  for (const line of stats ? new TextDecoder().decode(await readFile(passwordFile)).split(/\r?\n/) : []) {
     const fields = PASSWORD_LINE.exec(line)?.slice(1) ?? [];
     const matches = (value: string, position: number): boolean =>
       fields[position] === "*" || unescaped(fields[position] ?? "") === value;

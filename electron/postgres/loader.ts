@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { CdmTable } from "../../shared/model/cdm.ts";
 import type { Loader, Staging, TableContent, TableLoad } from "../cdm/backend.ts";
+import { cdmTable } from "../cdm/definition.ts";
 import { vocabularyRows } from "../cdm/vocabulary-rows.ts";
 import { contentOf, fillsOf, partsOf, rowCount } from "../plan/output.ts";
 import { allEnded } from "../platform/concurrency.ts";
 import type { Vocabulary } from "../vocabulary/vocabulary.ts";
-import { type Owner, readSchema, type SchemaState } from "./marker.ts";
+import { type Owner, readSchema } from "./marker.ts";
 import { otherOwnerProblem } from "./ownership.ts";
 import { findPivot, REPLACE_ALL } from "./pivot.ts";
 import { withSession } from "./session.ts";
+import { dueVocabulary, vocabularyContent } from "./vocabulary.ts";
 
-export const vocabularyContent = (digest: string | null): string => `vocabulary:${digest}`;
-
-type Target = { schema: string; loadVocabulary: boolean; owner(): Promise<Owner> };
+type Target = { schema: string; owner(): Promise<Owner>; wantedVocabulary(): Promise<string | null> };
 
 /** Stages what the schema lacks, going by the schema's own marker: it may be new, or restored from a backup. */
 export function postgresLoader(target: Target, staging: Staging): Loader {
@@ -22,16 +22,13 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
     const state = await readSchema(session);
     const refusal = otherOwnerProblem(session, state, await target.owner());
     if (refusal) throw refusal;
-    return { state, place: session.place };
+    const due = await dueVocabulary(session, state, cdm, await target.wantedVocabulary());
+    return { state, due, place: session.place };
   });
   found.catch(() => {});
 
-  const holds = (state: SchemaState, table: string, content: string, repair: boolean): boolean =>
-    state.held(table)?.content === content && (!repair || state.isIntact(table));
-
-  async function stageVocabulary(state: SchemaState, vocabulary: Vocabulary, table: CdmTable): Promise<void> {
+  async function stageVocabulary(vocabulary: Vocabulary, table: CdmTable): Promise<void> {
     const content = vocabularyContent(vocabulary.digest);
-    if (holds(state, table.name, content, true)) return;
     const { file, rows } = await staging.render(table.name, await vocabularyRows(vocabulary, table));
     tables[table.name] = {
       file,
@@ -45,7 +42,7 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
   return {
     async stage(table, outputs, content, repair) {
       const { state } = await found;
-      if (holds(state, table, content, repair)) return;
+      if (state.held(table)?.content === content && (!repair || state.isIntact(table))) return;
       const parts = partsOf(outputs, table);
       const result: TableContent = {
         content,
@@ -67,12 +64,12 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
     },
 
     async finish(wholePipeline) {
-      const { state, place } = await found;
+      const { state, due, place } = await found;
       // A cascade changes only its own tables, unless the schema has yet to be filled.
-      const due = target.loadVocabulary && (wholePipeline || !state.held("person"));
-      const vocabulary = due && (await staging.vocabulary());
+      const vocabulary =
+        due.size > 0 && (wholePipeline || !state.held("person")) && (await staging.vocabulary());
       if (vocabulary)
-        await allEnded(cdm.vocabularyTables.map((table) => stageVocabulary(state, vocabulary, table)));
+        await allEnded([...due.keys()].map((name) => stageVocabulary(vocabulary, cdmTable(cdm, name))));
       return { id: randomUUID(), place, follows: state.marker?.publishId ?? null, tables };
     },
   };

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { CdmDefinition } from "../../shared/model/cdm.ts";
 import type { ProblemError } from "../../shared/model/problem.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
 import { errorCode, flushFolder } from "../platform/files.ts";
@@ -63,16 +62,16 @@ export function otherOwnerProblem(session: Session, state: SchemaState, owner: O
   );
 }
 
-/** The refusal of tables in which Warren has put no row, but somebody has. */
+/** The refusal of tables in which Warren has put no row but somebody has, and of shared ones that somebody has edited. */
 export async function foreignRowsProblem(
   session: Session,
   state: SchemaState,
   tables: string[],
 ): Promise<ProblemError | null> {
-  const unclaimed = tables.filter(
-    (table) =>
-      state.relations.has(table) && state.marker?.tables[table] !== "adopted" && !state.held(table)?.rows,
-  );
+  const isClaimed = (table: string): unknown =>
+    state.marker?.tables[table] === "adopted" ||
+    (state.held(table)?.rows && (!SHARED_TABLES.has(table) || state.isIntact(table)));
+  const unclaimed = tables.filter((table) => state.relations.has(table) && !isClaimed(table));
   const filled = await tablesWithRows(session, unclaimed);
   if (filled.length === 0) return null;
   return postgresProblem(
@@ -80,12 +79,6 @@ export async function foreignRowsProblem(
     `The ${session.place} holds rows that Warren did not write, in ${filled.join(", ")}.`,
     ADOPT,
   );
-}
-
-/** The tables whose rows a full run replaces, whatever the pipeline maps. */
-export function claimedTables(cdm: CdmDefinition, loadVocabulary: boolean): string[] {
-  const own = cdm.tables.map(({ name }) => name).filter((name) => !SHARED_TABLES.has(name));
-  return loadVocabulary ? [...own, "concept"] : own;
 }
 
 /** Marks the schema as this owner's, and lets its next publish replace the rows of `tables`. No CDM row changes yet. */

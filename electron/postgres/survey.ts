@@ -1,10 +1,12 @@
+import type { CdmDefinition } from "../../shared/model/cdm.ts";
 import type { DatabaseSurvey } from "../../shared/model/database.ts";
 import type { ProblemError } from "../../shared/model/problem.ts";
 import { tablesWithRows } from "./catalog.ts";
 import { type Owner, readSchema, type SchemaState } from "./marker.ts";
-import { foreignRowsProblem, isOurs, otherOwnerProblem } from "./ownership.ts";
+import { foreignRowsProblem, isOurs, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
 import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
+import { dueVocabulary } from "./vocabulary.ts";
 
 type Server = {
   version: string;
@@ -72,8 +74,13 @@ function tableProblem(
   return barred.length > 0 ? lacks(session, `to SELECT, INSERT and DELETE in ${barred.join(", ")}`) : null;
 }
 
-/** What a run would find in the schema, and what would stop it from publishing `tables`. Nothing is changed. */
-export async function survey(session: Session, owner: Owner, tables: string[]): Promise<DatabaseSurvey> {
+/** What a full run would find in the schema, and what would stop it from publishing. Nothing is changed. */
+export async function survey(
+  session: Session,
+  owner: Owner,
+  cdm: CdmDefinition,
+  vocabularyDigest: string | null,
+): Promise<DatabaseSurvey> {
   const server = await readServer(session);
   const { settings, schema, place, encrypted } = session;
   const facts: DatabaseSurvey = {
@@ -91,6 +98,12 @@ export async function survey(session: Session, owner: Owner, tables: string[]): 
   if (facts.problem) return facts;
 
   const state = await readSchema(session);
+  const due = await dueVocabulary(session, state, cdm, vocabularyDigest);
+  const tables = [
+    ...cdm.tables.map(({ name }) => name).filter((name) => !SHARED_TABLES.has(name)),
+    // Athena's downloads have no rows for this one.
+    ...[...due.keys()].filter((name) => name !== "source_to_concept_map"),
+  ];
   const schemaState = !state.marker ? facts.schemaState : isOurs(state, owner) ? "ours" : "theirs";
   const barred = tableProblem(session, server, state, tables);
   if (barred) return { ...facts, schemaState, problem: barred.problem };

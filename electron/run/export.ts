@@ -52,7 +52,9 @@ async function vet(snapshot: Snapshot, generation: Generation, ignoreEdits: bool
     });
   }
   const unchecked = snapshot.backend.warnings();
-  const stale = altered.length > 0 ? [] : [...(await staleReasons(snapshot))];
+  const stale = [...(await staleReasons(snapshot))]
+    .map(([id, all]) => [id, all.filter((reason) => !reason.startsWith("its output "))] as const)
+    .filter(([, own]) => own.length > 0);
   const reasons = stale.slice(0, 3).map(([id, [reason]]) => `${id}: ${reason}`);
   return [
     ...unchecked,

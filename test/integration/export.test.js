@@ -157,6 +157,8 @@ describe("warren export", () => {
       const { warnings, tables } = await site.succeed(...args);
       expect(warnings.map(({ code }) => code)).toEqual(["stale_export", "no_vocabulary"]);
       expect(tables).toContainEqual({ name: "person", rows: 3 });
+      const offline = await site.as({ PGHOST: tempFolder() }).succeed(...args);
+      expect(offline.warnings[0].code).toBe("postgres_unreachable");
       await site.sql("DELETE FROM cdm.person");
       expect((await site.warren(...args)).json.error.code).toBe("cdm_edited");
     },

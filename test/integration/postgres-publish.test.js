@@ -1,3 +1,5 @@
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { chainProject } from "../support/cli.js";
@@ -46,15 +48,16 @@ async function changedChain() {
 /** Starts a cascade, and holds its publish at an event, with some tables loaded already, until `release`. */
 async function heldAt(site, event) {
   await site.sql(`
-    CREATE FUNCTION public.pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END';
-    CREATE TRIGGER pause AFTER ${event} EXECUTE FUNCTION public.pause()`);
+    CREATE FUNCTION public.pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NEW; END';
+    CREATE TRIGGER pause ${event} EXECUTE FUNCTION public.pause()`);
   const holder = await session(site, "SELECT pg_advisory_lock(1)");
   const run = site.start("rerun", "person", "--yes");
   await site.blocked();
   return { ...run, release: () => holder.query("SELECT pg_advisory_unlock(1)") };
 }
 
-const MIDWAY = "DELETE ON cdm.measurement";
+const MIDWAY = "AFTER DELETE ON cdm.measurement";
+const MID_COPY = "BEFORE INSERT ON cdm.measurement FOR EACH ROW";
 
 /** The server then commits, but keeps its answer back for a standby that never comes. */
 async function heldAfterCommit(site) {
@@ -111,7 +114,9 @@ describe.skipIf(!hasPostgres)("a publish to PostgreSQL", () => {
 
   test("waits, when the server is killed midway, and is finished by resume", async () => {
     const site = await changedChain();
-    const run = await heldAt(site, MIDWAY);
+    // More than the socket holds, so that Warren is still sending.
+    appendFileSync(join(site.project, "source/labs.csv"), "7,2020-02-14,sodium,139.5,\n".repeat(40_000));
+    const run = await heldAt(site, MID_COPY);
     await server.crash();
     const { code, json } = await run.done;
     const status = await site.succeed("status");

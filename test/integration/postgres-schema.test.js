@@ -1,10 +1,10 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { chainProject, warren } from "../support/cli.js";
+import { chainProject, startWarren, warren } from "../support/cli.js";
 import { editFile, hasSharedData, tempFolder, writeFiles } from "../support/folders.js";
 import { csvTables, databaseTables, hasPostgres, staleSteps, usePostgres } from "../support/postgres.js";
-import { VOCABULARY } from "../support/synthmas.js";
+import { VOCABULARY, vocabularyWithout } from "../support/synthmas.js";
 
 const server = usePostgres();
 
@@ -148,9 +148,20 @@ describe.skipIf(!hasPostgres)("the schema", () => {
       expect(loaded).toMatchObject([{ concept_name: "FEMALE" }]);
       expect(await count(site, "cdm.concept_ancestor")).toBeGreaterThan(100);
       expect(await count(site, "cdm.source_to_concept_map")).toBe(1);
+
+      await site.sql(
+        "INSERT INTO cdm.concept SELECT 2000000001, 'Ours', 'Gender', 'Ours', 'Gender', NULL, 'o', now(), now()",
+      );
+      await site.sql("TRUNCATE cdm.concept_ancestor");
       await site.succeed("run");
       expect(await site.sql(female)).toEqual(loaded);
+      expect(await count(site, "cdm.concept_ancestor")).toBeGreaterThan(100);
       expect(staleSteps(await site.succeed("status"))).toEqual({});
+
+      editFile(site.project, "warren.yaml", VOCABULARY, vocabularyWithout("CVX"));
+      expect((await refusal(site, "connection")).message).toContain("did not write, in concept.");
+      expect((await refusal(site, "run")).code).toBe("postgres_not_ours");
+      expect(await count(site, "cdm.concept WHERE concept_name = 'Ours'")).toBe(1);
     },
   );
 });
@@ -179,8 +190,14 @@ describe.skipIf(!hasPostgres)("ownership", () => {
 
   test("another environment of the same project is refused too", async () => {
     const site = await published();
-    await site.sql("UPDATE cdm.warren_marker SET environment = 'staging'");
-    expect((await refusal(site, "run")).message).toContain("the environment 'staging' of this project");
+    editFile(
+      site.project,
+      "warren.yaml",
+      "dev: { source: source",
+      "dev: { source: source, backend: postgres, schema: cdm",
+    );
+    const { json } = await startWarren(["run", "--project", site.project, "--json"], { env: site.env }).done;
+    expect(json.error.message).toContain("the environment 'pg' of this project");
   });
 
   test("rows that Warren did not write stay until they are adopted", async () => {
