@@ -14,7 +14,7 @@ import { withEngine } from "../run/with-engine.ts";
 import type { Handlers } from "./context.ts";
 import type { OpenProject } from "./open-project.ts";
 
-const PROFILED_ROWS = 2000;
+const PROFILED_ROWS = 1000;
 const CONCEPTS_SHOWN = 50;
 
 const drafted = ({ workspace, environment }: OpenProject, drafts: Drafts): Promise<Snapshot> =>
@@ -61,10 +61,10 @@ export const designHandlers: Handlers<typeof designContract> = {
 
   listKeptDrafts: (_, { session }) => listKeptDrafts(session.project.workspace.paths.data),
 
-  profileInput: ({ whole, ...probe }, { session: { project } }) =>
-    withProbe(project, probe, (engine, { input }) => profileInput(engine, input), {
+  profileInput: ({ depth, ...probe }, { session: { project } }) =>
+    withProbe(project, probe, (engine, { input }) => profileInput(engine, input, depth === "header"), {
       signal: project.signal,
-      sampleRows: whole ? undefined : PROFILED_ROWS,
+      sampleRows: depth === "whole" ? undefined : PROFILED_ROWS,
     }),
 
   countValues: ({ keys, drafts, expression }, { session: { project } }) =>

@@ -10,10 +10,10 @@ import { profileSource } from "../source/profile.ts";
 
 const MOST_VALUES = 100;
 
-export async function profileInput(engine: Engine, input: Input): Promise<InputProfile> {
+export async function profileInput(engine: Engine, input: Input, namesOnly: boolean): Promise<InputProfile> {
   // For a source too, since this is what says why one cannot be read.
   const outline = await dryOptions(engine, []).relationOf(input, new Set());
-  if (input.kind === "view" || outline.absent) {
+  if (namesOnly || input.kind === "view" || outline.absent) {
     const columns = [...outline.columns.keys()].map((name) => ({
       name,
       sql: columnExpression(name),

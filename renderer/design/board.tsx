@@ -1,10 +1,8 @@
 import "./board.css";
 import { type PointerEvent, type ReactElement, useId, useMemo, useRef, useState } from "react";
-import type { FieldGuide, InputColumn, InputProfile } from "../../shared/model/design.ts";
-import type { Query } from "../client/use-query.ts";
+import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { Badge } from "../ui/badge.tsx";
 import { plural } from "../ui/format.ts";
-import { ProblemView } from "../ui/problem-view.tsx";
 import { Loading } from "../ui/states.tsx";
 import { Arrows } from "./arrows.tsx";
 import { ColumnRow, FieldRow } from "./board-rows.tsx";
@@ -14,6 +12,8 @@ import { Drag, type Grip } from "./drag.tsx";
 import { arrowsOf, columnOf, sourceOf } from "./mapping.ts";
 import { nameAt, PickList } from "./pick-list.tsx";
 import { focusOn, useDesign } from "./store.ts";
+import { dependsOnValues } from "./suggest.ts";
+import type { MapInput } from "./use-input.ts";
 
 const matching = (items: { name: string }[], filter: string): string[] =>
   items.map(({ name }) => name).filter((name) => name.includes(filter.trim().toLowerCase()));
@@ -32,7 +32,7 @@ function Filter(props: { label: string; value: string; onChange(value: string): 
 }
 
 /** Source columns on the left, the table's fields on the right, and the arrows between them. */
-export function Board({ input }: { input: Query<InputProfile> }): ReactElement {
+export function Board({ input }: { input: MapInput }): ReactElement {
   const desk = useDesk();
   const { mapping, table, fields, columns } = desk;
   const focus = useDesign((state) => state.focus);
@@ -63,7 +63,8 @@ export function Board({ input }: { input: Query<InputProfile> }): ReactElement {
     setHeld(null);
     if (!column || !field) return;
     setDrawing((count) => count + 1);
-    await connect(desk, column, field, hasVocabulary);
+    focusOn({ kind: "field", name: field.name });
+    await connect(desk, dependsOnValues(field) ? await input.profiled(column) : column, field, hasVocabulary);
     setDrawing((count) => count - 1);
   }
 
@@ -113,11 +114,7 @@ export function Board({ input }: { input: Query<InputProfile> }): ReactElement {
         />
       </div>
       <div className="design-board-side" onPointerDown={onPress}>
-        {input.problem ? (
-          <ProblemView problem={input.problem} />
-        ) : (
-          !input.value && <Loading label="Reading the first rows…" />
-        )}
+        {input.waiting && <Loading label="Reading the header…" />}
         <PickList
           ref={columnList}
           label="Source columns"
@@ -131,6 +128,11 @@ export function Board({ input }: { input: Query<InputProfile> }): ReactElement {
           }
           onKey={onColumnKey}
         />
+        {input.problem && (
+          <p className="design-board-problem" title={input.problem.message}>
+            {input.problem.message}
+          </p>
+        )}
       </div>
       <Arrows
         arrows={arrows}
@@ -166,7 +168,7 @@ export function Board({ input }: { input: Query<InputProfile> }): ReactElement {
       </div>
       <p id={hintId} className="design-board-hint truncate" aria-live="polite">
         {drawing > 0
-          ? "Looking for the column's codes in the vocabulary…"
+          ? "Looking at the column's values…"
           : held === null
             ? "Drag a column onto a field, or press Enter on one and then on the other. Delete clears a field. * is required."
             : `Choose the field for ${held}, and click it or press Enter. Escape lets go.`}

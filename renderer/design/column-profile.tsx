@@ -24,7 +24,7 @@ export function ColumnProfile({
         <p className="muted">
           {profile
             ? `In the first ${plural(rows ?? 0, "row")}.`
-            : "It is computed, so it has no profile. Map it to see its values."}
+            : "There is no profile of this column. Map it to see its values in the preview."}
         </p>
       </div>
       {profile && (

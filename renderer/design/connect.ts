@@ -3,7 +3,7 @@ import { call } from "../client/client.ts";
 import { columnEdit, type Desk, keyEdit } from "./context.ts";
 import { edit } from "./drafts.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
-import { focusOn, useDesign } from "./store.ts";
+import { useDesign } from "./store.ts";
 import { frequentValues, isConceptField, suggest } from "./suggest.ts";
 import { asMap, isSame, parseYaml, valueAt, type Yaml } from "./yaml/data.ts";
 
@@ -34,7 +34,6 @@ export async function connect(
   field: FieldGuide,
   hasVocabulary: boolean,
 ): Promise<void> {
-  focusOn({ kind: "field", name: field.name });
   if (field.primaryKey) {
     edit(desk.file, [
       keyEdit(desk, ["store_index_map"], column.sql),

@@ -30,13 +30,11 @@ function MainPane({
   if (screen?.kind === "file")
     return <FileEditor key={screen.file} file={screen.file} catalogue={catalogue} />;
   if (screen?.kind === "todos") return <TodoPage outline={catalogue.outline} />;
-  if (screen?.kind === "source") {
+  const source =
+    screen?.kind === "source" && catalogue.outline.sources.find(({ name }) => name === screen.name);
+  if (source) {
     return (
-      <SourcePage
-        key={screen.name}
-        name={screen.name}
-        onMap={() => onNew({ kind: "step", from: screen.name })}
-      />
+      <SourcePage key={source.name} {...source} onMap={() => onNew({ kind: "step", from: source.name })} />
     );
   }
   const empty = catalogue.outline.files.length === 0;

@@ -5,7 +5,7 @@ import { reporting, showProblem } from "../store/actions.ts";
 import { toast } from "../ui/toast.tsx";
 import { isUnsaved, NOTHING_OPEN, type OpenFile, showScreen, useDesign } from "./store.ts";
 import type { Path, Yaml } from "./yaml/data.ts";
-import { editYaml, UneditableError } from "./yaml/edit.ts";
+import { countAliases, editYaml, UneditableError } from "./yaml/edit.ts";
 
 const UNDO_STEPS = 200;
 const TYPING_PAUSE_MS = 1500;
@@ -107,10 +107,13 @@ export function edit(file: string, edits: Edit[], place?: string): void {
   // A value that is cleared and typed again gets its comment and its place back.
   const start = open.lastEdit && open.lastEdit.place === place ? open.lastEdit.origin : open.text;
   try {
+    const shared = countAliases(open.text);
     const text = edits.reduce(
       (result, { path, value, order }) => editYaml(result, path, value, order),
       start,
     );
+    if (countAliases(text) < shared)
+      toast("That value was shared through a YAML anchor. Only this use has changed.", "info");
     setText(file, text, place);
   } catch (error) {
     if (!(error instanceof UneditableError)) throw error;

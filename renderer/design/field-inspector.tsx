@@ -14,7 +14,7 @@ import { ExpressionField, FaultText } from "./expression-field.tsx";
 import { IndexKeyField } from "./map-settings.tsx";
 import { type ColumnKind, columnOf, expressionOf, kindOf } from "./mapping.ts";
 import { isConceptField, lookedUpTable, withExpression } from "./suggest.ts";
-import { NextTodo } from "./todo-page.tsx";
+import { NextTodo, TodoWords } from "./todo-page.tsx";
 import { ValueMapForm } from "./value-map-form.tsx";
 import { asMap, asText, type Yaml } from "./yaml/data.ts";
 
@@ -159,12 +159,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
         )}
         <p className="muted">{field.meaning}</p>
       </div>
-      {shownWords && (
-        <p className="design-todo" data-tone={open ? "warning" : "success"}>
-          <strong>{open ? "To do" : "Done"}</strong>
-          {shownWords}
-        </p>
-      )}
+      {shownWords && <TodoWords words={shownWords} done={!open} />}
       {numbered ? (
         <IndexKeyField />
       ) : (

@@ -10,7 +10,7 @@ import { LiveField, listed } from "./live-field.tsx";
 import { kindOf, sourceOf } from "./mapping.ts";
 import { inputsOf, optionsOf } from "./new-dialogs.tsx";
 import { focusOn, useDesign } from "./store.ts";
-import { NextTodo } from "./todo-page.tsx";
+import { NextTodo, TodoWords } from "./todo-page.tsx";
 import { asMap, asText, asTexts, type YamlMap } from "./yaml/data.ts";
 
 const SPELLINGS = [
@@ -122,13 +122,11 @@ export function MapSettings(): ReactElement {
         {table && <p className="muted">{table.meaning}</p>}
       </div>
       {asTexts(keys.todo).map((words, index) => (
-        <div key={words} className="design-todo" data-tone="warning">
-          <strong>To do</strong>
-          {words}
+        <TodoWords key={words} words={words}>
           <Button size="small" icon={Check} onClick={() => finish(desk, index)}>
             Mark as done
           </Button>
-        </div>
+        </TodoWords>
       ))}
       <NextTodo field={null} />
       {!step && <NewColumn />}

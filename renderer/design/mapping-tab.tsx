@@ -1,6 +1,6 @@
 import "./inspector.css";
 import { ArrowRight, FileCode2, Plus, Settings2, Table2 } from "lucide-react";
-import { type ReactElement, useMemo, useState } from "react";
+import { type ReactElement, useEffect, useMemo, useRef, useState } from "react";
 import type { FieldGuide } from "../../shared/model/design.ts";
 import { usePublishedRunId } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
@@ -14,17 +14,18 @@ import {
   DeskContext,
   useDrafts,
   useFilesRevision,
-  useViewDrafts,
 } from "./context.ts";
 import { edit } from "./drafts.ts";
 import { FieldInspector } from "./field-inspector.tsx";
 import { MapSettings } from "./map-settings.tsx";
-import { columnOf, fieldsOf, inputKeys, isStepFile, type Mapping, mappingsOf, sourceOf } from "./mapping.ts";
+import { columnOf, fieldsOf, isStepFile, type Mapping, mappingsOf, sourceOf } from "./mapping.ts";
 import { NewMapDialog } from "./new-dialogs.tsx";
 import { PreviewPanel, SAMPLE_SIZES } from "./preview-panel.tsx";
+import { reveal, TodoCount } from "./sidebar.tsx";
 import { focusOn, showMapping, useDesign } from "./store.ts";
+import { useInput } from "./use-input.ts";
 import { useSettled } from "./use-settled.ts";
-import { asMap, asText, parseYaml, type YamlMap } from "./yaml/data.ts";
+import { asText, parseYaml, type YamlMap } from "./yaml/data.ts";
 
 type Props = { file: string; catalogue: Catalogue; mappings: Mapping[]; position: number };
 
@@ -32,9 +33,14 @@ function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactEl
   const focus = useDesign((state) => state.focus);
   const field = focus.kind === "field" && desk.fields.find(({ name }) => name === focus.name);
   const column = focus.kind === "column" && desk.columns.find(({ name }) => name === focus.name);
+  const aside = useRef<HTMLElement>(null);
+  useEffect(() => {
+    aside.current?.scrollTo(0, 0);
+    if (focus.arrived) aside.current?.focus();
+  }, [focus]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <aside className="design-inspector" aria-label="Details" tabIndex={0}>
+    <aside ref={aside} className="design-inspector" aria-label="Details" tabIndex={0}>
       {field ? (
         <FieldInspector key={field.name} field={field} />
       ) : column ? (
@@ -57,12 +63,6 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
   const mapping = mappings[position] as Mapping;
   const revision = [useFilesRevision(), usePublishedRunId()];
   const [sampleRows, setSampleRows] = useState<number>(SAMPLE_SIZES[0]);
-  const input = useSettled(
-    "profileInput",
-    { keys: inputKeys(mapping), drafts: useViewDrafts(file), whole: false },
-    revision,
-    200,
-  );
   const preview = useSettled(
     "previewDraft",
     { file, position, drafts: useDrafts(), sampleRows },
@@ -78,14 +78,7 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
     () => fieldsOf(mapping, table, step ? [] : mappings),
     [mapping, table, step, mappings],
   );
-  const { name, value } = asMap(mapping.keys.unpivot);
-  const columns = useMemo(() => {
-    const made = [name, value].map(asText).filter(Boolean);
-    return [
-      ...made.map((sql) => ({ name: sql.toLowerCase(), sql, profile: null })),
-      ...(input.value?.columns ?? []),
-    ];
-  }, [input.value, name, value]);
+  const input = useInput(file, mapping, fields);
   const { faults = [], output } = preview.value ?? {};
   const desk: Desk = {
     ...catalogue,
@@ -94,7 +87,7 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
     mapping,
     table,
     fields,
-    columns,
+    columns: input.columns,
     joined: output?.joined ?? [],
     faults,
   };
@@ -103,7 +96,7 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
     <DeskContext value={desk}>
       <div className="design-desk">
         <Board input={input} />
-        <Inspector desk={desk} rows={input.value?.rows ?? null} />
+        <Inspector desk={desk} rows={input.rows} />
         <PreviewPanel preview={preview} sampleRows={sampleRows} onSampleRows={setSampleRows} />
       </div>
     </DeskContext>
@@ -114,6 +107,7 @@ function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
   const [adding, setAdding] = useState(false);
   const kind = isStepFile(file) ? "step" : "view";
   const noun = kind === "step" ? "map" : "part";
+  const todos = catalogue.outline.todos.filter((todo) => todo.file === file);
   const listed = mappings.every(({ path }) => path.length === 2);
   function add(keys: YamlMap): void {
     edit(file, [{ path: [kind === "step" ? "maps" : "union", mappings.length], value: keys }]);
@@ -126,6 +120,7 @@ function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
           <button
             key={mapping.path.join()}
             type="button"
+            ref={index === position ? reveal : undefined}
             className="design-map"
             aria-pressed={index === position}
             onClick={() => showMapping(index)}
@@ -133,6 +128,7 @@ function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
             {sourceOf(mapping)}
             {kind === "step" && <ArrowRight role="img" aria-label="to" />}
             {asText(mapping.keys.to)}
+            <TodoCount count={todos.filter((todo) => todo.position === index).length} />
           </button>
         ))}
       </div>

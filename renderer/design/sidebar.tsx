@@ -24,6 +24,22 @@ type EntryProps = { icon: LucideIcon; label: string; children?: ReactNode } & (
   | { onClick(): void }
 );
 
+/** As a ref, brings the chosen one of many into view. */
+export function reveal(element: Element | null): void {
+  element?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+export function TodoCount({ count }: { count: number }): ReactNode {
+  return (
+    count > 0 && (
+      <Badge tone="warning">
+        {formatCount(count)}
+        <span className="visually-hidden"> to do</span>
+      </Badge>
+    )
+  );
+}
+
 function Entry({ icon: Icon, label, children, ...goal }: EntryProps): ReactElement {
   const current = useDesign(
     (state) => "screen" in goal && JSON.stringify(state.screen) === JSON.stringify(goal.screen),
@@ -31,6 +47,7 @@ function Entry({ icon: Icon, label, children, ...goal }: EntryProps): ReactEleme
   return (
     <button
       type="button"
+      ref={current ? reveal : undefined}
       className="design-entry"
       aria-current={current || undefined}
       onClick={"screen" in goal ? () => current || showScreen(goal.screen) : goal.onClick}
@@ -72,12 +89,7 @@ export function Sidebar({
       {faults > 0 && (
         <CircleAlert className="design-fault-icon" role="img" aria-label={plural(faults, "problem")} />
       )}
-      {todos.has(file) && (
-        <Badge tone="warning">
-          {todos.get(file)?.length}
-          <span className="visually-hidden"> to do</span>
-        </Badge>
-      )}
+      <TodoCount count={todos.get(file)?.length ?? 0} />
       {file in drafts && <span className="design-unsaved" role="img" aria-label="unsaved" title="Unsaved" />}
     </Entry>
   );
@@ -107,7 +119,7 @@ export function Sidebar({
       </div>
       <div className="design-sidebar-foot">
         <Entry icon={ListTodo} label="To-do list" screen={{ kind: "todos" }}>
-          {outline.todos.length > 0 && <Badge tone="warning">{formatCount(outline.todos.length)}</Badge>}
+          <TodoCount count={outline.todos.length} />
         </Entry>
         <Entry icon={BookOpenText} label="Search the vocabulary" onClick={() => setSearching(true)} />
         <ImportRiahButton />

@@ -13,6 +13,8 @@ import { formatShare } from "./column-profile.tsx";
 import { useFilesRevision } from "./context.ts";
 
 const PAGE_SIZE = 100;
+/** A file up to this size is profiled whole without asking. */
+const QUICK_BYTES = 5 * 2 ** 20;
 
 const COLUMNS: Column<InputColumn>[] = [
   { header: "Column", cell: ({ name }) => <span className="mono">{name}</span> },
@@ -42,11 +44,23 @@ const COLUMNS: Column<InputColumn>[] = [
   },
 ];
 
-export function SourcePage({ name, onMap }: { name: string; onMap(): void }): ReactElement {
-  const [whole, setWhole] = useState(false);
+export function SourcePage({
+  name,
+  bytes,
+  onMap,
+}: {
+  name: string;
+  bytes: number;
+  onMap(): void;
+}): ReactElement {
+  const [whole, setWhole] = useState(bytes <= QUICK_BYTES);
   const [filter, setFilter] = useState("");
   const [offset, setOffset] = useState(0);
-  const profile = useQuery("profileInput", { keys: { from: name }, drafts: {}, whole }, useFilesRevision());
+  const profile = useQuery(
+    "profileInput",
+    { keys: { from: name }, drafts: {}, depth: whole ? "whole" : "sample" },
+    useFilesRevision(),
+  );
   const found = profile.value;
   const rows = found && plural(found.rows ?? 0, "row");
   const shown = found?.columns.filter((column) => column.name.includes(filter.trim().toLowerCase())) ?? [];

@@ -11,7 +11,8 @@ export type OpenFile = Draft & {
 };
 
 export type Screen = { kind: "file"; file: string } | { kind: "source"; name: string } | { kind: "todos" };
-export type Focus = { kind: "map" } | { kind: "field" | "column"; name: string };
+/** `arrived` is set when the operator was brought here, and so the keyboard should follow. */
+export type Focus = ({ kind: "map" } | { kind: "field" | "column"; name: string }) & { arrived?: boolean };
 
 type DesignState = {
   /** The project that all this belongs to. */
@@ -60,5 +61,10 @@ export function focusOn(focus: Focus): void {
 
 export function showTodo({ file, position, field }: Todo): void {
   const focus: Focus = field === null ? { kind: "map" } : { kind: "field", name: field };
-  useDesign.setState({ screen: { kind: "file", file }, tab: "mapping", position, focus });
+  useDesign.setState({
+    screen: { kind: "file", file },
+    tab: "mapping",
+    position,
+    focus: { ...focus, arrived: true },
+  });
 }

@@ -18,8 +18,13 @@ const EXPRESSION_KEYS: Partial<Record<ColumnKind, string>> = {
 };
 
 const SOURCE_CONCEPT = /_source_concept_id$/;
+const PART_OF_BIRTH = /^(year|month|day)_of_birth$/;
 
 export const isConceptField = ({ name }: { name: string }): boolean => /concept_id(_\d)?$/.test(name);
+
+/** Whether what an arrow to the field means depends on what the column holds. */
+export const dependsOnValues = (field: FieldGuide): boolean =>
+  isConceptField(field) || PART_OF_BIRTH.test(field.name);
 
 export const lookedUpTable = ({ references }: FieldGuide): string | undefined =>
   references === "concept" || references === "domain" ? undefined : references;
@@ -93,7 +98,7 @@ export function suggest(drawn: Drawn): Suggestion {
     if (field.name === "gender_concept_id") return only(valueMap(column, GENDERS));
     return codeSuggestion(drawn) ?? only(valueMap(column, new Map()));
   }
-  const part = /^(year|month|day)_of_birth$/.exec(field.name)?.[1];
+  const part = PART_OF_BIRTH.exec(field.name)?.[1];
   const holdsDates = frequentValues(column).some((value) => value.length >= 8 && /\d/.test(value));
   return only(part && holdsDates ? `${part}(${column.sql}::date)` : column.sql);
 }

@@ -1,5 +1,5 @@
 import { ArrowRight, CircleCheck } from "lucide-react";
-import { type ReactElement, useState } from "react";
+import { type ReactElement, type ReactNode, useState } from "react";
 import type { Outline, Todo } from "../../shared/model/design.ts";
 import { Button } from "../ui/button.tsx";
 import { formatCount, plural } from "../ui/format.ts";
@@ -10,6 +10,18 @@ import { useDesk } from "./context.ts";
 import { showTodo } from "./store.ts";
 
 const PAGE_SIZE = 100;
+
+/** An author's words. Long ones scroll, so that the editor under them stays in sight. */
+export function TodoWords(props: { words: string; done?: boolean; children?: ReactNode }): ReactElement {
+  return (
+    <div className="design-todo" data-tone={props.done ? "success" : "warning"}>
+      <strong>{props.done ? "Done" : "To do"}</strong>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <p tabIndex={0}>{props.words}</p>
+      {props.children}
+    </div>
+  );
+}
 
 /** Goes on to the next to-do: in this map, then in the rest of the project, and then from its start. */
 export function NextTodo({ field }: { field: string | null }): ReactElement | null {

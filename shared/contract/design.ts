@@ -48,8 +48,10 @@ export const designContract = {
   ).returns<null>(),
   listKeptDrafts: method(Nothing).returns<Record<string, Draft>>(),
 
-  /** The columns of `from`. Unless `whole`, only the first rows are profiled. */
-  profileInput: method(Probe.extend({ whole: z.boolean() })).returns<InputProfile>(),
+  /** The columns of `from`. `depth` says how much of a source is read to profile them. */
+  profileInput: method(
+    Probe.extend({ depth: z.enum(["header", "sample", "whole"]) }),
+  ).returns<InputProfile>(),
   /** The commonest values of an expression in the first rows. */
   countValues: method(Probe.extend({ expression: z.string() })).returns<ValueCount[]>(),
   previewDraft: method(

@@ -34,13 +34,13 @@ export type InputColumn = {
   name: string;
   /** The name as an expression writes it. */
   sql: string;
-  /** Null for a view's column. Frequent values are patient data. */
+  /** Null for a view's column, or when only the header was read. Frequent values are patient data. */
   profile: { fillRate: number; distinct: number; frequent: ValueCount[] } | null;
 };
 
 export type ValueCount = { value: string; count: number };
 
-/** What a map reads. `rows` is null for a view, and counts only the first rows unless `complete`. */
+/** What a map reads. `rows` is null when none were read, and counts only the first rows unless `complete`. */
 export type InputProfile = {
   columns: InputColumn[];
   rows: number | null;

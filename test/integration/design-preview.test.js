@@ -124,22 +124,22 @@ test("a part of a view is previewed too", async () => {
 
 test("sources and unsaved views give their columns and values, and codes point to their code system", async () => {
   const { ask } = previewer();
-  const profile = await ask("profileInput", { keys: { from: "patients.csv" }, drafts: {}, whole: true });
+  const profile = await ask("profileInput", { keys: { from: "patients.csv" }, drafts: {}, depth: "whole" });
   expect(profile.columns[0]).toMatchObject({
     name: "patient no",
     sql: '"patient no"',
     profile: { distinct: 5 },
   });
   const drafts = { "views/v.yaml": "{ id: v, from: diagnoses.csv, columns: { kind: upper(status) } }" };
-  expect((await ask("profileInput", { keys: { from: "v" }, drafts, whole: false })).columns).toMatchObject([
-    { name: "kind" },
-  ]);
+  expect((await ask("profileInput", { keys: { from: "v" }, drafts, depth: "sample" })).columns).toMatchObject(
+    [{ name: "kind" }],
+  );
   expect(await ask("countValues", { keys: { from: "v" }, drafts, expression: "kind" })).toEqual([
     { value: "FINAL", count: 5 },
     { value: "VOID", count: 1 },
   ]);
   await expect(
-    ask("profileInput", { keys: { from: "../warren.yaml" }, drafts: {}, whole: false }),
+    ask("profileInput", { keys: { from: "../warren.yaml" }, drafts: {}, depth: "sample" }),
   ).rejects.toMatchObject({ code: "path_outside" });
   expect((await ask("rankCodeSystems", { codes: ["I10", "J45.9", "it's"] }))[0]).toEqual({
     system: "ICD10CM",

@@ -71,6 +71,12 @@ function releaseAnchors(text: string, path: Path): string {
   return releaseAnchors(splice(spelt, at - Number(text[at - 1] === " "), at + mark.length, ""), path);
 }
 
+export function countAliases(text: string): number {
+  let count = 0;
+  visit(parsed(text).document, { Alias: () => void count++ });
+  return count;
+}
+
 /** Where a new key goes: after the last of those that `order` puts before it, or else at the end. */
 function placeFor(holder: Holder, key: string, order: string[]): number {
   const earlier = order.slice(0, Math.max(0, order.indexOf(key)));
