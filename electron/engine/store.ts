@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import type { CdmDefinition } from "../../shared/model/cdm.ts";
+import type { CdmDefinition, CdmField } from "../../shared/model/cdm.ts";
 import { cdmTable, SQL_TYPES } from "../cdm/definition.ts";
 import { fillsOf, type Part, partsOf, type StepOutput, type Stored } from "../plan/output.ts";
-import { identifier, literal, parquet, readPath } from "../platform/sql.ts";
+import { identifier, parquet, readPath } from "../platform/sql.ts";
+import { copyAsCsv } from "./csv-lines.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
 export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
@@ -73,7 +74,16 @@ export class Store {
   }
 
   copyTable(outputs: StepOutput[], table: string, path: string, parts?: Part[]): string {
-    return `COPY (${this.tableQuery(outputs, table, { parts })}) TO ${literal(path)} (${CSV})`;
+    const { fields } = cdmTable(this.#cdm, table);
+    const shown = parts ?? partsOf(outputs, table);
+    const filled = fillsOf(outputs, table).map(({ column }) => column);
+    const constantOf = ({ name }: CdmField): string | null => {
+      const values = new Set(
+        shown.map((part) => (part.columns.includes(name) ? null : String(part.constants[name] ?? ""))),
+      );
+      return values.size === 1 && !filled.includes(name) ? ([...values][0] ?? null) : null;
+    };
+    return copyAsCsv(this.tableQuery(outputs, table, { parts: shown }), fields, constantOf, path);
   }
 
   /** Index maps as one relation of (key, id). */

@@ -67,14 +67,14 @@ export async function gatherEvidence(
     if (isDate(kind)) return plainDates(bench.timeZone);
     return kind === "float" && !doubtsPoints ? SHORT_DECIMAL : WHOLE_NUMBER;
   };
-  const tests = wants.map(
-    ({ column, kind }) => `bool_and(${matches(identifier(column), plainPattern(kind))})`,
-  );
+  // Values repeat, and telling them apart is cheaper than matching each.
+  const test = ({ column, kind }: Want, rows: string): string =>
+    `(SELECT bool_and(${matches("value", plainPattern(kind))}) FROM (SELECT DISTINCT ${identifier(column)} AS value FROM ${rows}))`;
   const entry = await bench.cache.entry(
-    ["spelling", FORMAT, relation.key, relation.byFile, tests],
+    ["spelling", FORMAT, relation.key, relation.byFile, wants.map((want) => test(want, "rows"))],
     async () => {
       const { plain } = await bench.db.one<{ plain: (boolean | null)[] }>(
-        `SELECT [${tests}] AS plain FROM ${relation.sql}`,
+        `SELECT [${wants.map((want) => test(want, relation.sql))}] AS plain`,
       );
       const evidence: (Tally[] | null)[] = [];
       for (const [index, want] of wants.entries()) {

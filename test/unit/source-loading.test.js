@@ -4,7 +4,6 @@ import { gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { literal } from "../../electron/platform/sql.ts";
 import { findSourceFiles, listSourceFolder } from "../../electron/source/files.ts";
-import { sourceLines } from "../../electron/source/lines.ts";
 import { loadSource, sampleSource } from "../../electron/source/load.ts";
 import { profileSource } from "../../electron/source/profile.ts";
 import { tempFolder, writeFiles } from "../support/folders.js";
@@ -126,7 +125,9 @@ test("the lines of a source come from its load, without another parse", async ()
   await read("a.csv");
   const run = vi.spyOn(bench.db, "run");
   expect(
-    await values(`SELECT _line FROM ${await sourceLines(...(await named("a.csv")))} ORDER BY _row`),
+    await values(
+      `SELECT _line FROM ${(await loadSource(...(await named("a.csv")), [])).lines} ORDER BY _row`,
+    ),
   ).toEqual([[3], [5]]);
   expect(run).not.toHaveBeenCalled();
 });
