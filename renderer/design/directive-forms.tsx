@@ -84,7 +84,9 @@ export function ConceptForm({ keys, faultKey, onChange }: DirectiveProps): React
         label="Code map"
         hint="Optional. A Usagi or source_to_concept_map file in the project, tried first."
         value={asText(keys.code_map)}
-        onChange={(file) => onChange(withOptional(keys, "code_map", file))}
+        onChange={(file) =>
+          onChange(withOptional(withOptional(keys, "vocabulary", keys.vocabulary ?? ""), "code_map", file))
+        }
       />
     </>
   );

@@ -3,7 +3,7 @@ import type { Problem } from "../../shared/model/problem.ts";
 import { call } from "../client/client.ts";
 import { reporting, showProblem } from "../store/actions.ts";
 import { toast } from "../ui/toast.tsx";
-import { isUnsaved, NOTHING_OPEN, type OpenFile, showScreen, useDesign } from "./store.ts";
+import { isOutdated, isUnsaved, NOTHING_OPEN, type OpenFile, showScreen, useDesign } from "./store.ts";
 import type { Path, Yaml } from "./yaml/data.ts";
 import { countAliases, editYaml, UneditableError } from "./yaml/edit.ts";
 
@@ -160,10 +160,14 @@ export async function save(file: string): Promise<void> {
   if (saved.ok) {
     update(file, { ...(openFile(file) ?? open), base: saved.value, disk: saved.value, lastEdit: undefined });
     toast(`Saved ${file}.`);
-  } else if (saved.problem.code === "changed_on_disk")
-    toast(`Not saved: ${saved.problem.message}`, "warning");
-  else showProblem(`${file} was not saved`, saved.problem);
+  } else if (saved.problem.code !== "changed_on_disk") showProblem(`${file} was not saved`, saved.problem);
   await refresh(file);
+  if (!saved.ok) compare(file, true);
+}
+
+export function compare(file: string, comparing: boolean): void {
+  const open = openFile(file);
+  if (open && isOutdated(open)) update(file, { ...open, comparing });
 }
 
 /** Goes back to the file on disk. Undo brings the unsaved text back. */
@@ -176,7 +180,7 @@ export function reload(file: string): void {
 /** Saves over `seen`, the outside edit that the operator has looked at, and over no later one. */
 export function saveOver(file: string, seen: SavedFile | null): Promise<void> {
   const open = openFile(file);
-  if (open) update(file, { ...open, base: seen });
+  if (open) update(file, { ...open, base: seen, comparing: false });
   return save(file);
 }
 

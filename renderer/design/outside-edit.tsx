@@ -3,7 +3,7 @@ import { Button } from "../ui/button.tsx";
 import { Code } from "../ui/code.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Notice } from "../ui/problem-view.tsx";
-import { reload, saveOver } from "./drafts.ts";
+import { compare, reload, saveOver } from "./drafts.ts";
 import type { OpenFile } from "./store.ts";
 
 const linesOf = (text: string): string[] => text.split(/\r?\n/);
@@ -33,19 +33,13 @@ function Comparison({
     <Dialog
       size="large"
       title={`Two versions of ${file}`}
-      description="Lines that only one side has are marked."
+      description="It was changed outside this window, so yours has not been saved. Lines that only one side has are marked."
       onClose={onClose}
       footer={
         <>
           <Button onClick={onClose}>Decide later</Button>
           <Button onClick={() => reload(file)}>Use the one on disk</Button>
-          <Button
-            variant="danger"
-            onClick={() => {
-              onClose();
-              void saveOver(file, disk);
-            }}
-          >
+          <Button variant="danger" onClick={() => saveOver(file, disk)}>
             Replace it with mine
           </Button>
         </>
@@ -64,10 +58,9 @@ function Comparison({
 }
 
 export function OutsideEdit({ file, open }: { file: string; open: OpenFile }): ReactElement {
-  const [comparing, setComparing] = useState(false);
   const actions = (
     <>
-      <Button size="small" onClick={() => setComparing(true)}>
+      <Button size="small" onClick={() => compare(file, true)}>
         Compare…
       </Button>
       {open.disk && (
@@ -83,7 +76,7 @@ export function OutsideEdit({ file, open }: { file: string; open: OpenFile }): R
         {file} has been {open.disk ? "changed" : "deleted"} outside this window. Your changes cannot be saved
         until you choose which version to keep.
       </Notice>
-      {comparing && <Comparison file={file} open={open} onClose={() => setComparing(false)} />}
+      {open.comparing && <Comparison file={file} open={open} onClose={() => compare(file, false)} />}
     </div>
   );
 }

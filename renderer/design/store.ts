@@ -6,6 +6,8 @@ export type OpenFile = Draft & {
   disk: SavedFile | null;
   past: string[];
   future: string[];
+  /** The two versions are being shown side by side. */
+  comparing?: boolean;
   /** Where the operator is typing, when they last did, and the text before they began there. */
   lastEdit?: { place: string; at: number; origin: string };
 };

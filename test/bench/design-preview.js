@@ -1,4 +1,4 @@
-// Times Design mode's preview of every map of a project: node test/bench/design-preview.js PROJECT
+// Times the first and later previews of every map of a project: node test/bench/design-preview.js PROJECT
 import "../../electron/platform/thread-pool.ts";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -37,7 +37,15 @@ for (const { id, file, maps } of (await loadProject(folder)).steps) {
     for (let edit = 0; edit < REPEATS; edit++) edits.push(await timed(file, position, `${text}\n# ${edit}`));
     const { ms, cpu } = edits.sort((a, b) => a.ms - b.ms)[1];
     const rows = first.output?.counts.written ?? first.faults[0]?.problem.code;
-    results.push({ step: id, table, "first ms": first.ms, "next ms": ms, "next CPU ms": cpu, rows });
+    results.push({
+      step: id,
+      table,
+      "first ms": first.ms,
+      "first CPU ms": first.cpu,
+      "next ms": ms,
+      "next CPU ms": cpu,
+      rows,
+    });
   }
 }
 console.table(results);

@@ -9,7 +9,7 @@ const FILE = "steps/person.yaml";
 
 async function designing(files = {}) {
   const project = tempFolder({ ...CLINIC_PROJECT, ...files });
-  const { page } = await openApp(project);
+  const { page } = await openApp(project, { colorScheme: "dark" });
   await showTab(page, "Design");
   return {
     page,
@@ -39,6 +39,7 @@ test("unsaved work outlives a change of mode and a reload, and never overwrites 
 
   editFile(project, FILE, "Everyone", "Everybody");
   await click("Save");
+  await click("Decide later");
   await see("Your changes cannot be saved until you choose");
   await click("Compare…");
   expect(await page.locator("[data-marked=true]").count()).toBe(4);

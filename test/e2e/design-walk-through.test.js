@@ -147,12 +147,13 @@ maps:
   // A later change leaves the step stale, one click from its cascade.
   await showTab(page, "Design");
   await see("Up to date");
+  await field("condition_concept_id").click();
+  await see("ICD10CM holds 3");
+  await shoot(page, "mapping");
   await dragArrow(page, "code", "condition_source_concept_id");
   await cell("201 Diabetes, type 2");
   await click("Save");
   await page.locator(".design-toolbar").getByText("Stale").waitFor();
-  await field("condition_concept_id").click();
-  await shoot(page, "mapping");
   await click("Rerun cascade…");
   await click("Re-run");
   await expect

@@ -77,7 +77,10 @@ export async function shoot(page, name) {
   await page.locator(".design [aria-busy=true]").waitFor({ state: "detached" });
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme });
-    await page.screenshot({ path: join(process.env.WARREN_SHOTS, `design-${name}-${colorScheme}.png`) });
+    await page.screenshot({
+      path: join(process.env.WARREN_SHOTS, `design-${name}-${colorScheme}.png`),
+      style: ".toasts { display: none }",
+    });
   }
 }
 
