@@ -18,7 +18,9 @@ function runHere() {
 
 function bundledNode() {
   try {
-    const manifest = require.resolve("node/package.json");
+    // One optional dependency for each platform: npm installs the one that fits, and no script has to run.
+    const target = `${process.platform.replace("win32", "win")}-${process.arch}`;
+    const manifest = require.resolve(`node-${target === "darwin-arm64" ? "bin-" : ""}${target}/package.json`);
     return require.resolve(join(dirname(manifest), require(manifest).bin.node));
   } catch {
     console.error(

@@ -1,4 +1,16 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { buildCli, root } from "./bundles.js";
+import { build as buildRenderer } from "vite";
+import { buildCli, buildDesktop, root } from "./bundles.js";
 
-await buildCli(join(root, "dist"));
+const dist = join(root, "dist");
+
+// Whatever the caller's environment says, the window gets React's production build.
+process.env.NODE_ENV = "production";
+// Chunks are named by their content, so old ones would pile up.
+await rm(join(dist, "cli"), { recursive: true, force: true });
+await Promise.all([
+  buildCli(dist),
+  buildDesktop(dist),
+  buildRenderer({ configFile: join(root, "vite.config.js") }),
+]);

@@ -1,23 +1,64 @@
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
 
 export const root = join(import.meta.dirname, "../..");
 
-export const nodeBundle = {
+/** Native drivers, and pg with its optional ones, stay in node_modules. Everything else is bundled. */
+const common = {
   absWorkingDir: root,
   bundle: true,
   platform: "node",
   target: "node24",
-  format: "esm",
-  splitting: true,
-  external: ["electron", "better-sqlite3", "@duckdb/*", "pg", "pg-copy-streams"],
-  // Bundled CommonJS libraries call require for Node's own modules.
-  banner: {
-    js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
-  },
+  external: ["electron", "better-sqlite3", "@duckdb/node-bindings", "pg", "pg-copy-streams"],
   logLevel: "warning",
 };
 
+/** A CommonJS library that is split off for `import()` exports only a default, so this restores its names. */
+function namedExports(library) {
+  const require = createRequire(import.meta.url);
+  return {
+    name: "named-exports",
+    setup(bundler) {
+      const namespace = "named-exports";
+      bundler.onResolve({ filter: new RegExp(`^${library}$`) }, ({ path }) => ({ path, namespace }));
+      bundler.onLoad({ filter: /^/, namespace }, () => ({
+        contents: `export { ${Object.keys(require(library))} } from ${JSON.stringify(require.resolve(library))};`,
+        resolveDir: root,
+      }));
+    },
+  };
+}
+
+/** Split into chunks, so that a command loads only what it uses. */
 export async function buildCli(out) {
-  await build({ ...nodeBundle, entryPoints: ["electron/cli/main.ts"], outdir: join(out, "cli") });
+  await build({
+    ...common,
+    entryPoints: ["electron/cli/main.ts"],
+    outdir: join(out, "cli"),
+    format: "esm",
+    splitting: true,
+    // Unbundled, its hundred small files are read one by one at the start of every run.
+    plugins: [namedExports("@duckdb/node-api")],
+    // Bundled CommonJS libraries call require for Node's own modules.
+    banner: {
+      js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
+    },
+  });
+}
+
+/**
+ * Two CommonJS files. A sandboxed preload can be nothing else, and main then runs before Electron is ready
+ * and before anything has started Node's thread pool, which loading an ES module may do.
+ */
+export async function buildDesktop(out) {
+  await build({
+    ...common,
+    entryPoints: ["electron/desktop/main.ts", "electron/desktop/preload.ts"],
+    outdir: join(out, "desktop"),
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+    define: { "import.meta.dirname": "__dirname" },
+    supported: { "dynamic-import": false },
+  });
 }
