@@ -43,8 +43,6 @@ export type AppState = ProjectState & {
   qualityTab: QualityTab;
   /** Counts changes to the project's files, its sources and its published files. Pass it to `useQuery`. */
   filesRevision: number;
-  /** Counts changes to history, several a second during a run. */
-  historyRevision: number;
 };
 
 export const NO_PROJECT: ProjectState = {
@@ -67,7 +65,6 @@ export const useApp = create<AppState>(() => ({
   mode: "run",
   qualityTab: "checks",
   filesRevision: 0,
-  historyRevision: 0,
 }));
 
 /** The open project. Everything under the header is mounted afresh for each project and environment. */

@@ -93,12 +93,12 @@ export function followHost(onCommand: (command: MenuCommand) => void): void {
   subscribe((event) => {
     if (event.type === "menu") return onCommand(event.command);
     if (event.type === "session") return void refreshSession();
-    if (event.type === "files" && !event.published) {
-      useApp.setState(({ validation }) => ({ validation: { ...validation, checked: false } }));
-    }
-    const counter = event.type === "files" ? "filesRevision" : "historyRevision";
-    useApp.setState((state) => ({ [counter]: state[counter] + 1 }));
-    void (event.type === "files" ? refreshStatus() : refreshPaced());
+    if (event.type === "history") return void refreshPaced();
+    useApp.setState(({ filesRevision, validation }) => ({
+      filesRevision: filesRevision + 1,
+      validation: event.published ? validation : { ...validation, checked: false },
+    }));
+    void refreshStatus();
   });
   void refreshSession();
 }
