@@ -3,6 +3,7 @@ import type { Environment, Project, Selection } from "../../shared/model/project
 import { cdmDefinition } from "../cdm/definition.ts";
 import { Pantry } from "../pipeline/ingredients.ts";
 import { expressionsIn } from "../pipeline/meaning.ts";
+import type { StepOutput } from "../plan/output.ts";
 import type { Cache } from "../platform/cache.ts";
 import { limit, remember } from "../platform/concurrency.ts";
 import type { Workbench } from "../platform/workbench.ts";
@@ -20,6 +21,8 @@ export type EngineOptions = {
   project: Project;
   environment: Environment;
   storeFolder: string;
+  /** The outputs that the CDM holds now. */
+  published: StepOutput[];
   vocabularyIndexes: Cache;
   /** Reads only this many rows of each source, for previews. */
   sampleRows?: number;

@@ -105,11 +105,12 @@ export async function compileMap(
   if (key) bookkeeping.push(`${key.sql} AS _key`);
   let losers: string | null = null;
   if (map.unique) {
-    if (key) frame.rowChecks.push(...key.checks);
-    const { winner, wins } = await findWinners(values, map.unique);
-    if (key) losers = frame.select([`${key.sql} AS _key`, `${winner} AS _winner`], `WHERE NOT ${wins}`);
-    if (key) bookkeeping.push(`${winner} AS _winner`);
-    frame.keep(wins, []);
+    const found = await findWinners(values, map.unique, key);
+    frame.keep(found.wins, []);
+    if (key) {
+      losers = found.losers;
+      bookkeeping.push(`${frame.inputRow} AS _winner`);
+    }
   }
 
   const fields = new Map<string, string>();

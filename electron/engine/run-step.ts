@@ -51,13 +51,20 @@ export async function runStep(
     const lastTaken = Math.max(0, ...partsOf(soFar, map.table).map(({ lastId }) => lastId ?? 0));
     const firstId = map.sequence ? Math.max(nextId(soFar, map.sequence), lastTaken + 1) : 0;
     const stem = `${output.folder}/${position + 1}-${map.table}`;
-    const { part, index, rejects, ledger } = await writeMap(engine, { map, earlier: soFar, firstId, stem });
+    const advance = (share: number): void => onProgress((position + share) / step.maps.length);
+    const { part, index, rejects, ledger } = await writeMap(engine, {
+      map,
+      earlier: soFar,
+      firstId,
+      stem,
+      onProgress: advance,
+    });
     output.parts.push(part);
     if (index) output.indexes.push(index);
     if (rejects) output.rejects.push(rejects);
     if (map.sequence) output.sequences[map.sequence] = firstId + part.rows;
     output.ledgers.push(ledger);
-    onProgress((position + 1) / step.maps.length);
+    advance(1);
   }
   const madeFrom = await engine.pantry.fingerprintOf(step.maps);
   return { ...output, stepFile: step.file, madeFrom, consumed: consumedBy(output.shape, earlier) };

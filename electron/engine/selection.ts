@@ -87,24 +87,36 @@ export async function selectRows(
   return values;
 }
 
-/** Gives each row the input row that wins for its key, and returns that column and the condition for winning. */
+/**
+ * The condition for a row to survive `unique`, and a SELECT of those that do not: their `_loser` and `_winner` input
+ * rows, and `carry` as `_key`. Only the keys pass through the window, so the rows themselves keep their order.
+ */
 export async function findWinners(
   values: Values,
   unique: NonNullable<Selection["unique"]>,
-): Promise<{ winner: string; wins: string }> {
+  carry?: Slot,
+): Promise<{ wins: string; losers: string }> {
   const { frame } = values;
   const keys: Slot[] = [];
   for (const key of unique.key) keys.push(await values.expression(key, "unique key"));
   const by = unique.orderBy && (await values.expression(unique.orderBy, "order_by"));
-  frame.rowChecks.push(...checksOf(by ? [...keys, by] : keys));
+  frame.rowChecks.push(...checksOf([...keys, ...(by ? [by] : []), ...(carry ? [carry] : [])]));
 
   // A row with a problem must be reported, so it neither loses nor beats another.
   const row = frame.inputRow;
-  const alone = [...keys.map(({ sql }) => `${sql} IS NULL`), anyFails(frame.rowChecks)].join(" OR ");
-  const apart = frame.add("apart", `CASE WHEN ${alone} THEN ${row} END`);
-  const window = `PARTITION BY ${[...keys.map(({ sql }) => sql), apart].join(", ")} ORDER BY ${winnerOrder(unique, by, row)}`;
-  const winner = frame.add("winner", `first_value(${row}) OVER (${window})`);
-  return { winner, wins: `${winner} = ${row}` };
+  const competes = [...keys.map(({ sql }) => `${sql} IS NOT NULL`), `NOT ${anyFails(frame.rowChecks)}`].join(
+    " AND ",
+  );
+  const window = `PARTITION BY ${keys.map(({ sql }) => sql).join(", ")} ORDER BY ${winnerOrder(unique, by, row)}`;
+  const losers = frame.select(
+    [
+      `${row} AS _loser`,
+      `first_value(${row}) OVER (${window}) AS _winner`,
+      ...(carry ? [`${carry.sql} AS _key`] : []),
+    ],
+    `WHERE ${competes} QUALIFY _winner <> _loser`,
+  );
+  return { wins: `${row} NOT IN (SELECT _loser FROM (${losers}))`, losers };
 }
 
 /** Turns the frame's rows into one for each group, holding the keys and the aggregates that `columns` use. */

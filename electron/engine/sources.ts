@@ -17,6 +17,11 @@ import { usageOf } from "./usage.ts";
 const textColumns = (names: Iterable<string>): Map<string, string> =>
   new Map([...names].map((name) => [name, "VARCHAR"]));
 
+const readingKey = ({ name, settings }: Source): string => JSON.stringify([name, settings]);
+
+/** One reading serves every mapping, so it demands no column. Each mapping checks for its own. */
+const lenient = (source: Source, columns: string[]): Source => ({ ...source, optionalColumns: columns });
+
 /** Source files as relations. Each is parsed once, with every column that any mapping asks of it. */
 export class Sources {
   readonly #bench: Workbench;
@@ -60,19 +65,24 @@ export class Sources {
 
   /** `source` has its environment's settings already. */
   header(source: Source): Promise<string[]> {
-    return remember(this.#headers, JSON.stringify(source), async () =>
-      readHeader(this.#bench, source, await this.#pantry.filesOf(source), await this.#wantedOf(source)),
+    return remember(this.#headers, readingKey(source), async () =>
+      readHeader(
+        this.#bench,
+        lenient(source, await this.#wantedOf(source)),
+        await this.#pantry.filesOf(source),
+        await this.#wantedOf(source),
+      ),
     );
   }
 
   load(source: Source): Promise<LoadedSource> {
-    return remember(this.#loaded, JSON.stringify(source), async () => {
+    return remember(this.#loaded, readingKey(source), async () => {
       const [files, columns] = [await this.#pantry.filesOf(source), await this.#presentColumns(source)];
       const rows = this.#sampleRows;
       return this.#parsing(() =>
         rows
-          ? sampleSource(this.#bench, source, files, columns, rows)
-          : loadSource(this.#bench, source, files, columns),
+          ? sampleSource(this.#bench, lenient(source, columns), files, columns, rows)
+          : loadSource(this.#bench, lenient(source, columns), files, columns),
       );
     });
   }
@@ -93,7 +103,8 @@ export class Sources {
       return { ...emptyRelation(source.name, textColumns(asked), dry), absent: true };
     }
 
-    const lacking = input.optionalColumns.filter((name) => !header.includes(name));
+    if (files.length > 1) await readHeader(this.#bench, source, files, asked);
+    const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
     const empty = emptyRelation(source.name, textColumns([...header, ...lacking]), true);
     if (dry) return empty;
     const loaded = await this.load(source);

@@ -8,7 +8,8 @@ import { execute } from "./execute.ts";
 import { compileMap, type MapQuery } from "./map-query.ts";
 import { MapRows } from "./map-rows.ts";
 import { enforceTolerance, rejectsOf, withLines } from "./rejects.ts";
-import { digestSql, PARQUET } from "./store.ts";
+import { PARQUET } from "./store.ts";
+import { storeIndex, storePart } from "./store-rows.ts";
 import { relationOf, unionOf } from "./views.ts";
 
 export type MapJob = {
@@ -18,9 +19,13 @@ export type MapJob = {
   firstId: number;
   /** Where its files go in the store, without their endings. */
   stem: string;
+  onProgress(share: number): void;
 };
 
 export type MapResult = { part: Part; index: Stored | null; rejects: Stored | null; ledger: MapLedger };
+
+/** Roughly how far a map has come once its inputs are read, and once its rows are mapped. */
+const [READ, MAPPED] = [0.5, 0.8];
 
 /** Stores the rejects with their lines, and fails if they are more than the map tolerates. */
 async function storeRejects(
@@ -50,52 +55,18 @@ async function storeRejects(
   return [{ table: map.table, file, rows: count, digest: "" }, strays];
 }
 
-async function storeIndex(engine: Engine, { map, stem }: MapJob, entries: string): Promise<Stored> {
-  const { db } = engine.bench;
-  const file = `${stem}.index.parquet`;
-  const [rows, { digest }] = await Promise.all([
-    db.run(`COPY (${entries}) TO ${literal(engine.store.path(file))} (${PARQUET}, DICTIONARY_SIZE_LIMIT 0)`),
-    db.one<{ digest: string }>(`SELECT ${digestSql(["key", "id"])} AS digest FROM (${entries})`),
-  ]);
-  return { table: map.table, file, rows, digest };
-}
-
-async function storePart(
-  engine: Engine,
-  { map, stem, firstId }: MapJob,
-  query: MapQuery,
-  rows: MapRows,
-): Promise<Part & Pick<MapLedger, "written" | "cut" | "raised">> {
-  const { db } = engine.bench;
-  const key = cdmTable(engine.cdm, map.table).primaryKey;
-  const columns = key && map.sequence ? [key, ...query.columns] : query.columns;
-  const shape = { table: map.table, columns, constants: query.constants };
-  const numbered = `(SELECT ${key && map.sequence ? `(rowid + ${firstId})::INTEGER AS ${identifier(key)}, ` : ""}rowid AS _place, * FROM ${rows.table})`;
-  const file = `${stem}.parquet`;
-  const id = key ? identifier(key) : "NULL";
-  const [count, facts] = await Promise.all([
-    db.run(
-      `COPY (SELECT ${[...columns.map(identifier), "_file", "_row"].join(", ")} FROM ${numbered}) TO ${literal(engine.store.path(file))} (${PARQUET})`,
-    ),
-    db.one<Pick<Part, "digest" | "firstId" | "lastId"> & Pick<MapLedger, "written" | "cut" | "raised">>(`
-      SELECT ${digestSql([key ? id : "_place", ...engine.store.fieldsOf(shape).map(([, sql]) => sql)])} AS digest,
-        min(${id}) AS "firstId", max(${id}) AS "lastId", count(${query.fansOut ? "DISTINCT _n" : "*"}) AS written,
-        coalesce(sum(_cut), 0)::BIGINT AS cut, coalesce(sum(_raised), 0)::BIGINT AS raised
-      FROM ${numbered}`),
-  ]);
-  return { ...shape, ...facts, file, rows: count, ownIds: key !== null && !map.sequence };
-}
-
 /** Runs one map, and stores its rows, its index map and its rejects. */
 export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
-  const { map, earlier, firstId } = job;
+  const { map, earlier, firstId, stem, onProgress } = job;
   const { store } = engine;
   const indexOf = (table: string): string => store.index(indexesOf(earlier, table));
   const sight = { indexOf, relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used) };
   return execute(engine, map, sight, async (options) => {
     const query = await compileMap(engine, map, options);
+    onProgress(READ);
     return engine.heavy(async () => {
       const rows = await MapRows.select(engine.bench.db, query, options.scratch);
+      onProgress(MAPPED);
       const key = cdmTable(engine.cdm, map.table).primaryKey;
       if (key && !map.sequence)
         await rows.rejectRepeatedIds(key, store.rowsOf(map.table, partsOf(earlier, map.table)));
@@ -104,11 +75,16 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
       const entries = map.indexKey && (await rows.indexEntries(id, map.indexKey.text, earlierKeys));
 
       const [rejects, strays] = await storeRejects(engine, job, query, rows, options.scratch);
-      const { written, cut, raised, ...part } = await storePart(engine, job, query, rows);
+      const [part, { written, cut, raised }] = await storePart(
+        engine,
+        { map, firstId, file: `${stem}.parquet` },
+        query,
+        rows.table,
+      );
       const { records, label } = query.relation;
       return {
         part,
-        index: entries ? await storeIndex(engine, job, entries) : null,
+        index: entries ? await storeIndex(engine, map.table, `${stem}.index.parquet`, entries) : null,
         rejects,
         ledger: {
           from: label,

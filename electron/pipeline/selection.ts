@@ -50,11 +50,16 @@ function readInput(nodes: Nodes<(typeof INPUT_KEYS)[number]>, project: Surroundi
     return { kind: "view", id: name, at };
   }
   const declared = patterns.map((pattern) => project.sources.get(lowerCase(pattern)));
+  const optionalColumns = nodes.optional_columns?.texts().map(lowerCase).sort() ?? [];
   return {
     kind: "source",
-    source: { name, patterns, settings: Object.assign({}, ...declared, readSettings(nodes)) },
+    source: {
+      name,
+      patterns,
+      settings: Object.assign({}, ...declared, readSettings(nodes)),
+      optionalColumns,
+    },
     optional: nodes.optional?.flag() ?? false,
-    optionalColumns: nodes.optional_columns?.texts().map(lowerCase) ?? [],
     at,
   };
 }
@@ -157,11 +162,9 @@ function readColumn(name: string, node: YamlNode, joins: Join[], project: Surrou
       };
     }
     default: {
-      // Columns with the same directive share one join, and so one row for each target.
+      // Equal directives, here or under `with`, share one join, and so one row for each target.
       const join = readJoin(`(${name})`, node, project);
-      const twin = joins.find(
-        (other) => other.alias.startsWith("(") && inputMeaning(other) === inputMeaning(join),
-      );
+      const twin = joins.find((other) => inputMeaning(other) === inputMeaning(join));
       if (!twin) joins.push(join);
       return { ...column, kind: "joined", alias: (twin ?? join).alias };
     }

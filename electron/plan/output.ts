@@ -5,7 +5,14 @@ import type { Fingerprint } from "../pipeline/ingredients.ts";
 import { digestOf } from "../platform/digest.ts";
 
 /** A Parquet file in the store. `file` is relative to the store, with forward slashes. */
-export type Stored = { table: string; file: string; rows: number; digest: string };
+export type Stored = {
+  table: string;
+  file: string;
+  rows: number;
+  digest: string;
+  /** Names all that the file holds together with its signature, so that a later run can copy it rather than write it. */
+  seal?: string;
+};
 
 /** The rows that one map wrote, with `_file` and `_row` for where each came from. */
 export type Part = Stored & {

@@ -1,7 +1,7 @@
 import type { Problem } from "../../shared/model/problem.ts";
 import type { MapStep } from "../../shared/model/project.ts";
 import type { Engine } from "../engine/engine.ts";
-import { constantWarnings, validateStep } from "../engine/validate.ts";
+import { codeMapWarnings, constantWarnings, validateStep } from "../engine/validate.ts";
 import { limit } from "../platform/concurrency.ts";
 import { collecting } from "../platform/problems.ts";
 import { readThresholds } from "../quality/thresholds.ts";
@@ -47,15 +47,10 @@ export async function projectProblems(snapshot: Snapshot, engine: Engine): Promi
   const { project } = snapshot;
   const problems = await validateSteps(snapshot, engine, project.steps);
   await collecting(problems, () => readThresholds(project.checks, project.cdm));
-  await collecting(problems, async () => {
-    problems.push(
-      ...(await constantWarnings(
-        engine,
-        project.steps.flatMap(({ maps }) => maps),
-      )),
-      ...(await vocabularyWarnings(engine)),
-    );
-  });
+  const maps = project.steps.flatMap((step) => step.maps);
+  for (const find of [constantWarnings, codeMapWarnings, vocabularyWarnings]) {
+    problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));
+  }
   // What is left lies in views that no step reads.
   return distinct([...problems, ...project.problems.map((problem) => ({ ...problem, warning: true }))]);
 }

@@ -17,7 +17,7 @@ export type OpenEngine = { engine: Engine; close(): Promise<void> };
 
 /** A DuckDB that can reach the project, its sources and its vocabulary, and nothing else. */
 export async function openEngine(
-  { workspace, project, environment }: Snapshot,
+  { workspace, project, environment, generation }: Snapshot,
   use: EngineUse = {},
 ): Promise<OpenEngine> {
   const { paths, digests } = workspace;
@@ -43,6 +43,7 @@ export async function openEngine(
     project,
     environment,
     storeFolder: paths.store,
+    published: generation?.outputs ?? [],
     vocabularyIndexes: new Cache(paths.vocabularyCache),
     sampleRows: use.sampleRows,
   });

@@ -86,7 +86,8 @@ export function columnPlaces(file: SourceFile, { names }: Layout, columns: strin
 
 /**
  * The columns of a source: those of any of its files, in lower case. `wanted` are those that the mappings use,
- * which help to tell the header from a title. One that only some of the files have is refused.
+ * which help to tell the header from a title. One that only some of the files have is refused,
+ * unless it is optional.
  */
 export async function readHeader(
   bench: Workbench,
@@ -97,7 +98,7 @@ export async function readHeader(
   const layouts = new Map<SourceFile, Layout>();
   for (const file of files) layouts.set(file, await readLayout(bench, source, file, wanted));
   const names = new Set([...layouts.values()].flatMap((layout) => layout.names));
-  const used = wanted.filter((name) => names.has(name));
+  const used = wanted.filter((name) => names.has(name) && !source.optionalColumns?.includes(name));
   for (const [file, layout] of layouts) if (layout.names.length > 0) columnPlaces(file, layout, used);
   return [...names];
 }

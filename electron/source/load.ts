@@ -35,7 +35,7 @@ function select(parts: Part[], stored: string, fields: [name: string, type: stri
   );
   if (parts.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
   const paths = parts.map((part) => readPath(join(part.folder, stored)));
-  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false))`;
+  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parts.length > 1}))`;
 }
 
 /** The one of `values` that belongs to a row's part. */
@@ -64,7 +64,11 @@ function combine(source: Source, parts: Part[], columns: string[], limit: number
       ["_n", "BIGINT", parts.length === 1 ? ROW : `${ROW} + ${byPart(offsets)}`],
       ["_file", "VARCHAR", fileName(parts)],
       ["_row", "BIGINT", ROW],
-      ...columns.map((column): [string, string, string] => [column, "VARCHAR", storedName(column)]),
+      ...columns.map((column): [string, string, string] => [
+        column,
+        "VARCHAR",
+        parts.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
+      ]),
     ]),
     rows,
     span: rows,

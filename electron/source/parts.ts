@@ -128,7 +128,10 @@ export async function loadPart(
   try {
     const layout = await readLayout(bench, source, file, columns);
     if (layout.names.length === 0) return null;
-    const job = { file, layout, columns: columns.toSorted(), limit };
+    const needed = columns.filter(
+      (name) => layout.names.includes(name) || !source.optionalColumns?.includes(name),
+    );
+    const job = { file, layout, columns: needed.toSorted(), limit };
     if (limit === Infinity) return await wholePart(bench, job, unchanged);
     return await firstPart(bench, job, `${file.path}:${signature}`, unchanged);
   } finally {

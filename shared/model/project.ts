@@ -24,11 +24,13 @@ export type Source = {
   /** File names or globs, relative to the source folder. */
   patterns: string[];
   settings: ReadSettings;
+  /** Columns that any of its files may lack, and that are then empty. */
+  optionalColumns?: string[];
 };
 
 export type Input = { at: Place } & (
   | { kind: "view"; id: string }
-  | { kind: "source"; source: Source; optional: boolean; optionalColumns: string[] }
+  | { kind: "source"; source: Source; optional: boolean }
 );
 
 export type CodeMap = {

@@ -10,7 +10,7 @@ const project = (csv, maps, files) =>
 test("a code makes a row for each target, 0 when it has none, and the index keeps the first id", async () => {
   const storing = observations(
     { observation_concept_id: target, qualifier_concept_id: target },
-    { store_index_map: "id" },
+    { store_index_map: "id", with: { same: target } },
   );
   const reading = observations({ observation_event_id: { lookup: "observation", key: "id" } });
   const run = await runProject(project(CODES, [storing, reading]));
@@ -110,4 +110,13 @@ test("a constant concept that is absent or not standard is a warning, and the ru
     [true, "The vocabulary has no concept 32020."],
   ]);
   expect((await runProject(folder)).status).toBe("succeeded");
+});
+
+test("a code map of which no row is approved is a warning", async () => {
+  const files = { "codes.csv": "sourceCode,mappingStatus,conceptId\none,UNCHECKED,10\n" };
+  const map = observations({ observation_concept_id: { concept: "code", code_map: "codes.csv" } });
+
+  expect(await problemsIn(project(CODES, map, files))).toMatchObject([
+    { code: "idle_code_map", warning: true },
+  ]);
 });

@@ -101,6 +101,24 @@ test("several files and globs are one source, and absent optional files and colu
   expect(written(run)).toEqual(["events.csv:1", "more/a.csv:1", "more/b.csv:1", "more/b.csv:2"]);
 });
 
+test("the files of a glob each have their own spelling, and only an optional column may be in some alone", async () => {
+  const files = {
+    "source/more/a.csv": "day;note\n13/4/2020;x\n1/2/2020;y\n",
+    "source/more/b.csv": "day\n4/13/2020\n1/2/2020\n",
+  };
+  const map = (rest) => text("concat(day::date, note)", { from: "more/*.csv", ...rest });
+
+  expect(written(await runProject(eventsProject("", map({ optional_columns: ["note"] }), files)))).toEqual([
+    "2020-04-13x",
+    "2020-02-01y",
+    "2020-04-13",
+    "2020-01-02",
+  ]);
+  expect(await problemsIn(eventsProject("", map(), files))).toMatchObject([
+    { file: "more/b.csv", column: "note" },
+  ]);
+});
+
 describe("a view", () => {
   const stem = {
     "source/other.csv": "who,when\nc,2/14/2020\n",
