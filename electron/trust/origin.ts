@@ -20,10 +20,12 @@ async function sourceRows(
   const { sql, lines } = await edition.engine.sources.load(reading.source);
   const columns = await columnsRead(edition, reading);
   const inFile = `_file = ${literal(file)}`;
+  // Materialized, because DuckDB 2.0's optimizer fails on a LIMIT straight over a loaded source.
   const rows = await edition.db.all<SourceRows["rows"][number]>(`
-    SELECT place._line AS line, [${columns.map((name) => `page.${identifier(name)}`)}]::VARCHAR[] AS "values"
-    FROM (FROM ${sql} WHERE ${inFile} AND ${condition} ORDER BY _row LIMIT ${limit} OFFSET ${offset}) AS page
-      JOIN (SELECT _row, _line FROM ${lines} WHERE ${inFile}) AS place USING (_row)
+    WITH place AS MATERIALIZED (SELECT _row, _line FROM ${lines} WHERE ${inFile} AND ${condition})
+    SELECT page._line AS line, [${columns.map((name) => `own.${identifier(name)}`)}]::VARCHAR[] AS "values"
+    FROM (FROM place ORDER BY _row LIMIT ${limit} OFFSET ${offset}) AS page
+      JOIN (FROM ${sql} WHERE ${inFile}) AS own USING (_row)
     ORDER BY _row`);
   return { columns, rows };
 }
