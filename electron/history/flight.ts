@@ -87,7 +87,9 @@ export class Flight {
     return Flight.#inTransaction(history, (own) => {
       const [latest] = history.runs({ limit: 1 });
       const endedAt = latest?.finishedAt ?? "";
-      const overlapped = endedAt > departure.requestedAt.toISOString() && endedAt <= now();
+      // Finishing a dead process's publish, on opening the project, is no reason to refuse one's own run.
+      const overlapped =
+        latest?.id !== history.endedHere && endedAt > departure.requestedAt.toISOString() && endedAt <= now();
       const moved = (history.publication(environment)?.runId ?? null) !== departure.publishedBy;
       if (latest && (latest.status === "running" || overlapped || moved)) throw inFlight(latest);
 
@@ -266,6 +268,7 @@ export class Flight {
     };
     history.transaction(end, { durable: true });
     this.#ended = true;
+    history.endedHere = this.id;
   }
 
   #column(name: string): unknown {

@@ -32,6 +32,8 @@ const toPublication = (row: PublicationRow): Publication => ({
 /** Reads data/history.sqlite. Only a Flight writes to it. */
 export class History {
   readonly lockFolder: string;
+  /** The last run that was ended through this connection. */
+  endedHere: number | null = null;
   readonly #db: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
 

@@ -31,6 +31,17 @@ export function upstreamOf(step: StepShape, steps: StepShape[]): StepShape[] {
   return steps.filter((other) => other.id !== step.id && overlap(other.stores, step.looksUp));
 }
 
+/** An upstream step whose index map, as `step` would read it, is not among the shapes that `held` gives. */
+export function unpublishedUpstream(
+  step: StepShape,
+  steps: StepShape[],
+  held: (stepId: string) => StepShape | undefined,
+): StepShape | undefined {
+  return upstreamOf(step, steps).find(({ id, stores }) =>
+    stores.some((table) => step.looksUp.includes(table) && !held(id)?.stores.includes(table)),
+  );
+}
+
 function findCycle(stuck: StepShape[]): string[] {
   const trail: StepShape[] = [];
   let step = stuck[0];

@@ -1,6 +1,5 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { ProblemError } from "../../shared/model/problem.ts";
 import { POST_AUTOMATION } from "../../shared/model/project.ts";
 import type { Run } from "../../shared/model/run.ts";
 import type { Journal } from "../cdm/backend.ts";
@@ -15,6 +14,7 @@ import { publish, replacedFolder, stagingFolder } from "./publish.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { Stager } from "./stager.ts";
 import { pruneCaches, tidy } from "./tidy.ts";
+import { ABORTED, watchAbort } from "./watch-abort.ts";
 import type { OpenEngine } from "./with-engine.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -28,16 +28,12 @@ export type Voyage = OpenEngine & {
   resumed: boolean;
 };
 
-const ABORT_POLL_MS = 50;
-const ABORTED = new ProblemError({
-  code: "aborted",
-  message: "The run was aborted.",
-  remedy: "The CDM is as it was.",
-});
+/** A scratch folder that cannot be removed is cleared later, and must not change how the run ends. */
+const closeQuietly = (voyage: Voyage): Promise<void> => voyage.close().catch(() => {});
 
 async function stageSteps({ snapshot, engine, flight, stop, resumed }: Voyage): Promise<Journal> {
   const { plan } = flight;
-  const inputs = new InputWatch(snapshot, flight);
+  const inputs = new InputWatch(snapshot, flight, stop.signal);
   if (resumed)
     await inputs.requireSameAsKickoff(
       plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
@@ -84,13 +80,7 @@ function stageRestore(
 async function reachCommit(voyage: Voyage): Promise<boolean> {
   const { snapshot, engine, flight, stop } = voyage;
   const { workspace } = snapshot;
-  const watchAbort = setInterval(() => {
-    try {
-      if (flight.abortRequested) stop.abort(ABORTED);
-    } catch (error) {
-      stop.abort(error);
-    }
-  }, ABORT_POLL_MS);
+  const endWatch = watchAbort(flight, stop);
   try {
     await Promise.all([
       remove(stagingFolder(workspace, flight.id)),
@@ -103,7 +93,7 @@ async function reachCommit(voyage: Voyage): Promise<boolean> {
     throw ABORTED;
   } catch (error) {
     stop.abort(error);
-    await voyage.close();
+    await closeQuietly(voyage);
     // A journal that was written though its transaction reported an error still needs its files.
     if (flight.journal) return true;
     await Promise.allSettled([
@@ -114,7 +104,7 @@ async function reachCommit(voyage: Voyage): Promise<boolean> {
     else flight.fail(toProblem(stop.signal.reason));
     return false;
   } finally {
-    clearInterval(watchAbort);
+    endWatch();
   }
 }
 
@@ -144,7 +134,7 @@ export async function conduct(voyage: Voyage): Promise<void> {
   try {
     if (await reachCommit(voyage)) await publish(workspace, flight, async () => snapshot.backend);
   } finally {
-    await voyage.close();
+    await closeQuietly(voyage);
   }
   await pruneCaches(
     workspace,

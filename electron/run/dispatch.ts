@@ -9,13 +9,13 @@ import { prepareInputs } from "../engine/views.ts";
 import type { Flight } from "../history/flight.ts";
 import { feeds } from "../plan/cascade.ts";
 import { DERIVED_TABLES, FILLED, mappedBySteps, outdatedKeys } from "../plan/consumed.ts";
-import { overlap, upstreamOf } from "../plan/graph.ts";
+import { overlap, unpublishedUpstream } from "../plan/graph.ts";
 import { outputOf, type StepOutput } from "../plan/output.ts";
 import { limit } from "../platform/concurrency.ts";
 import { flushFile, flushFolder } from "../platform/files.ts";
 import { toProblem } from "../platform/problems.ts";
 import type { InputWatch } from "./inputs.ts";
-import { mapStepsOf, runPipelineFirst } from "./plan.ts";
+import { mapStepsOf, neverPublished } from "./plan.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { Stager } from "./stager.ts";
 import { staleReasons } from "./staleness.ts";
@@ -38,6 +38,8 @@ export class Dispatcher {
   readonly ran: Set<string>;
   readonly #context: DispatchContext;
   readonly #members: string[] | null;
+  /** The follow-ups that an earlier owner of the run had begun. */
+  readonly #decided: string[];
   readonly #staged: Map<string, StepOutput>;
   readonly #unsettled: Set<StepShape>;
   readonly #turns = limit(STEPS_AT_ONCE);
@@ -48,7 +50,9 @@ export class Dispatcher {
     const finished = flight.outputs;
     const outputs = [...kept.flatMap((id) => outputOf(snapshot.generation, id) ?? []), ...finished];
     this.#context = context;
-    this.#members = flight.run.cascadeStepIds;
+    const { cascadeStepIds, steps } = flight.run;
+    this.#members = cascadeStepIds;
+    this.#decided = steps.filter(({ followUp }) => followUp).map(({ id }) => id);
     this.#staged = new Map(outputs.map((output) => [output.shape.id, output]));
     this.#unsettled = new Set(snapshot.shapes);
     this.ran = new Set(finished.map(({ shape }) => shape.id));
@@ -109,6 +113,7 @@ export class Dispatcher {
   #follows(shape: StepShape): boolean {
     const held = this.#staged.get(shape.id);
     if (!held) return false;
+    if (this.#decided.includes(shape.id)) return true;
     return (
       outdatedKeys(held, this.#outputsBefore(shape.id)).length > 0 || this.#wiped(held.shape.writes, shape)
     );
@@ -137,20 +142,16 @@ export class Dispatcher {
   #requireUpstream(stepId: string): void {
     const { order } = this.#context.snapshot.graph;
     const shape = order.find(({ id }) => id === stepId) as StepShape;
-    const absent = upstreamOf(shape, order).find(({ id }) => !this.#staged.has(id));
-    if (absent)
-      throw new ProblemError(
-        runPipelineFirst(
-          `${stepId} must follow up, but looks up ids of ${absent.id}, which has never been published`,
-        ),
-      );
+    const upstream = unpublishedUpstream(shape, order, (id) => this.#staged.get(id)?.shape);
+    if (upstream) throw new ProblemError(neverPublished(stepId, upstream.id));
   }
 
   async #postAutomationFollows(): Promise<boolean> {
     const { snapshot } = this.#context;
     const held = this.#staged.get(POST_AUTOMATION);
     const outputs = this.#outputsBefore(POST_AUTOMATION);
-    if (!held || outdatedKeys(held, outputs).length > 0) return true;
+    if (!held || this.#decided.includes(POST_AUTOMATION) || outdatedKeys(held, outputs).length > 0)
+      return true;
     if (this.#wiped([FILLED.table]) && !mappedBySteps(outputs).includes(FILLED.column)) return true;
     return (await staleReasons(snapshot, [POST_AUTOMATION])).size > 0;
   }

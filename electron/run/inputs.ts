@@ -55,8 +55,10 @@ export class InputWatch {
   readonly #snapshot: Snapshot;
   readonly #flight: Flight;
   readonly #kickoff: Kickoff;
+  readonly #signal: AbortSignal;
 
-  constructor(snapshot: Snapshot, flight: Flight) {
+  constructor(snapshot: Snapshot, flight: Flight, signal: AbortSignal) {
+    this.#signal = signal;
     this.#snapshot = snapshot;
     this.#flight = flight;
     this.#kickoff = flight.kickoff;
@@ -75,7 +77,7 @@ export class InputWatch {
       if (!old || !found) throw changed(file, when);
       if (
         old.signature !== found.signature &&
-        old.digest !== (await workspace.digests.of(resolve(workspace.folder, file)))
+        old.digest !== (await workspace.digests.of(resolve(workspace.folder, file), this.#signal))
       ) {
         throw changed(file, when);
       }

@@ -3,7 +3,7 @@ import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../shared/model/project.ts";
 import { cascadeOf, possibleFollowers } from "../plan/cascade.ts";
 import { DERIVED_TABLES, EVENT_TABLES } from "../plan/consumed.ts";
-import { overlap, upstreamOf } from "../plan/graph.ts";
+import { overlap, unpublishedUpstream } from "../plan/graph.ts";
 import { outputOf, partsOf, rowCount } from "../plan/output.ts";
 import { digestOf } from "../platform/digest.ts";
 import { didYouMean } from "../platform/near-match.ts";
@@ -16,6 +16,9 @@ export const runPipelineFirst = (why: string): Problem => ({
   message: `${why}: run the pipeline first.`,
   remedy: "Use ▶ Run pipeline, or 'warren run'.",
 });
+
+export const neverPublished = (stepId: string, upstreamId: string): Problem =>
+  runPipelineFirst(`${stepId} looks up ids of ${upstreamId}, whose index map has never been published`);
 
 function requireMapStep({ steps }: Snapshot, target: string): void {
   if (steps.has(target)) return;
@@ -52,6 +55,7 @@ async function refusalOf(
   snapshot: Snapshot,
   members: string[],
   mayFollow: string[],
+  outdated: string[],
 ): Promise<Problem | null> {
   const { generation, graph, project } = snapshot;
   const own = mapStepsOf(snapshot, [...members, ...mayFollow]).flatMap((step) => problemsOf(snapshot, step));
@@ -64,13 +68,16 @@ async function refusalOf(
     return runPipelineFirst("The CDM version has changed");
   const [lost] = await lostSteps(snapshot, kept);
   if (lost) return runPipelineFirst(`The stored rows of ${lost} were deleted`);
-  const unpublished = graph.order
-    .filter(({ id }) => members.includes(id))
-    .flatMap((member) => upstreamOf(member, graph.order))
-    .find(({ id }) => !members.includes(id) && !outputOf(generation, id));
-  return unpublished
-    ? runPipelineFirst(`The cascade looks up ids of ${unpublished.id}, which has never been published`)
-    : null;
+  const willRun = new Set([...members, ...outdated]);
+  const shapes = new Map([
+    ...kept.map(({ shape }) => [shape.id, shape] as const),
+    ...graph.order.filter(({ id }) => willRun.has(id)).map((shape) => [shape.id, shape] as const),
+  ]);
+  for (const step of graph.order.filter(({ id }) => willRun.has(id))) {
+    const upstream = unpublishedUpstream(step, graph.order, (id) => shapes.get(id));
+    if (upstream) return neverPublished(step.id, upstream.id);
+  }
+  return null;
 }
 
 function lastDuration({ workspace, generation }: Snapshot, members: string[]): number | null {
@@ -102,7 +109,8 @@ export async function planRerun(snapshot: Snapshot, target: string | null): Prom
 
   // A step that has never been published has consumed nothing, so it cannot follow.
   const published = shapes.filter(({ id }) => steps.includes(id) || outputOf(generation, id) || !generation);
-  const followers = possibleFollowers(steps, [...outdatedSteps(snapshot).keys()], published);
+  const outdated = [...outdatedSteps(snapshot).keys()];
+  const followers = possibleFollowers(steps, outdated, published);
   const written = [...members, ...followers].flatMap(({ writes }) => writes);
   const postMayFollow =
     stale.has(POST_AUTOMATION) || overlap(written, ["person", ...EVENT_TABLES, ...DERIVED_TABLES]);
@@ -114,7 +122,8 @@ export async function planRerun(snapshot: Snapshot, target: string | null): Prom
     remedy: "There is nothing to re-run.",
   };
   const refusal =
-    (await refusalOf(snapshot, steps, mayFollow)) ?? (target === null && stale.size === 0 ? current : null);
+    (await refusalOf(snapshot, steps, mayFollow, outdated)) ??
+    (target === null && stale.size === 0 ? current : null);
   const scope = {
     target,
     steps,

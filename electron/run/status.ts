@@ -89,7 +89,11 @@ export async function readStatus(snapshot: Snapshot): Promise<Status> {
     activeRun,
     steps,
     edges: edgesOf(graph),
-    problems: [...owned, ...unread.map((problem) => ({ ...problem, warning: true }))],
+    problems: [
+      ...owned,
+      ...unread.map((problem) => ({ ...problem, warning: true })),
+      ...snapshot.backend.warnings(),
+    ],
     publishedRunId: generation?.runId ?? null,
     restorableRunId: snapshot.previous?.runId ?? null,
   };

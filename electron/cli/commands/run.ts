@@ -49,8 +49,13 @@ function run(options: ProjectOptions): Promise<void> {
 
 function resume(options: ProjectOptions): Promise<void> {
   return withWorkspace(options, async (workspace) => {
-    const handle = await (await import("../../run/resume.ts")).resumeRun(workspace);
-    if (handle) return (await import("../follow-run.ts")).followRun(options, workspace, handle);
+    // Both are loaded first, so that Ctrl-C is heard from the moment the run is taken over.
+    const [{ resumeRun }, { followRun }] = await Promise.all([
+      import("../../run/resume.ts"),
+      import("../follow-run.ts"),
+    ]);
+    const handle = await resumeRun(workspace);
+    if (handle) return followRun(options, workspace, handle);
     say("There is no orphaned run to resume.");
     print(options, null, () => "");
   });
@@ -82,7 +87,9 @@ function restore(options: ProjectOptions & { yes?: boolean }): Promise<void> {
       `Will put back the CDM of run ${previous?.runId} in place of that of run ${generation?.runId}, in ${backend.destination}`,
     );
     if (!options.yes) await confirm("Restore?");
-    await followRun(options, snapshot.workspace, await startRestore(snapshot), backend.destination);
+    // Of two restores typed together, the second would undo the first.
+    const handle = await startRestore(snapshot, options.yes ? { requestedAt: startedAt() } : {});
+    await followRun(options, snapshot.workspace, handle, backend.destination);
   });
 }
 
