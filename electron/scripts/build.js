@@ -11,6 +11,6 @@ process.env.NODE_ENV = "production";
 await rm(join(dist, "cli"), { recursive: true, force: true });
 await Promise.all([
   buildCli(dist),
-  buildDesktop(dist),
+  buildDesktop(join(dist, "desktop")),
   buildRenderer({ configFile: join(root, "vite.config.js") }),
 ]);

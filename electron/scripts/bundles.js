@@ -51,11 +51,11 @@ export async function buildCli(out) {
  * Two CommonJS files. A sandboxed preload can be nothing else, and main then runs before Electron is ready
  * and before anything has started Node's thread pool, which loading an ES module may do.
  */
-export async function buildDesktop(out) {
+export async function buildDesktop(outdir) {
   await build({
     ...common,
     entryPoints: ["electron/desktop/main.ts", "electron/desktop/preload.ts"],
-    outdir: join(out, "desktop"),
+    outdir,
     outExtension: { ".js": ".cjs" },
     format: "cjs",
     define: { "import.meta.dirname": "__dirname" },
