@@ -1,3 +1,6 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { resourcePath } from "../platform/resources.ts";
 import { identifier, literal } from "../platform/sql.ts";
 import { loadSource } from "../source/load.ts";
 import { cached, type Edition, mappedParts, originsOf } from "../trust/edition.ts";
@@ -16,19 +19,18 @@ export const HIDDEN = "…";
 export const NO_CENSOR: Censor = { prose: (text) => text, value: (text) => text };
 
 const WORD = /[\p{L}\p{N}]+/gu;
-const DOMAINS = [
-  "visit",
-  "condition",
-  "drug",
-  "procedure",
-  "device",
-  "measurement",
-  "observation",
-  "specimen",
-];
 
 const fold = (text: string): string => text.normalize().toLowerCase();
 const listOf = (texts: Iterable<string>): string => `[${[...texts].sort().map(literal)}]::VARCHAR[]`;
+
+/** The text constants and listed values of Warren's own templates, the domains among them. They are nobody's. */
+async function templateConstants(): Promise<string[]> {
+  const folder = resourcePath("templates");
+  const files = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith(".yaml"));
+  const texts = await Promise.all(files.map((name) => readFile(join(folder, name), "utf8")));
+  const found = texts.join("\n").matchAll(/\B'([^'\n]*)'|value: "?([^"}\n]*?)"? }|(\w[\w ]*): \d+\b/g);
+  return [...found].map(([, quoted, constant, listed]) => fold(quoted ?? constant ?? listed ?? ""));
+}
 
 export const sourcesOfPeople = ({ sources }: Readings): SourceReading[] =>
   sources.filter(({ routes }) => routes.some(({ map }) => map.table === "person"));
@@ -110,7 +112,7 @@ export async function censorFor(
   const systems = (await edition.engine.vocabulary().catch(() => null))?.systems.map(fold) ?? [];
   const personal = new Set(await personalWords(edition, sourcesOfPeople(readings), words, smallest));
   const shared = new Set([
-    ...DOMAINS,
+    ...(await templateConstants()),
     ...systems,
     ...(await sharedValues(edition, readings.sources, values, smallest)),
   ]);

@@ -73,5 +73,7 @@ th { font-weight: 500; }
 #mappings td:first-child { width: 270px; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 20px; margin: 8px 0; }
 dd { min-width: 0; margin: 0; }
+.sizes dl { grid-template-columns: repeat(auto-fill, 170px 110px); column-gap: 0; }
+.sizes dd { padding-right: 32px; font-variant-numeric: tabular-nums; text-align: right; white-space: nowrap; }
 @media print { body { background: none; } nav { display: none; } svg, tr { break-inside: avoid; } }
 `;

@@ -19,7 +19,7 @@ const SQL_PIECE =
 /** Escaped strings, dollar quotes and nested comments are beyond that pattern. */
 const UNUSUAL_SQL = /\be'|\$[\p{L}\p{N}_]*\$|\/\*[\s\S]*\/\*/iu;
 
-/** A number may be an id, so it stays only if it is tiny and compared with nothing, or is the concept that a field gets. */
+/** A number may be an id, so it stays only if it is matched with nothing, and is tiny or the concept that a field gets. */
 function censoredSql(sql: string, censor: Censor, isConcept: boolean): string {
   if (censor === NO_CENSOR) return sql;
   if (UNUSUAL_SQL.test(sql)) return HIDDEN;
@@ -27,9 +27,9 @@ function censoredSql(sql: string, censor: Censor, isConcept: boolean): string {
     if (text !== undefined) return `'${censor.value(text)}'`;
     if (number === undefined) return comment ? " " : piece;
     const before = sql.slice(0, offset).trimEnd().slice(-200);
-    const isResult = isConcept && /(^|\b(then|else))$/i.test(before);
-    const isMatched = /(=|<>|\bin\s*\([^)]*)$/i.test(before);
-    return isResult || number === "0" || (number.length <= 2 && !isMatched) ? number : censor.value(number);
+    const isResult = isConcept && /(^|,|\b(then|else))$/i.test(before);
+    const isMatched = /((?<![<>]|length\(\w+\) ?)=|<>|\bin\s*\([^)]*|\[[^\]]*)$/i.test(before);
+    return number === "0" || (!isMatched && (isResult || number.length <= 2)) ? number : censor.value(number);
   });
 }
 

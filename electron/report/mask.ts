@@ -36,7 +36,7 @@ export class Mask {
     return (
       `This report holds no patient's row or id. Counts from 1 to ${this.smallest - 1} are shown as <${this.smallest}, ` +
       `and the rest are rounded to the nearest ${ROUNDING}, so parts may not add up to their total. Codes, concepts ` +
-      `and years that fewer than ${this.smallest} people share are left out, and such values in the mappings appear as …`
+      `and years that fewer than ${this.smallest} people share are left out, and such values in the mappings appear as “…”.`
     );
   }
 }

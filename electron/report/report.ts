@@ -10,7 +10,7 @@ import { drawPictures } from "../trust/pictures.ts";
 import type { Readings } from "../trust/readings.ts";
 import { listUnmapped, pageUnmapped } from "../trust/unmapped.ts";
 import { type Censor, censorFor, NO_CENSOR, sourcesOfPeople } from "./censor.ts";
-import { card, facts, grid, note, STYLE, table, warning } from "./html.ts";
+import { card, facts, note, STYLE, warning } from "./html.ts";
 import { MappingDocument } from "./mappings.ts";
 import { Mask } from "./mask.ts";
 import {
@@ -104,29 +104,28 @@ export async function renderReport(
         warning(
           `Not as Warren published them: ${altered.join(", ")}. The checks read them as they are; the rest shows what Warren wrote.`,
         ),
-      grid([
-        card(
-          "This CDM",
-          facts([
-            ["People", mask.show(pictures.people)],
-            ["CDM version", cdm.version],
-            ["Vocabulary", release],
-            ["Environment", censor.prose(environment.name)],
-            [
-              "Published by",
-              `Run ${request.runId}${request.publishedAt ? `, on ${request.publishedAt.slice(0, 10)}` : ""}`,
-            ],
-            ["Report made with", `Warren ${manifest.version}`],
-          ]),
+      card(
+        "This CDM",
+        facts([
+          ["People", mask.show(pictures.people)],
+          ["CDM version", cdm.version],
+          ["Vocabulary", release],
+          ["Environment", censor.prose(environment.name)],
+          [
+            "Published by",
+            `Run ${request.runId}${request.publishedAt ? `, on ${request.publishedAt.slice(0, 10)}` : ""}`,
+          ],
+          ["Report made with", `Warren ${manifest.version}`],
+        ]),
+      ),
+      card(
+        "Rows in each table",
+        h(
+          "div",
+          { className: "sizes" },
+          facts(sizes.map(({ name, rows }) => [name, rows > 0 && mask.show(rows)])),
         ),
-        card(
-          "Tables with rows",
-          table(
-            ["Table", "#Rows"],
-            sizes.flatMap(({ name, rows }) => (rows > 0 ? [[name, mask.show(rows)]] : [])),
-          ),
-        ),
-      ]),
+      ),
     ];
     return page(`${censor.prose(project.name)}: OMOP CDM report`, lead, [
       ["pictures", "Pictures", picturesSection(pictures, veil)],

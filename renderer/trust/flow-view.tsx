@@ -45,14 +45,15 @@ const COLUMNS: Column<FileFlow>[] = [
   })),
 ];
 
-function Files({ files, unreadFiles, outdated, runId }: Flow): ReactElement {
+function Files(flow: Flow): ReactElement {
+  const { unreadFiles, outdated, runId } = flow;
   const [chosen, setChosen] = useState<string>();
   const [offset, setOffset] = useState(0);
-  const largest = files.toSorted(
+  const files = flow.files.toSorted(
     (a, b) => rowsWith(b.outcomes, "written") - rowsWith(a.outcomes, "written"),
-  )[0];
-  const shown = files.find(({ file }) => file === chosen) ?? largest;
-  const outcomes = files.flatMap((flow) => flow.outcomes);
+  );
+  const shown = files.find(({ file }) => file === chosen) ?? files[0];
+  const outcomes = files.flatMap((each) => each.outcomes);
   const stats = SHARES.map(({ header, kinds }) => {
     const rows = rowsWith(outcomes, ...kinds);
     return {
@@ -83,7 +84,7 @@ function Files({ files, unreadFiles, outdated, runId }: Flow): ReactElement {
           rows={paged ? files.slice(offset, offset + PAGE_SIZE) : files}
           rowKey={({ file }) => file}
           onSelect={({ file }) => setChosen(file)}
-          isSelected={(flow) => flow === shown}
+          isSelected={(each) => each === shown}
           paging={
             paged ? { offset, pageSize: PAGE_SIZE, total: files.length, onOffset: setOffset } : undefined
           }

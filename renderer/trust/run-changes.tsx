@@ -8,9 +8,11 @@ import { useRevision } from "./published.tsx";
 
 /** Only the last publish can be compared: one earlier CDM is kept. */
 export function RunChanges({ run }: { run: Run }): ReactNode {
-  const isLast = usePublishedRunId() === run.id;
-  const query = useQuery("getDiff", isLast ? {} : null, useRevision());
-  if (!isLast) return null;
+  // The last publish is of the run that built the CDM, or of a later restore. The answer says which.
+  const builder = usePublishedRunId();
+  const mayBeLast = run.id === builder || (run.trigger === "restore" && run.status === "succeeded");
+  const query = useQuery("getDiff", mayBeLast ? {} : null, useRevision());
+  if (!mayBeLast || (query.value && query.value.runId !== run.id)) return null;
   return (
     <section className="stack" aria-label="What changed">
       <Loaded query={query} label="Comparing…">

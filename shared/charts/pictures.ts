@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { type Coverage, type Pictures, percent, SEXES } from "../model/trust.ts";
+import { type Coverage, type Pictures, percent, SEXES, SMALLEST_CELL } from "../model/trust.ts";
 import { bar, type CountText, canvas, clipped, colour, label, lengthOf, MUTED, mostOf } from "./marks.ts";
 
 type Shown = Pictures<number | null>;
@@ -109,18 +109,19 @@ export function conceptsChart(concepts: Shown["concepts"], text: CountText): Rea
 
 /** The share of each domain's rows that have a concept. */
 export function coverageChart(coverage: Coverage<number | null>[], text: CountText): ReactElement {
-  const [left, room] = [140, 170];
+  const [left, room] = [140, 140];
   const words: string[] = [];
   const marks = coverage.flatMap(({ domain, rows, unmapped }, row) => {
     const y = row * ROW + 3;
-    const mapped = rows === null || unmapped === null ? null : rows - unmapped;
+    // A masked count is a small one, and an empty bar would say the opposite.
+    const mapped = rows === null ? null : rows - (unmapped ?? SMALLEST_CELL / 2);
     const rest = unmapped === 0 ? `all of ${text(rows)}` : `${text(unmapped)} of ${text(rows)} unmapped`;
-    const share = mapped === null || rows === null ? "" : percent(mapped, rows);
-    words.push(`${domain}: ${share} mapped, ${rest}`);
+    const share = mapped === null || rows === null || unmapped === null ? "" : percent(mapped, rows);
+    words.push(`${domain}: ${share && `${share} mapped, `}${rest}`);
     return [
       label(left - 8, y + 8, domain, "end"),
       bar({ x: left, y, width: room, height: 16 }, mapped === null ? "var(--border)" : colour(2), words[row]),
-      bar({ x: left, y, width: lengthOf(mapped, rows ?? 1, room), height: 16 }, colour(1), words[row]),
+      bar({ x: left, y, width: lengthOf(mapped, rows || 1, room), height: 16 }, colour(1), words[row]),
       label(left + room + 52, y + 8, share, "end", { fontWeight: 600 }),
       label(left + room + 60, y + 8, rest, "start", MUTED),
     ];

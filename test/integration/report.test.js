@@ -130,6 +130,7 @@ describe.skipIf(!hasSharedData)("synthmas", () => {
     for (const part of [
       "Step synthmas-visits",
       "careplans.csv",
+      "hospice → 42898160",
       "People by age and sex",
       "Every fatal check that applies passed",
     ])

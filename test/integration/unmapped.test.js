@@ -5,6 +5,7 @@ import { readStatus } from "../../electron/run/status.ts";
 import { readUnmapped, saveConcept } from "../../electron/run/trust.ts";
 import { addCodeMap } from "../../electron/trust/add-code-map.ts";
 import { cdmRows, parseCsv, warren } from "../support/cli.js";
+import { writeFiles } from "../support/folders.js";
 import { eventsProject, inSnapshot, observations, projectOf } from "../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../support/small-vocabulary.js";
 import { afterRun, textOf } from "../support/trust.js";
@@ -28,6 +29,8 @@ union:
     with: { target: *target }
     columns: *columns
 `;
+
+const PICKED_VIEW = VIEW.replace("# ours\n", "# ours\n        code_map: code-maps/s.csv\n");
 
 function routedProject() {
   const map = (where) => observations({ observation_concept_id: "id" }, { from: "coded", where });
@@ -78,9 +81,7 @@ test("picking a concept adds one line to the anchor, makes the steps stale, and 
     codeMaps: ["code-maps/s.csv"],
     edited: ["views/coded.yaml"],
   });
-  expect(textOf(folder, "views/coded.yaml")).toBe(
-    VIEW.replace("# ours\n", "# ours\n        code_map: code-maps/s.csv\n"),
-  );
+  expect(textOf(folder, "views/coded.yaml")).toBe(PICKED_VIEW);
   const { steps } = await inSnapshot(folder, readStatus);
   expect(steps.filter(({ stale }) => stale.length > 0).map(({ id }) => id)).toEqual(["first", "second"]);
 
@@ -91,6 +92,14 @@ test("picking a concept adds one line to the anchor, makes the steps stale, and 
     ["void", false],
   ]);
   expect(cdmRows(folder, "observation").filter((row) => row.observation_concept_id === "11")).toHaveLength(9);
+});
+
+test("a file saved on Windows keeps its mark and its line ends", async () => {
+  const folder = routedProject();
+  const saved = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+  writeFiles(folder, { "views/coded.yaml": saved(VIEW) });
+  await pick(await afterRun(folder), "S", "x", 11);
+  expect(textOf(folder, "views/coded.yaml")).toBe(saved(PICKED_VIEW));
 });
 
 test("a pick that would also map the same code of another system is refused, and writes nothing", async () => {
