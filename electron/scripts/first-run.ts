@@ -1,6 +1,11 @@
 import type { Status } from "../../shared/model/run.ts";
 import type { Api } from "../api/api.ts";
 
+async function run(api: Api): Promise<void> {
+  const started = await api.dispatch("startFullRun", {});
+  if (!started.ok) console.error(`The first run could not start. ${started.problem.message}`);
+}
+
 /**
  * For `npm start`: runs a project that has never run, once the window first asks for its status,
  * so that the newcomer is watching. Only the project that was opened at launch is ever run.
@@ -14,7 +19,7 @@ export function withFirstRun(api: Api): Api {
       const result = await api.dispatch(method, input);
       if (waiting && method === "getStatus") {
         waiting = false;
-        if (result.ok && (result.value as Status).latestRun === null) void api.dispatch("startFullRun", {});
+        if (result.ok && (result.value as Status).latestRun === null) void run(api);
       }
       return result;
     },
