@@ -59,7 +59,7 @@ async function makeMap(
   const rows = await MapRows.select(engine.bench.db, query, options.scratch);
   if (primaryKey && query.columns.includes(primaryKey) && !pending.has(primaryKey))
     await rows.rejectRepeatedIds(primaryKey, engine.store.rowsOf(map.table, []));
-  if (map.indexKey) await rows.indexEntries("rowid", map.indexKey.text, null);
+  if (map.indexKey) await rows.indexEntries([["id", "rowid"]], map.indexKey.text, null);
   return {
     table: rows.table,
     fields: engine.store

@@ -16,8 +16,8 @@ export type JoinContext = {
   values: Values;
   /** There are no rows: SQL is only checked and printed. */
   dry: boolean;
-  /** A table's index map, as a relation of (key, id). */
-  indexOf(table: string): string;
+  /** A table's index map, as a relation of (key, id) and the carried `fields`. */
+  indexOf(table: string, fields: string[]): string;
   /** Scratch tables to drop once the query has run. */
   scratch: string[];
   /** Sees each concept join as soon as the frame has it. */
@@ -58,20 +58,64 @@ function keyCheck(when: string, keys: Slot[], reason: string): Check {
   );
 }
 
-export async function joinLookup({ values, indexOf }: JoinContext, join: Join & LookupJoin): Promise<void> {
+/** The fields that every map which stores a table's index map has it carry. */
+function carriedFields({ project }: Engine, table: string): string[] {
+  const maps = project.steps
+    .flatMap((step) => step.maps)
+    .filter((map) => map.table === table && map.indexKey);
+  return maps[0]?.carries.filter((field) => maps.every(({ carries }) => carries.includes(field))) ?? [];
+}
+
+/** `used` are the names that the mapping asks of the lookup. */
+export async function joinLookup(
+  { engine, values, indexOf, dry }: JoinContext,
+  join: Join & LookupJoin,
+  used: string[],
+): Promise<void> {
   const { frame } = values;
+  const carried = carriedFields(engine, join.table);
+  const wanted = [...new Set([...used, ...join.on.map(({ column }) => column)])].filter(
+    (name) => name !== "id",
+  );
+  const lacking = wanted.find((name) => !carried.includes(name));
+  if (lacking) {
+    const message = `The index map of ${join.table} gives ${["id", ...carried].join(", ")}, but no '${lacking}'.`;
+    throw faultAt(
+      join.at,
+      "unknown_column",
+      message,
+      `Correct the name, or list it under 'index_carries' where ${join.table} is written.`,
+    );
+  }
   const key = await values.text(join.key, `${join.table} key`);
-  const id = frame.freshName(`${join.table}_id`);
-  frame.stage(
-    `with ${join.table}`,
-    (rows) =>
-      `SELECT ${rows}.*, _index.id AS ${id} FROM ${rows} LEFT JOIN ${indexOf(join.table)} AS _index ON _index.key = ${rows}.${key.sql}`,
-  );
-  whenMissing(frame, join.missing, [key], id, `is not a known key of ${join.table}`);
-  frame.aliases.set(
-    join.alias,
-    new Map([["id", { name: key.name, sql: id, type: "INTEGER", checks: key.checks }]]),
-  );
+  const matching: [string, Slot][] = [["key", key]];
+  for (const { column, value } of join.on) {
+    matching.push([column, await values.expression(value, column, { kind: "integer", type: "INTEGER" })]);
+  }
+
+  const checks = checksOf(matching.map(([, slot]) => slot));
+  const slot = (name: string): Slot => ({
+    name: key.name,
+    sql: frame.freshName(name),
+    type: "INTEGER",
+    checks,
+  });
+  const id = slot(`${join.table}_id`);
+  const slots = new Map([["id", id], ...wanted.map((name) => [name, slot(name)] as const)]);
+  // An index with no entries has no such columns.
+  const padding = wanted.map((name) => `NULL::INTEGER AS ${identifier(name)}`).join(", ");
+  const entries = indexOf(join.table, wanted);
+  const index =
+    padding && !dry ? `(FROM ${entries} UNION ALL BY NAME SELECT ${padding} WHERE false)` : entries;
+  const taken = [...slots].map(([name, { sql }]) => `_index.${identifier(name)} AS ${sql}`).join(", ");
+  frame.stage(`with ${join.table}`, (rows) => {
+    const condition = matching
+      .map(([name, { sql }]) => `_index.${identifier(name)} = ${rows}.${sql}`)
+      .join(" AND ");
+    return `SELECT ${rows}.*, ${taken}\n  FROM ${rows} LEFT JOIN ${index} AS _index ON ${condition}`;
+  });
+  whenMissing(frame, join.missing, [key], id.sql, `is not a known key of ${join.table}`);
+  frame.aliases.set(join.alias, slots);
 }
 
 export async function joinConcept(context: JoinContext, join: Join & ConceptJoin): Promise<void> {

@@ -45,16 +45,21 @@ export class MapRows {
     if (await this.#any(repeats)) await this.#reject(repeats);
   }
 
-  /** Rejects the rows whose key another source row has stored, and returns the SELECT of (key, id) for the rest. */
-  async indexEntries(id: string, keyName: string, earlier: string | null): Promise<string> {
+  /** Rejects the rows whose key another source row has stored, and returns the SELECT of `key` and `values` for the rest. */
+  async indexEntries(
+    values: [name: string, sql: string][],
+    keyName: string,
+    earlier: string | null,
+  ): Promise<string> {
+    const names = values.map(([name]) => identifier(name));
     const entries = (): string => {
-      const own = `SELECT _key AS key, ${id} AS id, rowid AS _place, _n, _file, _row${this.#losers ? ", _winner" : ""} FROM ${this.table}`;
+      const own = `SELECT _key AS key, ${values.map(([name, sql]) => `${sql} AS ${identifier(name)}`)}, rowid AS _place, _n, _file, _row${this.#losers ? ", _winner" : ""} FROM ${this.table}`;
       const shared = `SELECT loser._key, own.* EXCLUDE (key) FROM ${this.#losers} AS loser JOIN (${own}) AS own USING (_winner)`;
       return `(FROM (${own}${this.#losers ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
     };
     const keys = `SELECT key FROM ${entries()}${earlier ? ` UNION ALL SELECT key FROM ${earlier}` : ""}`;
     if (!(await this.#any(`SELECT 1 FROM (${keys}) HAVING count(*) > count(DISTINCT hash(key))`))) {
-      return `SELECT key, id FROM ${entries()}`;
+      return `SELECT key, ${names} FROM ${entries()}`;
     }
     // Rows that came of one source row may share its key, which then leads to the first.
     await this.#reject(`
@@ -62,7 +67,7 @@ export class MapRows {
       FROM ${entries()}
       QUALIFY (_file, _row) IS DISTINCT FROM first_value((_file, _row)) OVER (PARTITION BY key ORDER BY _place)
         ${earlier ? `OR key IN (SELECT key FROM ${earlier})` : ""}`);
-    return `SELECT key, arg_min(id, _place) AS id FROM ${entries()} GROUP BY key ORDER BY id, key`;
+    return `SELECT key, ${names.map((name) => `arg_min_null(${name}, _place) AS ${name}`)} FROM ${entries()} GROUP BY key ORDER BY id, key`;
   }
 
   /** Takes out every row of the source rows that have these problems. */

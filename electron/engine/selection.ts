@@ -7,7 +7,7 @@ import { canonical, nodesOf, ORDER } from "./expression/tree.ts";
 import { anyFails, type Check, carried, checksOf, Frame, firstProblem, type Slot } from "./frame.ts";
 import { type JoinContext, joinConcept, joinLookup, joinRows, winnerOrder } from "./joins.ts";
 import { type Relation, unpivoted } from "./relation.ts";
-import { pathsIn, usageOf } from "./usage.ts";
+import { namesUnder, pathsIn, usageOf } from "./usage.ts";
 import { Values } from "./values.ts";
 
 export type SelectionOptions = Pick<JoinContext, "dry" | "indexOf" | "scratch" | "onConcept"> & {
@@ -73,7 +73,8 @@ export async function selectRows(
   const filterAfter = selection.joins.findLastIndex(({ alias }) => aliases.includes(alias));
   if (where && filterAfter < 0) await applyWhere(values, where);
   for (const [position, join] of selection.joins.entries()) {
-    if (join.kind === "lookup") await joinLookup(context, join);
+    if (join.kind === "lookup")
+      await joinLookup(context, join, namesUnder(pathsIn(engine.parser, selection), join.alias));
     else if (join.kind === "concept") await joinConcept(context, join);
     else
       await joinRows(

@@ -33,20 +33,20 @@ async function storeFile(
   return { ...stored, seal: await sealOf(stored) };
 }
 
-/** `entries` is a SELECT of (key, id). */
+/** `entries` is a SELECT of (key, id) and the fields that the map's index carries. */
 export async function storeIndex(
   engine: Engine,
-  table: string,
+  { table, carries }: TableMap,
   file: string,
   entries: string,
 ): Promise<Stored> {
   const facts = await engine.bench.db.one<Pick<Stored, "rows" | "digest">>(
-    `SELECT count(*) AS rows, ${digestSql(["key", "id"])} AS digest FROM (${entries})`,
+    `SELECT count(*) AS rows, ${digestSql(["key", "id", ...carries.flatMap((name) => [literal(name), identifier(name)])])} AS digest FROM (${entries})`,
   );
   // Keys are all different, so a dictionary would be wasted work.
   return storeFile(
     engine,
-    { table, file, ...facts },
+    { table, file, carries, ...facts },
     "index",
     entries,
     `${PARQUET}, DICTIONARY_SIZE_LIMIT 0`,

@@ -98,7 +98,9 @@ export class Store {
 
   #files(stored: Stored[]): string | null {
     const paths = stored.filter(({ rows }) => rows > 0).map(({ file }) => readPath(this.path(file)));
-    return paths.length > 0 ? `read_parquet([${paths}], hive_partitioning = false)` : null;
+    return paths.length > 0
+      ? `read_parquet([${paths}], hive_partitioning = false, union_by_name = true)`
+      : null;
   }
 }
 

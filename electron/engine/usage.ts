@@ -11,7 +11,7 @@ export function pathsIn(parser: Parser, mapping: unknown): string[][] {
   });
 }
 
-const namesUnder = (paths: string[][], alias?: string): string[] =>
+export const namesUnder = (paths: string[][], alias?: string): string[] =>
   paths.flatMap(([first = "", second]) =>
     second === undefined ? (alias ? [] : [first]) : first === alias ? [second] : [],
   );

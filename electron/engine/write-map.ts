@@ -2,6 +2,7 @@ import type { Input, TableMap } from "../../shared/model/project.ts";
 import type { MapLedger } from "../../shared/model/run.ts";
 import { cdmTable } from "../cdm/definition.ts";
 import { indexesOf, type Part, partsOf, type StepOutput, type Stored } from "../plan/output.ts";
+import { faultAt } from "../platform/problems.ts";
 import { identifier, literal } from "../platform/sql.ts";
 import type { Engine } from "./engine.ts";
 import { execute } from "./execute.ts";
@@ -59,7 +60,18 @@ async function storeRejects(
 export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
   const { map, earlier, firstId, stem, onProgress } = job;
   const { store } = engine;
-  const indexOf = (table: string): string => store.index(indexesOf(earlier, table));
+  const indexOf = (table: string, fields: string[] = []): string => {
+    const indexes = indexesOf(earlier, table);
+    const lacking = fields.find((field) => indexes.some(({ carries }) => !carries?.includes(field)));
+    if (!lacking) return store.index(indexes);
+    const message = `The published index map of ${table} does not carry ${lacking} yet.`;
+    throw faultAt(
+      map.at,
+      "run_pipeline_first",
+      message,
+      "Re-run the stale steps together, or run the pipeline.",
+    );
+  };
   const sight = { indexOf, relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used) };
   return execute(engine, map, sight, async (options) => {
     const query = await compileMap(engine, map, options);
@@ -72,7 +84,11 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
         await rows.rejectRepeatedIds(key, store.rowsOf(map.table, partsOf(earlier, map.table)));
       const id = map.sequence ? `(rowid + ${firstId})::INTEGER` : identifier(key ?? "");
       const earlierKeys = indexesOf(earlier, map.table).length > 0 ? indexOf(map.table) : null;
-      const entries = map.indexKey && (await rows.indexEntries(id, map.indexKey.text, earlierKeys));
+      const carried = store
+        .fieldsOf({ table: map.table, ...query })
+        .filter(([name]) => map.carries.includes(name));
+      const entries =
+        map.indexKey && (await rows.indexEntries([["id", id], ...carried], map.indexKey.text, earlierKeys));
 
       const [rejects, strays] = await storeRejects(engine, job, query, rows, options.scratch);
       const [part, { written, cut, raised }] = await storePart(
@@ -84,7 +100,7 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
       const { records, label } = query.relation;
       return {
         part,
-        index: entries ? await storeIndex(engine, map.table, `${stem}.index.parquet`, entries) : null,
+        index: entries ? await storeIndex(engine, map, `${stem}.index.parquet`, entries) : null,
         rejects,
         ledger: {
           from: label,

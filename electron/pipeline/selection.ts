@@ -2,6 +2,7 @@ import type {
   CodeMap,
   Column,
   ConceptJoin,
+  Condition,
   Input,
   Join,
   LookupJoin,
@@ -72,10 +73,20 @@ function readWinner(nodes: { keep?: YamlNode; order_by?: YamlNode }): Winner {
   return { keep: nodes.keep?.oneOf(["first", "last"]) ?? "first", orderBy: nodes.order_by?.expression() };
 }
 
+function readConditions(node: YamlNode | undefined): Condition[] {
+  return caseless(node).map(([column, value]) => ({ column, value: value.expression() }));
+}
+
 function readLookup(node: YamlNode, project: Surroundings): LookupJoin {
-  const { lookup, key, missing } = node.fields(["lookup", "key"], ["missing"]);
+  const { lookup, key, on, missing } = node.fields(["lookup", "key"], ["on", "missing"]);
   const table = project.tableName(lookup);
-  return { kind: "lookup", table, key: key.expression(), missing: readMissing(missing, "reject") };
+  return {
+    kind: "lookup",
+    table,
+    key: key.expression(),
+    on: readConditions(on),
+    missing: readMissing(missing, "reject"),
+  };
 }
 
 function readConcept(node: YamlNode): ConceptJoin {
@@ -109,10 +120,7 @@ function readRowJoin(node: YamlNode, project: Surroundings): RowJoin {
   return {
     kind: "rows",
     input: readInput(nodes, project),
-    on: [...nodes.on.entries()].map(([column, value]) => ({
-      column: lowerCase(column),
-      value: value.expression(),
-    })),
+    on: readConditions(nodes.on),
     winner: nodes.keep || nodes.order_by ? readWinner(nodes) : undefined,
     missing: readMissing(nodes.missing, "empty"),
   };
@@ -132,27 +140,35 @@ function readJoin(alias: string, node: YamlNode, project: Surroundings): Join {
   return { alias, at: node.at, ...read(node, project) };
 }
 
+/** Dates, times and codes. As SQL, 2020-01-31 and LOINC's 8480-6 would be subtractions. */
+const UNQUOTED_CONSTANT = /^(\d+(-\d+)+([ T][\d:.]+(Z|[-+][\d:]+)?)?|\d+\/\d+\/\d+|\d\d?(:\d\d){1,2})$/;
+
+/** Empty text is null. */
+const constant = (node: YamlNode): string => (node.isNull ? "" : node.text());
+
 function readColumn(name: string, node: YamlNode, joins: Join[], project: Surroundings): Column {
   const column = { name, at: node.at };
   if (!node.isMap) {
-    const value = node.expression();
-    // As SQL, 2020-01-31 would be a subtraction.
-    if (/^\d{4}-\d\d-\d\d([ T][\d:]+)?$/.test(value.text))
-      return { ...column, kind: "constant", value: value.text };
+    if (node.isBlank || !node.text().trim())
+      throw node.fault(`'${name}' needs a value. To leave it empty, write null or remove the line.`);
+    const value = node.isNull ? { text: "null", at: node.at } : node.expression();
+    if (UNQUOTED_CONSTANT.test(value.text)) return { ...column, kind: "constant", value: value.text };
     return { ...column, kind: "expression", value };
   }
   switch (directiveOf(node, ["todo", "lookup", "concept", "map", "expr", "value"])) {
     case "todo":
       return { ...column, kind: "todo", text: node.fields(["todo"], []).todo.text() };
-    case "value":
-      return { ...column, kind: "constant", value: node.fields(["value"], []).value.text() };
+    case "value": {
+      const { value } = node.fields(["value"], []);
+      if (value.isNull) return { ...column, kind: "expression", value: { text: "null", at: node.at } };
+      return { ...column, kind: "constant", value: value.text() };
+    }
     case "expr": {
       const { expr, not_before } = node.fields(["expr"], ["not_before"]);
       return { ...column, kind: "expression", value: expr.expression(), notBefore: not_before?.expression() };
     }
     case "map": {
       const nodes = node.fields(["map", "values"], ["default"]);
-      const constant = (value: YamlNode): string => (value.isBlank ? "" : value.text().replace(/^null$/, ""));
       return {
         ...column,
         kind: "values",

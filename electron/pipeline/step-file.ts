@@ -9,6 +9,7 @@ import {
   type View,
 } from "../../shared/model/project.ts";
 import { cdmTable } from "../cdm/definition.ts";
+import { didYouMean } from "../platform/near-match.ts";
 import { faultAt } from "../platform/problems.ts";
 import { readName } from "./project-file.ts";
 import { readSelection, SELECTION_KEYS, type Surroundings } from "./selection.ts";
@@ -28,10 +29,25 @@ function readSequence(node: YamlNode | undefined, table: CdmTable, selection: Se
   return null;
 }
 
+function readCarries(node: YamlNode | undefined, table: CdmTable, hasIndex: boolean): string[] {
+  if (node && !hasIndex) throw node.fault("This applies only with 'store_index_map'.");
+  const fields = table.fields
+    .filter(({ type, primaryKey }) => type === "integer" && !primaryKey)
+    .map(({ name }) => name);
+  const names = (node?.list() ?? []).map((item) => {
+    const name = item.text().toLowerCase();
+    if (fields.includes(name)) return name;
+    throw item.fault(
+      `An index map of ${table.name} can carry its other whole-number fields, and '${name}' is none.${didYouMean(name, fields)}`,
+    );
+  });
+  return [...new Set(names)].sort();
+}
+
 function readMap(node: YamlNode, cdm: CdmDefinition, project: Surroundings): TableMap {
   const nodes = node.fields(
     ["from", "to"],
-    [...SELECTION_KEYS, "store_index_map", "store_sequence", "tolerate"],
+    [...SELECTION_KEYS, "store_index_map", "index_carries", "store_sequence", "tolerate"],
   );
   const table = cdmTable(cdm, project.tableName(nodes.to));
   if (nodes.store_index_map && !table.primaryKey) {
@@ -42,6 +58,7 @@ function readMap(node: YamlNode, cdm: CdmDefinition, project: Surroundings): Tab
     ...selection,
     table: table.name,
     indexKey: nodes.store_index_map?.expression(),
+    carries: readCarries(nodes.index_carries, table, nodes.store_index_map !== undefined),
     sequence: readSequence(nodes.store_sequence, table, selection),
     tolerance: readTolerance(nodes.tolerate),
   };

@@ -10,6 +10,8 @@ export type Stored = {
   file: string;
   rows: number;
   digest: string;
+  /** For an index map: the fields beside its key and id. */
+  carries?: string[];
   /** Names all that the file holds together with its signature, so that a later run can copy it rather than write it. */
   seal?: string;
 };

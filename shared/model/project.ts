@@ -48,10 +48,13 @@ export type Missing = "reject" | "skip" | "empty";
 /** Which of several rows with one key wins. Ties on `orderBy` go by source order. */
 export type Winner = { keep: "first" | "last"; orderBy?: Expression };
 
+/** A column of the joined row must equal an expression over this one. */
+export type Condition = { column: string; value: Expression };
+
 export type RowJoin = {
   kind: "rows";
   input: Input;
-  on: { column: string; value: Expression }[];
+  on: Condition[];
   winner?: Winner;
   missing: Missing;
 };
@@ -65,7 +68,13 @@ export type ConceptJoin = {
   description?: Expression;
 };
 
-export type LookupJoin = { kind: "lookup"; table: string; key: Expression; missing: Missing };
+export type LookupJoin = {
+  kind: "lookup";
+  table: string;
+  key: Expression;
+  on: Condition[];
+  missing: Missing;
+};
 
 export type Join = { alias: string; at: Place } & (RowJoin | ConceptJoin | LookupJoin);
 
@@ -96,6 +105,8 @@ export type Tolerance = { rows: number } | { share: number };
 export type TableMap = Selection & {
   table: string;
   indexKey?: Expression;
+  /** Whole-number fields that the index map keeps beside each id. */
+  carries: string[];
   /** Null when the table has no key, or the map fills it itself. */
   sequence: string | null;
   tolerance: Tolerance;

@@ -197,3 +197,33 @@ describe("a view", () => {
     ]);
   });
 });
+
+describe("an index map that carries fields", () => {
+  const storing = observations(
+    { person_id: "who", qualifier_concept_id: 7 },
+    { where: "kind = 'visit'", store_index_map: "id", index_carries: ["person_id", "qualifier_concept_id"] },
+  );
+  const reading = (value) =>
+    text(value, {
+      where: "kind = 'event'",
+      with: { visit: { lookup: "observation", key: "id", on: { person_id: "who" }, missing: "empty" } },
+    });
+  const csv = "kind,id,who\nvisit,v,2\nvisit,w,3\nevent,w,3\nevent,v,3\n";
+
+  test("gives them with the id, for the keys whose row meets `on`", async () => {
+    const run = await runProject(
+      eventsProject(csv, [
+        storing,
+        reading("concat_ws(' ', visit.id, visit.person_id, visit.qualifier_concept_id)"),
+      ]),
+    );
+
+    expect(written(run).slice(2)).toEqual(["2 3 7", ""]);
+  });
+
+  test("gives no others", async () => {
+    expect(await problemsIn(eventsProject(csv, [storing, reading("visit.provider_id")]))).toMatchObject([
+      { message: expect.stringContaining("but no 'provider_id'") },
+    ]);
+  });
+});

@@ -17,12 +17,20 @@ maps:
             when system = 'http://www.nlm.nih.gov/research/umls/rxnorm' then 'RxNorm'
             else system
           end
-      visit: { from: encounters, on: { id: encounter, patient: patient }, keep: first }
+      twin: { from: twins, on: { id: encounter, patient: patient }, keep: first }
+      person: { lookup: person, key: patient }
+      visit:
+        {
+          lookup: visit_detail,
+          key: "coalesce(twin.visit_key, encounter)",
+          on: { person_id: person.id },
+          missing: empty,
+        }
     columns:
-      person_id: { lookup: person, key: patient }
-      visit_occurrence_id: { lookup: visit_occurrence, key: visit.visit_key, missing: empty }
-      visit_detail_id: { lookup: visit_detail, key: visit.visit_key, missing: empty }
-      provider_id: { lookup: provider, key: visit.provider, missing: empty }
+      person_id: person.id
+      visit_occurrence_id: visit.visit_occurrence_id
+      visit_detail_id: visit.id
+      provider_id: visit.provider_id
       observation_concept_id: target.concept_id
       observation_date: start
       observation_datetime: start

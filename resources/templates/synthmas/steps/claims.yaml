@@ -8,10 +8,12 @@ maps:
       # A charge goes with its event: where another step leaves the event out, the charge is filtered too.
       visit: { lookup: visit_occurrence, key: "if(domain = 'Visit', event_key, null)", missing: skip }
       drug: { lookup: drug_exposure, key: "if(domain = 'Drug', event_key, null)", missing: skip }
-      procedure: { lookup: procedure_occurrence, key: "if(domain = 'Procedure', event_key, null)", missing: skip }
+      procedure:
+        { lookup: procedure_occurrence, key: "if(domain = 'Procedure', event_key, null)", missing: skip }
       measurement: { lookup: measurement, key: "if(domain = 'Measurement', event_key, null)", missing: skip }
       observation: { lookup: observation, key: "if(domain = 'Observation', event_key, null)", missing: skip }
-      condition: { lookup: condition_occurrence, key: "if(domain = 'Condition', event_key, null)", missing: skip }
+      condition:
+        { lookup: condition_occurrence, key: "if(domain = 'Condition', event_key, null)", missing: skip }
       device: { lookup: device_exposure, key: "if(domain = 'Device', event_key, null)", missing: skip }
     columns:
       cost_event_id: coalesce(visit.id, drug.id, procedure.id, measurement.id, observation.id, condition.id, device.id)

@@ -5,11 +5,14 @@ maps:
     to: condition_occurrence
     where: domain = 'Condition'
     store_index_map: if(charge is null, null, _key) # for the claims step
+    with:
+      person: { lookup: person, key: patient }
+      visit: { lookup: visit_detail, key: visit_key, on: { person_id: person.id }, missing: empty }
     columns:
-      person_id: { lookup: person, key: patient }
-      visit_occurrence_id: { lookup: visit_occurrence, key: visit_key, missing: empty }
-      visit_detail_id: { lookup: visit_detail, key: visit_key, missing: empty }
-      provider_id: { lookup: provider, key: provider, missing: empty }
+      person_id: person.id
+      visit_occurrence_id: visit.visit_occurrence_id
+      visit_detail_id: visit.id
+      provider_id: visit.provider_id
       condition_concept_id: concept_id
       condition_start_date: start
       condition_start_datetime: start

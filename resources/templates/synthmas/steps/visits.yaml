@@ -36,6 +36,7 @@ maps:
   - from: encounters
     to: visit_detail
     store_index_map: visit_key
+    index_carries: [person_id, visit_occurrence_id, provider_id] # for its events
     columns:
       person_id: { lookup: person, key: patient }
       visit_occurrence_id: { lookup: visit_occurrence, key: visit_key }

@@ -17,11 +17,11 @@ union:
     columns:
       domain: if(domain in ('Condition', 'Procedure', 'Drug', 'Device', 'Measurement'), domain, 'Observation')
       event_key: _key
-      encounter: encounter
+      encounter: split_part(visit_key, '#', 1)
       code: code
       start: start
       # Tells apart like charges: one code, in one encounter, at one instant.
       # The encounter's own charge comes first.
-      turn: row_number() over (partition by encounter, code, start) + if(shares_visit_code, 1, 0)
+      turn: row_number() over (partition by visit_key, code, start) + if(shares_visit_code, 1, 0)
       charge: charge
       cost_with_refills: cost_with_refills

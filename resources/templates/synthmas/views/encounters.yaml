@@ -2,12 +2,13 @@ id: encounters
 description: Every encounter, in one shape for all Synthea versions.
 from: encounters.csv
 optional: true
-optional_columns: [organization, provider, base_encounter_cost, cost]
+optional_columns: [organization, provider, encounterclass, base_encounter_cost, cost]
 columns:
   id: id
   patient: patient
   # Large exports give one id to several encounters. The later ones get their row number added.
   visit_key: if(row_number() over (partition by id) = 1, id, id || '#' || _row)
+  is_twin: patient <> first_value(patient) over (partition by id rows unbounded preceding)
   class: lower(encounterclass)
   code: code
   start: start::timestamp

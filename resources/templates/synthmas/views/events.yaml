@@ -19,12 +19,11 @@ union:
             when system = 'http://loinc.org' then 'LOINC'
             else system
           end
-      visit: &visit { from: encounters, on: { id: encounter, patient: patient }, keep: first }
+      twin: &twin { from: twins, on: { id: encounter, patient: patient }, keep: first }
     columns:
       domain: coalesce(target.domain, 'Condition')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
@@ -38,12 +37,11 @@ union:
     with:
       target: { concept: code, description: description, vocabulary: LOINC }
       unit: { concept: units, description: units, vocabulary: UCUM }
-      visit: *visit
+      twin: *twin
     columns:
       domain: coalesce(target.domain, 'Observation')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
@@ -62,12 +60,12 @@ union:
     optional_columns: [start, stop, date, system, base_cost, cost]
     with:
       target: *snomed_or_system
-      visit: *visit
+      twin: *twin
+      visit: { from: encounters, on: { visit_key: "coalesce(twin.visit_key, encounter)" } }
     columns:
       domain: coalesce(target.domain, 'Procedure')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
@@ -76,7 +74,6 @@ union:
       stop: stop::timestamp
       # A code with two targets makes two rows, and only the first is charged.
       charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
-      encounter: encounter
       # The claim then holds two like charges; see `turn` in charges.yaml.
       shares_visit_code: code = visit.code and coalesce(start, date)::timestamp = visit.start
 
@@ -85,12 +82,11 @@ union:
     optional_columns: [base_cost, cost, dispenses, totalcost]
     with:
       target: { concept: code, description: description, vocabulary: RxNorm }
-      visit: *visit
+      twin: *twin
     columns:
       domain: coalesce(target.domain, 'Drug')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
@@ -101,37 +97,33 @@ union:
       refills: nullif(dispenses::integer, 0) - 1
       charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
       cost_with_refills: totalcost::double
-      encounter: encounter
 
   - from: immunizations.csv
     optional: true
     optional_columns: [base_cost, cost]
     with:
       target: { concept: code, description: description, vocabulary: CVX }
-      visit: *visit
+      twin: *twin
     columns:
       domain: coalesce(target.domain, 'Drug')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: date::timestamp
       charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
-      encounter: encounter
 
   - from: devices.csv
     optional: true
     with:
       target: { concept: code, description: description, vocabulary: SNOMED }
-      visit: *visit
+      twin: *twin
     columns:
       domain: coalesce(target.domain, 'Device')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
@@ -144,12 +136,11 @@ union:
     optional: true
     with:
       target: { concept: code, description: description, vocabulary: SNOMED }
-      visit: *visit
+      twin: *twin
     columns:
       domain: coalesce(target.domain, 'Device')
       patient: patient
-      visit_key: visit.visit_key
-      provider: visit.provider
+      visit_key: coalesce(twin.visit_key, encounter)
       code: code
       concept_id: target.concept_id
       source_concept_id: target.source_concept_id
