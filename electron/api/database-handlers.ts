@@ -24,11 +24,18 @@ export const databaseHandlers: Handlers<typeof databaseContract> = {
     return null;
   },
 
-  async exportCdm(request, { snapshot, session }) {
+  exportCdm(request, { session }) {
+    const { project } = session;
+    const path = typedPath(request.path);
     const stop = new AbortController();
     exporting.set(session, stop);
-    const { exportCdm } = await import("../run/export.ts");
-    return exportCdm(await snapshot(), { ...request, path: typedPath(request.path), signal: stop.signal });
+    const signal = AbortSignal.any([stop.signal, project.signal]);
+    // A host that quit in mid-export would leave its draft, full of patient data, beside the destination.
+    return project.beforeClosing(
+      import("../run/export.ts").then(async ({ exportCdm }) =>
+        exportCdm(await project.snapshot(), { ...request, path, signal }),
+      ),
+    );
   },
 
   cancelExport(_, { session }) {

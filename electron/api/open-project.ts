@@ -40,7 +40,7 @@ export class OpenProject {
   readonly #listeners: Listeners;
   readonly #closing = new AbortController();
   #idle = new AbortController();
-  readonly #runs = new Set<Promise<unknown>>();
+  readonly #awaited = new Set<Promise<unknown>>();
   #ownRunId: number | null = null;
   #latest: Snapshot;
   #fileChanges = 0;
@@ -121,14 +121,20 @@ export class OpenProject {
     this.#idle.abort();
     this.#idle = new AbortController();
     const beginning = begin();
-    const running = beginning.then(
-      (handle) => handle && this.#own(handle),
-      () => {},
+    void this.beforeClosing(
+      beginning.then(
+        (handle) => handle && this.#own(handle),
+        () => {},
+      ),
     );
-    this.#runs.add(running);
-    void running.then(() => this.#runs.delete(running));
     const handle = await beginning;
     return handle && { runId: handle.id };
+  }
+
+  /** Makes `close` wait for work that has to tidy up after `signal` stops it. */
+  beforeClosing<T>(work: Promise<T>): Promise<T> {
+    this.#awaited.add(work);
+    return work.finally(() => this.#awaited.delete(work));
   }
 
   /** Takes over the orphaned run, unless there is none or another process is first. */
@@ -143,7 +149,7 @@ export class OpenProject {
   async close(): Promise<void> {
     this.#closing.abort();
     if (this.#ownRunId !== null) requestAbort(this.workspace.history, this.#ownRunId);
-    await Promise.all(this.#runs);
+    await Promise.allSettled(this.#awaited);
     await this.workspace.close();
   }
 

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -41,6 +41,17 @@ test("a window's own run keeps its project open, shows on the taskbar, and is ab
   expect(host.setProgress).toHaveBeenLastCalledWith(null);
   expect((await warren(project, "history")).json[0]).toMatchObject({ id: 2, status: "aborted" });
   expect(cdmFiles(project)).toEqual(before);
+});
+
+test("quitting in mid-export stops it, and leaves none of its rows on the disk", async () => {
+  const { api, call } = openApi(await publishedChain());
+  const folder = tempFolder();
+  const exporting = call("exportCdm", { format: "parquet", path: join(folder, "cdm") });
+  await expect.poll(() => readdirSync(folder), { ...PATIENT, interval: 1 }).not.toEqual([]);
+
+  await api.close();
+  expect(readdirSync(folder)).toEqual([]);
+  expect((await exporting).problem.code).toBe("declined");
 });
 
 test("a long run's end is notified, in words that hold no data", async () => {
