@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { Theme } from "../../shared/contract/session.ts";
+import { limit } from "../platform/concurrency.ts";
 import { writeWhole } from "../platform/files.ts";
 
 const Settings = z.object({
@@ -14,7 +15,7 @@ export type Settings = z.infer<typeof Settings>;
 export class SettingsFile {
   readonly #path: string;
   #unsaved: Settings | null = null;
-  #writing: Promise<void> = Promise.resolve();
+  readonly #inTurn = limit(1);
 
   constructor(folder: string) {
     this.#path = join(folder, "settings.json");
@@ -30,7 +31,7 @@ export class SettingsFile {
   }
 
   update(change: (settings: Settings) => Partial<Settings>): Promise<void> {
-    this.#writing = this.#writing.then(async () => {
+    return this.#inTurn(async () => {
       const before = await this.read();
       const after = { ...before, ...change(before) };
       this.#unsaved = await writeWhole(this.#path, JSON.stringify(after, null, 2), 0o600).then(
@@ -38,6 +39,5 @@ export class SettingsFile {
         () => after,
       );
     });
-    return this.#writing;
   }
 }

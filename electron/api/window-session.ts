@@ -3,6 +3,8 @@ import { join } from "node:path";
 import type { AppEvent } from "../../shared/contract/events.ts";
 import type { Session } from "../../shared/contract/session.ts";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
+import { PROJECT_FILE } from "../pipeline/project-file.ts";
+import { limit } from "../platform/concurrency.ts";
 import { toProblem } from "../platform/problems.ts";
 import type { HostServices } from "./host.ts";
 import { OpenProject } from "./open-project.ts";
@@ -17,7 +19,7 @@ export class WindowSession {
   readonly #emit: (event: AppEvent) => void;
   #project: OpenProject | null = null;
   #problem: Problem | null = null;
-  #lastChange: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = limit(1);
 
   constructor(host: HostServices, emit: (event: AppEvent) => void) {
     this.#host = host;
@@ -100,7 +102,7 @@ export class WindowSession {
     return {
       project: this.#project?.summary ?? null,
       problem: this.#problem,
-      recent: recent.map((entry) => ({ ...entry, missing: !existsSync(join(entry.folder, "warren.yaml")) })),
+      recent: recent.map((entry) => ({ ...entry, missing: !existsSync(join(entry.folder, PROJECT_FILE)) })),
       theme,
       host: { kind: host.kind, canPick: Boolean(host.pickPath), canReveal: Boolean(host.revealFile) },
     };
@@ -119,11 +121,5 @@ export class WindowSession {
     this.#project = null;
     this.#problem = null;
     await project?.close();
-  }
-
-  #inTurn<T>(change: () => Promise<T>): Promise<T> {
-    const changing = this.#lastChange.then(change);
-    this.#lastChange = changing.catch(() => {});
-    return changing;
   }
 }

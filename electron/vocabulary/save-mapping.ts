@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import type { Concept } from "../../shared/model/cdm.ts";
+import { limit } from "../platform/concurrency.ts";
 import { ifExists, writeWhole } from "../platform/files.ts";
 import { literal } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
@@ -130,7 +131,7 @@ async function save(bench: Workbench, projectFolder: string, mapping: CodeMappin
   await writeWhole(path, edited(draft, rowText(draft, mapping)), (await ifExists(stat(path)))?.mode);
 }
 
-let saving: Promise<unknown> = Promise.resolve();
+const inTurn = limit(1);
 
 /**
  * Makes `concept` a code's one approved target in a Usagi save. The code's value and unit rows, and all
@@ -141,7 +142,5 @@ export function saveCodeMapping(
   projectFolder: string,
   mapping: CodeMapping,
 ): Promise<void> {
-  const saved = saving.then(() => save(bench, projectFolder, mapping));
-  saving = saved.catch(() => {});
-  return saved;
+  return inTurn(() => save(bench, projectFolder, mapping));
 }
