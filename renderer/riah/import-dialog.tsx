@@ -7,6 +7,7 @@ import { Button } from "../ui/button.tsx";
 import { Dialog, FormDialog } from "../ui/dialog.tsx";
 import { PathField } from "../ui/field.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
+import { ProjectFolderField, SourceFolderField, VocabularyField } from "../ui/project-fields.tsx";
 import { ImportSummary } from "./import-summary.tsx";
 
 type Props = { inProject: boolean; link: RiahLink | null; onClose(): void };
@@ -62,35 +63,17 @@ function ImportForm({
       />
       {!inProject && (
         <>
-          <PathField
-            label="Project folder"
+          <ProjectFolderField
             hint="A new or empty folder, or a project to import into."
-            pick={{ kind: "new-folder", title: "Choose a folder for the project" }}
-            required
             value={folder}
             onChange={type("folder")}
           />
-          <PathField
-            label="Source folder"
+          <SourceFolderField
             hint="Optional. Where the CSV files are; otherwise source/ in the project."
-            pick={{ kind: "folder", title: "Choose the source folder" }}
             value={source}
             onChange={type("source")}
           />
-          <PathField
-            label="Vocabulary"
-            hint="Optional. An Athena download as it came, zip or folder."
-            pick={[
-              {
-                kind: "file",
-                title: "Choose an Athena zip",
-                filters: [{ name: "Zip", extensions: ["zip"] }],
-              },
-              { kind: "folder", title: "Choose an Athena folder" },
-            ]}
-            value={vocabulary}
-            onChange={type("vocabulary")}
-          />
+          <VocabularyField value={vocabulary} onChange={type("vocabulary")} />
         </>
       )}
       {importing.problem && <ProblemView problem={importing.problem} />}

@@ -6,8 +6,9 @@ import { useQuery } from "../client/use-query.ts";
 import { dismissPrompt, showMode } from "../store/actions.ts";
 import { adoptSession } from "../store/sync.ts";
 import { FormDialog } from "../ui/dialog.tsx";
-import { PathField, TextField } from "../ui/field.tsx";
+import { TextField } from "../ui/field.tsx";
 import { ProblemView } from "../ui/problem-view.tsx";
+import { ProjectFolderField, SourceFolderField, VocabularyField } from "../ui/project-fields.tsx";
 
 const TEMPLATES = {
   demo: {
@@ -86,11 +87,8 @@ export function NewProjectDialog({ template }: { template: NewProject["kind"] })
       onConfirm={submit}
       onClose={dismissPrompt}
     >
-      <PathField
-        label="Project folder"
+      <ProjectFolderField
         hint="A new or empty folder. The CDM is written inside it."
-        pick={{ kind: "new-folder", title: "Choose a folder for the project" }}
-        required
         value={folder}
         onChange={setFolder}
       />
@@ -105,33 +103,17 @@ export function NewProjectDialog({ template }: { template: NewProject["kind"] })
         />
       ) : (
         <>
-          <PathField
-            label="Source folder"
+          <SourceFolderField
             hint={
               template === "synthea"
                 ? "The export's folder, with patients.csv in it."
                 : "The folder that holds your CSV files."
             }
-            pick={{ kind: "folder", title: "Choose the source folder" }}
             required
             value={source}
             onChange={setSource}
           />
-          <PathField
-            label="Vocabulary"
-            hint={`${template === "empty" ? "Optional. " : ""}An Athena download as it came, zip or folder.`}
-            pick={[
-              {
-                kind: "file",
-                title: "Choose an Athena zip",
-                filters: [{ name: "Zip", extensions: ["zip"] }],
-              },
-              { kind: "folder", title: "Choose an Athena folder" },
-            ]}
-            required={template === "synthea"}
-            value={vocabulary}
-            onChange={setVocabulary}
-          />
+          <VocabularyField required={template === "synthea"} value={vocabulary} onChange={setVocabulary} />
         </>
       )}
       {create.problem && <ProblemView problem={create.problem} />}
