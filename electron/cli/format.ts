@@ -1,5 +1,8 @@
 import { stripVTControlCharacters, styleText } from "node:util";
+import { formatCount as count, formatDuration as duration } from "../../shared/format.ts";
 import type { Run, State, StepRun } from "../../shared/model/run.ts";
+
+export { count, duration };
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -9,13 +12,6 @@ export const paint = (style: Style, text: string): string =>
 
 /** Users' text, without the control characters that a terminal would obey. */
 export const printable = (text: string): string => text.replace(/(?![\n\t])\p{Cc}/gu, "�");
-
-export const count = (value: number): string => value.toLocaleString("en-US");
-
-export function duration(ms: number): string {
-  if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 1000 ? 2 : 1)} s`;
-  return `${Math.floor(ms / 60_000)} min ${Math.floor((ms % 60_000) / 1000)} s`;
-}
 
 export function elapsed({ startedAt, finishedAt }: Run | StepRun): string {
   return startedAt

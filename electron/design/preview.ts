@@ -1,3 +1,4 @@
+import { formatCount } from "../../shared/format.ts";
 import type { Fault, Preview, PreviewRows } from "../../shared/model/design.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Selection } from "../../shared/model/project.ts";
@@ -25,9 +26,7 @@ function outcomeOf(selection: Selection, { counts }: PreviewRows, complete: bool
   const rows = complete || "rows" in tolerance ? "With these problem rows" : "At this rate of problem rows";
   return [
     ...(fails ? [`${rows}, a run would fail. Correct them, or tolerate more in the map's settings.`] : []),
-    ...(added > 0
-      ? [`Some source rows make several rows each, ${added.toLocaleString("en")} more in all.`]
-      : []),
+    ...(added > 0 ? [`Some source rows make several rows each, ${formatCount(added)} more in all.`] : []),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { formatCount } from "../../shared/format.ts";
 import type { Problem } from "../../shared/model/problem.ts";
 import type { Selection, Source } from "../../shared/model/project.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -5,7 +6,7 @@ import { expressionsIn } from "../pipeline/meaning.ts";
 import { collecting } from "../platform/problems.ts";
 
 const firstRows = ({ options }: Engine): string =>
-  `the first ${options.sampleRows?.toLocaleString("en")} rows`;
+  `the first ${formatCount(options.sampleRows ?? Infinity)} rows`;
 
 /** The names of the sources that the sample does not reach the end of. */
 async function cutShort(engine: Engine, sources: Source[]): Promise<string[]> {

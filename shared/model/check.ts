@@ -1,3 +1,5 @@
+import { formatCount } from "../format.ts";
+
 export const SEVERITIES = ["fatal", "convention", "characterization"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
@@ -217,7 +219,7 @@ export function placeOf({ table, field }: { table: string; field: string | null 
 }
 
 export function describeThreshold(threshold: Threshold): string {
-  return "percent" in threshold ? `${threshold.percent}%` : threshold.count.toLocaleString("en-US");
+  return "percent" in threshold ? `${threshold.percent}%` : formatCount(threshold.count);
 }
 
 /** Such as "3 of 1,200 rows (0.3%)". A share is never rounded to none or all. */
@@ -229,5 +231,5 @@ export function describeViolations({ name, violations, denominator }: CheckResul
   if (rounded === 100 && violations < denominator) share = ">99.9";
   const { unit } = CHECK_TYPES[name];
   if (unit === "tables" || unit === "columns") return violations > 0 ? "missing" : "present";
-  return `${violations.toLocaleString("en-US")} of ${denominator.toLocaleString("en-US")} ${unit} (${share}%)`;
+  return `${formatCount(violations)} of ${formatCount(denominator)} ${unit} (${share}%)`;
 }
