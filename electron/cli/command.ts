@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import type { Snapshot } from "../run/snapshot.ts";
 import type { Workspace } from "../run/workspace.ts";
@@ -25,6 +25,15 @@ export function projectCommand(program: Command, usage: string, description: str
     .option("--project <dir>", "the project's folder", ".")
     .option("--env <name>", "the environment (default: the first in warren.yaml)")
     .option("--json", "print one JSON value on stdout");
+}
+
+/** Reads an option that is a whole number, in digits, within limits. */
+export function wholeNumber(least = 0, most = Infinity): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    const range = most === Infinity ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
 }
 
 /** A message for the operator, on stderr. */

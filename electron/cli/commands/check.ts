@@ -1,15 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { type CheckResult, isBlocking, MOST_SAMPLES, needsAttention } from "../../../shared/model/check.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { checkText } from "../check-text.ts";
-import { EXIT, type ProjectOptions, print, projectCommand, withSnapshot } from "../command.ts";
+import { EXIT, type ProjectOptions, print, projectCommand, wholeNumber, withSnapshot } from "../command.ts";
 
 type Options = ProjectOptions & { all?: boolean; table?: string; samples?: number };
-
-function parseSamples(text: string): number {
-  if (/^[1-9]\d*$/.test(text) && Number(text) <= MOST_SAMPLES) return Number(text);
-  throw new InvalidArgumentError(`Give a number from 1 to ${MOST_SAMPLES}.`);
-}
 
 async function ofTable(checks: CheckResult[], table: string): Promise<CheckResult[]> {
   const found = checks.filter((check) => check.table === table.toLowerCase());
@@ -29,7 +24,7 @@ export function register(program: Command): void {
     .option(
       "--samples <rows>",
       "show the first violating rows of each listed check (patient data)",
-      parseSamples,
+      wholeNumber(1, MOST_SAMPLES),
     )
     .action((options: Options) =>
       withSnapshot(options, async (snapshot) => {

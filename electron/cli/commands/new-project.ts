@@ -1,14 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { print } from "../command.ts";
+import { print, wholeNumber } from "../command.ts";
 import { printable } from "../format.ts";
 
 type Output = { json?: boolean };
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("Give a whole number, in digits only.");
-  return Number(text);
-}
 
 function announce(options: Output, folder: string, typed: string, what: string): void {
   const project = printable(/^[\w./:-]+$/.test(typed) ? typed : `"${typed}"`);
@@ -58,8 +53,8 @@ export function register(program: Command): void {
   program
     .command("demo <dir>")
     .description("make a project with generated patients and a small made-up vocabulary")
-    .option("--patients <n>", "how many patients (default: 500)", wholeNumber)
-    .option("--seed <k>", "the same seed gives the same files (default: 1)", wholeNumber)
+    .option("--patients <n>", "how many patients (default: 500)", wholeNumber())
+    .option("--seed <k>", "the same seed gives the same files (default: 1)", wholeNumber())
     .option("--json", "print one JSON value on stdout")
     .action(demo);
 }

@@ -1,10 +1,5 @@
-import { type Command, InvalidArgumentError } from "commander";
-import { type ProjectOptions, print, projectCommand, say } from "../command.ts";
-
-function portNumber(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
-}
+import type { Command } from "commander";
+import { type ProjectOptions, print, projectCommand, say, wholeNumber } from "../command.ts";
 
 function untilStopped(): Promise<void> {
   return new Promise((resolve) => {
@@ -23,7 +18,7 @@ export function register(program: Command): void {
     "serve",
     "open the app in a browser on this machine; outside a project, on its welcome screen",
   )
-    .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", portNumber, 0)
+    .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", wholeNumber(0, 65_535), 0)
     .action(async (options: ProjectOptions & { port: number }, command: Command) => {
       const { serveApp } = await import("../../browser/serve-app.ts");
       const stopped = untilStopped();
