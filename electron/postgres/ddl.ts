@@ -1,4 +1,4 @@
-import type { CdmField, CdmTable } from "../../shared/model/cdm.ts";
+import { CDM_VERSIONS, type CdmField, type CdmTable } from "../../shared/model/cdm.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
 import { identifier } from "../platform/sql.ts";
 import type { Relation } from "./catalog.ts";
@@ -66,9 +66,9 @@ function alterationsOf(session: Session, field: CdmField, relation: Relation): s
 /** Gives an emptied table the columns of this CDM version, in place, so that its views and grants stay. */
 export async function reshape(session: Session, table: CdmTable, relation: Relation): Promise<void> {
   const alter = `ALTER TABLE ${session.qualified(table.name)}`;
-  const outdated = (["5.3", "5.4"] as const)
-    .flatMap((version) => cdmDefinition(version).tables.find(({ name }) => name === table.name)?.fields ?? [])
-    .filter(({ name }) => relation.columns[name] && !table.fields.some((field) => field.name === name));
+  const outdated = CDM_VERSIONS.flatMap(
+    (version) => cdmDefinition(version).tables.find(({ name }) => name === table.name)?.fields ?? [],
+  ).filter(({ name }) => relation.columns[name] && !table.fields.some((field) => field.name === name));
   for (const { name, primaryKey } of outdated) {
     if (await session.attempt(`${alter} DROP COLUMN ${identifier(name)}`, IN_USE)) continue;
     if (primaryKey)

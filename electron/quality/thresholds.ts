@@ -1,4 +1,4 @@
-import type { CdmVersion } from "../../shared/model/cdm.ts";
+import { CDM_VERSIONS, type CdmVersion } from "../../shared/model/cdm.ts";
 import { CHECK_TYPES, placeOf, type Threshold } from "../../shared/model/check.ts";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
@@ -42,7 +42,7 @@ export function readThresholds(checks: unknown, version?: CdmVersion): Threshold
   if (checks === undefined || checks === null || checks === "") return thresholds;
   if (!isMapping(checks)) throw new ProblemError(problem("this must map check names to thresholds."));
 
-  const versions: CdmVersion[] = version ? [version] : ["5.3", "5.4"];
+  const versions = version ? [version] : CDM_VERSIONS;
   const known = versions.flatMap((each) => listChecks(cdmDefinition(each), new Date()));
   const faults: string[] = [];
   for (const [name, entry] of Object.entries(checks)) {

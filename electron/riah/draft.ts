@@ -1,5 +1,5 @@
 import { parse } from "yaml";
-import type { CdmDefinition, CdmTable, CdmVersion } from "../../shared/model/cdm.ts";
+import { CDM_VERSIONS, type CdmDefinition, type CdmTable, type CdmVersion } from "../../shared/model/cdm.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
 import { digestOf } from "../platform/digest.ts";
 import { didYouMean } from "../platform/near-match.ts";
@@ -87,7 +87,7 @@ export function draftProject(spec: Spec, version: CdmVersion): { drafts: Draft[]
 }
 
 export const namedVersion = (spec: Spec): CdmVersion | undefined =>
-  (["5.3", "5.4"] as const).find((version) => spec.cdmName.toLowerCase().includes(`v${version}`));
+  CDM_VERSIONS.find((version) => spec.cdmName.toLowerCase().includes(`v${version}`));
 
 /** The version that the spec names, or else the one that has more of the fields it points at. */
 export function versionFor(spec: Spec): CdmVersion {

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { CdmVersion } from "../../shared/model/cdm.ts";
+import { CDM_VERSIONS, type CdmVersion } from "../../shared/model/cdm.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import { ifExists, writeWhole } from "../platform/files.ts";
 
-export const LINK_FILE = "riah.lock.json";
+const LINK_FILE = "riah.lock.json";
 
 /** A draft as it was last imported: the base of the next merge. `file` is where the project keeps it. */
 export type LinkedDraft = { id: string; file: string; digest: string; lines: string[] };
@@ -31,7 +31,7 @@ function isLinkedDraft(draft: Partial<LinkedDraft> | null): boolean {
 function parseLink(text: string): SpecLink | null {
   try {
     const link = JSON.parse(text.trim());
-    const sound = link.format === 1 && typeof link.spec === "string" && ["5.3", "5.4"].includes(link.cdm);
+    const sound = link.format === 1 && typeof link.spec === "string" && CDM_VERSIONS.includes(link.cdm);
     return sound && link.drafts.every(isLinkedDraft) ? link : null;
   } catch {
     return null;

@@ -1,4 +1,5 @@
-export type CdmVersion = "5.3" | "5.4";
+export const CDM_VERSIONS = ["5.3", "5.4"] as const;
+export type CdmVersion = (typeof CDM_VERSIONS)[number];
 
 export type FieldType = "integer" | "float" | "date" | "datetime" | "text";
 
