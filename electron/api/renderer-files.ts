@@ -3,7 +3,7 @@ import { extname, join } from "node:path";
 import { ifExists } from "../platform/files.ts";
 
 /** Styles may be inline because Radix and CodeMirror add their own; scripts may not. */
-export const CONTENT_SECURITY_POLICY = [
+const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self' 'unsafe-inline'",

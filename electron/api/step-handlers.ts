@@ -8,7 +8,6 @@ import { cdmDefinition } from "../cdm/definition.ts";
 import { explainStep } from "../engine/validate.ts";
 import { LIMITS } from "../pipeline/limits.ts";
 import { outputOf, partsOf, rowCount, type StepOutput } from "../plan/output.ts";
-
 import { problemsOf, type Snapshot } from "../run/snapshot.ts";
 import { withEngine } from "../run/with-engine.ts";
 import type { Handlers } from "./context.ts";

@@ -5,7 +5,7 @@ import type { Place, Selection, TableMap } from "../../shared/model/project.ts";
 /** No file's name has it. */
 const MARK = "\0";
 
-export const INDEX_KEY = "store_index_map";
+const INDEX_KEY = "store_index_map";
 
 /** Whether a join stands in a column, and not under `with`. */
 export const isInline = ({ alias }: { alias: string }): boolean => alias.startsWith("(");

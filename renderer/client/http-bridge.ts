@@ -1,7 +1,7 @@
 import type { Bridge } from "../../shared/contract/contract.ts";
 import type { Problem } from "../../shared/model/problem.ts";
 
-export const DISCONNECTED: Problem = {
+const DISCONNECTED: Problem = {
   code: "disconnected",
   message: "This page has lost its connection to Warren.",
   remedy: "If `warren serve` has stopped, start it again and open the address that it prints.",

@@ -48,7 +48,7 @@ export const MAP_KEYS = [
 
 export const isStepFile = (file: string): boolean => file.startsWith("steps/");
 
-export const listKeyOf = (file: string): string => (isStepFile(file) ? "maps" : "union");
+const listKeyOf = (file: string): string => (isStepFile(file) ? "maps" : "union");
 
 export function mappingsOf(file: string, data: Yaml): Mapping[] {
   const key = listKeyOf(file);

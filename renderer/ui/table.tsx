@@ -20,7 +20,7 @@ type TableProps<Row> = {
   empty?: string;
 };
 
-export function Pager({ offset, pageSize, total, onOffset }: Paging): ReactElement {
+function Pager({ offset, pageSize, total, onOffset }: Paging): ReactElement {
   const last = Math.max(0, Math.ceil(total / pageSize) - 1) * pageSize;
   const buttons = [
     { label: "First page", icon: ChevronsLeft, to: 0 },

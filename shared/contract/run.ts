@@ -6,7 +6,7 @@ import { method } from "./method.ts";
 import { Nothing } from "./session.ts";
 
 export const StepId = z.string().min(1).max(200);
-export const RunId = z.int().positive();
+const RunId = z.int().positive();
 
 export type Started = { runId: number };
 
