@@ -1,5 +1,6 @@
-import { link, lstat, mkdtemp, readdir, realpath, rename } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { link, lstat, mkdtemp, readdir, rename } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { CDM_VERSIONS } from "../../shared/model/cdm.ts";
 import type { ExportFormat } from "../../shared/model/database.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
@@ -11,6 +12,7 @@ import {
   makePrivateFolder,
   remove,
 } from "../platform/files.ts";
+import { isWithin, realPlace } from "../platform/paths.ts";
 
 /** Spark, Hive and Trino pass over names that begin with an underscore. */
 export const MANIFEST = "_export.json";
@@ -18,9 +20,9 @@ export const MANIFEST = "_export.json";
 export type Destination = { path: string; format: ExportFormat; force: boolean };
 
 const TABLES = new Set(
-  (["5.3", "5.4"] as const)
-    .map(cdmDefinition)
-    .flatMap(({ tables, vocabularyTables }) => [...tables, ...vocabularyTables].map(({ name }) => name)),
+  CDM_VERSIONS.map(cdmDefinition).flatMap(({ tables, vocabularyTables }) =>
+    [...tables, ...vocabularyTables].map(({ name }) => name),
+  ),
 );
 /** What file managers leave in any folder that they have shown. */
 const LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini)$/;
@@ -37,16 +39,6 @@ const taken = (path: string): ProblemError =>
 
 /** DuckDB would replay an old file's log into the new one. */
 const logOf = (path: string): string => `${path}.wal`;
-
-/** The path with links resolved, as far as it exists. */
-async function resolved(path: string): Promise<string> {
-  return (await ifExists(realpath(path))) ?? join(await resolved(dirname(path)), basename(path));
-}
-
-async function isWithin(path: string, folder: string): Promise<boolean> {
-  const way = relative(await resolved(folder), await resolved(path));
-  return !isAbsolute(way) && way.split(sep)[0] !== "..";
-}
 
 /** Something in a folder that no export would have put there. */
 async function strangerIn(folder: string, table?: string): Promise<string | undefined> {
@@ -88,7 +80,7 @@ export async function requireFree({ path, format, force }: Destination): Promise
 /** Refuses a path in any of the places that the project reads or keeps. */
 export async function requireOutside(path: string, places: string[]): Promise<void> {
   for (const place of places) {
-    if (await isWithin(path, place))
+    if (isWithin(await realPlace(path), await realPlace(place)))
       throw badPlace(`An export cannot go in ${place}, which the project uses.`);
   }
 }

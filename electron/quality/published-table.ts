@@ -4,6 +4,7 @@ import type { CdmField, CdmTable } from "../../shared/model/cdm.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Source } from "../../shared/model/project.ts";
 import { hashFile } from "../platform/file-digests.ts";
+import { isWithin } from "../platform/paths.ts";
 import { identifier, literal, parquet, readPath } from "../platform/sql.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import { readHeader } from "../source/header.ts";
@@ -39,7 +40,7 @@ const noGarble = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(gar
 
 /** A database's tables come as scratch copies, whose digests are not worth remembering. */
 export function digestOfTable(bench: Workbench, path: string): Promise<string | null> {
-  return path.startsWith(bench.scratchFolder) ? hashFile(path) : bench.digests.of(path);
+  return isWithin(path, bench.scratchFolder) ? hashFile(path) : bench.digests.of(path);
 }
 
 /** Whether the file begins with the CDM's own header, and whether anything follows it. */

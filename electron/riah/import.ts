@@ -1,5 +1,6 @@
 import { appendFile, readFile, stat } from "node:fs/promises";
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
+import { plural } from "../../shared/format.ts";
 import type { CdmVersion } from "../../shared/model/cdm.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Project } from "../../shared/model/project.ts";
@@ -10,6 +11,7 @@ import { PROJECT_FILE } from "../pipeline/project-file.ts";
 import { YamlNode } from "../pipeline/yaml-node.ts";
 import { hashFile } from "../platform/file-digests.ts";
 import { ifExists, remove, writeWhole } from "../platform/files.ts";
+import { isWithin } from "../platform/paths.ts";
 import { createEmptyProject } from "../project/create.ts";
 import { type Draft, draftProject, namedVersion, versionFor } from "./draft.ts";
 import { type LinkedDraft, readLink, type SpecLink, writeLink } from "./link.ts";
@@ -70,7 +72,7 @@ function specWarnings(spec: Spec, cdm: CdmVersion): string[] {
     namedVersion(spec) !== cdm && `The spec ${drawnFor}, and the project uses CDM ${cdm}.`,
     spec.tableArrows.length === 0 && "The spec has no table maps yet.",
     spec.danglingReferences > 0 &&
-      `The spec has ${spec.danglingReferences} unresolved reference(s). An arrow that lost an end is a to-do.`,
+      `The spec has ${plural(spec.danglingReferences, "unresolved reference")}. An arrow that lost an end is a to-do.`,
   ].filter((warning) => warning !== false);
 }
 
@@ -129,7 +131,7 @@ export async function importSpec(given: ImportRequest): Promise<RiahImport> {
 
   if (!existing) await createProject(request, cdm);
   const inner = relative(folder, path).replaceAll(sep, "/");
-  if (!isAbsolute(inner) && !inner.startsWith("../")) {
+  if (isWithin(path, folder)) {
     await keepOutOfGit(folder, inner, "A Rabbit-in-a-Hat spec holds values scanned from the source.");
   }
   for (const { file, text } of outcomes) {

@@ -1,8 +1,9 @@
 import { realpath, stat } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { CodeMap, Source } from "../../shared/model/project.ts";
 import { ifExists } from "../platform/files.ts";
+import { isWithin, realPlace } from "../platform/paths.ts";
 import type { Workbench } from "../platform/workbench.ts";
 import type { SourceFile } from "../source/files.ts";
 import { readHeader } from "../source/header.ts";
@@ -21,18 +22,10 @@ export function codeMapError(
   return new ProblemError({ code: "bad_code_map", message, remedy, file, ...place });
 }
 
-/** Where a path really leads, though its last parts may not exist yet. */
-async function realPlace(path: string): Promise<string> {
-  const parent = dirname(path);
-  if (parent === path) return path;
-  return (await ifExists(realpath(path))) ?? join(await realPlace(parent), basename(path));
-}
-
 /** A step may come from a colleague, so its code map must lie in the project, links and all. */
 export async function codeMapPath(projectFolder: string, file: string): Promise<string> {
   const path = await realPlace(resolve(projectFolder, file));
-  const inside = relative(await realpath(projectFolder), path);
-  if (!isAbsolute(inside) && inside.split(sep)[0] !== "..") return path;
+  if (isWithin(path, await realpath(projectFolder))) return path;
   throw codeMapError(
     file,
     "is outside the project.",

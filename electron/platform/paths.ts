@@ -1,0 +1,18 @@
+import { realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { ifExists } from "./files.ts";
+
+/** Where a path really leads, though its last parts, or its whole drive, may not exist. */
+export async function realPlace(path: string): Promise<string> {
+  const parent = dirname(path);
+  return (
+    (await ifExists(realpath(path))) ??
+    (parent === path ? path : join(await realPlace(parent), basename(path)))
+  );
+}
+
+/** Whether `path` is `folder` or lies in it, going by the names alone. Pass `realPlace`s to allow for links. */
+export function isWithin(path: string, folder: string): boolean {
+  const route = relative(folder, path);
+  return !isAbsolute(route) && route.split(sep)[0] !== "..";
+}
