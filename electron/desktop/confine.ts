@@ -9,7 +9,7 @@ function confineSession(session: Session): void {
   session.setPermissionCheckHandler(() => false);
   session.on("will-download", (event) => event.preventDefault());
   session.webRequest.onBeforeRequest(({ url }, answer) =>
-    answer({ cancel: !isOwnUrl(url) && !url.startsWith("devtools://") }),
+    answer({ cancel: !isOwnUrl(url) && !/^(data|devtools):/.test(url) }),
   );
 }
 
