@@ -11,7 +11,7 @@ import { decideSpellings, type ValueKind } from "../source/spelling.ts";
 import { openVocabulary, type Vocabulary } from "../vocabulary/vocabulary.ts";
 import { Parser } from "./expression/parser.ts";
 import type { Origin } from "./frame.ts";
-import type { Relation } from "./relation.ts";
+import type { BuiltView, Relation } from "./relation.ts";
 import { Sources } from "./sources.ts";
 import { Store } from "./store.ts";
 import { Types } from "./types.ts";
@@ -43,7 +43,7 @@ export class Engine {
   readonly sources: Sources;
   readonly store: Store;
   /** Views, with rows and without, by id. */
-  readonly views = new Map<string, Promise<Relation>>();
+  readonly views = new Map<string, Promise<BuiltView>>();
   readonly viewOutlines = new Map<string, Promise<Relation>>();
   /** Queries over whole tables take turns: each uses every core, and holds its rows in memory. */
   readonly heavy = limit(2);
@@ -65,6 +65,8 @@ export class Engine {
   }
 
   async preparedParser(selection: Selection): Promise<Parser> {
+    // That parses all the project's expressions, in one query.
+    await this.sources.wanted();
     await this.parser.prepare(expressionsIn(selection));
     return this.parser;
   }

@@ -27,6 +27,9 @@ export type Relation = {
   strays: string[];
 };
 
+/** A view whose rows are made, as a relation of the columns that a reader uses. */
+export type BuiltView = (used: Set<string>) => Relation;
+
 export const ROW = "";
 
 export const problemColumn = (column: string): string => identifier(`_problem ${column}`);

@@ -9,7 +9,7 @@ import { collecting, faultAt, invalidProject } from "../platform/problems.ts";
 import { identifier, literal, parquet } from "../platform/sql.ts";
 import type { Engine } from "./engine.ts";
 import { execute } from "./execute.ts";
-import { emptyRelation, problemColumn, type Relation } from "./relation.ts";
+import { type BuiltView, emptyRelation, problemColumn, type Relation } from "./relation.ts";
 import type { SelectionOptions } from "./selection.ts";
 import { PARQUET } from "./store.ts";
 import { usageOf } from "./usage.ts";
@@ -25,10 +25,10 @@ const viewOf = (engine: Engine, id: string): View =>
 
 const noIndex = (): string => "";
 
-/** The rows of a source or view, made if need be. */
-export function relationOf(engine: Engine, input: Input, used: Set<string>): Promise<Relation> {
+/** The rows of a source or view, made if need be. Its SQL need have only the `used` columns. */
+export async function relationOf(engine: Engine, input: Input, used: Set<string>): Promise<Relation> {
   if (input.kind === "source") return engine.sources.relation(input, used, false);
-  return remember(engine.views, input.id, () => buildView(engine, viewOf(engine, input.id)));
+  return (await remember(engine.views, input.id, () => buildView(engine, viewOf(engine, input.id))))(used);
 }
 
 /** Options for compiling without rows. Faults go to `problems`. */
@@ -125,11 +125,12 @@ async function buildPart(engine: Engine, part: Selection): Promise<CacheEntry<Pa
 export const unionOf = (selects: string[]): string =>
   `SELECT DISTINCT * FROM (${[...new Set(selects)].map((select) => `(${select})`).join(" UNION ALL ")})`;
 
-async function buildView(engine: Engine, view: View): Promise<Relation> {
-  const parts = await allEnded(view.parts.map((part) => buildPart(engine, part)));
-  const facts = parts.map((part) => part.facts);
-  const columns = await unitedTypes(engine, view, facts);
-  const faulty = new Set(facts.flatMap((part) => part.faulty));
+/** One SELECT over all the parts. DuckDB takes its time over every column that is named, even an unused one. */
+function selectParts(
+  parts: CacheEntry<PartFacts>[],
+  columns: [string, string][],
+  faulty: Set<string>,
+): string {
   let offset = 0;
   const selects = parts.map(({ folder, facts: part }, position) => {
     const own = new Set(part.columns.map(([name]) => name));
@@ -138,7 +139,7 @@ async function buildView(engine: Engine, view: View): Promise<Relation> {
       `${part.fansOut ? "_n" : "file_row_number"} * ${parts.length} + ${position} AS _n`,
       `${part.onlyFile === null ? "_file" : literal(part.onlyFile)} AS _file`,
       "_row",
-      ...[...columns].map(
+      ...columns.map(
         ([name, type]) => `${own.has(name) ? identifier(name) : "NULL"}::${type} AS ${identifier(name)}`,
       ),
       ...[...faulty].map(
@@ -149,25 +150,34 @@ async function buildView(engine: Engine, view: View): Promise<Relation> {
     offset += part.rows;
     return `SELECT ${selected.join(", ")} FROM ${parquet(join(folder, ROWS))}`;
   });
-  const agreed = <T>(values: T[], otherwise: T): T =>
-    new Set(values.map((value) => digestOf(value))).size === 1 ? (values[0] as T) : otherwise;
-  return {
+  return `(${selects.join("\n    UNION ALL ")})`;
+}
+
+async function buildView(engine: Engine, view: View): Promise<BuiltView> {
+  const parts = await allEnded(view.parts.map((part) => buildPart(engine, part)));
+  const facts = parts.map((part) => part.facts);
+  const columns = await unitedTypes(engine, view, facts);
+  const faulty = new Set(facts.flatMap((part) => part.faulty));
+  const [first] = facts as [PartFacts];
+  const settingsAgree = facts.every(({ settings }) => digestOf(settings) === digestOf(first.settings));
+  return (used) => ({
     key: digestOf(facts.map(({ key }) => key)),
     label: view.id,
-    sql: `(${selects.join("\n    UNION ALL ")})`,
+    sql: selectParts(
+      parts,
+      [...columns].filter(([name]) => used.has(name)),
+      faulty,
+    ),
     columns,
     absent: facts.every(({ absent }) => absent),
     faulty,
     records: facts.reduce((sum, { records }) => sum + records, 0),
     fansOut: facts.some(({ fansOut }) => fansOut),
     // Parts number their rows apart, so even from one file `_row` may run backwards.
-    onlyFile: parts.length === 1 ? (facts[0]?.onlyFile ?? null) : null,
-    settings: agreed(
-      facts.map(({ settings }) => settings),
-      engine.environment.settings,
-    ),
+    onlyFile: parts.length === 1 ? first.onlyFile : null,
+    settings: settingsAgree ? first.settings : engine.environment.settings,
     strays: parts.flatMap(({ folder, facts: part }) =>
       part.hasStrays ? [`FROM ${parquet(join(folder, STRAYS))}`] : [],
     ),
-  };
+  });
 }

@@ -13,6 +13,12 @@ export type DatabaseOptions = {
   signal?: AbortSignal;
 };
 
+/**
+ * In DuckDB 2.0 the first lifts a repeated expression out of TRY, where its errors then escape, and the second fails
+ * on ORDER BY with LIMIT over `file_row_number`.
+ */
+const UNSOUND_OPTIMIZERS = ["common_subexpressions", "late_materialization"];
+
 const MIB = 2 ** 20;
 
 function resources(): { threads: string; memory_limit: string } {
@@ -54,8 +60,7 @@ export class Database {
     await connection.run(`
       SET GLOBAL TimeZone = ${literal(options.timeZone ?? "UTC")};
       SET GLOBAL Calendar = 'gregorian';
-      -- It lifts a repeated expression out of TRY and coalesce, where its errors then escape.
-      SET disabled_optimizers = 'common_subexpressions';
+      SET disabled_optimizers = '${UNSOUND_OPTIMIZERS}';
       SET enable_external_file_cache = false;
       SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
       SET allowed_paths = [${allowed(options.files ?? [])}];
