@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { AppEvent } from "../../shared/contract/events.ts";
 import type { Started } from "../../shared/contract/run.ts";
 import type { ProjectSummary } from "../../shared/contract/session.ts";
-import type { Problem } from "../../shared/model/problem.ts";
+import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import type { Environment } from "../../shared/model/project.ts";
 import { requestAbort } from "../history/flight.ts";
 import { toProblem } from "../platform/problems.ts";
@@ -96,7 +96,14 @@ export class OpenProject {
   }
 
   /** The project as it is on disk now. */
-  snapshot(): Promise<Snapshot> {
+  async snapshot(): Promise<Snapshot> {
+    if (this.signal.aborted) {
+      throw new ProblemError({
+        code: "project_closed",
+        message: `${this.folder} was closed before this could be done, so nothing was changed.`,
+        remedy: "Open it, and try again.",
+      });
+    }
     const snapshot = takeSnapshot(this.workspace, this.environment).then((taken) => {
       if (taken.environment.name === this.environment) this.#adopt(taken);
       return taken;

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -6,6 +6,9 @@ import { createApi } from "../../electron/api/api.ts";
 import { publishedChain, slowDownLabs } from "../support/app-projects.js";
 import { cdmFiles, cdmRows, chainProject, warren } from "../support/cli.js";
 import { tempFolder, writeFiles } from "../support/folders.js";
+import { eventsProject, observations } from "../support/project.js";
+import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../support/small-vocabulary.js";
+import { afterRun } from "../support/trust.js";
 
 const PATIENT = { timeout: 60_000 };
 
@@ -52,6 +55,20 @@ test("quitting in mid-export stops it, and leaves none of its rows on the disk",
   await api.close();
   expect(readdirSync(folder)).toEqual([]);
   expect((await exporting).problem.code).toBe("declined");
+});
+
+test("a pick that is waiting its turn never lands in the project that is opened next", async () => {
+  const map = observations({ observation_concept_id: { concept: "code", vocabulary: "RxNorm" } });
+  const published = () => afterRun(eventsProject("code\nown\n", map, SMALL_VOCABULARY, WITH_VOCABULARY));
+  const [first, next] = [await published(), await published()];
+  const [{ call }, other] = [openApi(first), openApi(next)];
+  await Promise.all([call("getSession"), other.call("getSession")]);
+  const ahead = [0, 1, 2].map((offset) => other.call("pageUnmapped", { offset, limit: 1, search: "" }));
+  const choice = { system: "RxNorm", code: "own", conceptId: 20 };
+
+  await Promise.all([...ahead, call("pickConcept", choice), call("openProject", { folder: next })]);
+  expect(existsSync(join(next, "code-maps"))).toBe(false);
+  expect((await call("pickConcept", choice)).edited).toEqual(["steps/events.yaml"]);
 });
 
 test("a long run's end is notified, in words that hold no data", async () => {
