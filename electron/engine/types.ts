@@ -14,7 +14,7 @@ function explain(message: string): string {
   const cast = /VARCHAR/.test(first)
     ? " Source columns are text: cast them, as in born::date or dose::double."
     : "";
-  return `${first.replace(/ (You might need|In order to select one).*/, "")}${suggestion ? ` ${suggestion}` : cast}`;
+  return `${first.replace(/ (You might need|In order to select one).*/, "").replace(/([^.!?])$/, "$1.")}${suggestion ? ` ${suggestion}` : cast}`;
 }
 
 /** Asks DuckDB what type an expression has, which also finds those that make no sense. Nothing is executed. */

@@ -5,6 +5,7 @@ import { literal } from "../platform/sql.ts";
 import { plainReader } from "../source/spelling.ts";
 import { canBecome, exactly, isTime, KIND_NAMES, kindOf, orFail, type Target } from "./conversion.ts";
 import type { Engine } from "./engine.ts";
+import { sortKey } from "./expression/on-text.ts";
 import { canonical, NULL, nodesOf, type Tree } from "./expression/tree.ts";
 import { check, checksOf, type Frame, type Slot } from "./frame.ts";
 import { probeColumn } from "./types.ts";
@@ -58,7 +59,8 @@ export class Values {
   }
 
   async expression(expression: Expression, name: string, target?: Target, windows = false): Promise<Slot> {
-    return this.tree(await this.#engine.parser.parse(expression), { name, ...expression, windows }, target);
+    const tree = await this.#engine.parser.parse(expression);
+    return this.tree(name === "order_by" ? sortKey(tree) : tree, { name, ...expression, windows }, target);
   }
 
   async text(expression: Expression, name: string): Promise<Slot> {
@@ -135,6 +137,12 @@ export class Values {
 
   async #lower(tree: Tree, purpose: Purpose, target?: Target): Promise<Value> {
     const grouped = this.frame.grouped?.get(canonical(tree));
+    if (target && !grouped && tree.kind === "scalar" && tree.trims) {
+      // Sources come trimmed, and have a spelling. A view's text may still need the trimming.
+      const spelt = await this.#lower(tree.operands[0] as Tree, purpose, { ...target, lenient: true });
+      const plain = await this.#lower({ ...tree, trims: false }, purpose, target);
+      return { ...plain, sql: `coalesce(${spelt.sql}, ${plain.sql})` };
+    }
     const value = grouped ? ofSlot(grouped) : await this.#lowerNode(tree, purpose, target);
     if (--this.#budget < 0 || value.sql.length > MAX_SQL_LENGTH) {
       throw faultAt(
@@ -171,7 +179,8 @@ export class Values {
         const { type, lenient, operands } = tree;
         const kind = usesVariable(tree) ? undefined : kindOf(type);
         if (kind) return this.#lower(operands[0], purpose, { kind, type, lenient, explicit: true });
-        return nativeCast(await this.#lower(operands[0], purpose), type, lenient);
+        const operand = await this.#lower(operands[0], purpose);
+        return (await this.#onText(tree, [operand], purpose)) ?? nativeCast(operand, type, lenient);
       }
       case "aggregate":
         throw faultAt(
@@ -196,15 +205,30 @@ export class Values {
           const isResult = tree.kind === "choice" && tree.results.includes(position);
           operands.push(await this.#lower(operand, purpose, isResult ? target : undefined));
         }
+        const instead = await this.#onText(tree, operands, purpose);
+        if (instead) return instead;
         if (tree.kind === "comparison" && !usesVariable(tree))
           operands = await this.#comparable(tree.operands, operands, purpose);
+        const sql = tree.print(operands.map(({ sql }) => sql));
+        if (sql === operands[0]?.sql) return operands[0];
         return {
-          sql: tree.print(operands.map(({ sql }) => sql)),
+          sql,
           probe: tree.print(operands.map(({ probe }) => probe)),
           reads: operands.flatMap(({ reads }) => reads),
         };
       }
     }
+  }
+
+  async #onText(
+    tree: Tree & { onText?: Tree },
+    operands: Value[],
+    purpose: Purpose,
+  ): Promise<Value | undefined> {
+    if (!tree.onText || usesVariable(tree)) return undefined;
+    for (const operand of operands)
+      if ((await this.#typeOf(operand, purpose)) !== "VARCHAR") return undefined;
+    return this.#lower(tree.onText, purpose);
   }
 
   /** Text that is compared with a number or a date becomes one, in its own spelling. DuckDB would round it. */

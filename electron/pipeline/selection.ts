@@ -141,7 +141,8 @@ function readJoin(alias: string, node: YamlNode, project: Surroundings): Join {
 }
 
 /** Dates, times and codes. As SQL, 2020-01-31 and LOINC's 8480-6 would be subtractions. */
-const UNQUOTED_CONSTANT = /^(\d+(-\d+)+([ T][\d:.]+(Z|[-+][\d:]+)?)?|\d+\/\d+\/\d+|\d\d?(:\d\d){1,2})$/;
+export const UNQUOTED_CONSTANT =
+  /^(\d+(-\d+)+([ T][\d:.]+(Z|[-+][\d:]+)?)?|\d+\/\d+\/\d+|\d\d?(:\d\d){1,2})$/;
 
 /** Empty text is null. */
 const constant = (node: YamlNode): string => (node.isNull ? "" : node.text());

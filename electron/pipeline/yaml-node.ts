@@ -18,6 +18,8 @@ import { LIMITS } from "./limits.ts";
 
 type File = { name: string; document: Document; lines: LineCounter; anchors: Map<Node, Node>; reads: number };
 
+const QUOTE_IT = "If an expression begins with a quote, put all of it on a line of its own, under >-.";
+
 /** A value in a YAML file that knows its line. Every scalar is text, so that `007` and `no` stay as written. */
 export class YamlNode {
   readonly at: Place;
@@ -51,8 +53,9 @@ export class YamlNode {
     const tooDeep = `Values are nested over ${LIMITS.yamlNesting} deep, the limit.`;
     const [error] = document.errors;
     if (error) {
+      const hint = /at node end/.test(error.message) ? ` ${QUOTE_IT}` : "";
       const message =
-        error.code === "RESOURCE_EXHAUSTION" ? tooDeep : `This is not valid YAML: ${error.message}.`;
+        error.code === "RESOURCE_EXHAUSTION" ? tooDeep : `This is not valid YAML: ${error.message}.${hint}`;
       throw faultNear(error.pos[0], message);
     }
 
@@ -62,6 +65,9 @@ export class YamlNode {
       Node(_key, node, path) {
         const offset = node.range?.[0] ?? 0;
         if (path.filter(isNode).length > LIMITS.yamlNesting) throw faultNear(offset, tooDeep);
+        // YAML would drop the ! of `where: ! (a = b)`, and so turn the condition round.
+        if (node.tag?.startsWith("!"))
+          throw faultNear(offset, "YAML reads a leading ! as a tag. For negation, write 'not'.");
         if (node.anchor) named.set(node.anchor, node);
         const anchor = isAlias(node) && named.get(node.source);
         if (!anchor) return;
@@ -81,6 +87,15 @@ export class YamlNode {
   /** A key with nothing after it. */
   get isBlank(): boolean {
     return !this.#node || (isScalar(this.#node) && this.#node.type === "PLAIN" && !this.#node.value);
+  }
+
+  /** Blank, or one of YAML's words for null, unquoted. */
+  get isNull(): boolean {
+    const node = this.#node;
+    return (
+      this.isBlank ||
+      (isScalar(node) && node.type === "PLAIN" && /^(null|Null|NULL|~)$/.test(`${node.value}`))
+    );
   }
 
   fault(message: string, code = "invalid_format"): ProblemError {

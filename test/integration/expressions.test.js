@@ -75,6 +75,65 @@ describe("expressions", () => {
       "code = 10939881000119104": "true|false",
     }));
 
+  test("compare and sort dates by the calendar, however they are spelt, and other text by the alphabet", async () => {
+    const csv = "start,stop,code\n15.03.1980,01.04.1980,E11\n02.04.1981,30.03.1981,20200101\n";
+    await expectValues(csv, {
+      "start > '1981-01-01'": "false|true",
+      "start between '1980-01-01' and '1980-12-31'": "true|false",
+      "stop >= start": "true|false",
+      "row_number() over (order by start)": "1|2",
+      "string_agg(distinct start, ' ' order by start) over () is null": "false|false",
+      "code between '2' and '3'": "false|true",
+      "trim(start)::date": "1980-03-15|1981-04-02",
+    });
+    const unique = { key: "1", keep: "last", order_by: "start" };
+    const run = await runProject(eventsProject(csv, observations({ value_as_string: "start" }, { unique })));
+    expect(run.rows("observation", "value_as_string")).toEqual(["02.04.1981"]);
+  });
+
+  test("lose no digit to numeric or float", () =>
+    expectValues(
+      "n\n0.1\n0.0004\n",
+      { "n::numeric": "0.1|0.0004", "n::float": "0.1|0.0004" },
+      "value_as_number",
+    ));
+
+  test("read times of day and instants as datetime fields do", () =>
+    expectValues(
+      "clock,instant\n10:30 PM,2020-10-25T00:30:00Z\n09:05,15.03.1980 08:00\n",
+      {
+        "clock::time": "22:30:00|09:05:00",
+        "instant::time": "03:30:00|08:00:00",
+        "instant::timestamptz at time zone 'UTC'": "2020-10-25 00:30:00|1980-03-15 06:00:00",
+      },
+      "value_as_string",
+      { environment: { time_zone: "Europe/Helsinki" } },
+    ));
+
+  test("mean what was meant once YAML has had its way", async () => {
+    const step = `id: events
+maps:
+  - from: events.csv
+    to: observation
+    columns:
+      person_id: 1
+      observation_date: "Date of visit"
+      observation_source_value: 8480-6
+      value_as_string: { map: 8480-6, values: { 8480-6: found } }
+      qualifier_source_value: { map: 08, values: { 08: NULL } }
+      unit_source_value: { value: null }
+      value_source_value: ~
+`;
+    const run = await runProject(
+      eventsProject("id,Date of visit\n1,2020-01-31\n", [], { "steps/events.yaml": step }),
+    );
+    const fields = ["qualifier", "unit", "value", "observation"].map((name) => `${name}_source_value`);
+
+    expect(run.rows("observation", ...fields, "value_as_string", "observation_date")).toEqual([
+      ["", "", "", "8480-6", "found", "2020-01-31"],
+    ]);
+  });
+
   test("turn instants into UTC, or into the environment's time zone", async () => {
     const csv = "at\n2020-06-30T23:30:00-05:00\n2020-06-30 23:30:00.999\n";
     await expectValues(csv, { at: "2020-07-01 04:30:00|2020-06-30 23:30:00" }, "observation_datetime");

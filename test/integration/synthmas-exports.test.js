@@ -122,6 +122,15 @@ describe.skipIf(!hasSharedData)("other exports pass the audit", () => {
     expect(result.cdm.cost.length).toBeGreaterThan(1500);
   });
 
+  test("the earliest 2.x, whose encounters have no provider and no class", async () => {
+    const { patients, encounters } = readTables(EXPORT_30);
+    const result = await runSynthmas({
+      patients,
+      encounters: without(encounters, "ORGANIZATION", "PROVIDER", "PAYER", "ENCOUNTERCLASS"),
+    });
+    expect(result.cdm.visit_detail.map((row) => row.visit_detail_concept_id)).toEqual(Array(604).fill("0"));
+  });
+
   test("Synthea 3.3, where SYSTEM picks the vocabulary", async () => {
     const source = readTables(EXPORT_32);
     const systems = ["SNOMED-CT", "http://snomed.info/sct", "Unknown", ""];

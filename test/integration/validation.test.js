@@ -58,6 +58,13 @@ test.each([
   ],
   ["day\n", "day\n      Observation_Date: day\n", "8: 'Observation_Date' is given twice."],
   ["    columns", "    where: day\n    columns", "5: 'where' must be true or false"],
+  ["    columns", "    where: ! (day is null)\n    columns", "5: YAML reads a leading ! as a tag."],
+  [
+    "key: patient }",
+    "key: patient }\n      provider_id:",
+    "7: 'provider_id' needs a value. To leave it empty",
+  ],
+  ["date: day", "date: '20' || day", "If an expression begins with a quote"],
   ["    columns", "    tolerate: lots\n    columns", "5: 'tolerate' must be a count such as 10"],
   ["    columns", "    store_sequence: ../x\n    columns", "5: '../x' cannot be a name."],
   ["id: events", "id: post-automation", "1: 'post-automation' is Warren's own step."],

@@ -1,5 +1,6 @@
 import { identifier } from "../../platform/sql.ts";
 import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, RANKINGS } from "./functions.ts";
+import { sortKey } from "./on-text.ts";
 import { Objection, type Ordering, type Syntax } from "./syntax.ts";
 import { ORDER, type Tree } from "./tree.ts";
 
@@ -15,15 +16,21 @@ class Operands {
     this.#read = read;
   }
 
-  add(syntax: Syntax | undefined, before = "", after = ""): Piece {
-    const position = this.trees.push(this.#read(syntax)) - 1;
+  add(syntax: Syntax | undefined, before = "", after = "", wrap = (tree: Tree) => tree): Piece {
+    const position = this.trees.push(wrap(this.#read(syntax))) - 1;
     return (operands) => `${before}${operands[position]}${after}`;
   }
 
-  orders(orders: Ordering[] = []): Piece[] {
+  /** With DISTINCT, SQL sorts by nothing but the arguments as they stand. */
+  orders(orders: Ordering[] = [], distinct = false): Piece[] {
     return orders.map(({ type, null_order, expression }) => {
       const nulls = /FIRST/.test(null_order) ? "NULLS FIRST" : "NULLS LAST";
-      return this.add(expression, "", ` ${type === "DESCENDING" ? "DESC" : "ASC"} ${nulls}`);
+      return this.add(
+        expression,
+        "",
+        ` ${type === "DESCENDING" ? "DESC" : "ASC"} ${nulls}`,
+        distinct ? undefined : sortKey,
+      );
     });
   }
 
@@ -84,9 +91,13 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   const name = checkedName(syntax);
   const operands = new Operands(read);
   if (AGGREGATES.has(name)) {
-    const print = orderedCall(name, syntax, operands, operands.orders(syntax.order_bys?.orders), [
-      sourceOrder,
-    ]);
+    const print = orderedCall(
+      name,
+      syntax,
+      operands,
+      operands.orders(syntax.order_bys?.orders, syntax.distinct),
+      [sourceOrder],
+    );
     return { kind: "aggregate", operands: operands.trees, print };
   }
   if (syntax.distinct || syntax.filter || syntax.order_bys?.orders) {
@@ -104,7 +115,7 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   if (name === "greatest" || name === "least")
     return { kind: "choice", operands: trees, results: [...trees.keys()], print };
   if (name !== "nullif" || !first || !second || trees.length > 2)
-    return { kind: "scalar", operands: trees, print };
+    return { kind: "scalar", operands: trees, print, trims: /^[lr]?trim$/.test(name) && trees.length === 1 };
   // nullif(dose, 'NA') compares the text, and only what is left becomes a number.
   const blank: Tree = { kind: "comparison", operands: [first, second], print: ([a, b]) => `(${a} = ${b})` };
   return {
@@ -128,7 +139,7 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
     "PARTITION BY ",
     (syntax.partitions ?? []).map((key) => operands.add(key)),
   );
-  const orders = operands.orders(syntax.orders);
+  const orders = operands.orders(syntax.orders, syntax.distinct);
   const { start = "", end = "" } = syntax;
   const unit = /_(ROWS|RANGE|GROUPS)$/.exec(end)?.[1] ?? /_(ROWS|RANGE|GROUPS)$/.exec(start)?.[1] ?? "ROWS";
   const [from, to] = [
@@ -143,7 +154,7 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
   const readsFrame = AGGREGATES.has(name) || /^(first|last|nth)_value$/.test(name);
   const keepsTies =
     RANKINGS.has(name) || (readsFrame && (unit !== "ROWS" || /GROUP|TIES/.test(exclusion ?? "")));
-  const ownOrder = operands.orders(syntax.arg_orders);
+  const ownOrder = operands.orders(syntax.arg_orders, syntax.distinct);
   const tieBreak = (keepsTies && readsFrame) || ownOrder.length > 0 ? [...orders, sourceOrder] : [];
   const call = orderedCall(name, syntax, operands, ownOrder, RANKINGS.has(name) ? [] : tieBreak);
   const orderBy = clause(" ORDER BY ", keepsTies ? orders : [...orders, sourceOrder]);

@@ -1,5 +1,6 @@
 import type { Expression } from "../../../shared/model/project.ts";
 import { LIMITS } from "../../pipeline/limits.ts";
+import { UNQUOTED_CONSTANT } from "../../pipeline/selection.ts";
 import type { Database } from "../../platform/database.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
@@ -29,15 +30,24 @@ function soleExpression({ error, error_message, statements = [] }: Parsed): Synt
     node && Object.keys(node).every((key) => BARE_SELECT.includes(key)) && node.from_table?.type === "EMPTY";
   if (!bare || !first || second || first.alias) {
     throw new Objection(
-      'This is not one SQL expression. Write a column whose name has spaces in "double quotes".',
+      `This is not one SQL expression. Write a column whose name has spaces in "double quotes", and if it stands alone, as '"its name"'.`,
     );
   }
   return first;
 }
 
+/** Without one of these, words side by side are no expression. */
+const SQL_WORDS =
+  /\b(and|or|not|is|isnull|notnull|in|like|ilike|glob|similar|between|when|collate|interval|at time zone|as|from)\b/i;
+
 /** Most expressions are a lone name or number, which needs no parser. It also lets `end` or `order` be a column. */
 function simpleSyntax(text: string): Syntax | null {
+  if (UNQUOTED_CONSTANT.test(text) || /^0\d+$/.test(text))
+    return { class: "CONSTANT", type: "", literal: { kind: "STRING", text } };
   if (/^\d+$/.test(text)) return { class: "CONSTANT", type: "", literal: { kind: "INTEGER", text } };
+  // YAML strips the quotes from "Date of birth".
+  if (/^\p{L}[\p{L}\p{N}_]*( [\p{L}\p{N}_]+)+$/u.test(text) && !SQL_WORDS.test(text))
+    return { class: "COLUMN_REF", type: "", column_names: [text] };
   if (!/^[a-z_]\w*(\.[a-z_]\w*)?$/i.test(text) || /^(null|true|false)$/i.test(text)) return null;
   return { class: "COLUMN_REF", type: "", column_names: text.split(".") };
 }

@@ -2,6 +2,7 @@ import { LIMITS } from "../../pipeline/limits.ts";
 import { identifier } from "../../platform/sql.ts";
 import { readCall, readWindow } from "./calls.ts";
 import { BARE_FUNCTIONS, objectionTo } from "./functions.ts";
+import { rangeComparison, timeCast } from "./on-text.ts";
 import { Objection, type Syntax } from "./syntax.ts";
 import { NULL, nodesOf, type Tree, textLiteral } from "./tree.ts";
 
@@ -52,6 +53,8 @@ function readType(syntax: Syntax | undefined): string {
   if (!/^[A-Z][A-Z\d_ ]*$/.test(name)) throw new Objection("This type is not allowed in a step.");
   const details = syntax?.children?.map(readType);
   if (name === "LIST") return `${details}[]`;
+  // In DuckDB a bare NUMERIC keeps three decimals, and a FLOAT seven digits, so that 0.0004 and 0.1 would change.
+  if (!details && /^(NUMERIC|DEC|DECIMAL|FLOAT4?|REAL)$/.test(name)) return "DOUBLE";
   return details ? `${name}(${details})` : name;
 }
 
@@ -91,13 +94,14 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
         ? { kind: "variable", name: identifier(`lambda ${name}`) }
         : { kind: "column", path };
     }
-    case "CAST":
-      return {
-        kind: "cast",
-        operands: [read(syntax.child)],
-        type: readType(syntax.type_expr),
-        lenient: syntax.try_cast === true,
-      };
+    case "CAST": {
+      const [value, type, lenient] = [
+        read(syntax.child),
+        readType(syntax.type_expr),
+        syntax.try_cast === true,
+      ];
+      return { kind: "cast", operands: [value], type, lenient, onText: timeCast(value, type, lenient) };
+    }
     case "FUNCTION":
       return readCall(syntax, read);
     case "WINDOW":
@@ -107,19 +111,18 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
     case "COMPARISON": {
       const operator = COMPARISONS[syntax.type];
       if (!operator) throw unsupported(syntax);
-      return {
-        kind: "comparison",
-        operands: [read(syntax.left), read(syntax.right)],
-        print: ([a, b]) => `(${a} ${operator} ${b})`,
-      };
+      const operands = [read(syntax.left), read(syntax.right)];
+      const print = ([a, b]: string[]): string => `(${a} ${operator} ${b})`;
+      return /THAN/.test(syntax.type)
+        ? rangeComparison(operands, print)
+        : { kind: "comparison", operands, print };
     }
     case "BETWEEN":
-      return {
-        kind: "comparison",
-        operands: [syntax.input, syntax.lower, syntax.upper].map(read),
-        print: ([value, low, high]) =>
+      return rangeComparison(
+        [syntax.input, syntax.lower, syntax.upper].map(read),
+        ([value, low, high]) =>
           `(${value} ${/NOT/.test(syntax.type) ? "NOT " : ""}BETWEEN ${low} AND ${high})`,
-      };
+      );
     case "CASE": {
       const branches = (syntax.case_checks ?? []).flatMap((check) => [check.when_expr, check.then_expr]);
       const operands = [...branches, syntax.else_expr].map(read);

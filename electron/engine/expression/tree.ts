@@ -1,7 +1,13 @@
 import { remember } from "../../platform/concurrency.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 
-type Printable = { operands: Tree[]; print(operands: string[]): string };
+type Operation = {
+  operands: Tree[];
+  /** Stands in for it where all its operands are text. */
+  onText?: Tree;
+};
+
+type Printable = Operation & { print(operands: string[]): string };
 
 /** A user's expression, reduced to what compiling must know. The SQL that runs is printed from this, never copied. */
 export type Tree =
@@ -11,10 +17,11 @@ export type Tree =
   | { kind: "variable"; name: string }
   /** param('name'), vocabulary_version() or cdm_version(). */
   | { kind: "setting"; name: string; argument?: string }
-  | { kind: "cast"; operands: [Tree]; type: string; lenient: boolean }
+  | ({ kind: "cast"; operands: [Tree]; type: string; lenient: boolean } & Pick<Operation, "onText">)
   /** Its value is one of the operands at `results`, so converting it means converting those. */
   | ({ kind: "choice"; results: number[] } & Printable)
-  | ({ kind: "comparison" | "scalar" | "aggregate" | "window" } & Printable);
+  /** If it `trims`, its value is the same date or number as its operand's. */
+  | ({ kind: "comparison" | "scalar" | "aggregate" | "window"; trims?: boolean } & Printable);
 
 /** The column that puts rows in source order. */
 export const ORDER = "_k";

@@ -1,0 +1,53 @@
+import type { Tree } from "./tree.ts";
+
+// What some expressions mean on text, where SQL's own meaning would depend on how a file spells its dates.
+
+type Print = (operands: string[]) => string;
+
+const scalar = (operands: Tree[], print: Print): Tree => ({ kind: "scalar", operands, print });
+
+const timestamp = (text: Tree, lenient: boolean): Tree => ({
+  kind: "cast",
+  operands: [text],
+  type: "TIMESTAMP",
+  lenient,
+});
+
+/** <, > or BETWEEN: dates go by the calendar, and other text by the alphabet. */
+export function rangeComparison(operands: Tree[], print: Print): Tree {
+  const plain: Tree = { kind: "comparison", operands, print };
+  if (operands.some((tree) => tree.kind === "literal" && !/^\d{4}-\d\d-\d\d/.test(tree.text ?? "")))
+    return plain;
+  const dates = operands.map((operand) => timestamp(operand, true));
+  const onText = scalar([scalar(dates, print), scalar(operands, print)], (sql) => `coalesce(${sql})`);
+  return { ...plain, onText };
+}
+
+/** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
+export function sortKey(value: Tree): Tree {
+  const onText = scalar(
+    [value, timestamp(value, true)],
+    ([text, date]) =>
+      `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text} ELSE coalesce(${date}::VARCHAR, ${text}) END`,
+  );
+  return { kind: "scalar", operands: [value], print: ([sql]) => `${sql}`, onText };
+}
+
+/** A cast to a time of day or an instant. DuckDB's would drop a "PM", ignore the time zone, or take ISO dates only. */
+export function timeCast(text: Tree, type: string, lenient: boolean): Tree | undefined {
+  if (type === "TIME") {
+    const onSomeDay = scalar([text], ([clock]) => `('2000-01-01 ' || ${clock})`);
+    return scalar(
+      [timestamp(text, true), timestamp(onSomeDay, lenient)],
+      (sql) => `CAST(coalesce(${sql}) AS TIME)`,
+    );
+  }
+  if (!/^TIMESTAMP(TZ| WITH TIME ZONE)$/.test(type)) return undefined;
+  // An hour repeats when the clocks go back, so an instant must not pass through local time.
+  return scalar(
+    [text, timestamp(text, lenient)],
+    ([written, local]) => `coalesce(
+      CASE WHEN regexp_matches(${written}, '^\\d{4}-.*:.*(Z|[-+][\\d:]+|\\w/\\w+)$') THEN TRY_CAST(${written} AS TIMESTAMPTZ) END,
+      CAST(${local} AS TIMESTAMPTZ))`,
+  );
+}
