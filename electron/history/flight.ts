@@ -133,6 +133,10 @@ export class Flight {
     return this.#history.run(this.id) as Run;
   }
 
+  get ended(): boolean {
+    return this.#ended;
+  }
+
   get deaths(): number {
     return this.#column("deaths") as number;
   }

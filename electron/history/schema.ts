@@ -1,5 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { ProblemError } from "../../shared/model/problem.ts";
+import { errorCode } from "../platform/files.ts";
 
 /** Each entry takes the file from one format to the next. A released entry never changes. */
 const MIGRATIONS = [
@@ -69,7 +70,7 @@ async function useWriteAheadLog(db: Sqlite.Database): Promise<void> {
       db.pragma("journal_mode = WAL");
       return;
     } catch (error) {
-      if ((error as { code?: string }).code !== "SQLITE_BUSY" || tries === 500) throw error;
+      if (errorCode(error) !== "SQLITE_BUSY" || tries === 500) throw error;
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
   }
@@ -84,6 +85,9 @@ export async function openHistoryFile(path: string): Promise<Sqlite.Database> {
     return db;
   } catch (error) {
     db.close();
+    // With no room even for its shared-memory file, SQLite says only "disk I/O error".
+    if (errorCode(error) === "SQLITE_IOERR_SHMSIZE")
+      throw Object.assign(new Error(`no room to open ${path}`), { code: "SQLITE_FULL" });
     throw error;
   }
 }

@@ -14,6 +14,13 @@ export async function fileSignature(path: string): Promise<string | null> {
   return stats && signatureOf(stats);
 }
 
+/** Whether two signatures give one size and modification time, as after a remount or a careful copy. */
+export function looksUnedited(one: string | null, other: string | null): boolean {
+  if (!one || !other) return false;
+  const [[size, time], [otherSize, otherTime]] = [one.split(":"), other.split(":")];
+  return size === otherSize && Math.abs(Number(time) - Number(otherTime)) < 2e6;
+}
+
 /** Sees each chunk of a file as it is hashed, which spares a second read. */
 export type Observer = (bytes: Buffer) => void;
 

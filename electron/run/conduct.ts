@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
+import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import { POST_AUTOMATION } from "../../shared/model/project.ts";
 import type { Run } from "../../shared/model/run.ts";
 import type { Journal } from "../cdm/backend.ts";
@@ -113,6 +114,12 @@ async function sourceBytes({ environment }: Snapshot): Promise<number> {
   return (await Promise.all(files.map(({ path }) => stat(path)))).reduce((sum, { size }) => sum + size, 0);
 }
 
+const leftUnfinished = (runId: number, cause: Problem): ProblemError =>
+  new ProblemError({
+    ...cause,
+    remedy: `${cause.remedy} Run ${runId} is left unfinished until then: 'warren resume' settles it.`,
+  });
+
 /** Runs `work` as the owner of a run, then clears up after it and lets go. */
 export function ownRun(workspace: Workspace, flight: Flight, work: () => Promise<void>): RunHandle {
   const done = (async () => {
@@ -120,6 +127,8 @@ export function ownRun(workspace: Workspace, flight: Flight, work: () => Promise
       await work();
       await Promise.allSettled([tidy(workspace, flight.id), workspace.digests.save()]);
       return flight.run;
+    } catch (error) {
+      throw flight.ended ? error : leftUnfinished(flight.id, toProblem(error));
     } finally {
       flight.release();
     }

@@ -3,7 +3,7 @@ import { ProblemError } from "../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION } from "../../shared/model/project.ts";
 import type { Flight, Kickoff } from "../history/flight.ts";
 import { digestOf } from "../platform/digest.ts";
-import { fileSignature } from "../platform/file-digests.ts";
+import { fileSignature, looksUnedited } from "../platform/file-digests.ts";
 import { mapStepsOf } from "./plan.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -75,12 +75,13 @@ export class InputWatch {
     for (const file of Object.keys({ ...then.files, ...now.files })) {
       const [old, found] = [then.files[file], now.files[file]];
       if (!old || !found) throw changed(file, when);
-      if (
-        old.signature !== found.signature &&
-        old.digest !== (await workspace.digests.of(resolve(workspace.folder, file), this.#signal))
-      ) {
-        throw changed(file, when);
-      }
+      // Without a digest no finished step has read the file, so two versions of it cannot be mixed.
+      const same =
+        old.signature === found.signature ||
+        (old.digest
+          ? old.digest === (await workspace.digests.of(resolve(workspace.folder, file), this.#signal))
+          : looksUnedited(old.signature, found.signature));
+      if (!same) throw changed(file, when);
       old.signature = found.signature;
     }
   }
