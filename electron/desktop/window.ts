@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { BrowserWindow, screen } from "electron";
 import { createApi } from "../api/api.ts";
+import { withFirstRun } from "../api/first-run.ts";
 import { resourcePath } from "../platform/resources.ts";
-import { withFirstRun } from "../scripts/first-run.ts";
 import { connect } from "./ipc.ts";
 import { offerTextMenu } from "./menu.ts";
 import { askBeforeClosing, loadPage, reportLoadFailures } from "./prompts.ts";

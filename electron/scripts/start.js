@@ -6,6 +6,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { createApi } from "../api/api.ts";
+import { withFirstRun } from "../api/first-run.ts";
 import { startBrowserHost } from "../browser/server.ts";
 import { browserServices } from "../browser/services.ts";
 import { PROJECT_FILE } from "../pipeline/project-file.ts";
@@ -13,7 +14,6 @@ import { toProblem } from "../platform/problems.ts";
 import { createDemoProject } from "../project/create.ts";
 import { root } from "./bundles.js";
 import { downloadElectron, hasDisplay, installedElectron } from "./electron-binary.js";
-import { withFirstRun } from "./first-run.ts";
 import { openBrowser } from "./open-browser.js";
 
 /** An Electron that fails sooner than this never showed a window. */
