@@ -33,7 +33,9 @@ export class WindowSession {
   }
 
   get ownRunId(): number | null {
-    return this.#project?.ownRunId ?? null;
+    const id = this.#project?.ownRunId ?? null;
+    // The history shows a run's end a moment before its owner lets go, which closing the project waits for.
+    return id !== null && this.project.workspace.history.run(id)?.status === "running" ? id : null;
   }
 
   async start(project?: { folder: string; environment?: string }): Promise<void> {

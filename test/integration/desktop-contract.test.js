@@ -9,10 +9,7 @@ import { sampleInput } from "../support/sample-input.js";
 test("every method of the contract answers through the built preload and main, in plain data", async () => {
   const project = chainProject();
   const { warren, ask, finished } = await launchDesktop(["--project", project]);
-  const reopen = () =>
-    expect
-      .poll(async () => (await warren.call("openProject", { folder: project })).ok, { timeout: 30_000 })
-      .toBe(true);
+  const reopen = () => ask("openProject", { folder: project });
   expect(await finished((await ask("startFullRun")).runId)).toBe("succeeded");
   await reopen();
   expect(cdmRows(project, "person").length).toBeGreaterThan(0);
