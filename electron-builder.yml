@@ -55,6 +55,8 @@ mac:
 linux:
   target: [AppImage, tar.gz]
   executableName: warren-desktop
+  # Unless given a list, the AppImage's menu entry passes --no-sandbox on every system.
+  executableArgs: []
   syncDesktopName: true
   category: Science
   synopsis: CSV health data to an OMOP CDM, offline

@@ -2,7 +2,7 @@ import "../platform/thread-pool.ts";
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { app } from "electron";
+import { app, dialog } from "electron";
 import { confine } from "./confine.ts";
 import { installMenu } from "./menu.ts";
 import { registerScheme, serveRenderer } from "./scheme.ts";
@@ -62,6 +62,12 @@ function quitInOrder(): void {
   });
 }
 
+/** Electron only logs a rejection, and would stay on without a window, holding the lock against every later launch. */
+function giveUp(error: unknown): void {
+  dialog.showErrorBox("Warren could not open its window.", String(error));
+  app.exit(1);
+}
+
 function start(launch: Launch): void {
   if (process.platform === "win32") app.setAppUserModelId(APP_ID);
   registerScheme();
@@ -73,6 +79,7 @@ function start(launch: Launch): void {
     open(launch);
     app.on("activate", () => show());
   });
+  started.catch(giveUp);
   app.on(
     "second-instance",
     (_event, _argv, _folder, other) => void started.then(() => show(other as Launch)),

@@ -170,6 +170,20 @@ describe("opening and closing", () => {
     expect((await cli(desktop.project, "status")).json.latestRun.status).toBe("aborted");
   });
 
+  test("a first window that cannot be made is reported, and the app does not stay on unseen", async () => {
+    const { electron } = await launchDesktop([], {
+      prepare({ screen, dialog, app }) {
+        screen.getPrimaryDisplay = () => {
+          throw new Error("no display");
+        };
+        dialog.showErrorBox = vi.fn();
+        app.exit = vi.fn();
+      },
+    });
+    expect(electron.dialog.showErrorBox).toHaveBeenCalledWith(expect.any(String), "Error: no display");
+    expect(electron.app.exit).toHaveBeenCalledWith(1);
+  });
+
   test("on macOS the app outlives its last window, and the Dock opens another", async () => {
     const { window, seen, app } = await launchDesktop([], { platform: "darwin" });
     window.close();

@@ -53,11 +53,12 @@ export function pageOf(window) {
   return { warren, ask, finished };
 }
 
-/** Starts the built main process against the stand-in, and quits it when the test ends. */
+/** Starts the built main process against the stand-in, which `prepare` may alter, and quits it when the test ends. */
 export async function launchDesktop(args = [], { platform = process.platform, ...options } = {}) {
   const { main = await builtMain(), appData = tempFolder(), isFirstInstance = true, resourcesPath } = options;
   const standIn = electronStandIn({ appData, isFirstInstance });
   const { electron, seen, answers } = standIn;
+  options.prepare?.(electron);
   const real = createRequire(main);
   const env = { ...process.env, WARREN_SETTINGS: undefined, UV_THREADPOOL_SIZE: undefined };
   const own = { argv: ["warren-desktop", ...args], env, platform, resourcesPath };
