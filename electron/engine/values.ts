@@ -87,10 +87,14 @@ export class Values {
   }
 
   /** Computes the operands of an aggregate or window first, where their problems can be caught row by row. */
-  async overRows(tree: Extract<Tree, { print: unknown }>, purpose: Purpose): Promise<Omit<Slot, "origin">> {
+  async overRows(tree: Extract<Tree, { print: unknown }>, purpose: Purpose): Promise<Slot> {
+    const within = { ...purpose, windows: tree.kind === "window" };
+    const extreme = tree.kind === "choice" ? undefined : tree.extreme?.();
+    if (extreme && (await this.#typeOf(await this.#lower(extreme.of, within), purpose)) === "VARCHAR")
+      return this.overRows(extreme.onText as typeof tree, purpose);
     const operands: Value[] = [];
     for (const operand of tree.operands) {
-      const value = await this.#lower(operand, { ...purpose, windows: tree.kind === "window" });
+      const value = await this.#lower(operand, within);
       operands.push(value.reads.length > 0 ? ofSlot(await this.#keep(value, purpose)) : value);
     }
     const reads = operands.flatMap((operand) => operand.reads);
@@ -99,10 +103,15 @@ export class Values {
       probe: tree.print(operands.map(({ probe }) => probe)),
       reads,
     };
+    const type = await this.#typeOf(value, purpose);
+    const picked =
+      tree.kind !== "choice" && type === "VARCHAR" ? operands[tree.picks ?? -1]?.slot?.origin : undefined;
     return {
       name: purpose.name,
       sql: value.sql,
-      type: await this.#typeOf(value, purpose),
+      type,
+      // Text taken from another row keeps its column's spelling, though not that row's file.
+      origin: picked && { ...picked, byFile: false },
       checks: checksOf(reads),
     };
   }

@@ -42,7 +42,7 @@ export class YamlNode {
 
   static parse(name: string, text: string): YamlNode {
     const lines = new LineCounter();
-    const document = parseDocument(text, {
+    const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
       schema: "failsafe",
       lineCounter: lines,
       uniqueKeys: false,
@@ -53,6 +53,12 @@ export class YamlNode {
     const tooDeep = `Values are nested over ${LIMITS.yamlNesting} deep, the limit.`;
     const [error] = document.errors;
     if (error) {
+      const space = text.indexOf("\u00a0");
+      if (space >= 0 && lines.linePos(space).line === lines.linePos(error.pos[0]).line)
+        throw faultNear(
+          space,
+          "This line has a no-break space, as pasted text may. Type a plain one in its place.",
+        );
       const hint = /at node end/.test(error.message) ? ` ${QUOTE_IT}` : "";
       const message =
         error.code === "RESOURCE_EXHAUSTION" ? tooDeep : `This is not valid YAML: ${error.message}.${hint}`;

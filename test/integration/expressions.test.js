@@ -80,6 +80,10 @@ describe("expressions", () => {
     await expectValues(csv, {
       "start > '1981-01-01'": "false|true",
       "start between '1980-01-01' and '1980-12-31'": "true|false",
+      "max(start) over ()": "02.04.1981|02.04.1981",
+      "nullif(start, '1980-03-15')": "|02.04.1981",
+      "start in ('0000-00-00', '1981-04-02')": "false|true",
+      "(lag(start) over (order by start))::date": "|1980-03-15",
       "stop >= start": "true|false",
       "row_number() over (order by start)": "1|2",
       "string_agg(distinct start, ' ' order by start) over () is null": "false|false",

@@ -65,6 +65,7 @@ test.each([
     "7: 'provider_id' needs a value. To leave it empty",
   ],
   ["date: day", "date: '20' || day", "If an expression begins with a quote"],
+  ["id: events", "id:\u00a0events", "1: This line has a no-break space"],
   ["    columns", "    tolerate: lots\n    columns", "5: 'tolerate' must be a count such as 10"],
   ["    columns", "    store_sequence: ../x\n    columns", "5: '../x' cannot be a name."],
   ["id: events", "id: post-automation", "1: 'post-automation' is Warren's own step."],

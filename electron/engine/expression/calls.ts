@@ -1,8 +1,8 @@
 import { identifier } from "../../platform/sql.ts";
-import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, RANKINGS } from "./functions.ts";
-import { sortKey } from "./on-text.ts";
+import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, PICKERS, RANKINGS } from "./functions.ts";
+import { equality, sortKey } from "./on-text.ts";
 import { Objection, type Ordering, type Syntax } from "./syntax.ts";
-import { ORDER, type Tree } from "./tree.ts";
+import { type Extreme, ORDER, type Tree } from "./tree.ts";
 
 type Read = (syntax: Syntax | undefined) => Tree;
 type Piece = (operands: string[]) => string;
@@ -35,8 +35,15 @@ class Operands {
   }
 
   arguments(syntax: Syntax): Piece[] {
-    return (syntax.arguments ?? []).map(({ name, expression }) =>
-      this.add(expression, name ? `${identifier(name)} := ` : ""),
+    const sortsBySecond =
+      !syntax.distinct && /^(arg_?(min|max)|(min|max)_by)/i.test(syntax.function_name ?? "");
+    return (syntax.arguments ?? []).map(({ name, expression }, position) =>
+      this.add(
+        expression,
+        name ? `${identifier(name)} := ` : "",
+        "",
+        sortsBySecond && position === 1 ? sortKey : undefined,
+      ),
     );
   }
 }
@@ -76,6 +83,25 @@ function orderedCall(
     `${identifier(name)}(${distinct}${clause("", given)(sql)}${orderBy(sql)}${nulls})${filter?.(sql) ?? ""}`;
 }
 
+/** Asked just before the arguments are read. A third argument, such as lag's default, brings other values in. */
+function pickedOperand(name: string, syntax: Syntax, operands: Operands): number | undefined {
+  return PICKERS.has(name) && (syntax.arguments?.length ?? 0) <= 2 ? operands.trees.length : undefined;
+}
+
+function extremeOf(name: string, syntax: Syntax, read: Read): Extreme | undefined {
+  const [argument, more] = syntax.arguments ?? [];
+  if ((name !== "min" && name !== "max") || !argument || more) return undefined;
+  return () => ({
+    of: read(argument.expression),
+    onText: read({
+      ...syntax,
+      function_name: `arg_${name}`,
+      arguments: [argument, argument],
+      distinct: false,
+    }),
+  });
+}
+
 function readSetting(name: string, trees: Tree[]): Tree {
   const [first] = trees;
   if (name !== "param" && !first) return { kind: "setting", name };
@@ -91,14 +117,16 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   const name = checkedName(syntax);
   const operands = new Operands(read);
   if (AGGREGATES.has(name)) {
-    const print = orderedCall(
-      name,
-      syntax,
-      operands,
-      operands.orders(syntax.order_bys?.orders, syntax.distinct),
-      [sourceOrder],
-    );
-    return { kind: "aggregate", operands: operands.trees, print };
+    const order = operands.orders(syntax.order_bys?.orders, syntax.distinct);
+    const picks = pickedOperand(name, syntax, operands);
+    const print = orderedCall(name, syntax, operands, order, [sourceOrder]);
+    return {
+      kind: "aggregate",
+      operands: operands.trees,
+      print,
+      picks,
+      extreme: extremeOf(name, syntax, read),
+    };
   }
   if (syntax.distinct || syntax.filter || syntax.order_bys?.orders) {
     throw new Objection(`${name} is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY.`);
@@ -117,7 +145,7 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   if (name !== "nullif" || !first || !second || trees.length > 2)
     return { kind: "scalar", operands: trees, print, trims: /^[lr]?trim$/.test(name) && trees.length === 1 };
   // nullif(dose, 'NA') compares the text, and only what is left becomes a number.
-  const blank: Tree = { kind: "comparison", operands: [first, second], print: ([a, b]) => `(${a} = ${b})` };
+  const blank = equality([first, second], ([a, b]) => `(${a} = ${b})`);
   return {
     kind: "choice",
     operands: [blank, first],
@@ -156,12 +184,15 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
     RANKINGS.has(name) || (readsFrame && (unit !== "ROWS" || /GROUP|TIES/.test(exclusion ?? "")));
   const ownOrder = operands.orders(syntax.arg_orders, syntax.distinct);
   const tieBreak = (keepsTies && readsFrame) || ownOrder.length > 0 ? [...orders, sourceOrder] : [];
+  const picks = pickedOperand(name, syntax, operands);
   const call = orderedCall(name, syntax, operands, ownOrder, RANKINGS.has(name) ? [] : tieBreak);
   const orderBy = clause(" ORDER BY ", keepsTies ? orders : [...orders, sourceOrder]);
   const frame: Piece = (sql) =>
     readsFrame ? ` ${unit} BETWEEN ${from(sql)} AND ${to(sql)}${exclusion ?? ""}` : "";
   return {
     kind: "window",
+    picks,
+    extreme: extremeOf(name, syntax, read),
     operands: operands.trees,
     print: (sql) => `${call(sql)} OVER (${partitions(sql)}${orderBy(sql)}${frame(sql)})`,
   };

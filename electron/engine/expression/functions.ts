@@ -30,6 +30,11 @@ export const AGGREGATES = ORDERLESS_AGGREGATES.union(
     sumkahan var_pop var_samp variance variant_group_object`),
 );
 
+/** Their value is that of their first argument, in one of the rows. */
+export const PICKERS = names(`
+  min max first last any_value arbitrary arg_min arg_max argmin argmax min_by max_by
+  lag lead first_value last_value nth_value`);
+
 /** Window functions that give tied rows one value, so that ties need no breaking. */
 export const RANKINGS = names("rank dense_rank rank_dense percent_rank cume_dist");
 

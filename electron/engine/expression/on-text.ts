@@ -23,6 +23,13 @@ export function rangeComparison(operands: Tree[], print: Print): Tree {
   return { ...plain, onText };
 }
 
+/** = or IN: text stays as written, unless it is held against a date such as '1900-01-01'. */
+export function equality(operands: Tree[], print: Print): Tree {
+  return operands.some((tree) => tree.kind === "literal")
+    ? rangeComparison(operands, print)
+    : { kind: "comparison", operands, print };
+}
+
 /** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
 export function sortKey(value: Tree): Tree {
   const onText = scalar(

@@ -2,7 +2,7 @@ import { LIMITS } from "../../pipeline/limits.ts";
 import { identifier } from "../../platform/sql.ts";
 import { readCall, readWindow } from "./calls.ts";
 import { BARE_FUNCTIONS, objectionTo } from "./functions.ts";
-import { rangeComparison, timeCast } from "./on-text.ts";
+import { equality, rangeComparison, timeCast } from "./on-text.ts";
 import { Objection, type Syntax } from "./syntax.ts";
 import { NULL, nodesOf, type Tree, textLiteral } from "./tree.ts";
 
@@ -113,9 +113,8 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
       if (!operator) throw unsupported(syntax);
       const operands = [read(syntax.left), read(syntax.right)];
       const print = ([a, b]: string[]): string => `(${a} ${operator} ${b})`;
-      return /THAN/.test(syntax.type)
-        ? rangeComparison(operands, print)
-        : { kind: "comparison", operands, print };
+      if (/DISTINCT/.test(syntax.type)) return { kind: "comparison", operands, print };
+      return (/THAN/.test(syntax.type) ? rangeComparison : equality)(operands, print);
     }
     case "BETWEEN":
       return rangeComparison(
@@ -168,11 +167,7 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
       }
       if (/^COMPARE_(NOT_)?IN$/.test(syntax.type)) {
         const operator = syntax.type === "COMPARE_IN" ? "IN" : "NOT IN";
-        return {
-          kind: "comparison",
-          operands,
-          print: ([value, ...list]) => `(${value} ${operator} (${list.join(", ")}))`,
-        };
+        return equality(operands, ([value, ...list]) => `(${value} ${operator} (${list.join(", ")}))`);
       }
       const print = OPERATORS[syntax.type];
       if (print) return { kind: "scalar", operands, print };

@@ -9,6 +9,9 @@ type Operation = {
 
 type Printable = Operation & { print(operands: string[]): string };
 
+/** Of min or max: its argument, and the call that stands in where that is text. */
+export type Extreme = () => { of: Tree; onText: Tree };
+
 /** A user's expression, reduced to what compiling must know. The SQL that runs is printed from this, never copied. */
 export type Tree =
   | { kind: "column"; path: string[] }
@@ -21,7 +24,13 @@ export type Tree =
   /** Its value is one of the operands at `results`, so converting it means converting those. */
   | ({ kind: "choice"; results: number[] } & Printable)
   /** If it `trims`, its value is the same date or number as its operand's. */
-  | ({ kind: "comparison" | "scalar" | "aggregate" | "window"; trims?: boolean } & Printable);
+  | ({
+      kind: "comparison" | "scalar" | "aggregate" | "window";
+      trims?: boolean;
+      extreme?: Extreme;
+      /** The operand that its value is taken from, unchanged, in some row. */
+      picks?: number;
+    } & Printable);
 
 /** The column that puts rows in source order. */
 export const ORDER = "_k";
