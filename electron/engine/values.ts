@@ -1,5 +1,4 @@
 import type { Expression, Place } from "../../shared/model/project.ts";
-import { didYouMean } from "../platform/near-match.ts";
 import { faultAt } from "../platform/problems.ts";
 import { literal } from "../platform/sql.ts";
 import { plainReader } from "../source/spelling.ts";
@@ -7,35 +6,16 @@ import { canBecome, exactly, isTime, KIND_NAMES, kindOf, orFail, type Target } f
 import type { Engine } from "./engine.ts";
 import { sortKey } from "./expression/on-text.ts";
 import { canonical, NULL, nodesOf, type Tree } from "./expression/tree.ts";
-import { check, checksOf, type Frame, type Slot } from "./frame.ts";
-import { probeColumn } from "./types.ts";
+import { checksOf, type Frame, type Slot } from "./frame.ts";
+import { resolveColumn } from "./resolve-column.ts";
+import { addGuarded, doomOf, eitherDooms, nativeCast, ofSlot, type Value } from "./value.ts";
 
 /** What is being compiled, for messages. Only `columns` may look at other rows. */
 export type Purpose = { name: string; at: Place; text: string; windows?: boolean };
 
-type Value = {
-  sql: string;
-  /** SQL of the same type, over typed stand-ins for the columns. */
-  probe: string;
-  type?: string;
-  reads: Slot[];
-  /** It is just this slot. */
-  slot?: Slot;
-  /** It converts one slot, and this does the same without failing. */
-  gentle?: { sql: string; reason: string };
-};
-
 // Some forms repeat their operands, so a short expression can grow without bound.
 const MAX_NODES = 200_000;
 const MAX_SQL_LENGTH = 2 ** 21;
-
-const ofSlot = (slot: Slot): Value => ({
-  sql: slot.sql,
-  probe: probeColumn(slot.type),
-  type: slot.type,
-  reads: [slot],
-  slot,
-});
 
 /**
  * Compiles expressions into columns of a frame. Unguarded, a bad value fails the query, and clean data pays
@@ -125,22 +105,7 @@ export class Values {
     const column = [...new Set(reads.map((slot) => slot.name))].join(", ") || name;
     if (!this.#guarded) return { name: column, type, checks, sql: this.frame.add(name, value.sql) };
 
-    const sql = this.frame.add(name, value.gentle?.sql ?? `TRY(${value.sql})`);
-    const shown =
-      reads.length > 0 ? `concat_ws(', ', ${reads.map((slot) => slot.sql)})` : literal(purpose.text);
-    const failure = value.gentle
-      ? check(
-          `(${reads[0]?.sql} IS NOT NULL AND ${sql} IS NULL)`,
-          column,
-          shown,
-          `${value.gentle.reason}, as ${name} needs`,
-        )
-      : check(
-          `CASE WHEN ${sql} IS NULL THEN TRY(${value.sql} IS NULL) IS NULL END`,
-          column,
-          shown,
-          `does not give a valid ${name} in ${purpose.text.replace(/\s+/g, " ").slice(0, 200)}`,
-        );
+    const { sql, failure } = addGuarded(this.frame, value, column, purpose);
     return { name: column, type, sql, checks: [...checks, failure] };
   }
 
@@ -150,7 +115,11 @@ export class Values {
       // Sources come trimmed, and have a spelling. A view's text may still need the trimming.
       const spelt = await this.#lower(tree.operands[0] as Tree, purpose, { ...target, lenient: true });
       const plain = await this.#lower({ ...tree, trims: false }, purpose, target);
-      return { ...plain, sql: `coalesce(${spelt.sql}, ${plain.sql})` };
+      return {
+        ...plain,
+        sql: `coalesce(${spelt.sql}, ${plain.sql})`,
+        doomed: plain.doomed && `${spelt.sql} IS NULL AND ${plain.doomed}`,
+      };
     }
     const value = grouped ? ofSlot(grouped) : await this.#lowerNode(tree, purpose, target);
     if (--this.#budget < 0 || value.sql.length > MAX_SQL_LENGTH) {
@@ -169,7 +138,7 @@ export class Values {
   async #lowerNode(tree: Tree, purpose: Purpose, target?: Target): Promise<Value> {
     switch (tree.kind) {
       case "column":
-        return ofSlot(this.#resolve(tree.path, purpose));
+        return ofSlot(resolveColumn(this.frame, tree.path, purpose.at));
       case "literal":
         return {
           sql: tree.sql,
@@ -224,6 +193,7 @@ export class Values {
           sql,
           probe: tree.print(operands.map(({ probe }) => probe)),
           reads: operands.flatMap(({ reads }) => reads),
+          doomed: this.#guarded ? doomOf(tree, operands) : undefined,
         };
       }
     }
@@ -301,6 +271,10 @@ export class Values {
       probe: `CAST(NULL AS ${target.type})`,
       type: /^(DATE|TIMESTAMP|DOUBLE|INTEGER|BIGINT)$/.test(target.type) ? target.type : undefined,
       reads: value.reads,
+      doomed: eitherDooms([
+        value.doomed,
+        certain || !this.#guarded ? undefined : `${original} IS NOT NULL AND ${sql} IS NULL`,
+      ]),
       gentle:
         !certain && original === value.slot?.sql
           ? { sql, reason: `is not ${KIND_NAMES[target.kind]}` }
@@ -318,42 +292,8 @@ export class Values {
       )
     );
   }
-
-  #resolve(path: string[], purpose: Purpose): Slot {
-    const { frame } = this;
-    const [first = "", second] = path;
-    const scope = second === undefined ? frame.columns : frame.aliases.get(first);
-    const name = second ?? first;
-    const slot = path.length <= 2 ? scope?.get(name) : undefined;
-    if (slot && !frame.grouped) return slot;
-    const fault = (message: string, remedy?: string): Error => {
-      const error = faultAt(purpose.at, "unknown_column", message, remedy);
-      error.problem.column = path.join(".");
-      return error;
-    };
-    if (slot) throw fault(`'${path.join(".")}' must be in 'group_by', or inside an aggregate such as max().`);
-    if (!scope || path.length > 2) {
-      throw fault(
-        `Nothing under 'with' before this is called '${first}'.${didYouMean(first, frame.aliases.keys())}`,
-      );
-    }
-    const relation =
-      second === undefined
-        ? frame.relation
-        : [...scope.values()].find(({ origin }) => origin)?.origin?.relation;
-    const names = [...(relation?.columns ?? scope).keys()];
-    throw fault(
-      `${relation?.label ?? first} has no column '${name}'.${didYouMean(name, names) || ` It has ${names.slice(0, 40).join(", ")}.`}`,
-      `Correct the name. For constant text, write { value: ${name} }; for a column that only some files have, list it under 'optional_columns'.`,
-    );
-  }
 }
 
 function usesVariable(tree: Tree): boolean {
   return [...nodesOf(tree)].some(({ kind }) => kind === "variable");
-}
-
-function nativeCast(value: Value, type: string, lenient = false): Value {
-  const cast = (sql: string): string => `${lenient ? "TRY_CAST" : "CAST"}(${sql} AS ${type})`;
-  return { sql: cast(value.sql), probe: cast(value.probe), reads: value.reads };
 }

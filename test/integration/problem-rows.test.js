@@ -87,6 +87,21 @@ test("an error in any function is a problem of its row alone", async () => {
   ]);
 });
 
+test("beside rows that fail, a bad value that its row never reaches is no problem", async () => {
+  const spared = [
+    "coalesce(a, b)",
+    "if(a = '1', a, b)",
+    "coalesce(try(b::double), a::double)",
+    "if(a = '1' or b::double > 0, 1, 0)",
+    "coalesce(nullif(b, 'junk'), a)",
+  ];
+  const maps = spared.map((value) => observations({ value_as_number: value }, { tolerate: 1 }));
+  const run = await runProject(eventsProject("a,b\n1,junk\nbad,bad\n", maps));
+
+  expect(run.rows("observation", "value_as_number")).toEqual(spared.map(() => "1.0"));
+  expect((await rejectsOf(run.folder, "events")).map(({ line }) => line)).toEqual(spared.map(() => 3));
+});
+
 test("long free text is cut by characters and counted, and a long code is rejected", async () => {
   const map = {
     from: "places.csv",

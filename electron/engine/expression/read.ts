@@ -72,7 +72,7 @@ function readLogic(operator: "AND" | "OR", operands: Tree[]): Tree {
       : (term: string) => `WHEN ${term} THEN true`;
   const lazy = (terms: string[]): string =>
     `CASE ${terms.slice(0, -1).map(decided).join(" ")} ELSE ${plain(terms)} END`;
-  return { kind: "scalar", operands, print: operands.some(mayFail) ? lazy : plain };
+  return { kind: "scalar", operands, surelyTries: 1, print: operands.some(mayFail) ? lazy : plain };
 }
 
 /** Reads DuckDB's syntax tree. Whatever is not named here is refused, which is what confines a step. */
@@ -151,6 +151,7 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
       const names = parameters.map((parameter) => `${parameter?.column_names?.[0]}`.toLowerCase());
       return {
         kind: "scalar",
+        surelyTries: 0,
         operands: [readTree(syntax.expr, [...variables, ...names], depth + 1)],
         print: ([body]) => `lambda ${names.map((name) => identifier(`lambda ${name}`))}: ${body}`,
       };
@@ -170,7 +171,13 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
         return equality(operands, ([value, ...list]) => `(${value} ${operator} (${list.join(", ")}))`);
       }
       const print = OPERATORS[syntax.type];
-      if (print) return { kind: "scalar", operands, print };
+      if (print)
+        return {
+          kind: "scalar",
+          operands,
+          print,
+          surelyTries: syntax.type === "OPERATOR_TRY" ? 0 : undefined,
+        };
       throw unsupported(syntax);
     }
     default:

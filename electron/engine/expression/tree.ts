@@ -7,7 +7,11 @@ type Operation = {
   onText?: Tree;
 };
 
-type Printable = Operation & { print(operands: string[]): string };
+type Printable = Operation & {
+  print(operands: string[]): string;
+  /** How many operands, from the first, are evaluated for every row and fail it if they fail. The default is all. */
+  surelyTries?: number;
+};
 
 /** Of min or max: its argument, and the call that stands in where that is text. */
 export type Extreme = () => { of: Tree; onText: Tree };
