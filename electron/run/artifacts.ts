@@ -44,10 +44,19 @@ export async function findAlterations({
   environment,
   backend,
   publication,
+  signal,
 }: Snapshot): Promise<Alterations> {
   const none = { tables: new Map(), files: new Map() };
   if (!publication) return none;
   const { generation } = publication;
+  if (signal) {
+    // Tables whose digests are not known are read now, where an abort can stop it.
+    const tableFiles = Object.keys(generation.tables).flatMap((table) => backend.fileOf(table) ?? []);
+    await Promise.allSettled(
+      tableFiles.map((file) => workspace.digests.of(join(workspace.paths.data, file), signal)),
+    );
+    signal.throwIfAborted();
+  }
   const [tables, files] = await Promise.all([
     generation.location === backend.location
       ? backend.alterations(generation)

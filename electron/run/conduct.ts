@@ -34,7 +34,7 @@ const closeQuietly = (voyage: Voyage): Promise<void> => voyage.close().catch(() 
 
 async function stageSteps({ snapshot, engine, flight, stop, resumed }: Voyage): Promise<Journal> {
   const { plan } = flight;
-  const inputs = new InputWatch(snapshot, flight, stop.signal);
+  const inputs = new InputWatch(snapshot, flight);
   if (resumed)
     await inputs.requireSameAsKickoff(
       plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
@@ -79,7 +79,8 @@ function stageRestore(
 
 /** Takes a run to its commit. Otherwise ends it, having first freed the disk that it took, and returns false. */
 async function reachCommit(voyage: Voyage): Promise<boolean> {
-  const { snapshot, engine, flight, stop } = voyage;
+  const { engine, flight, stop } = voyage;
+  const snapshot = { ...voyage.snapshot, signal: stop.signal };
   const { workspace } = snapshot;
   const endWatch = watchAbort(flight, stop);
   try {
@@ -89,7 +90,7 @@ async function reachCommit(voyage: Voyage): Promise<boolean> {
     ]);
     const journal = await (flight.run.trigger === "restore"
       ? stageRestore(snapshot, engine, flight.id, stop.signal)
-      : stageSteps(voyage));
+      : stageSteps({ ...voyage, snapshot }));
     if (flight.commit(journal)) return true;
     throw ABORTED;
   } catch (error) {

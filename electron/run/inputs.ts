@@ -55,10 +55,8 @@ export class InputWatch {
   readonly #snapshot: Snapshot;
   readonly #flight: Flight;
   readonly #kickoff: Kickoff;
-  readonly #signal: AbortSignal;
 
-  constructor(snapshot: Snapshot, flight: Flight, signal: AbortSignal) {
-    this.#signal = signal;
+  constructor(snapshot: Snapshot, flight: Flight) {
     this.#snapshot = snapshot;
     this.#flight = flight;
     this.#kickoff = flight.kickoff;
@@ -66,7 +64,7 @@ export class InputWatch {
 
   /** On resume. A file that was only touched or moved is the same input, if its digest got recorded in time. */
   async requireSameAsKickoff(mayRun: string[]): Promise<void> {
-    const { workspace } = this.#snapshot;
+    const { workspace, signal } = this.#snapshot;
     const [then, now] = [this.#kickoff, await surveyInputs(this.#snapshot, mayRun)];
     const when = `since run ${this.#flight.id} began`;
     for (const name of Object.keys({ ...then.definitions, ...now.definitions })) {
@@ -79,7 +77,7 @@ export class InputWatch {
       const same =
         old.signature === found.signature ||
         (old.digest
-          ? old.digest === (await workspace.digests.of(resolve(workspace.folder, file), this.#signal))
+          ? old.digest === (await workspace.digests.of(resolve(workspace.folder, file), signal))
           : looksUnedited(old.signature, found.signature));
       if (!same) throw changed(file, when);
       old.signature = found.signature;

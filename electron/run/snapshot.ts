@@ -31,6 +31,8 @@ export type Snapshot = {
   publication: Publication | null;
   generation: Generation | null;
   previous: Generation | null;
+  /** Within a run: its abort, which long reads of files heed. */
+  signal?: AbortSignal;
 };
 
 export function pickEnvironment({ environments }: Project, name: string | undefined): Environment {

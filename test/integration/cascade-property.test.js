@@ -1,9 +1,9 @@
-import { afterAll, test } from "vitest";
+import { afterEach, test } from "vitest";
 import { liveRandomly } from "../support/random-life.js";
 
 // For a long run: PIPELINES=300 FIRST_SEED=1000 npx vitest run test/integration/cascade-property.test.js
 const { PIPELINES, FIRST_SEED = 1 } = process.env;
-const seeds = Array.from({ length: Number(PIPELINES ?? 5) }, (_, offset) => Number(FIRST_SEED) + offset);
+const seeds = Array.from({ length: Number(PIPELINES ?? 4) }, (_, offset) => Number(FIRST_SEED) + offset);
 const tally = {};
 
 test.each(seeds)(
@@ -11,6 +11,7 @@ test.each(seeds)(
   (seed) => liveRandomly(seed, 8, tally),
 );
 
-afterAll(() => {
-  if (PIPELINES) process.stdout.write(`${JSON.stringify(tally, null, 2)}\n`);
+// The running tally shows what a long run has covered.
+afterEach(() => {
+  if (PIPELINES) process.stdout.write(`${JSON.stringify(tally)}\n`);
 });

@@ -123,6 +123,15 @@ test("a resumed cascade does not slide outside its scope, even to a stale step",
   expect(stepIn(run, "prescriptions").failureReason).toBe("rerun_skip_outside_cascade");
 });
 
+test("a follow-up that had begun is finished on resume, though its cause has gone", async () => {
+  const project = await publishedChain();
+  const periods = "data/csv_cdm/dev/observation_period.csv";
+  editFile(project, periods, /$/, "edited");
+  await killAt(project, RERUN_PERSON, AT.stepEnd("post-automation"));
+  editFile(project, periods, "edited", "");
+  expect(stepsThatRan(await resume(project))).toEqual(["person", "post-automation"]);
+});
+
 describe("an orphan", () => {
   test("shows as running and orphaned, refuses other runs, and is ended by abort", async () => {
     const { project, older } = await orphan();

@@ -38,6 +38,13 @@ test("restore puts back tables, indexes, sequences and effective state, and a se
   expect(await staleIn(project)).toEqual({});
 });
 
+test("of two restores started together, the second does not undo the first", async () => {
+  const { project, older } = await twoGenerations();
+  const results = await Promise.all([1, 2].map(() => warren(project, "restore", "--yes")));
+  expect(results.map(({ code }) => code).sort()).toEqual([0, 3]);
+  expect(published(project)).toEqual(older);
+});
+
 test("a cascade after a restore reads the restored index maps", async () => {
   const { project, older } = await twoGenerations();
   await restore(project);

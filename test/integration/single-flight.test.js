@@ -1,15 +1,16 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, symlinkSync, truncateSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { abortRun } from "../../electron/run/abort.ts";
+import { startFullRun } from "../../electron/run/start.ts";
 import { chainProject, warren } from "../support/cli.js";
 import { AT, editedChain, latestRun, RERUN_PERSON, reached, startWithFaults } from "../support/faults.js";
 import { editFile, repository, tempFolder } from "../support/folders.js";
 import { eventsProject, inSnapshot, observations } from "../support/project.js";
 import { published } from "../support/published.js";
-import { statusOf, stepIn } from "../support/runs.js";
+import { publishedChain, statusOf, stepIn } from "../support/runs.js";
 
 /** A re-run of person that waits at an event until `release`, which gives its result. */
 async function heldAt(project, at) {
@@ -90,6 +91,20 @@ test("abort, from another process, interrupts a long query", async () => {
   expect(json).toMatchObject({ status: "aborted", abortRequested: true });
   expect(stepIn(await statusOf(project), "events").state).toBe("aborted");
   expect(published(project)).toEqual({});
+});
+
+test("abort does not wait for a vast published file to be compared", async () => {
+  const project = await publishedChain();
+  // Sparse, so it takes no room; reading it would outlast the test.
+  truncateSync(join(project, "data/csv_cdm/dev/note.csv"), 2 ** 40);
+  const run = await inSnapshot(project, async (snapshot) => {
+    const { id, done } = await startFullRun(snapshot);
+    const { history } = snapshot.workspace;
+    await expect.poll(() => history.stepRun(id, "person").status, { timeout: 60_000 }).toBe("succeeded");
+    await abortRun(snapshot.workspace);
+    return done;
+  });
+  expect(run.status).toBe("aborted");
 });
 
 const olderNode = process.env.PATH.split(delimiter)

@@ -109,30 +109,40 @@ export const EDITS = {
   },
 };
 
+function lookupsOf(map) {
+  const person = { lookup: "person", key: "patient", missing: map.missing };
+  if (!map.findsVisit || !EVENTS[map.table].visit) return { person };
+  const visit = { lookup: "visit_occurrence", key: "patient", missing: "empty" };
+  return { person, visit: map.offset < 20 ? visit : { ...visit, on: { person_id: "person.id" } } };
+}
+
 function columnsOf(map) {
   if (map.table === "person") return { year_of_birth: "year(day::date)", person_source_value: "patient" };
-  const { dates, witness, visit } = EVENTS[map.table];
+  const { dates, witness } = EVENTS[map.table];
   return {
-    person_id: { lookup: "person", key: "patient", missing: map.missing },
+    person_id: "person.id",
     ...Object.fromEntries(dates.map((field) => [field, "day"])),
     [witness]: "patient",
     ...(map.table === "condition_occurrence" && { condition_concept_id: 1 + map.offset }),
     ...(map.table === "visit_occurrence" && map.mapsPreceding && { preceding_visit_occurrence_id: "_row" }),
-    ...(visit &&
-      map.findsVisit && {
-        visit_occurrence_id: { lookup: "visit_occurrence", key: "patient", missing: "empty" },
-      }),
+    ...(lookupsOf(map).visit && { visit_occurrence_id: "visit.id" }),
   };
 }
+
+const INDEXES = {
+  person: { store_index_map: "patient" },
+  visit_occurrence: { store_index_map: "patient", index_carries: ["person_id"] },
+};
 
 function yamlOf(map, { numbering }) {
   const numbered = EVENTS[map.table]?.keyless ? "default" : numbering[map.table];
   return {
     from: map.file,
     to: map.table,
+    ...(map.table !== "person" && { with: lookupsOf(map) }),
     where: `patient <> '${map.without}'`,
     tolerate: map.strict ? 0 : 1000,
-    ...(map.stores && ["person", "visit_occurrence"].includes(map.table) && { store_index_map: "patient" }),
+    ...(map.stores && INDEXES[map.table]),
     ...(numbered !== "default" && numbered !== "own" && { store_sequence: numbered }),
     columns: {
       ...(numbered === "own" && { [`${map.table}_id`]: `${map.offset} + 20 - _row` }),
