@@ -37,6 +37,12 @@ export async function requireSyntheaExport(source: string): Promise<void> {
     if (await namesBirthdate(patients)) return;
     throw refusal("is not a Synthea export: its patients.csv has no BIRTHDATE column");
   }
+  if ((await listFolder(source)).some((entry) => /^patients-\d+\.csv$/i.test(entry))) {
+    throw refusal(
+      "is split into numbered files",
+      "Join the parts of each file under one header, or export without exporter.csv.max_lines_per_file.",
+    );
+  }
   for (const place of USUAL_PLACES) {
     const inner = join(source, place);
     if (await patientsFile(inner)) throw refusal("has no patients.csv", `Did you mean ${inner}?`);

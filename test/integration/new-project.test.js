@@ -104,9 +104,10 @@ test.each([
   ["source", "csv/patients.csv", /is not a folder/],
   ["source", ".", /no patients\.csv.*Did you mean .*csv\?/],
   ["source", "clinic", /no BIRTHDATE column/],
+  ["source", "parts", /split into numbered files/],
   ["vocabulary", "clinic", /no vocabulary at/],
 ])("a %s of %s is refused, with the cause", async (key, path, cause) => {
-  const inputs = tempFolder({ ...INPUTS, "clinic/patients.csv": "id,born\n" });
+  const inputs = tempFolder({ ...INPUTS, "clinic/patients.csv": "id,born\n", "parts/patients-1.csv": "" });
   const request = { folder: join(inputs, "p"), ...inputsIn(inputs), [key]: join(inputs, path) };
   const { problem } = await createSyntheaProject(request).catch((error) => error);
   expect(`${problem.message} ${problem.remedy}`).toMatch(cause);
