@@ -1,4 +1,4 @@
-import { link, lstat, mkdtemp, readdir, rename } from "node:fs/promises";
+import { chmod, copyFile, link, lstat, mkdtemp, readdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { CDM_VERSIONS } from "../../shared/model/cdm.ts";
 import type { ExportFormat } from "../../shared/model/database.ts";
@@ -6,13 +6,13 @@ import { ProblemError } from "../../shared/model/problem.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
 import {
   errorCode,
+  flushFile,
   flushFolder,
   ifExists,
   listFolder,
   makePrivateFolder,
   remove,
 } from "../platform/files.ts";
-import { isWithin, realPlace } from "../platform/paths.ts";
 
 /** Spark, Hive and Trino pass over names that begin with an underscore. */
 export const MANIFEST = "_export.json";
@@ -77,14 +77,6 @@ export async function requireFree({ path, format, force }: Destination): Promise
   if (!force && (await listFolder(path)).some((name) => !LITTER.test(name))) throw taken(path);
 }
 
-/** Refuses a path in any of the places that the project reads or keeps. */
-export async function requireOutside(path: string, places: string[]): Promise<void> {
-  for (const place of places) {
-    if (isWithin(await realPlace(path), await realPlace(place)))
-      throw badPlace(`An export cannot go in ${place}, which the project uses.`);
-  }
-}
-
 function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -102,6 +94,20 @@ export async function makeDraftFolder(path: string): Promise<string> {
     if (pid && !isRunning(Number(pid))) await remove(join(parent, name));
   }
   return mkdtemp(join(parent, `${prefix}${process.pid}-`));
+}
+
+/** Copies a file so that it appears whole or not at all, for only its owner to read. */
+export async function copyWhole(from: string, path: string): Promise<void> {
+  const draft = await makeDraftFolder(path);
+  try {
+    const made = join(draft, "copy");
+    await copyFile(from, made);
+    await chmod(made, 0o600);
+    await flushFile(made);
+    await rename(made, path);
+  } finally {
+    await remove(draft);
+  }
 }
 
 async function placeFile(made: string, { path, force }: Destination): Promise<void> {

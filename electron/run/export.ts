@@ -1,21 +1,17 @@
-import { join, sep } from "node:path";
+import { join } from "node:path";
+import { plural } from "../../shared/format.ts";
 import type { ExportResult } from "../../shared/model/database.ts";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
 import { vocabularyRows } from "../cdm/vocabulary-rows.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Store } from "../engine/store.ts";
-import {
-  type Destination,
-  makeDraftFolder,
-  putInPlace,
-  requireFree,
-  requireOutside,
-} from "../export/destination.ts";
+import { type Destination, makeDraftFolder, putInPlace, requireFree } from "../export/destination.ts";
 import { type ExportTable, writeDuckDb, writeParquet } from "../export/writers.ts";
 import type { Generation } from "../plan/output.ts";
 import { remove } from "../platform/files.ts";
 import { findAlterations } from "./artifacts.ts";
+import { guardOutput } from "./guard-output.ts";
 import { runPipelineFirst } from "./plan.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { lostSteps, staleReasons } from "./staleness.ts";
@@ -63,7 +59,7 @@ async function vet(snapshot: Snapshot, generation: Generation, ignoreEdits: bool
       ? [
           warning(
             "stale_export",
-            `The export is of run ${generation.runId}, and ${stale.length} step(s) have gone stale since (${reasons.join("; ")}).`,
+            `The export is of run ${generation.runId}, and ${plural(stale.length, "step has", "steps have")} gone stale since (${reasons.join("; ")}).`,
             "Re-run the stale steps, and export again, for a current one.",
           ),
         ]
@@ -102,19 +98,10 @@ async function write(engine: Engine, generation: Generation, request: ExportRequ
 
 /** Exports the published generation from its stored rows, which no run changes, with the environment's vocabulary. */
 export async function exportCdm(snapshot: Snapshot, request: ExportRequest): Promise<ExportResult> {
-  const { generation, workspace, project } = snapshot;
+  const { generation } = snapshot;
   const { path, format, signal } = request;
   if (!generation) throw new ProblemError(runPipelineFirst("Nothing has been published in this environment"));
-  const { data, ...kept } = workspace.paths;
-  await requireOutside(path, [
-    ...Object.values(kept),
-    ...["csv_cdm", "indexes", "project-id"].map((name) => join(data, name)),
-    ...["warren.yaml", "steps", "views"].map((name) => join(workspace.folder, name)),
-    // Sources may lie in the project's own folder.
-    ...project.environments
-      .flatMap(({ source, vocabulary }) => [source, vocabulary ?? source])
-      .filter((place) => !`${workspace.folder}${sep}`.startsWith(`${place}${sep}`)),
-  ]);
+  await guardOutput(snapshot, path);
   await requireFree(request);
   const warnings = await vet(snapshot, generation, request.ignoreEdits);
 

@@ -1,6 +1,4 @@
-import { copyFile, mkdir, realpath } from "node:fs/promises";
-import { basename, dirname, extname, isAbsolute, join, relative, sep } from "node:path";
-import { ProblemError } from "../../shared/model/problem.ts";
+import { join } from "node:path";
 import type {
   Diff,
   Flow,
@@ -10,8 +8,8 @@ import type {
   SourceRows,
   Unmapped,
 } from "../../shared/model/trust.ts";
+import { copyWhole } from "../export/destination.ts";
 import type { Publication } from "../history/history.ts";
-import { ifExists } from "../platform/files.ts";
 import { diffEditions } from "../trust/diff.ts";
 import { type Edition, openEdition } from "../trust/edition.ts";
 import { traceFlow } from "../trust/flow.ts";
@@ -21,6 +19,8 @@ import { drawPictures, measureCoverage } from "../trust/pictures.ts";
 import { findReadings, type Readings } from "../trust/readings.ts";
 import { type CodeQuery, exportUnmapped, listUnmapped, pageUnmapped } from "../trust/unmapped.ts";
 import { findAlterations } from "./artifacts.ts";
+import { guardOutput, requireExtension } from "./guard-output.ts";
+import { nothingPublished } from "./nothing-published.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { withEngine } from "./with-engine.ts";
 
@@ -29,11 +29,7 @@ export type Inquiry = Snapshot & { signal?: AbortSignal };
 
 export function publicationOf({ publication, environment }: Snapshot): Publication {
   if (publication) return publication;
-  throw new ProblemError({
-    code: "nothing_published",
-    message: `Environment '${environment.name}' has no published CDM yet.`,
-    remedy: "Run the pipeline first.",
-  });
+  throw nothingPublished(environment);
 }
 
 function withEdition<T>(inquiry: Inquiry, work: (edition: Edition) => Promise<T>): Promise<T> {
@@ -82,48 +78,14 @@ export function saveConcept(inquiry: Inquiry, choice: Choice): Promise<Picked> {
   );
 }
 
-/** A path with its links followed, as far as it exists. */
-async function realPlace(path: string): Promise<string> {
-  const parent = dirname(path);
-  return (
-    (await ifExists(realpath(path))) ??
-    (parent === path ? path : join(await realPlace(parent), basename(path)))
-  );
-}
-
-/** Refuses a place where a slip of the keyboard would cost a source, a code map or the CDM. */
-export async function checkDestination(
-  snapshot: Snapshot,
-  path: string,
-  extension: RegExp,
-  example: string,
-): Promise<void> {
-  const { workspace, environment, project, pantry } = snapshot;
-  const refusal = (why: string): Error =>
-    new ProblemError({
-      code: "bad_destination",
-      message: `${path} ${why}.`,
-      remedy: `Name another file, such as ${example}.`,
-    });
-  if (!extension.test(extname(path))) throw refusal(`does not end in ${extname(example)}`);
-  const read = await pantry.pathsOf(project.steps.flatMap(({ maps }) => maps));
-  const place = await realPlace(path);
-  const vocabulary = environment.vocabulary ?? [];
-  for (const kept of [workspace.paths.data, vocabulary, read].flat()) {
-    const route = relative(await realPlace(kept), place);
-    if (!route.startsWith(`..${sep}`) && !isAbsolute(route))
-      throw refusal("is among the files that the project reads or keeps");
-  }
-}
-
 /** Writes the unmapped codes for Usagi, and returns how many there are. */
 export async function writeUnmapped(inquiry: Inquiry, path: string): Promise<number> {
-  await checkDestination(inquiry, path, /^\.csv$/i, "unmapped.csv");
+  requireExtension(path, /^\.csv$/i, ".csv");
+  await guardOutput(inquiry, path);
   return withReadings(inquiry, async (edition, readings) => {
     const draft = join(edition.engine.bench.scratchFolder, "unmapped.csv");
     const count = await exportUnmapped(edition, await listUnmapped(edition, readings), draft);
-    await mkdir(dirname(path), { recursive: true });
-    await copyFile(draft, path);
+    await copyWhole(draft, path);
     return count;
   });
 }

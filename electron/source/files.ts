@@ -1,8 +1,9 @@
-import { readdir, realpath, stat } from "node:fs/promises";
-import { isAbsolute, join, posix, relative, sep } from "node:path";
+import { readdir, stat } from "node:fs/promises";
+import { join, posix } from "node:path";
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Source } from "../../shared/model/project.ts";
 import { ifExists } from "../platform/files.ts";
+import { isWithin, realPlace } from "../platform/paths.ts";
 
 export type SourceFile = {
   /** Relative to the source folder, with forward slashes, spelt as on disk. */
@@ -15,6 +16,8 @@ type Entry = SourceFile & { base: string; kind: "file" | "folder" | "linked fold
 const DATA_FILE = /\.((csv|tsv|psv|tab|txt|dat)(\.gz)?|parquet)$/i;
 /** Hidden files, and the lock files that spreadsheets leave beside an open file. */
 const LITTER = /^(\.|~\$|__MACOSX$)/;
+
+export const isDataFile = (name: string): boolean => DATA_FILE.test(name);
 
 const fold = (name: string): string => name.normalize().toLowerCase();
 const byName = (a: SourceFile, b: SourceFile): number => (a.name < b.name ? -1 : Number(a.name > b.name));
@@ -64,14 +67,9 @@ async function walk(folder: SourceFile, segments: string[]): Promise<SourceFile[
 
 async function leadingOutside(folder: string, files: SourceFile[]): Promise<SourceFile[]> {
   if (files.length === 0) return [];
-  const root = await realpath(folder);
-  const routes = await Promise.all(
-    files.map(async ({ path }) => relative(root, (await ifExists(realpath(path))) ?? root)),
-  );
-  return files.filter((_, index) => {
-    const route = routes[index] as string;
-    return route.startsWith(`..${sep}`) || isAbsolute(route);
-  });
+  const root = await realPlace(folder);
+  const places = await Promise.all(files.map(({ path }) => realPlace(path)));
+  return files.filter((_, index) => !isWithin(places[index] as string, root));
 }
 
 /** The files that a source names, each once, sorted by name. */
@@ -99,5 +97,5 @@ export async function findSourceFiles(folder: string, source: Source): Promise<S
 export async function listSourceFolder(folder: string): Promise<SourceFile[]> {
   const files = await walk({ name: "", path: folder }, ["**"]);
   const outside = new Set(await leadingOutside(folder, files));
-  return files.filter((file) => DATA_FILE.test(file.name) && !outside.has(file)).sort(byName);
+  return files.filter((file) => isDataFile(file.name) && !outside.has(file)).sort(byName);
 }

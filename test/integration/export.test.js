@@ -114,12 +114,12 @@ describe("warren export", () => {
       "export_exists",
       "mine",
     ]);
-    for (const [format, out] of [
-      ["parquet", folder],
-      ["duckdb", join(project, "data/history.sqlite")],
-      ["duckdb", join(project, "source/labs.csv")],
+    for (const [format, out, code] of [
+      ["parquet", folder, "bad_export_path"],
+      ["duckdb", join(project, "data/history.sqlite"), "bad_destination"],
+      ["duckdb", join(project, "source/labs.csv"), "bad_destination"],
     ]) {
-      expect((await exporting(project, format, out, "--force")).json.error.code).toBe("bad_export_path");
+      expect((await exporting(project, format, out, "--force")).json.error.code).toBe(code);
     }
     expect((await exporting(project, "duckdb", path, "--force")).code).toBe(0);
     expect(readdirSync(folder)).toEqual(["cdm.duckdb"]);
