@@ -9,7 +9,7 @@ import { typedPath } from "./typed-path.ts";
 // Requests that wait their turn find the work already done, and a pick sees the files that the last one wrote.
 const [codesInTurn, flowInTurn, diffInTurn] = [limit(1), limit(1), limit(1)];
 
-async function inquiry(project: OpenProject): Promise<trust.Inquiry> {
+export async function inquiry(project: OpenProject): Promise<trust.Inquiry> {
   return { ...(await project.snapshot()), signal: project.signal };
 }
 

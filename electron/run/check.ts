@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import type { CheckReport, CheckSamples } from "../../shared/model/check.ts";
-import { ProblemError } from "../../shared/model/problem.ts";
 import { cdmDefinition } from "../cdm/definition.ts";
+import type { Engine } from "../engine/engine.ts";
 import { type Generation, partsOf } from "../plan/output.ts";
 import { checkCdm, sampleChecks } from "../quality/check-cdm.ts";
 import { Subject, type Writer } from "../quality/subject.ts";
 import { readThresholds } from "../quality/thresholds.ts";
 import { vocabularyDigest } from "../vocabulary/files.ts";
+import { nothingPublished } from "./nothing-published.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { withEngine } from "./with-engine.ts";
 
@@ -24,15 +25,15 @@ function writersOf(generation: Generation | null, table: string): Writer[] {
 }
 
 function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<T>): Promise<T> {
-  const { backend, environment, generation, workspace } = snapshot;
+  const { backend, environment, generation, workspace, signal } = snapshot;
   // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
   const cdm = generation ? cdmDefinition(generation.cdm) : snapshot.cdm;
-  return withEngine(snapshot, async (engine) => {
+  const examine = async (engine: Engine): Promise<T> => {
     const { bench } = engine;
     const path = environment.vocabulary;
     const vocabulary = path
       ? {
-          digest: await vocabularyDigest(path, bench.digests).catch(() => null),
+          digest: await vocabularyDigest(path, bench.digests, signal).catch(() => null),
           open: () => engine.vocabulary(),
         }
       : null;
@@ -43,17 +44,17 @@ function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<
       vocabulary,
     });
     if (!generation && !(await Promise.all(cdm.tables.map(({ name }) => subject.file(name)))).some(Boolean)) {
-      throw new ProblemError({
-        code: "nothing_published",
-        message: `Environment '${environment.name}' has no CDM to check yet.`,
-        remedy: "Run the pipeline first.",
-      });
+      throw nothingPublished(environment);
     }
-    return work(subject).finally(() => workspace.digests.save());
-  });
+    const result = await work(subject).finally(() => workspace.digests.save());
+    // An interrupted check would otherwise be reported as one that could not run.
+    signal?.throwIfAborted();
+    return result;
+  };
+  return withEngine(snapshot, examine, { signal });
 }
 
-/** Checks the environment's tables as they are now. */
+/** Checks the environment's tables as they are now, unless the snapshot's signal stops it. */
 export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
   const { project, environment, workspace } = snapshot;
   const thresholds = readThresholds(project.checks, project.cdm);

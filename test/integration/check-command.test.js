@@ -7,6 +7,7 @@ import { Workspace } from "../../electron/run/workspace.ts";
 import { isBlocking } from "../../shared/model/check.ts";
 import { chainProject, startWarren, warren } from "../support/cli.js";
 import { editFile, hasSharedData } from "../support/folders.js";
+import { inSnapshot } from "../support/project.js";
 import { EXPORT_30, EXPORT_32, runSynthmas, succeed } from "../support/synthmas.js";
 
 const byId = (checks, id) => checks.find((check) => check.id === id);
@@ -100,3 +101,15 @@ test.skipIf(!hasSharedData)(
     });
   },
 );
+
+test("the checks stop when their asker has gone", async () => {
+  const project = chainProject();
+  await succeed(project, "run");
+  const [closing, reason] = [new AbortController(), new Error("closed")];
+  const checking = inSnapshot(project, (snapshot) => {
+    const report = runChecks({ ...snapshot, signal: closing.signal });
+    closing.abort(reason);
+    return report;
+  });
+  await expect(checking).rejects.toBe(reason);
+});
