@@ -1,6 +1,7 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Client } from "pg";
+import { toProblem } from "../platform/problems.ts";
 import { identifier } from "../platform/sql.ts";
 import { connect } from "./connect.ts";
 import { badSetting, postgresProblem, statementProblem, stateOf } from "./problems.ts";
@@ -100,8 +101,10 @@ export class Session {
     const { default: copy } = await import("pg-copy-streams");
     const file = createWriteStream(path, { mode: 0o600, highWaterMark: CHUNK_BYTES });
     await pipeline(this.#client.query(copy.to(sql)), file).catch((error) =>
-      // A full disk here is no fault of the server.
-      error.syscall === "open" || error.code === "ENOSPC" ? Promise.reject(error) : this.#fail(error),
+      // A full disk or a spent quota here is no fault of the server.
+      error.syscall === "open" || (toProblem(error).code === "disk_full" && !stateOf(error))
+        ? Promise.reject(error)
+        : this.#fail(error),
     );
   }
 
