@@ -1,3 +1,5 @@
+import { formatCount } from "../../shared/format.ts";
+
 const ROUNDING = 5;
 
 /** How the report treats counts. With no `smallest` it changes nothing. */
@@ -24,7 +26,7 @@ export class Mask {
 
   /** Words for a count that has been through `count`. */
   readonly text = (count: number | null): string =>
-    count === null ? `<${this.smallest}` : count.toLocaleString("en-US");
+    count === null ? `<${this.smallest}` : formatCount(count);
 
   show(exact: number): string {
     return this.text(this.count(exact));

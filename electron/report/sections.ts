@@ -1,6 +1,7 @@
 import { createElement as h, type ReactNode } from "react";
 import { flowChart } from "../../shared/charts/flow.ts";
 import { agesChart, conceptsChart, coverageChart, yearsChart } from "../../shared/charts/pictures.ts";
+import { formatCount, plural } from "../../shared/format.ts";
 import {
   byUrgency,
   CHECK_STATUSES,
@@ -63,7 +64,7 @@ const STATUS_WORDS = {
 export function checksSection(checks: CheckResult[], { mask }: Veil): ReactNode[] {
   const summary = SEVERITIES.map((severity) => {
     const counts = countByStatus(checks.filter((check) => check.severity === severity));
-    return [severity, ...CHECK_STATUSES.map((status) => counts[status].toLocaleString("en-US"))];
+    return [severity, ...CHECK_STATUSES.map((status) => formatCount(counts[status]))];
   });
   const found = ({ name, violations, denominator }: CheckResult): string => {
     const { unit } = CHECK_TYPES[name];
@@ -86,7 +87,7 @@ export function checksSection(checks: CheckResult[], { mask }: Veil): ReactNode[
     note("The check types of OHDSI's DataQualityDashboard, run on the published tables."),
     card(
       blocking > 0
-        ? `${blocking} fatal check(s) failed or could not run`
+        ? `${plural(blocking, "fatal check")} failed or could not run`
         : "Every fatal check that applies passed",
       table(["Severity", ...CHECK_STATUSES.map((status) => `#${STATUS_WORDS[status]}`)], summary),
     ),

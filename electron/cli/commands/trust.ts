@@ -1,23 +1,16 @@
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
+import { plural } from "../../../shared/format.ts";
 import { MOST_EXAMPLES, SMALLEST_CELL } from "../../../shared/model/trust.ts";
-import { type ProjectOptions, print, projectCommand, say, withSnapshot } from "../command.ts";
-import { count } from "../format.ts";
+import { type ProjectOptions, print, projectCommand, say, wholeNumber, withSnapshot } from "../command.ts";
 import { diffText, outdatedText, unmappedText } from "../trust-text.ts";
-
-const between =
-  (least: number, most: number) =>
-  (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a number from ${least} to ${most}.`);
-  };
 
 function registerDiff(program: Command): void {
   projectCommand(program, "diff", "show what the last publish changed")
     .option(
       "--examples <rows>",
       "examples of each kind of change (patient data)",
-      between(0, MOST_EXAMPLES),
+      wholeNumber(0, MOST_EXAMPLES),
       2,
     )
     .action((options: ProjectOptions & { examples: number }) =>
@@ -35,14 +28,14 @@ function registerDiff(program: Command): void {
 
 function registerUnmapped(program: Command): void {
   projectCommand(program, "unmapped", "list the codes that have no concept, commonest first")
-    .option("--limit <codes>", "how many to list", between(1, 100_000), 50)
+    .option("--limit <codes>", "how many to list", wholeNumber(1, 100_000), 50)
     .option("--out <file>", "also write them all to a CSV file that Usagi imports")
     .action((options: ProjectOptions & { limit: number; out?: string }) =>
       withSnapshot(options, async (snapshot) => {
         const { readUnmapped, writeUnmapped } = await import("../../run/trust.ts");
         if (options.out) {
           const path = resolve(options.out);
-          say(`Wrote ${count(await writeUnmapped(snapshot, path))} code(s) to ${path}`);
+          say(`Wrote ${plural(await writeUnmapped(snapshot, path), "code")} to ${path}`);
         }
         const unmapped = await readUnmapped(snapshot, { limit: options.limit });
         for (const step of unmapped.outdated) say(outdatedText(step));
@@ -57,7 +50,7 @@ function registerReport(program: Command): void {
     .option(
       "--min-cell <count>",
       "hide smaller counts, and values that fewer people share",
-      between(5, 1000),
+      wholeNumber(5, 1000),
       SMALLEST_CELL,
     )
     .addOption(
