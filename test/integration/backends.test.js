@@ -2,7 +2,7 @@ import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../electron/project/create.ts";
-import { cdmRows, chainProject, warren } from "../support/cli.js";
+import { cdmRows, chainProject, parseCsv, warren } from "../support/cli.js";
 import { editFile, hasSharedData, tempFolder, writeFiles } from "../support/folders.js";
 import {
   AWKWARD_TEXT,
@@ -66,6 +66,21 @@ describe.for(Object.keys(BACKENDS))("the %s backend", (name) => {
     expect(staleSteps(await cdm.succeed("status"))).toEqual({
       person: [expect.stringContaining("patients.csv")],
     });
+  });
+
+  each("shows what changed and what is unmapped, and writes the report", async () => {
+    const project = chainProject();
+    const cdm = await BACKENDS[name](project);
+    await cdm.succeed("run");
+    const { tables, altered } = await cdm.succeed("diff");
+    expect([tables.find(({ table }) => table === "person").added, altered]).toEqual([3, []]);
+
+    const [codes, report] = [join(project, "unmapped.csv"), join(project, "report.html")];
+    const unmapped = await cdm.succeed("unmapped", "--out", codes);
+    expect(parseCsv(readFileSync(codes, "utf8"))).toHaveLength(unmapped.codes.length);
+    expect(unmapped.coverage).not.toEqual([]);
+    await cdm.succeed("report", "--out", report);
+    expect(readFileSync(report, "utf8")).toContain("Every fatal check that applies passed");
   });
 
   each("keeps awkward text as it is, and the CDM as it was when a run fails", async () => {
