@@ -295,6 +295,20 @@ describe("refusals", () => {
     return warren(folder, "run");
   };
 
+  test("an event with no code stops nothing, and is kept with concept 0", async () => {
+    const { code, json } = await refusal({
+      "conditions.csv": lines(
+        "START,STOP,PATIENT,ENCOUNTER,CODE,DESCRIPTION",
+        "2020-01-10,,007,ambulatory,,Unsaid",
+      ),
+    });
+    expect(code).toBe(0);
+    expect(json.steps.find(({ id }) => id === "synthmas-conditions").rows).toMatchObject({
+      written: 1,
+      rejected: 0,
+    });
+  });
+
   test("a renamed column is named, with its near match", async () => {
     const { code, stderr } = await refusal({
       "conditions.csv": FILES["conditions.csv"].replace("PATIENT", "PATIENTS"),

@@ -31,7 +31,7 @@ maps:
       visit_occurrence_id: visit.visit_occurrence_id
       visit_detail_id: visit.id
       provider_id: visit.provider_id
-      observation_concept_id: target.concept_id
+      observation_concept_id: coalesce(target.concept_id, 0)
       observation_date: start
       observation_datetime: start
       observation_type_concept_id: 32817 # EHR

@@ -25,7 +25,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: start::timestamp
@@ -43,7 +43,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: date::timestamp
@@ -67,7 +67,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: coalesce(start, date)::timestamp
@@ -88,7 +88,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: start::timestamp
@@ -109,7 +109,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: date::timestamp
@@ -125,7 +125,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: start::timestamp
@@ -142,7 +142,7 @@ union:
       patient: patient
       visit_key: coalesce(twin.visit_key, encounter)
       code: code
-      concept_id: target.concept_id
+      concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
       value_concept_id: target.value_concept_id
       start: date::timestamp
