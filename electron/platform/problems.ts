@@ -1,3 +1,4 @@
+import { plural } from "../../shared/format.ts";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import type { Place } from "../../shared/model/project.ts";
 import { errorCode } from "./files.ts";
@@ -27,7 +28,7 @@ export function invalidProject(problems: Problem[]): ProblemError {
   const causes = [...new Map(problems.map((problem) => [problem.message, problem])).values()];
   return new ProblemError({
     code: "invalid_project",
-    message: `The project has ${causes.length} problem(s), so nothing was changed.`,
+    message: `The project has ${plural(causes.length, "problem")}, so nothing was changed.`,
     remedy: "Correct them, then try again.",
     causes,
   });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createDemoProject, createSyntheaProject } from "../../electron/project/create.ts";
 import { audit } from "../support/audit.js";
-import { warren } from "../support/cli.js";
+import { cdmRows, warren } from "../support/cli.js";
 import { editFile, tempFolder, writeFiles } from "../support/folders.js";
 import { readCdm, runSynthmas, succeed } from "../support/synthmas.js";
 
@@ -292,20 +292,21 @@ describe("refusals", () => {
   const refusal = async (files, vocabularyFolder = vocabulary) => {
     const source = tempFolder({ ...FILES, ...files });
     const folder = await createSyntheaProject({ folder: tempFolder(), source, vocabulary: vocabularyFolder });
-    return warren(folder, "run");
+    return { ...(await warren(folder, "run")), folder };
   };
 
   test("an event with no code stops nothing, and is kept with concept 0", async () => {
-    const { code, json } = await refusal({
+    const { code, folder } = await refusal({
       "conditions.csv": lines(
         "START,STOP,PATIENT,ENCOUNTER,CODE,DESCRIPTION",
         "2020-01-10,,007,ambulatory,,Unsaid",
       ),
     });
     expect(code).toBe(0);
-    expect(json.steps.find(({ id }) => id === "synthmas-conditions").rows).toMatchObject({
-      written: 1,
-      rejected: 0,
+    expect(cdmRows(folder, "condition_occurrence")[0]).toMatchObject({
+      condition_concept_id: "0",
+      condition_source_value: "",
+      condition_start_date: "2020-01-10",
     });
   });
 
