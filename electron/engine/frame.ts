@@ -56,7 +56,8 @@ export class Frame {
   readonly #names: Set<string>;
   readonly #stages: string[] = [];
   #last = "";
-  #pending: string[] = [];
+  /** Columns that no stage has yet, in levels: each reads only the levels before it. */
+  readonly #pending: { column: string; sql: string }[][] = [];
   #computed = new Map<string, string>();
 
   /** A frame that will be joined to another shares its `names`. */
@@ -108,10 +109,11 @@ export class Frame {
   add(name: string, sql: string): string {
     const known = this.#computed.get(sql);
     if (known) return known;
-    if (this.#pending.some((column) => sql.includes(column.slice(column.lastIndexOf(' AS "') + 4))))
-      this.#flush();
     const column = this.freshName(name);
-    this.#pending.push(`${sql} AS ${column}`);
+    // As early as what it reads allows: windows of one stage share a sort.
+    const level =
+      this.#pending.findLastIndex((added) => added.some((other) => sql.includes(other.column))) + 1;
+    this.#pending[level] = [...(this.#pending[level] ?? []), { column, sql }];
     this.#computed.set(sql, column);
     return column;
   }
@@ -143,8 +145,10 @@ export class Frame {
   }
 
   #flush(): void {
-    if (this.#pending.length === 0) return;
-    this.#push("computed", `SELECT *,\n    ${this.#pending.splice(0).join(",\n    ")}\n  FROM ${this.#last}`);
+    for (const added of this.#pending.splice(0)) {
+      const columns = added.map(({ column, sql }) => `${sql} AS ${column}`).join(",\n    ");
+      this.#push("computed", `SELECT *,\n    ${columns}\n  FROM ${this.#last}`);
+    }
   }
 
   #push(name: string, select: string): void {

@@ -37,6 +37,10 @@ export const CONCEPT_COLUMNS = {
   nth: "INTEGER",
 };
 
+/** Descriptions are long and no part of the CDM, so a run checks them but never reads them. */
+export const describesCodes = ({ dry, onConcept }: Pick<JoinContext, "dry" | "onConcept">): boolean =>
+  dry || onConcept !== undefined;
+
 /** An ORDER BY list that puts the winner first. */
 export function winnerOrder(winner: Winner, by: Slot | undefined, row: string): string {
   const direction = winner.keep === "first" ? "ASC" : "DESC";
@@ -123,8 +127,10 @@ export async function joinConcept(context: JoinContext, join: Join & ConceptJoin
   const { frame } = values;
   const code = await values.text(join.code, "code");
   const system = join.system && (await values.text(join.system, "system"));
-  // Only the list of unmapped codes reads it, so it is checked here and left for DuckDB to prune.
-  const description = join.description && (await values.text(join.description, "description"));
+  const description =
+    join.description && describesCodes(context)
+      ? await values.text(join.description, "description")
+      : undefined;
 
   let [table, targets] = [
     identifier(`concepts of ${join.codeMap?.file ?? join.vocabularies.join(" or ")}`),

@@ -5,7 +5,7 @@ import { literal } from "../platform/sql.ts";
 import type { Engine } from "./engine.ts";
 import { canonical, nodesOf, ORDER } from "./expression/tree.ts";
 import { anyFails, type Check, carried, checksOf, Frame, firstProblem, type Slot } from "./frame.ts";
-import { type JoinContext, joinConcept, joinLookup, joinRows, winnerOrder } from "./joins.ts";
+import { describesCodes, type JoinContext, joinConcept, joinLookup, joinRows, winnerOrder } from "./joins.ts";
 import { type Relation, unpivoted } from "./relation.ts";
 import { namesUnder, pathsIn, usageOf } from "./usage.ts";
 import { Values } from "./values.ts";
@@ -56,7 +56,7 @@ export async function selectRows(
   selection: Selection,
   options: SelectionOptions,
 ): Promise<Values> {
-  const usage = usageOf(await engine.preparedParser(selection), selection);
+  const usage = usageOf(await engine.preparedParser(selection), selection, describesCodes(options));
   const usedOf = (input: Input): Set<string> => usage.get(input) ?? new Set();
   const { input, unpivot, where } = selection;
   const made = unpivot ? [unpivot.name, unpivot.value] : [];

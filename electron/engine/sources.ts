@@ -75,9 +75,11 @@ export class Sources {
     );
   }
 
-  load(source: Source): Promise<LoadedSource> {
-    return remember(this.#loaded, readingKey(source), async () => {
-      const [files, columns] = [await this.#pantry.filesOf(source), await this.#presentColumns(source)];
+  /** With the columns that the project's mappings use, and any `further` ones. */
+  async load(source: Source, further: string[] = []): Promise<LoadedSource> {
+    const columns = await this.#presentColumns(source, further);
+    return remember(this.#loaded, `${readingKey(source)}${JSON.stringify(columns)}`, async () => {
+      const files = await this.#pantry.filesOf(source);
       const rows = this.#sampleRows;
       return this.#parsing(() =>
         rows
@@ -107,9 +109,9 @@ export class Sources {
     const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
     const empty = emptyRelation(source.name, textColumns([...header, ...lacking]), true);
     if (dry) return empty;
-    const loaded = await this.load(source);
+    const loaded = await this.load(source, asked);
     const nulls = lacking.map((name) => `, NULL::VARCHAR AS ${identifier(name)}`).join("");
-    const columns = (await this.#presentColumns(source))
+    const columns = (await this.#presentColumns(source, asked))
       .filter((name) => name !== "_k")
       .map((name) => `, ${identifier(name)}`);
     return {
@@ -127,9 +129,11 @@ export class Sources {
     return [...((await this.wanted()).get(source.name) ?? [])].sort();
   }
 
-  async #presentColumns(source: Source): Promise<string[]> {
+  async #presentColumns(source: Source, further: string[]): Promise<string[]> {
     const header = await this.header(source);
-    return (await this.#wantedOf(source)).filter((name) => header.includes(name));
+    return [...new Set([...(await this.#wantedOf(source)), ...further])]
+      .filter((name) => header.includes(name))
+      .sort();
   }
 
   async #notFound({ source, at }: Input & { kind: "source" }): Promise<Error> {

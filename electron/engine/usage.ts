@@ -16,12 +16,13 @@ export const namesUnder = (paths: string[][], alias?: string): string[] =>
     second === undefined ? (alias ? [] : [first]) : first === alias ? [second] : [],
   );
 
-/** The columns that a selection asks of each of its inputs. */
-export function usageOf(parser: Parser, selection: Selection): Map<Input, Set<string>> {
+/** The columns that a selection asks of each of its inputs. Only the list of unmapped codes needs those that `describes` adds. */
+export function usageOf(parser: Parser, selection: Selection, describes = false): Map<Input, Set<string>> {
+  const omitted = { winner: null, ...(!describes && { description: null }) };
   // A join's order_by speaks of the joined rows, not of this one.
   const paths = pathsIn(parser, {
     ...selection,
-    joins: selection.joins.map((join) => ({ ...join, winner: null })),
+    joins: selection.joins.map((join) => ({ ...join, ...omitted })),
   });
   const unpivoted = selection.unpivot?.columns.map((name) => name.toLowerCase()) ?? [];
   const usage = new Map([[selection.input, new Set([...namesUnder(paths), ...unpivoted])]]);

@@ -19,6 +19,9 @@ export type DatabaseOptions = {
  */
 const UNSOUND_OPTIMIZERS = ["common_subexpressions", "late_materialization"];
 
+/** On keys that are random text, these cost more than they save. */
+const COSTLY_OPTIMIZERS = ["join_filter_pushdown", "compressed_materialization"];
+
 const MIB = 2 ** 20;
 
 function resources(): { threads: string; memory_limit: string } {
@@ -60,7 +63,8 @@ export class Database {
     await connection.run(`
       SET GLOBAL TimeZone = ${literal(options.timeZone ?? "UTC")};
       SET GLOBAL Calendar = 'gregorian';
-      SET disabled_optimizers = '${UNSOUND_OPTIMIZERS}';
+      SET disabled_optimizers = '${[...UNSOUND_OPTIMIZERS, ...COSTLY_OPTIMIZERS]}';
+      SET async_threads = 0;
       SET enable_external_file_cache = false;
       SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
       SET allowed_paths = [${allowed(options.files ?? [])}];

@@ -28,7 +28,7 @@ export async function hashFile(path: string, signal?: AbortSignal, observe?: Obs
   const hash = createHash("sha256");
   const handle = await open(path);
   try {
-    const buffer = Buffer.allocUnsafeSlow(Math.min((await handle.stat()).size + 1, 2 ** 21));
+    const buffer = Buffer.allocUnsafeSlow(Math.min((await handle.stat()).size + 1, 2 ** 19));
     for (;;) {
       signal?.throwIfAborted();
       const { bytesRead } = await handle.read(buffer, 0, buffer.length);

@@ -4,7 +4,7 @@ maps:
   - from: charges
     to: cost
     with:
-      paid: { from: payments, on: { encounter: encounter, code: code, start: start, turn: turn } }
+      paid: { from: payments, on: { item: item, turn: turn } }
       # A charge goes with its event: where another step leaves the event out, the charge is filtered too.
       visit: { lookup: visit_occurrence, key: "if(domain = 'Visit', event_key, null)", missing: skip }
       drug: { lookup: drug_exposure, key: "if(domain = 'Drug', event_key, null)", missing: skip }

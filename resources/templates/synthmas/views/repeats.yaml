@@ -1,6 +1,6 @@
 id: repeats
-description: The few encounters that charge one code more than once at one instant, as a renewed prescription does.
+description: The few items that are charged more than once, as a renewed prescription is.
 from: charges
 where: turn > 1
 columns:
-  encounter: encounter
+  item: item
