@@ -66,7 +66,9 @@ export class Frame {
     this.fansOut = relation.fansOut;
     this.strays = [...relation.strays];
     this.#names = beside ? beside.#names : new Set();
-    const selected = ["_k", "_n", "_file", "_row"];
+    // As an enum, the name that every row carries is one byte to sort and store.
+    const file = relation.files.length > 0 ? `_file::ENUM(${relation.files.map(literal)}) AS _file` : "_file";
+    const selected = ["_k", "_n", file, "_row"];
     const take = (column: string, name: string): string => {
       const sql = this.freshName(name);
       selected.push(column === sql ? sql : `${column} AS ${sql}`);
@@ -75,9 +77,9 @@ export class Frame {
     const problemsOf = (name: string): Check[] =>
       relation.faulty.has(name) ? [carried(take(problemColumn(name), `${name} problem`))] : [];
     for (const [name, sql, type] of [
-      ["_file", "_file", "VARCHAR"],
+      ["_file", "_file::VARCHAR", "VARCHAR"],
       ["_row", "_row", "BIGINT"],
-      ["_key", "(_file || ':' || _row)", "VARCHAR"],
+      ["_key", "(_file::VARCHAR || ':' || _row)", "VARCHAR"],
     ] as const) {
       this.columns.set(name, { name, sql, type, checks: [] });
     }

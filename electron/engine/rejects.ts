@@ -18,7 +18,7 @@ const SHOWN = 10;
 
 /** Rejects, as yet without lines, from a relation of (_file, _row, _problem). */
 export function rejectsOf(problems: string): string {
-  return `SELECT _file, _row, NULL::BIGINT AS line, _detail[1] AS "column", _detail[2] AS value, _detail[3] AS reason
+  return `SELECT _file::VARCHAR AS _file, _row, NULL::BIGINT AS line, _detail[1] AS "column", _detail[2] AS value, _detail[3] AS reason
     FROM (SELECT _file, _row, _problem::JSON::VARCHAR[] AS _detail FROM ${problems})`;
 }
 

@@ -22,6 +22,8 @@ export type Relation = {
   fansOut: boolean;
   /** Set when `_file` is the same throughout. */
   onlyFile: string | null;
+  /** Every value that `_file` may have. */
+  files: string[];
   settings: ReadSettings;
   /** SELECTs, shaped like rejects, of problems that belong to none of its rows, such as a ragged line. */
   strays: string[];
@@ -49,6 +51,7 @@ export function emptyRelation(label: string, columns: Map<string, string>, print
     records: 0,
     fansOut: false,
     onlyFile: null,
+    files: [],
     settings: {},
     strays: [],
   };

@@ -120,6 +120,7 @@ export class Sources {
       sql: `(SELECT _n AS _k, _n, _file, _row${columns.join("")}${nulls} FROM ${loaded.sql})`,
       records: loaded.rows,
       onlyFile: files.length === 1 ? (files[0]?.name ?? null) : null,
+      files: files.map(({ name }) => name),
       settings: loaded.settings,
       strays: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
     };

@@ -66,7 +66,9 @@ export async function storePart(
   const shape = { table: map.table, columns, constants: query.constants };
   const numbered = `(SELECT ${generated ? `(rowid + ${firstId})::INTEGER AS ${identifier(generated)}, ` : ""}rowid AS _place, * FROM ${scratchTable})`;
   const id = key ? identifier(key) : "NULL";
-  const values = [key ? id : "_place", ...engine.store.fieldsOf(shape).map(([, sql]) => sql)];
+  // Fields that never vary are named once, rather than hashed on every row.
+  const layout = literal(digestOf(engine.store.fieldsOf(shape)));
+  const values = [layout, ...(key ? [] : ["_place"]), ...columns.map(identifier)];
   const { origins, written, cut, raised, ...facts } = await engine.bench.db.one<
     Pick<Part, "rows" | "digest" | "firstId" | "lastId"> & Counts & { origins: string }
   >(`
@@ -77,7 +79,7 @@ export async function storePart(
   const part = { ...shape, ...facts, file, ownIds: key !== null && !generated };
   const select = `SELECT ${[...columns.map(identifier), "_file", "_row"].join(", ")} FROM ${numbered}`;
   return [
-    { ...part, ...(await storeFile(engine, part, [columns, origins], select)) },
+    { ...part, ...(await storeFile(engine, part, [origins, query.relation.files], select)) },
     { written, cut, raised },
   ];
 }

@@ -14,6 +14,7 @@ export type PartShape = {
   /** The query has `_n` only if it fans out, and `_file` only if that varies. */
   fansOut: boolean;
   onlyFile: string | null;
+  files: string[];
   absent: boolean;
   settings: ReadSettings;
 };
@@ -29,8 +30,16 @@ export async function compilePart(
   if (part.unique) frame.keep((await findWinners(values, part.unique)).wins, []);
   if (part.groupBy) await groupRows(engine, values, part, part.groupBy);
 
-  const { onlyFile, absent, settings } = frame.relation;
-  const shape: PartShape = { columns: [], faulty: [], fansOut: frame.fansOut, onlyFile, absent, settings };
+  const { onlyFile, files, absent, settings } = frame.relation;
+  const shape: PartShape = {
+    columns: [],
+    faulty: [],
+    fansOut: frame.fansOut,
+    onlyFile,
+    files,
+    absent,
+    settings,
+  };
   const selected = [...(frame.fansOut ? ["_n"] : []), ...(onlyFile === null ? ["_file"] : []), "_row"];
   const carry = (name: string, checks: Check[]): void => {
     if (checks.length === 0) return;

@@ -175,6 +175,7 @@ async function buildView(engine: Engine, view: View): Promise<BuiltView> {
     fansOut: facts.some(({ fansOut }) => fansOut),
     // Parts number their rows apart, so even from one file `_row` may run backwards.
     onlyFile: parts.length === 1 ? first.onlyFile : null,
+    files: [...new Set(facts.flatMap(({ files }) => files))],
     settings: settingsAgree ? first.settings : engine.environment.settings,
     strays: parts.flatMap(({ folder, facts: part }) =>
       part.hasStrays ? [`FROM ${parquet(join(folder, STRAYS))}`] : [],

@@ -39,6 +39,11 @@ async function start(
   ];
   try {
     if (trigger !== "restore") {
+      // Parsing changes nothing but the cache, so it need not wait. A failure is met again by the step itself.
+      const { sources } = snapshot.pantry.ingredientsOf(
+        mapStepsOf(snapshot, plan?.steps ?? mayRun).flatMap(({ maps }) => maps),
+      );
+      for (const source of sources) opened.engine.sources.load(source).catch(() => {});
       const problems = [
         ...generalProblems(snapshot),
         ...(await validateSteps(snapshot, opened.engine, mapStepsOf(snapshot, mayRun))),
@@ -57,6 +62,7 @@ async function start(
     });
     return ownRun(workspace, flight, () => conduct({ ...opened, snapshot, flight, stop, resumed: false }));
   } catch (error) {
+    stop.abort(error);
     await opened.close();
     throw error;
   }

@@ -69,7 +69,7 @@ async function parseClean(
   const places = columnPlaces(job.file, layout, job.columns);
   const untidy = "error('untidy')";
   // Only the columns read can be seen, so a row that might be bare separators takes the careful way.
-  const bare = [...new Set([0, ...places])].map(
+  const bare = [...new Set([...(places.length < 4 ? [0] : []), ...places])].map(
     (place) => `(f${place} < '!' OR prefix(f${place}, '\u00a0'))`,
   );
   const list = selectList(

@@ -13,6 +13,6 @@ columns:
   item: *item
   turn: coalesce(repeat.turn, 1)
   # Insurers, primary and secondary, pay by ECHECK. Patients pay a COPAY, and the rest by CASH, CHECK or CC.
-  by_payer: sum(if(upper(method) = 'ECHECK', payments::decimal(18, 2), 0))
-  by_patient: sum(if(upper(method) <> 'ECHECK', payments::decimal(18, 2), 0))
-  copay: sum(if(upper(method) = 'COPAY', payments::decimal(18, 2), 0))
+  by_payer: sum(if(upper(method) = 'ECHECK', payments::decimal(18, 2), 0))::decimal(18, 2)
+  by_patient: sum(if(upper(method) <> 'ECHECK', payments::decimal(18, 2), 0))::decimal(18, 2)
+  copay: sum(if(upper(method) = 'COPAY', payments::decimal(18, 2), 0))::decimal(18, 2)
