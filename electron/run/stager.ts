@@ -165,7 +165,9 @@ export class Stager {
       ));
     if (!putBack && published?.content === content) return published;
     const digest = putBack || (await this.#write(file, write));
-    const inPlace = await workspace.digests.of(join(workspace.paths.data, file)).catch(() => null);
+    const inPlace = await workspace.digests
+      .of(join(workspace.paths.data, file), this.#options.signal)
+      .catch(() => null);
     if (digest !== inPlace) this.#files[file] = digest;
     // A file that is put back may have been edited by hand, and must show as such again.
     const table = Object.keys(previous?.tables ?? {}).find(
