@@ -1,6 +1,6 @@
-/** Warren's words are English, so its numbers are too, whatever the system's locale. */
+/** English, like Warren's words, whatever the system's locale. By hand, since Intl is slow to load. */
 export function formatCount(count: number): string {
-  return count.toLocaleString("en-US");
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {

@@ -8,7 +8,15 @@ import {
   FILLED,
   mappedBySteps,
 } from "../plan/consumed.ts";
-import { contentOf, type Fill, type Part, partsOf, type StepOutput, type Stored } from "../plan/output.ts";
+import {
+  contentOf,
+  type Fill,
+  type Part,
+  partsOf,
+  rowCount,
+  type StepOutput,
+  type Stored,
+} from "../plan/output.ts";
 import { allEnded } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
 import { ifExists } from "../platform/files.ts";
@@ -66,7 +74,11 @@ export async function runPostAutomation(
     }
     const { db } = engine.bench;
     const select = `SELECT *, NULL::VARCHAR AS _file, NULL::BIGINT AS _row FROM (${await sql()})`;
-    const count = await engine.heavy(() => db.run(`COPY (${select}) TO ${literal(path)} (${PARQUET})`));
+    const count = await engine.heavy(() =>
+      db.job(rowCount(from.flatMap((name) => partsOf(earlier, name))), () =>
+        db.run(`COPY (${select}) TO ${literal(path)} (${PARQUET})`),
+      ),
+    );
     const { digest } = await db.one<{ digest: string }>(
       `SELECT ${digestSql(columns.map(identifier))} AS digest FROM ${parquet(path)}`,
     );

@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import type { Input, Project, Source } from "../../shared/model/project.ts";
 import type { Pantry } from "../pipeline/ingredients.ts";
 import { expressionsIn } from "../pipeline/meaning.ts";
@@ -16,6 +17,9 @@ import { usageOf } from "./usage.ts";
 
 const textColumns = (names: Iterable<string>): Map<string, string> =>
   new Map([...names].map((name) => [name, "VARCHAR"]));
+
+/** Only to guess how much work a text file is. */
+const BYTES_IN_A_ROW = 100;
 
 const readingKey = ({ name, settings }: Source): string => JSON.stringify([name, settings]);
 
@@ -81,11 +85,17 @@ export class Sources {
     return remember(this.#loaded, `${readingKey(source)}${JSON.stringify(columns)}`, async () => {
       const files = await this.#pantry.filesOf(source);
       const rows = this.#sampleRows;
-      return this.#parsing(() =>
+      const parse = (): Promise<LoadedSource> =>
         rows
           ? sampleSource(this.#bench, lenient(source, columns), files, columns, rows)
-          : loadSource(this.#bench, lenient(source, columns), files, columns),
+          : loadSource(this.#bench, lenient(source, columns), files, columns);
+      const sizes = await Promise.all(
+        files.map(async ({ name, path }) =>
+          /\.(csv|tsv|txt)$/i.test(name) ? (await stat(path)).size : Infinity,
+        ),
       );
+      const likelyRows = sizes.reduce((sum, size) => sum + size, 0) / BYTES_IN_A_ROW;
+      return this.#parsing(() => this.#bench.db.job(likelyRows, parse));
     });
   }
 

@@ -87,9 +87,12 @@ export async function prepareInputs(engine: Engine, selection: Selection): Promi
   );
 }
 
+/** Roughly how many rows a selection works on. */
+export const rowsIn = (inputs: Relation[], { unpivot }: Selection): number =>
+  Math.max(...inputs.map(({ records }) => records)) * (unpivot?.columns.length ?? 1);
+
 /** Names all that a part's rows depend on. Its inputs come first, so that no file is read just to be named. */
-async function partKey(engine: Engine, part: Selection): Promise<string> {
-  const inputs = await prepareInputs(engine, part);
+async function partKey(engine: Engine, part: Selection, inputs: Relation[]): Promise<string> {
   return digestOf([
     "view part",
     inputs.map(({ key }) => key),
@@ -99,25 +102,28 @@ async function partKey(engine: Engine, part: Selection): Promise<string> {
 
 async function buildPart(engine: Engine, part: Selection): Promise<CacheEntry<PartFacts>> {
   const { db, cache } = engine.bench;
-  const key = await partKey(engine, part);
+  const inputs = await prepareInputs(engine, part);
+  const key = await partKey(engine, part, inputs);
   const sight = {
     indexOf: noIndex,
     relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used),
   };
   return cache.entry(key, (folder) =>
-    execute(engine, part, sight, async (options) => {
-      const { sql, shape, strays } = await compilePart(engine, part, options);
-      const file = join(folder, ROWS);
-      const rows = await engine.heavy(() => db.run(`COPY (${sql}) TO ${literal(file)} (${PARQUET})`));
-      const { records } = shape.fansOut
-        ? await db.one<{ records: number }>(`SELECT count(DISTINCT _n) AS records FROM ${parquet(file)}`)
-        : { records: rows };
-      const strayRows =
-        strays.length > 0
-          ? await db.run(`COPY (${unionOf(strays)}) TO ${literal(join(folder, STRAYS))} (${PARQUET})`)
-          : 0;
-      return { ...shape, key, rows, records, hasStrays: strayRows > 0 };
-    }),
+    db.job(rowsIn(inputs, part), () =>
+      execute(engine, part, sight, async (options) => {
+        const { sql, shape, strays } = await compilePart(engine, part, options);
+        const file = join(folder, ROWS);
+        const rows = await engine.heavy(() => db.run(`COPY (${sql}) TO ${literal(file)} (${PARQUET})`));
+        const { records } = shape.fansOut
+          ? await db.one<{ records: number }>(`SELECT count(DISTINCT _n) AS records FROM ${parquet(file)}`)
+          : { records: rows };
+        const strayRows =
+          strays.length > 0
+            ? await db.run(`COPY (${unionOf(strays)}) TO ${literal(join(folder, STRAYS))} (${PARQUET})`)
+            : 0;
+        return { ...shape, key, rows, records, hasStrays: strayRows > 0 };
+      }),
+    ),
   );
 }
 

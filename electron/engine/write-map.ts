@@ -11,7 +11,7 @@ import { MapRows } from "./map-rows.ts";
 import { enforceTolerance, rejectsOf, withLines } from "./rejects.ts";
 import { PARQUET } from "./store.ts";
 import { storeIndex, storePart } from "./store-rows.ts";
-import { relationOf, unionOf } from "./views.ts";
+import { prepareInputs, relationOf, rowsIn, unionOf } from "./views.ts";
 
 export type MapJob = {
   map: TableMap;
@@ -56,8 +56,7 @@ async function storeRejects(
   return [{ table: map.table, file, rows: count, digest: "" }, strays];
 }
 
-/** Runs one map, and stores its rows, its index map and its rejects. */
-export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
+function mapAndStore(engine: Engine, job: MapJob): Promise<MapResult> {
   const { map, earlier, firstId, stem, onProgress } = job;
   const { store } = engine;
   const indexOf = (table: string, fields: string[] = []): string => {
@@ -116,4 +115,10 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
       };
     });
   });
+}
+
+/** Runs one map, and stores its rows, its index map and its rejects. */
+export async function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
+  const inputs = await prepareInputs(engine, job.map);
+  return engine.bench.db.job(rowsIn(inputs, job.map), () => mapAndStore(engine, job));
 }

@@ -4,7 +4,7 @@ import type { Journal, Loader } from "../cdm/backend.ts";
 import { cdmDefinition, cdmTable } from "../cdm/definition.ts";
 import type { Engine } from "../engine/engine.ts";
 import { CSV, Store } from "../engine/store.ts";
-import { type Generation, type Published, partsOf, type StepOutput } from "../plan/output.ts";
+import { type Generation, type Published, partsOf, rowCount, type StepOutput } from "../plan/output.ts";
 import { allEnded, remember } from "../platform/concurrency.ts";
 import { hashFile } from "../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../platform/files.ts";
@@ -132,7 +132,11 @@ export class Stager {
       const write = async (path: string): Promise<unknown> =>
         partsOf(outputs, table).length === 0
           ? writeFile(path, `${cdmTable(cdm, table).fields.map(({ name }) => name)}\n`)
-          : this.#engine.heavy(() => this.#engine.bench.db.run(this.#store.copyTable(outputs, table, path)));
+          : this.#engine.heavy(() =>
+              this.#engine.bench.db.job(rowCount(partsOf(outputs, table)), () =>
+                this.#engine.bench.db.run(this.#store.copyTable(outputs, table, path)),
+              ),
+            );
       const repair = (await this.#alterations).tables.has(table) && repairs;
       const published = repair || old?.location !== backend.location ? undefined : old.tables[table];
       return this.#stage(file, content, published, write);

@@ -61,7 +61,9 @@ export const warren = (args, env = {}, statuses = [0]) =>
 
 export const inProject = (project, ...args) => warren([...args, "--project", project]);
 
-export const floor = (source) => timed([shared("tools/floor.mjs"), source, fresh("floor")]);
+/** Its output goes at once: left unflushed, it would be written out during the next thing timed. */
+export const floor = (source) =>
+  timed([shared("tools/floor.mjs"), source, fresh("floor")]).finally(() => fresh("floor"));
 
 /** A path in the bench folder with nothing at it. */
 export function fresh(name) {

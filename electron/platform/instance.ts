@@ -1,0 +1,109 @@
+import { availableParallelism, totalmem } from "node:os";
+import { sep } from "node:path";
+import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { literal, readPath } from "./sql.ts";
+
+export type DatabaseOptions = {
+  /** The only folders and files that SQL may touch, besides `spillFolder`. */
+  folders: string[];
+  files?: string[];
+  spillFolder: string;
+  timeZone?: string;
+  /** Interrupts every query, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+};
+
+/**
+ * In DuckDB 2.0 the first lifts a repeated expression out of TRY, where its errors then escape, and the second fails
+ * on ORDER BY with LIMIT over `file_row_number`.
+ */
+const UNSOUND_OPTIMIZERS = ["common_subexpressions", "late_materialization"];
+
+/** On keys that are random text, these cost more than they save. */
+const COSTLY_OPTIMIZERS = ["join_filter_pushdown", "compressed_materialization"];
+
+const MIB = 2 ** 20;
+
+export const threadCount = (): number => Number(process.env.WARREN_THREADS) || availableParallelism();
+
+function resources(threads: number): { threads: string; memory_limit: string } {
+  const memory = Math.min(process.constrainedMemory() || Infinity, totalmem());
+  const limit = Math.min(memory / 2 / MIB, Math.max(2048, threads * 512));
+  return { threads: String(threads), memory_limit: process.env.WARREN_MEMORY ?? `${Math.floor(limit)}MiB` };
+}
+
+/** DuckDB checks a path both as a glob and as the file that it names. */
+const allowed = (paths: string[]): string[] => paths.flatMap((path) => [literal(path), readPath(path)]);
+
+/** A confined in-memory DuckDB. Each query has a connection to itself, so queries may overlap. */
+export class Instance {
+  readonly signal: AbortSignal | undefined;
+  readonly #instance: DuckDBInstance;
+  readonly #idle: DuckDBConnection[];
+  readonly #busy = new Map<DuckDBConnection, Promise<unknown>>();
+  #closed = false;
+
+  private constructor(instance: DuckDBInstance, first: DuckDBConnection, signal?: AbortSignal) {
+    this.#instance = instance;
+    this.#idle = [first];
+    this.signal = signal;
+    signal?.addEventListener("abort", () => void this.#interrupt(), { once: true });
+  }
+
+  static async open(options: DatabaseOptions, threads: number): Promise<Instance> {
+    // Loaded here so that commands which touch no rows start quickly.
+    const { DuckDBInstance } = await import("@duckdb/node-api");
+    const instance = await DuckDBInstance.create(":memory:", {
+      ...resources(threads),
+      temp_directory: options.spillFolder,
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+    });
+    const connection = await instance.connect();
+    await connection.run(`
+      SET GLOBAL TimeZone = ${literal(options.timeZone ?? "UTC")};
+      SET GLOBAL Calendar = 'gregorian';
+      SET disabled_optimizers = '${[...UNSOUND_OPTIMIZERS, ...COSTLY_OPTIMIZERS]}';
+      SET async_threads = 0;
+      SET enable_external_file_cache = false;
+      SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
+      SET allowed_paths = [${allowed(options.files ?? [])}];
+      SET enable_external_access = false;
+      SET lock_configuration = true`);
+    return new Instance(instance, connection, options.signal);
+  }
+
+  async withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new Error("The database is closed");
+    const connection = this.#idle.pop() ?? (await this.#instance.connect());
+    try {
+      this.signal?.throwIfAborted();
+      const working = work(connection);
+      this.#busy.set(connection, working);
+      return await working;
+    } catch (error) {
+      this.signal?.throwIfAborted();
+      throw error;
+    } finally {
+      this.#busy.delete(connection);
+      if (this.#closed) connection.closeSync();
+      else this.#idle.push(connection);
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    await this.#interrupt();
+    for (const connection of this.#idle.splice(0)) connection.closeSync();
+    this.#instance.closeSync();
+  }
+
+  async #interrupt(): Promise<void> {
+    // An interrupt is lost on a query that has not begun, so it is repeated until all have ended.
+    while (this.#busy.size > 0) {
+      for (const connection of this.#busy.keys()) connection.interrupt();
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+  }
+}
