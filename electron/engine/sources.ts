@@ -18,8 +18,8 @@ import { usageOf } from "./usage.ts";
 const textColumns = (names: Iterable<string>): Map<string, string> =>
   new Map([...names].map((name) => [name, "VARCHAR"]));
 
-/** Only to guess how much work a text file is. */
-const BYTES_IN_A_ROW = 100;
+/** Parsing this much text is about as much work as mapping one row. */
+const BYTES_IN_A_ROW = 500;
 
 const readingKey = ({ name, settings }: Source): string => JSON.stringify([name, settings]);
 

@@ -32,9 +32,11 @@ export class Database {
    */
   async job<T>(rows: number, work: () => Promise<T>): Promise<T> {
     const threads = threadCount();
-    const crowded = ++this.#jobs >= threads && threads > 1;
+    // The more jobs there are waiting for a core, the longer one may take without leaving a core idle.
+    const crowding = ++this.#jobs - threads + 1;
+    const alone = threads > 1 && crowding > 0 && rows <= SMALL_JOB_ROWS * crowding;
     try {
-      if (!crowded || rows > SMALL_JOB_ROWS || this.#closed) return await this.#job.run(this.#team, work);
+      if (!alone || this.#closed) return await this.#job.run(this.#team, work);
       this.#solo ??= Instance.open({ ...this.#options, spillFolder: `${this.#options.spillFolder}-solo` }, 1);
       return await this.#job.run(await this.#solo, work);
     } finally {
