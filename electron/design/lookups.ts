@@ -47,7 +47,7 @@ export async function publishedLookups<Looking extends Selection>(
       ...selection,
       joins: selection.joins.map((join) =>
         join.kind === "lookup" && aliases.has(join.alias) && parser.known(join.key)
-          ? { ...join, key: anyKey(join.key) }
+          ? { ...join, key: anyKey(join.key), on: [] }
           : join,
       ),
     },

@@ -38,8 +38,13 @@ function withEngineFor<T>(
 ): Promise<T> {
   const { views } = snapshot.pantry.ingredientsOf([selection]);
   const own = { id: "", file: selection.at.file, parts: [selection] };
+  // Of the steps, a lookup needs to know only what their index maps carry.
+  const steps = snapshot.project.steps.map((step) => ({
+    ...step,
+    maps: step.maps.filter(({ indexKey }) => indexKey).map((map) => ({ ...map, columns: [], joins: [] })),
+  }));
   return withEngine(
-    { ...snapshot, project: { ...snapshot.project, steps: [], views: [...views, own] } },
+    { ...snapshot, project: { ...snapshot.project, steps, views: [...views, own] } },
     work,
     use,
   );

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createDemoProject } from "../../electron/project/create.ts";
 import { cdmFiles, cdmRows, warren } from "../support/cli.js";
 import { CLINIC_PROJECT, designApi } from "../support/design.js";
 import { tempFolder, writeFiles } from "../support/folders.js";
@@ -160,4 +161,18 @@ test("a draft's check gives each fault and warning with its line, and the outlin
   ]);
   const { todos } = await ask("getOutline", { drafts: { [FILE]: text } });
   expect(todos).toMatchObject([{ file: FILE, position: 0, field: "provider_id", text: "ask" }]);
+});
+
+test("a lookup's carried fields are previewed, before a run and after", async () => {
+  const folder = await createDemoProject({ folder: tempFolder(), patients: 10 });
+  const ask = designApi(folder);
+  const preview = () => ask("previewDraft", { file: FILE, position: 0, drafts: {}, sampleRows: 1000 });
+  expect((await preview()).faults).toEqual([]);
+
+  await warren(folder, "run");
+  const { faults, output } = await preview();
+  const [[shown], [published]] = [recordsOf(output), cdmRows(folder, "condition_occurrence")];
+  expect(faults).toEqual([]);
+  expect(published.provider_id).not.toBe("");
+  expect(String(shown.provider_id)).toBe(published.provider_id);
 });
