@@ -36,8 +36,6 @@ export async function previewSelection(
   whole: Selection,
   published: StepOutput[],
 ): Promise<Preview> {
-  // This parses every expression in one query, where each part of a view would ask for its own.
-  await engine.sources.wanted();
   const faults: Fault[] = [];
   let output: Preview["output"] = null;
   let rest: Selection | null = withMarkedPlaces({

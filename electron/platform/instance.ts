@@ -4,9 +4,8 @@ import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { literal, readPath } from "./sql.ts";
 
 export type DatabaseOptions = {
-  /** The only folders and files that SQL may touch, besides `spillFolder`. */
+  /** The only folders that SQL may touch, besides `spillFolder`. */
   folders: string[];
-  files?: string[];
   spillFolder: string;
   timeZone?: string;
   /** Interrupts every query, which then rejects with the signal's reason. */
@@ -40,7 +39,7 @@ export class Instance {
   readonly signal: AbortSignal | undefined;
   readonly #instance: DuckDBInstance;
   readonly #idle: DuckDBConnection[];
-  readonly #busy = new Map<DuckDBConnection, Promise<unknown>>();
+  readonly #busy = new Set<DuckDBConnection>();
   #closed = false;
 
   private constructor(instance: DuckDBInstance, first: DuckDBConnection, signal?: AbortSignal) {
@@ -67,7 +66,6 @@ export class Instance {
       SET async_threads = 0;
       SET enable_external_file_cache = false;
       SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
-      SET allowed_paths = [${allowed(options.files ?? [])}];
       SET enable_external_access = false;
       SET lock_configuration = true`);
     return new Instance(instance, connection, options.signal);
@@ -78,9 +76,8 @@ export class Instance {
     const connection = this.#idle.pop() ?? (await this.#instance.connect());
     try {
       this.signal?.throwIfAborted();
-      const working = work(connection);
-      this.#busy.set(connection, working);
-      return await working;
+      this.#busy.add(connection);
+      return await work(connection);
     } catch (error) {
       this.signal?.throwIfAborted();
       throw error;
@@ -102,7 +99,7 @@ export class Instance {
   async #interrupt(): Promise<void> {
     // An interrupt is lost on a query that has not begun, so it is repeated until all have ended.
     while (this.#busy.size > 0) {
-      for (const connection of this.#busy.keys()) connection.interrupt();
+      for (const connection of this.#busy) connection.interrupt();
       await new Promise((resolve) => setTimeout(resolve, 10));
     }
   }

@@ -1,6 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
+import { formatCount } from "../../shared/format.ts";
 import type { CdmVersion } from "../../shared/model/cdm.ts";
 import { ProblemError } from "../../shared/model/problem.ts";
 import { generateDemo } from "../demo/generate.ts";
@@ -51,7 +52,7 @@ function requireWhole(name: string, value: number, least: number, most: number):
   if (Number.isInteger(value) && value >= least && value <= most) return;
   throw new ProblemError({
     code: "bad_usage",
-    message: `The demo's ${name} must be a whole number from ${least} to ${most.toLocaleString("en")}.`,
+    message: `The demo's ${name} must be a whole number from ${least} to ${formatCount(most)}.`,
     remedy: "Give another number, or leave it out.",
   });
 }
