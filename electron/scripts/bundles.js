@@ -34,7 +34,7 @@ function namedExports(library) {
 export async function buildCli(out) {
   await build({
     ...common,
-    entryPoints: ["electron/cli/main.ts"],
+    entryPoints: ["electron/hosts/cli/main.ts"],
     outdir: join(out, "cli"),
     format: "esm",
     splitting: true,
@@ -54,7 +54,7 @@ export async function buildCli(out) {
 export async function buildDesktop(outdir) {
   await build({
     ...common,
-    entryPoints: ["electron/desktop/main.ts", "electron/desktop/preload.ts"],
+    entryPoints: ["electron/hosts/desktop/main.ts", "electron/hosts/desktop/preload.ts"],
     outdir,
     outExtension: { ".js": ".cjs" },
     format: "cjs",

@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { cdmDefinition } from "../cdm/definition.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
 
 const connection = await (await DuckDBInstance.create()).connect();
 

@@ -1,9 +1,9 @@
 import { copyFile, mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { fileNameOf, folderTables } from "../../electron/inputs/vocabulary/files.ts";
 import { Database } from "../../electron/platform/database.ts";
 import { literal, readPath } from "../../electron/platform/sql.ts";
-import { fileNameOf, folderTables } from "../../electron/vocabulary/files.ts";
 
 const ROWS = { concept: 6e6, concept_relationship: 40e6, concept_ancestor: 70e6 };
 

@@ -3,8 +3,8 @@ import "../../electron/platform/thread-pool.ts";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { createApi } from "../../electron/api/api.ts";
-import { loadProject } from "../../electron/pipeline/load.ts";
+import { loadProject } from "../../electron/inputs/project/load.ts";
+import { createApi } from "../../electron/services/api.ts";
 
 const REPEATS = 3;
 const folder = resolve(process.argv[2] ?? ".");

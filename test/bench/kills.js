@@ -6,12 +6,12 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { abortRun } from "../../electron/run/abort.ts";
-import { resumeRun } from "../../electron/run/resume.ts";
-import { takeSnapshot } from "../../electron/run/snapshot.ts";
-import { readStatus } from "../../electron/run/status.ts";
-import { Workspace } from "../../electron/run/workspace.ts";
+import { abortRun } from "../../electron/orchestrator/run/abort.ts";
+import { resumeRun } from "../../electron/orchestrator/run/resume.ts";
+import { takeSnapshot } from "../../electron/orchestrator/snapshot.ts";
 import { buildCli, root } from "../../electron/scripts/bundles.js";
+import { readStatus } from "../../electron/services/status.ts";
+import { Workspace } from "../../electron/state/workspace.ts";
 import { differing, published } from "../support/published.js";
 import { seeded } from "../support/seeded.js";
 

@@ -57,7 +57,7 @@ async function timed(args, env, statuses) {
 }
 
 export const warren = (args, env = {}, statuses = [0]) =>
-  timed([join(root, "electron/cli/launcher.cjs"), ...args], env, statuses);
+  timed([join(root, "electron/hosts/cli/launcher.cjs"), ...args], env, statuses);
 
 export const inProject = (project, ...args) => warren([...args, "--project", project]);
 

@@ -111,7 +111,9 @@ export async function benchAthena() {
 
 async function slowestSearch(project) {
   const [{ Workspace }, { takeSnapshot }, { withEngine }] = await Promise.all(
-    ["workspace", "snapshot", "with-engine"].map((name) => import(`../../electron/run/${name}.ts`)),
+    ["state/workspace", "orchestrator/snapshot", "orchestrator/with-engine"].map(
+      (name) => import(`../../electron/${name}.ts`),
+    ),
   );
   const workspace = await Workspace.open(project);
   const texts = [

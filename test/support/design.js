@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { createApi } from "../../electron/api/api.ts";
+import { createApi } from "../../electron/services/api.ts";
 import { tempFolder } from "./folders.js";
 import { conceptFile, relationshipFile } from "./vocabulary.js";
 

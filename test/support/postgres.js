@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, vi } from "vitest";
-import { cdmDefinition } from "../../electron/cdm/definition.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
 import { parseCsv, startWarren } from "./cli.js";
 import { editFile, writeFiles } from "./folders.js";
 import { postgresBin, startPostgres } from "./postgres-server.js";

@@ -1,9 +1,9 @@
 import { stringify } from "yaml";
-import { takeSnapshot } from "../../electron/run/snapshot.ts";
-import { startFullRun } from "../../electron/run/start.ts";
-import { validateProject } from "../../electron/run/validate.ts";
-import { withEngine } from "../../electron/run/with-engine.ts";
-import { Workspace } from "../../electron/run/workspace.ts";
+import { startFullRun } from "../../electron/orchestrator/run/start.ts";
+import { validateProject } from "../../electron/orchestrator/run/validate.ts";
+import { takeSnapshot } from "../../electron/orchestrator/snapshot.ts";
+import { withEngine } from "../../electron/orchestrator/with-engine.ts";
+import { Workspace } from "../../electron/state/workspace.ts";
 import { cdmRows } from "./cli.js";
 import { tempFolder } from "./folders.js";
 

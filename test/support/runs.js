@@ -1,8 +1,8 @@
 import { cpSync } from "node:fs";
 import { basename } from "node:path";
-import { planRerun } from "../../electron/run/plan.ts";
-import { startCascade, startRestore } from "../../electron/run/start.ts";
-import { readStatus } from "../../electron/run/status.ts";
+import { planRerun } from "../../electron/orchestrator/cascade/rerun-plan.ts";
+import { startCascade, startRestore } from "../../electron/orchestrator/run/start.ts";
+import { readStatus } from "../../electron/services/status.ts";
 import { chainProject } from "./cli.js";
 import { editFile, tempFolder } from "./folders.js";
 import { inSnapshot, runProject } from "./project.js";

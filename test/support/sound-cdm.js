@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { cdmDefinition } from "../../electron/cdm/definition.ts";
-import { checkCdm, sampleChecks } from "../../electron/quality/check-cdm.ts";
-import { Subject } from "../../electron/quality/subject.ts";
-import { readThresholds } from "../../electron/quality/thresholds.ts";
-import { vocabularyDigest } from "../../electron/vocabulary/files.ts";
-import { openVocabulary } from "../../electron/vocabulary/vocabulary.ts";
+import { checkCdm, sampleChecks } from "../../electron/features/quality/check-cdm.ts";
+import { Subject } from "../../electron/features/quality/subject.ts";
+import { readThresholds } from "../../electron/features/quality/thresholds.ts";
+import { vocabularyDigest } from "../../electron/inputs/vocabulary/files.ts";
+import { openVocabulary } from "../../electron/inputs/vocabulary/vocabulary.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
 import { tempFolder } from "./folders.js";
 import { testWorkbench } from "./workbench.js";
 

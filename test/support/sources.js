@@ -1,6 +1,6 @@
-import { findSourceFiles } from "../../electron/source/files.ts";
-import { readHeader } from "../../electron/source/header.ts";
-import { loadSource } from "../../electron/source/load.ts";
+import { findSourceFiles } from "../../electron/inputs/sources/files.ts";
+import { readHeader } from "../../electron/inputs/sources/header.ts";
+import { loadSource } from "../../electron/inputs/sources/load.ts";
 import { tempFolder } from "./folders.js";
 import { testWorkbench } from "./workbench.js";
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { createSyntheaProject } from "../../electron/project/create.ts";
+import { createSyntheaProject } from "../../electron/features/templates/create.ts";
 import { warren } from "./cli.js";
 import { sharedData, tempFolder } from "./folders.js";
 import { readTables, readVocabulary, writeTables } from "./synthea-export.js";

@@ -1,6 +1,6 @@
 import { crc32, deflateRawSync } from "node:zlib";
-import { resolveCodes } from "../../electron/vocabulary/resolve.ts";
-import { openVocabulary } from "../../electron/vocabulary/vocabulary.ts";
+import { resolveCodes } from "../../electron/inputs/vocabulary/resolve.ts";
+import { openVocabulary } from "../../electron/inputs/vocabulary/vocabulary.ts";
 import { tempFolder } from "./folders.js";
 import { testWorkbench } from "./workbench.js";
 

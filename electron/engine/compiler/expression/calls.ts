@@ -1,0 +1,199 @@
+import { identifier } from "../../../platform/sql.ts";
+import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, PICKERS, RANKINGS } from "./functions.ts";
+import { equality, sortKey } from "./on-text.ts";
+import { Objection, type Ordering, type Syntax } from "./syntax.ts";
+import { type Extreme, ORDER, type Tree } from "./tree.ts";
+
+type Read = (syntax: Syntax | undefined) => Tree;
+type Piece = (operands: string[]) => string;
+
+/** Gathers a node's operands, giving for each the piece of SQL where it will stand. */
+class Operands {
+  readonly trees: Tree[] = [];
+  readonly #read: Read;
+
+  constructor(read: Read) {
+    this.#read = read;
+  }
+
+  add(syntax: Syntax | undefined, before = "", after = "", wrap = (tree: Tree) => tree): Piece {
+    const position = this.trees.push(wrap(this.#read(syntax))) - 1;
+    return (operands) => `${before}${operands[position]}${after}`;
+  }
+
+  /** With DISTINCT, SQL sorts by nothing but the arguments as they stand. */
+  orders(orders: Ordering[] = [], distinct = false): Piece[] {
+    return orders.map(({ type, null_order, expression }) => {
+      const nulls = /FIRST/.test(null_order) ? "NULLS FIRST" : "NULLS LAST";
+      return this.add(
+        expression,
+        "",
+        ` ${type === "DESCENDING" ? "DESC" : "ASC"} ${nulls}`,
+        distinct ? undefined : sortKey,
+      );
+    });
+  }
+
+  arguments(syntax: Syntax): Piece[] {
+    const sortsBySecond =
+      !syntax.distinct && /^(arg_?(min|max)|(min|max)_by)/i.test(syntax.function_name ?? "");
+    return (syntax.arguments ?? []).map(({ name, expression }, position) =>
+      this.add(
+        expression,
+        name ? `${identifier(name)} := ` : "",
+        "",
+        sortsBySecond && position === 1 ? sortKey : undefined,
+      ),
+    );
+  }
+}
+
+const sourceOrder: Piece = () => ORDER;
+
+const clause =
+  (keyword: string, pieces: Piece[]): Piece =>
+  (operands) =>
+    pieces.length > 0 ? `${keyword}${pieces.map((piece) => piece(operands)).join(", ")}` : "";
+
+function checkedName(syntax: Syntax): string {
+  const name = syntax.function_name?.toLowerCase() ?? "";
+  if (syntax.catalog || (syntax.schema && syntax.schema !== "main")) {
+    throw new Objection(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
+  }
+  const objection = objectionTo(name, syntax.arguments?.length ?? 0);
+  if (objection) throw new Objection(objection);
+  return name;
+}
+
+/** An aggregate's call, with an order for its rows wherever their order could show in the result. */
+function orderedCall(
+  name: string,
+  syntax: Syntax,
+  operands: Operands,
+  order: Piece[],
+  tieBreak: Piece[],
+): Piece {
+  const given = operands.arguments(syntax);
+  const settling = syntax.distinct && tieBreak.length > 0 ? given.slice(0, 1) : tieBreak;
+  const orderBy = clause(" ORDER BY ", ORDERLESS_AGGREGATES.has(name) ? [] : [...order, ...settling]);
+  const condition = syntax.filter ?? syntax.filter_expr;
+  const filter = condition && operands.add(condition, " FILTER (WHERE ", ")");
+  const [distinct, nulls] = [syntax.distinct ? "DISTINCT " : "", syntax.ignore_nulls ? " IGNORE NULLS" : ""];
+  return (sql) =>
+    `${identifier(name)}(${distinct}${clause("", given)(sql)}${orderBy(sql)}${nulls})${filter?.(sql) ?? ""}`;
+}
+
+/** Asked just before the arguments are read. A third argument, such as lag's default, brings other values in. */
+function pickedOperand(name: string, syntax: Syntax, operands: Operands): number | undefined {
+  return PICKERS.has(name) && (syntax.arguments?.length ?? 0) <= 2 ? operands.trees.length : undefined;
+}
+
+function extremeOf(name: string, syntax: Syntax, read: Read): Extreme | undefined {
+  const [argument, more] = syntax.arguments ?? [];
+  if ((name !== "min" && name !== "max") || !argument || more) return undefined;
+  return () => ({
+    of: read(argument.expression),
+    onText: read({
+      ...syntax,
+      function_name: `arg_${name}`,
+      arguments: [argument, argument],
+      distinct: false,
+    }),
+  });
+}
+
+function readSetting(name: string, trees: Tree[]): Tree {
+  const [first] = trees;
+  if (name !== "param" && !first) return { kind: "setting", name };
+  if (name === "param" && trees.length === 1 && first?.kind === "literal" && first.type === "text") {
+    return { kind: "setting", name, argument: first.text };
+  }
+  throw new Objection(
+    name === "param" ? "Write param('name'), with the name in quotes." : `${name}() takes nothing.`,
+  );
+}
+
+export function readCall(syntax: Syntax, read: Read): Tree {
+  const name = checkedName(syntax);
+  const operands = new Operands(read);
+  if (AGGREGATES.has(name)) {
+    const order = operands.orders(syntax.order_bys?.orders, syntax.distinct);
+    const picks = pickedOperand(name, syntax, operands);
+    const print = orderedCall(name, syntax, operands, order, [sourceOrder]);
+    return {
+      kind: "aggregate",
+      operands: operands.trees,
+      print,
+      picks,
+      extreme: extremeOf(name, syntax, read),
+    };
+  }
+  if (syntax.distinct || syntax.filter || syntax.order_bys?.orders) {
+    throw new Objection(`${name} is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY.`);
+  }
+  const given = clause("", operands.arguments(syntax));
+  const { trees } = operands;
+  if (["param", "vocabulary_version", "cdm_version"].includes(name)) return readSetting(name, trees);
+
+  const infix = trees.length === 2 && /^([-+*/%]|\|\||\/\/)$/.test(name);
+  const called = /^[a-z_0-9]+_[a-z_0-9]+$/.test(name) ? name : identifier(name);
+  const print: Piece = (sql) => (infix ? `(${sql[0]} ${name} ${sql[1]})` : `${called}(${given(sql)})`);
+  const [first, second] = trees;
+  if (name === "if") return { kind: "choice", operands: trees, results: [1, 2], print };
+  if (name === "greatest" || name === "least")
+    return { kind: "choice", operands: trees, results: [...trees.keys()], print };
+  if (name !== "nullif" || !first || !second || trees.length > 2)
+    return { kind: "scalar", operands: trees, print, trims: /^[lr]?trim$/.test(name) && trees.length === 1 };
+  // nullif(dose, 'NA') compares the text, and only what is left becomes a number.
+  const blank = equality([first, second], ([a, b]) => `(${a} = ${b})`);
+  return {
+    kind: "choice",
+    operands: [blank, first],
+    results: [1],
+    print: ([isBlank, value]) => `CASE WHEN ${isBlank} THEN NULL ELSE ${value} END`,
+  };
+}
+
+function readBound(bound: string, distance: Syntax | undefined, operands: Operands): Piece {
+  const side = /PRECEDING/.test(bound) ? "PRECEDING" : "FOLLOWING";
+  if (bound.startsWith("EXPR")) return operands.add(distance, "", ` ${side}`);
+  return () => (bound.startsWith("UNBOUNDED") ? `UNBOUNDED ${side}` : "CURRENT ROW");
+}
+
+export function readWindow(syntax: Syntax, read: Read): Tree {
+  const name = checkedName(syntax);
+  const operands = new Operands(read);
+  const partitions = clause(
+    "PARTITION BY ",
+    (syntax.partitions ?? []).map((key) => operands.add(key)),
+  );
+  const orders = operands.orders(syntax.orders, syntax.distinct);
+  const { start = "", end = "" } = syntax;
+  const unit = /_(ROWS|RANGE|GROUPS)$/.exec(end)?.[1] ?? /_(ROWS|RANGE|GROUPS)$/.exec(start)?.[1] ?? "ROWS";
+  const [from, to] = [
+    readBound(start, syntax.start_expr, operands),
+    readBound(end, syntax.end_expr, operands),
+  ];
+  const exclusion = { CURRENT_ROW: " EXCLUDE CURRENT ROW", GROUP: " EXCLUDE GROUP", TIES: " EXCLUDE TIES" }[
+    syntax.exclude_clause ?? ""
+  ];
+
+  // A RANGE or GROUPS frame holds tied rows together; their order is then settled inside the call instead.
+  const readsFrame = AGGREGATES.has(name) || /^(first|last|nth)_value$/.test(name);
+  const keepsTies =
+    RANKINGS.has(name) || (readsFrame && (unit !== "ROWS" || /GROUP|TIES/.test(exclusion ?? "")));
+  const ownOrder = operands.orders(syntax.arg_orders, syntax.distinct);
+  const tieBreak = (keepsTies && readsFrame) || ownOrder.length > 0 ? [...orders, sourceOrder] : [];
+  const picks = pickedOperand(name, syntax, operands);
+  const call = orderedCall(name, syntax, operands, ownOrder, RANKINGS.has(name) ? [] : tieBreak);
+  const orderBy = clause(" ORDER BY ", keepsTies ? orders : [...orders, sourceOrder]);
+  const frame: Piece = (sql) =>
+    readsFrame ? ` ${unit} BETWEEN ${from(sql)} AND ${to(sql)}${exclusion ?? ""}` : "";
+  return {
+    kind: "window",
+    picks,
+    extreme: extremeOf(name, syntax, read),
+    operands: operands.trees,
+    print: (sql) => `${call(sql)} OVER (${partitions(sql)}${orderBy(sql)}${frame(sql)})`,
+  };
+}

@@ -1,0 +1,81 @@
+import { remember } from "../../../platform/concurrency.ts";
+import { identifier, literal } from "../../../platform/sql.ts";
+
+type Operation = {
+  operands: Tree[];
+  /** Stands in for it where all its operands are text. */
+  onText?: Tree;
+};
+
+type Printable = Operation & {
+  print(operands: string[]): string;
+  /** How many operands, from the first, are evaluated for every row and fail it if they fail. The default is all. */
+  surelyTries?: number;
+};
+
+/** Of min or max: its argument, and the call that stands in where that is text. */
+export type Extreme = () => { of: Tree; onText: Tree };
+
+/** A user's expression, reduced to what compiling must know. The SQL that runs is printed from this, never copied. */
+export type Tree =
+  | { kind: "column"; path: string[] }
+  | { kind: "literal"; sql: string; type: "text" | "integer" | "other" | "null"; text?: string }
+  /** A lambda's parameter. */
+  | { kind: "variable"; name: string }
+  /** param('name'), vocabulary_version() or cdm_version(). */
+  | { kind: "setting"; name: string; argument?: string }
+  | ({ kind: "cast"; operands: [Tree]; type: string; lenient: boolean } & Pick<Operation, "onText">)
+  /** Its value is one of the operands at `results`, so converting it means converting those. */
+  | ({ kind: "choice"; results: number[] } & Printable)
+  /** If it `trims`, its value is the same date or number as its operand's. */
+  | ({
+      kind: "comparison" | "scalar" | "aggregate" | "window";
+      trims?: boolean;
+      extreme?: Extreme;
+      /** The operand that its value is taken from, unchanged, in some row. */
+      picks?: number;
+    } & Printable);
+
+/** The column that puts rows in source order. */
+export const ORDER = "_k";
+
+export const textLiteral = (text: string): Tree => ({
+  kind: "literal",
+  sql: literal(text),
+  type: "text",
+  text,
+});
+
+export const NULL: Tree = { kind: "literal", sql: "NULL", type: "null" };
+
+export function* nodesOf(tree: Tree, within: (node: Tree) => boolean = () => true): Generator<Tree> {
+  const seen = new Set([tree]);
+  for (const node of seen) {
+    yield node;
+    if ("operands" in node && within(node)) for (const operand of node.operands) seen.add(operand);
+  }
+}
+
+/** How many nodes it has when spelt out. nullif repeats an operand, so a short text can be vast. */
+export function sizeOf(tree: Tree, known = new Map<Tree, number>()): number {
+  const operands = "operands" in tree ? tree.operands : [];
+  return remember(known, tree, () => operands.reduce((sum, operand) => sum + sizeOf(operand, known), 1));
+}
+
+/** Equal for expressions that are written alike. */
+export function canonical(tree: Tree): string {
+  switch (tree.kind) {
+    case "column":
+      return tree.path.map(identifier).join(".");
+    case "literal":
+      return tree.sql;
+    case "variable":
+      return `:${tree.name}`;
+    case "setting":
+      return `${tree.name}(${tree.argument})`;
+    case "cast":
+      return `CAST(${canonical(tree.operands[0])} AS ${tree.type} ${tree.lenient})`;
+    default:
+      return `${tree.print(tree.operands.map((_, position) => `$${position}`))}[${[...new Set(tree.operands)].map(canonical)}]`;
+  }
+}

@@ -1,0 +1,38 @@
+import type { Input, Selection } from "../../../shared/model/project.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
+import type { Parser } from "./expression/parser.ts";
+import { nodesOf } from "./expression/tree.ts";
+
+/** The column names, as [name] or [alias, name], in the prepared expressions of a piece of a mapping. */
+export function pathsIn(parser: Parser, mapping: unknown): string[][] {
+  return expressionsIn(mapping).flatMap((expression) => {
+    const tree = parser.known(expression);
+    return tree ? [...nodesOf(tree)].flatMap((node) => (node.kind === "column" ? [node.path] : [])) : [];
+  });
+}
+
+export const namesUnder = (paths: string[][], alias?: string): string[] =>
+  paths.flatMap(([first = "", second]) =>
+    second === undefined ? (alias ? [] : [first]) : first === alias ? [second] : [],
+  );
+
+/** The columns that a selection asks of each of its inputs. Only the list of unmapped codes needs those that `describes` adds. */
+export function usageOf(parser: Parser, selection: Selection, describes = false): Map<Input, Set<string>> {
+  const omitted = { winner: null, ...(!describes && { description: null }) };
+  // A join's order_by speaks of the joined rows, not of this one.
+  const paths = pathsIn(parser, {
+    ...selection,
+    joins: selection.joins.map((join) => ({ ...join, ...omitted })),
+  });
+  const unpivoted = selection.unpivot?.columns.map((name) => name.toLowerCase()) ?? [];
+  const usage = new Map([[selection.input, new Set([...namesUnder(paths), ...unpivoted])]]);
+  for (const join of selection.joins) {
+    if (join.kind !== "rows") continue;
+    const keys = join.on.map(({ column }) => column);
+    usage.set(
+      join.input,
+      new Set([...keys, ...namesUnder(paths, join.alias), ...namesUnder(pathsIn(parser, join.winner))]),
+    );
+  }
+  return usage;
+}

@@ -1,0 +1,99 @@
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { Environment, Project, Selection } from "../../../shared/model/project.ts";
+import { Pantry } from "../../inputs/input-resolver.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
+import { decideSpellings, type ValueKind } from "../../inputs/sources/format-inference.ts";
+import { openVocabulary, type Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
+import type { Cache } from "../../platform/cache.ts";
+import { limit, remember } from "../../platform/concurrency.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import type { StepOutput } from "../../state/store/output.ts";
+import { Store } from "../../state/store/store.ts";
+import { Parser } from "../compiler/expression/parser.ts";
+import type { Origin } from "../compiler/query-builder.ts";
+import type { BuiltView, Relation } from "../compiler/relation.ts";
+import { Sources } from "./sources.ts";
+import { Types } from "./types.ts";
+
+export type EngineOptions = {
+  bench: Workbench;
+  project: Project;
+  environment: Environment;
+  storeFolder: string;
+  /** The outputs that the CDM holds now. */
+  published: StepOutput[];
+  vocabularyIndexes: Cache;
+  /** Reads only this many rows of each source, for previews. */
+  sampleRows?: number;
+};
+
+type Reader = (valueSql: string) => string;
+
+/** One project and environment on one DuckDB. It remembers what it reads, so it lives for one run or request. */
+export class Engine {
+  readonly options: EngineOptions;
+  readonly bench: Workbench;
+  readonly project: Project;
+  readonly environment: Environment;
+  readonly cdm: CdmDefinition;
+  readonly pantry: Pantry;
+  readonly parser: Parser;
+  readonly types: Types;
+  readonly sources: Sources;
+  readonly store: Store;
+  /** Views, with rows and without, by id. */
+  readonly views = new Map<string, Promise<BuiltView>>();
+  readonly viewOutlines = new Map<string, Promise<Relation>>();
+  /** Queries over whole tables take turns: each uses every core, and holds its rows in memory. */
+  readonly heavy = limit(2);
+  readonly #readers = new Map<string, Promise<Reader>>();
+  #vocabulary: Promise<Vocabulary | null> | undefined;
+
+  constructor(options: EngineOptions) {
+    const { bench, project, environment } = options;
+    this.options = options;
+    this.bench = bench;
+    this.project = project;
+    this.environment = environment;
+    this.cdm = cdmDefinition(project.cdm);
+    this.pantry = new Pantry(project, environment, bench.digests, bench.db.signal);
+    this.parser = new Parser(bench.db);
+    this.types = new Types(bench.db);
+    this.sources = new Sources(bench, this.pantry, this.parser, project, options.sampleRows);
+    this.store = new Store(options.storeFolder, this.cdm);
+  }
+
+  async preparedParser(selection: Selection): Promise<Parser> {
+    // That parses all the project's expressions, in one query.
+    await this.sources.wanted();
+    await this.parser.prepare(expressionsIn(selection));
+    return this.parser;
+  }
+
+  vocabulary(): Promise<Vocabulary | null> {
+    const path = this.environment.vocabulary;
+    this.#vocabulary ??= path
+      ? openVocabulary(this.bench, path, this.options.vocabularyIndexes)
+      : Promise.resolve(null);
+    return this.#vocabulary;
+  }
+
+  /** The value of param('argument'), cdm_version() or vocabulary_version(). */
+  async setting(name: string, argument = ""): Promise<string | null> {
+    const { params, cdm } = this.project;
+    if (name === "param") return Object.hasOwn(params, argument) ? (params[argument] ?? null) : null;
+    return name === "cdm_version" ? cdm : ((await this.vocabulary())?.version ?? null);
+  }
+
+  /** How to read a text column as a date or number, in the spelling that its values show. */
+  async reader({ relation, column, byFile }: Origin, kind: ValueKind): Promise<Reader> {
+    const { key } = relation;
+    // With no rows the spelling is unknown, and the SQL is only for reading.
+    if (!key) return (value) => value;
+    return remember(this.#readers, JSON.stringify([key, column, kind, byFile]), async () => {
+      const [reader] = await decideSpellings(this.bench, { ...relation, key, byFile }, [{ column, kind }]);
+      return reader as Reader;
+    });
+  }
+}

@@ -1,0 +1,125 @@
+import { constants, copyFile } from "node:fs/promises";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { POST_AUTOMATION } from "../../../shared/model/project.ts";
+import { allEnded } from "../../platform/concurrency.ts";
+import { digestOf } from "../../platform/digest.ts";
+import { ifExists } from "../../platform/files.ts";
+import { identifier, literal, parquet } from "../../platform/sql.ts";
+import {
+  consumedByPostAutomation,
+  DERIVED_TABLES,
+  EVENT_TABLES,
+  FILLED,
+  mappedBySteps,
+} from "../../state/store/consumed.ts";
+import {
+  contentOf,
+  type Fill,
+  type Part,
+  partsOf,
+  rowCount,
+  type StepOutput,
+  type Stored,
+} from "../../state/store/output.ts";
+import { digestSql, PARQUET } from "../../state/store/store.ts";
+import { conditionEras, drugEras, observationPeriods, precedingVisits } from "../compiler/derived.ts";
+import type { Engine } from "./engine.ts";
+import { beginOutput, type StepJob } from "./run-step.ts";
+
+type Derivation = { from: string[]; sql(): Promise<string> };
+
+/** Derives what no step maps itself. Whatever `last` derived from the same rows is taken over. */
+export async function runPostAutomation(
+  engine: Engine,
+  job: StepJob,
+  last: StepOutput | undefined,
+): Promise<StepOutput> {
+  const { store, cdm } = engine;
+  const { earlier } = job;
+  const mapped = mappedBySteps(earlier);
+  const tables = DERIVED_TABLES.filter((table) => !mapped.includes(table));
+  const output = await beginOutput(engine, job.runId, {
+    id: POST_AUTOMATION,
+    writes: tables,
+    sequences: [],
+    stores: [],
+    looksUp: [],
+  });
+  const madeFrom = await engine.pantry.automationFingerprint();
+  const rows = (table: string): string => store.rowsOf(table, partsOf(earlier, table));
+  const filled = EVENT_TABLES.filter((table) => partsOf(earlier, table).length > 0);
+  const derivations: Record<(typeof DERIVED_TABLES)[number], Derivation> = {
+    observation_period: {
+      from: ["person", ...filled],
+      sql: async () => observationPeriods(cdm, rows, filled),
+    },
+    condition_era: { from: ["condition_occurrence"], sql: async () => conditionEras(rows) },
+    drug_era: {
+      from: ["drug_exposure"],
+      sql: async () => drugEras(rows, (await engine.vocabulary())?.ingredients ?? null),
+    },
+  };
+
+  const bases: Record<string, string> = {};
+  let done = 0;
+  const derive = async (table: string, { from, sql }: Derivation, columns: string[]): Promise<Stored> => {
+    const file = `${output.folder}/${table}.parquet`;
+    bases[table] = digestOf([madeFrom, from.map((name) => [name, contentOf(partsOf(earlier, name))])]);
+    const old =
+      last?.bases?.[table] === bases[table] &&
+      [...last.parts, ...last.fills].find((stored) => stored.table === table);
+    const path = store.path(file);
+    if (old && (await ifExists(copyFile(store.path(old.file), path, constants.COPYFILE_FICLONE))) !== null) {
+      return { table, file, rows: old.rows, digest: old.digest };
+    }
+    const { db } = engine.bench;
+    const select = `SELECT *, NULL::VARCHAR AS _file, NULL::BIGINT AS _row FROM (${await sql()})`;
+    const count = await engine.heavy(() =>
+      db.job(rowCount(from.flatMap((name) => partsOf(earlier, name))), () =>
+        db.run(`COPY (${select}) TO ${literal(path)} (${PARQUET})`),
+      ),
+    );
+    const { digest } = await db.one<{ digest: string }>(
+      `SELECT ${digestSql(columns.map(identifier))} AS digest FROM ${parquet(path)}`,
+    );
+    job.onProgress(++done / (tables.length + 1));
+    return { table, file, rows: count, digest };
+  };
+
+  const deriveTable = async (table: (typeof tables)[number]): Promise<void> => {
+    const columns = cdmTable(cdm, table).fields.map(({ name }) => name);
+    const stored = await derive(table, derivations[table], columns);
+    const ids = stored.rows > 0 ? { firstId: 1, lastId: stored.rows } : { firstId: null, lastId: null };
+    output.parts[tables.indexOf(table)] = {
+      ...stored,
+      ...ids,
+      columns,
+      constants: {},
+      ownIds: false,
+    } satisfies Part;
+  };
+  const fillVisits = async (): Promise<void> => {
+    if (mapped.includes(FILLED.column) || !filled.includes(FILLED.table)) return;
+    const derivation = { from: [FILLED.table], sql: async () => precedingVisits(rows) };
+    output.fills.push({
+      ...(await derive(FILLED.table, derivation, ["visit_occurrence_id", FILLED.column])),
+      ...FILLED,
+    } satisfies Fill);
+  };
+  await allEnded([fillVisits(), ...tables.map(deriveTable)]);
+
+  const ledgers = output.parts.map(({ table, rows: count }) => {
+    return {
+      from: "the CDM",
+      to: table,
+      read: count,
+      written: count,
+      filtered: 0,
+      rejected: 0,
+      added: 0,
+      cut: 0,
+      raised: 0,
+    };
+  });
+  return { ...output, madeFrom, consumed: consumedByPostAutomation(earlier), bases, ledgers };
+}

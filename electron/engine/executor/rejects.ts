@@ -1,0 +1,86 @@
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { TableMap } from "../../../shared/model/project.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { literal } from "../../platform/sql.ts";
+import type { Engine } from "./engine.ts";
+
+/** A row of a rejects file. A line that is no row has no `_row`, and its text as its value. */
+export type Reject = {
+  _file: string;
+  _row: number | null;
+  line: number | null;
+  column: string | null;
+  value: string | null;
+  reason: string;
+};
+
+const SHOWN = 10;
+
+/** Rejects, as yet without lines, from a relation of (_file, _row, _problem). */
+export function rejectsOf(problems: string): string {
+  return `SELECT _file::VARCHAR AS _file, _row, NULL::BIGINT AS line, _detail[1] AS "column", _detail[2] AS value, _detail[3] AS reason
+    FROM (SELECT _file, _row, _problem::JSON::VARCHAR[] AS _detail FROM ${problems})`;
+}
+
+export function malformedRejects(malformed: string): string {
+  return `SELECT _file, NULL::BIGINT AS _row, _line AS line, NULL::VARCHAR AS "column", text AS value, reason FROM ${malformed}`;
+}
+
+/** The rejects of a table, in order, each with the line of its file that it starts on. */
+export async function withLines(engine: Engine, map: TableMap, rejects: string): Promise<string> {
+  const rows = await engine.bench.db.all<{ _file: string }>(
+    `SELECT DISTINCT _file FROM ${rejects} WHERE line IS NULL`,
+  );
+  const open = new Set(rows.map(({ _file }) => _file));
+  const lines: string[] = [];
+  for (const source of engine.pantry.ingredientsOf([map]).sources) {
+    const names = (await engine.pantry.filesOf(source))
+      .map(({ name }) => name)
+      .filter((name) => open.delete(name));
+    if (names.length > 0)
+      lines.push(`FROM ${(await engine.sources.load(source)).lines} WHERE _file IN (${names.map(literal)})`);
+  }
+  const placed =
+    lines.length > 0
+      ? `SELECT reject.* REPLACE (coalesce(line, _line) AS line) FROM ${rejects} AS reject LEFT JOIN (${lines.join(" UNION ALL ")}) USING (_file, _row)`
+      : `FROM ${rejects}`;
+  return `FROM (${placed}) ORDER BY _file, line, "column", reason`;
+}
+
+function describe({ _file, line, column, value, reason }: Reject): Problem {
+  const shown = value !== null && value.length > 200 ? `${value.slice(0, 200)}…` : value;
+  const what = column === null ? reason : `${shown ? `'${shown}'` : "an empty value"} ${reason}`;
+  return {
+    code: "problem_row",
+    message: `${_file} line ${line}${column === null ? "" : `, column ${column}`}: ${what.replace(/\.?$/, ".")}`,
+    remedy: "",
+    file: _file,
+    line: line ?? undefined,
+    column: column ?? undefined,
+    value: shown ?? undefined,
+  };
+}
+
+/** Fails the step if the map has more problem rows than it tolerates. */
+export async function enforceTolerance(
+  bench: Workbench,
+  map: TableMap,
+  rejects: string,
+  rejected: number,
+  read: number,
+): Promise<void> {
+  const { tolerance, at } = map;
+  // The nudge keeps 29% of 100 from being 28.999….
+  const allowed = "rows" in tolerance ? tolerance.rows : Math.floor(tolerance.share * read + 1e-9);
+  if (rejected <= allowed) return;
+  const causes = (await bench.db.all<Reject>(`FROM ${rejects} LIMIT ${SHOWN}`)).map(describe);
+  const [first] = causes as [Problem];
+  throw new ProblemError({
+    ...first,
+    code: "problem_rows",
+    message: `${first.message} The map to ${map.table} (${at.file}:${at.line}) has ${rejected} problem row(s) in ${read}, and tolerates ${allowed}.`,
+    remedy:
+      "Correct the source or the mapping, or let 'tolerate' reject such rows and keep them with their reasons.",
+    causes: causes.length > 1 ? causes : undefined,
+  });
+}

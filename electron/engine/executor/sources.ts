@@ -1,0 +1,163 @@
+import { stat } from "node:fs/promises";
+import type { Input, Project, Source } from "../../../shared/model/project.ts";
+import type { Pantry } from "../../inputs/input-resolver.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
+import { listSourceFolder } from "../../inputs/sources/files.ts";
+import { readHeader } from "../../inputs/sources/header.ts";
+import { type LoadedSource, loadSource, sampleSource } from "../../inputs/sources/load.ts";
+import { limit, remember } from "../../platform/concurrency.ts";
+import { didYouMean } from "../../platform/near-match.ts";
+import { faultAt } from "../../platform/problems.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { identifier } from "../../platform/sql.ts";
+import type { Parser } from "../compiler/expression/parser.ts";
+import { emptyRelation, type Relation } from "../compiler/relation.ts";
+import { usageOf } from "../compiler/usage.ts";
+import { malformedRejects } from "./rejects.ts";
+
+const textColumns = (names: Iterable<string>): Map<string, string> =>
+  new Map([...names].map((name) => [name, "VARCHAR"]));
+
+/** Parsing this much text is about as much work as mapping one row. */
+const BYTES_IN_A_ROW = 500;
+
+const readingKey = ({ name, settings }: Source): string => JSON.stringify([name, settings]);
+
+/** One reading serves every mapping, so it demands no column. Each mapping checks for its own. */
+const lenient = (source: Source, columns: string[]): Source => ({ ...source, optionalColumns: columns });
+
+/** Source files as relations. Each is parsed once, with every column that any mapping asks of it. */
+export class Sources {
+  readonly #bench: Workbench;
+  readonly #pantry: Pantry;
+  readonly #parser: Parser;
+  readonly #project: Project;
+  readonly #sampleRows: number | undefined;
+  readonly #headers = new Map<string, Promise<string[]>>();
+  readonly #loaded = new Map<string, Promise<LoadedSource>>();
+  // Each parse holds buffers of its own, and two keep the cores busy.
+  readonly #parsing = limit(2);
+  #wanted: Promise<Map<string, Set<string>>> | undefined;
+
+  constructor(bench: Workbench, pantry: Pantry, parser: Parser, project: Project, sampleRows?: number) {
+    this.#bench = bench;
+    this.#pantry = pantry;
+    this.#parser = parser;
+    this.#project = project;
+    this.#sampleRows = sampleRows;
+  }
+
+  /** The columns that the project's mappings ask of each source, by the source's name. */
+  wanted(): Promise<Map<string, Set<string>>> {
+    this.#wanted ??= (async () => {
+      const selections = [
+        ...this.#project.steps.flatMap(({ maps }) => maps),
+        ...this.#project.views.flatMap(({ parts }) => parts),
+      ];
+      await this.#parser.prepare(expressionsIn(selections));
+      const wanted = new Map<string, Set<string>>();
+      for (const [input, columns] of selections.flatMap((selection) => [
+        ...usageOf(this.#parser, selection),
+      ])) {
+        if (input.kind === "source")
+          wanted.set(input.source.name, columns.union(wanted.get(input.source.name) ?? new Set()));
+      }
+      return wanted;
+    })();
+    return this.#wanted;
+  }
+
+  /** `source` has its environment's settings already. */
+  header(source: Source): Promise<string[]> {
+    return remember(this.#headers, readingKey(source), async () =>
+      readHeader(
+        this.#bench,
+        lenient(source, await this.#wantedOf(source)),
+        await this.#pantry.filesOf(source),
+        await this.#wantedOf(source),
+      ),
+    );
+  }
+
+  /** With the columns that the project's mappings use, and any `further` ones. */
+  async load(source: Source, further: string[] = []): Promise<LoadedSource> {
+    const columns = await this.#presentColumns(source, further);
+    return remember(this.#loaded, `${readingKey(source)}${JSON.stringify(columns)}`, async () => {
+      const files = await this.#pantry.filesOf(source);
+      const rows = this.#sampleRows;
+      const parse = (): Promise<LoadedSource> =>
+        rows
+          ? sampleSource(this.#bench, lenient(source, columns), files, columns, rows)
+          : loadSource(this.#bench, lenient(source, columns), files, columns);
+      const sizes = await Promise.all(
+        files.map(async ({ name, path }) =>
+          /\.(csv|tsv|txt)$/i.test(name) ? (await stat(path)).size : Infinity,
+        ),
+      );
+      const likelyRows = sizes.reduce((sum, size) => sum + size, 0) / BYTES_IN_A_ROW;
+      return this.#parsing(() => this.#bench.db.job(likelyRows, parse));
+    });
+  }
+
+  /** `used` are the columns that the caller needs. With `dry`, only the header is read. */
+  async relation(input: Input & { kind: "source" }, used: Set<string>, dry: boolean): Promise<Relation> {
+    const source = this.#pantry.settled(input.source);
+    const files = await this.#pantry.filesOf(source);
+    if (files.length === 0 && !input.optional) throw await this.#notFound(input);
+    const header = await this.header(source);
+    const asked = [...used].filter((name) => !/^_(file|row|key|n|k)$/.test(name));
+    if (header.length === 0) {
+      // No header at all is more often a failed export than an empty one.
+      if (!input.optional) {
+        const remedy = "Export it again, or mark it 'optional: true' if it may be empty.";
+        throw faultAt(input.at, "empty_source", `${source.name} is empty: it has not even a header.`, remedy);
+      }
+      return { ...emptyRelation(source.name, textColumns(asked), dry), absent: true };
+    }
+
+    if (files.length > 1) await readHeader(this.#bench, source, files, asked);
+    const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
+    const empty = emptyRelation(source.name, textColumns([...header, ...lacking]), true);
+    if (dry) return empty;
+    const loaded = await this.load(source, asked);
+    const nulls = lacking.map((name) => `, NULL::VARCHAR AS ${identifier(name)}`).join("");
+    const columns = (await this.#presentColumns(source, asked))
+      .filter((name) => name !== "_k")
+      .map((name) => `, ${identifier(name)}`);
+    return {
+      ...empty,
+      key: loaded.key,
+      sql: `(SELECT _n AS _k, _n, _file, _row${columns.join("")}${nulls} FROM ${loaded.sql})`,
+      records: loaded.rows,
+      onlyFile: files.length === 1 ? (files[0]?.name ?? null) : null,
+      files: files.map(({ name }) => name),
+      settings: loaded.settings,
+      strays: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
+    };
+  }
+
+  async #wantedOf(source: Source): Promise<string[]> {
+    return [...((await this.wanted()).get(source.name) ?? [])].sort();
+  }
+
+  async #presentColumns(source: Source, further: string[]): Promise<string[]> {
+    const header = await this.header(source);
+    return [...new Set([...(await this.#wantedOf(source)), ...further])]
+      .filter((name) => header.includes(name))
+      .sort();
+  }
+
+  async #notFound({ source, at }: Input & { kind: "source" }): Promise<Error> {
+    const folder = this.#pantry.sourceFolder;
+    const names = (await listSourceFolder(folder).catch(() => [])).map(({ name }) => name);
+    const hint = didYouMean(source.name, [...names, ...this.#project.views.map(({ id }) => id)]);
+    const remedy =
+      "Correct the name, or 'source' in warren.yaml. If the file may be absent, mark it 'optional: true'.";
+    return faultAt(
+      at,
+      "unknown_source",
+      `There is no ${source.name} in ${folder}, and no view of that name.${hint}`,
+      remedy,
+    );
+  }
+}

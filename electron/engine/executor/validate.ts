@@ -1,0 +1,131 @@
+import type { Problem } from "../../../shared/model/problem.ts";
+import type { Column, MapStep, Place, Selection, TableMap } from "../../../shared/model/project.ts";
+import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
+import { didYouMean } from "../../platform/near-match.ts";
+import { collecting, faultAt } from "../../platform/problems.ts";
+import { nodesOf, type Tree } from "../compiler/expression/tree.ts";
+import { compileMap } from "../compiler/map-query.ts";
+import { compilePart } from "../compiler/view-query.ts";
+import type { Engine } from "./engine.ts";
+import { dryOptions } from "./views.ts";
+
+async function checkCodeSystems(engine: Engine, selection: Selection, problems: Problem[]): Promise<void> {
+  const concepts = selection.joins.filter((join) => join.kind === "concept");
+  if (concepts.length === 0) return;
+  // A file that is switched off has no codes to look up.
+  if ((await dryOptions(engine, problems).relationOf(selection.input, new Set())).absent) return;
+  const vocabulary = await engine.vocabulary();
+  for (const { at, codeMap, vocabularies, system } of concepts) {
+    if (codeMap) await collecting(problems, () => readCodeMap(engine.bench, engine.project.folder, codeMap));
+    if (!vocabulary && (vocabularies.length > 0 || system)) {
+      const message = `'concept' needs a vocabulary, and the environment '${engine.environment.name}' has none.`;
+      problems.push(
+        faultAt(at, "no_vocabulary", message, "Set 'vocabulary' in warren.yaml to an Athena download.")
+          .problem,
+      );
+    }
+    for (const name of vocabularies) {
+      if (!vocabulary || vocabulary.systems.includes(name)) continue;
+      const message = `The vocabulary has no concepts of the code system '${name}'.${didYouMean(name, vocabulary.systems)}`;
+      problems.push(
+        faultAt(
+          at,
+          "unknown_code_system",
+          message,
+          "Download a vocabulary that includes it, or correct the name.",
+        ).problem,
+      );
+    }
+  }
+}
+
+/** The whole numbers that an expression can give as they stand. */
+function resultsOf(tree: Tree): string[] {
+  if (tree.kind === "literal") return tree.text === undefined ? [] : [tree.text];
+  return tree.kind === "choice"
+    ? tree.results.flatMap((position) => (tree.operands[position] ? resultsOf(tree.operands[position]) : []))
+    : [];
+}
+
+function constantConcepts(engine: Engine, column: Column): number[] {
+  const tree = column.kind === "expression" && engine.parser.known(column.value);
+  const texts = tree && [...nodesOf(tree)].length < 1000 ? resultsOf(tree) : [];
+  if (column.kind === "constant") texts.push(column.value);
+  if (column.kind === "values")
+    texts.push(...column.values.map(([, value]) => value), column.otherwise ?? "");
+  return [...new Set(texts.filter((text) => /^[1-9]\d{0,9}$/.test(text)).map(Number))];
+}
+
+/** Warnings for constant concept ids that the vocabulary lacks, or does not hold as standard. */
+export async function constantWarnings(engine: Engine, maps: TableMap[]): Promise<Problem[]> {
+  const uses: { id: number; name: string; at: Place }[] = maps
+    .flatMap((map) => map.columns)
+    .filter(({ name }) => /_concept_id(_\d)?$/.test(name))
+    .flatMap((column) => constantConcepts(engine, column).map((id) => ({ id, ...column })));
+  const vocabulary = uses.length > 0 && (await engine.vocabulary());
+  if (!vocabulary) return [];
+  const concepts = new Map(
+    (await vocabulary.concepts([...new Set(uses.map(({ id }) => id))])).map((concept) => [
+      concept.id,
+      concept,
+    ]),
+  );
+  return uses.flatMap(({ id, name, at }) => {
+    const concept = concepts.get(id);
+    if (concept && ((concept.standard && concept.valid) || name.includes("source_concept"))) return [];
+    const message = concept
+      ? `Concept ${id} (${concept.name}) is not standard.`
+      : `The vocabulary has no concept ${id}.`;
+    return [
+      {
+        ...faultAt(at, "constant_concept", message, `Choose a standard concept for ${name}.`).problem,
+        warning: true,
+      },
+    ];
+  });
+}
+
+/** Warnings for code maps of which no row counts, as when nothing in a Usagi save has been approved. */
+export async function codeMapWarnings(engine: Engine, maps: TableMap[]): Promise<Problem[]> {
+  const warnings: Problem[] = [];
+  for (const join of engine.pantry.ingredientsOf(maps).selections.flatMap(({ joins }) => joins)) {
+    if (join.kind !== "concept" || !join.codeMap) continue;
+    const { file, statuses } = join.codeMap;
+    const { rows, counted } = await readCodeMap(engine.bench, engine.project.folder, join.codeMap);
+    if (rows === 0 || counted > 0) continue;
+    const message = `None of the ${rows} rows of ${file} counts, so it maps nothing.`;
+    const remedy = `Only ${statuses.join(" and ")} rows count. Approve them in Usagi, or set 'statuses'.`;
+    warnings.push({ ...faultAt(join.at, "idle_code_map", message, remedy).problem, warning: true });
+  }
+  return warnings;
+}
+
+/** Checks a step against the CDM, its sources' headers and the vocabulary. No rows are read. */
+export async function validateStep(engine: Engine, step: MapStep): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const map of step.maps)
+    await collecting(problems, () => compileMap(engine, map, dryOptions(engine, problems)));
+  for (const selection of engine.pantry.ingredientsOf(step.maps).selections) {
+    await collecting(problems, () => checkCodeSystems(engine, selection, problems));
+  }
+  return problems.map((problem) => ({ ...problem, stepId: step.id }));
+}
+
+/** A step's SQL, for reading: each view that it uses, then each map. Names stand in for the files. */
+export async function explainStep(engine: Engine, step: MapStep): Promise<{ title: string; sql: string }[]> {
+  const options = { ...dryOptions(engine, []), attempt: <T>(work: () => Promise<T>) => work() };
+  const explained = [];
+  for (const map of step.maps) {
+    const { sql, relation } = await compileMap(engine, map, options);
+    explained.push({ title: `${relation.label} → ${map.table}`, sql });
+  }
+  for (const { id, parts } of engine.pantry.ingredientsOf(step.maps).views) {
+    for (const [position, part] of parts.entries()) {
+      explained.push({
+        title: `view ${id}${parts.length > 1 ? `, part ${position + 1}` : ""}`,
+        sql: (await compilePart(engine, part, options)).sql,
+      });
+    }
+  }
+  return explained;
+}

@@ -1,0 +1,70 @@
+import type { InputProfile, ValueCount } from "../../../shared/model/design.ts";
+import type { Input, Selection } from "../../../shared/model/project.ts";
+import { selectRows } from "../../engine/compiler/selection.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { execute } from "../../engine/executor/execute.ts";
+import { dryOptions, relationOf } from "../../engine/executor/views.ts";
+import { profileSource } from "../../inputs/sources/profile.ts";
+import { literal } from "../../platform/sql.ts";
+import { columnExpression } from "../rabbit-in-a-hat/names.ts";
+
+const MOST_VALUES = 100;
+
+export async function profileInput(engine: Engine, input: Input, namesOnly: boolean): Promise<InputProfile> {
+  // For a source too, since this is what says why one cannot be read.
+  const outline = await dryOptions(engine, []).relationOf(input, new Set());
+  if (namesOnly || input.kind === "view" || outline.absent) {
+    const columns = [...outline.columns.keys()].map((name) => ({
+      name,
+      sql: columnExpression(name),
+      profile: null,
+    }));
+    return { columns, rows: null, malformed: 0, complete: true };
+  }
+  const source = engine.pantry.settled(input.source);
+  const files = await engine.pantry.filesOf(source);
+  const { columns, ...facts } = await profileSource(engine.bench, source, files, engine.options.sampleRows);
+  return {
+    ...facts,
+    columns: columns.map(({ name, fillRate, distinct, frequent }) => ({
+      name,
+      sql: columnExpression(name),
+      profile: { fillRate, distinct, frequent },
+    })),
+  };
+}
+
+/** The commonest values of a part's only column, as text. */
+export function countValues(engine: Engine, part: Selection): Promise<ValueCount[]> {
+  const [column] = part.columns;
+  if (column?.kind !== "expression") return Promise.resolve([]);
+  const sight = {
+    indexOf: () => "",
+    relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used),
+  };
+  return execute(engine, part, sight, async (options) => {
+    const values = await selectRows(engine, part, options);
+    const { sql } = await values.text(column.value, column.name);
+    const found = values.frame.select([`${sql} AS value`], `WHERE ${sql} IS NOT NULL`);
+    return engine.bench.db.all<ValueCount>(
+      `SELECT value, count(*) AS count FROM (${found}) GROUP BY value ORDER BY count DESC, value LIMIT ${MOST_VALUES}`,
+    );
+  });
+}
+
+export async function rankCodeSystems(
+  engine: Engine,
+  codes: string[],
+): Promise<{ system: string; holds: number }[]> {
+  const vocabulary = await engine.vocabulary();
+  if (!vocabulary) return [];
+  const found =
+    codes.length === 0
+      ? []
+      : await engine.bench.db.all<{ system: string; holds: number }>(`
+          SELECT vocabulary_id AS system, count(DISTINCT concept_code) AS holds FROM ${await vocabulary.table("concept")}
+          WHERE concept_code IN (${codes.map(literal)}) GROUP BY system`);
+  return vocabulary.systems
+    .map((system) => found.find((one) => one.system === system) ?? { system, holds: 0 })
+    .sort((a, b) => b.holds - a.holds);
+}

@@ -1,0 +1,57 @@
+import type { Fault } from "../../../shared/model/design.ts";
+import type { Problem } from "../../../shared/model/problem.ts";
+import type { Place, Selection, TableMap } from "../../../shared/model/project.ts";
+
+/** No file's name has it. */
+const MARK = "\0";
+
+const INDEX_KEY = "store_index_map";
+
+/** Whether a join stands in a column, and not under `with`. */
+export const isInline = ({ alias }: { alias: string }): boolean => alias.startsWith("(");
+
+function marked<T>(piece: T, key: string): T {
+  const mark = (name: string, value: unknown): unknown =>
+    name === "at" ? { ...(value as Place), file: `${(value as Place).file}${MARK}${key}` } : value;
+  return piece && JSON.parse(JSON.stringify(piece), mark);
+}
+
+/** Adds its key to the place of each piece, so that a fault names the piece even where several share a line. */
+export function withMarkedPlaces<Marked extends Selection & Partial<TableMap>>(selection: Marked): Marked {
+  return {
+    ...selection,
+    columns: selection.columns.map((column) => marked(column, column.name)),
+    joins: selection.joins.map((join) =>
+      marked(join, isInline(join) ? join.alias.slice(1, -1) : `with.${join.alias}`),
+    ),
+    where: marked(selection.where, "where"),
+    indexKey: marked(selection.indexKey, INDEX_KEY),
+  };
+}
+
+/** A problem as it is shown beside the piece of `file` that it belongs to. */
+export function faultOf(problem: Problem, file: string, otherwise: string | null = null): Fault {
+  const [own, key = otherwise] = problem.file?.split(MARK) ?? [];
+  if (own !== file) return { key, problem };
+  const message = problem.message.replace(`${problem.file}:${problem.line}: `, "");
+  return { key, problem: { ...problem, message, file } };
+}
+
+/** The selection without one field, or null if the key is nothing that its rows can do without. */
+export function without<Rest extends Selection & Partial<TableMap>>(
+  selection: Rest,
+  key: string | null,
+): Rest | null {
+  if (key === INDEX_KEY && selection.indexKey) return { ...selection, indexKey: undefined };
+  const gone = selection.columns.find(({ name }) => name === key);
+  if (!gone) return null;
+  // Columns with the same directive share one join, and so its faults.
+  const alias = gone.kind === "joined" ? gone.alias : null;
+  return {
+    ...selection,
+    columns: selection.columns.filter(
+      (column) => column !== gone && !(column.kind === "joined" && column.alias === alias),
+    ),
+    joins: selection.joins.filter((join) => join.alias !== alias),
+  };
+}

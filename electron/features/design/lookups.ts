@@ -1,0 +1,67 @@
+import type { Expression, Selection } from "../../../shared/model/project.ts";
+import { pathsIn } from "../../engine/compiler/usage.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { identifier } from "../../platform/sql.ts";
+import { indexesOf, type StepOutput } from "../../state/store/output.ts";
+
+export type Lookups<Looking> = {
+  selection: Looking;
+  indexOf(table: string): string;
+  /** The fields whose values are only stand-ins. */
+  pending: Set<string>;
+  caveats: string[];
+};
+
+/** In place of an index that no run has made yet, every key that is not null finds this one entry. */
+const STAND_IN = "(SELECT 'any' AS key, 0 AS id)";
+
+function anyKey(key: Expression): Expression {
+  // Alone, a word that SQL reserves is a column; inside an expression it is not.
+  const text = /^(?!null$)[a-z_]\w*$/i.test(key.text) ? identifier(key.text) : key.text;
+  return { ...key, text: `CASE WHEN (${text}\n) IS NOT NULL THEN 'any' END` };
+}
+
+/** Points a selection's lookups at the published index maps, or at a stand-in where there is none. */
+export async function publishedLookups<Looking extends Selection>(
+  engine: Engine,
+  selection: Looking,
+  outputs: StepOutput[],
+): Promise<Lookups<Looking>> {
+  const parser = await engine.preparedParser(selection);
+  const isPublished = (table: string): boolean =>
+    outputs.some(({ indexes }) => indexes.some((index) => index.table === table));
+  const lookups = selection.joins.filter((join) => join.kind === "lookup");
+  const open = lookups.filter(({ table }) => !isPublished(table));
+  const aliases = new Set(open.map(({ alias }) => alias));
+  const tablesOf = (joins: typeof lookups): string =>
+    [...new Set(joins.map(({ table }) => table))].join(", ");
+  const known = tablesOf(lookups.filter(({ table }) => isPublished(table)));
+
+  const pending = selection.columns.filter((column) =>
+    column.kind === "joined"
+      ? aliases.has(column.alias)
+      : pathsIn(parser, column).some((path) => path.length > 1 && aliases.has(path[0] ?? "")),
+  );
+  return {
+    selection: {
+      ...selection,
+      joins: selection.joins.map((join) =>
+        join.kind === "lookup" && aliases.has(join.alias) && parser.known(join.key)
+          ? { ...join, key: anyKey(join.key), on: [] }
+          : join,
+      ),
+    },
+    indexOf: (table) => (isPublished(table) ? engine.store.index(indexesOf(outputs, table)) : STAND_IN),
+    pending: new Set(pending.map(({ name }) => name)),
+    caveats: [
+      ...(open.length > 0
+        ? [
+            `No ids of ${tablesOf(open)} have been published yet, so every key counts as found. A run may not find them all.`,
+          ]
+        : []),
+      ...(known
+        ? [`Ids of ${known} are those last published. A key added since then is unknown until the next run.`]
+        : []),
+    ],
+  };
+}

@@ -1,0 +1,56 @@
+import { stat } from "node:fs/promises";
+import type { Outline, OutlineFile, Todo } from "../../../shared/model/design.ts";
+import type { Environment, Project, Selection, TableMap } from "../../../shared/model/project.ts";
+import { listSourceFolder } from "../../inputs/sources/files.ts";
+import { ifExists } from "../../platform/files.ts";
+import { collecting } from "../../platform/problems.ts";
+
+export const isTableMap = (selection: Selection): selection is TableMap => "table" in selection;
+
+/** A step's maps, or a view's parts. There are none if the file cannot be understood. */
+export function selectionsIn({ steps, views }: Project, file: string): Selection[] {
+  return (
+    steps.find((step) => step.file === file)?.maps ?? views.find((view) => view.file === file)?.parts ?? []
+  );
+}
+
+function todosOf(selection: Selection, position: number): Todo[] {
+  const { input, at, todos, columns } = selection;
+  const from = input.kind === "view" ? input.id : input.source.name;
+  const place = {
+    file: at.file,
+    position,
+    target: isTableMap(selection) ? `${from} → ${selection.table}` : from,
+  };
+  return [
+    ...todos.map((text) => ({ ...place, field: null, text })),
+    ...columns
+      .toSorted((a, b) => a.at.line - b.at.line)
+      .flatMap((column) =>
+        column.kind === "todo" ? { ...place, field: column.name, text: column.text } : [],
+      ),
+  ];
+}
+
+export async function outlineOf(project: Project, environment: Environment): Promise<Outline> {
+  const faults = Map.groupBy(
+    project.problems.filter(({ code }) => code !== "todo"),
+    ({ file }) => file,
+  );
+  const listed = (kind: OutlineFile["kind"], entries: { file: string; id: string }[]): OutlineFile[] =>
+    entries.map(({ file, id }) => ({ file, id, kind, faults: faults.get(file)?.length ?? 0 }));
+  const files = [...listed("step", project.steps), ...listed("view", project.views)];
+  // A project may be designed before its source folder exists.
+  const sources = (await collecting([], () => listSourceFolder(environment.source))) ?? [];
+  const storing = project.steps.flatMap(({ maps }) => maps).filter(({ indexKey }) => indexKey);
+  return {
+    files,
+    sourceFolder: environment.source,
+    sources: await Promise.all(
+      sources.map(async ({ name, path }) => ({ name, bytes: (await ifExists(stat(path)))?.size ?? 0 })),
+    ),
+    todos: files.flatMap(({ file }) => selectionsIn(project, file).flatMap(todosOf)),
+    indexed: [...new Set(storing.map(({ table }) => table))],
+    params: Object.keys(project.params),
+  };
+}

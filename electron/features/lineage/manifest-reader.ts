@@ -1,0 +1,70 @@
+import { stat } from "node:fs/promises";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { cdmDefinition, cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import type { Database } from "../../platform/database.ts";
+import { digestOf } from "../../platform/digest.ts";
+import { ifExists } from "../../platform/files.ts";
+import { literal } from "../../platform/sql.ts";
+import { type Generation, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { Store } from "../../state/store/store.ts";
+
+/** Raise this when the same rows would give other answers. */
+const ANSWERS_FORMAT = 1;
+
+/** One publish's stored rows, in the CDM version that they were written in. */
+export type Edition = {
+  engine: Engine;
+  db: Database;
+  cdm: CdmDefinition;
+  store: Store;
+  outputs: StepOutput[];
+  /** Names all that it holds, for cache keys. */
+  key: string;
+};
+
+export async function openEdition(
+  engine: Engine,
+  { cdm: version, outputs }: Pick<Generation, "cdm" | "outputs">,
+): Promise<Edition> {
+  const cdm = cdmDefinition(version);
+  const store = new Store(engine.store.folder, cdm);
+  for (const { shape, runId, parts, fills, indexes, rejects } of outputs) {
+    const files = [...parts, ...fills, ...indexes, ...rejects].filter(({ rows }) => rows > 0);
+    const found = await Promise.all(files.map(({ file }) => ifExists(stat(store.path(file)))));
+    if (found.every(Boolean)) continue;
+    throw new ProblemError({
+      code: "stored_rows_gone",
+      message: `The rows that ${shape.id} wrote in run ${runId} are no longer in data/store.`,
+      remedy: "Run the pipeline to make them again.",
+    });
+  }
+  return { engine, db: engine.bench.db, cdm, store, outputs, key: digestOf([ANSWERS_FORMAT, outputs]) };
+}
+
+/** An answer about an edition, worked out once. */
+export async function cached<T>(edition: Edition, question: unknown, work: () => Promise<T>): Promise<T> {
+  return (await edition.engine.bench.cache.entry([edition.key, question], work)).facts;
+}
+
+export const tableRows = ({ store, outputs }: Edition, table: string): string =>
+  store.rowsOf(table, partsOf(outputs, table));
+
+/** The parts that maps wrote, which name their source rows. */
+export const mappedParts = (outputs: StepOutput[]): Part[] =>
+  outputs.flatMap(({ parts, stepFile }) => (stepFile === null ? [] : parts.filter(({ rows }) => rows > 0)));
+
+/** SELECTs as one relation. `none` gives its columns when there are no SELECTs. */
+export const allOf = (selects: string[], none: string): string =>
+  `(${selects.join("\nUNION ALL ") || `SELECT ${none} WHERE false`})`;
+
+/** A relation of (_file, _row, person_id, target, part): a row for each CDM row of the parts. */
+export function originsOf({ store, cdm }: Edition, parts: Part[]): string {
+  const selects = parts.map((part) => {
+    const hasPerson = cdmTable(cdm, part.table).fields.some(({ name }) => name === "person_id");
+    return `SELECT _file, _row, ${hasPerson ? "person_id" : "NULL::INTEGER"} AS person_id,
+      ${literal(part.table)} AS target, ${literal(part.file)} AS part FROM ${store.partRows(part)}`;
+  });
+  return allOf(selects, "'' AS _file, 0::BIGINT AS _row, 0 AS person_id, '' AS target, '' AS part");
+}

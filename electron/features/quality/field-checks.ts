@@ -1,0 +1,216 @@
+import type { CdmDefinition, CdmField, CdmTable } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { type CheckName, placeOf } from "../../../shared/model/check.ts";
+import { literal } from "../../platform/sql.ts";
+import { type Check, isFilled, isGarbled, join, type Probe, rulesFor, value } from "./check.ts";
+
+type Site = { cdm: CdmDefinition; table: CdmTable; field: CdmField; today: Date };
+type Draft = Omit<Probe, "table"> & { description: string; percent?: number };
+/** `against` comes from the rules in resources/quality. */
+type Maker = (site: Site, against: string) => Draft | false;
+
+const TYPE_WORDS = {
+  integer: "a whole number",
+  float: "a number",
+  date: "a date",
+  datetime: "a date and time",
+};
+
+const day = (field: string): string => `${value(field)}::DATE`;
+const isPresent = (field: string): string => `${value(field)} IS NOT NULL`;
+
+function emptiness({ field }: Site): Draft {
+  return {
+    description: `Rows where ${field.name} is empty.`,
+    violates: `NOT ${isFilled(field.name)}`,
+    known: "empty",
+    readsGarbled: true,
+    countsEmpty: true,
+  };
+}
+
+function foreignKey({ cdm, field }: Site, target: string): Draft {
+  const description = `Rows whose ${field.name} is not in the ${target} table.`;
+  const inVocabulary = target === "concept" || target === "domain";
+  const parent = join(field.name, inVocabulary ? { kind: `${target}s` } : { kind: "keys", table: target });
+  return {
+    description,
+    joins: [parent],
+    needs: inVocabulary ? [] : [`${target}.${cdmTable(cdm, target).primaryKey}`],
+    needsVocabulary: inVocabulary,
+    readsGarbled: true,
+    violates: `${isFilled(field.name)} AND ${parent.alias}.id IS NULL`,
+  };
+}
+
+/** Concept 0, and concepts that the vocabulary lacks, are other checks' business. */
+function conceptTrait(field: CdmField, fault: string, violates: (concept: string) => string): Draft {
+  const concept = join(field.name, { kind: "concepts" });
+  return {
+    description: `Rows whose ${field.name} is a concept ${fault}.`,
+    joins: [concept],
+    needsVocabulary: true,
+    violates: `${concept.alias}.id <> 0 AND ${violates(concept.alias)}`,
+  };
+}
+
+function unmapped({ table, field }: Site): Draft {
+  // Where the concept is optional, a source value with no concept beside it is unmapped too.
+  const stem = field.name.replace(/(_source)?_concept_id$/, "");
+  const named = (suffix: string): CdmField | undefined =>
+    table.fields.find(({ name }) => name === stem + suffix);
+  const source = named("_concept_id")?.required ? undefined : named("_source_value");
+  if (!source) {
+    return {
+      description: `Rows whose ${field.name} is 0, of those that have one.`,
+      counted: isPresent(field.name),
+      violates: `${value(field.name)} = 0`,
+    };
+  }
+  return {
+    description: `Rows whose ${field.name} is 0, or is empty though ${source.name} is not.`,
+    counted: `(${isPresent(field.name)} OR ${isPresent(source.name)})`,
+    violates: `(${value(field.name)} = 0 OR NOT ${isFilled(field.name)})`,
+    countsEmpty: true,
+  };
+}
+
+function beyond(side: "<" | ">"): Maker {
+  return ({ field, today }, limit) => {
+    const moving: Record<string, string> = {
+      tomorrow: new Date(today.getTime() + 86_400_000).toISOString().slice(0, 10),
+      "next year": String(today.getUTCFullYear() + 1),
+    };
+    const bound = literal(moving[limit] ?? limit);
+    const dated = field.type.startsWith("date");
+    const words = dated ? { "<": "before", ">": "after" } : { "<": "below", ">": "above" };
+    return {
+      description: `Rows whose ${field.name} is ${words[side]} ${limit}.`,
+      counted: isPresent(field.name),
+      violates: dated
+        ? `${day(field.name)} ${side} ${bound}`
+        : `${value(field.name)} ${side} ${bound}::DOUBLE`,
+    };
+  };
+}
+
+/** These follow from the CDM's definition. The rules add the keys and domains that it leaves unsaid. */
+const BY_DEFINITION: Partial<Record<CheckName, Maker>> = {
+  cdmDatatype: ({ field }) =>
+    field.type !== "text" && {
+      description: `Rows whose ${field.name} is not ${TYPE_WORDS[field.type]}.`,
+      violates: isGarbled(field.name),
+      known: "garbled",
+      readsGarbled: true,
+    },
+  isRequired: (site) => Boolean(site.field.required) && emptiness(site),
+  isPrimaryKey: ({ table, field }) => {
+    const same = join(field.name, { kind: "repeats", table: table.name });
+    return (
+      Boolean(field.primaryKey) && {
+        description: `Rows that share their ${field.name} with another row.`,
+        joins: [same],
+        violates: `${same.alias}.id IS NOT NULL`,
+      }
+    );
+  },
+  isForeignKey: (site, against) => {
+    const target = site.field.references ?? against;
+    return Boolean(target) && foreignKey(site, target);
+  },
+  fkDomain: ({ field }, against) => {
+    const domains = (field.domain ?? against).split(", ").filter(Boolean);
+    return (
+      domains.length > 0 &&
+      conceptTrait(
+        field,
+        `outside the ${domains.join(" or ")} domain`,
+        (concept) => `${concept}.domain NOT IN (${domains.map(literal)})`,
+      )
+    );
+  },
+  fkClass: ({ field, field: { conceptClass } }) =>
+    conceptClass !== undefined &&
+    conceptTrait(
+      field,
+      `outside the ${conceptClass} class`,
+      (concept) => `${concept}.class <> ${literal(conceptClass)}`,
+    ),
+  measureValueCompleteness: (site) => ({ ...emptiness(site), percent: site.field.required ? 0 : 100 }),
+};
+
+/** These apply only to the fields that the rules list. */
+const BY_RULE: Partial<Record<CheckName, Maker>> = {
+  isStandardValidConcept: ({ field }) => ({
+    ...conceptTrait(field, "that is not standard, or no longer valid", (concept) => `NOT ${concept}.sound`),
+    counted: isPresent(field.name),
+  }),
+  standardConceptRecordCompleteness: unmapped,
+  sourceConceptRecordCompleteness: unmapped,
+  sourceValueCompleteness: ({ table, field }, concept) => ({
+    description: `Different values of ${field.name} that have a row whose ${concept} is 0.`,
+    needs: [`${table.name}.${concept}`],
+    distinct: field.name,
+    violates: `${value(concept)} = 0`,
+  }),
+  plausibleValueLow: beyond("<"),
+  plausibleValueHigh: beyond(">"),
+  plausibleStartBeforeEnd: ({ table, field }, end) => ({
+    description: `Rows whose ${field.name} is on a later day than their ${end}.`,
+    needs: [`${table.name}.${end}`],
+    counted: `${isPresent(field.name)} AND ${isPresent(end)}`,
+    violates: `${day(field.name)} > ${day(end)}`,
+  }),
+  plausibleAfterBirth: ({ table, field }) => {
+    const person = join("person_id", { kind: "keys", table: "person" });
+    return {
+      description: `Rows whose ${field.name} is before the person's birth.`,
+      joins: [person],
+      needs: [`${table.name}.person_id`, "person.person_id", "person.year_of_birth"],
+      counted: isPresent(field.name),
+      violates: `${day(field.name)} < ${person.alias}.born`,
+    };
+  },
+  plausibleBeforeDeath: ({ table, field }) => {
+    const death = join("person_id", { kind: "people", table: "death" });
+    return {
+      description: `Rows whose ${field.name} is over 60 days after the person's death, of those of people who died.`,
+      joins: [death],
+      needs: [`${table.name}.person_id`, "death.person_id", "death.death_date"],
+      counted: `${isPresent(field.name)} AND ${death.alias}.id IS NOT NULL`,
+      violates: `${day(field.name)} - ${death.alias}.died > 60`,
+    };
+  },
+  withinVisitDates: ({ table, field }) => {
+    const visit = join("visit_occurrence_id", { kind: "keys", table: "visit_occurrence" });
+    return {
+      description: `Rows whose ${field.name} is over a week outside their visit, of those that have a visit.`,
+      joins: [visit],
+      needs: [
+        `${table.name}.visit_occurrence_id`,
+        "visit_occurrence.visit_occurrence_id",
+        "visit_occurrence.visit_start_date",
+        "visit_occurrence.visit_end_date",
+      ],
+      counted: `${visit.alias}.id IS NOT NULL`,
+      violates: `(${visit.alias}.began - ${day(field.name)} > 7 OR ${day(field.name)} - ${visit.alias}.ended > 7)`,
+    };
+  },
+};
+
+const MAKERS = Object.entries({ ...BY_DEFINITION, ...BY_RULE }) as [CheckName, Maker][];
+
+export function fieldChecks(site: Site): Check[] {
+  const at = { table: site.table.name, field: site.field.name };
+  const checks: Check[] = [
+    { ...at, name: "cdmField", percent: 0, description: `The ${at.table} table has no ${at.field} column.` },
+  ];
+  for (const [name, make] of MAKERS) {
+    const rule = rulesFor(site.cdm.version)[name]?.[placeOf(at)];
+    const draft = (rule || name in BY_DEFINITION) && make(site, rule?.[1] ?? "");
+    if (!draft) continue;
+    const { description, percent = rule?.[0] ?? 0, ...probe } = draft;
+    checks.push({ ...at, name, description, percent, probe: { ...probe, table: at.table } });
+  }
+  return checks;
+}

@@ -1,0 +1,200 @@
+import { open } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { CdmField, CdmTable } from "../../../shared/model/cdm.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Source } from "../../../shared/model/project.ts";
+import { decideSpellings, plainReader } from "../../inputs/sources/format-inference.ts";
+import { readHeader } from "../../inputs/sources/header.ts";
+import { type LoadedSource, loadSource } from "../../inputs/sources/load.ts";
+import { hashFile } from "../../platform/file-digests.ts";
+import { isWithin } from "../../platform/paths.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { identifier, literal, parquet, readPath } from "../../platform/sql.ts";
+import { garbledName } from "./check.ts";
+
+export type ColumnFacts = {
+  filled: number;
+  /** Of those, the values that are not of the field's type. */
+  garbled: number;
+  /** Its dates or numbers can be read in two ways, so only those spelt as Warren spells them were read. */
+  ambiguous?: boolean;
+};
+
+type Facts = {
+  rows: number;
+  /** The CDM's fields that the file has. */
+  columns: Record<string, ColumnFacts>;
+  tidy: boolean;
+};
+
+/** `sql` has `_row`, and every field of the CDM table, typed, each with its garbled column. */
+export type PublishedTable = Facts & { sql: string };
+
+export type PublishedFile = { path: string; digest: string };
+
+const ROWS_FILE = "rows.parquet";
+const TYPES = { integer: "BIGINT", float: "DOUBLE", date: "DATE", datetime: "TIMESTAMP", text: "VARCHAR" };
+
+const nothing = (field: CdmField): string => `NULL::${TYPES[field.type]} AS ${identifier(field.name)}`;
+const noGarble = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(garbledName(field.name))}`;
+
+/** A database's tables come as scratch copies, whose digests are not worth remembering. */
+export function digestOfTable(bench: Workbench, path: string): Promise<string | null> {
+  return isWithin(path, bench.scratchFolder) ? hashFile(path) : bench.digests.of(path);
+}
+
+/** Whether the file begins with the CDM's own header, and whether anything follows it. */
+async function peek(table: CdmTable, path: string): Promise<"empty" | "tidy" | "other"> {
+  const header = table.fields.map((field) => field.name).join(",");
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(header.length + 3)).finally(() => file.close());
+  const start = buffer.toString("latin1", 0, bytesRead);
+  const line = [`${header}\n`, `${header}\r\n`].find((each) => start.startsWith(each));
+  if (!line) return "other";
+  return start === line ? "empty" : "tidy";
+}
+
+/** Fails on anything but Warren's own spelling, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
+function strictly(field: CdmField, first: boolean): string {
+  const text = identifier(field.name);
+  const typed = `${text}::${TYPES[field.type]}`;
+  const isTidy = {
+    integer: `${typed}::VARCHAR = ${text}`,
+    float: `isfinite(${typed}) AND NOT contains(${text}, '_')`,
+    date: `${text} LIKE '____-__-__'`,
+    datetime: `${text} LIKE '____-__-__ __:__:__'`,
+    text: `${text} <> '' AND NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`,
+  }[field.type];
+  // With no first value, it may be one of the blank rows that spreadsheets leave.
+  const empty = first ? "" : `WHEN ${text} = '' THEN NULL`;
+  return `CASE ${empty} WHEN ${isTidy} THEN ${typed} ELSE error('untidy') END AS ${text}`;
+}
+
+async function store(
+  bench: Workbench,
+  select: string,
+  fields: CdmField[],
+  folder: string,
+  tidy: boolean,
+): Promise<Facts> {
+  const path = join(folder, ROWS_FILE);
+  const rows = await bench.db.run(
+    `COPY (${select}) TO ${literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)`,
+  );
+  const pairs = fields.map(
+    ({ name }) => `[count(${identifier(name)}), ${tidy ? 0 : `count(${identifier(garbledName(name))})`}]`,
+  );
+  const { counts } = await bench.db.one<{ counts: [number, number][] }>(
+    `SELECT [${pairs}] AS counts FROM ${parquet(path)}`,
+  );
+  const columns = fields.map(({ name }, index) => {
+    const [read = 0, garbled = 0] = counts[index] ?? [];
+    return [name, { filled: read + garbled, garbled }];
+  });
+  return { rows, columns: Object.fromEntries(columns), tidy };
+}
+
+/** No text stands for null here, or DuckDB would overlook an empty field too many. */
+function storeTidy(bench: Workbench, table: CdmTable, path: string, folder: string): Promise<Facts> {
+  const select = `
+    SELECT ${table.fields.map((field, index) => strictly(field, index === 0))}
+    FROM read_csv(${readPath(path)}, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"',
+      nullstr = '\n', allow_quoted_nulls = false, hive_partitioning = false,
+      columns = {${table.fields.map(({ name }) => `${literal(name)}: 'VARCHAR'`)}})`;
+  return store(bench, select, table.fields, folder, true);
+}
+
+function notATable(message: string): ProblemError {
+  const remedy = "Mend the file and save it as UTF-8 CSV, or run the pipeline to write it again.";
+  return new ProblemError({ code: "unreadable_table", message, remedy });
+}
+
+async function refuseRagged(bench: Workbench, name: string, { malformed }: LoadedSource): Promise<void> {
+  if (malformed.count === 0) return;
+  const { line } = await bench.db.one<{ line: number }>(`SELECT min(_line) AS line FROM (${malformed.sql})`);
+  const others = malformed.count > 1 ? `, as do ${malformed.count - 1} more` : "";
+  throw notATable(`Line ${line} of ${name} has the wrong number of fields${others}.`);
+}
+
+/** Reads a file as someone may have edited or saved it, the way that source files are read. */
+async function storeUntidy(bench: Workbench, table: CdmTable, path: string, folder: string): Promise<Facts> {
+  const name = basename(path);
+  const source: Source = { name, patterns: [name], settings: {} };
+  const files = [{ name, path }];
+  const header = await readHeader(
+    bench,
+    source,
+    files,
+    table.fields.map((field) => field.name),
+  );
+  const present = table.fields.filter((field) => header.includes(field.name));
+  if (present.length === 0) throw notATable(`${name} has no header that names the table's columns.`);
+  const loaded = await loadSource(
+    bench,
+    source,
+    files,
+    present.map((field) => field.name),
+  );
+  await refuseRagged(bench, name, loaded);
+
+  const ambiguous = new Set<string>();
+  const relation = { key: loaded.key, sql: loaded.sql, label: name, settings: loaded.settings };
+  const read = async ({ name: column, type }: CdmField): Promise<string> => {
+    const text = identifier(column);
+    if (type === "text") return text;
+    if (type === "integer")
+      return `CASE WHEN regexp_full_match(${text}, '[+-]?[0-9]+') THEN try_cast(${text} AS BIGINT) END`;
+    const [reader] = await decideSpellings(bench, relation, [{ column, kind: type }]).catch((error) => {
+      if (!(error instanceof ProblemError)) throw error;
+      ambiguous.add(column);
+      return [];
+    });
+    return (reader ?? plainReader(type, bench.timeZone))(text);
+  };
+  const columns = await Promise.all(
+    table.fields.map(async (field) => {
+      if (!present.includes(field)) return [nothing(field), noGarble(field)];
+      const [text, typed] = [identifier(field.name), await read(field)];
+      return [
+        `${typed} AS ${text}`,
+        `CASE WHEN (${typed}) IS NULL THEN ${text} END AS ${identifier(garbledName(field.name))}`,
+      ];
+    }),
+  );
+  const facts = await store(bench, `SELECT ${columns.flat()} FROM ${loaded.sql}`, present, folder, false);
+  for (const [column, about] of Object.entries(facts.columns)) about.ambiguous = ambiguous.has(column);
+  return facts;
+}
+
+/** Parses a table's CSV once, into the cache. Throws when the file cannot be read as a table. */
+export async function loadTable(
+  bench: Workbench,
+  table: CdmTable,
+  file: PublishedFile,
+): Promise<PublishedTable> {
+  const { fields } = table;
+  const start = await peek(table, file.path);
+  if (start === "empty") {
+    const columns = Object.fromEntries(fields.map(({ name }) => [name, { filled: 0, garbled: 0 }]));
+    const sql = `(SELECT 0 AS _row, ${fields.map(nothing)}, ${fields.map(noGarble)} LIMIT 0)`;
+    return { rows: 0, columns, tidy: true, sql };
+  }
+  const key = ["published table", 1, fields, file.digest, bench.timeZone];
+  const { folder, facts } = await bench.cache.entry(key, async (draft) => {
+    const tidy = start === "tidy" && (await storeTidy(bench, table, file.path, draft).catch(() => null));
+    const stored =
+      tidy ||
+      (await storeUntidy(bench, table, file.path, draft).catch((error) => {
+        // The source reader's remedies are settings, which published files do not have.
+        throw error instanceof ProblemError ? notATable(error.message) : error;
+      }));
+    if ((await digestOfTable(bench, file.path)) === file.digest) return stored;
+    throw new ProblemError({
+      code: "table_changed",
+      message: `${basename(file.path)} changed while it was being read.`,
+      remedy: "Check again.",
+    });
+  });
+  const columns = ["file_row_number + 1 AS _row", "*", ...(facts.tidy ? fields.map(noGarble) : [])];
+  return { ...facts, sql: `(SELECT ${columns} FROM ${parquet(join(folder, ROWS_FILE))})` };
+}

@@ -1,0 +1,125 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { loadSource } from "../../inputs/sources/load.ts";
+import { resourcePath } from "../../platform/resources.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import { cached, type Edition, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
+import { columnsRead, type Readings, type SourceReading } from "../lineage/source-reads.ts";
+
+/** Takes out of the project's own text whatever could be a patient's. */
+export type Censor = {
+  /** For names and descriptions: hides the words that belong to few people in the files that `person` is made from. */
+  prose(text: string): string;
+  /** For a constant in a mapping: hides it unless many people share it. */
+  value(text: string): string;
+};
+
+export const HIDDEN = "…";
+
+export const NO_CENSOR: Censor = { prose: (text) => text, value: (text) => text };
+
+const WORD = /[\p{L}\p{N}]+/gu;
+
+const fold = (text: string): string => text.normalize().toLowerCase();
+const listOf = (texts: Iterable<string>): string => `[${[...texts].sort().map(literal)}]::VARCHAR[]`;
+
+/** The text constants and listed values of Warren's own templates, the domains among them. They are nobody's. */
+async function templateConstants(): Promise<string[]> {
+  const folder = resourcePath("templates");
+  const files = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith(".yaml"));
+  const texts = await Promise.all(files.map((name) => readFile(join(folder, name), "utf8")));
+  const found = texts.join("\n").matchAll(/\B'([^'\n]*)'|value: "?([^"}\n]*?)"? }|(\w[\w ]*): \d+\b/g);
+  return [...found].map(([, quoted, constant, listed]) => fold(quoted ?? constant ?? listed ?? ""));
+}
+
+export const sourcesOfPeople = ({ sources }: Readings): SourceReading[] =>
+  sources.filter(({ routes }) => routes.some(({ map }) => map.table === "person"));
+
+/** For each `text` that a SELECT of (_file, _row, text) gives, how many people of the CDM its rows belong to. */
+function peopleByText(edition: Edition, selects: string[]): Promise<{ text: string; people: number }[]> {
+  if (selects.length === 0) return Promise.resolve([]);
+  const sql = `
+    SELECT text, count(DISTINCT person_id) AS people
+    FROM ${originsOf(edition, mappedParts(edition.outputs))} RIGHT JOIN (${selects.join(" UNION ALL ")}) USING (_file, _row)
+    GROUP BY text`;
+  return cached(edition, sql, () => edition.db.all(sql));
+}
+
+async function sharedValues(
+  edition: Edition,
+  sources: SourceReading[],
+  values: Set<string>,
+  smallest: number,
+): Promise<string[]> {
+  const selects: string[] = [];
+  for (const reading of sources) {
+    if (!reading.current || !reading.routes.some(({ way }) => way === "direct")) continue;
+    const { sql } = await edition.engine.sources.load(reading.source);
+    for (const column of values.size > 0 ? await columnsRead(edition, reading) : []) {
+      selects.push(`SELECT _file, _row, lower(${identifier(column)}) AS text FROM ${sql}
+        WHERE lower(${identifier(column)}) IN (${[...values].sort().map(literal)})`);
+    }
+  }
+  return (await peopleByText(edition, selects)).flatMap(({ text, people }) =>
+    people >= smallest ? text : [],
+  );
+}
+
+/** Every column counts here, since no mapping reads the names. */
+async function personalWords(
+  edition: Edition,
+  sources: SourceReading[],
+  words: Set<string>,
+  smallest: number,
+): Promise<string[]> {
+  const { bench, pantry } = edition.engine;
+  const selects: string[] = [];
+  for (const { source } of sources) {
+    const columns = (await edition.engine.sources.header(source)).filter((name) => !name.startsWith("_"));
+    if (columns.length === 0) continue;
+    const { sql, malformed } = await loadSource(bench, source, await pantry.filesOf(source), columns);
+    selects.push(`
+      FROM (SELECT _file, _row, unnest(regexp_extract_all(lower(nfc_normalize(cells)), '[\\pL\\pN]+')) AS text
+        FROM (SELECT _file, _row, concat_ws(' ', ${columns.map(identifier)}) AS cells FROM ${sql}
+          UNION ALL SELECT _file, NULL, text FROM ${malformed.sql}))
+      WHERE text IN (SELECT unnest(${listOf(words)}))`);
+  }
+  const found = await peopleByText(edition, selects);
+  return found.flatMap(({ text, people }) => (people < smallest ? text : []));
+}
+
+/**
+ * A censor for whatever `render` puts through it. Rendering once with a censor that only listens is what
+ * tells which few words and values to look for in the sources.
+ */
+export async function censorFor(
+  edition: Edition,
+  readings: Readings,
+  smallest: number,
+  render: (censor: Censor) => unknown,
+): Promise<Censor> {
+  const [words, values] = [new Set<string>(), new Set<string>()];
+  render({
+    prose(text) {
+      for (const word of fold(text).match(WORD) ?? []) words.add(word);
+      return text;
+    },
+    value(text) {
+      values.add(fold(text));
+      return text;
+    },
+  });
+  const systems = (await edition.engine.vocabulary().catch(() => null))?.systems.map(fold) ?? [];
+  const personal = new Set(await personalWords(edition, sourcesOfPeople(readings), words, smallest));
+  const shared = new Set([
+    ...(await templateConstants()),
+    ...systems,
+    ...(await sharedValues(edition, readings.sources, values, smallest)),
+  ]);
+  // A lone letter tells nothing, and is mostly a sex or an article.
+  const isPersonal = (word: string): boolean => personal.has(fold(word)) && !/^[a-z]$/i.test(word);
+  return {
+    prose: (text) => text.normalize().replace(WORD, (word) => (isPersonal(word) ? HIDDEN : word)),
+    value: (text) => (shared.has(fold(text)) || /^[^\p{L}\p{N}]*$/u.test(text) ? text : HIDDEN),
+  };
+}

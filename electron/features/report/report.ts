@@ -1,0 +1,145 @@
+import { createElement as h, type ReactElement, type ReactNode } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
+import manifest from "../../../package.json" with { type: "json" };
+import type { CheckResult } from "../../../shared/model/check.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { partsOf, rowCount } from "../../state/store/output.ts";
+import { traceFlow } from "../lineage/flow.ts";
+import type { Edition } from "../lineage/manifest-reader.ts";
+import { drawPictures } from "../lineage/pictures.ts";
+import type { Readings } from "../lineage/source-reads.ts";
+import { listUnmapped, pageUnmapped } from "../unmapped/unmapped.ts";
+import { card, facts, note, STYLE, warning } from "./html.ts";
+import { MappingDocument } from "./mappings.ts";
+import { type Censor, censorFor, NO_CENSOR, sourcesOfPeople } from "./redaction.ts";
+import {
+  checksSection,
+  ledgerSection,
+  picturesSection,
+  unmappedSection,
+  versionsSection,
+} from "./sections.ts";
+import { Mask } from "./small-cells.ts";
+
+export type ReportRequest = {
+  runId: number;
+  publishedAt: string | null;
+  checks: CheckResult[];
+  altered: string[];
+  /** Null for no masking. */
+  smallestCell: number | null;
+};
+
+const CODES_LISTED = 50;
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
+
+type Section = [id: string, title: string, content: ReactNode[]];
+
+function page(title: string, lead: ReactNode[], sections: Section[]): ReactElement {
+  const head = h(
+    "head",
+    null,
+    h("meta", { charSet: "utf-8" }),
+    h("meta", { httpEquiv: "Content-Security-Policy", content: POLICY }),
+    h("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }),
+    h("title", null, title),
+    h("style", null, STYLE),
+  );
+  const main = h(
+    "main",
+    null,
+    h("h1", null, title),
+    h("nav", null, ...sections.map(([id, name]) => h("a", { href: `#${id}` }, name))),
+    ...lead,
+    ...sections.map(([id, name, content]) => h("section", { id }, h("h2", null, name), ...content)),
+  );
+  return h("html", { lang: "en" }, head, h("body", null, main));
+}
+
+/** The release of the vocabulary that was published with, where that is still known. */
+async function vocabularyRelease({ engine, outputs }: Edition): Promise<string> {
+  const vocabulary = await engine.vocabulary().catch(() => null);
+  if (!engine.environment.vocabulary) return "None";
+  const used = outputs.flatMap(({ madeFrom }) => madeFrom.vocabulary ?? []);
+  if (used.some((digest) => digest !== vocabulary?.digest)) return "Changed since the publish";
+  return vocabulary?.version ?? "Its release is not stated";
+}
+
+/** The report, as one HTML file that needs nothing else. */
+export async function renderReport(
+  edition: Edition,
+  readings: Readings,
+  request: ReportRequest,
+): Promise<string> {
+  const { engine, outputs, cdm } = edition;
+  const { project, environment } = engine;
+  const { smallestCell, altered, checks } = request;
+  const mask = new Mask(smallestCell);
+  const [flow, pictures, release, unmapped] = await Promise.all([
+    traceFlow(edition, readings),
+    drawPictures(edition),
+    vocabularyRelease(edition),
+    listUnmapped(edition, readings).then(
+      (list) => pageUnmapped(edition, list, { limit: CODES_LISTED, smallestCell: smallestCell ?? 0 }),
+      (error: unknown) => (error instanceof ProblemError ? null : Promise.reject(error)),
+    ),
+  ]);
+  const ofPeople = sourcesOfPeople(readings);
+  const described =
+    smallestCell === null || (ofPeople.length > 0 && ofPeople.every(({ current }) => current));
+  const order = (id: string): number => outputs.findIndex(({ shape }) => shape.id === id) >>> 0;
+  const steps = project.steps.toSorted((a, b) => order(a.id) - order(b.id));
+  const sizes = cdm.tables.map(({ name }) => ({ name, rows: rowCount(partsOf(outputs, name)) }));
+
+  const render = (censor: Censor): ReactElement => {
+    const veil = { mask, censor, described };
+    const stale = censor.prose(readings.outdated.map(({ stepId }) => stepId).join(", "));
+    const lead = [
+      smallestCell === null ? warning(mask.rule) : note(mask.rule),
+      stale &&
+        warning(
+          `Changed since the publish: ${stale}. The mappings and unmapped codes below are today's, and the rest is the published CDM's.`,
+        ),
+      altered.length > 0 &&
+        warning(
+          `Not as Warren published them: ${altered.join(", ")}. The checks read them as they are; the rest shows what Warren wrote.`,
+        ),
+      card(
+        "This CDM",
+        facts([
+          ["People", mask.show(pictures.people)],
+          ["CDM version", cdm.version],
+          ["Vocabulary", release],
+          ["Environment", censor.prose(environment.name)],
+          [
+            "Published by",
+            `Run ${request.runId}${request.publishedAt ? `, on ${request.publishedAt.slice(0, 10)}` : ""}`,
+          ],
+          ["Report made with", `Warren ${manifest.version}`],
+        ]),
+      ),
+      card(
+        "Rows in each table",
+        h(
+          "div",
+          { className: "sizes" },
+          facts(sizes.map(({ name, rows }) => [name, rows > 0 && mask.show(rows)])),
+        ),
+      ),
+    ];
+    return page(`${censor.prose(project.name)}: OMOP CDM report`, lead, [
+      ["pictures", "Pictures", picturesSection(pictures, veil)],
+      ["checks", "Checks", checksSection(checks, veil)],
+      ["ledger", "Ledger: where rows went", ledgerSection(flow, outputs, veil)],
+      ["unmapped", "Unmapped codes", unmappedSection(unmapped, veil)],
+      [
+        "mappings",
+        "Mappings",
+        new MappingDocument(censor, engine.cdm).render({ steps, views: project.views }, described),
+      ],
+      ["versions", "Versions", versionsSection(outputs, veil)],
+    ]);
+  };
+  const censor = smallestCell === null ? NO_CENSOR : await censorFor(edition, readings, smallestCell, render);
+  return `<!doctype html>\n${renderToStaticMarkup(render(censor))}\n`;
+}

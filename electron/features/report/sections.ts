@@ -1,0 +1,217 @@
+import { createElement as h, type ReactNode } from "react";
+import { flowChart } from "../../../shared/charts/flow.ts";
+import { agesChart, conceptsChart, coverageChart, yearsChart } from "../../../shared/charts/pictures.ts";
+import { formatCount, plural } from "../../../shared/format.ts";
+import {
+  byUrgency,
+  CHECK_STATUSES,
+  CHECK_TYPES,
+  type CheckResult,
+  countByStatus,
+  isBlocking,
+  needsAttention,
+  placeOf,
+  SEVERITIES,
+} from "../../../shared/model/check.ts";
+import {
+  describeOutcome,
+  type FileFlow,
+  type Flow,
+  type Outcome,
+  type Pictures,
+  type Unmapped,
+} from "../../../shared/model/trust.ts";
+import { splitKey } from "../../state/store/consumed.ts";
+import type { StepOutput } from "../../state/store/output.ts";
+import { card, code, grid, inline, note, table } from "./html.ts";
+import { type Censor, HIDDEN } from "./redaction.ts";
+import type { Mask } from "./small-cells.ts";
+
+/** Every count in the report goes through `mask`, and all of the project's own text through `censor`. */
+export type Veil = { mask: Mask; censor: Censor; described: boolean };
+
+export function picturesSection({ ages, years, concepts, coverage }: Pictures, { mask }: Veil): ReactNode[] {
+  const common = <Cell extends { rows: number; people: number }>(cells: Cell[]) =>
+    cells
+      .filter(({ people }) => mask.allows(people))
+      .map((cell) => ({ ...cell, rows: mask.count(cell.rows), people: mask.count(cell.people) }));
+  const people = ages.map((cell) => ({ ...cell, people: mask.count(cell.people) }));
+  const shares = coverage.map((each) => ({
+    ...each,
+    rows: mask.count(each.rows),
+    unmapped: mask.count(each.unmapped),
+  }));
+  const [shownYears, domains] = [common(years), Map.groupBy(common(concepts), ({ domain }) => domain)];
+  const nothing = note("Too few people for there to be anything to show.");
+  return [
+    grid([
+      card("People by age and sex", note("Age at the end of observation."), agesChart(people, mask.text)),
+      card("Mapping coverage", note("Rows that have a concept."), coverageChart(shares, mask.text)),
+    ]),
+    card("Records over time", shownYears.length > 0 ? yearsChart(shownYears, mask.text) : nothing),
+    grid([...domains].map(([domain, top]) => card(`Top concepts: ${domain}`, conceptsChart(top, mask.text)))),
+  ];
+}
+
+const STATUS_WORDS = {
+  failed: "Failed",
+  error: "Could not run",
+  passed: "Passed",
+  not_applicable: "Not applicable",
+};
+
+/** A check's `reason` is left out: it can quote a damaged file. */
+export function checksSection(checks: CheckResult[], { mask }: Veil): ReactNode[] {
+  const summary = SEVERITIES.map((severity) => {
+    const counts = countByStatus(checks.filter((check) => check.severity === severity));
+    return [severity, ...CHECK_STATUSES.map((status) => formatCount(counts[status]))];
+  });
+  const found = ({ name, violations, denominator }: CheckResult): string => {
+    const { unit } = CHECK_TYPES[name];
+    if (violations === null) return STATUS_WORDS.error;
+    return unit === "tables" || unit === "columns"
+      ? "missing"
+      : `${mask.show(violations)} of ${mask.show(denominator ?? 0)} ${unit}`;
+  };
+  const failures = checks
+    .filter(needsAttention)
+    .sort(byUrgency)
+    .map((check) => [
+      check.severity,
+      check.name,
+      inline(code(placeOf(check)), h("br"), check.description),
+      found(check),
+    ]);
+  const blocking = checks.filter(isBlocking).length;
+  return [
+    note("The check types of OHDSI's DataQualityDashboard, run on the published tables."),
+    card(
+      blocking > 0
+        ? `${plural(blocking, "fatal check")} failed or could not run`
+        : "Every fatal check that applies passed",
+      table(["Severity", ...CHECK_STATUSES.map((status) => `#${STATUS_WORDS[status]}`)], summary),
+    ),
+    failures.length > 0 &&
+      card("What needs attention", table(["Severity", "Check", "What was found", "#Violations"], failures)),
+  ];
+}
+
+/** A source's files are shown as one: an export may have a file for each patient, named after them. */
+function sourceCard(source: string, files: FileFlow[], { mask, censor }: Veil): ReactNode {
+  const name = censor.prose(source);
+  if (files.some(({ read }) => read === null))
+    return card(name, note("It has changed since it was published from."));
+  const groups = Map.groupBy(
+    files.flatMap(({ outcomes }) => outcomes),
+    describeOutcome,
+  ).values();
+  const total = (outcomes: Outcome[]): number | null =>
+    mask.count(outcomes.reduce((sum, { rows }) => sum + rows, 0));
+  const branches = [...groups].map((group) => ({ ...(group[0] as Outcome), rows: total(group) }));
+  const unread = [...new Set(files.flatMap(({ unreadColumns }) => unreadColumns))];
+  return card(
+    name,
+    branches.length > 0
+      ? flowChart(name, total(files.flatMap(({ outcomes }) => outcomes)), branches, mask.text)
+      : note("No rows."),
+    unread.length > 0 && note(`Columns that no step reads: ${censor.prose(unread.join(", "))}.`),
+  );
+}
+
+const LEDGER = ["read", "written", "filtered", "rejected", "added", "cut", "raised"] as const;
+
+/** Only a plain name at the top of the folder is likely to be a table's rather than a patient's. */
+const PLAIN_FILE = /^[a-z_]+(\.[a-z]+)+$/i;
+
+export function ledgerSection(
+  { files, unreadFiles }: Omit<Flow, "runId">,
+  outputs: StepOutput[],
+  veil: Veil,
+): ReactNode[] {
+  const { mask, censor, described } = veil;
+  const rows = outputs.flatMap(({ shape, ledgers }) =>
+    ledgers.map((ledger) => [
+      censor.prose(shape.id),
+      censor.prose(ledger.from),
+      ledger.to,
+      ...LEDGER.map((count) => mask.show(ledger[count])),
+    ]),
+  );
+  const sources = Map.groupBy(
+    files.filter(({ source }) => source),
+    ({ source }) => source ?? "",
+  );
+  const named = unreadFiles.filter((file) => mask.smallest === null || (described && PLAIN_FILE.test(file)));
+  const unread = [
+    ...named.map(censor.prose),
+    ...(named.length < unreadFiles.length ? ["some not named here"] : []),
+  ];
+  return [
+    card(
+      "Each map",
+      note(
+        "Read = written + filtered + rejected. Maps that share a view each count its rows, and filter the others' share.",
+      ),
+      table(
+        ["Step", "From", "To", ...LEDGER.map((count) => `#${count[0]?.toUpperCase()}${count.slice(1)}`)],
+        rows,
+      ),
+    ),
+    ...[...sources].map(([source, own]) => sourceCard(source, own, veil)),
+    unread.length > 0 && card("Files that no step reads", note(`${unread.join(", ")}.`)),
+  ];
+}
+
+export function unmappedSection(
+  unmapped: Omit<Unmapped, "coverage" | "outdated"> | null,
+  { mask }: Veil,
+): ReactNode[] {
+  if (!unmapped)
+    return [
+      note("The list could not be made from the project as it now stands. 'warren unmapped' says why."),
+    ];
+  const { totals, codes } = unmapped;
+  if (totals.codes === 0) return [note("Every code that the mappings look up has a concept.")];
+  const rows = codes.map((each) => [
+    each.system,
+    code(each.code),
+    mask.allows(each.describedPeople) ? each.description : each.description && HIDDEN,
+    mask.show(each.rows),
+    mask.show(each.leftOut),
+  ]);
+  const rest = codes.length < totals.codes ? " Rare codes are not listed." : "";
+  return [
+    note(
+      `Codes with no concept: ${mask.show(totals.codes)}. Rows written without one: ${mask.show(totals.rows)}. Rows left out: ${mask.show(totals.leftOut)}.${rest}`,
+    ),
+    rows.length > 0 &&
+      card("The commonest", table(["System", "Code", "Description", "#Rows", "#Left out"], rows)),
+  ];
+}
+
+const INGREDIENTS: Record<string, string> = {
+  source: "Source",
+  code_map: "Code map",
+  vocabulary: "Vocabulary",
+};
+
+/** An ingredient has two lines when steps were run on different versions of it. */
+export function versionsSection(outputs: StepOutput[], { censor }: Veil): ReactNode[] {
+  const uses = outputs.flatMap(({ madeFrom, runId }) =>
+    Object.entries(madeFrom).map(([key, digest]) => ({ key, digest, runId })),
+  );
+  const rows = [...Map.groupBy(uses, ({ key, digest }) => `${key}\0${digest}`)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .flatMap(([, same]) => {
+      const [{ key, digest }] = same as [(typeof uses)[number]];
+      const [kind, name] = splitKey(key);
+      const runs = [...new Set(same.map(({ runId }) => runId))].sort((a, b) => a - b);
+      return INGREDIENTS[kind]
+        ? [[INGREDIENTS[kind], censor.prose(name), code(digest.slice(0, 16)), runs.join(", ")]]
+        : [];
+    });
+  return [
+    note("Equal fingerprints mean equal contents."),
+    card("What the CDM was made from", table(["Kind", "Name", "Fingerprint", "Read in run"], rows)),
+  ];
+}

@@ -1,0 +1,122 @@
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { stringify } from "yaml";
+import { formatCount } from "../../../shared/format.ts";
+import type { CdmVersion } from "../../../shared/model/cdm.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { vocabularyError, vocabularyFiles } from "../../inputs/vocabulary/files.ts";
+import { listFolder } from "../../platform/files.ts";
+import { resourcePath } from "../../platform/resources.ts";
+import { generateDemo } from "./demo-data.ts";
+import { fillFolder } from "./fill-folder.ts";
+import { requireSyntheaExport } from "./synthea-export.ts";
+
+type Paths = { source: string; vocabulary?: string | undefined };
+
+const DEMO_DEFAULTS = { patients: 500, seed: 1 };
+const MAX_DEMO_PATIENTS = 10_000_000;
+
+const SYNTHMAS_PARAMS = `
+# For cdm_source. A date left out is that of the latest event in the source.
+# params:
+#   holder: Example Hospital
+#   source_name: Synthea synthetic patients
+#   source_release_date: 2025-01-31
+#   cdm_release_date: 2025-02-14
+`;
+
+/** What lies inside the project moves with it; what lies outside stays where it is. */
+function pathFrom(folder: string, path: string): string {
+  const inner = relative(folder, resolve(path));
+  if (isAbsolute(inner) || inner.split(sep)[0] === "..") return resolve(path);
+  return inner.replaceAll(sep, "/") || ".";
+}
+
+function projectFile(folder: string, { source, vocabulary }: Paths, cdm: CdmVersion = "5.4"): string {
+  const dev = { source: pathFrom(folder, source), vocabulary: vocabulary && pathFrom(folder, vocabulary) };
+  return stringify(
+    { format: 1, name: basename(folder) || "warren", cdm, environments: { dev } },
+    { lineWidth: 0 },
+  );
+}
+
+async function requireVocabulary(path: string): Promise<void> {
+  if ((await vocabularyFiles(resolve(path))).length > 0) return;
+  throw vocabularyError(
+    `There is no vocabulary at ${resolve(path)}, so nothing was created.`,
+    "Choose one Athena download: the zip, or the folder that holds CONCEPT.csv.",
+  );
+}
+
+function requireWhole(name: string, value: number, least: number, most: number): void {
+  if (Number.isInteger(value) && value >= least && value <= most) return;
+  throw new ProblemError({
+    code: "bad_usage",
+    message: `The demo's ${name} must be a whole number from ${least} to ${formatCount(most)}.`,
+    remedy: "Give another number, or leave it out.",
+  });
+}
+
+async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
+  for (const kind of ["steps", "views"]) {
+    const template = resourcePath("templates", "synthmas", kind);
+    await mkdir(join(draft, kind));
+    // Not a copy, which would keep the permissions of a read-only installation.
+    for (const name of await listFolder(template)) {
+      await writeFile(join(draft, kind, name), await readFile(join(template, name)));
+    }
+  }
+  await writeFile(join(draft, "warren.yaml"), projectFile(folder, paths) + params);
+}
+
+/** The synthmas template over a Synthea export. Returns the project's absolute path, as the others do. */
+export async function createSyntheaProject(request: {
+  folder: string;
+  source: string;
+  vocabulary: string;
+}): Promise<string> {
+  const folder = resolve(request.folder);
+  await requireSyntheaExport(resolve(request.source));
+  await requireVocabulary(request.vocabulary);
+  await fillFolder(folder, (draft) => writeSynthmas(draft, folder, request, SYNTHMAS_PARAMS));
+  return folder;
+}
+
+/** The synthmas template over made-up patients and a made-up vocabulary, both inside the project. */
+export async function createDemoProject(request: {
+  folder: string;
+  patients?: number | undefined;
+  seed?: number | undefined;
+  signal?: AbortSignal;
+}): Promise<string> {
+  const folder = resolve(request.folder);
+  const { patients = DEMO_DEFAULTS.patients, seed = DEMO_DEFAULTS.seed } = request;
+  requireWhole("number of patients", patients, 1, MAX_DEMO_PATIENTS);
+  requireWhole("seed", seed, 0, Number.MAX_SAFE_INTEGER);
+  const paths = { source: join(folder, "source"), vocabulary: join(folder, "vocabulary") };
+  const params = {
+    holder: "Warren",
+    source_name: "Warren demo",
+    source_abbreviation: "Demo",
+    source_description: `Made-up patients (${patients}, seed ${seed}) and codes. Not for research.`,
+  };
+  const write = async (draft: string): Promise<void> => {
+    await writeSynthmas(draft, folder, paths, stringify({ params }, { lineWidth: 0 }));
+    await generateDemo(draft, { patients, seed }, request.signal);
+  };
+  await fillFolder(folder, write, ["source", "vocabulary"]);
+  return folder;
+}
+
+/** A project with no steps. Its source folder may come later. */
+export async function createEmptyProject(
+  request: { folder: string; cdm?: CdmVersion } & Paths,
+): Promise<string> {
+  const folder = resolve(request.folder);
+  if (request.vocabulary) await requireVocabulary(request.vocabulary);
+  await fillFolder(folder, async (draft) => {
+    await mkdir(join(draft, "steps"));
+    await writeFile(join(draft, "warren.yaml"), projectFile(folder, request, request.cdm));
+  });
+  return folder;
+}

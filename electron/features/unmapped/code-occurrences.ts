@@ -1,0 +1,111 @@
+import { join as joinPath } from "node:path";
+import type { ConceptJoin, Join, Selection } from "../../../shared/model/project.ts";
+import { findWinners, selectRows } from "../../engine/compiler/selection.ts";
+import { pathsIn } from "../../engine/compiler/usage.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { execute } from "../../engine/executor/execute.ts";
+import { relationOf } from "../../engine/executor/views.ts";
+import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
+import { literal, parquet } from "../../platform/sql.ts";
+import { indexesOf } from "../../state/store/output.ts";
+import { PARQUET } from "../../state/store/store.ts";
+import type { Edition } from "../lineage/manifest-reader.ts";
+
+export type Directive = Join & ConceptJoin;
+
+/** What a selection's `concept` directives meet. `nth` is a directive's place among them. */
+export type Sightings = {
+  key: string;
+  /** (nth, system, code): every code, mapped or not. */
+  codes: string;
+  /** (nth, _file, _row, system, code, description, settled, kept): `kept` if the selection's own rules keep the row. */
+  misses: string;
+};
+
+export const directivesOf = ({ joins }: Selection): Directive[] =>
+  joins.filter((join) => join.kind === "concept");
+
+const searchedIn = ({ vocabularies, codeMap }: Directive): string =>
+  vocabularies.join(", ") || (codeMap?.file ?? "");
+
+/** The selection less its columns, and less the joins that neither give a code nor decide which rows stay. */
+function pared({ parser }: Engine, selection: Selection): Selection {
+  const aliasesIn = (mapping: unknown): string[] =>
+    pathsIn(parser, mapping).flatMap((path) => path.slice(0, -1));
+  const needed = aliasesIn([selection.where, selection.unique]);
+  const joins: Join[] = [];
+  for (const join of selection.joins.toReversed()) {
+    if (join.kind !== "concept" && join.missing !== "skip" && !needed.includes(join.alias)) continue;
+    needed.push(...aliasesIn(join));
+    joins.unshift(join);
+  }
+  const { at, input, unpivot, where, unique } = selection;
+  return { at, input, unpivot, where, unique, joins, columns: [], todos: [] };
+}
+
+async function writeSightings(
+  { engine, store, outputs }: Edition,
+  selection: Selection,
+  folder: string,
+): Promise<null> {
+  const { bench, project } = engine;
+  const sight = {
+    indexOf: (table: string) => store.index(indexesOf(outputs, table)),
+    relationOf: relationOf.bind(null, engine),
+  };
+  return execute(engine, selection, sight, async (options) => {
+    const met: { directive: Directive; rows: string; select(): string }[] = [];
+    const values = await selectRows(engine, selection, {
+      ...options,
+      onConcept(directive, frame, { code, system, description }) {
+        const columns = [
+          `${met.length} AS nth, _file, _row`,
+          `coalesce(${system?.sql ?? "NULL"}, ${literal(searchedIn(directive))}) AS system`,
+          `${code.sql} AS code, ${description?.sql ?? "NULL::VARCHAR"} AS description`,
+          `${frame.aliases.get(directive.alias)?.get("concept_id")?.sql} AS concept_id`,
+        ];
+        const select = (): string => `(${frame.select(columns, `WHERE ${code.sql} IS NOT NULL`)})`;
+        met.push({ directive, rows: select(), select });
+      },
+    });
+    if (selection.unique) values.frame.keep((await findWinners(values, selection.unique)).wins, []);
+
+    const { where, unique, joins } = selection;
+    const dropsRows = where || unique || joins.some((join) => join.kind !== "concept");
+    const misses: string[] = [];
+    for (const { directive, rows, select } of met) {
+      const map = directive.codeMap && (await readCodeMap(bench, project.folder, directive.codeMap));
+      const missed = (from: string, kept: boolean): string => `
+        SELECT * EXCLUDE (concept_id), ${map ? `code IN (SELECT code FROM ${map.sql})` : "false"} AS settled, ${kept} AS kept
+        FROM ${from} WHERE concept_id = 0`;
+      misses.push(missed(select(), true), ...(dropsRows ? [missed(rows, false)] : []));
+    }
+    const codes = met.map(({ rows }) => `SELECT DISTINCT nth, system, code FROM ${rows}`);
+    for (const [name, selects] of Object.entries({ codes, misses })) {
+      const file = literal(joinPath(folder, `${name}.parquet`));
+      await engine.heavy(() => bench.db.run(`COPY (${selects.join(" UNION ALL ")}) TO ${file} (${PARQUET})`));
+    }
+    return null;
+  });
+}
+
+/** Runs a selection as far as its concepts, with the files as they now are. */
+export async function sightCodes(edition: Edition, whole: Selection): Promise<Sightings> {
+  const { engine, outputs } = edition;
+  await engine.preparedParser(whole);
+  const selection = pared(engine, whole);
+  const key = [
+    "code sightings",
+    await engine.pantry.fingerprintOf([selection]),
+    directivesOf(selection).map(({ description }) => description?.text),
+    selection.joins.map((join) => (join.kind === "lookup" ? indexesOf(outputs, join.table) : null)),
+  ];
+  const { folder } = await engine.bench.cache.entry(key, (draft) =>
+    writeSightings(edition, selection, draft),
+  );
+  return {
+    key: folder,
+    codes: parquet(joinPath(folder, "codes.parquet")),
+    misses: parquet(joinPath(folder, "misses.parquet")),
+  };
+}

@@ -1,0 +1,132 @@
+import { join } from "node:path";
+import type { Selection } from "../../../shared/model/project.ts";
+import type { Unmapped, UnmappedCode } from "../../../shared/model/trust.ts";
+import { allEnded } from "../../platform/concurrency.ts";
+import { invalidProject } from "../../platform/problems.ts";
+import { literal, parquet } from "../../platform/sql.ts";
+import { partsOf } from "../../state/store/output.ts";
+import { CSV, PARQUET } from "../../state/store/store.ts";
+import { allOf, type Edition, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
+import type { Readings } from "../lineage/source-reads.ts";
+import { type Directive, directivesOf, type Sightings, sightCodes } from "./code-occurrences.ts";
+
+/** A `concept` directive where it is used. An anchor's directive is a site in each selection that has it. */
+export type Site = { selection: Selection; directive: Directive; nth: number; sightings: Sightings };
+
+/** `sql` is a relation of the codes, in `rank` order, whose `sites` are places in `sites`. */
+export type UnmappedList = { sql: string; sites: Site[] };
+
+export type CodeQuery = { search?: string; smallestCell?: number; offset?: number; limit: number };
+
+/** The stored files that show which of a selection's rows were written, or null if none can. */
+function witnessesOf({ outputs }: Edition, { selections }: Readings, selection: Selection): string[] | null {
+  const direct = (selections.get(selection) ?? []).filter(({ way }) => way === "direct");
+  const writers = direct.map(({ stepId }) => outputs.filter(({ shape }) => shape.id === stepId));
+  if (direct.length === 0 || writers.some((found) => found.length === 0)) return null;
+  return direct.flatMap(({ map }, position) =>
+    partsOf(writers[position] ?? [], map.table).map(({ file }) => file),
+  );
+}
+
+function rankingSql(edition: Edition, readings: Readings, sites: Site[]): string {
+  const changed = readings.sources.flatMap(({ files, current }) => (current ? [] : files));
+  const traceable = `NOT list_contains([${changed.map(literal)}]::VARCHAR[], _file)`;
+  const witnesses = sites.map(({ selection }) => witnessesOf(edition, readings, selection));
+  const misses = sites.map(
+    ({ selection, nth, sightings }, site) => `
+      SELECT * EXCLUDE (nth), ${site} AS site, ${Boolean(selection.unpivot)} AS is_cell,
+        ${witnesses[site] ? traceable : "false"} AS traced FROM ${sightings.misses} WHERE nth = ${nth}`,
+  );
+  const none = `'' AS _file, 0::BIGINT AS _row, '' AS system, '' AS code, '' AS description, false AS settled,
+    false AS kept, 0 AS site, false AS is_cell, false AS traced`;
+  const pairs = witnesses.map(
+    (files, site) => `SELECT ${site} AS site, unnest([${(files ?? []).map(literal)}]::VARCHAR[]) AS part`,
+  );
+  // A source row counts once for each code, however many steps read it. One that a site turned down and
+  // another map wrote was not that site's business.
+  return `
+    WITH miss AS MATERIALIZED (FROM ${allOf(misses, none)}),
+    origin AS MATERIALIZED (
+      FROM ${originsOf(edition, mappedParts(edition.outputs))} SEMI JOIN miss USING (_file, _row) WHERE ${traceable}),
+    verdict AS (
+      SELECT _file, _row, system, code, description, site, settled, person_id,
+        kept AND (witness.part IS NOT NULL OR NOT traced) AS written,
+        CASE WHEN kept AND witness.part IS NOT NULL AND person_id IS NOT NULL THEN target END AS target,
+        origin.part IS NULL OR is_cell AS lost
+      FROM miss LEFT JOIN origin USING (_file, _row)
+        LEFT JOIN (SELECT DISTINCT * FROM ${allOf(pairs, "0 AS site, '' AS part")}) AS witness USING (site, part)),
+    affected AS MATERIALIZED (FROM verdict WHERE written OR lost),
+    source_row AS MATERIALIZED (
+      SELECT system, code, bool_or(written) AS written, min(description) AS description, min(person_id) AS person_id
+      FROM affected GROUP BY system, code, _file, _row),
+    wording AS (
+      SELECT system, code, description, count(DISTINCT person_id) FILTER (written) AS "describedPeople"
+      FROM source_row GROUP BY system, code, description
+      QUALIFY row_number() OVER (PARTITION BY system, code ORDER BY description IS NULL, count(*) DESC, description) = 1)
+    SELECT *, row_number() OVER (ORDER BY rows + "leftOut" DESC, system, code) AS rank
+    FROM (SELECT system, code, count(*) FILTER (written) AS rows, count(*) FILTER (NOT written) AS "leftOut",
+        count(DISTINCT person_id) FILTER (written) AS people FROM source_row GROUP BY system, code)
+      JOIN wording USING (system, code)
+      JOIN (SELECT system, code, bool_and(settled) AS settled, list_sort(list(DISTINCT site)) AS sites,
+        list_sort(list_distinct(list(DISTINCT target))) AS tables FROM affected GROUP BY system, code) USING (system, code)
+    ORDER BY rank`;
+}
+
+/** The codes for which today's mappings, code maps and vocabulary find no concept. */
+export async function listUnmapped(edition: Edition, readings: Readings): Promise<UnmappedList> {
+  const { project, bench } = edition.engine;
+  // A file that cannot be read would otherwise pass for one with no unmapped codes.
+  const unreadable = [
+    ...project.steps.filter(({ broken }) => broken),
+    ...project.views.filter(({ parts }) => parts.length === 0),
+  ].map(({ file }) => file);
+  const faults = project.problems.filter(
+    ({ file, code }) => unreadable.includes(file ?? "") || /cycle/.test(code),
+  );
+  if (faults.length > 0) throw invalidProject(faults);
+
+  const coded = [...readings.selections.keys()].filter((selection) => directivesOf(selection).length > 0);
+  const sighted = coded.map(async (selection) => {
+    const sightings = await sightCodes(edition, selection);
+    return directivesOf(selection).map((directive, nth) => ({ selection, directive, nth, sightings }));
+  });
+  const sites = (await allEnded(sighted)).flat();
+  const sql = rankingSql(edition, readings, sites);
+  const { folder } = await bench.cache.entry([edition.key, sql], (draft) =>
+    bench.db.run(`COPY (${sql}) TO ${literal(join(draft, "codes.parquet"))} (${PARQUET})`),
+  );
+  return { sql: parquet(join(folder, "codes.parquet")), sites };
+}
+
+export async function pageUnmapped(
+  { db }: Edition,
+  { sql, sites }: UnmappedList,
+  { search = "", smallestCell = 0, offset = 0, limit }: CodeQuery,
+): Promise<Pick<Unmapped, "totals" | "matching" | "codes">> {
+  const matches = `people >= ${smallestCell}
+    AND contains(lower(concat_ws(' ', system, code, description)), lower(${literal(search.trim())}))`;
+  const { matching, ...totals } = await db.one<Unmapped["totals"] & { matching: number }>(`
+    SELECT count(*) AS codes, coalesce(sum(rows), 0)::BIGINT AS rows, coalesce(sum("leftOut"), 0)::BIGINT AS "leftOut",
+      count(*) FILTER (${matches}) AS matching FROM ${sql}`);
+  const found = await db.all<Omit<UnmappedCode, "places"> & { sites: number[] }>(
+    `SELECT * EXCLUDE (rank) FROM ${sql} WHERE ${matches} ORDER BY rank LIMIT ${limit} OFFSET ${offset}`,
+  );
+  const codes = found.map(({ sites: own, ...code }) => ({
+    ...code,
+    places: own.flatMap((site) => sites[site]?.directive.at ?? []),
+  }));
+  return { totals, matching, codes };
+}
+
+/** A spreadsheet would run a cell that starts like a formula. A plain number is none, and stays a usable code. */
+const inert = (text: string): string =>
+  `CASE WHEN regexp_matches(${text}, '^(\\s*[=+\\-@]|[\\t\\r])') AND NOT regexp_full_match(${text}, '[+-]\\d+(\\.\\d+)?')
+    THEN '''' || ${text} ELSE ${text} END`;
+
+/** Writes the codes still to be mapped as a CSV for Usagi's "Import codes", and returns how many there are. */
+export function exportUnmapped({ db }: Edition, { sql }: UnmappedList, path: string): Promise<number> {
+  return db.run(`
+    COPY (SELECT ${inert("code")} AS "sourceCode", ${inert("coalesce(description, code)")} AS "sourceName",
+      rows + "leftOut" AS "sourceFrequency", ${inert("system")} AS "sourceSystem"
+    FROM ${sql} WHERE NOT settled ORDER BY rank) TO ${literal(path)} (${CSV})`);
+}

@@ -1,0 +1,27 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { requireProject } from "../../inputs/project/load.ts";
+import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
+import { createApi } from "../../services/api.ts";
+import { type BrowserHost, startBrowserHost } from "./server.ts";
+import { browserServices } from "./services.ts";
+
+export type ServeRequest = { folder: string; mustBeProject: boolean; environment?: string; port: number };
+
+/** The whole browser host. Closing it aborts a run that it started. */
+export async function serveApp({
+  mustBeProject,
+  environment,
+  port,
+  ...request
+}: ServeRequest): Promise<BrowserHost> {
+  const folder = resolve(request.folder);
+  if (mustBeProject) await requireProject(folder);
+  const project = existsSync(join(folder, PROJECT_FILE)) ? { folder, environment } : undefined;
+  // The port comes first: opening the project resumes its orphaned run, which a failed start would abort.
+  return startBrowserHost({
+    port,
+    rendererFolder: join(import.meta.dirname, "../renderer"),
+    openApi: () => createApi(browserServices(), project),
+  });
+}

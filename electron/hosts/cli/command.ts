@@ -1,0 +1,101 @@
+import { createInterface } from "node:readline/promises";
+import { type Command, InvalidArgumentError } from "commander";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { Snapshot } from "../../orchestrator/snapshot.ts";
+import type { Workspace } from "../../state/workspace.ts";
+import { paint, printable } from "./format.ts";
+
+export type ProjectOptions = { project: string; env?: string; json?: boolean };
+
+export const EXIT = { done: 0, failed: 1, invalid: 2, inFlight: 3 } as const;
+
+/** Problems of the machine or the database, rather than of the project or the command. */
+const FAILURES = /^(disk_full|file_in_use|out_of_memory|unexpected|declined|postgres_.*)$/;
+
+export function exitStatusOf({ code }: Problem): number {
+  if (code === "run_in_flight" || code === "run_orphaned") return EXIT.inFlight;
+  return FAILURES.test(code) ? EXIT.failed : EXIT.invalid;
+}
+
+/** Adds a command that takes --project, --env and --json. */
+export function projectCommand(program: Command, usage: string, description: string): Command {
+  return program
+    .command(usage)
+    .description(description)
+    .option("--project <dir>", "the project's folder", ".")
+    .option("--env <name>", "the environment (default: the first in warren.yaml)")
+    .option("--json", "print one JSON value on stdout");
+}
+
+/** Reads an option that is a whole number, in digits, within limits. */
+export function wholeNumber(least = 0, most = Infinity): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    const range = most === Infinity ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+/** A message for the operator, on stderr. */
+export function say(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+/** A command's result on stdout: `value` under --json, or else its text. */
+export function print(options: { json?: boolean }, value: unknown, text: () => string): void {
+  const output = options.json ? JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0) : text();
+  if (output) process.stdout.write(`${output}\n`);
+}
+
+export function sayProblem(problem: Problem): void {
+  const label = problem.warning ? paint("yellow", "warning:") : paint("red", "error:");
+  say(`${label} ${printable(problem.message)}`);
+  let lastRemedy = "";
+  for (const { message, remedy } of problem.causes ?? []) {
+    say(`  • ${printable(message)}`);
+    if (remedy && remedy !== lastRemedy && remedy !== "Correct the file.")
+      say(`    ${paint("dim", printable(remedy))}`);
+    lastRemedy = remedy;
+  }
+  if (problem.remedy) say(paint("dim", printable(problem.remedy)));
+}
+
+export async function withWorkspace<T>(
+  options: ProjectOptions,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const { Workspace } = await import("../../state/workspace.ts");
+  const workspace = await Workspace.open(options.project);
+  try {
+    return await work(workspace);
+  } finally {
+    await workspace.close();
+  }
+}
+
+export function withSnapshot<T>(
+  options: ProjectOptions,
+  work: (snapshot: Snapshot) => Promise<T>,
+): Promise<T> {
+  return withWorkspace(options, async (workspace) => {
+    const { takeSnapshot } = await import("../../orchestrator/snapshot.ts");
+    return work(await takeSnapshot(workspace, options.env));
+  });
+}
+
+/** Asks, and throws unless the answer is yes. Without a terminal there is nobody to ask. */
+export async function confirm(question: string): Promise<void> {
+  const remedy = "Nothing was changed.";
+  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+    throw new ProblemError({
+      code: "needs_yes",
+      message: "There is no terminal to ask on, so this needs --yes.",
+      remedy,
+    });
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  if (!/^\s*y(es)?\s*$/i.test(answer))
+    throw new ProblemError({ code: "declined", message: "Cancelled.", remedy });
+}

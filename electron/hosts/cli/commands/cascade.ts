@@ -1,0 +1,101 @@
+import type { Command } from "commander";
+import type { CascadePlan } from "../../../../shared/model/plan.ts";
+import { ProblemError } from "../../../../shared/model/problem.ts";
+import {
+  confirm,
+  type ProjectOptions,
+  print,
+  projectCommand,
+  say,
+  sayProblem,
+  withSnapshot,
+} from "../command.ts";
+import { count, duration } from "../format.ts";
+import { loadRunner, startedAt } from "./run.ts";
+
+type Options = ProjectOptions & { stale?: boolean; yes?: boolean };
+
+function describe(plan: CascadePlan): string {
+  const rows = Object.values(plan.rowsAtStake).reduce((sum, each) => sum + each, 0);
+  const lastTime = plan.lastDurationMs === null ? "" : ` Last time it took ${duration(plan.lastDurationMs)}.`;
+  return [
+    plan.target === null ? "Re-run the cascades of all stale steps?" : `Re-run cascade for '${plan.target}'?`,
+    `Will re-run ${plan.steps.length} step(s): ${plan.steps
+      .toSorted()
+      .map((id) => `• ${id}`)
+      .join(" ")}`.trimEnd(),
+    `Will wipe ${plan.tables.length} CDM table(s): ${plan.tables.join(", ")}`.trimEnd(),
+    plan.mayFollow.length > 0 && `May follow, if what they consume changes: ${plan.mayFollow.join(", ")}`,
+    plan.drops.length > 0 && `Will drop the rows of steps that no longer exist: ${plan.drops.join(", ")}`,
+    `${count(rows)} row(s) are at stake, in ${plan.destination}.${lastTime}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function targetOf(step: string | undefined, { stale }: Options): string | null {
+  if ((step === undefined) === Boolean(stale)) return step ?? null;
+  throw new ProblemError({
+    code: "usage",
+    message: "Name one step, or give --stale.",
+    remedy: "'warren status' lists the steps.",
+  });
+}
+
+function plan(step: string | undefined, options: Options): Promise<void> {
+  const target = targetOf(step, options);
+  return withSnapshot(options, async (snapshot) => {
+    const planned = await (await import("../../../orchestrator/cascade/rerun-plan.ts")).planRerun(
+      snapshot,
+      target,
+    );
+    if (planned.refusal?.code === "invalid_project") throw new ProblemError(planned.refusal);
+    print(options, planned, () => describe(planned));
+    if (planned.refusal) sayProblem({ ...planned.refusal, warning: true });
+  });
+}
+
+function rerun(step: string | undefined, options: Options): Promise<void> {
+  const target = targetOf(step, options);
+  return withSnapshot(options, async (snapshot) => {
+    const { workspace } = snapshot;
+    const [{ planRerun }, { takeSnapshot }, { refuseIfInFlight }, { startCascade, followRun }] =
+      await Promise.all([
+        import("../../../orchestrator/cascade/rerun-plan.ts"),
+        import("../../../orchestrator/snapshot.ts"),
+        import("../../../state/history/active-run.ts"),
+        loadRunner(),
+      ]);
+    refuseIfInFlight(workspace.history);
+    const planned = await planRerun(snapshot, target);
+    if (planned.refusal?.code === "nothing_stale") {
+      say("Nothing is stale, so there is nothing to re-run.");
+      return print(options, null, () => "");
+    }
+    if (planned.refusal) throw new ProblemError(planned.refusal);
+    say(describe(planned));
+    if (!options.yes) await confirm("Re-run?");
+    const handle = options.yes
+      ? await startCascade(snapshot, target, planned.token, { requestedAt: startedAt() })
+      : await startCascade(await takeSnapshot(workspace, options.env), target, planned.token);
+    await followRun(options, workspace, handle, planned.destination);
+  });
+}
+
+export function register(program: Command): void {
+  projectCommand(
+    program,
+    "plan [step]",
+    "show what a step's cascade would re-run and wipe, and what may follow",
+  )
+    .option("--stale", "the cascades of all stale steps")
+    .action(plan);
+  projectCommand(
+    program,
+    "rerun [step]",
+    "re-run a step and those that share a table with it; others follow only if they must",
+  )
+    .option("--stale", "one run over the cascades of all stale steps")
+    .option("-y, --yes", "do not ask first")
+    .action(rerun);
+}

@@ -1,0 +1,60 @@
+import { type Command, Option } from "commander";
+import { ProblemError } from "../../../../shared/model/problem.ts";
+import { print, wholeNumber } from "../command.ts";
+import { printable } from "../format.ts";
+
+type Output = { json?: boolean };
+
+function announce(options: Output, folder: string, typed: string, what: string): void {
+  const project = printable(/^[\w./:-]+$/.test(typed) ? typed : `"${typed}"`);
+  print(options, { folder }, () =>
+    [
+      `Created ${what} in ${printable(folder)}. Next:`,
+      `  warren run --project ${project}      builds its CDM`,
+      `  warren serve --project ${project}    opens it in a browser`,
+    ].join("\n"),
+  );
+}
+
+async function init(dir: string, options: Output & { source: string; vocabulary: string }): Promise<void> {
+  const { createSyntheaProject } = await import("../../../features/templates/create.ts");
+  const { source, vocabulary } = options;
+  announce(
+    options,
+    await createSyntheaProject({ folder: dir, source, vocabulary }),
+    dir,
+    "a Synthea project",
+  );
+}
+
+async function demo(dir: string, options: Output & { patients?: number; seed?: number }): Promise<void> {
+  const { createDemoProject } = await import("../../../features/templates/create.ts");
+  // A large demo takes a while, and Ctrl-C should not leave half of it on the disk.
+  const interrupt = new AbortController();
+  const cancelled = { code: "declined", message: "Cancelled.", remedy: "Nothing was created." };
+  process.once("SIGINT", () => interrupt.abort(new ProblemError(cancelled)));
+  const { patients, seed } = options;
+  const folder = await createDemoProject({ folder: dir, patients, seed, signal: interrupt.signal });
+  announce(options, folder, dir, "a demo (made-up data, not for research)");
+}
+
+export function register(program: Command): void {
+  program
+    .command("init <dir>")
+    .description("make a project for a Synthea export")
+    .addOption(
+      new Option("--template <name>", "the steps to start from").choices(["synthmas"]).default("synthmas"),
+    )
+    .requiredOption("--source <dir>", "the folder of Synthea's CSV files")
+    .requiredOption("--vocabulary <path>", "an Athena download, folder or zip")
+    .option("--json", "print one JSON value on stdout")
+    .action(init);
+
+  program
+    .command("demo <dir>")
+    .description("make a project with generated patients and a small made-up vocabulary")
+    .option("--patients <n>", "how many patients (default: 500)", wholeNumber())
+    .option("--seed <k>", "the same seed gives the same files (default: 1)", wholeNumber())
+    .option("--json", "print one JSON value on stdout")
+    .action(demo);
+}

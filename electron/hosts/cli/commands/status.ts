@@ -1,0 +1,79 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { Run, Status } from "../../../../shared/model/run.ts";
+import { type ProjectOptions, print, projectCommand, say, sayProblem, withSnapshot } from "../command.ts";
+import { count, elapsed, mark, paint, printable, runTitle, table } from "../format.ts";
+
+const stateOf = (run: Run): string => (run.orphaned ? "running, but orphaned" : run.status);
+
+function describe({ steps, latestRun }: Status): string {
+  const rows = steps.map(({ id, state, staged, runId, heldRunId, tables, stale }) => [
+    id,
+    mark(state, `${state.replace("_", " ")}${staged ? " (awaiting publish)" : ""}`),
+    runId === null
+      ? ""
+      : `run ${runId}${heldRunId !== null && heldRunId !== runId ? `; the CDM holds run ${heldRunId}` : ""}`,
+    tables.some(({ rows }) => rows !== null)
+      ? `${count(tables.reduce((sum, { rows }) => sum + (rows ?? 0), 0))} rows`
+      : "",
+    stale.length > 0 ? paint("yellow", `stale: ${printable(stale.join("; "))}`) : "",
+  ]);
+  const latest = latestRun
+    ? `${runTitle(latestRun)}: ${stateOf(latestRun)}, started ${latestRun.startedAt}`
+    : "Nothing has run yet. Try 'warren run'.";
+  const next = steps.some(({ stale }) => stale.length > 0)
+    ? "\n'warren rerun --stale' makes everything current."
+    : "";
+  return `${latest}\n\n${table(rows)}${next && `\n${next}`}`;
+}
+
+function status(options: ProjectOptions): Promise<void> {
+  return withSnapshot(options, async (snapshot) => {
+    const found = await (await import("../../../services/status.ts")).readStatus(snapshot);
+    print(options, found, () => describe(found));
+    for (const problem of new Map(found.problems.map((each) => [each.message, each])).values())
+      sayProblem(problem);
+    if (found.activeRun?.orphaned) {
+      say(
+        `${runTitle(found.activeRun)} is orphaned: its process died. 'warren resume' finishes it, and 'warren abort' ends it.`,
+      );
+    }
+  });
+}
+
+function history(options: ProjectOptions & { limit?: number }): Promise<void> {
+  return withSnapshot(options, async ({ workspace }) => {
+    const runs = workspace.history.runs({
+      environment: options.env,
+      limit: options.limit ?? (options.json ? undefined : 30),
+    });
+    const rows = (): string[][] =>
+      runs.map((run) => [
+        runTitle(run),
+        mark(run.status, stateOf(run)),
+        run.startedAt,
+        elapsed(run),
+        run.trigger === "restore"
+          ? ""
+          : `${run.steps.filter((step) => step.status !== "skipped").length} of ${run.steps.length} steps`,
+      ]);
+    print(options, runs, () => (runs.length > 0 ? table(rows()) : "Nothing has run yet."));
+  });
+}
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
+  return Number(text);
+}
+
+export function register(program: Command): void {
+  projectCommand(program, "status", "show each step's effective state, and what is stale and why").action(
+    status,
+  );
+  projectCommand(
+    program,
+    "history",
+    "list the runs, newest first; those of every environment unless --env names one",
+  )
+    .option("--limit <runs>", "at most this many (default: 30, or all with --json)", positive)
+    .action(history);
+}

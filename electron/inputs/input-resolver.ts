@@ -1,0 +1,175 @@
+import { join } from "node:path";
+import type { CodeMap, Environment, Project, Selection, Source, View } from "../../shared/model/project.ts";
+import { remember } from "../platform/concurrency.ts";
+import { digestOf } from "../platform/digest.ts";
+import type { FileDigests } from "../platform/file-digests.ts";
+import { expressionsIn, inputsOf, meaningOf } from "./project/meaning.ts";
+import { findSourceFiles, type SourceFile } from "./sources/files.ts";
+import { vocabularyDigest, vocabularyFiles } from "./vocabulary/files.ts";
+
+/** Raise this when the same files would give other rows, so that stored outputs go stale. */
+const ENGINE_VERSION = "1";
+
+/** Digests of all that some rows are made from, by `kind` or `kind:name`. */
+export type Fingerprint = Record<string, string>;
+
+/** All that some selections read, through their views too. */
+export type Ingredients = {
+  views: View[];
+  sources: Source[];
+  codeMaps: CodeMap[];
+  usesVocabulary: boolean;
+  selections: Selection[];
+};
+
+/** Finds and fingerprints what mappings read in one environment. Each file is looked at once. */
+export class Pantry {
+  readonly #project: Project;
+  readonly #environment: Environment;
+  readonly #digests: FileDigests;
+  readonly #files = new Map<string, Promise<SourceFile[]>>();
+  readonly #listed = new Map<string, Promise<string[]>>();
+  readonly #known = new Map<string, Promise<string | null>>();
+  readonly #meanings = new Map<Selection[], string>();
+  readonly #signal: AbortSignal | undefined;
+
+  constructor(project: Project, environment: Environment, digests: FileDigests, signal?: AbortSignal) {
+    this.#project = project;
+    this.#environment = environment;
+    this.#digests = digests;
+    this.#signal = signal;
+  }
+
+  get sourceFolder(): string {
+    return this.#environment.source;
+  }
+
+  ingredientsOf(own: Selection[]): Ingredients {
+    const views = new Set<View>();
+    const selections = [...own];
+    const sources: Source[] = [];
+    for (const selection of selections) {
+      for (const input of inputsOf(selection)) {
+        if (input.kind === "source") sources.push(this.settled(input.source));
+        const view = input.kind === "view" && this.#project.views.find(({ id }) => id === input.id);
+        if (!view || views.has(view)) continue;
+        views.add(view);
+        selections.push(...view.parts);
+      }
+    }
+    const concepts = selections.flatMap(({ joins }) => joins).filter((join) => join.kind === "concept");
+    return {
+      views: [...views],
+      sources,
+      codeMaps: concepts.flatMap(({ codeMap }) => codeMap ?? []),
+      usesVocabulary: concepts.length > 0 || /vocabulary_version/i.test(sqlOf(selections)),
+      selections,
+    };
+  }
+
+  /** A source with its environment's settings beneath its own. */
+  settled(source: Source): Source {
+    return { ...source, settings: { ...this.#environment.settings, ...source.settings } };
+  }
+
+  filesOf(source: Source): Promise<SourceFile[]> {
+    return remember(this.#files, source.name, () => findSourceFiles(this.#environment.source, source));
+  }
+
+  /** Every file on disk that the selections read. */
+  async pathsOf(own: Selection[]): Promise<string[]> {
+    const { sources, codeMaps, usesVocabulary } = this.ingredientsOf(own);
+    const files = await Promise.all(sources.map((source) => this.filesOf(source)));
+    return [
+      ...new Set([
+        ...files.flat().map(({ path }) => path),
+        ...codeMaps.map(({ file }) => join(this.#project.folder, file)),
+        ...(usesVocabulary ? await this.vocabularyPaths() : []),
+      ]),
+    ];
+  }
+
+  async vocabularyPaths(): Promise<string[]> {
+    const { vocabulary } = this.#environment;
+    return vocabulary ? remember(this.#listed, vocabulary, () => vocabularyFiles(vocabulary)) : [];
+  }
+
+  /** The part of a fingerprint that needs no data file to be read. */
+  recipeOf(own: Selection[]): Fingerprint {
+    const { views, sources, selections } = this.ingredientsOf(own);
+    const sql = sqlOf(selections).toLowerCase();
+    const params = /\bparam\b/.test(sql) ? Object.entries(this.#project.params) : [];
+    const settings = [...Map.groupBy(sources, ({ name }) => name)];
+    return Object.fromEntries([
+      ["engine", ENGINE_VERSION],
+      ["cdm", this.#project.cdm],
+      ["time_zone", this.#environment.timeZone],
+      ["mapping", this.#meaning(own)],
+      ...views.map((view) => [`view:${view.id}`, this.#meaning(view.parts)]),
+      ...settings.map(([name, uses]) => [`settings:${name}`, digestOf(uses.map((use) => use.settings))]),
+      ...params
+        .filter(([name]) => sql.includes(name.toLowerCase()))
+        .map(([name, value]) => [`param:${name}`, digestOf(value)]),
+    ]);
+  }
+
+  /** `sources: false` is for callers that name the source rows in another way. */
+  async fingerprintOf(own: Selection[], wanted = { sources: true }): Promise<Fingerprint> {
+    const { sources, codeMaps, usesVocabulary } = this.ingredientsOf(own);
+    const contents = await Promise.all([
+      ...(wanted.sources ? sources : []).map(async (source) => [
+        `source:${source.name}`,
+        await this.#sourceDigest(source),
+      ]),
+      ...codeMaps.map(async ({ file }) => [
+        `code_map:${file}`,
+        await this.#digest(join(this.#project.folder, file)),
+      ]),
+      ...(usesVocabulary ? [this.#vocabularyDigest().then((digest) => ["vocabulary", digest])] : []),
+    ]);
+    return {
+      ...this.recipeOf(own),
+      ...Object.fromEntries(contents.map(([key, digest]) => [key, digest ?? ABSENT])),
+    };
+  }
+
+  /** Post-automation reads no mapping, but finds drugs' ingredients in the vocabulary. */
+  async automationFingerprint(): Promise<Fingerprint> {
+    return {
+      engine: ENGINE_VERSION,
+      cdm: this.#project.cdm,
+      vocabulary: (await this.#vocabularyDigest()) ?? ABSENT,
+    };
+  }
+
+  #meaning(selections: Selection[]): string {
+    return remember(this.#meanings, selections, () => meaningOf(selections));
+  }
+
+  #digest(path: string): Promise<string | null> {
+    return remember(this.#known, path, () => this.#digests.of(path, this.#signal));
+  }
+
+  async #sourceDigest(source: Source): Promise<string | null> {
+    const files = await this.filesOf(source);
+    const digests = await Promise.all(files.map(async ({ name, path }) => [name, await this.#digest(path)]));
+    return files.length > 0 ? digestOf(digests) : null;
+  }
+
+  #vocabularyDigest(): Promise<string | null> {
+    const { vocabulary } = this.#environment;
+    return remember(
+      this.#known,
+      "vocabulary",
+      async () => vocabulary && vocabularyDigest(vocabulary, this.#digests, this.#signal),
+    );
+  }
+}
+
+export const ABSENT = "absent";
+
+function sqlOf(selections: Selection[]): string {
+  return expressionsIn(selections)
+    .map(({ text }) => text)
+    .join("\n");
+}

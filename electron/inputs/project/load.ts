@@ -1,0 +1,123 @@
+import { readFile, stat } from "node:fs/promises";
+import { basename, extname, join } from "node:path";
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { MapStep, Project, View } from "../../../shared/model/project.ts";
+import { limit } from "../../platform/concurrency.ts";
+import { ifExists, listFolder } from "../../platform/files.ts";
+import { didYouMean } from "../../platform/near-match.ts";
+import { collecting, faultAt } from "../../platform/problems.ts";
+import { LIMITS } from "./limits.ts";
+import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
+import { ruleProblems } from "./rules.ts";
+import type { Surroundings } from "./selection.ts";
+import { readId, readStep, readView } from "./step-file.ts";
+import { YamlNode } from "./yaml-node.ts";
+
+/** Unsaved text to use in place of files, by path relative to the project. */
+export type Drafts = Record<string, string>;
+
+type Opened = { file: string; id: string; root: YamlNode | undefined; problems: Problem[] };
+
+const reading = limit(32);
+
+async function readYaml(folder: string, file: string, drafts: Drafts): Promise<YamlNode> {
+  const at = { file, line: 1 };
+  const path = join(folder, file);
+  let text = drafts[file];
+  if ((text?.length ?? (await stat(path)).size) > LIMITS.projectFileBytes) {
+    throw faultAt(
+      at,
+      "limit",
+      "The file is over 1 MiB, the limit.",
+      "Split it, or move long value lists into a code map.",
+    );
+  }
+  if (text === undefined) {
+    const bytes = await reading(() => readFile(path));
+    try {
+      text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    } catch {
+      throw faultAt(at, "encoding", "The file's encoding is not UTF-8.", "Save it as UTF-8.");
+    }
+  }
+  return YamlNode.parse(file, text);
+}
+
+async function openAll(folder: string, kind: "steps" | "views", drafts: Drafts): Promise<Opened[]> {
+  const onDisk = (await listFolder(join(folder, kind))).map((name) => `${kind}/${name}`);
+  // Editors keep lock and backup files beside the real ones, under names that begin with a dot.
+  const files = [...new Set([...onDisk, ...Object.keys(drafts)])].filter((file) =>
+    new RegExp(`^${kind}/[^./][^/]*\\.ya?ml$`, "i").test(file),
+  );
+  if (files.length > LIMITS.projectFiles) {
+    throw new ProblemError({
+      code: "limit",
+      message: `${kind}/ holds ${files.length} files, and the limit is ${LIMITS.projectFiles}.`,
+      remedy: "Put several maps in one file, or split the project.",
+    });
+  }
+  const opened = await Promise.all(
+    files.sort().map(async (file) => {
+      const problems: Problem[] = [];
+      const root = await collecting(problems, () => readYaml(folder, file, drafts));
+      const id = root && (await collecting(problems, () => readId(root)));
+      return { file, id: id ?? basename(file, extname(file)), root: id ? root : undefined, problems };
+    }),
+  );
+  const fileOfId = new Map<string, string>();
+  for (const entry of opened) {
+    const other = fileOfId.get(entry.id.toLowerCase());
+    if (other) {
+      const at = entry.root?.entries().get("id")?.at ?? { file: entry.file, line: 1 };
+      entry.problems.push(faultAt(at, "duplicate_id", `${other} has the id '${entry.id}' too.`).problem);
+      Object.assign(entry, { id: entry.file, root: undefined });
+    } else fileOfId.set(entry.id.toLowerCase(), entry.file);
+  }
+  return opened;
+}
+
+export async function requireProject(folder: string): Promise<void> {
+  if (await ifExists(stat(join(folder, PROJECT_FILE)))) return;
+  throw new ProblemError({
+    code: "no_project",
+    message: `${folder} is not a Warren project: it has no ${PROJECT_FILE}.`,
+    remedy: "Name the project's folder, or make one with 'warren init' or 'warren demo'.",
+  });
+}
+
+/** Reads a project's files. A fault in warren.yaml throws; one in a step or view leaves the rest usable. */
+export async function loadProject(folder: string, drafts: Drafts = {}): Promise<Project> {
+  await requireProject(folder);
+  const { sources, ...settings } = readProjectFile(folder, await readYaml(folder, PROJECT_FILE, drafts));
+  const cdm = cdmDefinition(settings.cdm);
+  const [stepFiles, viewFiles] = await Promise.all([
+    openAll(folder, "steps", drafts),
+    openAll(folder, "views", drafts),
+  ]);
+  const tableNames = cdm.tables.map((table) => table.name);
+  const surroundings: Surroundings = {
+    sources,
+    viewIds: new Set(viewFiles.map(({ id }) => id)),
+    tableName(node) {
+      const name = node.text().toLowerCase();
+      if (tableNames.includes(name)) return name;
+      const message = `CDM ${cdm.version} has no table '${name}' that a step can write.${didYouMean(name, tableNames)}`;
+      throw node.fault(message, "unknown_table");
+    },
+  };
+
+  const views: View[] = [];
+  for (const { file, id, root, problems } of viewFiles) {
+    views.push(
+      (root && (await collecting(problems, () => readView(root, surroundings)))) ?? { id, file, parts: [] },
+    );
+  }
+  const steps: MapStep[] = [];
+  for (const { file, id, root, problems } of stepFiles) {
+    const step = root && (await collecting(problems, () => readStep(root, cdm, surroundings)));
+    steps.push(step ?? { id, file, maps: [], broken: true });
+  }
+  const problems = [...viewFiles, ...stepFiles].flatMap((opened) => opened.problems);
+  return { folder, ...settings, steps, views, problems: [...problems, ...ruleProblems(cdm, steps, views)] };
+}

@@ -1,0 +1,140 @@
+import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import type { Problem } from "../../../shared/model/problem.ts";
+import type { MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
+import { didYouMean } from "../../platform/near-match.ts";
+import { faultAt } from "../../platform/problems.ts";
+import { LIMITS } from "./limits.ts";
+import { inputsOf } from "./meaning.ts";
+
+const fault = (at: Place, code: string, message: string, remedy?: string): Problem =>
+  faultAt(at, code, message, remedy).problem;
+
+/** Unmapped, such a field is 0. */
+export const isRequiredConcept = (field: CdmField): boolean =>
+  Boolean(field.required) && /_concept_id(_\d)?$/.test(field.name);
+
+function todoProblems(selection: Selection): Problem[] {
+  const remedy = "Finish it and remove the to-do. A step with an open to-do does not run.";
+  return [
+    ...selection.todos.map((text) => fault(selection.at, "todo", `To do: ${text}`, remedy)),
+    ...selection.columns.flatMap((column) =>
+      column.kind === "todo"
+        ? [
+            {
+              ...fault(column.at, "todo", `To do for ${column.name}: ${column.text}`, remedy),
+              column: column.name,
+            },
+          ]
+        : [],
+    ),
+  ];
+}
+
+function fieldProblems(cdm: CdmDefinition, map: TableMap): Problem[] {
+  const { fields } = cdmTable(cdm, map.table);
+  const names = fields.map((field) => field.name);
+  const unknown = map.columns
+    .filter(({ name }) => !names.includes(name))
+    .map(({ name, at }) =>
+      fault(at, "unknown_field", `${map.table} has no field '${name}'.${didYouMean(name, names)}`),
+    );
+  const unmapped = fields
+    .filter((field) => field.required && !field.primaryKey && !isRequiredConcept(field))
+    .filter((field) => !map.columns.some(({ name }) => name === field.name))
+    .map(({ name }) => ({
+      ...fault(map.at, "required_field", `${map.table}.${name} is required, and nothing is mapped to it.`),
+      column: name,
+    }));
+  return [...unknown, ...unmapped];
+}
+
+function numberingProblems(steps: MapStep[]): Problem[] {
+  const numbering = (map: TableMap): string =>
+    map.sequence ? `the sequence '${map.sequence}'` : "ids of its own";
+  return [
+    ...Map.groupBy(
+      steps.flatMap((step) => step.maps),
+      (map) => map.table,
+    ),
+  ].flatMap(([table, maps]) =>
+    maps.flatMap((map) => {
+      const other = maps.find(({ sequence }) => sequence !== map.sequence);
+      if (!other) return [];
+      const message = `${table} takes ${numbering(map)} here, but ${numbering(other)} at ${other.at.file}:${other.at.line}.`;
+      return [
+        fault(
+          map.at,
+          "two_sequences",
+          message,
+          "A table has one sequence. Number all its maps the same way.",
+        ),
+      ];
+    }),
+  );
+}
+
+function lookupProblems(steps: MapStep[]): Problem[] {
+  // A file that cannot be read may well be the one that stores it.
+  if (steps.some((step) => step.broken)) return [];
+  const storers = Map.groupBy(
+    steps.flatMap((step) =>
+      step.maps.flatMap((map, position) => (map.indexKey ? [{ step, map, position }] : [])),
+    ),
+    ({ map }) => map.table,
+  );
+  return steps.flatMap((step) =>
+    step.maps.flatMap((map, position) =>
+      map.joins.flatMap((join) => {
+        if (join.kind !== "lookup") return [];
+        if (storers.get(join.table)?.some((other) => other.step !== step || other.position < position))
+          return [];
+        const message = `No other step or earlier map stores an index map for ${join.table}.`;
+        return [
+          fault(join.at, "no_index", message, `Add 'store_index_map' to the map that writes ${join.table}.`),
+        ];
+      }),
+    ),
+  );
+}
+
+function nestingProblems(views: View[]): Problem[] {
+  const byId = new Map(views.map((view) => [view.id, view]));
+  const problems: Problem[] = [];
+  const depths = new Map<string, number>();
+  const depthOf = (id: string, trail: string[]): number => {
+    const known = depths.get(id);
+    if (known !== undefined) return known;
+    let depth = 1;
+    for (const input of byId.get(id)?.parts.flatMap(inputsOf) ?? []) {
+      if (input.kind !== "view") continue;
+      if (trail.includes(input.id)) {
+        const circle = [...trail.slice(trail.indexOf(input.id)), input.id].join(" → ");
+        problems.push(fault(input.at, "cycle", `Views read each other in a cycle: ${circle}.`));
+        continue;
+      }
+      depth = Math.max(depth, 1 + depthOf(input.id, [...trail, input.id]));
+      if (depth === LIMITS.viewNesting + 1) {
+        problems.push(
+          fault(input.at, "limit", `Views are nested over ${LIMITS.viewNesting} deep, the limit.`),
+        );
+      }
+    }
+    depths.set(id, depth);
+    return depth;
+  };
+  for (const { id } of views) depthOf(id, [id]);
+  return problems;
+}
+
+/** What can be found wrong with well-formed steps and views without looking at any data. */
+export function ruleProblems(cdm: CdmDefinition, steps: MapStep[], views: View[]): Problem[] {
+  const maps = steps.flatMap((step) => step.maps);
+  return [
+    ...maps.flatMap((map) => fieldProblems(cdm, map)),
+    ...numberingProblems(steps),
+    ...lookupProblems(steps),
+    ...nestingProblems(views),
+    ...[...views.flatMap((view) => view.parts), ...maps].flatMap(todoProblems),
+  ];
+}

@@ -1,0 +1,76 @@
+import { createReadStream } from "node:fs";
+import { open } from "node:fs/promises";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import type { ProblemError } from "../../../shared/model/problem.ts";
+import { errorCode } from "../../platform/files.ts";
+import type { SourceFile } from "./files.ts";
+import { damaged, LIMITS, refusal, setting } from "./refusals.ts";
+
+export type Container = "text" | "gzip" | "parquet";
+
+/** What a file is, by its first bytes: names mislead. */
+export async function containerOf(file: SourceFile): Promise<Container> {
+  const handle = await open(file.path).catch((error: Error) => {
+    const remedy = "Check that it is there, that you may read it, and that no other program holds it.";
+    throw refusal(file, "source_unreadable", `cannot be opened (${errorCode(error)}).`, remedy);
+  });
+  const { buffer } = await handle.read(Buffer.alloc(5), 0, 5, 0).finally(() => handle.close());
+  const magic = buffer.toString("latin1");
+  if (magic.startsWith("PK\x03\x04") || magic.startsWith("\xd0\xcf\x11\xe0")) {
+    const remedy = "Save the sheet as CSV UTF-8, or unpack the archive.";
+    throw refusal(file, "source_format", "is a workbook or a zip archive, not a CSV file.", remedy);
+  }
+  if (magic.startsWith("\x1f\x8b")) return "gzip";
+  return magic.startsWith("PAR1") && !/[\w ,;|\t\r\n]$/.test(magic) ? "parquet" : "text";
+}
+
+export function wrongEncoding(file: SourceFile, encoding = "UTF-8", clue = ""): ProblemError {
+  return refusal(
+    file,
+    "source_encoding",
+    `is not ${encoding} text: it was saved in another encoding${clue}.`,
+    `Save it as UTF-8, or set ${setting(file.name, "its `encoding`, such as windows-1252 or utf-16le,")}.`,
+  );
+}
+
+async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  try {
+    // A failure of either stream ends the iteration below.
+    const gunzip = pipeline(createReadStream(file.path), createGunzip({ chunkSize }), () => {});
+    for await (const chunk of gunzip) {
+      bytes += chunk.length;
+      if (bytes > Math.max(LIMITS.unpackedBytes, gunzip.bytesWritten * LIMITS.unpackedRatio)) {
+        const what = `unpacks to more than the limit of ${LIMITS.unpackedRatio} times its size.`;
+        throw refusal(file, "source_limit", what, "If it is what it should be, unpack it first.");
+      }
+      yield chunk;
+    }
+  } catch (error) {
+    throw errorCode(error)?.startsWith("Z_") ? damaged(file, "gzip", error) : error;
+  }
+}
+
+/** The file's text as UTF-8 without a byte order mark, in chunks that end on whole characters. */
+export async function* textChunks(
+  file: SourceFile,
+  container: Container,
+  encoding: string | undefined,
+  chunkSize = 2 ** 19,
+): AsyncGenerator<Buffer> {
+  const chunks: AsyncIterable<Buffer> =
+    container === "gzip"
+      ? unpacked(file, chunkSize)
+      : createReadStream(file.path, { highWaterMark: chunkSize });
+  try {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+    yield Buffer.from(decoder.decode());
+  } catch (error) {
+    if (errorCode(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") throw wrongEncoding(file, encoding);
+    if (errorCode(error) !== "ERR_ENCODING_NOT_SUPPORTED") throw error;
+    const what = `is declared to have the encoding '${encoding}', which is not one that Warren knows.`;
+    throw refusal(file, "source_encoding", what, "Use a name such as windows-1252, iso-8859-2 or utf-16le.");
+  }
+}

@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import { rename, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { Source } from "../../../shared/model/project.ts";
+import type { CacheEntry } from "../../platform/cache.ts";
+import { fileSignature, hashFile } from "../../platform/file-digests.ts";
+import { listFolder, makePrivateFolder, remove } from "../../platform/files.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import type { SourceFile } from "./files.ts";
+import { type Layout, readLayout } from "./header.ts";
+import { LineCounter } from "./line-counter.ts";
+import { type Parsed, type ParseJob, parseFile } from "./parse.ts";
+import { changedWhileRead } from "./refusals.ts";
+
+/** One file of a source, parsed. `version` tells its content from any other. */
+export type Part = Parsed & { file: SourceFile; layout: Layout; folder: string; version: string | null };
+
+/** Raised whenever the same bytes would be parsed differently. */
+const FORMAT = 1;
+
+type Unchanged = () => Promise<void>;
+
+const partKey = (version: string | null, { layout, limit }: ParseJob, columns: string[]): unknown => [
+  "source",
+  FORMAT,
+  version,
+  layout,
+  columns,
+  limit,
+];
+
+/**
+ * The cache also notes, in numbered slots, which sets of columns it has parsed from files of this size and layout.
+ * That finds an entry with more columns than are needed, and says without hashing the file when there is none.
+ */
+async function parsedBefore(bench: Workbench, shape: unknown): Promise<string[][]> {
+  const sets: string[][] = [];
+  for (;;) {
+    const slot = await bench.cache.find<string[]>([shape, sets.length]);
+    if (!slot) return sets.sort((a, b) => a.length - b.length);
+    sets.push(slot.facts);
+  }
+}
+
+async function noteParsed(bench: Workbench, shape: unknown, columns: string[]): Promise<void> {
+  for (let slot = 0; ; slot++) {
+    const { facts } = await bench.cache.entry([shape, slot], async () => columns);
+    if (JSON.stringify(facts) === JSON.stringify(columns)) return;
+  }
+}
+
+/** Hashes while it parses, so the entry is made under another name and moved once its key is known. */
+async function parseWhole(
+  bench: Workbench,
+  job: ParseJob,
+  digest: Promise<string | null>,
+  unchanged: Unchanged,
+): Promise<CacheEntry<Parsed>> {
+  const draft = await makePrivateFolder(join(bench.cache.folder, `${randomUUID()}.tmp`));
+  try {
+    const parsed = await parseFile(bench, job, draft);
+    const key = partKey(await digest, job, job.columns);
+    await unchanged();
+    return await bench.cache.entry(key, async (folder) => {
+      for (const name of await listFolder(draft)) await rename(join(draft, name), join(folder, name));
+      return parsed;
+    });
+  } finally {
+    await remove(draft);
+  }
+}
+
+async function wholePart(bench: Workbench, job: ParseJob, unchanged: Unchanged): Promise<Part> {
+  const { file, layout } = job;
+  const { size } = await stat(file.path);
+  const shape = ["source columns", size, layout];
+  const counter = new LineCounter();
+  const digest = bench.digests.of(file.path, bench.db.signal, (bytes) => counter.add(bytes));
+  // Its failure is met where it is awaited, unless the parse has failed first.
+  digest.catch(() => {});
+  const countLines = async (): Promise<number | null> => {
+    await digest;
+    if (counter.bytes === size) return counter.lines;
+    // The digest was known, so no bytes came by.
+    const again = new LineCounter();
+    await hashFile(file.path, bench.db.signal, (bytes) => again.add(bytes));
+    return again.lines;
+  };
+  let entry: CacheEntry<Parsed> | null = null;
+  for (const columns of await parsedBefore(bench, shape)) {
+    if (!job.columns.every((column) => columns.includes(column))) continue;
+    entry ??= await bench.cache.find<Parsed>(partKey(await digest, job, columns));
+  }
+  if (!entry) {
+    entry = await parseWhole(bench, { ...job, countLines }, digest, unchanged);
+    await noteParsed(bench, shape, job.columns);
+  }
+  return { ...entry.facts, file, layout, folder: entry.folder, version: await digest };
+}
+
+/** A sample goes by the file's signature, since hashing would read all of it. */
+async function firstPart(
+  bench: Workbench,
+  job: ParseJob,
+  version: string,
+  unchanged: Unchanged,
+): Promise<Part> {
+  const entry = await bench.cache.entry(partKey(version, job, job.columns), async (folder) => {
+    const parsed = await parseFile(bench, job, folder);
+    await unchanged();
+    return parsed;
+  });
+  return { ...entry.facts, file: job.file, layout: job.layout, folder: entry.folder, version };
+}
+
+/** The file's first `limit` rows, from the cache or into it. Null for a file with nothing in it. */
+export async function loadPart(
+  bench: Workbench,
+  source: Source,
+  file: SourceFile,
+  columns: string[],
+  limit: number,
+): Promise<Part | null> {
+  const signature = await fileSignature(file.path);
+  const unchanged = async (): Promise<void> => {
+    if ((await fileSignature(file.path)) !== signature) throw changedWhileRead(file);
+  };
+  try {
+    const layout = await readLayout(bench, source, file, columns);
+    if (layout.names.length === 0) return null;
+    const needed = columns.filter(
+      (name) => layout.names.includes(name) || !source.optionalColumns?.includes(name),
+    );
+    const job = { file, layout, columns: needed.toSorted(), limit };
+    if (limit === Infinity) return await wholePart(bench, job, unchanged);
+    return await firstPart(bench, job, `${file.path}:${signature}`, unchanged);
+  } finally {
+    // Half a file fails in many ways; the change is the cause to name.
+    await unchanged();
+  }
+}

@@ -1,0 +1,101 @@
+import { readdir, stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Source } from "../../../shared/model/project.ts";
+import { ifExists } from "../../platform/files.ts";
+import { isWithin, realPlace } from "../../platform/paths.ts";
+
+export type SourceFile = {
+  /** Relative to the source folder, with forward slashes, spelt as on disk. */
+  name: string;
+  path: string;
+};
+
+type Entry = SourceFile & { base: string; kind: "file" | "folder" | "linked folder" };
+
+const DATA_FILE = /\.((csv|tsv|psv|tab|txt|dat)(\.gz)?|parquet)$/i;
+/** Hidden files, and the lock files that spreadsheets leave beside an open file. */
+const LITTER = /^(\.|~\$|__MACOSX$)/;
+
+export const isDataFile = (name: string): boolean => DATA_FILE.test(name);
+
+const fold = (name: string): string => name.normalize().toLowerCase();
+const byName = (a: SourceFile, b: SourceFile): number => (a.name < b.name ? -1 : Number(a.name > b.name));
+
+async function entriesIn(folder: SourceFile): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const entry of (await ifExists(readdir(folder.path, { withFileTypes: true }))) ?? []) {
+    const path = join(folder.path, entry.name);
+    const target = entry.isSymbolicLink() ? await stat(path).catch(() => null) : entry;
+    if (!target?.isFile() && !target?.isDirectory()) continue;
+    const kind = target.isFile() ? "file" : entry.isSymbolicLink() ? "linked folder" : "folder";
+    const name = folder.name ? `${folder.name}/${entry.name}` : entry.name;
+    entries.push({ name, path, base: entry.name, kind });
+  }
+  return entries;
+}
+
+/** Node's own matcher takes no notice of case on some systems only, so both sides are folded first. */
+function matching(entries: Entry[], segment: string): Entry[] {
+  const exact = entries.filter((entry) => entry.base === segment);
+  if (exact.length > 0) return exact;
+  const alike = entries.filter((entry) => fold(entry.base) === fold(segment));
+  if (alike.length > 0 || !/[*?[{]/.test(segment)) return alike.sort(byName).slice(0, 1);
+  return entries.filter(
+    (entry) => !LITTER.test(entry.base) && posix.matchesGlob(fold(entry.base), fold(segment)),
+  );
+}
+
+/** Goes by what folders list, and `..` is never listed: only a link can lead outside. */
+async function walk(folder: SourceFile, segments: string[]): Promise<SourceFile[]> {
+  const [segment, ...rest] = segments;
+  if (segment === undefined) return [];
+  const entries = await entriesIn(folder);
+  if (segment === "**") {
+    const inner = entries.filter((entry) => entry.kind === "folder" && !LITTER.test(entry.base));
+    const here = walk(folder, rest.length > 0 ? rest : ["*"]);
+    return (await Promise.all([here, ...inner.map((entry) => walk(entry, segments))])).flat();
+  }
+  const wantsFile = rest.length === 0;
+  const matches = matching(
+    entries.filter((entry) => (entry.kind === "file") === wantsFile),
+    segment,
+  );
+  if (wantsFile) return matches.map(({ name, path }) => ({ name, path }));
+  return (await Promise.all(matches.map((entry) => walk(entry, rest)))).flat();
+}
+
+async function leadingOutside(folder: string, files: SourceFile[]): Promise<SourceFile[]> {
+  if (files.length === 0) return [];
+  const root = await realPlace(folder);
+  const places = await Promise.all(files.map(({ path }) => realPlace(path)));
+  return files.filter((_, index) => !isWithin(places[index] as string, root));
+}
+
+/** The files that a source names, each once, sorted by name. */
+export async function findSourceFiles(folder: string, source: Source): Promise<SourceFile[]> {
+  const found = await Promise.all(
+    source.patterns.map((pattern) =>
+      walk(
+        { name: "", path: folder },
+        pattern.split(/[/\\]/).filter((segment) => segment !== "."),
+      ),
+    ),
+  );
+  const files = [...new Map(found.flat().map((file) => [file.name, file])).values()].sort(byName);
+  const [linked] = await leadingOutside(folder, files);
+  if (!linked) return files;
+  throw new ProblemError({
+    code: "source_outside",
+    message: `${linked.name} is a link that leads outside the source folder.`,
+    remedy: "Copy the file in, or set 'source' in warren.yaml to the folder where it lies.",
+    file: linked.name,
+  });
+}
+
+/** Every data file in the folder and below it. */
+export async function listSourceFolder(folder: string): Promise<SourceFile[]> {
+  const files = await walk({ name: "", path: folder }, ["**"]);
+  const outside = new Set(await leadingOutside(folder, files));
+  return files.filter((file) => isDataFile(file.name) && !outside.has(file)).sort(byName);
+}

@@ -1,0 +1,104 @@
+import type { Source } from "../../../shared/model/project.ts";
+import { didYouMean } from "../../platform/near-match.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { literal, parquet } from "../../platform/sql.ts";
+import { containerOf } from "./bytes.ts";
+import { columnName, type Dialect, detectDialect } from "./dialect.ts";
+import type { SourceFile } from "./files.ts";
+import { damaged, LIMITS, refusal, tooManyColumns } from "./refusals.ts";
+
+/** All that decides how a file's bytes become rows. `names` are what mappings call its columns, in order. */
+export type Layout = { names: string[]; headings: string[] } & (
+  | { container: "parquet"; timeZone: string }
+  | ({ container: "text" | "gzip"; encoding: string | undefined } & Dialect)
+);
+
+export type TextLayout = Extract<Layout, Dialect>;
+
+const BUILT_IN = ["_n", "_k", "_file", "_row", "_key", "_line"];
+
+/** A heading that is repeated, or is a built-in's name, is numbered; a missing one is named for its place. */
+function distinctNames(headings: string[]): string[] {
+  const uses = Map.groupBy([...BUILT_IN, ...headings], (heading) => heading);
+  const taken = new Set(uses.keys());
+  const numbers = new Map<string, number>();
+  return headings.map((heading, index) => {
+    if (heading && uses.get(heading)?.length === 1) return heading;
+    const stem = heading || "column";
+    let number = heading ? (numbers.get(stem) ?? 1) : index + 1;
+    while (taken.has(`${stem}_${number}`)) number++;
+    numbers.set(stem, number);
+    taken.add(`${stem}_${number}`);
+    return `${stem}_${number}`;
+  });
+}
+
+async function parquetHeadings(bench: Workbench, file: SourceFile): Promise<string[]> {
+  const columns = await bench.db
+    .all<{ column_name: string }>(`DESCRIBE FROM ${parquet(file.path)}`)
+    .catch((error) => {
+      bench.db.signal?.throwIfAborted();
+      throw damaged(file, "Parquet", error);
+    });
+  if (columns.length > LIMITS.columns) throw tooManyColumns(file);
+  return columns.map((column) => columnName(column.column_name));
+}
+
+export async function readLayout(
+  bench: Workbench,
+  { settings }: Source,
+  file: SourceFile,
+  wanted: string[],
+): Promise<Layout> {
+  const container = await containerOf(file);
+  const found =
+    container === "parquet"
+      ? { container, timeZone: bench.timeZone, headings: await parquetHeadings(bench, file) }
+      : {
+          container,
+          encoding: settings.encoding,
+          ...(await detectDialect(file, container, settings, wanted)),
+        };
+  const names = distinctNames(found.headings);
+  const twice = wanted.find(
+    (name) => !BUILT_IN.includes(name) && found.headings.includes(name) && !names.includes(name),
+  );
+  if (twice) {
+    const choices = names.filter((_, index) => found.headings[index] === twice).map(literal);
+    const remedy = `Rename one in the file, or say which is meant: they are ${choices.join(" and ")}.`;
+    throw refusal(file, "source_column", `has more than one column named '${twice}'.`, remedy, {
+      column: twice,
+    });
+  }
+  return { ...found, names };
+}
+
+/** Where each of the columns lies in the file. */
+export function columnPlaces(file: SourceFile, { names }: Layout, columns: string[]): number[] {
+  return columns.map((column) => {
+    if (names.includes(column)) return names.indexOf(column);
+    const what = `has no column '${column}'.${didYouMean(column, names)}`;
+    const remedy =
+      "Every file of a source needs the columns that the mappings use. Add it, or leave the file out.";
+    throw refusal(file, "source_column", what, remedy, { column });
+  });
+}
+
+/**
+ * The columns of a source: those of any of its files, in lower case. `wanted` are those that the mappings use,
+ * which help to tell the header from a title. One that only some of the files have is refused,
+ * unless it is optional.
+ */
+export async function readHeader(
+  bench: Workbench,
+  source: Source,
+  files: SourceFile[],
+  wanted: string[] = [],
+): Promise<string[]> {
+  const layouts = new Map<SourceFile, Layout>();
+  for (const file of files) layouts.set(file, await readLayout(bench, source, file, wanted));
+  const names = new Set([...layouts.values()].flatMap((layout) => layout.names));
+  const used = wanted.filter((name) => names.has(name) && !source.optionalColumns?.includes(name));
+  for (const [file, layout] of layouts) if (layout.names.length > 0) columnPlaces(file, layout, used);
+  return [...names];
+}

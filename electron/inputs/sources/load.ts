@@ -1,0 +1,133 @@
+import { join } from "node:path";
+import type { ReadSettings, Source } from "../../../shared/model/project.ts";
+import { digestOf } from "../../platform/digest.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { identifier, literal, readPath } from "../../platform/sql.ts";
+import { loadPart, type Part } from "./file-cache.ts";
+import type { SourceFile } from "./files.ts";
+import { MALFORMED_FILE, ROWS_FILE, storedName } from "./parse.ts";
+
+/** Each piece of SQL is a SELECT in parentheses. */
+export type LoadedSource = {
+  /** A digest of all that the rows depend on. */
+  key: string;
+  /** `_n` (1 to `span`, in source order), `_file`, `_row`, and the columns as trimmed text, null when empty. */
+  sql: string;
+  rows: number;
+  span: number;
+  /** `_file`, `_line`, `reason` and `text` of each record that is not a row. They have no `_row`. */
+  malformed: { count: number; sql: string };
+  /** `_file`, `_row` and `_line`: the physical line where each row starts. */
+  lines: string;
+  /** The source's settings, with the delimiter that was found. For `decideSpellings`. */
+  settings: ReadSettings;
+};
+
+const FILES_AT_ONCE = 4;
+const ROW = "file_row_number + 1";
+
+const total = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
+
+/** One scan of all the parts, however many: a union would nest too deep. */
+function select(parts: Part[], stored: string, fields: [name: string, type: string, sql: string][]): string {
+  const list = fields.map(
+    ([name, type, sql]) => `${parts.length > 0 ? sql : `NULL::${type}`} AS ${identifier(name)}`,
+  );
+  if (parts.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
+  const paths = parts.map((part) => readPath(join(part.folder, stored)));
+  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parts.length > 1}))`;
+}
+
+/** The one of `values` that belongs to a row's part. */
+function byPart(values: string[]): string {
+  return values.length === 1 ? `${values[0]}` : `[${values}][file_index::BIGINT + 1]`;
+}
+
+const fileName = (parts: Part[]): string => byPart(parts.map((part) => literal(part.file.name)));
+
+function combine(source: Source, parts: Part[], columns: string[], limit: number): LoadedSource {
+  const offsets: string[] = [];
+  let rows = 0;
+  for (const part of parts) {
+    offsets.push(`${rows}::BIGINT`);
+    rows += part.rows;
+  }
+  const flawed = parts.filter((part) => part.malformed > 0);
+  const semicolons = parts.some(({ layout }) => layout.container !== "parquet" && layout.delimiter === ";");
+  return {
+    key: digestOf([
+      parts.map((part) => [part.file.name, part.version, part.layout]),
+      columns.toSorted(),
+      limit,
+    ]),
+    sql: select(parts, ROWS_FILE, [
+      ["_n", "BIGINT", parts.length === 1 ? ROW : `${ROW} + ${byPart(offsets)}`],
+      ["_file", "VARCHAR", fileName(parts)],
+      ["_row", "BIGINT", ROW],
+      ...columns.map((column): [string, string, string] => [
+        column,
+        "VARCHAR",
+        parts.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
+      ]),
+    ]),
+    rows,
+    span: rows,
+    malformed: {
+      count: total(flawed.map((part) => part.malformed)),
+      sql: select(flawed, MALFORMED_FILE, [
+        ["_file", "VARCHAR", fileName(flawed)],
+        ["_line", "BIGINT", "line"],
+        ["reason", "VARCHAR", "reason"],
+        ["text", "VARCHAR", "text"],
+      ]),
+    },
+    lines: select(parts, ROWS_FILE, [
+      ["_file", "VARCHAR", fileName(parts)],
+      ["_row", "BIGINT", ROW],
+      ["_line", "BIGINT", `${ROW} + shift`],
+    ]),
+    settings: semicolons ? { ...source.settings, delimiter: ";" } : source.settings,
+  };
+}
+
+/** Parses the columns of a source into the cache, unless they are there. */
+export async function loadSource(
+  bench: Workbench,
+  source: Source,
+  files: SourceFile[],
+  columns: string[],
+): Promise<LoadedSource> {
+  const distinct = [...new Set(columns)];
+  const parts: Part[] = [];
+  for (let first = 0; first < files.length; first += FILES_AT_ONCE) {
+    const batch = files.slice(first, first + FILES_AT_ONCE);
+    // All settle first, so that the failure reported is always that of the first file.
+    const results = await Promise.allSettled(
+      batch.map((file) => loadPart(bench, source, file, distinct, Infinity)),
+    );
+    for (const result of results) {
+      if (result.status === "rejected") throw result.reason;
+      if (result.value) parts.push(result.value);
+    }
+  }
+  return combine(source, parts, distinct, Infinity);
+}
+
+/** The first rows only, as quickly from a large file as from a small one. */
+export async function sampleSource(
+  bench: Workbench,
+  source: Source,
+  files: SourceFile[],
+  columns: string[],
+  rows: number,
+): Promise<LoadedSource> {
+  const distinct = [...new Set(columns)];
+  const parts: Part[] = [];
+  let missing = rows;
+  for (const file of files) {
+    const part = missing > 0 ? await loadPart(bench, source, file, distinct, missing) : null;
+    if (part) parts.push(part);
+    missing -= part?.rows ?? 0;
+  }
+  return combine(source, parts, distinct, rows);
+}

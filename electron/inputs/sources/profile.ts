@@ -1,0 +1,77 @@
+import type { Source } from "../../../shared/model/project.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { identifier } from "../../platform/sql.ts";
+import type { SourceFile } from "./files.ts";
+import { readHeader } from "./header.ts";
+import { type LoadedSource, loadSource, sampleSource } from "./load.ts";
+
+export type ColumnProfile = {
+  name: string;
+  /** The rows that have a value, and their share of all rows, from 0 to 1. */
+  filled: number;
+  fillRate: number;
+  distinct: number;
+  /** The commonest values first. These are patient data. */
+  frequent: { value: string; count: number }[];
+};
+
+export type SourceProfile = {
+  rows: number;
+  malformed: number;
+  /** False when only the first rows were looked at. */
+  complete: boolean;
+  columns: ColumnProfile[];
+};
+
+const FREQUENT_VALUES = 10;
+const SHOWN_CHARACTERS = 200;
+/** Counting holds every distinct value in memory, so only this many cells are counted at once. */
+const CELLS_AT_ONCE = 2_000_000;
+const COLUMNS_AT_ONCE = 100;
+
+async function profileColumns(
+  bench: Workbench,
+  loaded: LoadedSource,
+  names: string[],
+): Promise<ColumnProfile[]> {
+  const found = await bench.db.all<Omit<ColumnProfile, "name" | "fillRate"> & { place: number }>(`
+    SELECT place, sum(uses)::BIGINT AS filled, count(*) AS "distinct",
+      list_transform(min({ rank: -uses, value: left(value, ${SHOWN_CHARACTERS}) }, ${FREQUENT_VALUES}),
+        lambda top: { value: top.value, count: (-top.rank)::DOUBLE }) AS frequent
+    FROM (
+      SELECT place, value, count(*) AS uses
+      FROM (SELECT unnest([${[...names.keys()]}]) AS place, unnest([${names.map(identifier)}]) AS value FROM ${loaded.sql})
+      WHERE value IS NOT NULL GROUP BY ALL)
+    GROUP BY place`);
+  return names.map((name, place) => {
+    const { filled = 0, distinct = 0, frequent = [] } = found.find((column) => column.place === place) ?? {};
+    return { name, filled, fillRate: filled / (loaded.rows || 1), distinct, frequent };
+  });
+}
+
+/** What a source holds, column by column. With `firstRows`, it is as quick for a file of any size. */
+export async function profileSource(
+  bench: Workbench,
+  source: Source,
+  files: SourceFile[],
+  firstRows?: number,
+): Promise<SourceProfile> {
+  // Of several files, only the columns that all have can be mapped.
+  const headers: string[][] = [];
+  for (const file of files) headers.push(await readHeader(bench, source, [file]));
+  const [first = [], ...others] = headers.filter((header) => header.length > 0);
+  const names = first.filter((name) => others.every((header) => header.includes(name)));
+  const loaded = await (firstRows === undefined
+    ? loadSource(bench, source, files, names)
+    : sampleSource(bench, source, files, names, firstRows));
+  const entry = await bench.cache.entry(["profile", loaded.key], async () => {
+    const step = Math.max(1, Math.min(COLUMNS_AT_ONCE, Math.floor(CELLS_AT_ONCE / loaded.rows)));
+    const columns: ColumnProfile[] = [];
+    for (let start = 0; start < names.length; start += step) {
+      columns.push(...(await profileColumns(bench, loaded, names.slice(start, start + step))));
+    }
+    return columns;
+  });
+  const complete = firstRows === undefined || loaded.rows < firstRows;
+  return { rows: loaded.rows, malformed: loaded.malformed.count, complete, columns: entry.facts };
+}

@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import FAMILIES from "../../../resources/quality/families.json" with { type: "json" };
+import { remove } from "../../platform/files.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import type { Download } from "./download.ts";
+import { CPT4, vocabularyError } from "./files.ts";
+import { indexPart, writePart } from "./parts.ts";
+import { withTable } from "./read-table.ts";
+
+export type IndexFacts = { version: string | null; systems: string[]; absent: string[] };
+
+/** The concepts whose descendants the quality checks ask for. */
+export const FAMILY_HEADS = FAMILIES.flatMap((family) => family.ids);
+
+/**
+ * What a code is looked up by, since a million numbers are scanned four times as fast as a million texts.
+ * The odds that a code is taken for another in the largest vocabulary are one in 10^13.
+ */
+export const codeKey = (code: string): string => `md5_number_lower(${code})`;
+
+async function writeConcepts(bench: Workbench, download: Download, folder: string): Promise<void> {
+  const write = (rows: string): Promise<number> =>
+    writePart(bench, folder, "concept", `FROM ${rows} ORDER BY ALL`, { groupRows: 16_384 });
+  if (!download.has(CPT4)) return void (await withTable(bench, download, { table: "concept" }, write));
+
+  for (const table of ["concept", CPT4]) {
+    await withTable(bench, download, { table }, (rows) =>
+      writePart(bench, folder, `_${table}`, `FROM ${rows}`),
+    );
+  }
+  const [named, cpt4] = [indexPart(folder, "_concept"), indexPart(folder, `_${CPT4}`)];
+  // Merging CPT4 leaves its file behind, and the merged rows are the ones with names.
+  await write(
+    `(FROM ${named} UNION ALL FROM ${cpt4} AS cpt4 ANTI JOIN ${named} AS named USING (concept_id))`,
+  );
+  for (const table of ["concept", CPT4]) await remove(join(folder, `_${table}.parquet`));
+}
+
+/** One row for each code and standard target, in order of vocabulary, so that a lookup reads only its own. */
+const codesQuery = (concept: string, relationships: string): string => `
+  WITH standard AS NOT MATERIALIZED (
+    SELECT concept_id, domain_id FROM ${concept} WHERE standard_concept = 'S' AND invalid_reason IS NULL),
+  link AS MATERIALIZED (
+    SELECT concept_id_1 AS source, concept_id_2 AS target, relationship_id AS kind, min(domain_id) AS domain
+    FROM ${relationships} JOIN standard ON concept_id = concept_id_2
+    WHERE relationship_id IN ('Maps to', 'Maps to value', 'Maps to unit') AND invalid_reason IS NULL
+    GROUP BY ALL),
+  extra AS (
+    SELECT source, min(target) FILTER (kind = 'Maps to value') AS value_concept_id,
+      min(target) FILTER (kind = 'Maps to unit') AS unit_concept_id
+    FROM link WHERE kind <> 'Maps to' GROUP BY source),
+  own AS (
+    SELECT vocabulary_id, concept_code, concept_id AS source, domain_id,
+      standard_concept = 'S' AND invalid_reason IS NULL AS is_standard
+    FROM ${concept} WHERE concept_code <> ''
+    QUALIFY row_number() OVER (PARTITION BY vocabulary_id, concept_code ORDER BY invalid_reason IS NOT NULL,
+      standard_concept IS DISTINCT FROM 'S', valid_end_date DESC, concept_id, domain_id) = 1)
+  SELECT vocabulary_id AS system, ${codeKey("concept_code")} AS key, own.source AS source_concept_id,
+    coalesce(target, if(is_standard, own.source, 0)) AS concept_id,
+    nullif(coalesce(domain, if(is_standard, domain_id, NULL)), '') AS domain, value_concept_id, unit_concept_id
+  FROM own LEFT JOIN (FROM link WHERE kind = 'Maps to') USING (source) LEFT JOIN extra USING (source)
+  ORDER BY system, domain, key`;
+
+const descendantsQuery = (concept: string, ancestors: string): string => `
+  WITH head AS (
+    SELECT concept_id, true AS ingredient, standard_concept = 'S' AS own FROM ${concept}
+    WHERE concept_class_id = 'Ingredient'
+    UNION ALL SELECT unnest([${FAMILY_HEADS}]), false, false)
+  SELECT ingredient, descendant_concept_id, ancestor_concept_id
+  FROM ${ancestors} JOIN head ON concept_id = ancestor_concept_id
+  UNION SELECT ingredient, concept_id, concept_id FROM head WHERE own
+  ORDER BY ALL`;
+
+/** Writes the parts that runs need: concept, codes and descendants. One query at a time, to bound memory. */
+export async function buildIndex(bench: Workbench, download: Download, folder: string): Promise<IndexFacts> {
+  const read = <T>(table: string, only: string[], work: (rows: string) => Promise<T>): Promise<T> =>
+    withTable(bench, download, { table, only }, work);
+
+  const { version } = await read("vocabulary", ["vocabulary_id", "vocabulary_version"], (rows) =>
+    bench.db.one<{ version: string | null }>(
+      `SELECT max(vocabulary_version) AS version FROM ${rows} WHERE vocabulary_id = 'None'`,
+    ),
+  );
+  await writeConcepts(bench, download, folder);
+  const concept = indexPart(folder, "concept");
+  const systems = await bench.db.all<{ id: string }>(
+    `SELECT DISTINCT vocabulary_id AS id FROM ${concept} WHERE id <> '' ORDER BY id`,
+  );
+  if (systems.length === 0) {
+    throw vocabularyError("The vocabulary's CONCEPT.csv has no concepts.", "Download it again from Athena.");
+  }
+  await read(
+    "concept_relationship",
+    ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"],
+    (rows) =>
+      writePart(bench, folder, "codes", codesQuery(concept, rows), { groupRows: 65_536, unpacked: true }),
+  );
+  await read("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"], (rows) =>
+    writePart(bench, folder, "descendants", descendantsQuery(concept, rows)),
+  );
+  return {
+    version,
+    systems: systems.map((system) => system.id),
+    absent: ["concept_ancestor", "vocabulary"].filter((table) => !download.has(table)),
+  };
+}

@@ -1,0 +1,86 @@
+import type { Concept } from "../../../shared/model/cdm.ts";
+import type { Cache, CacheEntry } from "../../platform/cache.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { buildIndex, FAMILY_HEADS } from "./build-index.ts";
+import { findConcepts } from "./concepts.ts";
+import { type Download, openDownload } from "./download.ts";
+import { vocabularyDigest, vocabularyError } from "./files.ts";
+import { indexPart, writePart } from "./parts.ts";
+import { withTable } from "./read-table.ts";
+import { buildSearchIndex, type SearchQuery, searchConcepts } from "./search.ts";
+
+/** Raise this whenever an index's layout or meaning changes. */
+const INDEX_FORMAT = 2;
+
+export type Vocabulary = {
+  digest: string;
+  /** The release, from VOCABULARY's `None` row. */
+  version: string | null;
+  /** The vocabulary ids that have concepts, sorted. */
+  systems: string[];
+  /** Which of `concept_ancestor` and `vocabulary` the download lacks: drug eras and `version` need them. */
+  absent: string[];
+  /** For `resolveCodes`: the targets of each code, by system and `codeKey`. */
+  codes: string;
+  /** A relation of drug_concept_id, ingredient_concept_id. */
+  ingredients: string;
+  /** The ancestor_concept_id, descendant_concept_id pairs of the families that the quality checks use. */
+  families: string;
+  /** A typed relation with the CDM's columns; empty if the download lacks the table. */
+  table(name: string): Promise<string>;
+  concepts(ids: number[]): Promise<Concept[]>;
+  search(query: SearchQuery): Promise<Concept[]>;
+};
+
+/** Indexes what runs need, once for each content. Other tables, and search, are indexed on first use. */
+export async function openVocabulary(bench: Workbench, path: string, indexes: Cache): Promise<Vocabulary> {
+  const currentDigest = (): Promise<string | null> => vocabularyDigest(path, bench.digests, bench.db.signal);
+  const changed = (): Error =>
+    vocabularyError(
+      `The vocabulary ${path} changed while it was being read.`,
+      "Wait until it has been copied whole, then try again.",
+    );
+  const digest = await currentDigest();
+  if (digest === null) {
+    await openDownload(bench, path); // It says what is missing.
+    throw changed();
+  }
+  const keyOf = (part: string): unknown => ["vocabulary", INDEX_FORMAT, FAMILY_HEADS, digest, part];
+
+  function fromDownload<Facts>(
+    part: string,
+    make: (download: Download, folder: string) => Promise<Facts>,
+  ): Promise<CacheEntry<Facts>> {
+    return indexes.entry(keyOf(part), async (folder) => {
+      const facts = await make(await openDownload(bench, path), folder);
+      if ((await currentDigest()) !== digest) throw changed();
+      return facts;
+    });
+  }
+
+  const core = await fromDownload("core", (download, folder) => buildIndex(bench, download, folder));
+  const concept = indexPart(core.folder, "concept");
+  const descendants = indexPart(core.folder, "descendants");
+  return {
+    digest,
+    ...core.facts,
+    codes: indexPart(core.folder, "codes"),
+    ingredients: `(SELECT descendant_concept_id AS drug_concept_id, ancestor_concept_id AS ingredient_concept_id
+      FROM ${descendants} WHERE ingredient)`,
+    families: `(SELECT ancestor_concept_id, descendant_concept_id FROM ${descendants} WHERE NOT ingredient)`,
+    async table(table) {
+      if (table === "concept") return concept;
+      const entry = await fromDownload(`table ${table}`, (download, folder) =>
+        withTable(bench, download, { table }, (rows) => writePart(bench, folder, table, `FROM ${rows}`)),
+      );
+      return indexPart(entry.folder, table);
+    },
+    concepts: (ids) => findConcepts(bench.db, concept, ids),
+    async search(query) {
+      const index = await indexes.entry(keyOf("search"), (folder) =>
+        buildSearchIndex(bench, concept, folder),
+      );
+      return searchConcepts(bench.db, index, query);
+    },
+  };
+}

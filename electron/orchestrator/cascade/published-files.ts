@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { contentOf, fillsOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { type Alteration, alteredFiles } from "../../targets/backend.ts";
+import type { Snapshot } from "../snapshot.ts";
+
+/** An index map or a sequence, as a file under data/. */
+export type IndexFile = { path: string; content: string; owners: string[] } & (
+  | { copyOf: string }
+  | { text: string }
+);
+
+export const indexFolderOf = (environment: string): string => `indexes/${environment}`;
+
+export function indexFiles(environment: string, outputs: StepOutput[]): IndexFile[] {
+  const folder = indexFolderOf(environment);
+  const maps = outputs.flatMap(({ shape, indexes }) =>
+    indexes.map(({ table, file, digest }, position) => ({
+      path: `${folder}/${table}/${shape.id}.${position + 1}.parquet`,
+      content: digest,
+      owners: [shape.id],
+      copyOf: file,
+    })),
+  );
+  const sequences = [...new Set(outputs.flatMap(({ shape }) => shape.sequences))].map((sequence) => ({
+    path: `${folder}/globalSeq/${sequence}`,
+    content: String(nextId(outputs, sequence)),
+    owners: outputs.filter(({ shape }) => shape.sequences.includes(sequence)).map(({ shape }) => shape.id),
+    text: `${nextId(outputs, sequence)}\n`,
+  }));
+  return [...maps, ...sequences];
+}
+
+export const tableContent = (outputs: StepOutput[], table: string, cdm: string): string =>
+  `${cdm}:${contentOf([...partsOf(outputs, table), ...fillsOf(outputs, table)])}`;
+
+export const writersOf = (outputs: StepOutput[], table: string): string[] =>
+  outputs.filter(({ shape }) => shape.writes.includes(table)).map(({ shape }) => shape.id);
+
+export type Alterations = { tables: Map<string, Alteration>; files: Map<string, Alteration> };
+
+/** What has been edited or deleted since it was published. */
+export async function findAlterations({
+  workspace,
+  environment,
+  backend,
+  publication,
+  signal,
+}: Snapshot): Promise<Alterations> {
+  const none = { tables: new Map(), files: new Map() };
+  if (!publication) return none;
+  const { generation } = publication;
+  if (signal) {
+    // Tables whose digests are not known are read now, where an abort can stop it.
+    const tableFiles = Object.keys(generation.tables).flatMap((table) => backend.fileOf(table) ?? []);
+    await Promise.allSettled(
+      tableFiles.map((file) => workspace.digests.of(join(workspace.paths.data, file), signal)),
+    );
+    signal.throwIfAborted();
+  }
+  const [tables, files] = await Promise.all([
+    generation.location === backend.location
+      ? backend.alterations(generation)
+      : new Map(Object.keys(generation.tables).map((table) => [table, "deleted" as const])),
+    alteredFiles(
+      workspace.digests,
+      Object.entries(generation.files).map(([path, { digest }]) => [
+        path,
+        join(workspace.paths.data, path),
+        digest,
+      ]),
+    ),
+  ]);
+  return workspace.history.isBeingReplaced(environment.name, publication.runId) ? none : { tables, files };
+}

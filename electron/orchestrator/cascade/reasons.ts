@@ -1,0 +1,35 @@
+import { ABSENT, type Fingerprint } from "../../inputs/input-resolver.ts";
+import { splitKey } from "../../state/store/consumed.ts";
+
+const WORDING: Record<string, (name: string) => string> = {
+  engine: () => "this version of Warren maps rows differently",
+  cdm: () => "the CDM version changed",
+  time_zone: () => "the time zone changed",
+  mapping: () => "its mapping changed",
+  view: (name) => `the view ${name} changed`,
+  settings: (name) => `the settings for reading ${name} changed`,
+  param: (name) => `the param ${name} changed`,
+  source: (name) => `${name} changed`,
+  code_map: (name) => `the code map ${name} changed`,
+  vocabulary: () => "the vocabulary changed",
+  index: (name) => `the index map of ${name} changed`,
+  sequence: (name) => `the sequence ${name} starts at another id`,
+  before: (name) => `the rows before its own in ${name} changed`,
+  table: (name) => `${name} changed`,
+  mapped: () => "the derived tables that steps map themselves changed",
+};
+
+/** Why a difference in one key of a fingerprint makes a step stale, in plain words. */
+export function reasonFor(key: string): string {
+  const [kind, name] = splitKey(key);
+  return WORDING[kind]?.(name) ?? `${key} changed`;
+}
+
+export function reasonsForChange(then: Fingerprint, now: Fingerprint): string[] {
+  const differing = Object.keys({ ...then, ...now }).filter((key) => then[key] !== now[key]);
+  // An ingredient that came or went with an edit to the mapping is that edit, not news of its own.
+  const edited = differing.some((key) => /^(mapping|view:)/.test(key));
+  return differing
+    .filter((key) => !edited || (key in then && key in now))
+    .map((key) => (now[key] === ABSENT ? reasonFor(key).replace(/changed$/, "is missing") : reasonFor(key)));
+}

@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import { listFolder } from "../../platform/files.ts";
+import { toProblem } from "../../platform/problems.ts";
+import { outdatedKeys } from "../../state/store/consumed.ts";
+import { outputOf, type StepOutput } from "../../state/store/output.ts";
+import { heldOutputs, type Snapshot } from "../snapshot.ts";
+import { type Alterations, findAlterations, indexFiles, writersOf } from "./published-files.ts";
+import { reasonFor, reasonsForChange } from "./reasons.ts";
+
+/** For each published step, the things that it consumed and that are no longer so. */
+export function outdatedSteps(snapshot: Snapshot): Map<string, string[]> {
+  const held = heldOutputs(snapshot);
+  const post = outputOf(snapshot.generation, POST_AUTOMATION);
+  const outdated = [...held, ...(post ? [post] : [])].map(
+    (output, position) => [output.shape.id, outdatedKeys(output, held.slice(0, position))] as const,
+  );
+  return new Map(outdated.filter(([, keys]) => keys.length > 0));
+}
+
+/** The steps whose rows the CDM holds though they no longer exist. */
+export function removedSteps({ generation, steps }: Snapshot): string[] {
+  return (generation?.outputs ?? [])
+    .map(({ shape }) => shape.id)
+    .filter((id) => id !== POST_AUTOMATION && !steps.has(id));
+}
+
+/** The published steps whose files in the store are gone. */
+export async function lostSteps({ workspace }: Snapshot, outputs: StepOutput[]): Promise<string[]> {
+  const lost = await Promise.all(
+    outputs.map(async ({ shape, folder, parts, fills, indexes }) => {
+      const present = (await listFolder(join(workspace.paths.store, folder))).map(
+        (name) => `${folder}/${name}`,
+      );
+      return [...parts, ...fills, ...indexes].every(({ file }) => present.includes(file)) ? [] : [shape.id];
+    }),
+  );
+  return lost.flat();
+}
+
+/** Why a step's own inputs make its output stale. */
+async function ownReasons({ steps, pantry }: Snapshot, output: StepOutput): Promise<string[]> {
+  const step = steps.get(output.shape.id);
+  if (step?.broken) return ["its file has a problem"];
+  try {
+    return reasonsForChange(
+      output.madeFrom,
+      await (step ? pantry.fingerprintOf(step.maps) : pantry.automationFingerprint()),
+    );
+  } catch (error) {
+    return [`its inputs cannot be read: ${toProblem(error).message}`];
+  }
+}
+
+function alterationReasons(
+  { generation, environment }: Snapshot,
+  { tables, files }: Alterations,
+): [string, string][] {
+  const outputs = generation?.outputs ?? [];
+  const ofTables = [...tables].flatMap(([table, how]) => {
+    const writers = writersOf(outputs, table);
+    return (writers.length > 0 ? writers : [PRE_AUTOMATION]).map((id): [string, string] => [
+      id,
+      `its output ${table} was ${how}`,
+    ]);
+  });
+  const ofFiles = indexFiles(environment.name, outputs).flatMap(({ path, owners }) =>
+    files.has(path)
+      ? owners.map((id): [string, string] => [id, `its output ${path} was ${files.get(path)}`])
+      : [],
+  );
+  return [...ofTables, ...ofFiles].sort();
+}
+
+/** Why each of `ids` is stale, in plain words. Before the first publish nothing is. */
+export async function staleReasons(
+  snapshot: Snapshot,
+  ids = [PRE_AUTOMATION, ...snapshot.steps.keys(), POST_AUTOMATION],
+): Promise<Map<string, string[]>> {
+  const { generation } = snapshot;
+  if (!generation) return new Map();
+  const outputs = ids.flatMap((id) => outputOf(generation, id) ?? []);
+  const [own, alterations, lost] = await Promise.all([
+    Promise.all(
+      outputs.map(async (output) =>
+        (await ownReasons(snapshot, output)).map((reason) => [output.shape.id, reason]),
+      ),
+    ),
+    findAlterations(snapshot),
+    lostSteps(snapshot, outputs),
+  ]);
+  const reasons = [
+    ...ids
+      .filter((id) => id !== PRE_AUTOMATION && !outputOf(generation, id))
+      .map((id) => [id, "it has not run yet"]),
+    ...own.flat(),
+    ...[...outdatedSteps(snapshot)].flatMap(([id, keys]) => keys.map((key) => [id, reasonFor(key)])),
+    ...alterationReasons(snapshot, alterations),
+    ...lost.map((id) => [id, "its stored rows, under data/store, were deleted"]),
+    ...removedSteps(snapshot).map((id) => [
+      PRE_AUTOMATION,
+      `the step ${id} no longer exists, and the CDM still holds its rows`,
+    ]),
+  ] as [string, string][];
+  const byStep = Map.groupBy(
+    reasons.filter(([id]) => ids.includes(id)),
+    ([id]) => id,
+  );
+  return new Map([...byStep].map(([id, pairs]) => [id, pairs.map(([, reason]) => reason)]));
+}

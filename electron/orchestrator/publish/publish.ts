@@ -1,0 +1,158 @@
+import { lstat, rename, rmdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { loadProject } from "../../inputs/project/load.ts";
+import { flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
+import { toProblem } from "../../platform/problems.ts";
+import { tidy } from "../../state/cleanup.ts";
+import { Flight } from "../../state/history/active-run.ts";
+import type { Workspace } from "../../state/workspace.ts";
+import { type Backend, type Journal, PublishInDoubt } from "../../targets/backend.ts";
+import { backendFor } from "./backends.ts";
+import { ABORTED, watchAbort } from "./watch-abort.ts";
+
+export const stagingFolder = ({ paths }: Workspace, runId: number): string =>
+  join(paths.staging, String(runId));
+export const replacedFolder = ({ paths }: Workspace, runId: number): string =>
+  join(paths.replaced, String(runId));
+
+/** The three places that a published file passes through. Where it is tells how far a publish got. */
+type Move = { staged: string | null; live: string; replaced: string; digest: string | undefined };
+
+const exists = async (path: string): Promise<boolean> => (await ifExists(lstat(path))) !== null;
+
+function movesOf(workspace: Workspace, runId: number, { files, removals }: Journal): Move[] {
+  return [...removals, ...Object.keys(files).sort()].map((file) => ({
+    staged: removals.includes(file) ? null : join(stagingFolder(workspace, runId), file),
+    live: join(workspace.paths.data, file),
+    replaced: join(replacedFolder(workspace, runId), file),
+    digest: files[file],
+  }));
+}
+
+async function move(from: string, to: string): Promise<void> {
+  await makePrivateFolder(dirname(to));
+  await rename(from, to);
+}
+
+async function flushFolders(moves: Move[]): Promise<void> {
+  const folders = new Set(moves.flatMap(({ live, replaced }) => [dirname(live), dirname(replaced)]));
+  await Promise.all([...folders].map((folder) => ifExists(flushFolder(folder))));
+}
+
+async function moveIn(workspace: Workspace, moves: Move[]): Promise<void> {
+  for (const { staged, live, replaced, digest } of moves) {
+    if (staged && !(await exists(staged))) continue;
+    if ((await exists(live)) && !(await exists(replaced))) await move(live, replaced);
+    if (staged && digest) {
+      await move(staged, live);
+      await workspace.digests.vouchFor(live, digest);
+    } else {
+      // Fails, rightly, while the folder holds anything else.
+      await rmdir(dirname(live)).catch(() => {});
+    }
+  }
+  await flushFolders(moves);
+}
+
+async function moveBack(moves: Move[]): Promise<void> {
+  for (const { staged, live, replaced } of moves.toReversed()) {
+    if (staged && !(await exists(staged)) && (await exists(live))) await move(live, staged);
+    if (await exists(replaced)) await move(replaced, live);
+  }
+  await flushFolders(moves);
+}
+
+/** Loading a database takes long enough to be worth stopping, and until it commits it can be. */
+async function commitUnlessAborted(
+  backend: Backend,
+  flight: Flight,
+  journal: Journal,
+  folder: string,
+  withinMs?: number,
+): Promise<void> {
+  const stop = new AbortController();
+  const endWatch = watchAbort(flight, stop);
+  await backend.commit(journal, folder, { signal: stop.signal, withinMs }).finally(endWatch);
+}
+
+/**
+ * Carries out a committed run's journal, from wherever it stands, and ends the run. If a file or the database
+ * refuses, every move is undone and the run fails, so that the CDM is never left as a mix.
+ */
+export async function publish(
+  workspace: Workspace,
+  flight: Flight,
+  backend: () => Promise<Backend>,
+  withinMs?: number,
+): Promise<void> {
+  const { journal, undoing } = flight.journal as NonNullable<Flight["journal"]>;
+  const moves = movesOf(workspace, flight.id, journal);
+  let problem = undoing;
+  if (!problem) {
+    const target = journal.generation.location === "csv" ? null : await backend();
+    try {
+      await moveIn(workspace, moves);
+      if (target)
+        await commitUnlessAborted(target, flight, journal, stagingFolder(workspace, flight.id), withinMs);
+    } catch (error) {
+      if (error instanceof PublishInDoubt) throw error.cause;
+      const cause = toProblem(error);
+      problem = { ...cause, message: `${cause.message} Nothing was published, and the CDM is as it was.` };
+      flight.beginUndo(problem);
+    }
+  }
+  if (!problem) return flight.land(journal);
+  await moveBack(moves);
+  if (problem.code === ABORTED.problem.code) flight.abort();
+  else flight.fail(problem);
+}
+
+/** The backend that a journal was written for, as warren.yaml describes it now. */
+export async function backendOfJournal(
+  workspace: Workspace,
+  { environment: name, generation }: Journal,
+): Promise<Backend> {
+  const project = await loadProject(workspace.folder);
+  const environment = project.environments.find((candidate) => candidate.name === name);
+  const backend = environment && (await backendFor(workspace, environment));
+  if (backend?.location === generation.location) return backend;
+  throw new ProblemError({
+    code: "backend_changed",
+    message: `A publish to ${generation.location} was interrupted, and the environment '${name}' no longer leads there.`,
+    remedy: "Put the environment back in warren.yaml, and resume.",
+  });
+}
+
+/** Finishes an adopted run that had committed, and says whether it had. */
+export async function finishIfCommitted(
+  workspace: Workspace,
+  flight: Flight,
+  withinMs?: number,
+): Promise<boolean> {
+  const journal = flight.journal?.journal;
+  if (journal) await publish(workspace, flight, () => backendOfJournal(workspace, journal), withinMs);
+  return journal !== undefined;
+}
+
+/** Merely opening a project waits this long for a database, and after a failure not again for a while. */
+const ANSWER_MS = 3000;
+const RETRY_MS = 30_000;
+const failedAt = new WeakMap<Workspace, number>();
+
+/** Whichever process opens the project next does this. If it cannot yet, the run stays orphaned, and `resume` says why. */
+export async function finishInterruptedPublish(workspace: Workspace): Promise<void> {
+  const { history } = workspace;
+  if (!history.hasUnfinishedPublish() || !history.activeRun()?.orphaned) return;
+  // Each attempt writes to the history, and a window takes a snapshot whenever that changes.
+  if (Date.now() - (failedAt.get(workspace) ?? 0) < RETRY_MS) return;
+  let flight: Flight | null = null;
+  try {
+    flight = Flight.adopt(history);
+    if (flight && (await finishIfCommitted(workspace, flight, ANSWER_MS))) await tidy(workspace, flight.id);
+  } catch {
+    if (flight) failedAt.set(workspace, Date.now());
+  } finally {
+    flight?.release();
+  }
+}

@@ -1,0 +1,191 @@
+import { dirname } from "node:path";
+import type { StepShape } from "../../../shared/model/plan.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { runPostAutomation } from "../../engine/executor/post-automation.ts";
+import { runStep, type StepJob } from "../../engine/executor/run-step.ts";
+import { prepareInputs } from "../../engine/executor/views.ts";
+import { limit } from "../../platform/concurrency.ts";
+import { flushFile, flushFolder } from "../../platform/files.ts";
+import { toProblem } from "../../platform/problems.ts";
+import type { Flight } from "../../state/history/active-run.ts";
+import { DERIVED_TABLES, FILLED, mappedBySteps, outdatedKeys } from "../../state/store/consumed.ts";
+import { outputOf, type StepOutput } from "../../state/store/output.ts";
+import { feeds } from "../cascade/cascade.ts";
+import { overlap, unpublishedUpstream } from "../cascade/graph.ts";
+import { mapStepsOf, neverPublished } from "../cascade/rerun-plan.ts";
+import { staleReasons } from "../cascade/staleness.ts";
+import type { Snapshot } from "../snapshot.ts";
+import type { InputWatch } from "./input-watch.ts";
+import type { Stager } from "./stager.ts";
+
+export type DispatchContext = {
+  snapshot: Snapshot;
+  engine: Engine;
+  flight: Flight;
+  inputs: InputWatch;
+  stager: Stager;
+  /** Ends the run, with the first reason given. */
+  stop: AbortController;
+};
+
+const STEPS_AT_ONCE = 4;
+
+/** Takes a run's steps from wherever they stand to the end, over its staged view of the environment. */
+export class Dispatcher {
+  /** The steps that have run in this run. */
+  readonly ran: Set<string>;
+  readonly #context: DispatchContext;
+  readonly #members: string[] | null;
+  /** The follow-ups that an earlier owner of the run had begun. */
+  readonly #decided: string[];
+  readonly #staged: Map<string, StepOutput>;
+  readonly #unsettled: Set<StepShape>;
+  readonly #turns = limit(STEPS_AT_ONCE);
+
+  constructor(context: DispatchContext) {
+    const { snapshot, flight } = context;
+    const { kept } = flight.kickoff;
+    const finished = flight.outputs;
+    const outputs = [...kept.flatMap((id) => outputOf(snapshot.generation, id) ?? []), ...finished];
+    this.#context = context;
+    const { cascadeStepIds, steps } = flight.run;
+    this.#members = cascadeStepIds;
+    this.#decided = steps.filter(({ followUp }) => followUp).map(({ id }) => id);
+    this.#staged = new Map(outputs.map((output) => [output.shape.id, output]));
+    this.#unsettled = new Set(snapshot.shapes);
+    this.ran = new Set(finished.map(({ shape }) => shape.id));
+  }
+
+  /** Returns every output in run order. When it rejects, nothing is still running. */
+  async run(): Promise<StepOutput[]> {
+    const { snapshot, engine, flight, stop } = this.#context;
+    if (!this.#members && flight.run.steps[0]?.status !== "succeeded") {
+      // Its work, the cleanup, was done when the run was recorded with nothing kept.
+      flight.startStep(PRE_AUTOMATION, false);
+      flight.finishStep(PRE_AUTOMATION, null);
+    }
+    const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter((id) => !this.ran.has(id));
+    // Reading starts at once, even for steps whose turn is far off. A failure is met again by the step itself.
+    const reading = Promise.allSettled(
+      mapStepsOf(snapshot, certain).flatMap(({ maps }) => maps.map((map) => prepareInputs(engine, map))),
+    );
+
+    const settling = new Map<StepShape, Promise<void>>();
+    for (const shape of snapshot.shapes) {
+      const awaited = [...settling].flatMap(([earlier, settled]) => (feeds(earlier, shape) ? [settled] : []));
+      settling.set(
+        shape,
+        Promise.all(awaited).then(() => this.#guard(shape.id, () => this.#settle(shape))),
+      );
+    }
+    await Promise.all(settling.values());
+    await this.#guard(POST_AUTOMATION, () => this.#settlePostAutomation());
+    await reading;
+    stop.signal.throwIfAborted();
+    return [...this.#outputsBefore(POST_AUTOMATION), this.#staged.get(POST_AUTOMATION) as StepOutput];
+  }
+
+  async #guard(stepId: string, work: () => Promise<void>): Promise<void> {
+    const { stop } = this.#context;
+    try {
+      if (!stop.signal.aborted) await work();
+    } catch (error) {
+      stop.abort(new ProblemError({ ...toProblem(error), stepId }));
+    }
+  }
+
+  #outputsBefore(stepId: string): StepOutput[] {
+    const ids = this.#context.snapshot.shapes.map(({ id }) => id);
+    const earlier = stepId === POST_AUTOMATION ? ids : ids.slice(0, ids.indexOf(stepId));
+    return earlier.flatMap((id) => this.#staged.get(id) ?? []);
+  }
+
+  /** Whether a step before this one has run, and so wiped its later writers' rows in one of these tables. */
+  #wiped(tables: string[], before?: StepShape): boolean {
+    const { shapes } = this.#context.snapshot;
+    return shapes
+      .slice(0, before && shapes.indexOf(before))
+      .some(({ id, writes }) => this.ran.has(id) && overlap(writes, tables));
+  }
+
+  #follows(shape: StepShape): boolean {
+    const held = this.#staged.get(shape.id);
+    if (!held) return false;
+    if (this.#decided.includes(shape.id)) return true;
+    return (
+      outdatedKeys(held, this.#outputsBefore(shape.id)).length > 0 || this.#wiped(held.shape.writes, shape)
+    );
+  }
+
+  async #settle(shape: StepShape): Promise<void> {
+    const { snapshot, engine, stager } = this.#context;
+    const isMember = this.#members?.includes(shape.id) ?? true;
+    if (!this.ran.has(shape.id) && (isMember || this.#follows(shape))) {
+      const step = snapshot.steps.get(shape.id) as MapStep;
+      await this.#turns(() =>
+        this.#perform(shape.id, !isMember, (job) => {
+          this.#requireUpstream(shape.id);
+          return runStep(engine, step, job);
+        }),
+      );
+    }
+    this.#unsettled.delete(shape);
+    // A table is written out as soon as no step can change it any more.
+    const open = [...[...this.#unsettled].flatMap(({ writes }) => writes), ...DERIVED_TABLES, FILLED.table];
+    for (const table of shape.writes) {
+      if (!open.includes(table)) stager.beginTable(table, this.#outputsBefore(POST_AUTOMATION), this.ran);
+    }
+  }
+
+  #requireUpstream(stepId: string): void {
+    const { order } = this.#context.snapshot.graph;
+    const shape = order.find(({ id }) => id === stepId) as StepShape;
+    const upstream = unpublishedUpstream(shape, order, (id) => this.#staged.get(id)?.shape);
+    if (upstream) throw new ProblemError(neverPublished(stepId, upstream.id));
+  }
+
+  async #postAutomationFollows(): Promise<boolean> {
+    const { snapshot } = this.#context;
+    const held = this.#staged.get(POST_AUTOMATION);
+    const outputs = this.#outputsBefore(POST_AUTOMATION);
+    if (!held || this.#decided.includes(POST_AUTOMATION) || outdatedKeys(held, outputs).length > 0)
+      return true;
+    if (this.#wiped([FILLED.table]) && !mappedBySteps(outputs).includes(FILLED.column)) return true;
+    return (await staleReasons(snapshot, [POST_AUTOMATION])).size > 0;
+  }
+
+  async #settlePostAutomation(): Promise<void> {
+    const isCascade = this.#members !== null;
+    if (this.ran.has(POST_AUTOMATION) || (isCascade && !(await this.#postAutomationFollows()))) return;
+    const last = this.#staged.get(POST_AUTOMATION);
+    await this.#perform(POST_AUTOMATION, isCascade, (job) =>
+      runPostAutomation(this.#context.engine, job, last),
+    );
+  }
+
+  async #perform(
+    stepId: string,
+    followUp: boolean,
+    work: (job: StepJob) => Promise<StepOutput>,
+  ): Promise<void> {
+    const { engine, flight, inputs, stop } = this.#context;
+    stop.signal.throwIfAborted();
+    flight.startStep(stepId, followUp);
+    const onProgress = (share: number): void => flight.reportProgress(stepId, share);
+    const output = await work({ runId: flight.id, earlier: this.#outputsBefore(stepId), onProgress }).finally(
+      () => inputs.requireUnchanged(stepId),
+    );
+    const folder = engine.store.path(output.folder);
+    const files = [...output.parts, ...output.fills, ...output.indexes, ...output.rejects];
+    await Promise.all([
+      ...files.map(({ file }) => flushFile(engine.store.path(file))),
+      flushFolder(folder),
+      flushFolder(dirname(folder)),
+    ]);
+    flight.finishStep(stepId, output);
+    this.#staged.set(stepId, output);
+    this.ran.add(stepId);
+  }
+}

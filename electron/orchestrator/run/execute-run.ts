@@ -1,0 +1,154 @@
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import { POST_AUTOMATION } from "../../../shared/model/project.ts";
+import type { Run } from "../../../shared/model/run.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { listSourceFolder } from "../../inputs/sources/files.ts";
+import { remove } from "../../platform/files.ts";
+import { toProblem } from "../../platform/problems.ts";
+import { pruneCaches, tidy } from "../../state/cleanup.ts";
+import type { Flight } from "../../state/history/active-run.ts";
+import type { Workspace } from "../../state/workspace.ts";
+import type { Journal } from "../../targets/backend.ts";
+import { publish, replacedFolder, stagingFolder } from "../publish/publish.ts";
+import { ABORTED, watchAbort } from "../publish/watch-abort.ts";
+import type { Snapshot } from "../snapshot.ts";
+import type { OpenEngine } from "../with-engine.ts";
+import { Dispatcher } from "./dispatch.ts";
+import { InputWatch } from "./input-watch.ts";
+import { Stager } from "./stager.ts";
+
+/** `done` gives the run however it ended. It rejects only if even that could not be recorded. */
+export type RunHandle = { id: number; done: Promise<Run> };
+
+export type Voyage = OpenEngine & {
+  snapshot: Snapshot;
+  flight: Flight;
+  stop: AbortController;
+  resumed: boolean;
+};
+
+/** A scratch folder that cannot be removed is cleared later, and must not change how the run ends. */
+const closeQuietly = (voyage: Voyage): Promise<void> => voyage.close().catch(() => {});
+
+async function stageSteps({ snapshot, engine, flight, stop, resumed }: Voyage): Promise<Journal> {
+  const { plan } = flight;
+  const inputs = new InputWatch(snapshot, flight);
+  if (resumed)
+    await inputs.requireSameAsKickoff(
+      plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
+    );
+  // A cascade of one step leaves everyone else's files alone, even those that were edited.
+  const repairs = (owners: string[], ran: Set<string>): boolean =>
+    !plan?.target || owners.some((owner) => ran.has(owner));
+  const stager = new Stager(snapshot, engine, {
+    runId: flight.id,
+    cdm: snapshot.project.cdm,
+    repairs,
+    signal: stop.signal,
+  });
+  try {
+    const dispatcher = new Dispatcher({ snapshot, engine, flight, inputs, stager, stop });
+    const outputs = await dispatcher.run();
+    const fullRunId = (plan && snapshot.generation?.fullRunId) || flight.id;
+    return await stager.journal({ runId: flight.id, fullRunId, outputs }, dispatcher.ran, plan === null);
+  } finally {
+    await stager.idle();
+  }
+}
+
+function stageRestore(
+  snapshot: Snapshot,
+  engine: Engine,
+  runId: number,
+  signal: AbortSignal,
+): Promise<Journal> {
+  const { workspace, publication } = snapshot;
+  if (!publication?.previous) throw new Error("A restore was recorded with nothing to restore");
+  const { previous } = publication;
+  const replaced = replacedFolder(workspace, publication.runId);
+  return new Stager(snapshot, engine, {
+    runId,
+    cdm: previous.cdm,
+    repairs: () => false,
+    replaced,
+    signal,
+  }).journal(previous, new Set(), false);
+}
+
+/** Takes a run to its commit. Otherwise ends it, having first freed the disk that it took, and returns false. */
+async function reachCommit(voyage: Voyage): Promise<boolean> {
+  const { engine, flight, stop } = voyage;
+  const snapshot = { ...voyage.snapshot, signal: stop.signal };
+  const { workspace } = snapshot;
+  const endWatch = watchAbort(flight, stop);
+  try {
+    await Promise.all([
+      remove(stagingFolder(workspace, flight.id)),
+      remove(replacedFolder(workspace, flight.id)),
+    ]);
+    const journal = await (flight.run.trigger === "restore"
+      ? stageRestore(snapshot, engine, flight.id, stop.signal)
+      : stageSteps({ ...voyage, snapshot }));
+    if (flight.commit(journal)) return true;
+    throw ABORTED;
+  } catch (error) {
+    stop.abort(error);
+    await closeQuietly(voyage);
+    // A journal that was written though its transaction reported an error still needs its files.
+    if (flight.journal) return true;
+    await Promise.allSettled([
+      remove(stagingFolder(workspace, flight.id)),
+      remove(join(workspace.paths.store, String(flight.id))),
+    ]);
+    if (stop.signal.reason === ABORTED) flight.abort();
+    else flight.fail(toProblem(stop.signal.reason));
+    return false;
+  } finally {
+    endWatch();
+  }
+}
+
+async function sourceBytes({ environment }: Snapshot): Promise<number> {
+  const files = await listSourceFolder(environment.source);
+  return (await Promise.all(files.map(({ path }) => stat(path)))).reduce((sum, { size }) => sum + size, 0);
+}
+
+const leftUnfinished = (runId: number, cause: Problem): ProblemError =>
+  new ProblemError({
+    ...cause,
+    remedy: `${cause.remedy} Run ${runId} is left unfinished until then: 'warren resume' settles it.`,
+  });
+
+/** Runs `work` as the owner of a run, then clears up after it and lets go. */
+export function ownRun(workspace: Workspace, flight: Flight, work: () => Promise<void>): RunHandle {
+  const done = (async () => {
+    try {
+      await work();
+      await Promise.allSettled([tidy(workspace, flight.id), workspace.digests.save()]);
+      return flight.run;
+    } catch (error) {
+      throw flight.ended ? error : leftUnfinished(flight.id, toProblem(error));
+    } finally {
+      flight.release();
+    }
+  })();
+  return { id: flight.id, done };
+}
+
+/** Takes a recorded run from wherever it stands to its end. */
+export async function conduct(voyage: Voyage): Promise<void> {
+  const { snapshot, flight } = voyage;
+  const { workspace } = snapshot;
+  try {
+    if (await reachCommit(voyage)) await publish(workspace, flight, async () => snapshot.backend);
+  } finally {
+    await closeQuietly(voyage);
+  }
+  await pruneCaches(
+    workspace,
+    await sourceBytes(snapshot).catch(() => 0),
+    Date.parse(flight.run.startedAt) - 60_000,
+  );
+}

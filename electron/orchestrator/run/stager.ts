@@ -1,0 +1,208 @@
+import { constants, copyFile, readdir, writeFile } from "node:fs/promises";
+import { dirname, join, relative, sep } from "node:path";
+import { cdmDefinition, cdmTable } from "../../../shared/model/cdm-definition.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { allEnded, remember } from "../../platform/concurrency.ts";
+import { hashFile } from "../../platform/file-digests.ts";
+import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
+import { literal } from "../../platform/sql.ts";
+import {
+  type Generation,
+  type Published,
+  partsOf,
+  rowCount,
+  type StepOutput,
+} from "../../state/store/output.ts";
+import { CSV, Store } from "../../state/store/store.ts";
+import type { Journal, Loader } from "../../targets/backend.ts";
+import {
+  type Alterations,
+  findAlterations,
+  indexFiles,
+  indexFolderOf,
+  tableContent,
+  writersOf,
+} from "../cascade/published-files.ts";
+import { stagingFolder } from "../publish/publish.ts";
+import type { Snapshot } from "../snapshot.ts";
+
+export type StagerOptions = {
+  runId: number;
+  cdm: Generation["cdm"];
+  /** Whether to write again what was altered by hand, given the steps that own it and those that ran. */
+  repairs(owners: string[], ran: Set<string>): boolean;
+  /** For a restore: the folder of the files that the last publish replaced, which are put back as they were. */
+  replaced?: string;
+  signal: AbortSignal;
+};
+
+/** Writes the files that a run will publish, and no file that would come out as it is. */
+export class Stager {
+  readonly #snapshot: Snapshot;
+  readonly #engine: Engine;
+  readonly #options: StagerOptions;
+  readonly #folder: string;
+  readonly #alterations: Promise<Alterations>;
+  readonly #tables = new Map<string, Promise<Published>>();
+  readonly #files: Journal["files"] = {};
+  readonly #store: Store;
+  readonly #loader: Loader | undefined;
+
+  constructor(snapshot: Snapshot, engine: Engine, options: StagerOptions) {
+    this.#snapshot = snapshot;
+    this.#engine = engine;
+    this.#options = options;
+    this.#folder = stagingFolder(snapshot.workspace, options.runId);
+    this.#alterations = findAlterations(snapshot);
+    this.#alterations.catch(() => {});
+    const cdm = cdmDefinition(options.cdm);
+    this.#store = new Store(engine.store.folder, cdm);
+    this.#loader = snapshot.backend.loader?.({
+      cdm,
+      signal: options.signal,
+      vocabulary: () => engine.vocabulary(),
+      query: (outputs, table, parts) => this.#store.tableQuery(outputs, table, { parts }),
+      render: (table, query) => this.#render(table, query),
+    });
+  }
+
+  /** Starts on a table that no step will change any more. A failure comes out of `journal`. */
+  beginTable(table: string, outputs: StepOutput[], ran: Set<string>): void {
+    if (cdmDefinition(this.#options.cdm).tables.some(({ name }) => name === table))
+      this.#table(table, outputs, ran).catch(() => {});
+  }
+
+  async idle(): Promise<void> {
+    await Promise.allSettled([this.#alterations, ...this.#tables.values()]);
+  }
+
+  /** Stages the rest, and says what the publish is to do. `resets` also takes away index files that Warren does not know. */
+  async journal(
+    base: Pick<Generation, "runId" | "fullRunId" | "outputs">,
+    ran: Set<string>,
+    resets: boolean,
+  ): Promise<Journal> {
+    const { environment, backend, generation: old } = this.#snapshot;
+    const { cdm } = this.#options;
+    const { store } = this.#engine;
+    const altered = (await this.#alterations).files;
+    const tables = cdmDefinition(cdm).tables.map(
+      async ({ name }) => [name, await this.#table(name, base.outputs, ran)] as const,
+    );
+    const files = indexFiles(environment.name, base.outputs).map(async (file) => {
+      const write = (path: string): Promise<void> =>
+        "text" in file
+          ? writeFile(path, file.text)
+          : copyFile(store.path(file.copyOf), path, constants.COPYFILE_FICLONE);
+      const repair = altered.has(file.path) && this.#options.repairs(file.owners, ran);
+      return [
+        file.path,
+        await this.#stage(file.path, file.content, repair ? undefined : old?.files[file.path], write),
+      ] as const;
+    });
+    await allEnded([...tables, ...files]);
+    const generation: Generation = {
+      ...base,
+      cdm,
+      location: backend.location,
+      tables: Object.fromEntries(await Promise.all(tables)),
+      files: Object.fromEntries(await Promise.all(files)),
+    };
+
+    const droppedTables = Object.keys(old?.tables ?? {}).filter((table) => !generation.tables[table]);
+    const known = [...Object.keys(old?.files ?? {}), ...(resets ? await this.#indexFilesOnDisk() : [])];
+    const removals = [
+      ...new Set(known.filter((path) => !generation.files[path])),
+      ...droppedTables.flatMap((table) => backend.fileOf(table) ?? []),
+    ];
+    const load = await this.#loader?.finish(this.#options.repairs([], ran));
+    const staged = [
+      ...Object.keys(this.#files),
+      ...Object.values(load?.tables ?? {}).flatMap(({ file }) => file ?? []),
+    ];
+    await Promise.all([...new Set(staged.map((path) => dirname(join(this.#folder, path))))].map(flushFolder));
+    return { environment: environment.name, generation, removals, files: this.#files, load };
+  }
+
+  #table(table: string, outputs: StepOutput[], ran: Set<string>): Promise<Published> {
+    return remember(this.#tables, table, async () => {
+      const { backend, generation: old } = this.#snapshot;
+      const cdm = cdmDefinition(this.#options.cdm);
+      const content = tableContent(outputs, table, cdm.version);
+      const repairs = this.#options.repairs(writersOf(outputs, table), ran);
+      const file = backend.fileOf(table);
+      if (!file) {
+        await this.#loader?.stage(table, outputs, content, repairs);
+        return { content, digest: content };
+      }
+      const write = async (path: string): Promise<unknown> =>
+        partsOf(outputs, table).length === 0
+          ? writeFile(path, `${cdmTable(cdm, table).fields.map(({ name }) => name)}\n`)
+          : this.#engine.heavy(() =>
+              this.#engine.bench.db.job(rowCount(partsOf(outputs, table)), () =>
+                this.#engine.bench.db.run(this.#store.copyTable(outputs, table, path)),
+              ),
+            );
+      const repair = (await this.#alterations).tables.has(table) && repairs;
+      const published = repair || old?.location !== backend.location ? undefined : old.tables[table];
+      return this.#stage(file, content, published, write);
+    });
+  }
+
+  async #render(table: string, query: string): Promise<{ file: string; rows: number }> {
+    const file = `tables/${table}.csv`;
+    const path = join(this.#folder, file);
+    await makePrivateFolder(dirname(path));
+    const rows = await this.#engine.heavy(() =>
+      this.#engine.bench.db.run(`COPY (${query}) TO ${literal(path)} (${CSV})`),
+    );
+    await flushFile(path);
+    return { file, rows };
+  }
+
+  async #stage(
+    file: string,
+    content: string,
+    published: Published | undefined,
+    write: (path: string) => Promise<unknown>,
+  ): Promise<Published> {
+    const { workspace, previous } = this.#snapshot;
+    const { replaced } = this.#options;
+    const putBack =
+      replaced &&
+      (await ifExists(
+        this.#write(file, (path) => copyFile(join(replaced, file), path, constants.COPYFILE_FICLONE)),
+      ));
+    if (!putBack && published?.content === content) return published;
+    const digest = putBack || (await this.#write(file, write));
+    const inPlace = await workspace.digests
+      .of(join(workspace.paths.data, file), this.#options.signal)
+      .catch(() => null);
+    if (digest !== inPlace) this.#files[file] = digest;
+    // A file that is put back may have been edited by hand, and must show as such again.
+    const table = Object.keys(previous?.tables ?? {}).find(
+      (name) => this.#snapshot.backend.fileOf(name) === file,
+    );
+    const recorded = putBack && (table ? previous?.tables[table] : previous?.files[file]);
+    return recorded || { content, digest };
+  }
+
+  async #write(file: string, write: (path: string) => Promise<unknown>): Promise<string> {
+    const path = join(this.#folder, file);
+    await makePrivateFolder(dirname(path));
+    await write(path);
+    const [digest] = await allEnded<unknown>([hashFile(path, this.#options.signal), flushFile(path)]);
+    return digest as string;
+  }
+
+  async #indexFilesOnDisk(): Promise<string[]> {
+    const { workspace, environment } = this.#snapshot;
+    const { data } = workspace.paths;
+    const entries = await ifExists(
+      readdir(join(data, indexFolderOf(environment.name)), { recursive: true, withFileTypes: true }),
+    );
+    return (entries ?? [])
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(data, join(entry.parentPath, entry.name)).replaceAll(sep, "/"));
+  }
+}

@@ -1,0 +1,115 @@
+import type { CascadePlan } from "../../../shared/model/plan.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import type { Trigger } from "../../../shared/model/run.ts";
+import { invalidProject } from "../../platform/problems.ts";
+import { Flight, refuseIfInFlight } from "../../state/history/active-run.ts";
+import { generalProblems, mapStepsOf, planRerun } from "../cascade/rerun-plan.ts";
+import { lostSteps } from "../cascade/staleness.ts";
+import { heldOutputs, type Snapshot } from "../snapshot.ts";
+import { openEngine } from "../with-engine.ts";
+import { conduct, ownRun, type RunHandle } from "./execute-run.ts";
+import { surveyInputs } from "./input-watch.ts";
+import { validateSteps } from "./validate.ts";
+
+export type { RunHandle };
+
+/** `requestedAt` is when the operator asked, if that was before this call. */
+export type StartOptions = { requestedAt?: Date };
+
+async function start(
+  snapshot: Snapshot,
+  trigger: Trigger,
+  plan: CascadePlan | null,
+  requestedAt = new Date(),
+): Promise<RunHandle> {
+  const { workspace, environment, graph, generation } = snapshot;
+  refuseIfInFlight(workspace.history);
+  const stepIds =
+    trigger === "restore" ? [] : [PRE_AUTOMATION, ...graph.order.map(({ id }) => id), POST_AUTOMATION];
+  const mayRun = plan ? [...plan.steps, ...plan.mayFollow] : stepIds;
+  // The cleanup: the run's staged view begins without its members' tables, sequences and index maps.
+  const held = plan ? [...heldOutputs(snapshot).map(({ shape }) => shape.id), POST_AUTOMATION] : [];
+  const kept = held.filter((id) => !plan?.steps.includes(id));
+
+  const stop = new AbortController();
+  const [inputs, opened] = [
+    await surveyInputs(snapshot, mayRun),
+    await openEngine(snapshot, { signal: stop.signal }),
+  ];
+  try {
+    if (trigger !== "restore") {
+      // Parsing changes nothing but the cache, so it need not wait. A failure is met again by the step itself.
+      const { sources } = snapshot.pantry.ingredientsOf(
+        mapStepsOf(snapshot, plan?.steps ?? mayRun).flatMap(({ maps }) => maps),
+      );
+      for (const source of sources) opened.engine.sources.load(source).catch(() => {});
+      const problems = [
+        ...generalProblems(snapshot),
+        ...(await validateSteps(snapshot, opened.engine, mapStepsOf(snapshot, mayRun))),
+      ];
+      if (problems.length > 0) throw invalidProject(problems);
+    }
+    await snapshot.backend.preflight(generation);
+    const flight = Flight.begin(workspace.history, {
+      environment: environment.name,
+      trigger,
+      plan,
+      stepIds,
+      kickoff: { kept, ...inputs },
+      publishedBy: snapshot.publication?.runId ?? null,
+      requestedAt,
+    });
+    return ownRun(workspace, flight, () => conduct({ ...opened, snapshot, flight, stop, resumed: false }));
+  } catch (error) {
+    stop.abort(error);
+    await opened.close();
+    throw error;
+  }
+}
+
+/** Resolves once the run is validated and recorded. */
+export function startFullRun(snapshot: Snapshot, options: StartOptions = {}): Promise<RunHandle> {
+  return start(snapshot, "full", null, options.requestedAt);
+}
+
+/** `token` is that of the plan that the operator confirmed, or null if they asked to see none. */
+export async function startCascade(
+  snapshot: Snapshot,
+  target: string | null,
+  token: string | null,
+  options: StartOptions = {},
+): Promise<RunHandle> {
+  refuseIfInFlight(snapshot.workspace.history);
+  const plan = await planRerun(snapshot, target);
+  if (token !== null && token !== plan.token) {
+    throw new ProblemError({
+      code: "plan_changed",
+      message: "The project changed after this plan was shown, so nothing was wiped or started.",
+      remedy: "Look at the new plan, and confirm again.",
+    });
+  }
+  if (plan.refusal) throw new ProblemError(plan.refusal);
+  return start(snapshot, "rerun_cascade", plan, options.requestedAt);
+}
+
+/** Refuses unless there is a whole generation to put back. */
+export async function requireRestorable(snapshot: Snapshot): Promise<void> {
+  refuseIfInFlight(snapshot.workspace.history);
+  const { previous } = snapshot;
+  const [lost] = await lostSteps(snapshot, previous?.outputs ?? []);
+  if (previous && !lost) return;
+  throw new ProblemError({
+    code: "nothing_to_restore",
+    message: lost
+      ? `The earlier rows of ${lost} were deleted from data/store.`
+      : "No publish has replaced an earlier CDM, so there is nothing to restore.",
+    remedy: "The CDM is as it was.",
+  });
+}
+
+/** A restore is a publish too, so restoring again undoes it. */
+export async function startRestore(snapshot: Snapshot, options: StartOptions = {}): Promise<RunHandle> {
+  await requireRestorable(snapshot);
+  return start(snapshot, "restore", null, options.requestedAt);
+}

@@ -1,0 +1,111 @@
+import type { CdmDefinition } from "../../shared/model/cdm.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
+import type { StepShape } from "../../shared/model/plan.ts";
+import { type Problem, ProblemError } from "../../shared/model/problem.ts";
+import type { Environment, MapStep, Project } from "../../shared/model/project.ts";
+import { Pantry } from "../inputs/input-resolver.ts";
+import { type Drafts, loadProject } from "../inputs/project/load.ts";
+import { didYouMean } from "../platform/near-match.ts";
+import { faultAt } from "../platform/problems.ts";
+import type { Publication } from "../state/history/history.ts";
+import { type Generation, outputOf, type StepOutput } from "../state/store/output.ts";
+import type { Workspace } from "../state/workspace.ts";
+import type { Backend } from "../targets/backend.ts";
+import { withLastTime } from "./cascade/cascade.ts";
+import { buildGraph, type Graph, shapeOf } from "./cascade/graph.ts";
+import { backendFor } from "./publish/backends.ts";
+import { finishInterruptedPublish } from "./publish/publish.ts";
+
+/** The project's files and one environment's published state, as they were at one moment. */
+export type Snapshot = {
+  workspace: Workspace;
+  project: Project;
+  environment: Environment;
+  cdm: CdmDefinition;
+  backend: Backend;
+  pantry: Pantry;
+  graph: Graph;
+  /** In run order, each joined with what it wrote and read last time. */
+  shapes: StepShape[];
+  steps: Map<string, MapStep>;
+  publication: Publication | null;
+  generation: Generation | null;
+  previous: Generation | null;
+  /** Within a run: its abort, which long reads of files heed. */
+  signal?: AbortSignal;
+};
+
+export function pickEnvironment({ environments }: Project, name: string | undefined): Environment {
+  const environment = environments.find((candidate) => name === undefined || candidate.name === name);
+  if (environment) return environment;
+  const names = environments.map((candidate) => candidate.name);
+  throw new ProblemError({
+    code: "unknown_environment",
+    message: `warren.yaml has no environment '${name}'.${didYouMean(name ?? "", names)}`,
+    remedy: `Choose from ${names.join(", ")}.`,
+  });
+}
+
+function cycleProblem(cycle: string[], steps: Map<string, MapStep>): Problem {
+  const step = steps.get(cycle[0] as string) as MapStep;
+  const message = `Steps look up each other's ids in a cycle: ${[...cycle, step.id].join(" → ")}.`;
+  return faultAt(
+    step.maps[0]?.at ?? { file: step.file, line: 1 },
+    "cycle",
+    message,
+    "Remove one of the lookups, or split a step.",
+  ).problem;
+}
+
+export async function takeSnapshot(
+  workspace: Workspace,
+  environmentName?: string,
+  drafts?: Drafts,
+): Promise<Snapshot> {
+  await finishInterruptedPublish(workspace);
+  const project = await loadProject(workspace.folder, drafts);
+  const environment = pickEnvironment(project, environmentName);
+  const publication = workspace.history.publication(environment.name);
+  const generation = publication?.generation ?? null;
+
+  // A step whose file cannot be read has not been deleted: it stays what it last was.
+  const lastShape = (step: MapStep): StepShape | undefined =>
+    (
+      generation?.outputs.find(
+        ({ stepFile, shape }) => stepFile === step.file && !project.steps.some(({ id }) => id === shape.id),
+      ) ?? outputOf(generation, step.id)
+    )?.shape;
+  const shapes = project.steps.map((step) => (step.broken && lastShape(step)) || shapeOf(step));
+  project.steps = project.steps.map((step, position) => ({ ...step, id: shapes[position]?.id ?? step.id }));
+  const steps = new Map(project.steps.map((step) => [step.id, step]));
+  const graph = buildGraph(shapes);
+  if (graph.cycle) project.problems.unshift(cycleProblem(graph.cycle, steps));
+
+  return {
+    workspace,
+    project,
+    environment,
+    cdm: cdmDefinition(project.cdm),
+    backend: await backendFor(workspace, environment),
+    pantry: new Pantry(project, environment, workspace.digests),
+    graph,
+    shapes: graph.order.map((shape) => withLastTime(shape, outputOf(generation, shape.id)?.shape)),
+    steps,
+    publication,
+    generation,
+    previous: publication?.previous ?? null,
+  };
+}
+
+/** The published outputs of the map steps that still exist, in today's run order. */
+export function heldOutputs({ graph, generation }: Snapshot): StepOutput[] {
+  return graph.order.flatMap(({ id }) => outputOf(generation, id) ?? []);
+}
+
+/** The faults in the project's files that keep a step from running. */
+export function problemsOf({ project, pantry }: Snapshot, step: MapStep): Problem[] {
+  const files = [step.file, ...pantry.ingredientsOf(step.maps).views.map(({ file }) => file)];
+  return project.problems
+    .filter(({ file }) => files.includes(file ?? ""))
+    .map((problem) => ({ ...problem, stepId: step.id }));
+}

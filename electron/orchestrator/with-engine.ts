@@ -1,0 +1,70 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import type { Engine } from "../engine/executor/engine.ts";
+import { Cache } from "../platform/cache.ts";
+import { Database } from "../platform/database.ts";
+import { makePrivateFolder, remove } from "../platform/files.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export type EngineUse = {
+  signal?: AbortSignal;
+  /** Further folders that Warren's own SQL may touch, such as an export's. */
+  folders?: string[];
+  sampleRows?: number;
+};
+
+export type OpenEngine = { engine: Engine; close(): Promise<void> };
+
+/** A DuckDB that can reach the project, its sources and its vocabulary, and nothing else. */
+export async function openEngine(
+  { workspace, project, environment, generation }: Snapshot,
+  use: EngineUse = {},
+): Promise<OpenEngine> {
+  const { paths, digests } = workspace;
+  const { source, vocabulary, timeZone } = environment;
+  const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID()));
+  const [db, { Engine }] = await Promise.all([
+    Database.open({
+      folders: [
+        workspace.folder,
+        paths.data,
+        source,
+        ...(vocabulary ? [vocabulary] : []),
+        ...(use.folders ?? []),
+      ],
+      spillFolder: join(scratchFolder, "spill"),
+      timeZone,
+      signal: use.signal,
+    }),
+    import("../engine/executor/engine.ts"),
+  ]);
+  const engine = new Engine({
+    bench: { db, cache: new Cache(paths.rowCache), digests, scratchFolder, timeZone },
+    project,
+    environment,
+    storeFolder: paths.store,
+    published: generation?.outputs ?? [],
+    vocabularyIndexes: new Cache(paths.vocabularyCache),
+    sampleRows: use.sampleRows,
+  });
+  return {
+    engine,
+    async close() {
+      await db.close();
+      await remove(scratchFolder);
+    },
+  };
+}
+
+export async function withEngine<T>(
+  snapshot: Snapshot,
+  work: (engine: Engine) => Promise<T>,
+  use?: EngineUse,
+): Promise<T> {
+  const { engine, close } = await openEngine(snapshot, use);
+  try {
+    return await work(engine);
+  } finally {
+    await close();
+  }
+}

@@ -1,0 +1,68 @@
+import { join } from "node:path";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
+import type { CheckReport, CheckSamples } from "../../shared/model/check.ts";
+import type { Engine } from "../engine/executor/engine.ts";
+import { checkCdm, sampleChecks } from "../features/quality/check-cdm.ts";
+import { Subject, type Writer } from "../features/quality/subject.ts";
+import { readThresholds } from "../features/quality/thresholds.ts";
+import { vocabularyDigest } from "../inputs/vocabulary/files.ts";
+import type { Snapshot } from "../orchestrator/snapshot.ts";
+import { withEngine } from "../orchestrator/with-engine.ts";
+import { type Generation, partsOf } from "../state/store/output.ts";
+import { nothingPublished } from "./nothing-published.ts";
+
+function writersOf(generation: Generation | null, table: string): Writer[] {
+  return (generation?.outputs ?? []).flatMap((output) => {
+    const step = output.shape.id;
+    const writers = partsOf([output], table).map(({ rows, firstId, lastId, ownIds }): Writer => {
+      return { step, rows, ids: ownIds || firstId === null || lastId === null ? null : [firstId, lastId] };
+    });
+    // A step that wrote no rows is still where to look when the table is empty.
+    return writers.length === 0 && output.shape.writes.includes(table)
+      ? [{ step, rows: 0, ids: null }]
+      : writers;
+  });
+}
+
+function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<T>): Promise<T> {
+  const { backend, environment, generation, workspace, signal } = snapshot;
+  // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
+  const cdm = generation ? cdmDefinition(generation.cdm) : snapshot.cdm;
+  const examine = async (engine: Engine): Promise<T> => {
+    const { bench } = engine;
+    const path = environment.vocabulary;
+    const vocabulary = path
+      ? {
+          digest: await vocabularyDigest(path, bench.digests, signal).catch(() => null),
+          open: () => engine.vocabulary(),
+        }
+      : null;
+    const subject = new Subject(bench, {
+      cdm,
+      file: (table) => backend.publishedFile(table, bench),
+      writers: (table) => writersOf(generation, table),
+      vocabulary,
+    });
+    if (!generation && !(await Promise.all(cdm.tables.map(({ name }) => subject.file(name)))).some(Boolean)) {
+      throw nothingPublished(environment);
+    }
+    const result = await work(subject).finally(() => workspace.digests.save());
+    // An interrupted check would otherwise be reported as one that could not run.
+    signal?.throwIfAborted();
+    return result;
+  };
+  return withEngine(snapshot, examine, { signal });
+}
+
+/** Checks the environment's tables as they are now, unless the snapshot's signal stops it. */
+export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
+  const { project, environment, workspace } = snapshot;
+  const thresholds = readThresholds(project.checks, project.cdm);
+  const memoFile = join(workspace.paths.cache, `checks-${environment.name}.json`);
+  return withSubject(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
+}
+
+/** For each check's id, its first violating rows. */
+export function readSamples(snapshot: Snapshot, ids: string[], limit: number): Promise<CheckSamples[]> {
+  return withSubject(snapshot, (subject) => sampleChecks(subject, ids, limit));
+}

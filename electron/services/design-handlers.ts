@@ -1,0 +1,90 @@
+import type { designContract } from "../../shared/contract/design.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
+import { ProblemError } from "../../shared/model/problem.ts";
+import type { Engine } from "../engine/executor/engine.ts";
+import { countValues, profileInput, rankCodeSystems } from "../features/design/explore.ts";
+import { deleteDesignFile, readDesignFile, saveDesignFile } from "../features/design/files.ts";
+import { cdmGuide } from "../features/design/guide.ts";
+import { keepDraft, listKeptDrafts } from "../features/design/kept-drafts.ts";
+import { outlineOf } from "../features/design/outline.ts";
+import type { Drafts } from "../inputs/project/load.ts";
+import { type Snapshot, takeSnapshot } from "../orchestrator/snapshot.ts";
+import { withEngine } from "../orchestrator/with-engine.ts";
+import type { Handlers } from "./context.ts";
+import { checkDraft, previewDraft, withProbe } from "./design.ts";
+import type { OpenProject } from "./open-project.ts";
+
+const PROFILED_ROWS = 1000;
+const CONCEPTS_SHOWN = 50;
+
+const drafted = ({ workspace, environment }: OpenProject, drafts: Drafts): Promise<Snapshot> =>
+  takeSnapshot(workspace, environment, drafts);
+
+async function withProjectEngine<T>(project: OpenProject, work: (engine: Engine) => Promise<T>): Promise<T> {
+  return withEngine(await project.recentSnapshot(), work, { signal: project.signal });
+}
+
+export const designHandlers: Handlers<typeof designContract> = {
+  getCdmGuide: (_, { session }) => cdmGuide(cdmDefinition(session.project.summary.cdm)),
+
+  async getOutline({ drafts }, { session }) {
+    const { project, environment } = await drafted(session.project, drafts);
+    return outlineOf(project, environment);
+  },
+
+  readDesignFile: ({ file }, { session }) => readDesignFile(session.project.folder, file),
+
+  async saveDesignFile({ file, text, version }, { session, emit }) {
+    const saved = await saveDesignFile(session.project.folder, file, text, version);
+    emit({ type: "files" });
+    return saved;
+  },
+
+  async deleteDesignFile({ file, version }, { session, emit }) {
+    await deleteDesignFile(session.project.folder, file, version);
+    emit({ type: "files" });
+    return null;
+  },
+
+  async keepDraft({ folder, file, draft }, { session: { project } }) {
+    if (folder !== project.folder) {
+      const message = `The last change to ${file} was not kept, since its project has been closed.`;
+      throw new ProblemError({
+        code: "project_closed",
+        message,
+        remedy: "Open it again, and repeat the change.",
+      });
+    }
+    await keepDraft(project.workspace.paths.data, file, draft);
+    return null;
+  },
+
+  listKeptDrafts: (_, { session }) => listKeptDrafts(session.project.workspace.paths.data),
+
+  profileInput: ({ depth, ...probe }, { session: { project } }) =>
+    withProbe(project, probe, (engine, { input }) => profileInput(engine, input, depth === "header"), {
+      signal: project.signal,
+      sampleRows: depth === "whole" ? undefined : PROFILED_ROWS,
+    }),
+
+  countValues: ({ keys, drafts, expression }, { session: { project } }) =>
+    withProbe(project, { keys: { ...keys, columns: { value: expression } }, drafts }, countValues, {
+      signal: project.signal,
+      sampleRows: PROFILED_ROWS,
+    }),
+
+  previewDraft: async ({ file, position, drafts, sampleRows }, { session: { project } }) =>
+    previewDraft(await drafted(project, drafts), file, position, { signal: project.signal, sampleRows }),
+
+  checkDraft: async ({ file, drafts }, { session: { project } }) =>
+    checkDraft(await drafted(project, drafts), file, { signal: project.signal }),
+
+  searchConcepts: (query, { session }) =>
+    withProjectEngine(
+      session.project,
+      async (engine) => (await engine.vocabulary())?.search({ ...query, limit: CONCEPTS_SHOWN }) ?? [],
+    ),
+
+  rankCodeSystems: ({ codes }, { session }) =>
+    withProjectEngine(session.project, (engine) => rankCodeSystems(engine, codes)),
+};

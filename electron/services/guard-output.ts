@@ -1,0 +1,88 @@
+import { stat } from "node:fs/promises";
+import { basename, dirname, extname, join } from "node:path";
+import { ProblemError } from "../../shared/model/problem.ts";
+import { MANIFEST } from "../features/export/destination.ts";
+import { Pantry } from "../inputs/input-resolver.ts";
+import { PROJECT_FILE } from "../inputs/project/project-file.ts";
+import { isDataFile, listSourceFolder } from "../inputs/sources/files.ts";
+import type { Snapshot } from "../orchestrator/snapshot.ts";
+import { ifExists } from "../platform/files.ts";
+import { isWithin, realPlace } from "../platform/paths.ts";
+
+const WEB_PAGE = /\.html?$/i;
+
+const refusal = (path: string, why: string): ProblemError =>
+  new ProblemError({
+    code: "bad_destination",
+    message: `${path} ${why}.`,
+    remedy: "Choose another path. Nothing was changed.",
+  });
+
+/** Another environment's folders may be closed to this user. */
+const realPlaces = (paths: string[]): Promise<string[]> =>
+  Promise.all(paths.map((path) => realPlace(path).catch(() => path)));
+
+/** What the mappings name in any environment, whatever its extension and wherever its links lead. */
+async function filesRead({ project, workspace }: Snapshot): Promise<string[]> {
+  const selections = [
+    ...project.steps.flatMap(({ maps }) => maps),
+    ...project.views.flatMap(({ parts }) => parts),
+  ];
+  const found = project.environments.flatMap((environment) => {
+    const pantry = new Pantry(project, environment, workspace.digests);
+    const { sources, codeMaps } = pantry.ingredientsOf(selections);
+    return [
+      Promise.resolve(codeMaps.map(({ file }) => join(project.folder, file))),
+      pantry.vocabularyPaths(),
+      ...sources.map(async (source) => (await pantry.filesOf(source)).map(({ path }) => path)),
+    ];
+  });
+  // What cannot be listed is still guarded by its folder.
+  return (await Promise.all(found.map((paths) => paths.catch(() => [])))).flat();
+}
+
+/** Whether a data file is there, or a folder of them that is no earlier export. */
+async function holdsData(path: string): Promise<boolean> {
+  const stats = await ifExists(stat(path));
+  if (!stats?.isDirectory()) return stats !== null && isDataFile(path);
+  return !(await ifExists(stat(join(path, MANIFEST)))) && (await listSourceFolder(path)).length > 0;
+}
+
+/** Refuses an output's path where a slip would cost a source, a vocabulary, a code map, a project file or the CDM. */
+export async function guardOutput(snapshot: Snapshot, path: string): Promise<void> {
+  const { project, workspace } = snapshot;
+  const own = (name: string): string => join(workspace.folder, name);
+  const home = await realPlace(workspace.folder);
+  // If the path is a link, both the link and its target count.
+  const places = [await realPlace(path), join(await realPlace(dirname(path)), basename(path))];
+  const liesIn = (folder: string): boolean => places.some((place) => isWithin(place, folder));
+  const covers = (kept: string): boolean => places.some((place) => isWithin(kept, place));
+
+  const kept = await realPlaces([
+    workspace.paths.data,
+    ...[PROJECT_FILE, "steps", "views"].map(own),
+    ...(await filesRead(snapshot)),
+  ]);
+  const inputs = await realPlaces(
+    project.environments.flatMap(({ source, vocabulary }) => (vocabulary ? [source, vocabulary] : source)),
+  );
+  // A folder that holds the project itself has to take new files, and a web page is harmless in any.
+  const closed = WEB_PAGE.test(path) ? [] : inputs.filter((folder) => !isWithin(home, folder));
+  const used = [...kept, ...closed].find(liesIn) ?? [...kept, ...inputs].find(covers);
+  if (used) {
+    throw refusal(
+      path,
+      places.includes(used) ? "is used by the project" : `overlaps ${used}, which the project uses`,
+    );
+  }
+
+  // A step that cannot be read may name any file of the project as its code map.
+  const codeMaps = project.problems.length > 0 ? home : await realPlace(own("code-maps"));
+  if ([...inputs, codeMaps].some(liesIn) && (await holdsData(path)))
+    throw refusal(path, "already holds data, and lies among the project's sources or code maps");
+}
+
+/** A name with another kind of file's ending is more likely a slip than meant. */
+export function requireExtension(path: string, extension: RegExp, example: string): void {
+  if (!extension.test(extname(path))) throw refusal(path, `does not end in ${example}`);
+}

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { NewProject, sessionContract } from "../../shared/contract/session.ts";
+import { ProblemError } from "../../shared/model/problem.ts";
+import type { Handlers } from "./context.ts";
+import { typedPath } from "./typed-path.ts";
+
+function desktopOnly(action: string): never {
+  throw new ProblemError({
+    code: "desktop_only",
+    message: `Only the desktop app can ${action}.`,
+    remedy: "Use the path itself instead.",
+  });
+}
+
+async function create(request: NewProject, folder: string): Promise<unknown> {
+  const projects = await import("../features/templates/create.ts");
+  if (request.kind === "demo") return projects.createDemoProject({ folder, patients: request.patients });
+  const source = typedPath(request.source);
+  if (request.kind === "synthea") {
+    return projects.createSyntheaProject({ folder, source, vocabulary: typedPath(request.vocabulary) });
+  }
+  const vocabulary = request.vocabulary && typedPath(request.vocabulary);
+  return projects.createEmptyProject({ folder, source, vocabulary });
+}
+
+export const sessionHandlers: Handlers<typeof sessionContract> = {
+  getSession: (_, { session }) => session.describe(),
+  openProject: ({ folder }, { session }) => session.open(typedPath(folder)),
+  closeProject: (_, { session }) => session.close(),
+
+  async createProject(request, { session }) {
+    session.refuseWhileRunning();
+    const folder = typedPath(request.folder);
+    await create(request, folder);
+    return session.open(folder);
+  },
+
+  async forgetProject({ folder }, { session }) {
+    await session.settings.update(({ recent }) => ({
+      recent: recent.filter((one) => one.folder !== folder),
+    }));
+    return session.announce();
+  },
+
+  async selectEnvironment({ name }, { session }) {
+    await session.project.selectEnvironment(name);
+    return session.announce();
+  },
+
+  async setTheme({ theme }, { session }) {
+    await session.settings.update(() => ({ theme }));
+    return session.announce();
+  },
+
+  // Not under Documents, which macOS and Windows often copy to a cloud: a project holds patient data.
+  suggestFolder({ name }) {
+    for (let nth = 1; ; nth++) {
+      const folder = join(homedir(), nth === 1 ? name : `${name}-${nth}`);
+      if (!existsSync(folder)) return folder;
+    }
+  },
+
+  pickPath: (request, { host }) => host.pickPath?.(request) ?? desktopOnly("open a file picker"),
+
+  revealFile({ path }, { host, session }) {
+    if (!host.revealFile) return desktopOnly("show a file in its folder");
+    host.revealFile(typedPath(path, session.project.folder));
+    return null;
+  },
+};

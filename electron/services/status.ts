@@ -1,0 +1,100 @@
+import { POST_AUTOMATION, PRE_AUTOMATION } from "../../shared/model/project.ts";
+import type { Run, Status, StepStatus } from "../../shared/model/run.ts";
+import { specDrift } from "../features/rabbit-in-a-hat/drift.ts";
+import { cascadeOf } from "../orchestrator/cascade/cascade.ts";
+import { edgesOf } from "../orchestrator/cascade/graph.ts";
+import { staleReasons } from "../orchestrator/cascade/staleness.ts";
+import { problemsOf, type Snapshot, takeSnapshot } from "../orchestrator/snapshot.ts";
+import { outputOf, rowCount } from "../state/store/output.ts";
+
+type Effective = Pick<StepStatus, "state" | "staged" | "runId" | "stepRun" | "heldRunId">;
+
+/** What the CDM holds for a step, unless it is running or has failed since. */
+function effectiveState(
+  { workspace, environment, publication }: Snapshot,
+  id: string,
+  active: Run | null,
+): Effective {
+  const { history } = workspace;
+  const generation = publication?.generation ?? null;
+  const heldRunId = (id === PRE_AUTOMATION ? generation?.fullRunId : outputOf(generation, id)?.runId) ?? null;
+  const live =
+    active?.environment === environment.name ? active.steps.find((step) => step.id === id) : undefined;
+  if (active && live && live.status !== "skipped") {
+    const staged = live.status === "succeeded";
+    return { state: staged ? "running" : live.status, staged, runId: active.id, stepRun: live, heldRunId };
+  }
+  const [latest] = history.stepRuns(environment.name, id, 1);
+  const since = Math.max(heldRunId ?? 0, publication?.lastRestoreId ?? 0);
+  if (latest && latest.runId > since && (latest.status === "failed" || latest.status === "aborted")) {
+    return { state: latest.status, staged: false, runId: latest.runId, stepRun: latest, heldRunId };
+  }
+  const stepRun = heldRunId === null ? null : history.stepRun(heldRunId, id);
+  return {
+    state: heldRunId === null ? "never_run" : "succeeded",
+    staged: false,
+    runId: heldRunId,
+    stepRun,
+    heldRunId,
+  };
+}
+
+export async function readStatus(snapshot: Snapshot): Promise<Status> {
+  const { workspace, environment, project, graph, generation, pantry } = snapshot;
+  const [stale, drift] = await Promise.all([
+    staleReasons(snapshot),
+    specDrift(workspace.folder, workspace.digests),
+  ]);
+  // A run may have been published while the files were being looked at.
+  const publication = workspace.history.publication(environment.name);
+  if (publication?.runId !== snapshot.publication?.runId) {
+    return readStatus(await takeSnapshot(workspace, environment.name));
+  }
+
+  const activeRun = workspace.history.activeRun();
+  const cascades = new Map<string, string[]>();
+  for (const { id } of graph.order) {
+    if (cascades.has(id)) continue;
+    const members = cascadeOf([id], snapshot.shapes).map((member) => member.id);
+    for (const member of members) cascades.set(member, members);
+  }
+  const steps = [PRE_AUTOMATION, ...graph.order.map(({ id }) => id), POST_AUTOMATION].map(
+    (id): StepStatus => {
+      const step = snapshot.steps.get(id);
+      const output = outputOf(generation, id);
+      const drafted = step ? [id, ...pantry.ingredientsOf(step.maps).views.map((view) => view.id)] : [];
+      const writes = graph.order.find((shape) => shape.id === id)?.writes ?? output?.shape.writes ?? [];
+      return {
+        id,
+        kind: step ? "etl_map" : id === PRE_AUTOMATION ? "pre_automation" : "post_automation",
+        file: step?.file ?? null,
+        description: step?.description ?? null,
+        ...effectiveState(snapshot, id, activeRun),
+        stale: [...new Set([...(stale.get(id) ?? []), ...drafted.flatMap((name) => drift.get(name) ?? [])])],
+        tables: writes.map((name) => ({
+          name,
+          rows: output ? rowCount(output.parts.filter(({ table }) => table === name)) : null,
+        })),
+        cascade: cascades.get(id) ?? [],
+      };
+    },
+  );
+
+  const owned =
+    project.problems.length > 0 ? project.steps.flatMap((step) => problemsOf(snapshot, step)) : [];
+  const unread = project.problems.filter(({ file }) => !owned.some((problem) => problem.file === file));
+  return {
+    environment: environment.name,
+    latestRun: workspace.history.runs({ environment: environment.name, limit: 1 })[0] ?? null,
+    activeRun,
+    steps,
+    edges: edgesOf(graph),
+    problems: [
+      ...owned,
+      ...unread.map((problem) => ({ ...problem, warning: true })),
+      ...snapshot.backend.warnings(),
+    ],
+    publishedRunId: generation?.runId ?? null,
+    restorableRunId: snapshot.previous?.runId ?? null,
+  };
+}

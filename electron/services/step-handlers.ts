@@ -1,0 +1,99 @@
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import type { stepContract } from "../../shared/contract/step.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
+import { ProblemError } from "../../shared/model/problem.ts";
+import type { MapStep } from "../../shared/model/project.ts";
+import { explainStep } from "../engine/executor/validate.ts";
+import { LIMITS } from "../inputs/project/limits.ts";
+import { problemsOf, type Snapshot } from "../orchestrator/snapshot.ts";
+import { withEngine } from "../orchestrator/with-engine.ts";
+import { outputOf, partsOf, rowCount, type StepOutput } from "../state/store/output.ts";
+import type { Handlers } from "./context.ts";
+import { withoutSteps } from "./run-handlers.ts";
+import { outputPage, rejectsPage } from "./stored-pages.ts";
+
+function gone(message: string): never {
+  throw new ProblemError({ code: "unknown_step", message, remedy: "Close this, and open the step again." });
+}
+
+function stepOf({ steps }: Snapshot, id: string): MapStep {
+  return steps.get(id) ?? gone(`There is no step '${id}'.`);
+}
+
+function heldOutput({ generation }: Snapshot, id: string): StepOutput {
+  return outputOf(generation, id) ?? gone(`The CDM holds nothing from '${id}'.`);
+}
+
+/** In the order of the step's maps. */
+function tablesOf(output: StepOutput): string[] {
+  return [...new Set(output.parts.map(({ table }) => table))];
+}
+
+/** A file over the limit is a fault that is shown beside it, so only its start is read. */
+async function projectFileText(path: string): Promise<string> {
+  return text((await open(path)).createReadStream({ end: LIMITS.projectFileBytes }));
+}
+
+export const stepHandlers: Handlers<typeof stepContract> = {
+  async getStepOutput({ stepId }, { session }) {
+    const output = outputOf((await session.project.recentSnapshot()).generation, stepId);
+    if (!output) return null;
+    const tables = tablesOf(output).map((name) => ({ name, rows: rowCount(partsOf([output], name)) }));
+    return { runId: output.runId, ledgers: output.ledgers, tables, rejects: rowCount(output.rejects) };
+  },
+
+  async pageStepOutput({ stepId, table, ...range }, { session }) {
+    const snapshot = await session.project.recentSnapshot();
+    const output = heldOutput(snapshot, stepId);
+    if (!tablesOf(output).includes(table)) gone(`'${stepId}' wrote no table '${table}'.`);
+    const cdm = cdmDefinition(snapshot.generation?.cdm ?? snapshot.project.cdm);
+    return withEngine(snapshot, (engine) => outputPage(engine, cdm, output, table, range));
+  },
+
+  async pageStepRejects({ stepId, ...range }, { session }) {
+    const snapshot = await session.project.recentSnapshot();
+    const output = heldOutput(snapshot, stepId);
+    const rows = await withEngine(snapshot, (engine) => rejectsPage(engine, output, range));
+    return { total: rowCount(output.rejects), rows };
+  },
+
+  async nameConcepts({ ids }, { session: { project } }) {
+    const snapshot = await project.recentSnapshot();
+    if (!snapshot.environment.vocabulary) return {};
+    const concepts = await withEngine(
+      snapshot,
+      async (engine) => (await engine.vocabulary())?.concepts(ids),
+      { signal: project.signal },
+    );
+    return Object.fromEntries(concepts?.map(({ id, name }) => [id, name]) ?? []);
+  },
+
+  async getStepFiles({ stepId }, context) {
+    const snapshot = await context.snapshot();
+    const step = stepOf(snapshot, stepId);
+    const files = [step, ...snapshot.pantry.ingredientsOf(step.maps).views].map(({ file }) => file);
+    return Promise.all(
+      files.map(async (file) => ({ file, text: await projectFileText(join(snapshot.project.folder, file)) })),
+    );
+  },
+
+  async getStepSql({ stepId }, context) {
+    const snapshot = await context.snapshot();
+    const step = stepOf(snapshot, stepId);
+    const [fault] = problemsOf(snapshot, step);
+    if (fault) throw new ProblemError(fault);
+    return withEngine(snapshot, (engine) => explainStep(engine, step), {
+      signal: context.session.project.signal,
+    });
+  },
+
+  listStepRuns({ stepId, limit }, { session: { project } }) {
+    const { history } = project.workspace;
+    return history.stepRuns(project.environment, stepId, limit).flatMap(({ runId, ...step }) => {
+      const run = history.run(runId);
+      return run ? { run: withoutSteps(run), step } : [];
+    });
+  },
+};

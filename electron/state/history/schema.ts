@@ -1,0 +1,93 @@
+import Sqlite from "better-sqlite3";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { errorCode } from "../../platform/files.ts";
+
+/** Each entry takes the file from one format to the next. A released entry never changes. */
+const MIGRATIONS = [
+  `CREATE TABLE pipeline_run (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     environment TEXT NOT NULL,
+     trigger TEXT NOT NULL,
+     status TEXT NOT NULL,
+     target_step_id TEXT,
+     cascade_step_ids_json TEXT,
+     plan_json TEXT,
+     kickoff_json TEXT,
+     abort_requested INTEGER NOT NULL DEFAULT 0,
+     deaths INTEGER NOT NULL DEFAULT 0,
+     problem_json TEXT,
+     started_at TEXT NOT NULL,
+     finished_at TEXT);
+   CREATE UNIQUE INDEX single_flight ON pipeline_run (status) WHERE status = 'running';
+   CREATE INDEX runs_of_environment ON pipeline_run (environment, id);
+   CREATE TABLE step_run (
+     id INTEGER PRIMARY KEY,
+     pipeline_run_id INTEGER NOT NULL REFERENCES pipeline_run,
+     step_id TEXT NOT NULL,
+     status TEXT NOT NULL,
+     failure_reason TEXT,
+     problem_json TEXT,
+     follow_up INTEGER NOT NULL DEFAULT 0,
+     progress REAL NOT NULL DEFAULT 0,
+     ledgers_json TEXT,
+     output_json TEXT,
+     started_at TEXT,
+     finished_at TEXT,
+     UNIQUE (pipeline_run_id, step_id));
+   CREATE INDEX runs_of_step ON step_run (step_id, pipeline_run_id) WHERE status <> 'skipped';
+   CREATE TABLE publication (
+     environment TEXT PRIMARY KEY,
+     pipeline_run_id INTEGER NOT NULL REFERENCES pipeline_run,
+     last_restore_id INTEGER NOT NULL DEFAULT 0,
+     generation_json TEXT NOT NULL,
+     previous_json TEXT);
+   CREATE TABLE publish_journal (
+     pipeline_run_id INTEGER PRIMARY KEY REFERENCES pipeline_run,
+     journal_json TEXT NOT NULL,
+     undo_problem_json TEXT)`,
+];
+
+function migrate(db: Sqlite.Database, path: string): void {
+  const format = (): number => db.pragma("user_version", { simple: true }) as number;
+  if (format() > MIGRATIONS.length) {
+    throw new ProblemError({
+      code: "history_too_new",
+      message: `${path} has history format ${format()}, and this Warren reads up to format ${MIGRATIONS.length}. Nothing was changed.`,
+      remedy: "Update Warren.",
+    });
+  }
+  if (format() === MIGRATIONS.length) return;
+  db.transaction(() => {
+    for (const migration of MIGRATIONS.slice(format())) db.exec(migration);
+    db.pragma(`user_version = ${MIGRATIONS.length}`);
+  }).immediate();
+}
+
+/** Switching to WAL ignores the busy timeout, so processes that create the file together take turns here. */
+async function useWriteAheadLog(db: Sqlite.Database): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      db.pragma("journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (errorCode(error) !== "SQLITE_BUSY" || tries === 500) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+  }
+}
+
+export async function openHistoryFile(path: string): Promise<Sqlite.Database> {
+  const db = new Sqlite(path, { timeout: 20_000 });
+  try {
+    migrate(db, path);
+    await useWriteAheadLog(db);
+    db.pragma("synchronous = NORMAL");
+    return db;
+  } catch (error) {
+    db.close();
+    // With no room even for its shared-memory file, SQLite says only "disk I/O error".
+    if (errorCode(error) === "SQLITE_IOERR_SHMSIZE")
+      throw Object.assign(new Error(`no room to open ${path}`), { code: "SQLITE_FULL" });
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import type { StepShape } from "../../../shared/model/plan.ts";
+import type { Fingerprint } from "../../inputs/input-resolver.ts";
+import { digestOf } from "../../platform/digest.ts";
+import { contentOf, indexesOf, nextId, partsOf, type StepOutput } from "./output.ts";
+
+/** The tables whose dates bound an observation period. */
+export const EVENT_TABLES = [
+  "visit_occurrence",
+  "visit_detail",
+  "condition_occurrence",
+  "drug_exposure",
+  "procedure_occurrence",
+  "device_exposure",
+  "measurement",
+  "observation",
+  "specimen",
+  "note",
+  "episode",
+  "death",
+];
+
+export const DERIVED_TABLES = ["observation_period", "condition_era", "drug_era"] as const;
+export const FILLED = { table: "visit_occurrence", column: "preceding_visit_occurrence_id" };
+
+/** The derived tables and the filled column that steps map themselves, and post-automation leaves alone. */
+export function mappedBySteps(outputs: StepOutput[]): string[] {
+  const mapsColumn = outputs
+    .flatMap(({ parts }) => parts)
+    .some(
+      (part) =>
+        part.table === FILLED.table &&
+        (part.columns.includes(FILLED.column) || FILLED.column in part.constants),
+    );
+  return [
+    ...DERIVED_TABLES.filter((table) => outputs.some(({ shape }) => shape.writes.includes(table))),
+    ...(mapsColumn ? [FILLED.column] : []),
+  ];
+}
+
+/** Splits a fingerprint's key into its kind and its name. */
+export function splitKey(key: string): [string, string] {
+  const [kind = "", ...name] = key.split(":");
+  return [kind, name.join(":")];
+}
+
+function observe(key: string, earlier: StepOutput[]): string {
+  const [kind, name] = splitKey(key);
+  if (kind === "index") return contentOf(indexesOf(earlier, name));
+  if (kind === "sequence") return String(nextId(earlier, name));
+  if (kind === "mapped") return digestOf(mappedBySteps(earlier));
+  return contentOf(partsOf(earlier, name));
+}
+
+const observeAll = (keys: string[], earlier: StepOutput[]): Fingerprint =>
+  Object.fromEntries(keys.map((key) => [key, observe(key, earlier)]));
+
+/** What a step takes from the steps before it in the run order. */
+export function consumedBy(step: StepShape, earlier: StepOutput[]): Fingerprint {
+  const keys = [
+    // Storing a key reads the index too, to see that no earlier step holds it.
+    ...[...step.looksUp, ...step.stores].map((table) => `index:${table}`),
+    ...step.sequences.map((sequence) => `sequence:${sequence}`),
+    ...step.writes.map((table) => `before:${table}`),
+  ];
+  return observeAll(keys, earlier);
+}
+
+export function consumedByPostAutomation(outputs: StepOutput[]): Fingerprint {
+  return observeAll(["mapped", ...["person", ...EVENT_TABLES].map((table) => `table:${table}`)], outputs);
+}
+
+/** The things that an output recorded as consumed, and that `earlier` no longer gives it. */
+export function outdatedKeys(output: StepOutput, earlier: StepOutput[]): string[] {
+  return Object.keys(output.consumed).filter((key) => output.consumed[key] !== observe(key, earlier));
+}

@@ -1,0 +1,33 @@
+import type { CdmField } from "../../../shared/model/cdm.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+
+function cell({ name, type }: CdmField): string {
+  const value = identifier(name);
+  if (type !== "text") return value;
+  const special = [...'",\r\n'].map((character) => `contains(${value}, ${literal(character)})`).join(" OR ");
+  return `CASE WHEN ${special} THEN '"' || replace(${value}, '"', '""') || '"' ELSE ${value} END`;
+}
+
+/**
+ * Writes a query's rows as RFC 4180. Each line is put together in SQL, which is over twice as fast as DuckDB's
+ * own writer: a repeated value is formatted once, and fields that never vary are one piece of text.
+ */
+export function copyAsCsv(
+  query: string,
+  fields: CdmField[],
+  constantOf: (field: CdmField) => string | null,
+  path: string,
+): string {
+  const pieces: string[] = [];
+  let fixed = "";
+  for (const [position, field] of fields.entries()) {
+    const constant = constantOf(field);
+    fixed += `${position > 0 ? "," : ""}${constant ?? ""}`;
+    if (constant !== null) continue;
+    pieces.push(literal(fixed), cell(field));
+    fixed = "";
+  }
+  const header = identifier(fields.map(({ name }) => name).join());
+  return `COPY (SELECT concat(${[...pieces, literal(fixed)].join(", ")}) AS ${header} FROM (${query}))
+    TO ${literal(path)} (FORMAT csv, HEADER true, QUOTE '', ESCAPE '', NEW_LINE '\\n', USE_TMP_FILE false)`;
+}

@@ -1,0 +1,102 @@
+import type { CdmVersion } from "../../../shared/model/cdm.ts";
+import type { StepShape } from "../../../shared/model/plan.ts";
+import type { MapLedger } from "../../../shared/model/run.ts";
+import type { Fingerprint } from "../../inputs/input-resolver.ts";
+import { digestOf } from "../../platform/digest.ts";
+
+/** A Parquet file in the store. `file` is relative to the store, with forward slashes. */
+export type Stored = {
+  table: string;
+  file: string;
+  rows: number;
+  digest: string;
+  /** For an index map: the fields beside its key and id. */
+  carries?: string[];
+  /** Names all that the file holds together with its signature, so that a later run can copy it rather than write it. */
+  seal?: string;
+};
+
+/** The rows that one map wrote, with `_file` and `_row` for where each came from. */
+export type Part = Stored & {
+  /** The fields in the file. */
+  columns: string[];
+  /** Fields with one value throughout, which the file leaves out. */
+  constants: Record<string, number>;
+  /** The range of its ids; null without rows or without a key. */
+  firstId: number | null;
+  lastId: number | null;
+  /** The ids came from the mapping, so they are in no order. */
+  ownIds: boolean;
+};
+
+/** One column that post-automation lays over a table's rows, by their key. */
+export type Fill = Stored & { column: string };
+
+/** All that one run of a step made, and all that it was made from. It never changes. */
+export type StepOutput = {
+  shape: StepShape;
+  runId: number;
+  /** The step's file, by which it is still known when that file cannot be read. */
+  stepFile: string | null;
+  /** Its folder in the store. */
+  folder: string;
+  madeFrom: Fingerprint;
+  consumed: Fingerprint;
+  parts: Part[];
+  fills: Fill[];
+  /** Files of (key, id). */
+  indexes: Stored[];
+  /** Files of (_file, _row, line, column, value, reason). `_row` is null for a line that is no row. */
+  rejects: Stored[];
+  /** The next id of each sequence that it drew on. */
+  sequences: Record<string, number>;
+  ledgers: MapLedger[];
+  /** For post-automation: what each of its files was derived from, by the file's name. */
+  bases?: Record<string, string>;
+};
+
+/** `content` says which rows a published thing should hold, and `digest` what its bytes were. */
+export type Published = { content: string; digest: string };
+
+/** What one publish put in place. */
+export type Generation = {
+  runId: number;
+  /** The full run that it descends from, in which pre-automation last ran. */
+  fullRunId: number;
+  cdm: CdmVersion;
+  /** In run order; post-automation's is last. */
+  outputs: StepOutput[];
+  /** The backend that it went to. */
+  location: string;
+  tables: Record<string, Published>;
+  /** Index maps and sequences, by path under data/. */
+  files: Record<string, Published>;
+};
+
+export function outputOf(generation: Generation | null, stepId: string): StepOutput | undefined {
+  return generation?.outputs.find(({ shape }) => shape.id === stepId);
+}
+
+const forTable = <T extends Stored>(stored: T[], table: string): T[] =>
+  stored.filter((entry) => entry.table === table && entry.rows > 0);
+
+export const partsOf = (outputs: StepOutput[], table: string): Part[] =>
+  outputs.flatMap((output) => forTable(output.parts, table));
+
+export const fillsOf = (outputs: StepOutput[], table: string): Fill[] =>
+  outputs.flatMap((output) => forTable(output.fills, table));
+
+export const indexesOf = (outputs: StepOutput[], table: string): Stored[] =>
+  outputs.flatMap((output) => forTable(output.indexes, table));
+
+export const rowCount = (stored: Stored[]): number => stored.reduce((sum, { rows }) => sum + rows, 0);
+
+/** Names the rows, whichever steps wrote them. */
+export const contentOf = (stored: Stored[]): string => digestOf(stored.map(({ digest }) => digest));
+
+export function nextId(outputs: StepOutput[], sequence: string): number {
+  return Math.max(
+    1,
+    ...outputs.map(({ sequences }) => (Object.hasOwn(sequences, sequence) && sequences[sequence]) || 1),
+  );
+}

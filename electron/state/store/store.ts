@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
+import { cdmTable, SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
+import { identifier, parquet, readPath } from "../../platform/sql.ts";
+import { copyAsCsv } from "./csv-lines.ts";
+import { fillsOf, type Part, partsOf, type StepOutput, type Stored } from "./output.ts";
+
+/** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
+export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
+
+export const CSV = "FORMAT csv, HEADER true, NEW_LINE '\\n', USE_TMP_FILE false";
+
+/** The folder of every step's stored output, and SQL for reading it back. */
+export class Store {
+  readonly folder: string;
+  readonly #cdm: CdmDefinition;
+
+  constructor(folder: string, cdm: CdmDefinition) {
+    this.folder = folder;
+    this.#cdm = cdm;
+  }
+
+  path(file: string): string {
+    return join(this.folder, ...file.split("/"));
+  }
+
+  /** Each of a table's fields as an expression over a part's file, or over anything with its columns. */
+  fieldsOf(part: Pick<Part, "table" | "columns" | "constants">): [name: string, sql: string][] {
+    return cdmTable(this.#cdm, part.table).fields.map(({ name, type }) => [
+      name,
+      part.columns.includes(name)
+        ? identifier(name)
+        : `(${part.constants[name] ?? "NULL"})::${SQL_TYPES[type]}`,
+    ]);
+  }
+
+  /** A part as a relation of all its table's fields, then `_file` and `_row`. */
+  partRows(part: Part): string {
+    const fields = this.fieldsOf(part).map(([name, sql]) => `${sql} AS ${identifier(name)}`);
+    return `(SELECT ${fields.join(", ")}, _file, _row FROM ${parquet(this.path(part.file))})`;
+  }
+
+  /** The same for several parts of a table, one after another. */
+  rowsOf(table: string, parts: Part[]): string {
+    if (parts.length > 0)
+      return `(${parts.map((part) => `FROM ${this.partRows(part)}`).join(" UNION ALL ")})`;
+    const fields = this.fieldsOf({ table, columns: [], constants: {} }).map(
+      ([name, sql]) => `${sql} AS ${identifier(name)}`,
+    );
+    return `(SELECT ${fields.join(", ")}, NULL::VARCHAR AS _file, NULL::BIGINT AS _row WHERE false)`;
+  }
+
+  /**
+   * A table as the CDM holds it: a SELECT of its fields, filled in and in order.
+   * `parts` narrows it to some writers' rows, and `origins` adds `_file` and `_row`.
+   */
+  tableQuery(
+    outputs: StepOutput[],
+    table: string,
+    { parts = partsOf(outputs, table), origins = false } = {},
+  ): string {
+    const { fields, primaryKey } = cdmTable(this.#cdm, table);
+    const key = identifier(primaryKey ?? "");
+    const fills = fillsOf(outputs, table);
+    const selected = fields.map(({ name }) => {
+      const fill = fills.findIndex(({ column }) => column === name);
+      return `${fill < 0 ? "stored" : `fill_${fill}`}.${identifier(name)}`;
+    });
+    const joins = fills.map(
+      ({ file }, position) => ` LEFT JOIN ${parquet(this.path(file))} AS fill_${position} USING (${key})`,
+    );
+    const order = fills.length > 0 || parts.some(({ ownIds }) => ownIds) ? ` ORDER BY ${key}` : "";
+    return `SELECT ${selected.join(", ")}${origins ? ", _file, _row" : ""} FROM ${this.rowsOf(table, parts)} AS stored${joins.join("")}${order}`;
+  }
+
+  copyTable(outputs: StepOutput[], table: string, path: string, parts?: Part[]): string {
+    const { fields } = cdmTable(this.#cdm, table);
+    const shown = parts ?? partsOf(outputs, table);
+    const filled = fillsOf(outputs, table).map(({ column }) => column);
+    const constantOf = ({ name }: CdmField): string | null => {
+      const values = new Set(
+        shown.map((part) => (part.columns.includes(name) ? null : String(part.constants[name] ?? ""))),
+      );
+      return values.size === 1 && !filled.includes(name) ? ([...values][0] ?? null) : null;
+    };
+    return copyAsCsv(this.tableQuery(outputs, table, { parts: shown }), fields, constantOf, path);
+  }
+
+  /** Index maps as one relation of (key, id). */
+  index(indexes: Stored[]): string {
+    return this.#files(indexes) ?? "(SELECT NULL::VARCHAR AS key, NULL::INTEGER AS id WHERE false)";
+  }
+
+  /** Rejects as one relation of (_file, _row, line, column, value, reason), or null if there are none. */
+  rejects(rejects: Stored[]): string | null {
+    return this.#files(rejects);
+  }
+
+  #files(stored: Stored[]): string | null {
+    const paths = stored.filter(({ rows }) => rows > 0).map(({ file }) => readPath(this.path(file)));
+    return paths.length > 0
+      ? `read_parquet([${paths}], hive_partitioning = false, union_by_name = true)`
+      : null;
+  }
+}
+
+/** An aggregate that names a set of rows, in any order. Callers hash a row's id or place with it. */
+export function digestSql(values: string[]): string {
+  // Hashed twice, because one hash merely XORs its last value in.
+  return `count(*) || '-' || coalesce(sum(hash(hash(${values.join(", ")}))), 0)`;
+}

@@ -1,0 +1,112 @@
+import type { CdmDefinition } from "../../shared/model/cdm.ts";
+import type { Problem } from "../../shared/model/problem.ts";
+import type { Vocabulary } from "../inputs/vocabulary/vocabulary.ts";
+import type { FileDigests } from "../platform/file-digests.ts";
+import type { Workbench } from "../platform/query-context.ts";
+import type { Generation, Part, StepOutput } from "../state/store/output.ts";
+
+/** Each completes "the table was …". */
+export type Alteration =
+  "edited" | "deleted" | "not loaded from this vocabulary" | "taken over by another project or environment";
+
+/** The rows that one map wrote to a table. */
+export type Stretch = Pick<Part, "digest" | "firstId" | "lastId">;
+
+/** What a table holds. Two stretches with one digest are the same rows only under the same `basis`. */
+export type TableContent = { content: string; rows: number; basis: string; stretches: Stretch[] };
+
+/** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
+export type TableLoad = {
+  whole: boolean;
+  pivot: number | null;
+  /** A CSV under the run's staging folder. */
+  file: string | null;
+  rows: number;
+  result: TableContent;
+};
+
+/** What a publish does to a database. It applies only at `place`, on top of the publish that it `follows`. */
+export type DatabaseLoad = {
+  id: string;
+  place: string;
+  follows: string | null;
+  tables: Record<string, TableLoad>;
+};
+
+/** All that a publish will do. Once it is in the history, any process can finish the job. */
+export type Journal = {
+  environment: string;
+  generation: Generation;
+  /** Paths under data/: staged files to put in place, with their digests, and files to take away. */
+  files: Record<string, string>;
+  removals: string[];
+  /** For a backend that does not keep tables as files. */
+  load?: DatabaseLoad;
+};
+
+/** What a run lends to a loader. */
+export type Staging = {
+  cdm: CdmDefinition;
+  signal: AbortSignal;
+  vocabulary(): Promise<Vocabulary | null>;
+  /** A SELECT of some writers' rows, as the CDM holds them. */
+  query(outputs: StepOutput[], table: string, parts: Part[]): string;
+  /** Writes a query's rows as the table's CSV in the staging folder. */
+  render(table: string, query: string): Promise<{ file: string; rows: number }>;
+};
+
+/** Works out, table by table, what a database must be sent. */
+export type Loader = {
+  /** `repair` asks for the table even if only edits by hand set it apart from `content`. */
+  stage(table: string, outputs: StepOutput[], content: string, repair: boolean): Promise<void>;
+  /** `wholePipeline` is false for one step's cascade, and for a restore. */
+  finish(wholePipeline: boolean): Promise<DatabaseLoad>;
+};
+
+export type CommitOptions = {
+  /** Drops the publish, unless the backend may already have taken it. */
+  signal: AbortSignal;
+  /** How long to wait for a server to answer at all. */
+  withinMs?: number;
+};
+
+/** The backend has neither taken nor refused the publish, as far as it knows. The journal stays, for `resume` to settle. */
+export class PublishInDoubt extends Error {}
+
+/** Where an environment's CDM lives. The engine, the mappings and the store are the same for all. */
+export type Backend = {
+  /** Tells one place from another, so that a change of backend publishes everything again. */
+  location: string;
+  /** The place in words, for the confirm dialog. */
+  destination: string;
+  /** Where a table is published under data/, or null if not as a file. */
+  fileOf(table: string): string | null;
+  /** Fails before a run does any work, if it could not publish. */
+  preflight(generation: Generation | null): Promise<void>;
+  /** The tables that no longer hold what the generation published. */
+  alterations(generation: Generation): Promise<Map<string, Alteration>>;
+  /** Why the last `alterations` may have missed some. */
+  warnings(): Problem[];
+  /** Only for a backend whose tables are not files. */
+  loader?(staging: Staging): Loader;
+  /** Takes `journal.load` all or nothing, after the files have moved. It may be called again after a crash. */
+  commit(journal: Journal, stagingFolder: string, options: CommitOptions): Promise<void>;
+  /** A CSV of the table as it is now, or null if the table is not there. */
+  publishedFile(table: string, bench: Workbench): Promise<string | null>;
+};
+
+/** Which of some files, given as [name, path, digest], are not as they were. */
+export async function alteredFiles(
+  digests: FileDigests,
+  files: [string, string, string][],
+): Promise<Map<string, Alteration>> {
+  const altered = new Map<string, Alteration>();
+  await Promise.all(
+    files.map(async ([name, path, digest]) => {
+      // Whatever cannot be read as a file is not what was published.
+      const found = await digests.of(path).catch(() => "unreadable");
+      if (found !== digest) altered.set(name, found === null ? "deleted" : "edited");
+    }),
+  );
+  return altered;
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import { type FileDigests, fileSignature } from "../../platform/file-digests.ts";
+import { alteredFiles, type Backend } from "../backend.ts";
+
+export const csvFileOf = (environment: string, table: string): string =>
+  `csv_cdm/${environment}/${table}.csv`;
+
+/** Tables are files like any other that a run publishes, so there is little left for this to do. */
+export function csvBackend(dataFolder: string, environment: string, digests: FileDigests): Backend {
+  const pathOf = (table: string): string => join(dataFolder, csvFileOf(environment, table));
+  return {
+    location: "csv",
+    destination: join(dataFolder, "csv_cdm", environment),
+    fileOf: (table) => csvFileOf(environment, table),
+    preflight: async () => {},
+    alterations: ({ tables }) =>
+      alteredFiles(
+        digests,
+        Object.entries(tables).map(([table, { digest }]) => [table, pathOf(table), digest]),
+      ),
+    warnings: () => [],
+    commit: async () => {},
+    publishedFile: async (table) => ((await fileSignature(pathOf(table))) ? pathOf(table) : null),
+  };
+}

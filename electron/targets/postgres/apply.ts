@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
+import { identifier } from "../../platform/sql.ts";
+import type { DatabaseLoad, TableLoad } from "../backend.ts";
+import { foreignKeysOf, type Relation, readRelations } from "./catalog.ts";
+import { createTableSql, indexSql, reshape, retire } from "./ddl.ts";
+import { type Owner, prepareSchema, readSchema, type SchemaState, watchSql, writeMarker } from "./marker.ts";
+import { foreignRowsProblem, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
+import { postgresProblem } from "./problems.ts";
+import type { Session } from "./session.ts";
+
+export type Delivery = { load: DatabaseLoad; cdm: CdmDefinition; owner: Owner; folder: string };
+
+const TUNING = `
+  SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+  SELECT set_config('maintenance_work_mem', '256MB', true) WHERE pg_size_bytes(current_setting('maintenance_work_mem')) < 2 ^ 28`;
+
+const changedMeanwhile = (session: Session, what: string): Error =>
+  postgresProblem(
+    "changed",
+    `In ${session.place}, ${what} while the run was in progress.`,
+    "Start the run again.",
+  );
+
+/** Locks the tables that the load replaces against other writers, though not readers, and makes sure that it may. */
+async function claim(session: Session, before: SchemaState, { load, owner }: Delivery) {
+  const refusal = otherOwnerProblem(session, before, owner);
+  if (refusal) throw refusal;
+  if ((before.marker?.publishId ?? null) !== load.follows)
+    throw changedMeanwhile(session, "the CDM was replaced");
+  const replaced = Object.entries(load.tables)
+    .filter(([table, { result }]) => !SHARED_TABLES.has(table) || result.rows > 0 || before.held(table)?.rows)
+    .map(([table]) => table)
+    .filter((table) => before.relations.has(table))
+    .sort();
+  if (replaced.length > 0)
+    await session.run(
+      `LOCK TABLE ${replaced.map((table) => session.qualified(table))} IN SHARE ROW EXCLUSIVE MODE`,
+    );
+
+  const state = await readSchema(session);
+  const edited = Object.keys(load.tables).find(
+    (table) => !load.tables[table]?.whole && !state.isIntact(table),
+  );
+  if (edited) throw changedMeanwhile(session, `${edited} was edited`);
+  const foreign = await foreignRowsProblem(session, state, replaced);
+  if (foreign) throw foreign;
+  return { state, replaced };
+}
+
+async function loadTable(
+  session: Session,
+  table: CdmTable,
+  { file, rows, pivot, whole }: TableLoad,
+  relation: Relation | undefined,
+  folder: string,
+): Promise<void> {
+  const name = session.qualified(table.name);
+  if (relation && whole) {
+    // Not TRUNCATE, after which a reader in mid-transaction would find the table empty.
+    await session.run(`DELETE FROM ${name}`);
+    await reshape(session, table, relation);
+  } else if (pivot !== null) {
+    await session.run(`DELETE FROM ${name} WHERE ${identifier(table.primaryKey ?? "")} >= ${pivot}`);
+  }
+  if (!file) return;
+  // FREEZE shows a new table's rows even to a transaction that began before the table did.
+  const taken = await session.copyIn(
+    `COPY ${name} (${table.fields.map((field) => identifier(field.name))})
+     FROM STDIN (FORMAT csv, HEADER true, ENCODING 'UTF8', FREEZE ${!relation})`,
+    join(folder, file),
+  );
+  if (taken === rows) return;
+  throw postgresProblem(
+    "rows_lost",
+    `In ${session.place}, ${table.name} took ${taken} of its ${rows} rows.`,
+    "If a trigger on the table drops rows, remove it. Then start the run again.",
+  );
+}
+
+/** Does all of a load in the session's transaction, short of committing it. */
+export async function applyLoad(session: Session, before: SchemaState, delivery: Delivery): Promise<void> {
+  const { load, cdm, owner, folder } = delivery;
+  const { state, replaced } = await claim(session, before, delivery);
+  await session.run(TUNING);
+  await prepareSchema(session, state);
+  // Left in place they would refuse the DELETE, or carry it into the users' own tables.
+  const foreignKeys = await foreignKeysOf(session, replaced);
+  await session.run(...foreignKeys.map(({ drop }) => drop));
+
+  const all = [...cdm.tables, ...cdm.vocabularyTables];
+  const isNew = ({ name }: CdmTable): boolean =>
+    !state.relations.has(name) && (name in load.tables || (!state.held(name) && SHARED_TABLES.has(name)));
+  const created = all.filter(isNew);
+  const touched = all.filter((table) => isNew(table) || replaced.includes(table.name));
+  await session.run(...created.map((table) => createTableSql(session, table)));
+  for (const table of touched) {
+    const rows = load.tables[table.name];
+    const relation = state.relations.get(table.name);
+    if (rows) await loadTable(session, table, rows, relation, folder);
+    await session.run(
+      ...indexSql(session, table, relation),
+      ...(rows ? watchSql(session, table.name, relation) : []),
+      ...(rows?.file ? [`ANALYZE ${session.qualified(table.name)}`] : []),
+    );
+  }
+
+  const tables = { ...state.marker?.tables };
+  for (const name of Object.keys(tables).filter((name) => !all.some((table) => table.name === name))) {
+    if (state.isIntact(name)) await retire(session, name);
+    delete tables[name];
+  }
+  await session.run(...foreignKeys.map(({ add }) => add));
+  const relations = await readRelations(session);
+  for (const [name, { result }] of Object.entries(load.tables))
+    tables[name] = { ...result, seal: relations.get(name)?.seal ?? "" };
+  await writeMarker(session, { ...owner, publishId: load.id, tables });
+}

@@ -1,0 +1,163 @@
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { DatabaseSurvey } from "../../../shared/model/database.ts";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { Environment, Project } from "../../../shared/model/project.ts";
+import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
+import { remember } from "../../platform/concurrency.ts";
+import type { FileDigests } from "../../platform/file-digests.ts";
+import { toProblem } from "../../platform/problems.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { type Generation, partsOf } from "../../state/store/output.ts";
+import type { Alteration, Backend, DatabaseLoad } from "../backend.ts";
+import { commitLoad } from "./commit.ts";
+import { dumpTables } from "./dump.ts";
+import { postgresLoader } from "./loader.ts";
+import { type Owner, readSchema, type SchemaState } from "./marker.ts";
+import { adopt, isOurs, projectIdOf, SHARED_TABLES } from "./ownership.ts";
+import { placeOf, withSession } from "./session.ts";
+import { readSettings } from "./settings.ts";
+import { survey } from "./survey.ts";
+import { dueVocabulary } from "./vocabulary.ts";
+
+export type PostgresBackend = Backend & {
+  /** Logs in and looks, changing nothing. */
+  survey(): Promise<DatabaseSurvey>;
+  adopt(): Promise<void>;
+};
+
+export type PostgresOptions = {
+  project: Project;
+  environment: Environment & { backend: "postgres" };
+  dataFolder: string;
+  digests: FileDigests;
+  /** What the environment last published, if anything. */
+  published(): Generation | null;
+};
+
+const GLANCE_MS = 3000;
+const QUIET_MS = 30_000;
+
+/** The app asks for the status often. It should neither wait on a dead server each time, nor repeat a refused login. */
+const lastFailures = new Map<string, { at: number; problem: Problem }>();
+
+function alterationOf(state: SchemaState, table: string, content: string, rows: number): Alteration | null {
+  if (!state.relations.has(table)) return "deleted";
+  if (rows === 0 && SHARED_TABLES.has(table)) return null;
+  return state.isIntact(table) && state.held(table)?.content === content ? null : "edited";
+}
+
+export async function postgresBackend(options: PostgresOptions): Promise<PostgresBackend> {
+  const { project, environment, dataFolder, digests } = options;
+  const { schema, loadVocabulary } = environment;
+  const cdm = cdmDefinition(project.cdm);
+  // Faulty settings are reported by whatever connects. The project can be opened and edited meanwhile.
+  const destination = await readSettings().then(
+    (settings) => placeOf(settings, schema),
+    () => `schema '${schema}' of a PostgreSQL database`,
+  );
+  const owner = async (): Promise<Owner> => ({
+    projectId: await projectIdOf(dataFolder),
+    projectName: project.name,
+    environment: environment.name,
+  });
+  const dumps = new Map<Workbench, Promise<Map<string, string>>>();
+  let warnings: Problem[] = [];
+
+  /** The digest of the vocabulary to load. One that cannot be read is reported by the run that needs it. */
+  const wantedVocabulary = async (): Promise<string | null> =>
+    loadVocabulary && environment.vocabulary
+      ? vocabularyDigest(environment.vocabulary, digests).catch(() => null)
+      : null;
+
+  async function look(): Promise<DatabaseSurvey> {
+    const [who, digest] = [await owner(), await wantedVocabulary()];
+    const found = await withSession(schema, { access: "read" }, (session) =>
+      survey(session, who, cdm, digest),
+    );
+    lastFailures.delete(destination);
+    return found;
+  }
+
+  async function glance(): Promise<{ state: SchemaState; due: Map<string, Alteration> } | null> {
+    const digest = await wantedVocabulary();
+    let failure = lastFailures.get(destination);
+    if (!failure || Date.now() - failure.at > QUIET_MS) {
+      try {
+        warnings = [];
+        return await withSession(schema, { access: "read", withinMs: GLANCE_MS }, async (session) => {
+          const state = await readSchema(session);
+          return { state, due: await dueVocabulary(session, state, cdm, digest) };
+        });
+      } catch (error) {
+        failure = { at: Date.now(), problem: toProblem(error) };
+        lastFailures.set(destination, failure);
+      }
+    }
+    const message = `Whether the database still holds what was published is not known. ${failure.problem.message}`;
+    warnings = [{ ...failure.problem, message, warning: true }];
+    return null;
+  }
+
+  return {
+    location: `postgres:${schema}`,
+    destination,
+    fileOf: () => null,
+    warnings: () => warnings,
+    survey: look,
+
+    async preflight() {
+      if (loadVocabulary && (await wantedVocabulary()) === null) {
+        throw new ProblemError({
+          code: "bad_vocabulary",
+          message: `The environment '${environment.name}' has load_vocabulary, but no vocabulary that can be read.`,
+          remedy: "In warren.yaml, point its vocabulary at an Athena download, or leave load_vocabulary out.",
+        });
+      }
+      const { problem, schemaState } = await look();
+      // Others' rows in our own schema are refused by the publish, if it would replace them.
+      const mayPass = problem?.code === "postgres_not_ours" && schemaState === "ours";
+      if (problem && !mayPass) throw new ProblemError(problem);
+    },
+
+    async alterations({ tables, outputs }) {
+      const seen = await glance();
+      if (!seen) return new Map();
+      const { state, due } = seen;
+      const ours = isOurs(state, await owner());
+      const found = Object.entries(tables).map(([table, { content }]): [string, Alteration | null] => [
+        table,
+        state.marker && !ours
+          ? "taken over by another project or environment"
+          : alterationOf(state, table, content, partsOf(outputs, table).length),
+      ]);
+      // One table speaks for the vocabulary.
+      const all = [...found, ...[...due].slice(0, 1)];
+      return new Map(all.filter((entry): entry is [string, Alteration] => entry[1] !== null));
+    },
+
+    loader: (staging) => postgresLoader({ schema, owner, wantedVocabulary }, staging),
+
+    async commit({ load, generation }, folder, commitOptions) {
+      const delivery = {
+        load: load as DatabaseLoad,
+        cdm: cdmDefinition(generation.cdm),
+        owner: await owner(),
+        folder,
+      };
+      await commitLoad(schema, delivery, commitOptions);
+      lastFailures.delete(destination);
+    },
+
+    async publishedFile(table, bench) {
+      const version = options.published()?.cdm ?? project.cdm;
+      return (await remember(dumps, bench, () => dumpTables(schema, version, bench))).get(table) ?? null;
+    },
+
+    async adopt() {
+      const tables = [...cdm.tables, ...(loadVocabulary ? cdm.vocabularyTables : [])].map(({ name }) => name);
+      await withSession(schema, { access: "write" }, async (session) =>
+        adopt(session, await owner(), tables),
+      );
+    },
+  };
+}

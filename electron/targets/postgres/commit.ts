@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { fileSignature } from "../../platform/file-digests.ts";
+import { flushFolder, remove, writeWhole } from "../../platform/files.ts";
+import { toProblem } from "../../platform/problems.ts";
+import { type CommitOptions, PublishInDoubt } from "../backend.ts";
+import { applyLoad, type Delivery } from "./apply.ts";
+import { lockHolders } from "./catalog.ts";
+import { lockSchema, readSchema } from "./marker.ts";
+import { isProblem, postgresProblem } from "./problems.ts";
+import { placeOf, type Session, withSession } from "./session.ts";
+import { readSettings } from "./settings.ts";
+
+/** In the run's staging folder from just before COMMIT is sent: without it, the server cannot have the publish. */
+const COMMIT_SENT = "commit-sent";
+
+/** `unseen` until the marker has been read, `absent` once it shows that the server lacks the publish. */
+type Stage = "unseen" | "absent" | "sent";
+
+/** Adds who is in the way to the report of a lock that was held too long. */
+async function namingHolders(session: Session, error: unknown): Promise<never> {
+  if (!isProblem(error, "locked")) throw error;
+  const { problem } = error as ProblemError;
+  const holders = await session
+    .run("ROLLBACK")
+    .then(() => lockHolders(session))
+    .catch(() => []);
+  const held = holders.length > 0 ? ` Locks are held by ${holders.slice(0, 5).join("; ")}.` : "";
+  throw new ProblemError({ ...problem, message: problem.message + held });
+}
+
+function waiting(error: unknown, maybeTaken: boolean): PublishInDoubt {
+  const { code, message, remedy } = toProblem(error);
+  const cause = new ProblemError({
+    code,
+    message: `${message} Nothing is lost: the database holds ${maybeTaken ? "the old CDM or the new one, whole" : "the old CDM"}, and the publish is waiting.`,
+    remedy: `${remedy.replace(/,? then try again\./, ".")} Then 'warren resume' finishes the publish${maybeTaken ? "" : ", or 'warren abort' drops it"}.`,
+  });
+  return new PublishInDoubt(cause.message, { cause });
+}
+
+/**
+ * Takes a load in one transaction, once, however often it is called. It fails outright only when the server is
+ * known to lack the publish and has refused it, or the operator has aborted; all else is left for `resume`.
+ */
+export async function commitLoad(schema: string, delivery: Delivery, options: CommitOptions): Promise<void> {
+  const { load, folder } = delivery;
+  const sentFile = join(folder, COMMIT_SENT);
+  let stage = ((await fileSignature(sentFile)) ? "sent" : "unseen") as Stage;
+  const stop = new AbortController();
+  const stopIfSafe = (): void => {
+    if (options.signal.aborted && stage !== "sent") stop.abort(options.signal.reason);
+  };
+  options.signal.addEventListener("abort", stopIfSafe);
+  stopIfSafe();
+
+  async function publish(session: Session): Promise<void> {
+    await lockSchema(session);
+    const state = await readSchema(session);
+    if (state.marker?.publishId === load.id) return;
+    await remove(sentFile);
+    stage = "absent";
+    stopIfSafe();
+    // So that the server lets go of its locks soon after Warren is killed. Not every server can.
+    await session.attempt("SET LOCAL client_connection_check_interval = '1s'", /^(42704|22023)$/);
+    await applyLoad(session, state, delivery);
+    // Users' deferred constraints refuse here, so that whatever befalls COMMIT is the connection's doing.
+    await session.run("SET CONSTRAINTS ALL IMMEDIATE");
+    await writeWhole(sentFile, `${load.id}\n`);
+    await flushFolder(folder);
+    stop.signal.throwIfAborted();
+    stage = "sent";
+    await session.run("COMMIT");
+  }
+
+  try {
+    stop.signal.throwIfAborted();
+    const place = placeOf(await readSettings(), schema);
+    if (place !== load.place) {
+      throw postgresProblem(
+        "moved",
+        `A publish to ${load.place} was interrupted, and the PG variables now lead to ${place}.`,
+        "Set them as they were.",
+      );
+    }
+    if (options.withinMs)
+      await withSession(schema, { access: "read", withinMs: options.withinMs }, async () => {});
+    await withSession(schema, { access: "write", signal: stop.signal }, (session) =>
+      publish(session).catch((error) => namingHolders(session, error)),
+    );
+  } catch (error) {
+    stop.signal.throwIfAborted();
+    if (stage === "absent" && !isProblem(error, "connection_lost")) throw error;
+    throw waiting(error, stage === "sent");
+  }
+}

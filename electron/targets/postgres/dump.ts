@@ -1,0 +1,34 @@
+import { mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import type { CdmVersion } from "../../../shared/model/cdm.ts";
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { Workbench } from "../../platform/query-context.ts";
+import { identifier } from "../../platform/sql.ts";
+import { readRelations } from "./catalog.ts";
+import { withSession } from "./session.ts";
+
+/** Copies the CDM's tables, as the database has them at one moment, to CSV files in the scratch folder. */
+export function dumpTables(
+  schema: string,
+  version: CdmVersion,
+  bench: Workbench,
+): Promise<Map<string, string>> {
+  return withSession(schema, { access: "read", signal: bench.db.signal }, async (session) => {
+    const [relations, folder] = [
+      await readRelations(session),
+      await mkdtemp(join(bench.scratchFolder, "tables-")),
+    ];
+    const files = new Map<string, string>();
+    for (const { name, fields, primaryKey } of cdmDefinition(version).tables) {
+      const columns = relations.get(name)?.columns;
+      if (!columns) continue;
+      const present = fields.filter((field) => columns[field.name]).map((field) => identifier(field.name));
+      const order = primaryKey && columns[primaryKey] ? `ORDER BY ${identifier(primaryKey)}` : "";
+      const query = `SELECT ${present.join(", ") || "*"} FROM ${session.qualified(name)} ${order}`;
+      const path = join(folder, `${name}.csv`);
+      await session.copyOut(`COPY (${query}) TO STDOUT (FORMAT csv, HEADER true, ENCODING 'UTF8')`, path);
+      files.set(name, path);
+    }
+    return files;
+  });
+}

@@ -1,0 +1,166 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { homedir, userInfo } from "node:os";
+import { join } from "node:path";
+import { ifExists } from "../../platform/files.ts";
+import { badSetting } from "./problems.ts";
+
+/** libpq's connection parameters, and the variable that gives each. */
+const VARIABLES = {
+  host: "PGHOST",
+  hostaddr: "PGHOSTADDR",
+  port: "PGPORT",
+  dbname: "PGDATABASE",
+  user: "PGUSER",
+  password: "PGPASSWORD",
+  passfile: "PGPASSFILE",
+  options: "PGOPTIONS",
+  application_name: "PGAPPNAME",
+  connect_timeout: "PGCONNECT_TIMEOUT",
+  channel_binding: "PGCHANNELBINDING",
+  sslmode: "PGSSLMODE",
+  sslnegotiation: "PGSSLNEGOTIATION",
+  sslrootcert: "PGSSLROOTCERT",
+  sslcrl: "PGSSLCRL",
+  sslcert: "PGSSLCERT",
+  sslkey: "PGSSLKEY",
+  sslpassword: "",
+  sslcertmode: "PGSSLCERTMODE",
+  ssl_min_protocol_version: "PGSSLMINPROTOCOLVERSION",
+  ssl_max_protocol_version: "PGSSLMAXPROTOCOLVERSION",
+  sslcrldir: "PGSSLCRLDIR",
+  gssencmode: "PGGSSENCMODE",
+  require_auth: "PGREQUIREAUTH",
+  requirepeer: "PGREQUIREPEER",
+} as const;
+
+type Parameter = keyof typeof VARIABLES;
+type Given = Partial<Record<Parameter, string>>;
+
+const SSL_MODES = ["prefer", "disable", "allow", "require", "verify-ca", "verify-full"] as const;
+const WINDOWS = process.platform === "win32";
+
+/** Where builds of libpq look for the socket when no host is named. */
+export const SOCKET_FOLDERS = ["/var/run/postgresql", "/run/postgresql", "/tmp"];
+
+export type Settings = {
+  /** May hold passwords, so it goes nowhere but to the connection. */
+  given: Given;
+  host: string;
+  port: number;
+  database: string;
+  user: string;
+  isSocket: boolean;
+  sslMode: (typeof SSL_MODES)[number];
+  channelBinding: "prefer" | "disable" | "require";
+  passwordFile: string;
+  /** Holds root.crt and the client's certificate, unless they are named. */
+  certificateFolder: string;
+  /** The host and port, for messages. */
+  server: string;
+};
+
+/** A file in the user's home, or where libpq keeps it on Windows. */
+function userFile(env: NodeJS.ProcessEnv, name: string, windowsName: string): string {
+  return WINDOWS ? join(env.APPDATA ?? "", "postgresql", windowsName) : join(env.HOME ?? homedir(), name);
+}
+
+async function readService(env: NodeJS.ProcessEnv, service: string): Promise<Given> {
+  const files = [
+    env.PGSERVICEFILE || userFile(env, ".pg_service.conf", ".pg_service.conf"),
+    ...(env.PGSYSCONFDIR ? [join(env.PGSYSCONFDIR, "pg_service.conf")] : []),
+  ];
+  for (const file of files) {
+    const lines = ((await ifExists(readFile(file, "utf8"))) ?? "").split("\n").map((line) => line.trim());
+    const start = lines.indexOf(`[${service}]`);
+    if (start < 0) continue;
+    const end = lines.findIndex((line, position) => position > start && line.startsWith("["));
+    const entries = lines
+      .slice(start + 1, end < 0 ? undefined : end)
+      .filter((line) => line !== "" && !line.startsWith("#"))
+      .map((line) => {
+        const [, name, value] = /^(\w+)=(.*)$/.exec(line) ?? [];
+        if (!name) throw badSetting(`Line ${lines.indexOf(line, start) + 1} of ${file} is not name=value.`);
+        return [name, value];
+      });
+    return Object.fromEntries(entries.toReversed());
+  }
+  throw badSetting(`PGSERVICE names the service '${service}', which is not in ${files.join(" or ")}.`);
+}
+
+function oneOf<const Value extends string>(given: Given, name: Parameter, values: readonly Value[]): Value {
+  const value = (given[name] ?? values[0]) as Value;
+  if (values.includes(value)) return value;
+  throw badSetting(`${VARIABLES[name]} is '${value}', and must be one of ${values.join(", ")}.`);
+}
+
+/** A demand for safety that Warren cannot meet stops it, rather than being passed over. */
+function refuseUnsupported(given: Given): void {
+  const demands: Parameter[] = ["sslcrldir", "require_auth", "requirepeer"];
+  const unmet =
+    demands.find((name) => given[name]) ??
+    (["gssencmode", "sslcertmode"] as const).find((name) => given[name] === "require");
+  if (unmet) {
+    throw badSetting(
+      `${VARIABLES[unmet]} (${unmet}) asks for something that Warren cannot do.`,
+      "Unset it for Warren. PGSSLMODE=verify-full makes sure of the server.",
+    );
+  }
+  for (const name of ["host", "dbname", "user"] as const) {
+    // Not quoted, since a connection string may hold a password.
+    if (/:\/\/|password\s*=/.test(given[name] ?? ""))
+      throw badSetting(
+        `${VARIABLES[name]} holds a connection string.`,
+        "Give each part in its own variable.",
+      );
+  }
+  if (`${given.host}${given.hostaddr}${given.port}`.includes(","))
+    throw badSetting("PGHOST or PGPORT lists several servers.", "Name only the one that takes writes.");
+}
+
+function sslModeOf(given: Given, env: NodeJS.ProcessEnv): Settings["sslMode"] {
+  const trustsSystem = given.sslrootcert === "system";
+  const fallback = trustsSystem ? "verify-full" : env.PGREQUIRESSL === "1" ? "require" : "prefer";
+  const mode = oneOf({ sslmode: fallback, ...given }, "sslmode", SSL_MODES);
+  if (trustsSystem && mode !== "verify-full")
+    throw badSetting("PGSSLROOTCERT=system needs PGSSLMODE=verify-full.");
+  if (oneOf(given, "sslnegotiation", ["postgres", "direct"]) === "direct" && !/^(require|verify)/.test(mode))
+    throw badSetting("PGSSLNEGOTIATION=direct needs PGSSLMODE=require or stronger.");
+  return mode;
+}
+
+/** The connection that psql would make with these variables. node-postgres reads few of them, and those differently. */
+export async function readSettings(env: NodeJS.ProcessEnv = process.env): Promise<Settings> {
+  const stated = [
+    ...Object.entries(VARIABLES).map(([name, variable]) => [name, variable && env[variable]]),
+    ...Object.entries(env.PGSERVICE ? await readService(env, env.PGSERVICE) : {}),
+  ];
+  const given: Given = Object.fromEntries(stated.filter(([, value]) => value));
+  refuseUnsupported(given);
+  const port = Number(given.port ?? 5432);
+  if (!Number.isInteger(port) || port < 1 || port > 65_535)
+    throw badSetting(`PGPORT is '${given.port}', which is not a port number.`);
+  if (!/^-?\d+$/.test(given.connect_timeout?.trim() ?? "0"))
+    throw badSetting(`PGCONNECT_TIMEOUT is '${given.connect_timeout}', which is not a number of seconds.`);
+
+  const host =
+    given.host ??
+    given.hostaddr ??
+    SOCKET_FOLDERS.find((folder) => !WINDOWS && existsSync(join(folder, `.s.PGSQL.${port}`))) ??
+    "localhost";
+  const user = given.user ?? userInfo().username;
+  const via = given.hostaddr && given.hostaddr !== host ? ` (${given.hostaddr})` : "";
+  return {
+    given,
+    host,
+    port,
+    user,
+    database: given.dbname ?? user,
+    isSocket: !given.hostaddr && host.startsWith("/"),
+    sslMode: sslModeOf(given, env),
+    channelBinding: oneOf(given, "channel_binding", ["prefer", "disable", "require"]),
+    passwordFile: given.passfile ?? userFile(env, ".pgpass", "pgpass.conf"),
+    certificateFolder: userFile(env, ".postgresql", ""),
+    server: `${host}:${port}${via}`,
+  };
+}

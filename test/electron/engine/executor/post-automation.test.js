@@ -1,0 +1,145 @@
+import { expect, test } from "vitest";
+import { eventsProject, runProject } from "../../../support/project.js";
+import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
+
+const person_id = { lookup: "person", key: "who" };
+const run = (csv, to, columns, more = []) =>
+  runProject(
+    eventsProject(
+      csv,
+      [{ from: "events.csv", to, columns: { person_id, ...columns } }, ...more],
+      SMALL_VOCABULARY,
+      WITH_VOCABULARY,
+    ),
+  );
+const lines = (rows) => rows.map((row) => row.join(" "));
+
+const conditions = {
+  condition_concept_id: "concept",
+  condition_start_date: "start",
+  condition_end_date: "stop",
+};
+const visits = { visit_start_date: "start", visit_start_datetime: "start", visit_end_date: "start" };
+
+test("conditions of one concept join an era across gaps of up to 30 days, and no further", async () => {
+  const { rows } = await run(
+    `who,concept,start,stop
+a,10,2020-01-01,2020-06-30
+a,10,2020-02-01,2020-02-02
+a,10,2020-07-30,
+a,10,2020-08-31,2020-09-01
+a,11,2020-01-05,2020-01-06
+a,11,2020-01-05,2020-01-09
+a,0,2020-01-01,
+b,10,2020-01-02,
+`,
+    "condition_occurrence",
+    conditions,
+  );
+
+  // 30 June to 30 July is 30 days. That one ends a day later, and 31 July to 31 August is 31.
+  expect(
+    lines(
+      rows(
+        "condition_era",
+        "condition_era_id",
+        "person_id",
+        "condition_concept_id",
+        "condition_era_start_date",
+        "condition_era_end_date",
+        "condition_occurrence_count",
+      ),
+    ),
+  ).toEqual([
+    "1 1 10 2020-01-01 2020-07-31 3",
+    "2 1 10 2020-08-31 2020-09-01 1",
+    "3 1 11 2020-01-05 2020-01-09 2",
+    "4 2 10 2020-01-02 2020-01-03 1",
+  ]);
+});
+
+test("drug eras go by ingredient, count their gaps, and leave out concept 0 and negative supply", async () => {
+  const { rows } = await run(
+    `who,concept,start,stop,supply
+a,22,2020-01-01,2020-01-10,
+a,23,2020-01-05,2020-01-20,
+a,20,2020-01-30,2020-02-01,
+a,23,2020-03-03,2020-03-04,
+a,22,2021-01-01,2021-01-02,-5
+a,0,2020-01-01,2020-01-02,
+`,
+    "drug_exposure",
+    {
+      drug_concept_id: "concept",
+      drug_exposure_start_date: "start",
+      drug_exposure_end_date: "stop",
+      days_supply: "supply",
+    },
+  );
+
+  expect(
+    lines(
+      rows(
+        "drug_era",
+        "drug_concept_id",
+        "drug_era_start_date",
+        "drug_era_end_date",
+        "drug_exposure_count",
+        "gap_days",
+      ),
+    ),
+  ).toEqual([
+    "20 2020-01-01 2020-02-01 3 10",
+    "20 2020-03-03 2020-03-04 1 0",
+    "21 2020-01-01 2020-01-10 1 0",
+  ]);
+});
+
+test("a person's one period runs from first to last event, death included, or is their birth date", async () => {
+  const death = {
+    from: "events.csv",
+    to: "death",
+    where: "who = 'b'",
+    columns: { person_id, death_date: "2022-02-02" },
+  };
+  const { rows } = await run(
+    "who,concept,start,stop\na,0,2020-03-01,2021-01-01\na,0,2019-01-01,\nb,0,2020-01-01,\n",
+    "condition_occurrence",
+    conditions,
+    [death],
+  );
+
+  expect(
+    lines(
+      rows("observation_period", "person_id", "observation_period_start_date", "observation_period_end_date"),
+    ),
+  ).toEqual(["1 2019-01-01 2021-01-01", "2 2020-01-01 2022-02-02", "3 2001-07-04 2001-07-04"]);
+});
+
+test("each visit points at the person's visit before it in time", async () => {
+  const { rows } = await run(
+    "who,start\na,2020-01-02 09:00:00\nb,2020-01-01\na,2020-01-02 08:00:00\na,2020-01-02 09:00:00\n",
+    "visit_occurrence",
+    visits,
+  );
+
+  expect(rows("visit_occurrence", "preceding_visit_occurrence_id")).toEqual(["3", "", "", "1"]);
+});
+
+test("what a step maps itself is left alone", async () => {
+  const period = {
+    from: "events.csv",
+    to: "observation_period",
+    where: "_row = 1",
+    columns: { person_id, observation_period_start_date: "1999-01-01", observation_period_end_date: "start" },
+  };
+  const { rows } = await run(
+    "who,start\na,2020-01-01\na,2020-01-02\n",
+    "visit_occurrence",
+    { ...visits, preceding_visit_occurrence_id: "null" },
+    [period],
+  );
+
+  expect(rows("observation_period", "observation_period_start_date")).toEqual(["1999-01-01"]);
+  expect(rows("visit_occurrence", "preceding_visit_occurrence_id")).toEqual(["", ""]);
+});

@@ -1,0 +1,108 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import Ajv from "ajv";
+import { expect, test, vi } from "vitest";
+import { parse } from "yaml";
+import { cdmGuide } from "../../../../electron/features/design/guide.ts";
+import { loadProject } from "../../../../electron/inputs/project/load.ts";
+import { YamlNode } from "../../../../electron/inputs/project/yaml-node.ts";
+import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
+import { repository, tempFolder } from "../../../support/folders.js";
+
+const read = (...path) => readFileSync(join(repository, ...path), "utf8");
+const SCHEMAS = Object.fromEntries(
+  ["step", "view", "warren"].map((name) => [name, JSON.parse(read("resources/schema", `${name}.json`))]),
+);
+const ajv = new Ajv({ allowUnionTypes: true });
+const VERSIONS = ["5.4", "5.3"].map(cdmDefinition);
+
+function faultsOf(file, text) {
+  const validate = ajv.compile(SCHEMAS[/^(step|view|warren)/.exec(file)[1]]);
+  return validate(parse(text, { merge: true }))
+    ? []
+    : validate.errors.map((error) => `${file} ${error.instancePath} ${error.message}`);
+}
+
+/** Every form that the loader reads. */
+const EVERY_FORM = {
+  "warren.yaml": `
+format: 1
+name: all
+cdm: "5.4"
+environments: { dev: { source: source } }
+sources: { a.csv: { columns: { day: { date_order: dmy } } } }
+checks: { plausibleValueLow: { person: 3, default: 5% } }`,
+  "steps/a.yaml": `
+id: a
+maps:
+  - from: [a.csv, b.csv]
+    to: location
+    tolerate: 2%
+    unpivot: { columns: [a, b], name: n, value: v }
+    unique: { key: id }
+    with: { other: { from: b.csv, on: { id: id } } }
+    columns:
+      city: { lookup: person, key: id }
+      state: { concept: code, vocabulary: SNOMED }
+      zip: { map: a, values: { 1: b } }
+      county: { expr: a }
+      address_1: { value: a }
+      address_2: { todo: ask }`,
+  "views/one.yaml": "{ id: one, from: a.csv, group_by: [] }",
+  "views/two.yaml": "{ id: two, union: [{ from: a.csv }] }",
+};
+
+const signature = (needed, all) => `${needed.filter((key) => key !== "id").toSorted()} of ${all.toSorted()}`;
+
+function objectsIn(schema) {
+  if (typeof schema !== "object" || schema === null) return [];
+  const own =
+    schema.additionalProperties === false
+      ? [signature(schema.required ?? [], Object.keys(schema.properties))]
+      : [];
+  return [...own, ...Object.values(schema).flatMap(objectsIn)];
+}
+
+test("the schemas have the loader's keys, no more and no fewer, and require the same", async () => {
+  const fields = vi.spyOn(YamlNode.prototype, "fields");
+  const project = await loadProject(tempFolder(EVERY_FORM));
+  const loaders = new Set(
+    fields.mock.calls.map(([needed, optional]) => signature(needed, [...needed, ...optional])),
+  );
+  fields.mockRestore();
+  expect(project.steps[0].broken).toBe(false);
+  expect([...new Set(objectsIn(SCHEMAS))].sort()).toEqual([...loaders].sort());
+  expect(Object.entries(EVERY_FORM).flatMap(([file, text]) => faultsOf(file, text))).toEqual([]);
+});
+
+test("the schema knows the tables that a step can write", () => {
+  const tables = new Set(VERSIONS.flatMap(({ tables }) => tables.map(({ name }) => name)));
+  expect(new Set(SCHEMAS.step.definitions.table.enum)).toEqual(tables);
+});
+
+test.each(["resources/templates/synthmas", "test/fixtures/chain", "test/fixtures/carrot"])(
+  "%s is valid by the schemas",
+  (folder) => {
+    const files = readdirSync(join(repository, folder), { recursive: true }).filter((file) =>
+      file.endsWith(".yaml"),
+    );
+    expect(files.length).toBeGreaterThan(4);
+    expect(files.flatMap((file) => faultsOf(file, read(folder, file)))).toEqual([]);
+  },
+);
+
+test.each([
+  ["steps/a.yaml", "tolerate: 2%", "tolerate: many"],
+  ["steps/a.yaml", "to: location", "to: place"],
+  ["steps/a.yaml", "key: id }\n      state", "kye: id }\n      state"],
+  ["steps/a.yaml", ", vocabulary: SNOMED", ""],
+  ["views/one.yaml", "group_by: []", "columns: { a: { lookup: person, key: id } }"],
+  ["warren.yaml", "source: source", "source: source, backend: postgres"],
+])("%s is invalid with '%s' made '%s'", (file, before, after) => {
+  expect(faultsOf(file, EVERY_FORM[file].replace(before, after))).not.toEqual([]);
+});
+
+test("every table and field of both CDM versions has a meaning", () => {
+  const entries = VERSIONS.flatMap(cdmGuide).flatMap((table) => [table, ...table.fields]);
+  expect(entries.filter(({ meaning }) => !/^[^{}]{8,}\.$/.test(meaning))).toEqual([]);
+});
