@@ -14,7 +14,7 @@ const ENGINE_VERSION = "1";
 export type Fingerprint = Record<string, string>;
 
 /** All that some selections read, through their views too. */
-export type Ingredients = {
+export type Dependencies = {
   views: View[];
   sources: Source[];
   codeMaps: CodeMap[];
@@ -23,7 +23,7 @@ export type Ingredients = {
 };
 
 /** Finds and fingerprints what mappings read in one environment. Each file is looked at once. */
-export class Pantry {
+export class InputResolver {
   readonly #project: Project;
   readonly #environment: Environment;
   readonly #digests: FileDigests;
@@ -44,7 +44,7 @@ export class Pantry {
     return this.#environment.source;
   }
 
-  ingredientsOf(own: Selection[]): Ingredients {
+  dependenciesOf(own: Selection[]): Dependencies {
     const views = new Set<View>();
     const selections = [...own];
     const sources: Source[] = [];
@@ -78,7 +78,7 @@ export class Pantry {
 
   /** Every file on disk that the selections read. */
   async pathsOf(own: Selection[]): Promise<string[]> {
-    const { sources, codeMaps, usesVocabulary } = this.ingredientsOf(own);
+    const { sources, codeMaps, usesVocabulary } = this.dependenciesOf(own);
     const files = await Promise.all(sources.map((source) => this.filesOf(source)));
     return [
       ...new Set([
@@ -96,7 +96,7 @@ export class Pantry {
 
   /** The part of a fingerprint that needs no data file to be read. */
   recipeOf(own: Selection[]): Fingerprint {
-    const { views, sources, selections } = this.ingredientsOf(own);
+    const { views, sources, selections } = this.dependenciesOf(own);
     const sql = sqlOf(selections).toLowerCase();
     const params = /\bparam\b/.test(sql) ? Object.entries(this.#project.params) : [];
     const settings = [...Map.groupBy(sources, ({ name }) => name)];
@@ -115,7 +115,7 @@ export class Pantry {
 
   /** `sources: false` is for callers that name the source rows in another way. */
   async fingerprintOf(own: Selection[], wanted = { sources: true }): Promise<Fingerprint> {
-    const { sources, codeMaps, usesVocabulary } = this.ingredientsOf(own);
+    const { sources, codeMaps, usesVocabulary } = this.dependenciesOf(own);
     const contents = await Promise.all([
       ...(wanted.sources ? sources : []).map(async (source) => [
         `source:${source.name}`,

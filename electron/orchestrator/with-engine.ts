@@ -4,7 +4,7 @@ import type { Engine } from "../engine/executor/engine.ts";
 import { Cache } from "../platform/cache.ts";
 import { Database } from "../platform/database.ts";
 import { makePrivateFolder, remove } from "../platform/files.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Snapshot } from "./cascade/snapshot.ts";
 
 export type EngineUse = {
   signal?: AbortSignal;
@@ -17,7 +17,7 @@ export type OpenEngine = { engine: Engine; close(): Promise<void> };
 
 /** A DuckDB that can reach the project, its sources and its vocabulary, and nothing else. */
 export async function openEngine(
-  { workspace, project, environment, generation }: Snapshot,
+  { workspace, project, environment, manifest }: Snapshot,
   use: EngineUse = {},
 ): Promise<OpenEngine> {
   const { paths, digests } = workspace;
@@ -39,11 +39,11 @@ export async function openEngine(
     import("../engine/executor/engine.ts"),
   ]);
   const engine = new Engine({
-    bench: { db, cache: new Cache(paths.rowCache), digests, scratchFolder, timeZone },
+    context: { db, cache: new Cache(paths.rowCache), digests, scratchFolder, timeZone },
     project,
     environment,
     storeFolder: paths.store,
-    published: generation?.outputs ?? [],
+    published: manifest?.outputs ?? [],
     vocabularyIndexes: new Cache(paths.vocabularyCache),
     sampleRows: use.sampleRows,
   });

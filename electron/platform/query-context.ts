@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 import type { FileDigests } from "./file-digests.ts";
 
 /** What any code that works on rows is handed. */
-export type Workbench = {
+export type QueryContext = {
   db: Database;
   cache: Cache;
   digests: FileDigests;

@@ -6,13 +6,13 @@ import { checkCdm, sampleChecks } from "../features/quality/check-cdm.ts";
 import { Subject, type Writer } from "../features/quality/subject.ts";
 import { readThresholds } from "../features/quality/thresholds.ts";
 import { vocabularyDigest } from "../inputs/vocabulary/files.ts";
-import type { Snapshot } from "../orchestrator/snapshot.ts";
+import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../orchestrator/with-engine.ts";
-import { type Generation, partsOf } from "../state/store/output.ts";
+import { type Manifest, partsOf } from "../state/store/output.ts";
 import { nothingPublished } from "./nothing-published.ts";
 
-function writersOf(generation: Generation | null, table: string): Writer[] {
-  return (generation?.outputs ?? []).flatMap((output) => {
+function writersOf(manifest: Manifest | null, table: string): Writer[] {
+  return (manifest?.outputs ?? []).flatMap((output) => {
     const step = output.shape.id;
     const writers = partsOf([output], table).map(({ rows, firstId, lastId, ownIds }): Writer => {
       return { step, rows, ids: ownIds || firstId === null || lastId === null ? null : [firstId, lastId] };
@@ -25,25 +25,25 @@ function writersOf(generation: Generation | null, table: string): Writer[] {
 }
 
 function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<T>): Promise<T> {
-  const { backend, environment, generation, workspace, signal } = snapshot;
+  const { backend, environment, manifest, workspace, signal } = snapshot;
   // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
-  const cdm = generation ? cdmDefinition(generation.cdm) : snapshot.cdm;
+  const cdm = manifest ? cdmDefinition(manifest.cdm) : snapshot.cdm;
   const examine = async (engine: Engine): Promise<T> => {
-    const { bench } = engine;
+    const { context } = engine;
     const path = environment.vocabulary;
     const vocabulary = path
       ? {
-          digest: await vocabularyDigest(path, bench.digests, signal).catch(() => null),
+          digest: await vocabularyDigest(path, context.digests, signal).catch(() => null),
           open: () => engine.vocabulary(),
         }
       : null;
-    const subject = new Subject(bench, {
+    const subject = new Subject(context, {
       cdm,
-      file: (table) => backend.publishedFile(table, bench),
-      writers: (table) => writersOf(generation, table),
+      file: (table) => backend.publishedFile(table, context),
+      writers: (table) => writersOf(manifest, table),
       vocabulary,
     });
-    if (!generation && !(await Promise.all(cdm.tables.map(({ name }) => subject.file(name)))).some(Boolean)) {
+    if (!manifest && !(await Promise.all(cdm.tables.map(({ name }) => subject.file(name)))).some(Boolean)) {
       throw nothingPublished(environment);
     }
     const result = await work(subject).finally(() => workspace.digests.save());

@@ -8,7 +8,7 @@ import { cdmGuide } from "../features/design/guide.ts";
 import { keepDraft, listKeptDrafts } from "../features/design/kept-drafts.ts";
 import { outlineOf } from "../features/design/outline.ts";
 import type { Drafts } from "../inputs/project/load.ts";
-import { type Snapshot, takeSnapshot } from "../orchestrator/snapshot.ts";
+import { type Snapshot, takeSnapshot } from "../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../orchestrator/with-engine.ts";
 import type { Handlers } from "./context.ts";
 import { checkDraft, previewDraft, withProbe } from "./design.ts";

@@ -9,8 +9,8 @@ import { faultOf } from "../features/design/faults.ts";
 import { isTableMap, selectionsIn } from "../features/design/outline.ts";
 import { previewSelection } from "../features/design/preview.ts";
 import type { Drafts } from "../inputs/project/load.ts";
+import { heldOutputs, type Snapshot, takeSnapshot } from "../orchestrator/cascade/snapshot.ts";
 import { validateSteps } from "../orchestrator/run/validate.ts";
-import { heldOutputs, type Snapshot, takeSnapshot } from "../orchestrator/snapshot.ts";
 import { type EngineUse, withEngine } from "../orchestrator/with-engine.ts";
 import { collecting } from "../platform/problems.ts";
 import type { StepOutput } from "../state/store/output.ts";
@@ -20,8 +20,8 @@ const PROBE_ID = "warren-design-probe";
 const PROBE_FILE = `views/${PROBE_ID}.yaml`;
 
 /** Why the views that some selections read cannot be made at all. */
-function viewProblems({ project, pantry }: Snapshot, selections: Selection[]): Problem[] {
-  const { views } = pantry.ingredientsOf(selections);
+function viewProblems({ project, resolver }: Snapshot, selections: Selection[]): Problem[] {
+  const { views } = resolver.dependenciesOf(selections);
   return project.problems.filter(({ file, code }) =>
     views.some(
       (view) => view.file === file && (view.parts.length === 0 || code === "cycle" || code === "limit"),
@@ -36,7 +36,7 @@ function withEngineFor<T>(
   work: (engine: Engine) => Promise<T>,
   use: EngineUse,
 ): Promise<T> {
-  const { views } = snapshot.pantry.ingredientsOf([selection]);
+  const { views } = snapshot.resolver.dependenciesOf([selection]);
   const own = { id: "", file: selection.at.file, parts: [selection] };
   // Of the steps, a lookup needs to know only what their index maps carry.
   const steps = snapshot.project.steps.map((step) => ({

@@ -11,13 +11,13 @@ import {
   requireFree,
 } from "../features/export/destination.ts";
 import { type ExportTable, writeDuckDb, writeParquet } from "../features/export/writers.ts";
-import { findAlterations } from "../orchestrator/cascade/published-files.ts";
+import { findDrift } from "../orchestrator/cascade/published-files.ts";
 import { runPipelineFirst } from "../orchestrator/cascade/rerun-plan.ts";
+import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 import { lostSteps, staleReasons } from "../orchestrator/cascade/staleness.ts";
-import type { Snapshot } from "../orchestrator/snapshot.ts";
 import { withEngine } from "../orchestrator/with-engine.ts";
 import { remove } from "../platform/files.ts";
-import type { Generation } from "../state/store/output.ts";
+import type { Manifest } from "../state/store/output.ts";
 import { Store } from "../state/store/store.ts";
 import { vocabularyRows } from "../targets/vocabulary-rows.ts";
 import { guardOutput } from "./guard-output.ts";
@@ -38,13 +38,11 @@ const warning = (code: string, message: string, remedy: string): Problem => ({
 });
 
 /** Refuses unless the stored rows are what the operator sees as the CDM, and says what else they should know. */
-async function vet(snapshot: Snapshot, generation: Generation, ignoreEdits: boolean): Promise<Problem[]> {
-  const [lost] = await lostSteps(snapshot, generation.outputs);
+async function vet(snapshot: Snapshot, manifest: Manifest, ignoreEdits: boolean): Promise<Problem[]> {
+  const [lost] = await lostSteps(snapshot, manifest.outputs);
   if (lost) throw new ProblemError(runPipelineFirst(`The stored rows of ${lost} were deleted`));
-  const altered = [...(await findAlterations(snapshot)).tables]
-    .filter(([table]) => generation.tables[table])
-    .sort();
-  const edits = `Since run ${generation.runId}, ${altered.map(([table, how]) => `${table} was ${how}`).join(", ")}.`;
+  const altered = [...(await findDrift(snapshot)).tables].filter(([table]) => manifest.tables[table]).sort();
+  const edits = `Since run ${manifest.runId}, ${altered.map(([table, how]) => `${table} was ${how}`).join(", ")}.`;
   if (altered.length > 0 && !ignoreEdits) {
     throw new ProblemError({
       code: "cdm_edited",
@@ -64,7 +62,7 @@ async function vet(snapshot: Snapshot, generation: Generation, ignoreEdits: bool
       ? [
           warning(
             "stale_export",
-            `The export is of run ${generation.runId}, and ${plural(stale.length, "step has", "steps have")} gone stale since (${reasons.join("; ")}).`,
+            `The export is of run ${manifest.runId}, and ${plural(stale.length, "step has", "steps have")} gone stale since (${reasons.join("; ")}).`,
             "Re-run the stale steps, and export again, for a current one.",
           ),
         ]
@@ -81,18 +79,18 @@ async function vet(snapshot: Snapshot, generation: Generation, ignoreEdits: bool
   ];
 }
 
-async function write(engine: Engine, generation: Generation, request: ExportRequest, made: string) {
-  const cdm = cdmDefinition(generation.cdm);
+async function write(engine: Engine, manifest: Manifest, request: ExportRequest, made: string) {
+  const cdm = cdmDefinition(manifest.cdm);
   const store = new Store(engine.store.folder, cdm);
   const vocabulary = await engine.vocabulary();
   const tables: ExportTable[] = cdm.tables.map((table) => ({
     table,
-    query: store.tableQuery(generation.outputs, table.name),
+    query: store.tableQuery(manifest.outputs, table.name),
   }));
   for (const table of cdm.vocabularyTables)
     tables.push({ table, query: await vocabularyRows(vocabulary, table) });
-  const about = { runId: generation.runId, cdm: cdm.version, vocabularyVersion: vocabulary?.version ?? null };
-  const { db } = engine.bench;
+  const about = { runId: manifest.runId, cdm: cdm.version, vocabularyVersion: vocabulary?.version ?? null };
+  const { db } = engine.context;
   return {
     ...about,
     tables: await (request.format === "duckdb"
@@ -101,19 +99,19 @@ async function write(engine: Engine, generation: Generation, request: ExportRequ
   };
 }
 
-/** Exports the published generation from its stored rows, which no run changes, with the environment's vocabulary. */
+/** Exports the published manifest from its stored rows, which no run changes, with the environment's vocabulary. */
 export async function exportCdm(snapshot: Snapshot, request: ExportRequest): Promise<ExportResult> {
-  const { generation } = snapshot;
+  const { manifest } = snapshot;
   const { path, format, signal } = request;
-  if (!generation) throw new ProblemError(runPipelineFirst("Nothing has been published in this environment"));
+  if (!manifest) throw new ProblemError(runPipelineFirst("Nothing has been published in this environment"));
   await guardOutput(snapshot, path);
   await requireFree(request);
-  const warnings = await vet(snapshot, generation, request.ignoreEdits);
+  const warnings = await vet(snapshot, manifest, request.ignoreEdits);
 
   const draft = await makeDraftFolder(path);
   try {
     const made = join(draft, "export");
-    const written = await withEngine(snapshot, (engine) => write(engine, generation, request, made), {
+    const written = await withEngine(snapshot, (engine) => write(engine, manifest, request, made), {
       folders: [draft],
       signal,
     });

@@ -2,10 +2,10 @@ import { stat } from "node:fs/promises";
 import { basename, dirname, extname, join } from "node:path";
 import { ProblemError } from "../../shared/model/problem.ts";
 import { MANIFEST } from "../features/export/destination.ts";
-import { Pantry } from "../inputs/input-resolver.ts";
+import { InputResolver } from "../inputs/input-resolver.ts";
 import { PROJECT_FILE } from "../inputs/project/project-file.ts";
 import { isDataFile, listSourceFolder } from "../inputs/sources/files.ts";
-import type { Snapshot } from "../orchestrator/snapshot.ts";
+import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 import { ifExists } from "../platform/files.ts";
 import { isWithin, realPlace } from "../platform/paths.ts";
 
@@ -29,12 +29,12 @@ async function filesRead({ project, workspace }: Snapshot): Promise<string[]> {
     ...project.views.flatMap(({ parts }) => parts),
   ];
   const found = project.environments.flatMap((environment) => {
-    const pantry = new Pantry(project, environment, workspace.digests);
-    const { sources, codeMaps } = pantry.ingredientsOf(selections);
+    const resolver = new InputResolver(project, environment, workspace.digests);
+    const { sources, codeMaps } = resolver.dependenciesOf(selections);
     return [
       Promise.resolve(codeMaps.map(({ file }) => join(project.folder, file))),
-      pantry.vocabularyPaths(),
-      ...sources.map(async (source) => (await pantry.filesOf(source)).map(({ path }) => path)),
+      resolver.vocabularyPaths(),
+      ...sources.map(async (source) => (await resolver.filesOf(source)).map(({ path }) => path)),
     ];
   });
   // What cannot be listed is still guarded by its folder.

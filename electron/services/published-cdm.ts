@@ -8,17 +8,17 @@ import type {
   SourceRows,
   Unmapped,
 } from "../../shared/model/trust.ts";
-import { diffEditions } from "../features/diff/diff.ts";
+import { diffManifests } from "../features/diff/diff.ts";
 import { copyWhole } from "../features/export/destination.ts";
 import { traceFlow } from "../features/lineage/flow.ts";
-import { type Edition, openEdition } from "../features/lineage/manifest-reader.ts";
+import { type ManifestReader, openManifest } from "../features/lineage/manifest-reader.ts";
 import { traceRow, untakenRows } from "../features/lineage/origin.ts";
 import { drawPictures, measureCoverage } from "../features/lineage/pictures.ts";
-import { findReadings, type Readings } from "../features/lineage/source-reads.ts";
+import { findSourceReads, type SourceReads } from "../features/lineage/source-reads.ts";
 import { type Choice, pickConcept } from "../features/unmapped/pick-concept.ts";
 import { type CodeQuery, exportUnmapped, listUnmapped, pageUnmapped } from "../features/unmapped/unmapped.ts";
-import { findAlterations } from "../orchestrator/cascade/published-files.ts";
-import type { Snapshot } from "../orchestrator/snapshot.ts";
+import { findDrift } from "../orchestrator/cascade/published-files.ts";
+import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../orchestrator/with-engine.ts";
 import type { Publication } from "../state/history/history.ts";
 import { guardOutput, requireExtension } from "./guard-output.ts";
@@ -32,22 +32,22 @@ export function publicationOf({ publication, environment }: Snapshot): Publicati
   throw nothingPublished(environment);
 }
 
-function withEdition<T>(inquiry: Inquiry, work: (edition: Edition) => Promise<T>): Promise<T> {
-  const { generation } = publicationOf(inquiry);
-  return withEngine(inquiry, async (engine) => work(await openEdition(engine, generation)), {
+function withManifest<T>(inquiry: Inquiry, work: (reader: ManifestReader) => Promise<T>): Promise<T> {
+  const { manifest } = publicationOf(inquiry);
+  return withEngine(inquiry, async (engine) => work(await openManifest(engine, manifest)), {
     signal: inquiry.signal,
   });
 }
 
-export function withReadings<T>(
+export function withSourceReads<T>(
   inquiry: Inquiry,
-  work: (edition: Edition, readings: Readings) => Promise<T>,
+  work: (reader: ManifestReader, readings: SourceReads) => Promise<T>,
 ): Promise<T> {
-  return withEdition(inquiry, async (edition) => work(edition, await findReadings(edition)));
+  return withManifest(inquiry, async (reader) => work(reader, await findSourceReads(reader)));
 }
 
 export async function readFlow(inquiry: Inquiry): Promise<Flow> {
-  return { runId: publicationOf(inquiry).runId, ...(await withReadings(inquiry, traceFlow)) };
+  return { runId: publicationOf(inquiry).runId, ...(await withSourceReads(inquiry, traceFlow)) };
 }
 
 export function readUntaken(
@@ -55,26 +55,26 @@ export function readUntaken(
   file: string,
   range: { offset: number; limit: number },
 ): Promise<SourceRows> {
-  return withReadings(inquiry, (edition, readings) => untakenRows(edition, readings, file, range));
+  return withSourceReads(inquiry, (reader, readings) => untakenRows(reader, readings, file, range));
 }
 
 export function readOrigin(inquiry: Inquiry, table: string, id: number): Promise<RowOrigin[]> {
-  return withReadings(inquiry, (edition, readings) => traceRow(edition, readings, table, id));
+  return withSourceReads(inquiry, (reader, readings) => traceRow(reader, readings, table, id));
 }
 
-export const readPictures = (inquiry: Inquiry): Promise<Pictures> => withEdition(inquiry, drawPictures);
+export const readPictures = (inquiry: Inquiry): Promise<Pictures> => withManifest(inquiry, drawPictures);
 
 export function readUnmapped(inquiry: Inquiry, query: CodeQuery): Promise<Unmapped> {
-  return withReadings(inquiry, async (edition, readings) => ({
-    ...(await pageUnmapped(edition, await listUnmapped(edition, readings), query)),
-    coverage: await measureCoverage(edition),
+  return withSourceReads(inquiry, async (reader, readings) => ({
+    ...(await pageUnmapped(reader, await listUnmapped(reader, readings), query)),
+    coverage: await measureCoverage(reader),
     outdated: readings.outdated,
   }));
 }
 
 export function saveConcept(inquiry: Inquiry, choice: Choice): Promise<Picked> {
-  return withReadings(inquiry, async (edition, readings) =>
-    pickConcept(edition, await listUnmapped(edition, readings), choice),
+  return withSourceReads(inquiry, async (reader, readings) =>
+    pickConcept(reader, await listUnmapped(reader, readings), choice),
   );
 }
 
@@ -82,9 +82,9 @@ export function saveConcept(inquiry: Inquiry, choice: Choice): Promise<Picked> {
 export async function writeUnmapped(inquiry: Inquiry, path: string): Promise<number> {
   requireExtension(path, /^\.csv$/i, ".csv");
   await guardOutput(inquiry, path);
-  return withReadings(inquiry, async (edition, readings) => {
-    const draft = join(edition.engine.bench.scratchFolder, "unmapped.csv");
-    const count = await exportUnmapped(edition, await listUnmapped(edition, readings), draft);
+  return withSourceReads(inquiry, async (reader, readings) => {
+    const draft = join(reader.engine.context.scratchFolder, "unmapped.csv");
+    const count = await exportUnmapped(reader, await listUnmapped(reader, readings), draft);
     await copyWhole(draft, path);
     return count;
   });
@@ -92,16 +92,16 @@ export async function writeUnmapped(inquiry: Inquiry, path: string): Promise<num
 
 /** The tables that no longer hold what was published. */
 export async function alteredTables(snapshot: Snapshot): Promise<string[]> {
-  const { tables } = await findAlterations(snapshot);
+  const { tables } = await findDrift(snapshot);
   return [...tables.keys()].sort();
 }
 
 /** The last publish beside the one before, or beside nothing if it was the first. */
 export async function readDiff(inquiry: Inquiry): Promise<Diff> {
-  const { runId, generation, previous } = publicationOf(inquiry);
+  const { runId, manifest, previous } = publicationOf(inquiry);
   const [differences, altered] = await Promise.all([
-    withEdition(inquiry, async (after) =>
-      diffEditions(await openEdition(after.engine, previous ?? { cdm: generation.cdm, outputs: [] }), after),
+    withManifest(inquiry, async (after) =>
+      diffManifests(await openManifest(after.engine, previous ?? { cdm: manifest.cdm, outputs: [] }), after),
     ),
     alteredTables(inquiry),
   ]);

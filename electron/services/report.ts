@@ -2,7 +2,7 @@ import { renderReport } from "../features/report/report.ts";
 import { writeWhole } from "../platform/files.ts";
 import { runChecks } from "./check.ts";
 import { guardOutput, requireExtension } from "./guard-output.ts";
-import { alteredTables, type Inquiry, publicationOf, withReadings } from "./published-cdm.ts";
+import { alteredTables, type Inquiry, publicationOf, withSourceReads } from "./published-cdm.ts";
 
 /** Writes the report, for only its owner to read. With no `smallestCell` nothing is masked. */
 export async function writeReport(
@@ -16,6 +16,6 @@ export async function writeReport(
   const publishedAt = inquiry.workspace.history.run(runId)?.finishedAt ?? null;
   const { checks } = await runChecks(inquiry);
   const request = { runId, publishedAt, checks, altered: await alteredTables(inquiry), smallestCell };
-  const html = await withReadings(inquiry, (edition, readings) => renderReport(edition, readings, request));
+  const html = await withSourceReads(inquiry, (reader, readings) => renderReport(reader, readings, request));
   await writeWhole(path, html, 0o600);
 }

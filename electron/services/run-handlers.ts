@@ -2,6 +2,7 @@ import type { RestorePlan, RunSummary, runContract, Started } from "../../shared
 import { ProblemError } from "../../shared/model/problem.ts";
 import type { Run } from "../../shared/model/run.ts";
 import { planRerun } from "../orchestrator/cascade/rerun-plan.ts";
+import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 import { abortRun } from "../orchestrator/run/abort.ts";
 import {
   type RunHandle,
@@ -10,12 +11,11 @@ import {
   startFullRun,
   startRestore,
 } from "../orchestrator/run/start.ts";
-import { projectProblems } from "../orchestrator/run/validate.ts";
-import type { Snapshot } from "../orchestrator/snapshot.ts";
 import { withEngine } from "../orchestrator/with-engine.ts";
 import { digestOf } from "../platform/digest.ts";
 import type { Context, Handlers } from "./context.ts";
 import { readStatus } from "./status.ts";
+import { projectProblems } from "./validate.ts";
 
 export function withoutSteps({ steps: _, ...summary }: Run): RunSummary {
   return summary;
@@ -23,11 +23,11 @@ export function withoutSteps({ steps: _, ...summary }: Run): RunSummary {
 
 async function planRestore(snapshot: Snapshot): Promise<RestorePlan> {
   await requireRestorable(snapshot);
-  const { workspace, publication, previous, generation, backend, environment } = snapshot;
+  const { workspace, publication, previous, manifest, backend, environment } = snapshot;
   const described = (id = 0): RestorePlan["restored"] => ({ id, run: workspace.history.run(id) });
   return {
     restored: described(previous?.runId),
-    replaced: described(generation?.runId),
+    replaced: described(manifest?.runId),
     destination: backend.destination,
     token: digestOf([environment.name, backend.location, publication?.runId]),
   };

@@ -3,8 +3,8 @@ import type { Run, Status, StepStatus } from "../../shared/model/run.ts";
 import { specDrift } from "../features/rabbit-in-a-hat/drift.ts";
 import { cascadeOf } from "../orchestrator/cascade/cascade.ts";
 import { edgesOf } from "../orchestrator/cascade/graph.ts";
+import { problemsOf, type Snapshot, takeSnapshot } from "../orchestrator/cascade/snapshot.ts";
 import { staleReasons } from "../orchestrator/cascade/staleness.ts";
-import { problemsOf, type Snapshot, takeSnapshot } from "../orchestrator/snapshot.ts";
 import { outputOf, rowCount } from "../state/store/output.ts";
 
 type Effective = Pick<StepStatus, "state" | "staged" | "runId" | "stepRun" | "heldRunId">;
@@ -16,8 +16,8 @@ function effectiveState(
   active: Run | null,
 ): Effective {
   const { history } = workspace;
-  const generation = publication?.generation ?? null;
-  const heldRunId = (id === PRE_AUTOMATION ? generation?.fullRunId : outputOf(generation, id)?.runId) ?? null;
+  const manifest = publication?.manifest ?? null;
+  const heldRunId = (id === PRE_AUTOMATION ? manifest?.fullRunId : outputOf(manifest, id)?.runId) ?? null;
   const live =
     active?.environment === environment.name ? active.steps.find((step) => step.id === id) : undefined;
   if (active && live && live.status !== "skipped") {
@@ -40,7 +40,7 @@ function effectiveState(
 }
 
 export async function readStatus(snapshot: Snapshot): Promise<Status> {
-  const { workspace, environment, project, graph, generation, pantry } = snapshot;
+  const { workspace, environment, project, graph, manifest, resolver } = snapshot;
   const [stale, drift] = await Promise.all([
     staleReasons(snapshot),
     specDrift(workspace.folder, workspace.digests),
@@ -61,8 +61,8 @@ export async function readStatus(snapshot: Snapshot): Promise<Status> {
   const steps = [PRE_AUTOMATION, ...graph.order.map(({ id }) => id), POST_AUTOMATION].map(
     (id): StepStatus => {
       const step = snapshot.steps.get(id);
-      const output = outputOf(generation, id);
-      const drafted = step ? [id, ...pantry.ingredientsOf(step.maps).views.map((view) => view.id)] : [];
+      const output = outputOf(manifest, id);
+      const drafted = step ? [id, ...resolver.dependenciesOf(step.maps).views.map((view) => view.id)] : [];
       const writes = graph.order.find((shape) => shape.id === id)?.writes ?? output?.shape.writes ?? [];
       return {
         id,
@@ -94,7 +94,7 @@ export async function readStatus(snapshot: Snapshot): Promise<Status> {
       ...unread.map((problem) => ({ ...problem, warning: true })),
       ...snapshot.backend.warnings(),
     ],
-    publishedRunId: generation?.runId ?? null,
+    publishedRunId: manifest?.runId ?? null,
     restorableRunId: snapshot.previous?.runId ?? null,
   };
 }

@@ -7,7 +7,7 @@ import { ProblemError } from "../../shared/model/problem.ts";
 import type { MapStep } from "../../shared/model/project.ts";
 import { explainStep } from "../engine/executor/validate.ts";
 import { LIMITS } from "../inputs/project/limits.ts";
-import { problemsOf, type Snapshot } from "../orchestrator/snapshot.ts";
+import { problemsOf, type Snapshot } from "../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../orchestrator/with-engine.ts";
 import { outputOf, partsOf, rowCount, type StepOutput } from "../state/store/output.ts";
 import type { Handlers } from "./context.ts";
@@ -22,8 +22,8 @@ function stepOf({ steps }: Snapshot, id: string): MapStep {
   return steps.get(id) ?? gone(`There is no step '${id}'.`);
 }
 
-function heldOutput({ generation }: Snapshot, id: string): StepOutput {
-  return outputOf(generation, id) ?? gone(`The CDM holds nothing from '${id}'.`);
+function heldOutput({ manifest }: Snapshot, id: string): StepOutput {
+  return outputOf(manifest, id) ?? gone(`The CDM holds nothing from '${id}'.`);
 }
 
 /** In the order of the step's maps. */
@@ -38,7 +38,7 @@ async function projectFileText(path: string): Promise<string> {
 
 export const stepHandlers: Handlers<typeof stepContract> = {
   async getStepOutput({ stepId }, { session }) {
-    const output = outputOf((await session.project.recentSnapshot()).generation, stepId);
+    const output = outputOf((await session.project.recentSnapshot()).manifest, stepId);
     if (!output) return null;
     const tables = tablesOf(output).map((name) => ({ name, rows: rowCount(partsOf([output], name)) }));
     return { runId: output.runId, ledgers: output.ledgers, tables, rejects: rowCount(output.rejects) };
@@ -48,7 +48,7 @@ export const stepHandlers: Handlers<typeof stepContract> = {
     const snapshot = await session.project.recentSnapshot();
     const output = heldOutput(snapshot, stepId);
     if (!tablesOf(output).includes(table)) gone(`'${stepId}' wrote no table '${table}'.`);
-    const cdm = cdmDefinition(snapshot.generation?.cdm ?? snapshot.project.cdm);
+    const cdm = cdmDefinition(snapshot.manifest?.cdm ?? snapshot.project.cdm);
     return withEngine(snapshot, (engine) => outputPage(engine, cdm, output, table, range));
   },
 
@@ -73,7 +73,7 @@ export const stepHandlers: Handlers<typeof stepContract> = {
   async getStepFiles({ stepId }, context) {
     const snapshot = await context.snapshot();
     const step = stepOf(snapshot, stepId);
-    const files = [step, ...snapshot.pantry.ingredientsOf(step.maps).views].map(({ file }) => file);
+    const files = [step, ...snapshot.resolver.dependenciesOf(step.maps).views].map(({ file }) => file);
     return Promise.all(
       files.map(async (file) => ({ file, text: await projectFileText(join(snapshot.project.folder, file)) })),
     );

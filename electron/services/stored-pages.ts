@@ -13,7 +13,7 @@ export type Range = { offset: number; limit: number };
 
 /** A range of the rows of some files, taken one after another. DuckDB reads only the row groups that hold it. */
 async function readRange<File extends Stored, Row>(
-  { bench, store }: Engine,
+  { context, store }: Engine,
   files: File[],
   { offset, limit }: Range,
   columnsOf: (file: File) => string,
@@ -31,7 +31,7 @@ async function readRange<File extends Stored, Row>(
         });
       }
       rows.push(
-        ...(await bench.db.all<Row>(`
+        ...(await context.db.all<Row>(`
           SELECT ${columnsOf(file)} FROM ${parquet(path)}
           WHERE file_row_number >= ${first} AND file_row_number < ${first + limit - rows.length}
           ORDER BY file_row_number`)),

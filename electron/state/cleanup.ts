@@ -12,11 +12,11 @@ async function endedRunsIn(folder: string, runId: number): Promise<string[]> {
   return (await listFolder(folder)).filter((name) => Number.parseInt(name, 10) <= runId);
 }
 
-/** Removes the files of ended runs that no generation needs. Nothing depends on its success. */
+/** Removes the files of ended runs that no manifest needs. Nothing depends on its success. */
 export async function tidy({ paths, history }: Workspace, runId: number): Promise<void> {
   const publications = history.publications();
-  const outputs = publications.flatMap(({ generation, previous }) => [
-    ...generation.outputs,
+  const outputs = publications.flatMap(({ manifest, previous }) => [
+    ...manifest.outputs,
     ...(previous?.outputs ?? []),
   ]);
   const needed = new Set(outputs.map(({ folder }) => folder));

@@ -2,47 +2,13 @@ import type { CdmDefinition } from "../../shared/model/cdm.ts";
 import type { Problem } from "../../shared/model/problem.ts";
 import type { Vocabulary } from "../inputs/vocabulary/vocabulary.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
-import type { Workbench } from "../platform/query-context.ts";
-import type { Generation, Part, StepOutput } from "../state/store/output.ts";
+import type { QueryContext } from "../platform/query-context.ts";
+import type { DatabaseLoad, Journal } from "../state/history/journal.ts";
+import type { Manifest, Part, StepOutput } from "../state/store/output.ts";
 
 /** Each completes "the table was …". */
-export type Alteration =
+export type Drift =
   "edited" | "deleted" | "not loaded from this vocabulary" | "taken over by another project or environment";
-
-/** The rows that one map wrote to a table. */
-export type Stretch = Pick<Part, "digest" | "firstId" | "lastId">;
-
-/** What a table holds. Two stretches with one digest are the same rows only under the same `basis`. */
-export type TableContent = { content: string; rows: number; basis: string; stretches: Stretch[] };
-
-/** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
-export type TableLoad = {
-  whole: boolean;
-  pivot: number | null;
-  /** A CSV under the run's staging folder. */
-  file: string | null;
-  rows: number;
-  result: TableContent;
-};
-
-/** What a publish does to a database. It applies only at `place`, on top of the publish that it `follows`. */
-export type DatabaseLoad = {
-  id: string;
-  place: string;
-  follows: string | null;
-  tables: Record<string, TableLoad>;
-};
-
-/** All that a publish will do. Once it is in the history, any process can finish the job. */
-export type Journal = {
-  environment: string;
-  generation: Generation;
-  /** Paths under data/: staged files to put in place, with their digests, and files to take away. */
-  files: Record<string, string>;
-  removals: string[];
-  /** For a backend that does not keep tables as files. */
-  load?: DatabaseLoad;
-};
 
 /** What a run lends to a loader. */
 export type Staging = {
@@ -82,25 +48,25 @@ export type Backend = {
   /** Where a table is published under data/, or null if not as a file. */
   fileOf(table: string): string | null;
   /** Fails before a run does any work, if it could not publish. */
-  preflight(generation: Generation | null): Promise<void>;
-  /** The tables that no longer hold what the generation published. */
-  alterations(generation: Generation): Promise<Map<string, Alteration>>;
-  /** Why the last `alterations` may have missed some. */
+  preflight(manifest: Manifest | null): Promise<void>;
+  /** The tables that no longer hold what the manifest published. */
+  drift(manifest: Manifest): Promise<Map<string, Drift>>;
+  /** Why the last `drift` may have missed some. */
   warnings(): Problem[];
   /** Only for a backend whose tables are not files. */
   loader?(staging: Staging): Loader;
   /** Takes `journal.load` all or nothing, after the files have moved. It may be called again after a crash. */
   commit(journal: Journal, stagingFolder: string, options: CommitOptions): Promise<void>;
   /** A CSV of the table as it is now, or null if the table is not there. */
-  publishedFile(table: string, bench: Workbench): Promise<string | null>;
+  publishedFile(table: string, context: QueryContext): Promise<string | null>;
 };
 
 /** Which of some files, given as [name, path, digest], are not as they were. */
 export async function alteredFiles(
   digests: FileDigests,
   files: [string, string, string][],
-): Promise<Map<string, Alteration>> {
-  const altered = new Map<string, Alteration>();
+): Promise<Map<string, Drift>> {
+  const altered = new Map<string, Drift>();
   await Promise.all(
     files.map(async ([name, path, digest]) => {
       // Whatever cannot be read as a file is not what was published.

@@ -6,9 +6,9 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { takeSnapshot } from "../../electron/orchestrator/cascade/snapshot.ts";
 import { abortRun } from "../../electron/orchestrator/run/abort.ts";
 import { resumeRun } from "../../electron/orchestrator/run/resume.ts";
-import { takeSnapshot } from "../../electron/orchestrator/snapshot.ts";
 import { buildCli, root } from "../../electron/scripts/bundles.js";
 import { readStatus } from "../../electron/services/status.ts";
 import { Workspace } from "../../electron/state/workspace.ts";

@@ -111,7 +111,7 @@ export async function benchAthena() {
 
 async function slowestSearch(project) {
   const [{ Workspace }, { takeSnapshot }, { withEngine }] = await Promise.all(
-    ["state/workspace", "orchestrator/snapshot", "orchestrator/with-engine"].map(
+    ["state/workspace", "orchestrator/cascade/snapshot", "orchestrator/with-engine"].map(
       (name) => import(`../../electron/${name}.ts`),
     ),
   );

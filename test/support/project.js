@@ -1,8 +1,8 @@
 import { stringify } from "yaml";
+import { takeSnapshot } from "../../electron/orchestrator/cascade/snapshot.ts";
 import { startFullRun } from "../../electron/orchestrator/run/start.ts";
-import { validateProject } from "../../electron/orchestrator/run/validate.ts";
-import { takeSnapshot } from "../../electron/orchestrator/snapshot.ts";
 import { withEngine } from "../../electron/orchestrator/with-engine.ts";
+import { validateProject } from "../../electron/services/validate.ts";
 import { Workspace } from "../../electron/state/workspace.ts";
 import { cdmRows } from "./cli.js";
 import { tempFolder } from "./folders.js";
@@ -61,9 +61,9 @@ export function runProject(folder) {
 
 export function rejectsOf(folder, stepId) {
   return inSnapshot(folder, (snapshot) =>
-    withEngine(snapshot, ({ store, bench }) => {
-      const { rejects } = snapshot.generation.outputs.find(({ shape }) => shape.id === stepId);
-      return bench.db.all(
+    withEngine(snapshot, ({ store, context }) => {
+      const { rejects } = snapshot.manifest.outputs.find(({ shape }) => shape.id === stepId);
+      return context.db.all(
         `SELECT _file AS file, line, "column", value, reason FROM ${store.rejects(rejects)}`,
       );
     }),

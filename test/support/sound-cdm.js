@@ -7,7 +7,7 @@ import { vocabularyDigest } from "../../electron/inputs/vocabulary/files.ts";
 import { openVocabulary } from "../../electron/inputs/vocabulary/vocabulary.ts";
 import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
 import { tempFolder } from "./folders.js";
-import { testWorkbench } from "./workbench.js";
+import { testQueryContext } from "./query-context.js";
 
 export const CONCEPTS = {
   male: [8507, "Gender"],
@@ -142,21 +142,21 @@ export async function checker(
   folder,
   { version = "5.4", vocabulary = join(folder, "vocabulary"), writers = {}, data = tempFolder() } = {},
 ) {
-  const bench = await testWorkbench([folder, vocabulary ?? folder], { data });
+  const context = await testQueryContext([folder, vocabulary ?? folder], { data });
   const look = async (today = new Date("2024-06-01T12:00:00Z")) => {
     let opened;
     const open = () => {
-      opened ??= openVocabulary(bench, vocabulary, bench.cache);
+      opened ??= openVocabulary(context, vocabulary, context.cache);
       return opened;
     };
     return new Subject(
-      bench,
+      context,
       {
         cdm: cdmDefinition(version),
         file: async (table) =>
           existsSync(join(folder, `${table}.csv`)) ? join(folder, `${table}.csv`) : null,
         writers: (table) => writers[table] ?? [],
-        vocabulary: vocabulary && { digest: await vocabularyDigest(vocabulary, bench.digests), open },
+        vocabulary: vocabulary && { digest: await vocabularyDigest(vocabulary, context.digests), open },
       },
       today,
     );

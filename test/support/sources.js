@@ -2,18 +2,18 @@ import { findSourceFiles } from "../../electron/inputs/sources/files.ts";
 import { readHeader } from "../../electron/inputs/sources/header.ts";
 import { loadSource } from "../../electron/inputs/sources/load.ts";
 import { tempFolder } from "./folders.js";
-import { testWorkbench } from "./workbench.js";
+import { testQueryContext } from "./query-context.js";
 
 /** A source folder holding `contents`, and ways to read it. */
 export async function sourceFolder(contents, options) {
   const folder = tempFolder(contents);
-  const bench = await testWorkbench([folder], options);
-  const values = async (sql) => (await bench.db.all(sql)).map(Object.values);
+  const context = await testQueryContext([folder], options);
+  const values = async (sql) => (await context.db.all(sql)).map(Object.values);
 
   /** The first three arguments of the functions that read a source. */
   const named = async (pattern, settings = {}) => {
     const source = { name: pattern, patterns: [pattern], settings };
-    return [bench, source, await findSourceFiles(folder, source)];
+    return [context, source, await findSourceFiles(folder, source)];
   };
 
   const read = async (pattern, { columns, ...settings } = {}) => {
@@ -35,7 +35,7 @@ export async function sourceFolder(contents, options) {
       ),
     };
   };
-  return { folder, bench, values, named, read };
+  return { folder, context, values, named, read };
 }
 
 export const readText = async (text, options) =>

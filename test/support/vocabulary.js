@@ -2,7 +2,7 @@ import { crc32, deflateRawSync } from "node:zlib";
 import { resolveCodes } from "../../electron/inputs/vocabulary/resolve.ts";
 import { openVocabulary } from "../../electron/inputs/vocabulary/vocabulary.ts";
 import { tempFolder } from "./folders.js";
-import { testWorkbench } from "./workbench.js";
+import { testQueryContext } from "./query-context.js";
 
 export const tsv = (...rows) => rows.map((row) => `${row.join("\t")}\n`).join("");
 
@@ -101,23 +101,23 @@ export const ATHENA = {
 /** Opens a download made of `files`; `inside` is its path among them, if it is not the folder itself. */
 export async function testVocabulary(files = ATHENA, inside = "") {
   const folder = tempFolder(files);
-  const bench = await testWorkbench([folder]);
+  const context = await testQueryContext([folder]);
   const path = inside ? `${folder}/${inside}` : folder;
-  return { bench, folder, vocabulary: await openVocabulary(bench, path, bench.cache) };
+  return { context, folder, vocabulary: await openVocabulary(context, path, context.cache) };
 }
 
 /** Resolves codes, each `code` or `[system, code]`, and gives the rows in order with `fansOut`. */
-export async function resolved({ bench, vocabulary, folder }, codes, request = {}) {
+export async function resolved({ context, vocabulary, folder }, codes, request = {}) {
   const text = (value) => (value === null ? "NULL" : `'${value.replaceAll("'", "''")}'`);
   const pairs = codes.map((code) => `(${(Array.isArray(code) ? code : [null, code]).map(text)})`);
-  const { table, fansOut } = await resolveCodes(bench, {
+  const { table, fansOut } = await resolveCodes(context, {
     codesSql: `SELECT DISTINCT system, code FROM (VALUES ${pairs}) AS given(system, code)`,
     vocabulary,
     vocabularies: [],
     projectFolder: folder,
     ...request,
   });
-  return { fansOut, rows: await bench.db.all(`FROM ${table} ORDER BY code, system, nth`) };
+  return { fansOut, rows: await context.db.all(`FROM ${table} ORDER BY code, system, nth`) };
 }
 
 /** A deflated zip of `files`. `declare` may overrule the size and checksum that it states for each. */

@@ -14,7 +14,15 @@ import type { Engine } from "../executor/engine.ts";
 import { rejectsOf } from "../executor/rejects.ts";
 import { kindOf } from "./conversion.ts";
 import { ORDER } from "./expression/tree.ts";
-import { anyFails, type Check, check, checksOf, Frame, firstProblem, type Slot } from "./query-builder.ts";
+import {
+  anyFails,
+  type Check,
+  check,
+  checksOf,
+  firstProblem,
+  QueryBuilder,
+  type Slot,
+} from "./query-builder.ts";
 import type { Relation } from "./relation.ts";
 import type { Values } from "./values.ts";
 
@@ -30,7 +38,7 @@ export type JoinContext = {
   /** Sees each concept join as soon as the frame has it. */
   onConcept?(
     join: Join & ConceptJoin,
-    frame: Frame,
+    frame: QueryBuilder,
     slots: { code: Slot; system?: Slot; description?: Slot },
   ): void;
 };
@@ -54,7 +62,13 @@ export function winnerOrder(winner: Winner, by: Slot | undefined, row: string): 
   return `${by ? `${by.sql} ${direction} NULLS LAST, ` : ""}${row} ${direction}`;
 }
 
-function whenMissing(frame: Frame, missing: Missing, keys: Slot[], matched: string, reason: string): void {
+function whenMissing(
+  frame: QueryBuilder,
+  missing: Missing,
+  keys: Slot[],
+  matched: string,
+  reason: string,
+): void {
   const unmatched = `(${keys.map(({ sql }) => `${sql} IS NOT NULL AND `).join("")}${matched} IS NULL)`;
   if (missing === "skip") frame.keep(`NOT ${unmatched}`, []);
   if (missing === "reject") frame.rowChecks.push(keyCheck(unmatched, keys, reason));
@@ -144,7 +158,7 @@ export async function joinConcept(context: JoinContext, join: Join & ConceptJoin
     1,
   ];
   if (!context.dry) {
-    const resolved = await resolveCodes(engine.bench, {
+    const resolved = await resolveCodes(engine.context, {
       codesSql: frame.select(
         [`DISTINCT ${system?.sql ?? "NULL"} AS system`, `${code.sql} AS code`],
         `WHERE ${code.sql} IS NOT NULL`,
@@ -160,7 +174,7 @@ export async function joinConcept(context: JoinContext, join: Join & ConceptJoin
     table = resolved.table;
     context.scratch.push(table);
     if (resolved.fansOut)
-      ({ targets } = await engine.bench.db.one<{ targets: number }>(
+      ({ targets } = await engine.context.db.one<{ targets: number }>(
         `SELECT max(nth) AS targets FROM ${table}`,
       ));
   }
@@ -214,7 +228,7 @@ async function pairKeys(
 }
 
 /** Whether two rows may share a key. Mostly none do, and the join is then spared a sort. */
-async function hasRepeats({ bench }: Engine, frame: Frame, keys: Slot[]): Promise<boolean> {
+async function hasRepeats({ context }: Engine, frame: QueryBuilder, keys: Slot[]): Promise<boolean> {
   const { key, records, fansOut } = frame.relation;
   if (keys.length === 0 || !key) return fansOut || records > 1;
   const filled = keys.map(({ sql }) => `${sql} IS NOT NULL`).join(" AND ");
@@ -223,7 +237,7 @@ async function hasRepeats({ bench }: Engine, frame: Frame, keys: Slot[]): Promis
     `WHERE ${filled}`,
   );
   const asked = ["repeats", key, keys.map(({ name, type }) => [name, type])];
-  return (await bench.cache.entry(asked, () => bench.db.one<{ repeats: boolean }>(sql))).facts.repeats;
+  return (await context.cache.entry(asked, () => context.db.one<{ repeats: boolean }>(sql))).facts.repeats;
 }
 
 export async function joinRows(
@@ -234,7 +248,7 @@ export async function joinRows(
 ): Promise<void> {
   const { values, engine } = context;
   const { frame } = values;
-  const other = new Frame(relation, used, frame);
+  const other = new QueryBuilder(relation, used, frame);
   const otherValues = values.over(other);
   const { ours, theirs } = await pairKeys(values, otherValues, join);
   const by = join.winner?.orderBy && (await otherValues.expression(join.winner.orderBy, "order_by"));

@@ -41,7 +41,7 @@ export function firstProblem(checks: Check[]): string {
 }
 
 /** A query under construction, one stage after another, and the names that expressions may use in it. */
-export class Frame {
+export class QueryBuilder {
   readonly relation: Relation;
   /** By name, or by alias and name. */
   columns = new Map<string, Slot>();
@@ -61,7 +61,7 @@ export class Frame {
   #computed = new Map<string, string>();
 
   /** A frame that will be joined to another shares its `names`. */
-  constructor(relation: Relation, used: Iterable<string>, beside?: Frame) {
+  constructor(relation: Relation, used: Iterable<string>, beside?: QueryBuilder) {
     this.relation = relation;
     this.fansOut = relation.fansOut;
     this.strays = [...relation.strays];

@@ -1,10 +1,10 @@
 import type { Place } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
-import type { Frame, Slot } from "./query-builder.ts";
+import type { QueryBuilder, Slot } from "./query-builder.ts";
 
 /** The slot that `name` or `alias.name` stands for. */
-export function resolveColumn(frame: Frame, path: string[], at: Place): Slot {
+export function resolveColumn(frame: QueryBuilder, path: string[], at: Place): Slot {
   const [first = "", second] = path;
   const scope = second === undefined ? frame.columns : frame.aliases.get(first);
   const name = second ?? first;

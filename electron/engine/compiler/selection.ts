@@ -5,7 +5,15 @@ import { literal } from "../../platform/sql.ts";
 import type { Engine } from "../executor/engine.ts";
 import { canonical, nodesOf, ORDER } from "./expression/tree.ts";
 import { describesCodes, type JoinContext, joinConcept, joinLookup, joinRows, winnerOrder } from "./joins.ts";
-import { anyFails, type Check, carried, checksOf, Frame, firstProblem, type Slot } from "./query-builder.ts";
+import {
+  anyFails,
+  type Check,
+  carried,
+  checksOf,
+  firstProblem,
+  QueryBuilder,
+  type Slot,
+} from "./query-builder.ts";
 import { type Relation, unpivoted } from "./relation.ts";
 import { namesUnder, pathsIn, usageOf } from "./usage.ts";
 import { Values } from "./values.ts";
@@ -63,7 +71,7 @@ export async function selectRows(
   const relation = await options.relationOf(input, usedOf(input).difference(new Set(made)));
   const values = new Values(
     engine,
-    new Frame(withUnpivot(relation, selection), usedOf(input)),
+    new QueryBuilder(withUnpivot(relation, selection), usedOf(input)),
     options.guarded,
   );
   const context = { ...options, engine, values };

@@ -1,7 +1,7 @@
 import { literal } from "../../platform/sql.ts";
 import { probeColumn } from "../executor/types.ts";
 import type { Tree } from "./expression/tree.ts";
-import { type Check, check, type Frame, type Slot } from "./query-builder.ts";
+import { type Check, check, type QueryBuilder, type Slot } from "./query-builder.ts";
 
 /** An expression as SQL, before it is a column of a frame. */
 export type Value = {
@@ -52,7 +52,7 @@ export function doomOf(tree: Extract<Tree, { print: unknown }>, operands: Value[
 
 /** Adds the value to the frame so that a row on which it fails gets null, and gives the check that finds those rows. */
 export function addGuarded(
-  frame: Frame,
+  frame: QueryBuilder,
   value: Value,
   column: string,
   { name, text }: { name: string; text: string },

@@ -6,7 +6,7 @@ import type { Engine } from "../executor/engine.ts";
 import { canBecome, exactly, isTime, KIND_NAMES, kindOf, orFail, type Target } from "./conversion.ts";
 import { sortKey } from "./expression/on-text.ts";
 import { canonical, NULL, nodesOf, type Tree } from "./expression/tree.ts";
-import { checksOf, type Frame, type Slot } from "./query-builder.ts";
+import { checksOf, type QueryBuilder, type Slot } from "./query-builder.ts";
 import { resolveColumn } from "./resolve-column.ts";
 import { addGuarded, doomOf, eitherDooms, nativeCast, ofSlot, type Value } from "./value.ts";
 
@@ -22,19 +22,19 @@ const MAX_SQL_LENGTH = 2 ** 21;
  * for no checks; guarded, it gives null and a check that says why.
  */
 export class Values {
-  readonly frame: Frame;
+  readonly frame: QueryBuilder;
   readonly #engine: Engine;
   readonly #guarded: boolean;
   #budget = MAX_NODES;
 
-  constructor(engine: Engine, frame: Frame, guarded: boolean) {
+  constructor(engine: Engine, frame: QueryBuilder, guarded: boolean) {
     this.frame = frame;
     this.#engine = engine;
     this.#guarded = guarded;
   }
 
   /** The same, for a frame that will be joined to this one. */
-  over(frame: Frame): Values {
+  over(frame: QueryBuilder): Values {
     return new Values(this.#engine, frame, this.#guarded);
   }
 
@@ -262,7 +262,7 @@ export class Values {
       isText &&
       (origin
         ? await this.#engine.reader(origin, target.kind)
-        : plainReader(target.kind, this.#engine.bench.timeZone));
+        : plainReader(target.kind, this.#engine.context.timeZone));
     const sql = read ? `TRY_CAST(${read(original)} AS ${target.type})` : exactly(original, type, target);
     if (sql === value.sql) return value;
     const certain = target.lenient || (!isText && isTime(target.kind));

@@ -1,13 +1,13 @@
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { Environment, Project, Selection } from "../../../shared/model/project.ts";
-import { Pantry } from "../../inputs/input-resolver.ts";
+import { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { decideSpellings, type ValueKind } from "../../inputs/sources/format-inference.ts";
 import { openVocabulary, type Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import type { Cache } from "../../platform/cache.ts";
 import { limit, remember } from "../../platform/concurrency.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 import { Parser } from "../compiler/expression/parser.ts";
@@ -17,7 +17,7 @@ import { Sources } from "./sources.ts";
 import { Types } from "./types.ts";
 
 export type EngineOptions = {
-  bench: Workbench;
+  context: QueryContext;
   project: Project;
   environment: Environment;
   storeFolder: string;
@@ -33,11 +33,11 @@ type Reader = (valueSql: string) => string;
 /** One project and environment on one DuckDB. It remembers what it reads, so it lives for one run or request. */
 export class Engine {
   readonly options: EngineOptions;
-  readonly bench: Workbench;
+  readonly context: QueryContext;
   readonly project: Project;
   readonly environment: Environment;
   readonly cdm: CdmDefinition;
-  readonly pantry: Pantry;
+  readonly resolver: InputResolver;
   readonly parser: Parser;
   readonly types: Types;
   readonly sources: Sources;
@@ -51,16 +51,16 @@ export class Engine {
   #vocabulary: Promise<Vocabulary | null> | undefined;
 
   constructor(options: EngineOptions) {
-    const { bench, project, environment } = options;
+    const { context, project, environment } = options;
     this.options = options;
-    this.bench = bench;
+    this.context = context;
     this.project = project;
     this.environment = environment;
     this.cdm = cdmDefinition(project.cdm);
-    this.pantry = new Pantry(project, environment, bench.digests, bench.db.signal);
-    this.parser = new Parser(bench.db);
-    this.types = new Types(bench.db);
-    this.sources = new Sources(bench, this.pantry, this.parser, project, options.sampleRows);
+    this.resolver = new InputResolver(project, environment, context.digests, context.db.signal);
+    this.parser = new Parser(context.db);
+    this.types = new Types(context.db);
+    this.sources = new Sources(context, this.resolver, this.parser, project, options.sampleRows);
     this.store = new Store(options.storeFolder, this.cdm);
   }
 
@@ -74,7 +74,7 @@ export class Engine {
   vocabulary(): Promise<Vocabulary | null> {
     const path = this.environment.vocabulary;
     this.#vocabulary ??= path
-      ? openVocabulary(this.bench, path, this.options.vocabularyIndexes)
+      ? openVocabulary(this.context, path, this.options.vocabularyIndexes)
       : Promise.resolve(null);
     return this.#vocabulary;
   }
@@ -92,7 +92,7 @@ export class Engine {
     // With no rows the spelling is unknown, and the SQL is only for reading.
     if (!key) return (value) => value;
     return remember(this.#readers, JSON.stringify([key, column, kind, byFile]), async () => {
-      const [reader] = await decideSpellings(this.bench, { ...relation, key, byFile }, [{ column, kind }]);
+      const [reader] = await decideSpellings(this.context, { ...relation, key, byFile }, [{ column, kind }]);
       return reader as Reader;
     });
   }

@@ -20,7 +20,7 @@ export async function execute<T>(
       return await work({ ...sight, guarded, dry: false, scratch, attempt: (compile) => compile() });
     } finally {
       if (scratch.length > 0)
-        await engine.bench.db.run(scratch.map((table) => `DROP TABLE IF EXISTS ${table}`).join(";"));
+        await engine.context.db.run(scratch.map((table) => `DROP TABLE IF EXISTS ${table}`).join(";"));
     }
   };
   try {

@@ -45,7 +45,7 @@ export async function runPostAutomation(
     stores: [],
     looksUp: [],
   });
-  const madeFrom = await engine.pantry.automationFingerprint();
+  const madeFrom = await engine.resolver.automationFingerprint();
   const rows = (table: string): string => store.rowsOf(table, partsOf(earlier, table));
   const filled = EVENT_TABLES.filter((table) => partsOf(earlier, table).length > 0);
   const derivations: Record<(typeof DERIVED_TABLES)[number], Derivation> = {
@@ -72,7 +72,7 @@ export async function runPostAutomation(
     if (old && (await ifExists(copyFile(store.path(old.file), path, constants.COPYFILE_FICLONE))) !== null) {
       return { table, file, rows: old.rows, digest: old.digest };
     }
-    const { db } = engine.bench;
+    const { db } = engine.context;
     const select = `SELECT *, NULL::VARCHAR AS _file, NULL::BIGINT AS _row FROM (${await sql()})`;
     const count = await engine.heavy(() =>
       db.job(rowCount(from.flatMap((name) => partsOf(earlier, name))), () =>

@@ -1,6 +1,6 @@
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Engine } from "./engine.ts";
 
@@ -28,13 +28,13 @@ export function malformedRejects(malformed: string): string {
 
 /** The rejects of a table, in order, each with the line of its file that it starts on. */
 export async function withLines(engine: Engine, map: TableMap, rejects: string): Promise<string> {
-  const rows = await engine.bench.db.all<{ _file: string }>(
+  const rows = await engine.context.db.all<{ _file: string }>(
     `SELECT DISTINCT _file FROM ${rejects} WHERE line IS NULL`,
   );
   const open = new Set(rows.map(({ _file }) => _file));
   const lines: string[] = [];
-  for (const source of engine.pantry.ingredientsOf([map]).sources) {
-    const names = (await engine.pantry.filesOf(source))
+  for (const source of engine.resolver.dependenciesOf([map]).sources) {
+    const names = (await engine.resolver.filesOf(source))
       .map(({ name }) => name)
       .filter((name) => open.delete(name));
     if (names.length > 0)
@@ -63,7 +63,7 @@ function describe({ _file, line, column, value, reason }: Reject): Problem {
 
 /** Fails the step if the map has more problem rows than it tolerates. */
 export async function enforceTolerance(
-  bench: Workbench,
+  context: QueryContext,
   map: TableMap,
   rejects: string,
   rejected: number,
@@ -73,7 +73,7 @@ export async function enforceTolerance(
   // The nudge keeps 29% of 100 from being 28.999….
   const allowed = "rows" in tolerance ? tolerance.rows : Math.floor(tolerance.share * read + 1e-9);
   if (rejected <= allowed) return;
-  const causes = (await bench.db.all<Reject>(`FROM ${rejects} LIMIT ${SHOWN}`)).map(describe);
+  const causes = (await context.db.all<Reject>(`FROM ${rejects} LIMIT ${SHOWN}`)).map(describe);
   const [first] = causes as [Problem];
   throw new ProblemError({
     ...first,

@@ -1,5 +1,5 @@
 import type { MapStep } from "../../../shared/model/project.ts";
-import { shapeOf } from "../../orchestrator/cascade/graph.ts";
+import { shapeOf } from "../../inputs/project/step-shape.ts";
 import { makePrivateFolder, remove } from "../../platform/files.ts";
 import { consumedBy } from "../../state/store/consumed.ts";
 import { nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
@@ -66,6 +66,6 @@ export async function runStep(
     output.ledgers.push(ledger);
     advance(1);
   }
-  const madeFrom = await engine.pantry.fingerprintOf(step.maps);
+  const madeFrom = await engine.resolver.fingerprintOf(step.maps);
   return { ...output, stepFile: step.file, madeFrom, consumed: consumedBy(output.shape, earlier) };
 }

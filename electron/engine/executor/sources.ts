@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import type { Input, Project, Source } from "../../../shared/model/project.ts";
-import type { Pantry } from "../../inputs/input-resolver.ts";
+import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { readHeader } from "../../inputs/sources/header.ts";
@@ -8,7 +8,7 @@ import { type LoadedSource, loadSource, sampleSource } from "../../inputs/source
 import { limit, remember } from "../../platform/concurrency.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { Parser } from "../compiler/expression/parser.ts";
 import { emptyRelation, type Relation } from "../compiler/relation.ts";
@@ -28,8 +28,8 @@ const lenient = (source: Source, columns: string[]): Source => ({ ...source, opt
 
 /** Source files as relations. Each is parsed once, with every column that any mapping asks of it. */
 export class Sources {
-  readonly #bench: Workbench;
-  readonly #pantry: Pantry;
+  readonly #context: QueryContext;
+  readonly #resolver: InputResolver;
   readonly #parser: Parser;
   readonly #project: Project;
   readonly #sampleRows: number | undefined;
@@ -39,9 +39,15 @@ export class Sources {
   readonly #parsing = limit(2);
   #wanted: Promise<Map<string, Set<string>>> | undefined;
 
-  constructor(bench: Workbench, pantry: Pantry, parser: Parser, project: Project, sampleRows?: number) {
-    this.#bench = bench;
-    this.#pantry = pantry;
+  constructor(
+    context: QueryContext,
+    resolver: InputResolver,
+    parser: Parser,
+    project: Project,
+    sampleRows?: number,
+  ) {
+    this.#context = context;
+    this.#resolver = resolver;
     this.#parser = parser;
     this.#project = project;
     this.#sampleRows = sampleRows;
@@ -71,9 +77,9 @@ export class Sources {
   header(source: Source): Promise<string[]> {
     return remember(this.#headers, readingKey(source), async () =>
       readHeader(
-        this.#bench,
+        this.#context,
         lenient(source, await this.#wantedOf(source)),
-        await this.#pantry.filesOf(source),
+        await this.#resolver.filesOf(source),
         await this.#wantedOf(source),
       ),
     );
@@ -83,26 +89,26 @@ export class Sources {
   async load(source: Source, further: string[] = []): Promise<LoadedSource> {
     const columns = await this.#presentColumns(source, further);
     return remember(this.#loaded, `${readingKey(source)}${JSON.stringify(columns)}`, async () => {
-      const files = await this.#pantry.filesOf(source);
+      const files = await this.#resolver.filesOf(source);
       const rows = this.#sampleRows;
       const parse = (): Promise<LoadedSource> =>
         rows
-          ? sampleSource(this.#bench, lenient(source, columns), files, columns, rows)
-          : loadSource(this.#bench, lenient(source, columns), files, columns);
+          ? sampleSource(this.#context, lenient(source, columns), files, columns, rows)
+          : loadSource(this.#context, lenient(source, columns), files, columns);
       const sizes = await Promise.all(
         files.map(async ({ name, path }) =>
           /\.(csv|tsv|txt)$/i.test(name) ? (await stat(path)).size : Infinity,
         ),
       );
       const likelyRows = sizes.reduce((sum, size) => sum + size, 0) / BYTES_IN_A_ROW;
-      return this.#parsing(() => this.#bench.db.job(likelyRows, parse));
+      return this.#parsing(() => this.#context.db.job(likelyRows, parse));
     });
   }
 
   /** `used` are the columns that the caller needs. With `dry`, only the header is read. */
   async relation(input: Input & { kind: "source" }, used: Set<string>, dry: boolean): Promise<Relation> {
-    const source = this.#pantry.settled(input.source);
-    const files = await this.#pantry.filesOf(source);
+    const source = this.#resolver.settled(input.source);
+    const files = await this.#resolver.filesOf(source);
     if (files.length === 0 && !input.optional) throw await this.#notFound(input);
     const header = await this.header(source);
     const asked = [...used].filter((name) => !/^_(file|row|key|n|k)$/.test(name));
@@ -115,7 +121,7 @@ export class Sources {
       return { ...emptyRelation(source.name, textColumns(asked), dry), absent: true };
     }
 
-    if (files.length > 1) await readHeader(this.#bench, source, files, asked);
+    if (files.length > 1) await readHeader(this.#context, source, files, asked);
     const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
     const empty = emptyRelation(source.name, textColumns([...header, ...lacking]), true);
     if (dry) return empty;
@@ -148,7 +154,7 @@ export class Sources {
   }
 
   async #notFound({ source, at }: Input & { kind: "source" }): Promise<Error> {
-    const folder = this.#pantry.sourceFolder;
+    const folder = this.#resolver.sourceFolder;
     const names = (await listSourceFolder(folder).catch(() => [])).map(({ name }) => name);
     const hint = didYouMean(source.name, [...names, ...this.#project.views.map(({ id }) => id)]);
     const remedy =

@@ -20,7 +20,7 @@ async function storeFile(
   select: string,
   options = PARQUET,
 ): Promise<Stored> {
-  const { store, bench } = engine;
+  const { store, context } = engine;
   const sealOf = async ({ file }: Stored): Promise<string> =>
     digestOf([stored.digest, holds, await fileSignature(store.path(file))]);
   const twin = engine.options.published
@@ -29,7 +29,7 @@ async function storeFile(
   const path = store.path(stored.file);
   if (twin && twin.seal === (await sealOf(twin)))
     await copyFile(store.path(twin.file), path, constants.COPYFILE_FICLONE);
-  else await bench.db.run(`COPY (${select}) TO ${literal(path)} (${options})`);
+  else await context.db.run(`COPY (${select}) TO ${literal(path)} (${options})`);
   return { ...stored, seal: await sealOf(stored) };
 }
 
@@ -40,7 +40,7 @@ export async function storeIndex(
   file: string,
   entries: string,
 ): Promise<Stored> {
-  const facts = await engine.bench.db.one<Pick<Stored, "rows" | "digest">>(
+  const facts = await engine.context.db.one<Pick<Stored, "rows" | "digest">>(
     `SELECT count(*) AS rows, ${digestSql(["key", "id", ...carries.flatMap((name) => [literal(name), identifier(name)])])} AS digest FROM (${entries})`,
   );
   // Keys are all different, so a dictionary would be wasted work.
@@ -69,7 +69,7 @@ export async function storePart(
   // Fields that never vary are named once, rather than hashed on every row.
   const layout = literal(digestOf(engine.store.fieldsOf(shape)));
   const values = [layout, ...(key ? [] : ["_place"]), ...columns.map(identifier)];
-  const { origins, written, cut, raised, ...facts } = await engine.bench.db.one<
+  const { origins, written, cut, raised, ...facts } = await engine.context.db.one<
     Pick<Part, "rows" | "digest" | "firstId" | "lastId"> & Counts & { origins: string }
   >(`
     SELECT count(*) AS rows, ${digestSql(values)} AS digest, ${digestSql(["_place", id, "_file", "_row"])} AS origins,

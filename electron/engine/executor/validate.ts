@@ -16,7 +16,8 @@ async function checkCodeSystems(engine: Engine, selection: Selection, problems: 
   if ((await dryOptions(engine, problems).relationOf(selection.input, new Set())).absent) return;
   const vocabulary = await engine.vocabulary();
   for (const { at, codeMap, vocabularies, system } of concepts) {
-    if (codeMap) await collecting(problems, () => readCodeMap(engine.bench, engine.project.folder, codeMap));
+    if (codeMap)
+      await collecting(problems, () => readCodeMap(engine.context, engine.project.folder, codeMap));
     if (!vocabulary && (vocabularies.length > 0 || system)) {
       const message = `'concept' needs a vocabulary, and the environment '${engine.environment.name}' has none.`;
       problems.push(
@@ -88,10 +89,10 @@ export async function constantWarnings(engine: Engine, maps: TableMap[]): Promis
 /** Warnings for code maps of which no row counts, as when nothing in a Usagi save has been approved. */
 export async function codeMapWarnings(engine: Engine, maps: TableMap[]): Promise<Problem[]> {
   const warnings: Problem[] = [];
-  for (const join of engine.pantry.ingredientsOf(maps).selections.flatMap(({ joins }) => joins)) {
+  for (const join of engine.resolver.dependenciesOf(maps).selections.flatMap(({ joins }) => joins)) {
     if (join.kind !== "concept" || !join.codeMap) continue;
     const { file, statuses } = join.codeMap;
-    const { rows, counted } = await readCodeMap(engine.bench, engine.project.folder, join.codeMap);
+    const { rows, counted } = await readCodeMap(engine.context, engine.project.folder, join.codeMap);
     if (rows === 0 || counted > 0) continue;
     const message = `None of the ${rows} rows of ${file} counts, so it maps nothing.`;
     const remedy = `Only ${statuses.join(" and ")} rows count. Approve them in Usagi, or set 'statuses'.`;
@@ -105,7 +106,7 @@ export async function validateStep(engine: Engine, step: MapStep): Promise<Probl
   const problems: Problem[] = [];
   for (const map of step.maps)
     await collecting(problems, () => compileMap(engine, map, dryOptions(engine, problems)));
-  for (const selection of engine.pantry.ingredientsOf(step.maps).selections) {
+  for (const selection of engine.resolver.dependenciesOf(step.maps).selections) {
     await collecting(problems, () => checkCodeSystems(engine, selection, problems));
   }
   return problems.map((problem) => ({ ...problem, stepId: step.id }));
@@ -119,7 +120,7 @@ export async function explainStep(engine: Engine, step: MapStep): Promise<{ titl
     const { sql, relation } = await compileMap(engine, map, options);
     explained.push({ title: `${relation.label} → ${map.table}`, sql });
   }
-  for (const { id, parts } of engine.pantry.ingredientsOf(step.maps).views) {
+  for (const { id, parts } of engine.resolver.dependenciesOf(step.maps).views) {
     for (const [position, part] of parts.entries()) {
       explained.push({
         title: `view ${id}${parts.length > 1 ? `, part ${position + 1}` : ""}`,

@@ -96,12 +96,12 @@ async function partKey(engine: Engine, part: Selection, inputs: Relation[]): Pro
   return digestOf([
     "view part",
     inputs.map(({ key }) => key),
-    await engine.pantry.fingerprintOf([part], { sources: false }),
+    await engine.resolver.fingerprintOf([part], { sources: false }),
   ]);
 }
 
 async function buildPart(engine: Engine, part: Selection): Promise<CacheEntry<PartFacts>> {
-  const { db, cache } = engine.bench;
+  const { db, cache } = engine.context;
   const inputs = await prepareInputs(engine, part);
   const key = await partKey(engine, part, inputs);
   const sight = {

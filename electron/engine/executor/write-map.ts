@@ -36,7 +36,7 @@ async function storeRejects(
   rows: MapRows,
   scratch: string[],
 ): Promise<[Stored | null, number]> {
-  const { db } = engine.bench;
+  const { db } = engine.context;
   const selects = [
     ...(query.strays.length > 0 ? [unionOf(query.strays)] : []),
     ...(rows.rejected > 0 ? [rejectsOf(rows.problems)] : []),
@@ -50,7 +50,7 @@ async function storeRejects(
   if (count === 0) return [null, 0];
   const strays = count - rows.rejected;
   await db.run(`CREATE TABLE ${placed} AS ${await withLines(engine, map, unplaced)}`);
-  await enforceTolerance(engine.bench, map, placed, count, query.relation.records + strays);
+  await enforceTolerance(engine.context, map, placed, count, query.relation.records + strays);
   const file = `${stem}.rejects.parquet`;
   await db.run(`COPY ${placed} TO ${literal(engine.store.path(file))} (${PARQUET})`);
   return [{ table: map.table, file, rows: count, digest: "" }, strays];
@@ -76,7 +76,7 @@ function mapAndStore(engine: Engine, job: MapJob): Promise<MapResult> {
     const query = await compileMap(engine, map, options);
     onProgress(READ);
     return engine.heavy(async () => {
-      const rows = await MapRows.select(engine.bench.db, query, options.scratch);
+      const rows = await MapRows.select(engine.context.db, query, options.scratch);
       onProgress(MAPPED);
       const key = cdmTable(engine.cdm, map.table).primaryKey;
       if (key && !map.sequence)
@@ -120,5 +120,5 @@ function mapAndStore(engine: Engine, job: MapJob): Promise<MapResult> {
 /** Runs one map, and stores its rows, its index map and its rejects. */
 export async function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
   const inputs = await prepareInputs(engine, job.map);
-  return engine.bench.db.job(rowsIn(inputs, job.map), () => mapAndStore(engine, job));
+  return engine.context.db.job(rowsIn(inputs, job.map), () => mapAndStore(engine, job));
 }

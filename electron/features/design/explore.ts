@@ -21,9 +21,9 @@ export async function profileInput(engine: Engine, input: Input, namesOnly: bool
     }));
     return { columns, rows: null, malformed: 0, complete: true };
   }
-  const source = engine.pantry.settled(input.source);
-  const files = await engine.pantry.filesOf(source);
-  const { columns, ...facts } = await profileSource(engine.bench, source, files, engine.options.sampleRows);
+  const source = engine.resolver.settled(input.source);
+  const files = await engine.resolver.filesOf(source);
+  const { columns, ...facts } = await profileSource(engine.context, source, files, engine.options.sampleRows);
   return {
     ...facts,
     columns: columns.map(({ name, fillRate, distinct, frequent }) => ({
@@ -46,7 +46,7 @@ export function countValues(engine: Engine, part: Selection): Promise<ValueCount
     const values = await selectRows(engine, part, options);
     const { sql } = await values.text(column.value, column.name);
     const found = values.frame.select([`${sql} AS value`], `WHERE ${sql} IS NOT NULL`);
-    return engine.bench.db.all<ValueCount>(
+    return engine.context.db.all<ValueCount>(
       `SELECT value, count(*) AS count FROM (${found}) GROUP BY value ORDER BY count DESC, value LIMIT ${MOST_VALUES}`,
     );
   });
@@ -61,7 +61,7 @@ export async function rankCodeSystems(
   const found =
     codes.length === 0
       ? []
-      : await engine.bench.db.all<{ system: string; holds: number }>(`
+      : await engine.context.db.all<{ system: string; holds: number }>(`
           SELECT vocabulary_id AS system, count(DISTINCT concept_code) AS holds FROM ${await vocabulary.table("concept")}
           WHERE concept_code IN (${codes.map(literal)}) GROUP BY system`);
   return vocabulary.systems

@@ -56,7 +56,7 @@ async function makeMap(
   );
   throwFaults(tried, outcomes);
 
-  const rows = await MapRows.select(engine.bench.db, query, options.scratch);
+  const rows = await MapRows.select(engine.context.db, query, options.scratch);
   if (primaryKey && query.columns.includes(primaryKey) && !pending.has(primaryKey))
     await rows.rejectRepeatedIds(primaryKey, engine.store.rowsOf(map.table, []));
   if (map.indexKey) await rows.indexEntries([["id", "rowid"]], map.indexKey.text, null);
@@ -77,7 +77,7 @@ async function makePart(
   options: SelectionOptions,
   outcomes: Outcomes,
 ): Promise<Made> {
-  const { db } = engine.bench;
+  const { db } = engine.context;
   const { sql, shape, strays } = await compilePart(engine, part, options);
   throwFaults(part.columns, outcomes);
 
@@ -114,7 +114,7 @@ async function readRejects(
   { problems, strays }: Made,
   scratch: string[],
 ): Promise<{ problemRows: ProblemRow[]; rejected: number; strayCount: number }> {
-  const { db } = engine.bench;
+  const { db } = engine.context;
   const selects = [
     ...problems.map((select) => `(SELECT *, false AS stray FROM (${select}))`),
     ...(strays.length > 0 ? [`(SELECT *, true AS stray FROM (${unionOf(strays)}))`] : []),
@@ -148,7 +148,7 @@ export function previewRows(
   lookups: Lookups<Selection>,
 ): Promise<Omit<PreviewRows, "complete" | "caveats">> {
   const { selection, indexOf, pending } = lookups;
-  const { db } = engine.bench;
+  const { db } = engine.context;
   const relations = new Map<unknown, Relation>();
   const seeing: SelectionOptions["relationOf"] = async (input, used) => {
     const relation = await relationOf(engine, input, used);

@@ -27,12 +27,12 @@ export async function sampleLimits(
   engine: Engine,
   selection: Selection,
 ): Promise<{ complete: boolean; caveats: string[] }> {
-  const { sources, selections } = engine.pantry.ingredientsOf([selection]);
+  const { sources, selections } = engine.resolver.dependenciesOf([selection]);
   if ((await cutShort(engine, sources)).length === 0) return { complete: true, caveats: [] };
   const otherSides = selections
     .flatMap(({ joins }) => joins)
     .flatMap((join) => (join.kind === "rows" ? { ...selection, input: join.input, joins: [] } : []));
-  const joined = await cutShort(engine, engine.pantry.ingredientsOf(otherSides).sources);
+  const joined = await cutShort(engine, engine.resolver.dependenciesOf(otherSides).sources);
   const caveats = [
     joined.length > 0 &&
       `Joins see only ${firstRows(engine)} of ${joined.join(", ")}. A row that finds no match here may find one in a run.`,

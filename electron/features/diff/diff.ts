@@ -4,7 +4,7 @@ import { expressionsIn } from "../../inputs/project/meaning.ts";
 import type { Database } from "../../platform/database.ts";
 import { identifier } from "../../platform/sql.ts";
 import { contentOf, fillsOf, type Part, partsOf, rowCount } from "../../state/store/output.ts";
-import { cached, type Edition } from "../lineage/manifest-reader.ts";
+import { cached, type ManifestReader } from "../lineage/manifest-reader.ts";
 import { type Matching, matchRows } from "./match.ts";
 import { inMatchingOrder } from "./references.ts";
 import { type Renumberings, TableSides } from "./sides.ts";
@@ -112,7 +112,10 @@ async function changes(
   return { changed, columns: columns.filter(({ rows }) => rows > 0), examples };
 }
 
-async function compare(before: Edition, after: Edition): Promise<Pick<Diff, "tables" | "renumbered">> {
+async function compare(
+  before: ManifestReader,
+  after: ManifestReader,
+): Promise<Pick<Diff, "tables" | "renumbered">> {
   const { db, engine } = after;
   await engine.parser.prepare(expressionsIn(engine.project.steps.flatMap(({ maps }) => maps)));
   const names = [...new Set([after, before].flatMap(({ cdm }) => cdm.tables.map(({ name }) => name)))];
@@ -144,8 +147,8 @@ async function compare(before: Edition, after: Edition): Promise<Pick<Diff, "tab
       unpaired(db, matched, "removed"),
       changes(db, matched, renumberings),
     ]);
-    const rowsIn = ({ outputs }: Edition): number => rowCount(partsOf(outputs, table));
-    const contentIn = ({ outputs }: Edition): string =>
+    const rowsIn = ({ outputs }: ManifestReader): number => rowCount(partsOf(outputs, table));
+    const contentIn = ({ outputs }: ManifestReader): string =>
       contentOf([...partsOf(outputs, table), ...fillsOf(outputs, table)]);
     if (added + removed + changed > 0) {
       const sizes = { before: rowsIn(before), after: rowsIn(after) };
@@ -164,6 +167,9 @@ async function compare(before: Edition, after: Edition): Promise<Pick<Diff, "tab
 }
 
 /** What differs between two editions, whatever ids their rows were given. */
-export function diffEditions(before: Edition, after: Edition): Promise<Pick<Diff, "tables" | "renumbered">> {
+export function diffManifests(
+  before: ManifestReader,
+  after: ManifestReader,
+): Promise<Pick<Diff, "tables" | "renumbered">> {
   return cached(after, ["diff", before.key], () => compare(before, after));
 }

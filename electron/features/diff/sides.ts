@@ -9,7 +9,7 @@ import {
   partsOf,
   type StepOutput,
 } from "../../state/store/output.ts";
-import { allOf, type Edition } from "../lineage/manifest-reader.ts";
+import { allOf, type ManifestReader } from "../lineage/manifest-reader.ts";
 import { type Reference, referenceOf } from "./references.ts";
 
 /** For each table in which any row has another id than before, or is gone: a relation of (old, new). */
@@ -21,10 +21,10 @@ export class TableSides {
   readonly primaryKey: string | null;
   /** The fields that either side fills, less a generated key. */
   readonly fields: CdmField[];
-  readonly #editions: [before: Edition, after: Edition];
+  readonly #editions: [before: ManifestReader, after: ManifestReader];
   readonly #references = new Map<Part, Map<string, Reference | null>>();
 
-  constructor(before: Edition, after: Edition, table: string) {
+  constructor(before: ManifestReader, after: ManifestReader, table: string) {
     this.table = table;
     this.#editions = [before, after];
     const defined = this.#editions.flatMap(
@@ -83,12 +83,12 @@ export class TableSides {
    * on both sides. Given `renumberings`, foreign keys are turned into those of the later side.
    */
   rows(side: 0 | 1, parts: Part[], renumberings?: Renumberings): string {
-    const edition = this.#editions[side];
+    const reader = this.#editions[side];
     const moved = this.fields
       .map(({ name }) => ({ name, maps: this.targetsOf(name).filter((target) => renumberings?.has(target)) }))
       .filter(({ maps }) => maps.length > 0);
     const stored = parts.map((part, position) =>
-      this.#partRows(edition, part, position, side === 0 ? moved : []),
+      this.#partRows(reader, part, position, side === 0 ? moved : []),
     );
     const none = this.fields
       .map(({ name, type }) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}, `)
@@ -96,9 +96,9 @@ export class TableSides {
     const empty = `${none}0::BIGINT AS _place, 0 AS _id, '' AS _file, 0::BIGINT AS _row, false AS _steady`;
     let sql = allOf(stored, empty);
     if (parts.length === 0) return sql;
-    for (const { file, column } of fillsOf(edition.outputs, this.table)) {
+    for (const { file, column } of fillsOf(reader.outputs, this.table)) {
       sql = `(SELECT own.* REPLACE (fill.${identifier(column)} AS ${identifier(column)}) FROM ${sql} AS own
-        LEFT JOIN ${parquet(edition.store.path(file))} AS fill ON fill.${identifier(this.primaryKey ?? "")} = own._id)`;
+        LEFT JOIN ${parquet(reader.store.path(file))} AS fill ON fill.${identifier(this.primaryKey ?? "")} = own._id)`;
     }
     for (const { name, maps } of moved) {
       const pairs = maps.map(
@@ -119,7 +119,12 @@ export class TableSides {
     return `(SELECT id AS _id, min(key) AS _key FROM ${store.index(indexesOf(outputs, this.table))} GROUP BY id)`;
   }
 
-  #partRows({ store, outputs }: Edition, part: Part, position: number, moved: { name: string }[]): string {
+  #partRows(
+    { store, outputs }: ManifestReader,
+    part: Part,
+    position: number,
+    moved: { name: string }[],
+  ): string {
     const own = new Map(store.fieldsOf(part));
     const output = outputs.find(({ parts }) => parts.includes(part)) as StepOutput;
     const selected = [

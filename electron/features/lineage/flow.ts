@@ -2,15 +2,15 @@ import type { FileFlow, Flow, Outcome } from "../../../shared/model/trust.ts";
 import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remember } from "../../platform/concurrency.ts";
 import { literal, parquet } from "../../platform/sql.ts";
-import { allOf, cached, type Edition, mappedParts } from "./manifest-reader.ts";
-import { type Readings, readingsByFile, type SourceReading } from "./source-reads.ts";
+import { allOf, cached, type ManifestReader, mappedParts } from "./manifest-reader.ts";
+import { readingsByFile, type SourceReading, type SourceReads } from "./source-reads.ts";
 
 /** Source rows that share their fate. `tables` has a bit for each of the CDM's tables. */
 type Fate = { file: string; tables: number; rejected: boolean; rows: number };
 type Mention = { file: string; stepId: string; table: string | null; rows: number };
 
 /** A relation of (_file, _row, tables, step, target), for each CDM row and each reject. Only CDM rows have a target. */
-export function mentionsOf({ outputs, store, cdm }: Edition): string {
+export function mentionsOf({ outputs, store, cdm }: ManifestReader): string {
   const selects = outputs.flatMap((output) => {
     const select = (file: string, table: string | null): string => {
       const bit = table ? 2 ** cdm.tables.findIndex(({ name }) => name === table) : 0;
@@ -25,15 +25,15 @@ export function mentionsOf({ outputs, store, cdm }: Edition): string {
   return allOf(selects, "'' AS _file, 0::BIGINT AS _row, 0::BIGINT AS tables, '' AS step, '' AS target");
 }
 
-function countMentions(edition: Edition): Promise<{ fates: Fate[]; mentions: Mention[] }> {
-  return cached(edition, "flow", async () => {
-    const all = mentionsOf(edition);
-    const fates = await edition.db.all<Fate>(`
+function countMentions(reader: ManifestReader): Promise<{ fates: Fate[]; mentions: Mention[] }> {
+  return cached(reader, "flow", async () => {
+    const all = mentionsOf(reader);
+    const fates = await reader.db.all<Fate>(`
       SELECT _file AS file, tables, rejected, count(*) AS rows
       FROM (SELECT _file, bit_or(tables) AS tables, bool_or(tables = 0) AS rejected
         FROM ${all} WHERE _row IS NOT NULL GROUP BY _file, _row)
       GROUP BY ALL ORDER BY ALL`);
-    const mentions = await edition.db.all<Mention>(`
+    const mentions = await reader.db.all<Mention>(`
       SELECT _file AS file, step AS "stepId", target AS "table", count(*) AS rows
       FROM ${all} WHERE _file IS NOT NULL GROUP BY ALL ORDER BY rows DESC, 2, 3`);
     return { fates, mentions };
@@ -42,10 +42,10 @@ function countMentions(edition: Edition): Promise<{ fates: Fate[]; mentions: Men
 
 type Size = { file: string; rows: number; malformed: number };
 
-async function sizesOf(edition: Edition, { source }: SourceReading): Promise<Map<string, Size>> {
-  const { sql, malformed, key } = await edition.engine.sources.load(source);
-  const sizes = await cached(edition, ["sizes", key], () =>
-    edition.db.all<Size>(`
+async function sizesOf(reader: ManifestReader, { source }: SourceReading): Promise<Map<string, Size>> {
+  const { sql, malformed, key } = await reader.engine.sources.load(source);
+  const sizes = await cached(reader, ["sizes", key], () =>
+    reader.db.all<Size>(`
       SELECT _file AS file, count(*) FILTER (whole) AS rows, count(*) FILTER (NOT whole) AS malformed
       FROM (SELECT _file, true AS whole FROM ${sql} UNION ALL SELECT _file, false FROM ${malformed.sql}) GROUP BY ALL`),
   );
@@ -53,7 +53,7 @@ async function sizesOf(edition: Edition, { source }: SourceReading): Promise<Map
 }
 
 function divide(
-  { cdm }: Edition,
+  { cdm }: ManifestReader,
   size: Omit<Size, "file">,
   fates: Fate[],
   readings: SourceReading[],
@@ -77,9 +77,9 @@ function divide(
 }
 
 /** Where each source file's rows went. */
-export async function traceFlow(edition: Edition, readings: Readings): Promise<Omit<Flow, "runId">> {
-  const { engine } = edition;
-  const counts = await countMentions(edition);
+export async function traceFlow(reader: ManifestReader, readings: SourceReads): Promise<Omit<Flow, "runId">> {
+  const { engine } = reader;
+  const counts = await countMentions(reader);
   const fates = Map.groupBy(counts.fates, ({ file }) => file);
   const mentions = Map.groupBy(counts.mentions, ({ file }) => file);
   const byFile = readingsByFile(readings);
@@ -104,12 +104,12 @@ export async function traceFlow(edition: Edition, readings: Readings): Promise<O
     };
     files.push(flow);
     if (!first || !own.every(({ current }) => current)) continue;
-    const size = (await remember(sizes, first, () => sizesOf(edition, first))).get(file) ?? {
+    const size = (await remember(sizes, first, () => sizesOf(reader, first))).get(file) ?? {
       rows: 0,
       malformed: 0,
     };
     flow.read = size.rows + size.malformed;
-    flow.outcomes = divide(edition, size, ownFates, own);
+    flow.outcomes = divide(reader, size, ownFates, own);
     for (const { tables, rejected, rows } of ownFates) if (tables && rejected) flow.partlyRejected += rows;
     const header = await engine.sources.header(first.source);
     flow.unreadColumns = header.filter((name) => !own.some(({ columns }) => columns.has(name)));

@@ -7,14 +7,14 @@ import type { Database } from "../../platform/database.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { ifExists } from "../../platform/files.ts";
 import { literal } from "../../platform/sql.ts";
-import { type Generation, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { type Manifest, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 
 /** Raise this when the same rows would give other answers. */
 const ANSWERS_FORMAT = 1;
 
 /** One publish's stored rows, in the CDM version that they were written in. */
-export type Edition = {
+export type ManifestReader = {
   engine: Engine;
   db: Database;
   cdm: CdmDefinition;
@@ -24,10 +24,10 @@ export type Edition = {
   key: string;
 };
 
-export async function openEdition(
+export async function openManifest(
   engine: Engine,
-  { cdm: version, outputs }: Pick<Generation, "cdm" | "outputs">,
-): Promise<Edition> {
+  { cdm: version, outputs }: Pick<Manifest, "cdm" | "outputs">,
+): Promise<ManifestReader> {
   const cdm = cdmDefinition(version);
   const store = new Store(engine.store.folder, cdm);
   for (const { shape, runId, parts, fills, indexes, rejects } of outputs) {
@@ -40,15 +40,19 @@ export async function openEdition(
       remedy: "Run the pipeline to make them again.",
     });
   }
-  return { engine, db: engine.bench.db, cdm, store, outputs, key: digestOf([ANSWERS_FORMAT, outputs]) };
+  return { engine, db: engine.context.db, cdm, store, outputs, key: digestOf([ANSWERS_FORMAT, outputs]) };
 }
 
-/** An answer about an edition, worked out once. */
-export async function cached<T>(edition: Edition, question: unknown, work: () => Promise<T>): Promise<T> {
-  return (await edition.engine.bench.cache.entry([edition.key, question], work)).facts;
+/** An answer about a manifest, worked out once. */
+export async function cached<T>(
+  reader: ManifestReader,
+  question: unknown,
+  work: () => Promise<T>,
+): Promise<T> {
+  return (await reader.engine.context.cache.entry([reader.key, question], work)).facts;
 }
 
-export const tableRows = ({ store, outputs }: Edition, table: string): string =>
+export const tableRows = ({ store, outputs }: ManifestReader, table: string): string =>
   store.rowsOf(table, partsOf(outputs, table));
 
 /** The parts that maps wrote, which name their source rows. */
@@ -60,7 +64,7 @@ export const allOf = (selects: string[], none: string): string =>
   `(${selects.join("\nUNION ALL ") || `SELECT ${none} WHERE false`})`;
 
 /** A relation of (_file, _row, person_id, target, part): a row for each CDM row of the parts. */
-export function originsOf({ store, cdm }: Edition, parts: Part[]): string {
+export function originsOf({ store, cdm }: ManifestReader, parts: Part[]): string {
   const selects = parts.map((part) => {
     const hasPerson = cdmTable(cdm, part.table).fields.some(({ name }) => name === "person_id");
     return `SELECT _file, _row, ${hasPerson ? "person_id" : "NULL::INTEGER"} AS person_id,

@@ -1,6 +1,6 @@
 import { type Coverage, type Pictures, SEXES } from "../../../shared/model/trust.ts";
 import { literal } from "../../platform/sql.ts";
-import { cached, type Edition, tableRows } from "./manifest-reader.ts";
+import { cached, type ManifestReader, tableRows } from "./manifest-reader.ts";
 
 const EVENTS = [
   ["Visit", "visit_occurrence", "visit_concept_id", "visit_start_date"],
@@ -28,41 +28,41 @@ const TOP = 10;
 const [FEMALE, MALE] = [8532, 8507];
 
 /** How many of each domain's published rows have no concept. */
-export function measureCoverage(edition: Edition): Promise<Coverage[]> {
-  return cached(edition, "coverage", async () => {
+export function measureCoverage(reader: ManifestReader): Promise<Coverage[]> {
+  return cached(reader, "coverage", async () => {
     const coverage: Coverage[] = [];
     for (const [domain, table, concept, coded] of CODED) {
-      const counts = await edition.db.one<{ rows: number; unmapped: number }>(`
+      const counts = await reader.db.one<{ rows: number; unmapped: number }>(`
         SELECT count(*) AS rows, count(*) FILTER (coalesce(${concept}, 0) = 0) AS unmapped
-        FROM ${tableRows(edition, table)} ${coded ? `WHERE ${coded} IS NOT NULL OR ${concept} <> 0` : ""}`);
+        FROM ${tableRows(reader, table)} ${coded ? `WHERE ${coded} IS NOT NULL OR ${concept} <> 0` : ""}`);
       if (counts.rows > 0) coverage.push({ domain, table, ...counts });
     }
     return coverage;
   });
 }
 
-function countAges(edition: Edition): Promise<Pictures["ages"]> {
+function countAges(reader: ManifestReader): Promise<Pictures["ages"]> {
   const [female, male, other] = SEXES.map(literal);
-  return edition.db.all(`
+  return reader.db.all(`
     SELECT CASE WHEN age >= 0 THEN least(age // 10, 9) * 10 END::INTEGER AS "from",
       CASE gender_concept_id WHEN ${FEMALE} THEN ${female} WHEN ${MALE} THEN ${male} ELSE ${other} END AS sex,
       count(*) AS people
     FROM (
       SELECT gender_concept_id, year(last_day) - year_of_birth - ((month(last_day), day(last_day)) <
         (coalesce(month_of_birth, month(birth_datetime), 1), coalesce(day_of_birth, day(birth_datetime), 1)))::INTEGER AS age
-      FROM ${tableRows(edition, "person")} LEFT JOIN (
+      FROM ${tableRows(reader, "person")} LEFT JOIN (
         SELECT person_id, max(observation_period_end_date) AS last_day
-        FROM ${tableRows(edition, "observation_period")} GROUP BY person_id) USING (person_id))
+        FROM ${tableRows(reader, "observation_period")} GROUP BY person_id) USING (person_id))
     GROUP BY ALL ORDER BY ALL`);
 }
 
-async function countEvents(edition: Edition): Promise<Pick<Pictures, "years" | "concepts">> {
+async function countEvents(reader: ManifestReader): Promise<Pick<Pictures, "years" | "concepts">> {
   const counted = await Promise.all(
     EVENTS.map(async ([domain, table, concept, date]) => {
       const count = <Row>(key: string, rest: string): Promise<Row[]> =>
-        edition.db.all(`
+        reader.db.all(`
           SELECT ${literal(domain)} AS domain, ${key}, count(*) AS rows, count(DISTINCT person_id) AS people
-          FROM ${tableRows(edition, table)} ${rest}`);
+          FROM ${tableRows(reader, table)} ${rest}`);
       return {
         years: await count<Pictures["years"][number]>(`year(${date}) AS year`, "GROUP BY ALL ORDER BY year"),
         concepts: await count<Pictures["concepts"][number]>(
@@ -78,13 +78,13 @@ async function countEvents(edition: Edition): Promise<Pick<Pictures, "years" | "
   };
 }
 
-export async function drawPictures(edition: Edition): Promise<Pictures> {
-  const { ages, years, concepts } = await cached(edition, "pictures", async () => ({
-    ages: await countAges(edition),
-    ...(await countEvents(edition)),
+export async function drawPictures(reader: ManifestReader): Promise<Pictures> {
+  const { ages, years, concepts } = await cached(reader, "pictures", async () => ({
+    ages: await countAges(reader),
+    ...(await countEvents(reader)),
   }));
   // The pictures are of the CDM, so a vocabulary that has gone costs only the names.
-  const vocabulary = await edition.engine.vocabulary().catch(() => null);
+  const vocabulary = await reader.engine.vocabulary().catch(() => null);
   const known = (await vocabulary?.concepts(concepts.map(({ id }) => id))) ?? [];
   const names = new Map(known.map(({ id, name }) => [id, name]));
   return {
@@ -92,6 +92,6 @@ export async function drawPictures(edition: Edition): Promise<Pictures> {
     ages,
     years,
     concepts: concepts.map((concept) => ({ ...concept, name: names.get(concept.id) ?? null })),
-    coverage: await measureCoverage(edition),
+    coverage: await measureCoverage(reader),
   };
 }

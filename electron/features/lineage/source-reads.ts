@@ -4,7 +4,7 @@ import { usageOf } from "../../engine/compiler/usage.ts";
 import { expressionsIn, inputsOf } from "../../inputs/project/meaning.ts";
 import { reasonsForChange } from "../../orchestrator/cascade/reasons.ts";
 import { remember } from "../../platform/concurrency.ts";
-import type { Edition } from "./manifest-reader.ts";
+import type { ManifestReader } from "./manifest-reader.ts";
 
 /** How rows reach a map: one by one and named by its rows, through a `group_by`, or through a join. */
 export type Way = "direct" | "grouped" | "joined";
@@ -21,7 +21,7 @@ export type SourceReading = {
   current: boolean;
 };
 
-export type Readings = {
+export type SourceReads = {
   sources: SourceReading[];
   /** Every map, and every part of a view that one reads, with the routes of the rows that it selects. */
   selections: Map<Selection, Route[]>;
@@ -48,11 +48,11 @@ function routesIn({ steps, views }: Project): Map<Selection, Route[]> {
 }
 
 /** Sets today's mappings and sources beside those that were published from. */
-export async function findReadings({ engine, outputs }: Edition): Promise<Readings> {
-  const { project, pantry, parser } = engine;
+export async function findSourceReads({ engine, outputs }: ManifestReader): Promise<SourceReads> {
+  const { project, resolver, parser } = engine;
   const now = new Map(
     await Promise.all(
-      project.steps.map(async ({ id, maps }) => [id, await pantry.fingerprintOf(maps)] as const),
+      project.steps.map(async ({ id, maps }) => [id, await resolver.fingerprintOf(maps)] as const),
     ),
   );
   const anyNow = Object.assign({}, ...now.values());
@@ -76,8 +76,8 @@ export async function findReadings({ engine, outputs }: Edition): Promise<Readin
   for (const [selection, routes] of selections) {
     for (const [input, columns] of usageOf(parser, selection)) {
       if (input.kind !== "source") continue;
-      const source = pantry.settled(input.source);
-      const files = (await pantry.filesOf(source)).map(({ name }) => name);
+      const source = resolver.settled(input.source);
+      const files = (await resolver.filesOf(source)).map(({ name }) => name);
       const reading = remember(sources, source.name, (): SourceReading => {
         return { source, files, routes: [], columns: new Set(), current: isCurrent(source.name) };
       });
@@ -99,7 +99,7 @@ export async function findReadings({ engine, outputs }: Edition): Promise<Readin
 }
 
 /** The sources that name each file. */
-export function readingsByFile({ sources }: Readings): Map<string, SourceReading[]> {
+export function readingsByFile({ sources }: SourceReads): Map<string, SourceReading[]> {
   const byFile = new Map<string, SourceReading[]>();
   for (const reading of sources)
     for (const file of reading.files) remember(byFile, file, () => []).push(reading);
@@ -108,7 +108,7 @@ export function readingsByFile({ sources }: Readings): Map<string, SourceReading
 
 /** The columns that a loaded source has. */
 export async function columnsRead(
-  { engine }: Edition,
+  { engine }: ManifestReader,
   { source, columns }: SourceReading,
 ): Promise<string[]> {
   return (await engine.sources.header(source)).filter((name) => columns.has(name) && !name.startsWith("_"));

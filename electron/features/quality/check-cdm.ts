@@ -31,7 +31,7 @@ function inputKeys(subject: Subject, checks: Check[]): Promise<string[]> {
   const tableKey = memoized(async (table) => {
     // A file that cannot be read matches no earlier outcome, and its checks then say why.
     const file = await subject.file(table).catch(() => ({ digest: "unreadable" }));
-    return digestOf([file?.digest, writers(table), subject.bench.timeZone]);
+    return digestOf([file?.digest, writers(table), subject.context.timeZone]);
   });
   return Promise.all(
     checks.map(async (check) => {

@@ -24,7 +24,7 @@ function tally(subject: Subject, table: string, total: Omit<Counts, "writer">, b
 async function countRows(subject: Subject, lookups: Lookups, probes: [Probe, ...Probe[]]): Promise<Tally[]> {
   const [{ table, only }] = probes;
   const conditions = [...new Set(probes.flatMap((probe) => [counted(probe), violation(probe)]))];
-  const groups = await subject.bench.db.all<{
+  const groups = await subject.context.db.all<{
     writer: number | null;
     part: number | null;
     counts: (number | null)[];
@@ -58,7 +58,7 @@ async function countRows(subject: Subject, lookups: Lookups, probes: [Probe, ...
 
 /** A value that two steps wrote counts for each of them, and once in the total. Empty is a value too. */
 async function countValues(subject: Subject, lookups: Lookups, probe: Probe, field: string): Promise<Tally> {
-  const rows = await subject.bench.db.all<Counts & { total: number }>(`
+  const rows = await subject.context.db.all<Counts & { total: number }>(`
     SELECT writer, total, count(*) AS denominator, count(*) FILTER (violates) AS violations
     FROM (
       SELECT writer, grouping(writer) AS total, bool_or(violates) AS violates
@@ -81,7 +81,7 @@ export async function count(subject: Subject, checks: Check[]): Promise<Map<Chec
   const outcomes = new Map<Check, Outcome>();
   const attempt = (affected: Check[], work: () => Promise<void>): Promise<void> =>
     work().catch((error) => {
-      subject.bench.db.signal?.throwIfAborted();
+      subject.context.db.signal?.throwIfAborted();
       for (const check of affected) outcomes.set(check, failure(error));
     });
 

@@ -21,7 +21,7 @@ export class Lookups {
   readonly #subject: Subject;
   readonly #probes: Probe[];
   readonly #table = memoized(async (lookup) => {
-    const { db } = this.#subject.bench;
+    const { db } = this.#subject.context;
     const name = db.scratchName("lookup");
     await db.run(`CREATE TABLE ${name} AS ${await this.#select(JSON.parse(lookup))}`);
     return name;
@@ -77,7 +77,7 @@ export class Lookups {
         // A download may come without its DOMAIN file, and then its concepts name the domains.
         const vocabulary = await this.#vocabulary();
         const [domains, concepts] = [await vocabulary.table("domain"), await vocabulary.table("concept")];
-        const { any } = await subject.bench.db.one<{ any: boolean }>(
+        const { any } = await subject.context.db.one<{ any: boolean }>(
           `SELECT count(*) > 0 AS "any" FROM ${domains}`,
         );
         return `SELECT DISTINCT domain_id AS id FROM ${any ? domains : concepts}`;

@@ -8,7 +8,7 @@ import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource } from "../../inputs/sources/load.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { isWithin } from "../../platform/paths.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet, readPath } from "../../platform/sql.ts";
 import { garbledName } from "./check.ts";
 
@@ -39,8 +39,8 @@ const nothing = (field: CdmField): string => `NULL::${TYPES[field.type]} AS ${id
 const noGarble = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(garbledName(field.name))}`;
 
 /** A database's tables come as scratch copies, whose digests are not worth remembering. */
-export function digestOfTable(bench: Workbench, path: string): Promise<string | null> {
-  return isWithin(path, bench.scratchFolder) ? hashFile(path) : bench.digests.of(path);
+export function digestOfTable(context: QueryContext, path: string): Promise<string | null> {
+  return isWithin(path, context.scratchFolder) ? hashFile(path) : context.digests.of(path);
 }
 
 /** Whether the file begins with the CDM's own header, and whether anything follows it. */
@@ -71,20 +71,20 @@ function strictly(field: CdmField, first: boolean): string {
 }
 
 async function store(
-  bench: Workbench,
+  context: QueryContext,
   select: string,
   fields: CdmField[],
   folder: string,
   tidy: boolean,
 ): Promise<Facts> {
   const path = join(folder, ROWS_FILE);
-  const rows = await bench.db.run(
+  const rows = await context.db.run(
     `COPY (${select}) TO ${literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)`,
   );
   const pairs = fields.map(
     ({ name }) => `[count(${identifier(name)}), ${tidy ? 0 : `count(${identifier(garbledName(name))})`}]`,
   );
-  const { counts } = await bench.db.one<{ counts: [number, number][] }>(
+  const { counts } = await context.db.one<{ counts: [number, number][] }>(
     `SELECT [${pairs}] AS counts FROM ${parquet(path)}`,
   );
   const columns = fields.map(({ name }, index) => {
@@ -95,13 +95,13 @@ async function store(
 }
 
 /** No text stands for null here, or DuckDB would overlook an empty field too many. */
-function storeTidy(bench: Workbench, table: CdmTable, path: string, folder: string): Promise<Facts> {
+function storeTidy(context: QueryContext, table: CdmTable, path: string, folder: string): Promise<Facts> {
   const select = `
     SELECT ${table.fields.map((field, index) => strictly(field, index === 0))}
     FROM read_csv(${readPath(path)}, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"',
       nullstr = '\n', allow_quoted_nulls = false, hive_partitioning = false,
       columns = {${table.fields.map(({ name }) => `${literal(name)}: 'VARCHAR'`)}})`;
-  return store(bench, select, table.fields, folder, true);
+  return store(context, select, table.fields, folder, true);
 }
 
 function notATable(message: string): ProblemError {
@@ -109,20 +109,27 @@ function notATable(message: string): ProblemError {
   return new ProblemError({ code: "unreadable_table", message, remedy });
 }
 
-async function refuseRagged(bench: Workbench, name: string, { malformed }: LoadedSource): Promise<void> {
+async function refuseRagged(context: QueryContext, name: string, { malformed }: LoadedSource): Promise<void> {
   if (malformed.count === 0) return;
-  const { line } = await bench.db.one<{ line: number }>(`SELECT min(_line) AS line FROM (${malformed.sql})`);
+  const { line } = await context.db.one<{ line: number }>(
+    `SELECT min(_line) AS line FROM (${malformed.sql})`,
+  );
   const others = malformed.count > 1 ? `, as do ${malformed.count - 1} more` : "";
   throw notATable(`Line ${line} of ${name} has the wrong number of fields${others}.`);
 }
 
 /** Reads a file as someone may have edited or saved it, the way that source files are read. */
-async function storeUntidy(bench: Workbench, table: CdmTable, path: string, folder: string): Promise<Facts> {
+async function storeUntidy(
+  context: QueryContext,
+  table: CdmTable,
+  path: string,
+  folder: string,
+): Promise<Facts> {
   const name = basename(path);
   const source: Source = { name, patterns: [name], settings: {} };
   const files = [{ name, path }];
   const header = await readHeader(
-    bench,
+    context,
     source,
     files,
     table.fields.map((field) => field.name),
@@ -130,12 +137,12 @@ async function storeUntidy(bench: Workbench, table: CdmTable, path: string, fold
   const present = table.fields.filter((field) => header.includes(field.name));
   if (present.length === 0) throw notATable(`${name} has no header that names the table's columns.`);
   const loaded = await loadSource(
-    bench,
+    context,
     source,
     files,
     present.map((field) => field.name),
   );
-  await refuseRagged(bench, name, loaded);
+  await refuseRagged(context, name, loaded);
 
   const ambiguous = new Set<string>();
   const relation = { key: loaded.key, sql: loaded.sql, label: name, settings: loaded.settings };
@@ -144,12 +151,12 @@ async function storeUntidy(bench: Workbench, table: CdmTable, path: string, fold
     if (type === "text") return text;
     if (type === "integer")
       return `CASE WHEN regexp_full_match(${text}, '[+-]?[0-9]+') THEN try_cast(${text} AS BIGINT) END`;
-    const [reader] = await decideSpellings(bench, relation, [{ column, kind: type }]).catch((error) => {
+    const [reader] = await decideSpellings(context, relation, [{ column, kind: type }]).catch((error) => {
       if (!(error instanceof ProblemError)) throw error;
       ambiguous.add(column);
       return [];
     });
-    return (reader ?? plainReader(type, bench.timeZone))(text);
+    return (reader ?? plainReader(type, context.timeZone))(text);
   };
   const columns = await Promise.all(
     table.fields.map(async (field) => {
@@ -161,14 +168,14 @@ async function storeUntidy(bench: Workbench, table: CdmTable, path: string, fold
       ];
     }),
   );
-  const facts = await store(bench, `SELECT ${columns.flat()} FROM ${loaded.sql}`, present, folder, false);
+  const facts = await store(context, `SELECT ${columns.flat()} FROM ${loaded.sql}`, present, folder, false);
   for (const [column, about] of Object.entries(facts.columns)) about.ambiguous = ambiguous.has(column);
   return facts;
 }
 
 /** Parses a table's CSV once, into the cache. Throws when the file cannot be read as a table. */
 export async function loadTable(
-  bench: Workbench,
+  context: QueryContext,
   table: CdmTable,
   file: PublishedFile,
 ): Promise<PublishedTable> {
@@ -179,16 +186,16 @@ export async function loadTable(
     const sql = `(SELECT 0 AS _row, ${fields.map(nothing)}, ${fields.map(noGarble)} LIMIT 0)`;
     return { rows: 0, columns, tidy: true, sql };
   }
-  const key = ["published table", 1, fields, file.digest, bench.timeZone];
-  const { folder, facts } = await bench.cache.entry(key, async (draft) => {
-    const tidy = start === "tidy" && (await storeTidy(bench, table, file.path, draft).catch(() => null));
+  const key = ["published table", 1, fields, file.digest, context.timeZone];
+  const { folder, facts } = await context.cache.entry(key, async (draft) => {
+    const tidy = start === "tidy" && (await storeTidy(context, table, file.path, draft).catch(() => null));
     const stored =
       tidy ||
-      (await storeUntidy(bench, table, file.path, draft).catch((error) => {
+      (await storeUntidy(context, table, file.path, draft).catch((error) => {
         // The source reader's remedies are settings, which published files do not have.
         throw error instanceof ProblemError ? notATable(error.message) : error;
       }));
-    if ((await digestOfTable(bench, file.path)) === file.digest) return stored;
+    if ((await digestOfTable(context, file.path)) === file.digest) return stored;
     throw new ProblemError({
       code: "table_changed",
       message: `${basename(file.path)} changed while it was being read.`,

@@ -18,7 +18,7 @@ export function sampleRows(subject: Subject, probes: Probe[], limit: number): Pr
         SELECT ${once ? "min(t._row)" : "t._row"} AS _row FROM ${await lookups.from(table, probe.joins ?? [])}
         WHERE ${violation(probe)} ${only ? `AND ${value(only.field)} = ${only.value}` : ""}
         ${once ? `GROUP BY ${value(distinct)}` : ""} ORDER BY 1 LIMIT ${limit}`;
-      const rows = await subject.bench.db.all<{
+      const rows = await subject.context.db.all<{
         row: number;
         writer: number | null;
         cells: (string | null)[];

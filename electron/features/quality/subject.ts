@@ -2,7 +2,7 @@ import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import { remember } from "../../platform/concurrency.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { digestOfTable, loadTable, type PublishedFile, type PublishedTable } from "./published-table.ts";
 
@@ -26,25 +26,25 @@ export function memoized<Value>(make: (key: string) => Promise<Value>): (key: st
 
 /** One look at a CDM: each file is found, and read, at most once. */
 export class Subject {
-  readonly bench: Workbench;
+  readonly context: QueryContext;
   readonly published: PublishedCdm;
   /** Dates after tomorrow are implausible. */
   readonly today: Date;
 
   readonly file = memoized(async (table): Promise<PublishedFile | null> => {
     const path = await this.published.file(table);
-    const digest = path && (await digestOfTable(this.bench, path));
+    const digest = path && (await digestOfTable(this.context, path));
     return path && digest ? { path, digest } : null;
   });
 
   readonly table = memoized(async (name): Promise<PublishedTable | null> => {
     const file = await this.file(name);
-    return file && loadTable(this.bench, cdmTable(this.published.cdm, name), file);
+    return file && loadTable(this.context, cdmTable(this.published.cdm, name), file);
   });
 
-  constructor(bench: Workbench, published: PublishedCdm, today = new Date()) {
+  constructor(context: QueryContext, published: PublishedCdm, today = new Date()) {
     this.today = today;
-    this.bench = bench;
+    this.context = context;
     this.published = published;
   }
 

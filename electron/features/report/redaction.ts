@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { loadSource } from "../../inputs/sources/load.ts";
 import { resourcePath } from "../../platform/resources.ts";
 import { identifier, literal } from "../../platform/sql.ts";
-import { cached, type Edition, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
-import { columnsRead, type Readings, type SourceReading } from "../lineage/source-reads.ts";
+import { cached, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
+import { columnsRead, type SourceReading, type SourceReads } from "../lineage/source-reads.ts";
 
 /** Takes out of the project's own text whatever could be a patient's. */
 export type Censor = {
@@ -32,21 +32,24 @@ async function templateConstants(): Promise<string[]> {
   return [...found].map(([, quoted, constant, listed]) => fold(quoted ?? constant ?? listed ?? ""));
 }
 
-export const sourcesOfPeople = ({ sources }: Readings): SourceReading[] =>
+export const sourcesOfPeople = ({ sources }: SourceReads): SourceReading[] =>
   sources.filter(({ routes }) => routes.some(({ map }) => map.table === "person"));
 
 /** For each `text` that a SELECT of (_file, _row, text) gives, how many people of the CDM its rows belong to. */
-function peopleByText(edition: Edition, selects: string[]): Promise<{ text: string; people: number }[]> {
+function peopleByText(
+  reader: ManifestReader,
+  selects: string[],
+): Promise<{ text: string; people: number }[]> {
   if (selects.length === 0) return Promise.resolve([]);
   const sql = `
     SELECT text, count(DISTINCT person_id) AS people
-    FROM ${originsOf(edition, mappedParts(edition.outputs))} RIGHT JOIN (${selects.join(" UNION ALL ")}) USING (_file, _row)
+    FROM ${originsOf(reader, mappedParts(reader.outputs))} RIGHT JOIN (${selects.join(" UNION ALL ")}) USING (_file, _row)
     GROUP BY text`;
-  return cached(edition, sql, () => edition.db.all(sql));
+  return cached(reader, sql, () => reader.db.all(sql));
 }
 
 async function sharedValues(
-  edition: Edition,
+  reader: ManifestReader,
   sources: SourceReading[],
   values: Set<string>,
   smallest: number,
@@ -54,37 +57,37 @@ async function sharedValues(
   const selects: string[] = [];
   for (const reading of sources) {
     if (!reading.current || !reading.routes.some(({ way }) => way === "direct")) continue;
-    const { sql } = await edition.engine.sources.load(reading.source);
-    for (const column of values.size > 0 ? await columnsRead(edition, reading) : []) {
+    const { sql } = await reader.engine.sources.load(reading.source);
+    for (const column of values.size > 0 ? await columnsRead(reader, reading) : []) {
       selects.push(`SELECT _file, _row, lower(${identifier(column)}) AS text FROM ${sql}
         WHERE lower(${identifier(column)}) IN (${[...values].sort().map(literal)})`);
     }
   }
-  return (await peopleByText(edition, selects)).flatMap(({ text, people }) =>
+  return (await peopleByText(reader, selects)).flatMap(({ text, people }) =>
     people >= smallest ? text : [],
   );
 }
 
 /** Every column counts here, since no mapping reads the names. */
 async function personalWords(
-  edition: Edition,
+  reader: ManifestReader,
   sources: SourceReading[],
   words: Set<string>,
   smallest: number,
 ): Promise<string[]> {
-  const { bench, pantry } = edition.engine;
+  const { context, resolver } = reader.engine;
   const selects: string[] = [];
   for (const { source } of sources) {
-    const columns = (await edition.engine.sources.header(source)).filter((name) => !name.startsWith("_"));
+    const columns = (await reader.engine.sources.header(source)).filter((name) => !name.startsWith("_"));
     if (columns.length === 0) continue;
-    const { sql, malformed } = await loadSource(bench, source, await pantry.filesOf(source), columns);
+    const { sql, malformed } = await loadSource(context, source, await resolver.filesOf(source), columns);
     selects.push(`
       FROM (SELECT _file, _row, unnest(regexp_extract_all(lower(nfc_normalize(cells)), '[\\pL\\pN]+')) AS text
         FROM (SELECT _file, _row, concat_ws(' ', ${columns.map(identifier)}) AS cells FROM ${sql}
           UNION ALL SELECT _file, NULL, text FROM ${malformed.sql}))
       WHERE text IN (SELECT unnest(${listOf(words)}))`);
   }
-  const found = await peopleByText(edition, selects);
+  const found = await peopleByText(reader, selects);
   return found.flatMap(({ text, people }) => (people < smallest ? text : []));
 }
 
@@ -93,8 +96,8 @@ async function personalWords(
  * tells which few words and values to look for in the sources.
  */
 export async function censorFor(
-  edition: Edition,
-  readings: Readings,
+  reader: ManifestReader,
+  readings: SourceReads,
   smallest: number,
   render: (censor: Censor) => unknown,
 ): Promise<Censor> {
@@ -109,12 +112,12 @@ export async function censorFor(
       return text;
     },
   });
-  const systems = (await edition.engine.vocabulary().catch(() => null))?.systems.map(fold) ?? [];
-  const personal = new Set(await personalWords(edition, sourcesOfPeople(readings), words, smallest));
+  const systems = (await reader.engine.vocabulary().catch(() => null))?.systems.map(fold) ?? [];
+  const personal = new Set(await personalWords(reader, sourcesOfPeople(readings), words, smallest));
   const shared = new Set([
     ...(await templateConstants()),
     ...systems,
-    ...(await sharedValues(edition, readings.sources, values, smallest)),
+    ...(await sharedValues(reader, readings.sources, values, smallest)),
   ]);
   // A lone letter tells nothing, and is mostly a sex or an article.
   const isPersonal = (word: string): boolean => personal.has(fold(word)) && !/^[a-z]$/i.test(word);

@@ -5,9 +5,9 @@ import type { CheckResult } from "../../../shared/model/check.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { partsOf, rowCount } from "../../state/store/output.ts";
 import { traceFlow } from "../lineage/flow.ts";
-import type { Edition } from "../lineage/manifest-reader.ts";
+import type { ManifestReader } from "../lineage/manifest-reader.ts";
 import { drawPictures } from "../lineage/pictures.ts";
-import type { Readings } from "../lineage/source-reads.ts";
+import type { SourceReads } from "../lineage/source-reads.ts";
 import { listUnmapped, pageUnmapped } from "../unmapped/unmapped.ts";
 import { card, facts, note, STYLE, warning } from "./html.ts";
 import { MappingDocument } from "./mappings.ts";
@@ -57,7 +57,7 @@ function page(title: string, lead: ReactNode[], sections: Section[]): ReactEleme
 }
 
 /** The release of the vocabulary that was published with, where that is still known. */
-async function vocabularyRelease({ engine, outputs }: Edition): Promise<string> {
+async function vocabularyRelease({ engine, outputs }: ManifestReader): Promise<string> {
   const vocabulary = await engine.vocabulary().catch(() => null);
   if (!engine.environment.vocabulary) return "None";
   const used = outputs.flatMap(({ madeFrom }) => madeFrom.vocabulary ?? []);
@@ -67,20 +67,20 @@ async function vocabularyRelease({ engine, outputs }: Edition): Promise<string> 
 
 /** The report, as one HTML file that needs nothing else. */
 export async function renderReport(
-  edition: Edition,
-  readings: Readings,
+  reader: ManifestReader,
+  readings: SourceReads,
   request: ReportRequest,
 ): Promise<string> {
-  const { engine, outputs, cdm } = edition;
+  const { engine, outputs, cdm } = reader;
   const { project, environment } = engine;
   const { smallestCell, altered, checks } = request;
   const mask = new Mask(smallestCell);
   const [flow, pictures, release, unmapped] = await Promise.all([
-    traceFlow(edition, readings),
-    drawPictures(edition),
-    vocabularyRelease(edition),
-    listUnmapped(edition, readings).then(
-      (list) => pageUnmapped(edition, list, { limit: CODES_LISTED, smallestCell: smallestCell ?? 0 }),
+    traceFlow(reader, readings),
+    drawPictures(reader),
+    vocabularyRelease(reader),
+    listUnmapped(reader, readings).then(
+      (list) => pageUnmapped(reader, list, { limit: CODES_LISTED, smallestCell: smallestCell ?? 0 }),
       (error: unknown) => (error instanceof ProblemError ? null : Promise.reject(error)),
     ),
   ]);
@@ -140,6 +140,6 @@ export async function renderReport(
       ["versions", "Versions", versionsSection(outputs, veil)],
     ]);
   };
-  const censor = smallestCell === null ? NO_CENSOR : await censorFor(edition, readings, smallestCell, render);
+  const censor = smallestCell === null ? NO_CENSOR : await censorFor(reader, readings, smallestCell, render);
   return `<!doctype html>\n${renderToStaticMarkup(render(censor))}\n`;
 }

@@ -9,7 +9,7 @@ import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { indexesOf } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
-import type { Edition } from "../lineage/manifest-reader.ts";
+import type { ManifestReader } from "../lineage/manifest-reader.ts";
 
 export type Directive = Join & ConceptJoin;
 
@@ -44,11 +44,11 @@ function pared({ parser }: Engine, selection: Selection): Selection {
 }
 
 async function writeSightings(
-  { engine, store, outputs }: Edition,
+  { engine, store, outputs }: ManifestReader,
   selection: Selection,
   folder: string,
 ): Promise<null> {
-  const { bench, project } = engine;
+  const { context, project } = engine;
   const sight = {
     indexOf: (table: string) => store.index(indexesOf(outputs, table)),
     relationOf: relationOf.bind(null, engine),
@@ -74,7 +74,7 @@ async function writeSightings(
     const dropsRows = where || unique || joins.some((join) => join.kind !== "concept");
     const misses: string[] = [];
     for (const { directive, rows, select } of met) {
-      const map = directive.codeMap && (await readCodeMap(bench, project.folder, directive.codeMap));
+      const map = directive.codeMap && (await readCodeMap(context, project.folder, directive.codeMap));
       const missed = (from: string, kept: boolean): string => `
         SELECT * EXCLUDE (concept_id), ${map ? `code IN (SELECT code FROM ${map.sql})` : "false"} AS settled, ${kept} AS kept
         FROM ${from} WHERE concept_id = 0`;
@@ -83,25 +83,27 @@ async function writeSightings(
     const codes = met.map(({ rows }) => `SELECT DISTINCT nth, system, code FROM ${rows}`);
     for (const [name, selects] of Object.entries({ codes, misses })) {
       const file = literal(joinPath(folder, `${name}.parquet`));
-      await engine.heavy(() => bench.db.run(`COPY (${selects.join(" UNION ALL ")}) TO ${file} (${PARQUET})`));
+      await engine.heavy(() =>
+        context.db.run(`COPY (${selects.join(" UNION ALL ")}) TO ${file} (${PARQUET})`),
+      );
     }
     return null;
   });
 }
 
 /** Runs a selection as far as its concepts, with the files as they now are. */
-export async function sightCodes(edition: Edition, whole: Selection): Promise<Sightings> {
-  const { engine, outputs } = edition;
+export async function sightCodes(reader: ManifestReader, whole: Selection): Promise<Sightings> {
+  const { engine, outputs } = reader;
   await engine.preparedParser(whole);
   const selection = pared(engine, whole);
   const key = [
     "code sightings",
-    await engine.pantry.fingerprintOf([selection]),
+    await engine.resolver.fingerprintOf([selection]),
     directivesOf(selection).map(({ description }) => description?.text),
     selection.joins.map((join) => (join.kind === "lookup" ? indexesOf(outputs, join.table) : null)),
   ];
-  const { folder } = await engine.bench.cache.entry(key, (draft) =>
-    writeSightings(edition, selection, draft),
+  const { folder } = await engine.context.cache.entry(key, (draft) =>
+    writeSightings(reader, selection, draft),
   );
   return {
     key: folder,

@@ -8,7 +8,7 @@ import { type Drafts, loadProject } from "../../inputs/project/load.ts";
 import { saveCodeMapping } from "../../inputs/vocabulary/save-mapping.ts";
 import { listFolder, writeWhole } from "../../platform/files.ts";
 import { literal } from "../../platform/sql.ts";
-import type { Edition } from "../lineage/manifest-reader.ts";
+import type { ManifestReader } from "../lineage/manifest-reader.ts";
 import { addCodeMap, type DirectiveKey } from "./add-code-map.ts";
 import { type Directive, directivesOf } from "./code-occurrences.ts";
 import type { Site, UnmappedList } from "./unmapped.ts";
@@ -83,7 +83,11 @@ async function codeMapsAfter(
 }
 
 /** A code map takes no notice of the code system, so it would give the concept to a namesake too. */
-async function refuseNamesake({ db }: Edition, sites: Site[], { system, code }: Choice): Promise<void> {
+async function refuseNamesake(
+  { db }: ManifestReader,
+  sites: Site[],
+  { system, code }: Choice,
+): Promise<void> {
   for (const { sightings, nth, directive } of sites) {
     const [other] = await db.all<{ system: string }>(`
       SELECT system FROM ${sightings.codes}
@@ -96,7 +100,7 @@ async function refuseNamesake({ db }: Edition, sites: Site[], { system, code }: 
   }
 }
 
-async function chosenConcept({ engine }: Edition, id: number): Promise<Pick<Concept, "id">> {
+async function chosenConcept({ engine }: ManifestReader, id: number): Promise<Pick<Concept, "id">> {
   const vocabulary = id === 0 ? null : await engine.vocabulary();
   if (!vocabulary) return { id };
   const [concept] = await vocabulary.concepts([id]);
@@ -105,14 +109,18 @@ async function chosenConcept({ engine }: Edition, id: number): Promise<Pick<Conc
 }
 
 /** Gives an unmapped code a concept, in the code map of each directive that missed it. */
-export async function pickConcept(edition: Edition, list: UnmappedList, choice: Choice): Promise<Picked> {
-  const { project, bench } = edition.engine;
+export async function pickConcept(
+  reader: ManifestReader,
+  list: UnmappedList,
+  choice: Choice,
+): Promise<Picked> {
+  const { project, context } = reader.engine;
   const { system, code } = choice;
-  const [entry] = await bench.db.all<UnmappedCode & { sites: number[] }>(
+  const [entry] = await context.db.all<UnmappedCode & { sites: number[] }>(
     `FROM ${list.sql} WHERE system = ${literal(system)} AND code = ${literal(code)}`,
   );
   if (!entry) throw refusal(`'${code}' is no longer unmapped.`, "To change its concept, edit its code map.");
-  const concept = await chosenConcept(edition, choice.conceptId);
+  const concept = await chosenConcept(reader, choice.conceptId);
   const own = entry.sites.flatMap((site) => list.sites[site] ?? []);
   const deaf = own.find(({ directive }) => directive.codeMap?.statuses.includes("APPROVED") === false);
   if (deaf)
@@ -132,12 +140,12 @@ export async function pickConcept(edition: Edition, list: UnmappedList, choice: 
   }
   const codeMaps = [...new Set(own.map(({ directive }) => directive.codeMap?.file ?? created))];
   const reached = list.sites.filter((_, site) => codeMaps.includes(files[site] ?? ""));
-  await refuseNamesake(edition, reached, choice);
+  await refuseNamesake(reader, reached, choice);
 
   // The new file comes last, and before the mappings that name it: a refusal then leaves nothing half made.
   const about = { description: entry.description ?? undefined, frequency: entry.rows + entry.leftOut };
   for (const file of codeMaps.toSorted((a, b) => Number(a === created) - Number(b === created)))
-    await saveCodeMapping(bench, project.folder, { file, code, concept, ...about });
+    await saveCodeMapping(context, project.folder, { file, code, concept, ...about });
   for (const [file, text] of Object.entries(drafts)) {
     const path = await realpath(join(project.folder, file));
     await writeWhole(path, text, (await stat(path)).mode);

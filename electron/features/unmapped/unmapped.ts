@@ -6,8 +6,8 @@ import { invalidProject } from "../../platform/problems.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { partsOf } from "../../state/store/output.ts";
 import { CSV, PARQUET } from "../../state/store/store.ts";
-import { allOf, type Edition, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
-import type { Readings } from "../lineage/source-reads.ts";
+import { allOf, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
+import type { SourceReads } from "../lineage/source-reads.ts";
 import { type Directive, directivesOf, type Sightings, sightCodes } from "./code-occurrences.ts";
 
 /** A `concept` directive where it is used. An anchor's directive is a site in each selection that has it. */
@@ -19,7 +19,11 @@ export type UnmappedList = { sql: string; sites: Site[] };
 export type CodeQuery = { search?: string; smallestCell?: number; offset?: number; limit: number };
 
 /** The stored files that show which of a selection's rows were written, or null if none can. */
-function witnessesOf({ outputs }: Edition, { selections }: Readings, selection: Selection): string[] | null {
+function witnessesOf(
+  { outputs }: ManifestReader,
+  { selections }: SourceReads,
+  selection: Selection,
+): string[] | null {
   const direct = (selections.get(selection) ?? []).filter(({ way }) => way === "direct");
   const writers = direct.map(({ stepId }) => outputs.filter(({ shape }) => shape.id === stepId));
   if (direct.length === 0 || writers.some((found) => found.length === 0)) return null;
@@ -28,10 +32,10 @@ function witnessesOf({ outputs }: Edition, { selections }: Readings, selection: 
   );
 }
 
-function rankingSql(edition: Edition, readings: Readings, sites: Site[]): string {
+function rankingSql(reader: ManifestReader, readings: SourceReads, sites: Site[]): string {
   const changed = readings.sources.flatMap(({ files, current }) => (current ? [] : files));
   const traceable = `NOT list_contains([${changed.map(literal)}]::VARCHAR[], _file)`;
-  const witnesses = sites.map(({ selection }) => witnessesOf(edition, readings, selection));
+  const witnesses = sites.map(({ selection }) => witnessesOf(reader, readings, selection));
   const misses = sites.map(
     ({ selection, nth, sightings }, site) => `
       SELECT * EXCLUDE (nth), ${site} AS site, ${Boolean(selection.unpivot)} AS is_cell,
@@ -47,7 +51,7 @@ function rankingSql(edition: Edition, readings: Readings, sites: Site[]): string
   return `
     WITH miss AS MATERIALIZED (FROM ${allOf(misses, none)}),
     origin AS MATERIALIZED (
-      FROM ${originsOf(edition, mappedParts(edition.outputs))} SEMI JOIN miss USING (_file, _row) WHERE ${traceable}),
+      FROM ${originsOf(reader, mappedParts(reader.outputs))} SEMI JOIN miss USING (_file, _row) WHERE ${traceable}),
     verdict AS (
       SELECT _file, _row, system, code, description, site, settled, person_id,
         kept AND (witness.part IS NOT NULL OR NOT traced) AS written,
@@ -73,8 +77,8 @@ function rankingSql(edition: Edition, readings: Readings, sites: Site[]): string
 }
 
 /** The codes for which today's mappings, code maps and vocabulary find no concept. */
-export async function listUnmapped(edition: Edition, readings: Readings): Promise<UnmappedList> {
-  const { project, bench } = edition.engine;
+export async function listUnmapped(reader: ManifestReader, readings: SourceReads): Promise<UnmappedList> {
+  const { project, context } = reader.engine;
   // A file that cannot be read would otherwise pass for one with no unmapped codes.
   const unreadable = [
     ...project.steps.filter(({ broken }) => broken),
@@ -87,19 +91,19 @@ export async function listUnmapped(edition: Edition, readings: Readings): Promis
 
   const coded = [...readings.selections.keys()].filter((selection) => directivesOf(selection).length > 0);
   const sighted = coded.map(async (selection) => {
-    const sightings = await sightCodes(edition, selection);
+    const sightings = await sightCodes(reader, selection);
     return directivesOf(selection).map((directive, nth) => ({ selection, directive, nth, sightings }));
   });
   const sites = (await allEnded(sighted)).flat();
-  const sql = rankingSql(edition, readings, sites);
-  const { folder } = await bench.cache.entry([edition.key, sql], (draft) =>
-    bench.db.run(`COPY (${sql}) TO ${literal(join(draft, "codes.parquet"))} (${PARQUET})`),
+  const sql = rankingSql(reader, readings, sites);
+  const { folder } = await context.cache.entry([reader.key, sql], (draft) =>
+    context.db.run(`COPY (${sql}) TO ${literal(join(draft, "codes.parquet"))} (${PARQUET})`),
   );
   return { sql: parquet(join(folder, "codes.parquet")), sites };
 }
 
 export async function pageUnmapped(
-  { db }: Edition,
+  { db }: ManifestReader,
   { sql, sites }: UnmappedList,
   { search = "", smallestCell = 0, offset = 0, limit }: CodeQuery,
 ): Promise<Pick<Unmapped, "totals" | "matching" | "codes">> {
@@ -124,7 +128,7 @@ const inert = (text: string): string =>
     THEN '''' || ${text} ELSE ${text} END`;
 
 /** Writes the codes still to be mapped as a CSV for Usagi's "Import codes", and returns how many there are. */
-export function exportUnmapped({ db }: Edition, { sql }: UnmappedList, path: string): Promise<number> {
+export function exportUnmapped({ db }: ManifestReader, { sql }: UnmappedList, path: string): Promise<number> {
   return db.run(`
     COPY (SELECT ${inert("code")} AS "sourceCode", ${inert("coalesce(description, code)")} AS "sourceName",
       rows + "leftOut" AS "sourceFrequency", ${inert("system")} AS "sourceSystem"

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
-import type { Snapshot } from "../../orchestrator/snapshot.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import type { Workspace } from "../../state/workspace.ts";
 import { paint, printable } from "./format.ts";
 
@@ -78,7 +78,7 @@ export function withSnapshot<T>(
   work: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
   return withWorkspace(options, async (workspace) => {
-    const { takeSnapshot } = await import("../../orchestrator/snapshot.ts");
+    const { takeSnapshot } = await import("../../orchestrator/cascade/snapshot.ts");
     return work(await takeSnapshot(workspace, options.env));
   });
 }

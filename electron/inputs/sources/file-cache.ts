@@ -5,7 +5,7 @@ import type { Source } from "../../../shared/model/project.ts";
 import type { CacheEntry } from "../../platform/cache.ts";
 import { fileSignature, hashFile } from "../../platform/file-digests.ts";
 import { listFolder, makePrivateFolder, remove } from "../../platform/files.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import type { SourceFile } from "./files.ts";
 import { type Layout, readLayout } from "./header.ts";
 import { LineCounter } from "./line-counter.ts";
@@ -33,35 +33,35 @@ const partKey = (version: string | null, { layout, limit }: ParseJob, columns: s
  * The cache also notes, in numbered slots, which sets of columns it has parsed from files of this size and layout.
  * That finds an entry with more columns than are needed, and says without hashing the file when there is none.
  */
-async function parsedBefore(bench: Workbench, shape: unknown): Promise<string[][]> {
+async function parsedBefore(context: QueryContext, shape: unknown): Promise<string[][]> {
   const sets: string[][] = [];
   for (;;) {
-    const slot = await bench.cache.find<string[]>([shape, sets.length]);
+    const slot = await context.cache.find<string[]>([shape, sets.length]);
     if (!slot) return sets.sort((a, b) => a.length - b.length);
     sets.push(slot.facts);
   }
 }
 
-async function noteParsed(bench: Workbench, shape: unknown, columns: string[]): Promise<void> {
+async function noteParsed(context: QueryContext, shape: unknown, columns: string[]): Promise<void> {
   for (let slot = 0; ; slot++) {
-    const { facts } = await bench.cache.entry([shape, slot], async () => columns);
+    const { facts } = await context.cache.entry([shape, slot], async () => columns);
     if (JSON.stringify(facts) === JSON.stringify(columns)) return;
   }
 }
 
 /** Hashes while it parses, so the entry is made under another name and moved once its key is known. */
 async function parseWhole(
-  bench: Workbench,
+  context: QueryContext,
   job: ParseJob,
   digest: Promise<string | null>,
   unchanged: Unchanged,
 ): Promise<CacheEntry<Parsed>> {
-  const draft = await makePrivateFolder(join(bench.cache.folder, `${randomUUID()}.tmp`));
+  const draft = await makePrivateFolder(join(context.cache.folder, `${randomUUID()}.tmp`));
   try {
-    const parsed = await parseFile(bench, job, draft);
+    const parsed = await parseFile(context, job, draft);
     const key = partKey(await digest, job, job.columns);
     await unchanged();
-    return await bench.cache.entry(key, async (folder) => {
+    return await context.cache.entry(key, async (folder) => {
       for (const name of await listFolder(draft)) await rename(join(draft, name), join(folder, name));
       return parsed;
     });
@@ -70,12 +70,12 @@ async function parseWhole(
   }
 }
 
-async function wholePart(bench: Workbench, job: ParseJob, unchanged: Unchanged): Promise<Part> {
+async function wholePart(context: QueryContext, job: ParseJob, unchanged: Unchanged): Promise<Part> {
   const { file, layout } = job;
   const { size } = await stat(file.path);
   const shape = ["source columns", size, layout];
   const counter = new LineCounter();
-  const digest = bench.digests.of(file.path, bench.db.signal, (bytes) => counter.add(bytes));
+  const digest = context.digests.of(file.path, context.db.signal, (bytes) => counter.add(bytes));
   // Its failure is met where it is awaited, unless the parse has failed first.
   digest.catch(() => {});
   const countLines = async (): Promise<number | null> => {
@@ -83,30 +83,30 @@ async function wholePart(bench: Workbench, job: ParseJob, unchanged: Unchanged):
     if (counter.bytes === size) return counter.lines;
     // The digest was known, so no bytes came by.
     const again = new LineCounter();
-    await hashFile(file.path, bench.db.signal, (bytes) => again.add(bytes));
+    await hashFile(file.path, context.db.signal, (bytes) => again.add(bytes));
     return again.lines;
   };
   let entry: CacheEntry<Parsed> | null = null;
-  for (const columns of await parsedBefore(bench, shape)) {
+  for (const columns of await parsedBefore(context, shape)) {
     if (!job.columns.every((column) => columns.includes(column))) continue;
-    entry ??= await bench.cache.find<Parsed>(partKey(await digest, job, columns));
+    entry ??= await context.cache.find<Parsed>(partKey(await digest, job, columns));
   }
   if (!entry) {
-    entry = await parseWhole(bench, { ...job, countLines }, digest, unchanged);
-    await noteParsed(bench, shape, job.columns);
+    entry = await parseWhole(context, { ...job, countLines }, digest, unchanged);
+    await noteParsed(context, shape, job.columns);
   }
   return { ...entry.facts, file, layout, folder: entry.folder, version: await digest };
 }
 
 /** A sample goes by the file's signature, since hashing would read all of it. */
 async function firstPart(
-  bench: Workbench,
+  context: QueryContext,
   job: ParseJob,
   version: string,
   unchanged: Unchanged,
 ): Promise<Part> {
-  const entry = await bench.cache.entry(partKey(version, job, job.columns), async (folder) => {
-    const parsed = await parseFile(bench, job, folder);
+  const entry = await context.cache.entry(partKey(version, job, job.columns), async (folder) => {
+    const parsed = await parseFile(context, job, folder);
     await unchanged();
     return parsed;
   });
@@ -115,7 +115,7 @@ async function firstPart(
 
 /** The file's first `limit` rows, from the cache or into it. Null for a file with nothing in it. */
 export async function loadPart(
-  bench: Workbench,
+  context: QueryContext,
   source: Source,
   file: SourceFile,
   columns: string[],
@@ -126,14 +126,14 @@ export async function loadPart(
     if ((await fileSignature(file.path)) !== signature) throw changedWhileRead(file);
   };
   try {
-    const layout = await readLayout(bench, source, file, columns);
+    const layout = await readLayout(context, source, file, columns);
     if (layout.names.length === 0) return null;
     const needed = columns.filter(
       (name) => layout.names.includes(name) || !source.optionalColumns?.includes(name),
     );
     const job = { file, layout, columns: needed.toSorted(), limit };
-    if (limit === Infinity) return await wholePart(bench, job, unchanged);
-    return await firstPart(bench, job, `${file.path}:${signature}`, unchanged);
+    if (limit === Infinity) return await wholePart(context, job, unchanged);
+    return await firstPart(context, job, `${file.path}:${signature}`, unchanged);
   } finally {
     // Half a file fails in many ways; the change is the cause to name.
     await unchanged();

@@ -1,4 +1,4 @@
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { type DateKind, type DateOrder, dayIn, plainDates, SHORT_YEAR } from "./dates.ts";
 import { type Decimal, isNumber, matches, type NumberKind, SHORT_DECIMAL, WHOLE_NUMBER } from "./numbers.ts";
@@ -45,11 +45,11 @@ function sortedNumbers(values: string): string {
     FROM (SELECT *, ${isNumber("value", "point")} AS point, ${isNumber("value", "comma")} AS comma FROM ${values})`;
 }
 
-function tally(bench: Workbench, { sql, byFile }: Rows, { column, kind }: Want): Promise<Tally[]> {
+function tally(context: QueryContext, { sql, byFile }: Rows, { column, kind }: Want): Promise<Tally[]> {
   const values = `(SELECT file, value, count(*) AS uses
     FROM (SELECT ${byFile ? "_file" : "NULL::VARCHAR"} AS file, ${identifier(column)} AS value FROM ${sql})
     WHERE value IS NOT NULL GROUP BY ALL)`;
-  return bench.db.all<Tally>(`SELECT file, shows, dotted, sum(uses)::BIGINT AS count, min(value) AS example
+  return context.db.all<Tally>(`SELECT file, shows, dotted, sum(uses)::BIGINT AS count, min(value) AS example
     FROM (${isDate(kind) ? sortedDates(values) : sortedNumbers(values)}) GROUP BY ALL ORDER BY ALL`);
 }
 
@@ -58,27 +58,27 @@ function tally(bench: Workbench, { sql, byFile }: Rows, { column, kind }: Want):
  * those, and only the others are looked into. With `doubtsPoints`, a number with a point is not taken as plain.
  */
 export async function gatherEvidence(
-  bench: Workbench,
+  context: QueryContext,
   relation: Rows,
   wants: Want[],
   doubtsPoints: boolean,
 ): Promise<(Tally[] | null)[]> {
   const plainPattern = (kind: ValueKind): string => {
-    if (isDate(kind)) return plainDates(bench.timeZone);
+    if (isDate(kind)) return plainDates(context.timeZone);
     return kind === "float" && !doubtsPoints ? SHORT_DECIMAL : WHOLE_NUMBER;
   };
   // Values repeat, and telling them apart is cheaper than matching each.
   const test = ({ column, kind }: Want, rows: string): string =>
     `(SELECT bool_and(${matches("value", plainPattern(kind))}) FROM (SELECT DISTINCT ${identifier(column)} AS value FROM ${rows}))`;
-  const entry = await bench.cache.entry(
+  const entry = await context.cache.entry(
     ["spelling", FORMAT, relation.key, relation.byFile, wants.map((want) => test(want, "rows"))],
     async () => {
-      const { plain } = await bench.db.one<{ plain: (boolean | null)[] }>(
+      const { plain } = await context.db.one<{ plain: (boolean | null)[] }>(
         `SELECT [${wants.map((want) => test(want, relation.sql))}] AS plain`,
       );
       const evidence: (Tally[] | null)[] = [];
       for (const [index, want] of wants.entries()) {
-        evidence.push(plain[index] === false ? await tally(bench, relation, want) : null);
+        evidence.push(plain[index] === false ? await tally(context, relation, want) : null);
       }
       return evidence;
     },

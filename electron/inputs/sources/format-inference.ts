@@ -1,6 +1,6 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import { type DateOrder, dateReader, isoDateReader } from "./dates.ts";
 import {
@@ -135,13 +135,13 @@ function readerFor(relation: Relation, want: Want, tallies: Tally[] | null, time
  * BIGINT, or null for a value that is unreadable. It is right for that column's values only.
  */
 export async function decideSpellings(
-  bench: Workbench,
+  context: QueryContext,
   relation: Relation,
   wants: Want[],
 ): Promise<Reader[]> {
   if (wants.length === 0) return [];
-  const evidence = await gatherEvidence(bench, relation, wants, doubtsPoints(relation));
-  return wants.map((want, index) => readerFor(relation, want, evidence[index] ?? null, bench.timeZone));
+  const evidence = await gatherEvidence(context, relation, wants, doubtsPoints(relation));
+  return wants.map((want, index) => readerFor(relation, want, evidence[index] ?? null, context.timeZone));
 }
 
 /** Reads computed text and constants: ISO dates and point decimals only. */

@@ -1,6 +1,6 @@
 import type { Source } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { containerOf } from "./bytes.ts";
 import { columnName, type Dialect, detectDialect } from "./dialect.ts";
@@ -33,11 +33,11 @@ function distinctNames(headings: string[]): string[] {
   });
 }
 
-async function parquetHeadings(bench: Workbench, file: SourceFile): Promise<string[]> {
-  const columns = await bench.db
+async function parquetHeadings(context: QueryContext, file: SourceFile): Promise<string[]> {
+  const columns = await context.db
     .all<{ column_name: string }>(`DESCRIBE FROM ${parquet(file.path)}`)
     .catch((error) => {
-      bench.db.signal?.throwIfAborted();
+      context.db.signal?.throwIfAborted();
       throw damaged(file, "Parquet", error);
     });
   if (columns.length > LIMITS.columns) throw tooManyColumns(file);
@@ -45,7 +45,7 @@ async function parquetHeadings(bench: Workbench, file: SourceFile): Promise<stri
 }
 
 export async function readLayout(
-  bench: Workbench,
+  context: QueryContext,
   { settings }: Source,
   file: SourceFile,
   wanted: string[],
@@ -53,7 +53,7 @@ export async function readLayout(
   const container = await containerOf(file);
   const found =
     container === "parquet"
-      ? { container, timeZone: bench.timeZone, headings: await parquetHeadings(bench, file) }
+      ? { container, timeZone: context.timeZone, headings: await parquetHeadings(context, file) }
       : {
           container,
           encoding: settings.encoding,
@@ -90,13 +90,13 @@ export function columnPlaces(file: SourceFile, { names }: Layout, columns: strin
  * unless it is optional.
  */
 export async function readHeader(
-  bench: Workbench,
+  context: QueryContext,
   source: Source,
   files: SourceFile[],
   wanted: string[] = [],
 ): Promise<string[]> {
   const layouts = new Map<SourceFile, Layout>();
-  for (const file of files) layouts.set(file, await readLayout(bench, source, file, wanted));
+  for (const file of files) layouts.set(file, await readLayout(context, source, file, wanted));
   const names = new Set([...layouts.values()].flatMap((layout) => layout.names));
   const used = wanted.filter((name) => names.has(name) && !source.optionalColumns?.includes(name));
   for (const [file, layout] of layouts) if (layout.names.length > 0) columnPlaces(file, layout, used);

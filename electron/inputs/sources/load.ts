@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { ReadSettings, Source } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, readPath } from "../../platform/sql.ts";
 import { loadPart, type Part } from "./file-cache.ts";
 import type { SourceFile } from "./files.ts";
@@ -92,7 +92,7 @@ function combine(source: Source, parts: Part[], columns: string[], limit: number
 
 /** Parses the columns of a source into the cache, unless they are there. */
 export async function loadSource(
-  bench: Workbench,
+  context: QueryContext,
   source: Source,
   files: SourceFile[],
   columns: string[],
@@ -103,7 +103,7 @@ export async function loadSource(
     const batch = files.slice(first, first + FILES_AT_ONCE);
     // All settle first, so that the failure reported is always that of the first file.
     const results = await Promise.allSettled(
-      batch.map((file) => loadPart(bench, source, file, distinct, Infinity)),
+      batch.map((file) => loadPart(context, source, file, distinct, Infinity)),
     );
     for (const result of results) {
       if (result.status === "rejected") throw result.reason;
@@ -115,7 +115,7 @@ export async function loadSource(
 
 /** The first rows only, as quickly from a large file as from a small one. */
 export async function sampleSource(
-  bench: Workbench,
+  context: QueryContext,
   source: Source,
   files: SourceFile[],
   columns: string[],
@@ -125,7 +125,7 @@ export async function sampleSource(
   const parts: Part[] = [];
   let missing = rows;
   for (const file of files) {
-    const part = missing > 0 ? await loadPart(bench, source, file, distinct, missing) : null;
+    const part = missing > 0 ? await loadPart(context, source, file, distinct, missing) : null;
     if (part) parts.push(part);
     missing -= part?.rows ?? 0;
   }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { remove } from "../../platform/files.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet, readPath } from "../../platform/sql.ts";
 import type { SourceFile } from "./files.ts";
 import { columnPlaces, type Layout, type TextLayout } from "./header.ts";
@@ -46,9 +46,9 @@ function readCsv(path: string, delimiter: string, width: number, options: string
 }
 
 /** Streams in parallel and in order. Each thread holds a row group, so wide ones are shorter. */
-function store(bench: Workbench, path: string, select: string, width: number): Promise<number> {
+function store(context: QueryContext, path: string, select: string, width: number): Promise<number> {
   const groupRows = 2048 * Math.max(2, Math.min(30, Math.floor(400 / width)));
-  return bench.db.run(`COPY (${select}) TO ${literal(path)}
+  return context.db.run(`COPY (${select}) TO ${literal(path)}
     (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE ${groupRows}, WRITE_BLOOM_FILTER false)`);
 }
 
@@ -61,7 +61,7 @@ function selectList(shift: string, columns: string[], value: (index: number) => 
 
 /** The quick way, for a file that is one well-formed row to a line. Null for any other. */
 async function parseClean(
-  bench: Workbench,
+  context: QueryContext,
   job: ParseJob,
   layout: TextLayout,
   folder: string,
@@ -83,17 +83,17 @@ async function parseClean(
   );
   const csv = readCsv(job.file.path, layout.delimiter, layout.width, "header = true, buffer_size = 8388608");
   const [rows, lines] = await Promise.allSettled([
-    store(bench, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length),
+    store(context, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length),
     job.countLines?.(),
   ]);
-  bench.db.signal?.throwIfAborted();
+  context.db.signal?.throwIfAborted();
   if (rows.status === "rejected" || lines.status === "rejected" || lines.value !== rows.value + 1)
     return null;
   return { rows: rows.value, malformed: 0 };
 }
 
 async function parseUntidy(
-  bench: Workbench,
+  context: QueryContext,
   job: ParseJob,
   layout: TextLayout,
   folder: string,
@@ -108,7 +108,7 @@ async function parseUntidy(
     limit,
     rowsPath,
     malformedPath,
-    signal: bench.db.signal,
+    signal: context.db.signal,
   });
   const strict = `header = false, new_line = '\\n', max_line_size = ${LIMITS.recordBytes + 2 ** 16}, buffer_size = ${LIMITS.recordBytes * 2}`;
   // Threads find their first row by guessing, which line breaks inside values can defeat.
@@ -120,7 +120,7 @@ async function parseUntidy(
   );
   const trim = tidied.multiline ? trimmed : trimmedIfPadded;
   const list = selectList("f0::BIGINT", columns, (index) => trim(`f${index + 1}`));
-  const rows = await store(bench, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length);
+  const rows = await store(context, join(folder, ROWS_FILE), `SELECT ${list} FROM ${csv}`, places.length);
   if (rows !== tidied.rows)
     throw new Error(`${file.name}: ${tidied.rows} rows were tidied, but ${rows} read`);
   if (tidied.malformed > 0) {
@@ -129,29 +129,30 @@ async function parseUntidy(
       ELSE 'has ' || f1 || if(f1 = '1', ' field', ' fields') || ' where ${layout.width} are expected' END`;
     const records = readCsv(malformedPath, ",", 3, `${strict}, parallel = false`);
     const select = `SELECT f0::BIGINT AS line, ${reason} AS reason, f2 AS text FROM ${records}`;
-    await store(bench, join(folder, MALFORMED_FILE), select, 3);
+    await store(context, join(folder, MALFORMED_FILE), select, 3);
   }
   await Promise.all([remove(rowsPath), remove(malformedPath)]);
   return { rows, malformed: tidied.malformed };
 }
 
-async function parseParquet(bench: Workbench, job: ParseJob, folder: string): Promise<Parsed> {
+async function parseParquet(context: QueryContext, job: ParseJob, folder: string): Promise<Parsed> {
   const places = columnPlaces(job.file, job.layout, job.columns);
   const list = selectList("0::BIGINT", job.columns, (index) => trimmed(`f${places[index]}::VARCHAR`));
   const fields = job.layout.names.map((_, place) => `f${place}`);
   const limit = Number.isFinite(job.limit) ? `LIMIT ${job.limit}` : "";
   const select = `SELECT ${list} FROM ${parquet(job.file.path)} AS file(${fields}) ${limit}`;
-  const rows = await store(bench, join(folder, ROWS_FILE), select, places.length).catch((error: Error) => {
-    const ours = bench.db.signal?.aborted || /^(Out of Memory|IO Error: Could not write)/.test(error.message);
+  const rows = await store(context, join(folder, ROWS_FILE), select, places.length).catch((error: Error) => {
+    const ours =
+      context.db.signal?.aborted || /^(Out of Memory|IO Error: Could not write)/.test(error.message);
     throw ours ? error : damaged(job.file, "Parquet", error);
   });
   return { rows, malformed: 0 };
 }
 
 /** Parses one file into `folder`. */
-export async function parseFile(bench: Workbench, job: ParseJob, folder: string): Promise<Parsed> {
+export async function parseFile(context: QueryContext, job: ParseJob, folder: string): Promise<Parsed> {
   const { layout } = job;
-  if (layout.container === "parquet") return parseParquet(bench, job, folder);
+  if (layout.container === "parquet") return parseParquet(context, job, folder);
   const mayBeClean =
     layout.container === "text" &&
     /^utf-?8$/i.test(layout.encoding ?? "utf-8") &&
@@ -159,6 +160,7 @@ export async function parseFile(bench: Workbench, job: ParseJob, folder: string)
     layout.width === layout.names.length &&
     job.countLines !== undefined;
   return (
-    (mayBeClean && (await parseClean(bench, job, layout, folder))) || parseUntidy(bench, job, layout, folder)
+    (mayBeClean && (await parseClean(context, job, layout, folder))) ||
+    parseUntidy(context, job, layout, folder)
   );
 }

@@ -1,5 +1,5 @@
 import type { Source } from "../../../shared/model/project.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { SourceFile } from "./files.ts";
 import { readHeader } from "./header.ts";
@@ -30,11 +30,11 @@ const CELLS_AT_ONCE = 2_000_000;
 const COLUMNS_AT_ONCE = 100;
 
 async function profileColumns(
-  bench: Workbench,
+  context: QueryContext,
   loaded: LoadedSource,
   names: string[],
 ): Promise<ColumnProfile[]> {
-  const found = await bench.db.all<Omit<ColumnProfile, "name" | "fillRate"> & { place: number }>(`
+  const found = await context.db.all<Omit<ColumnProfile, "name" | "fillRate"> & { place: number }>(`
     SELECT place, sum(uses)::BIGINT AS filled, count(*) AS "distinct",
       list_transform(min({ rank: -uses, value: left(value, ${SHOWN_CHARACTERS}) }, ${FREQUENT_VALUES}),
         lambda top: { value: top.value, count: (-top.rank)::DOUBLE }) AS frequent
@@ -51,24 +51,24 @@ async function profileColumns(
 
 /** What a source holds, column by column. With `firstRows`, it is as quick for a file of any size. */
 export async function profileSource(
-  bench: Workbench,
+  context: QueryContext,
   source: Source,
   files: SourceFile[],
   firstRows?: number,
 ): Promise<SourceProfile> {
   // Of several files, only the columns that all have can be mapped.
   const headers: string[][] = [];
-  for (const file of files) headers.push(await readHeader(bench, source, [file]));
+  for (const file of files) headers.push(await readHeader(context, source, [file]));
   const [first = [], ...others] = headers.filter((header) => header.length > 0);
   const names = first.filter((name) => others.every((header) => header.includes(name)));
   const loaded = await (firstRows === undefined
-    ? loadSource(bench, source, files, names)
-    : sampleSource(bench, source, files, names, firstRows));
-  const entry = await bench.cache.entry(["profile", loaded.key], async () => {
+    ? loadSource(context, source, files, names)
+    : sampleSource(context, source, files, names, firstRows));
+  const entry = await context.cache.entry(["profile", loaded.key], async () => {
     const step = Math.max(1, Math.min(COLUMNS_AT_ONCE, Math.floor(CELLS_AT_ONCE / loaded.rows)));
     const columns: ColumnProfile[] = [];
     for (let start = 0; start < names.length; start += step) {
-      columns.push(...(await profileColumns(bench, loaded, names.slice(start, start + step))));
+      columns.push(...(await profileColumns(context, loaded, names.slice(start, start + step))));
     }
     return columns;
   });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import FAMILIES from "../../../resources/quality/families.json" with { type: "json" };
 import { remove } from "../../platform/files.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import type { Download } from "./download.ts";
 import { CPT4, vocabularyError } from "./files.ts";
 import { indexPart, writePart } from "./parts.ts";
@@ -18,14 +18,14 @@ export const FAMILY_HEADS = FAMILIES.flatMap((family) => family.ids);
  */
 export const codeKey = (code: string): string => `md5_number_lower(${code})`;
 
-async function writeConcepts(bench: Workbench, download: Download, folder: string): Promise<void> {
+async function writeConcepts(context: QueryContext, download: Download, folder: string): Promise<void> {
   const write = (rows: string): Promise<number> =>
-    writePart(bench, folder, "concept", `FROM ${rows} ORDER BY ALL`, { groupRows: 16_384 });
-  if (!download.has(CPT4)) return void (await withTable(bench, download, { table: "concept" }, write));
+    writePart(context, folder, "concept", `FROM ${rows} ORDER BY ALL`, { groupRows: 16_384 });
+  if (!download.has(CPT4)) return void (await withTable(context, download, { table: "concept" }, write));
 
   for (const table of ["concept", CPT4]) {
-    await withTable(bench, download, { table }, (rows) =>
-      writePart(bench, folder, `_${table}`, `FROM ${rows}`),
+    await withTable(context, download, { table }, (rows) =>
+      writePart(context, folder, `_${table}`, `FROM ${rows}`),
     );
   }
   const [named, cpt4] = [indexPart(folder, "_concept"), indexPart(folder, `_${CPT4}`)];
@@ -72,18 +72,22 @@ const descendantsQuery = (concept: string, ancestors: string): string => `
   ORDER BY ALL`;
 
 /** Writes the parts that runs need: concept, codes and descendants. One query at a time, to bound memory. */
-export async function buildIndex(bench: Workbench, download: Download, folder: string): Promise<IndexFacts> {
+export async function buildIndex(
+  context: QueryContext,
+  download: Download,
+  folder: string,
+): Promise<IndexFacts> {
   const read = <T>(table: string, only: string[], work: (rows: string) => Promise<T>): Promise<T> =>
-    withTable(bench, download, { table, only }, work);
+    withTable(context, download, { table, only }, work);
 
   const { version } = await read("vocabulary", ["vocabulary_id", "vocabulary_version"], (rows) =>
-    bench.db.one<{ version: string | null }>(
+    context.db.one<{ version: string | null }>(
       `SELECT max(vocabulary_version) AS version FROM ${rows} WHERE vocabulary_id = 'None'`,
     ),
   );
-  await writeConcepts(bench, download, folder);
+  await writeConcepts(context, download, folder);
   const concept = indexPart(folder, "concept");
-  const systems = await bench.db.all<{ id: string }>(
+  const systems = await context.db.all<{ id: string }>(
     `SELECT DISTINCT vocabulary_id AS id FROM ${concept} WHERE id <> '' ORDER BY id`,
   );
   if (systems.length === 0) {
@@ -93,10 +97,10 @@ export async function buildIndex(bench: Workbench, download: Download, folder: s
     "concept_relationship",
     ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"],
     (rows) =>
-      writePart(bench, folder, "codes", codesQuery(concept, rows), { groupRows: 65_536, unpacked: true }),
+      writePart(context, folder, "codes", codesQuery(concept, rows), { groupRows: 65_536, unpacked: true }),
   );
   await read("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"], (rows) =>
-    writePart(bench, folder, "descendants", descendantsQuery(concept, rows)),
+    writePart(context, folder, "descendants", descendantsQuery(concept, rows)),
   );
   return {
     version,

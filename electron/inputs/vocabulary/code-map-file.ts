@@ -4,7 +4,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import type { CodeMap, Source } from "../../../shared/model/project.ts";
 import { ifExists } from "../../platform/files.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import type { SourceFile } from "../sources/files.ts";
 import { readHeader } from "../sources/header.ts";
 import { type LoadedSource, loadSource } from "../sources/load.ts";
@@ -34,7 +34,7 @@ export async function codeMapPath(projectFolder: string, file: string): Promise<
 }
 
 export async function openCodeMap(
-  bench: Workbench,
+  context: QueryContext,
   projectFolder: string,
   codeMap: CodeMap,
 ): Promise<CodeMapFile> {
@@ -48,7 +48,7 @@ export async function openCodeMap(
     );
   }
   const source = { name: file, patterns: [file], settings: encoding ? { encoding } : {} };
-  const header = await readHeader(bench, source, [{ name: file, path }], KNOWN_COLUMNS);
+  const header = await readHeader(context, source, [{ name: file, path }], KNOWN_COLUMNS);
   const layout = layoutOf(header);
   const renamed = layout?.status ? undefined : header.find((name) => /^(mapping)?[ _.-]?status$/.test(name));
   if (layout && renamed) {
@@ -65,13 +65,13 @@ export async function openCodeMap(
 
 /** Loads columns of a code map. A ragged row may hide a mapping, so none is tolerated. */
 export async function loadCodeMap(
-  bench: Workbench,
+  context: QueryContext,
   { source, file }: CodeMapFile,
   columns: string[],
 ): Promise<LoadedSource> {
-  const loaded = await loadSource(bench, source, [file], columns);
+  const loaded = await loadSource(context, source, [file], columns);
   if (loaded.malformed.count === 0) return loaded;
-  const { line, reason } = await bench.db.one<{ line: number; reason: string }>(
+  const { line, reason } = await context.db.one<{ line: number; reason: string }>(
     `SELECT _line AS line, reason FROM (${loaded.malformed.sql}) ORDER BY line LIMIT 1`,
   );
   throw codeMapError(source.name, `${reason}.`, "Correct the line, or save the file again.", {

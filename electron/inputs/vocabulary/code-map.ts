@@ -1,6 +1,6 @@
 import type { CodeMap } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { type CodeMapFile, codeMapError, loadCodeMap, openCodeMap } from "./code-map-file.ts";
 import { columnsOf, type Layout } from "./code-map-layouts.ts";
@@ -55,12 +55,12 @@ function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }:
 }
 
 async function refuseBadRows(
-  bench: Workbench,
+  context: QueryContext,
   file: CodeMapFile,
   entries: string,
   lines: string,
 ): Promise<void> {
-  const [bad] = await bench.db.all<{
+  const [bad] = await context.db.all<{
     row: number;
     fact: "type" | "target" | "sourceConcept";
     value: string;
@@ -72,7 +72,7 @@ async function refuseBadRows(
       coalesce(CASE fact WHEN 'type' THEN type WHEN 'target' THEN target_text ELSE source_text END, '') AS value
     FROM ${entries} WHERE counts AND fact IS NOT NULL ORDER BY row LIMIT 1`);
   if (!bad) return;
-  const { line } = await bench.db.one<{ line: number }>(
+  const { line } = await context.db.one<{ line: number }>(
     `SELECT _line AS line FROM ${lines} WHERE _row = ${bad.row}`,
   );
   const { value } = bad;
@@ -88,10 +88,10 @@ async function refuseBadRows(
   });
 }
 
-async function refuseMixedSystems(bench: Workbench, codeMap: CodeMap, entries: string): Promise<void> {
+async function refuseMixedSystems(context: QueryContext, codeMap: CodeMap, entries: string): Promise<void> {
   const { file, sourceVocabulary } = codeMap;
   if (sourceVocabulary) {
-    const rows = await bench.db.all<{ system: string }>(
+    const rows = await context.db.all<{ system: string }>(
       `SELECT DISTINCT system FROM ${entries} WHERE system IS NOT NULL ORDER BY system LIMIT 10000`,
     );
     const systems = rows.map((row) => row.system);
@@ -102,7 +102,7 @@ async function refuseMixedSystems(bench: Workbench, codeMap: CodeMap, entries: s
       "Correct `source_vocabulary`, or leave it out.",
     );
   }
-  const [shared] = await bench.db.all<{ code: string; one: string; other: string }>(`
+  const [shared] = await context.db.all<{ code: string; one: string; other: string }>(`
     SELECT code, min(system) AS one, max(system) AS other FROM ${entries} WHERE counts
     GROUP BY code HAVING one <> other ORDER BY code LIMIT 1`);
   if (!shared) return;
@@ -122,20 +122,20 @@ const targetsOf = (entries: string): string => `
 
 /** Reads and checks a code map, once for each content. */
 export async function readCodeMap(
-  bench: Workbench,
+  context: QueryContext,
   projectFolder: string,
   codeMap: CodeMap,
 ): Promise<ReadCodeMap> {
-  const file = await openCodeMap(bench, projectFolder, codeMap);
+  const file = await openCodeMap(context, projectFolder, codeMap);
   const { layout } = file;
-  const loaded = await loadCodeMap(bench, file, columnsOf(layout));
+  const loaded = await loadCodeMap(context, file, columnsOf(layout));
   const key = ["code map", CODE_MAP_FORMAT, loaded.key, codeMap.statuses, codeMap.sourceVocabulary];
-  const { folder, facts } = await bench.cache.entry(key, async (draft) => {
+  const { folder, facts } = await context.cache.entry(key, async (draft) => {
     const entries = entriesOf(loaded.sql, layout, codeMap);
-    await refuseBadRows(bench, file, entries, loaded.lines);
-    await refuseMixedSystems(bench, codeMap, entries);
-    await writePart(bench, draft, "targets", targetsOf(entries));
-    return bench.db.one<{ codes: number; counted: number }>(
+    await refuseBadRows(context, file, entries, loaded.lines);
+    await refuseMixedSystems(context, codeMap, entries);
+    await writePart(context, draft, "targets", targetsOf(entries));
+    return context.db.one<{ codes: number; counted: number }>(
       `SELECT count(DISTINCT code) AS codes, count(*) FILTER (counts) AS counted FROM ${entries}`,
     );
   });

@@ -6,7 +6,7 @@ import { crc32 } from "node:zlib";
 import type { Entry, ZipFile } from "yauzl";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { errorCode, ifExists, remove } from "../../platform/files.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { fileNameOf, folderTables, pickTables, vocabularyError } from "./files.ts";
 
 /** All of Athena unpacks to about a third of this. */
@@ -74,13 +74,17 @@ async function unpack(zip: ZipFile, entry: Entry, target: string, signal?: Abort
   if (checksum !== entry.crc32) throw new Error(`${entry.fileName} is damaged`);
 }
 
-async function withZip<T>(bench: Workbench, path: string, work: (zip: ZipFile) => Promise<T>): Promise<T> {
+async function withZip<T>(
+  context: QueryContext,
+  path: string,
+  work: (zip: ZipFile) => Promise<T>,
+): Promise<T> {
   const { default: yauzl } = await import("yauzl");
   try {
     const zip = await yauzl.openPromise(path, { autoClose: false });
     return await work(zip).finally(() => zip.close());
   } catch (error) {
-    bench.db.signal?.throwIfAborted();
+    context.db.signal?.throwIfAborted();
     // A full disk or a file that may not be read is no fault of the zip.
     if (error instanceof ProblemError || /^E[A-Z]+$/.test(errorCode(error) ?? "")) throw error;
     throw vocabularyError(
@@ -90,15 +94,17 @@ async function withZip<T>(bench: Workbench, path: string, work: (zip: ZipFile) =
   }
 }
 
-async function openZip(bench: Workbench, path: string): Promise<Download> {
-  const entries = await withZip(bench, path, (zip) => zipEntries(path, zip));
+async function openZip(context: QueryContext, path: string): Promise<Download> {
+  const entries = await withZip(context, path, (zip) => zipEntries(path, zip));
   return {
     has: (table) => entries.has(table),
     async withFile(table, work) {
-      const folder = await mkdtemp(join(bench.scratchFolder, "vocabulary-"));
+      const folder = await mkdtemp(join(context.scratchFolder, "vocabulary-"));
       const file = join(folder, fileNameOf(table));
       try {
-        await withZip(bench, path, (zip) => unpack(zip, entries.get(table) as Entry, file, bench.db.signal));
+        await withZip(context, path, (zip) =>
+          unpack(zip, entries.get(table) as Entry, file, context.db.signal),
+        );
         return await work(file);
       } finally {
         await remove(folder);
@@ -107,10 +113,10 @@ async function openZip(bench: Workbench, path: string): Promise<Download> {
   };
 }
 
-export async function openDownload(bench: Workbench, path: string): Promise<Download> {
+export async function openDownload(context: QueryContext, path: string): Promise<Download> {
   const stats = await ifExists(stat(path));
   if (!stats) throw vocabularyError(`The vocabulary ${path} does not exist.`, DOWNLOAD_AGAIN);
-  if (!stats.isDirectory()) return openZip(bench, path);
+  if (!stats.isDirectory()) return openZip(context, path);
   const files = await folderTables(path);
   requireTables(path, files);
   refusePastLimit(path, await Promise.all([...files.values()].map(async (file) => (await stat(file)).size)));

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { CdmField } from "../../../shared/model/cdm.ts";
 import { cdmDefinition, cdmTable, SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal, readPath } from "../../platform/sql.ts";
 import type { Download } from "./download.ts";
 import { CPT4, fileNameOf, vocabularyError } from "./files.ts";
@@ -79,7 +79,7 @@ function shapeFaults(names: string[]): Fault[] {
 }
 
 async function readTable<T>(
-  bench: Workbench,
+  context: QueryContext,
   file: { table: string; path: string; fields: CdmField[] },
   work: (rows: string) => Promise<T>,
 ): Promise<T> {
@@ -95,7 +95,7 @@ async function readTable<T>(
   const values = cells.map((cell, index) => `${file.fields[index]?.name} := ${cell.value}`);
 
   async function firstFault(): Promise<Error> {
-    const { row, why } = await bench.db.one<{ row: number; why: string }>(`
+    const { row, why } = await context.db.one<{ row: number; why: string }>(`
       SELECT row, CASE ${faults.map((fault) => `WHEN ${fault.when} THEN ${fault.says}`).join(" ")} END AS why
       FROM (SELECT *, row_number() OVER () AS row FROM ${sql})
       WHERE why IS NOT NULL AND NOT (${isEmpty}) ORDER BY row LIMIT 1`);
@@ -137,14 +137,14 @@ const asReadError =
  * Only the fields in `only` are read and checked.
  */
 export function withTable<T>(
-  bench: Workbench,
+  context: QueryContext,
   download: Download,
   { table, only }: { table: string; only?: string[] },
   work: (rows: string) => Promise<T>,
 ): Promise<T> {
   const fields = fieldsOf(table).filter((field) => only?.includes(field.name) ?? true);
   if (download.has(table)) {
-    return download.withFile(table, (path) => readTable(bench, { table, path, fields }, work));
+    return download.withFile(table, (path) => readTable(context, { table, path, fields }, work));
   }
   return work(`(SELECT ${fields.map((field) => `NULL::${SQL_TYPES[field.type]} AS ${field.name}`)} LIMIT 0)`);
 }

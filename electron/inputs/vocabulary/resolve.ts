@@ -1,7 +1,7 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { CodeMap } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import { codeKey } from "./build-index.ts";
 import { readCodeMap } from "./code-map.ts";
@@ -36,13 +36,13 @@ function unknownSystem(system: string, vocabulary: Vocabulary | null): ProblemEr
 
 /** The code systems to search. Only a code that the map settles may be of a system that the vocabulary lacks. */
 async function systemsInUse(
-  bench: Workbench,
+  context: QueryContext,
   { vocabulary, vocabularies }: ResolveRequest,
   pairs: string,
   map: string | null,
 ): Promise<string[]> {
   if (!vocabulary && map) return [];
-  const used = await bench.db.all<{ system: string | null; open: boolean }>(`
+  const used = await context.db.all<{ system: string | null; open: boolean }>(`
     SELECT system, ${map ? `bool_or(code NOT IN (SELECT code FROM ${map}))` : "true"} AS open
     FROM ${pairs} GROUP BY system ORDER BY system LIMIT ${(vocabulary?.systems.length ?? 0) + 10_000}`);
   const systems = new Set<string>();
@@ -95,18 +95,20 @@ function overlayMap(targets: string, pairs: string, map: string, concept: string
  * source_concept_id, domain, value_concept_id, unit_concept_id.
  */
 export async function resolveCodes(
-  bench: Workbench,
+  context: QueryContext,
   request: ResolveRequest,
 ): Promise<{ table: string; fansOut: boolean }> {
-  const { db } = bench;
-  const map = request.codeMap ? (await readCodeMap(bench, request.projectFolder, request.codeMap)).sql : null;
+  const { db } = context;
+  const map = request.codeMap
+    ? (await readCodeMap(context, request.projectFolder, request.codeMap)).sql
+    : null;
   const [pairs, table] = [db.scratchName("pairs"), db.scratchName("concepts")];
   const given = await db.run(
     `CREATE TABLE ${pairs} AS SELECT system::VARCHAR AS system, code::VARCHAR AS code,
        ${codeKey("code::VARCHAR")} AS key FROM (${request.codesSql})`,
   );
   try {
-    let targets = vocabularyTargets(request, pairs, await systemsInUse(bench, request, pairs, map));
+    let targets = vocabularyTargets(request, pairs, await systemsInUse(context, request, pairs, map));
     if (map) targets = overlayMap(targets, pairs, map, await request.vocabulary?.table("concept"));
     const made = await db.run(`
       CREATE TABLE ${table} AS

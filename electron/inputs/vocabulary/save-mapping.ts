@@ -3,7 +3,7 @@ import { readFile, stat } from "node:fs/promises";
 import type { Concept } from "../../../shared/model/cdm.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { ifExists, writeWhole } from "../../platform/files.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import { readLayout } from "../sources/header.ts";
 import { codeOf, typeOf } from "./code-map.ts";
@@ -71,19 +71,19 @@ function rowText(draft: Draft, mapping: CodeMapping): string {
 }
 
 async function readDraft(
-  bench: Workbench,
+  context: QueryContext,
   projectFolder: string,
   mapping: CodeMapping,
   text: string,
 ): Promise<Draft> {
-  const file = await openCodeMap(bench, projectFolder, { file: mapping.file, statuses: [] });
-  const shape = await readLayout(bench, file.source, file.file, KNOWN_COLUMNS);
+  const file = await openCodeMap(context, projectFolder, { file: mapping.file, statuses: [] });
+  const shape = await readLayout(context, file.source, file.file, KNOWN_COLUMNS);
   if (file.layout.name !== USAGI_SAVE || shape.container !== "text") {
     const remedy = "Edit it in the tool that wrote it, or save the choice in a new code map.";
     throw codeMapError(mapping.file, "is not a plain Usagi save, so Warren does not write to it.", remedy);
   }
-  const loaded = await loadCodeMap(bench, file, shape.names);
-  const rows = await bench.db.all<Cells & { _line: number; _key: number | null }>(`
+  const loaded = await loadCodeMap(context, file, shape.names);
+  const rows = await context.db.all<Cells & { _line: number; _key: number | null }>(`
     SELECT * FROM ${loaded.sql} JOIN (SELECT _row, _line, lead(_line) OVER (ORDER BY _row) AS _key FROM ${loaded.lines}) USING (_row)
     WHERE ${codeOf(file.layout)} = ${literal(mapping.code)} AND ${typeOf(file.layout)} = 'EVENT' ORDER BY _row`);
   return {
@@ -103,7 +103,7 @@ function edited(draft: Draft, row: string): string {
   return lines.join("");
 }
 
-async function save(bench: Workbench, projectFolder: string, mapping: CodeMapping): Promise<void> {
+async function save(context: QueryContext, projectFolder: string, mapping: CodeMapping): Promise<void> {
   const { file, code, concept } = mapping;
   const refusal = (what: string, remedy: string): Error =>
     codeMapError(file, `was not changed: ${what}`, remedy);
@@ -125,7 +125,7 @@ async function save(bench: Workbench, projectFolder: string, mapping: CodeMappin
   const text = await read();
   const names = NEW_HEADER.toLowerCase().split(",");
   const draft = text
-    ? await readDraft(bench, projectFolder, mapping, text)
+    ? await readDraft(context, projectFolder, mapping, text)
     : { lines: [NEW_HEADER], names, width: names.length, delimiter: ",", replaced: [] };
   if ((await read()) !== text) throw refusal("another program is saving it.", "Try again.");
   await writeWhole(path, edited(draft, rowText(draft, mapping)), (await ifExists(stat(path)))?.mode);
@@ -138,9 +138,9 @@ const inTurn = limit(1);
  * other lines, stay as they are. Saves take turns, so that none is lost to another.
  */
 export function saveCodeMapping(
-  bench: Workbench,
+  context: QueryContext,
   projectFolder: string,
   mapping: CodeMapping,
 ): Promise<void> {
-  return inTurn(() => save(bench, projectFolder, mapping));
+  return inTurn(() => save(context, projectFolder, mapping));
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Concept } from "../../../shared/model/cdm.ts";
 import type { Database } from "../../platform/database.ts";
 import { remove } from "../../platform/files.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import { CONCEPT_RECORD } from "./concepts.ts";
 import { indexPart, writePart } from "./parts.ts";
@@ -32,12 +32,12 @@ const DOMAIN_MARK = "D";
  * read. `starts` holds names and codes in order, for exact and prefix matches.
  */
 export async function buildSearchIndex(
-  bench: Workbench,
+  context: QueryContext,
   concept: string,
   folder: string,
 ): Promise<SearchFacts> {
   const write = (name: string, query: string, groupRows?: number): Promise<number> =>
-    writePart(bench, folder, name, query, { groupRows });
+    writePart(context, folder, name, query, { groupRows });
   await write(
     "_ranked",
     `SELECT *, standard_concept IS NOT DISTINCT FROM 'S' AND invalid_reason IS NULL AS sound,
@@ -58,7 +58,7 @@ export async function buildSearchIndex(
      FROM (SELECT rank, unnest(list_append(string_split(name, ' '), '${DOMAIN_MARK}' || domain_id)) AS word FROM ${ranked})
      GROUP BY ALL ORDER BY word, block`,
   );
-  const facts = await bench.db.one<SearchFacts>(`SELECT count(*) AS standards FROM ${ranked} WHERE sound`);
+  const facts = await context.db.one<SearchFacts>(`SELECT count(*) AS standards FROM ${ranked} WHERE sound`);
   await remove(join(folder, "_ranked.parquet"));
   return facts;
 }

@@ -1,6 +1,6 @@
 import type { Concept } from "../../../shared/model/cdm.ts";
 import type { Cache, CacheEntry } from "../../platform/cache.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { buildIndex, FAMILY_HEADS } from "./build-index.ts";
 import { findConcepts } from "./concepts.ts";
 import { type Download, openDownload } from "./download.ts";
@@ -33,8 +33,13 @@ export type Vocabulary = {
 };
 
 /** Indexes what runs need, once for each content. Other tables, and search, are indexed on first use. */
-export async function openVocabulary(bench: Workbench, path: string, indexes: Cache): Promise<Vocabulary> {
-  const currentDigest = (): Promise<string | null> => vocabularyDigest(path, bench.digests, bench.db.signal);
+export async function openVocabulary(
+  context: QueryContext,
+  path: string,
+  indexes: Cache,
+): Promise<Vocabulary> {
+  const currentDigest = (): Promise<string | null> =>
+    vocabularyDigest(path, context.digests, context.db.signal);
   const changed = (): Error =>
     vocabularyError(
       `The vocabulary ${path} changed while it was being read.`,
@@ -42,7 +47,7 @@ export async function openVocabulary(bench: Workbench, path: string, indexes: Ca
     );
   const digest = await currentDigest();
   if (digest === null) {
-    await openDownload(bench, path); // It says what is missing.
+    await openDownload(context, path); // It says what is missing.
     throw changed();
   }
   const keyOf = (part: string): unknown => ["vocabulary", INDEX_FORMAT, FAMILY_HEADS, digest, part];
@@ -52,13 +57,13 @@ export async function openVocabulary(bench: Workbench, path: string, indexes: Ca
     make: (download: Download, folder: string) => Promise<Facts>,
   ): Promise<CacheEntry<Facts>> {
     return indexes.entry(keyOf(part), async (folder) => {
-      const facts = await make(await openDownload(bench, path), folder);
+      const facts = await make(await openDownload(context, path), folder);
       if ((await currentDigest()) !== digest) throw changed();
       return facts;
     });
   }
 
-  const core = await fromDownload("core", (download, folder) => buildIndex(bench, download, folder));
+  const core = await fromDownload("core", (download, folder) => buildIndex(context, download, folder));
   const concept = indexPart(core.folder, "concept");
   const descendants = indexPart(core.folder, "descendants");
   return {
@@ -71,16 +76,16 @@ export async function openVocabulary(bench: Workbench, path: string, indexes: Ca
     async table(table) {
       if (table === "concept") return concept;
       const entry = await fromDownload(`table ${table}`, (download, folder) =>
-        withTable(bench, download, { table }, (rows) => writePart(bench, folder, table, `FROM ${rows}`)),
+        withTable(context, download, { table }, (rows) => writePart(context, folder, table, `FROM ${rows}`)),
       );
       return indexPart(entry.folder, table);
     },
-    concepts: (ids) => findConcepts(bench.db, concept, ids),
+    concepts: (ids) => findConcepts(context.db, concept, ids),
     async search(query) {
       const index = await indexes.entry(keyOf("search"), (folder) =>
-        buildSearchIndex(bench, concept, folder),
+        buildSearchIndex(context, concept, folder),
       );
-      return searchConcepts(bench.db, index, query);
+      return searchConcepts(context.db, index, query);
     },
   };
 }

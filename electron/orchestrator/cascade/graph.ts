@@ -1,5 +1,5 @@
 import type { Edge, EdgeReason, StepShape } from "../../../shared/model/plan.ts";
-import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 
 export type Graph = {
   /** The map steps, in the one run order. */
@@ -8,23 +8,8 @@ export type Graph = {
   cycle: string[] | null;
 };
 
-const distinct = (names: (string | null)[]): string[] =>
-  [...new Set(names)].filter((name) => name !== null).sort();
-
 export const overlap = (some: string[], others: string[]): boolean =>
   some.some((name) => others.includes(name));
-
-export function shapeOf({ id, maps }: MapStep): StepShape {
-  return {
-    id,
-    writes: distinct(maps.map((map) => map.table)),
-    sequences: distinct(maps.map((map) => map.sequence)),
-    stores: distinct(maps.map((map) => (map.indexKey ? map.table : null))),
-    looksUp: distinct(
-      maps.flatMap((map) => map.joins).map((join) => (join.kind === "lookup" ? join.table : null)),
-    ),
-  };
-}
 
 /** The other steps whose index maps a step reads. */
 export function upstreamOf(step: StepShape, steps: StepShape[]): StepShape[] {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { contentOf, fillsOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
-import { type Alteration, alteredFiles } from "../../targets/backend.ts";
-import type { Snapshot } from "../snapshot.ts";
+import { alteredFiles, type Drift } from "../../targets/backend.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** An index map or a sequence, as a file under data/. */
 export type IndexFile = { path: string; content: string; owners: string[] } & (
@@ -36,34 +36,34 @@ export const tableContent = (outputs: StepOutput[], table: string, cdm: string):
 export const writersOf = (outputs: StepOutput[], table: string): string[] =>
   outputs.filter(({ shape }) => shape.writes.includes(table)).map(({ shape }) => shape.id);
 
-export type Alterations = { tables: Map<string, Alteration>; files: Map<string, Alteration> };
+export type Drifts = { tables: Map<string, Drift>; files: Map<string, Drift> };
 
 /** What has been edited or deleted since it was published. */
-export async function findAlterations({
+export async function findDrift({
   workspace,
   environment,
   backend,
   publication,
   signal,
-}: Snapshot): Promise<Alterations> {
+}: Snapshot): Promise<Drifts> {
   const none = { tables: new Map(), files: new Map() };
   if (!publication) return none;
-  const { generation } = publication;
+  const { manifest } = publication;
   if (signal) {
     // Tables whose digests are not known are read now, where an abort can stop it.
-    const tableFiles = Object.keys(generation.tables).flatMap((table) => backend.fileOf(table) ?? []);
+    const tableFiles = Object.keys(manifest.tables).flatMap((table) => backend.fileOf(table) ?? []);
     await Promise.allSettled(
       tableFiles.map((file) => workspace.digests.of(join(workspace.paths.data, file), signal)),
     );
     signal.throwIfAborted();
   }
   const [tables, files] = await Promise.all([
-    generation.location === backend.location
-      ? backend.alterations(generation)
-      : new Map(Object.keys(generation.tables).map((table) => [table, "deleted" as const])),
+    manifest.location === backend.location
+      ? backend.drift(manifest)
+      : new Map(Object.keys(manifest.tables).map((table) => [table, "deleted" as const])),
     alteredFiles(
       workspace.digests,
-      Object.entries(generation.files).map(([path, { digest }]) => [
+      Object.entries(manifest.files).map(([path, { digest }]) => [
         path,
         join(workspace.paths.data, path),
         digest,

@@ -6,9 +6,9 @@ import { didYouMean } from "../../platform/near-match.ts";
 import { invalidProject } from "../../platform/problems.ts";
 import { DERIVED_TABLES, EVENT_TABLES } from "../../state/store/consumed.ts";
 import { outputOf, partsOf, rowCount } from "../../state/store/output.ts";
-import { heldOutputs, problemsOf, type Snapshot } from "../snapshot.ts";
 import { cascadeOf, possibleFollowers } from "./cascade.ts";
 import { overlap, unpublishedUpstream } from "./graph.ts";
+import { heldOutputs, problemsOf, type Snapshot } from "./snapshot.ts";
 import { lostSteps, outdatedSteps, removedSteps, staleReasons } from "./staleness.ts";
 
 export const runPipelineFirst = (why: string): Problem => ({
@@ -57,15 +57,14 @@ async function refusalOf(
   mayFollow: string[],
   outdated: string[],
 ): Promise<Problem | null> {
-  const { generation, graph, project } = snapshot;
+  const { manifest, graph, project } = snapshot;
   const own = mapStepsOf(snapshot, [...members, ...mayFollow]).flatMap((step) => problemsOf(snapshot, step));
   const problems = [...generalProblems(snapshot), ...own];
   if (problems.length > 0) return invalidProject(problems).problem;
-  if (!generation) return runPipelineFirst("Nothing has been published in this environment");
+  if (!manifest) return runPipelineFirst("Nothing has been published in this environment");
 
   const kept = heldOutputs(snapshot).filter(({ shape }) => !members.includes(shape.id));
-  if (generation.cdm !== project.cdm && kept.length > 0)
-    return runPipelineFirst("The CDM version has changed");
+  if (manifest.cdm !== project.cdm && kept.length > 0) return runPipelineFirst("The CDM version has changed");
   const [lost] = await lostSteps(snapshot, kept);
   if (lost) return runPipelineFirst(`The stored rows of ${lost} were deleted`);
   const willRun = new Set([...members, ...outdated]);
@@ -80,9 +79,9 @@ async function refusalOf(
   return null;
 }
 
-function lastDuration({ workspace, generation }: Snapshot, members: string[]): number | null {
+function lastDuration({ workspace, manifest }: Snapshot, members: string[]): number | null {
   const spans = members
-    .map((id) => workspace.history.stepRun(outputOf(generation, id)?.runId ?? 0, id))
+    .map((id) => workspace.history.stepRun(outputOf(manifest, id)?.runId ?? 0, id))
     .flatMap((run) =>
       run?.startedAt && run.finishedAt
         ? [[Date.parse(run.startedAt), Date.parse(run.finishedAt)] as const]
@@ -100,7 +99,7 @@ function lastDuration({ workspace, generation }: Snapshot, members: string[]): n
 
 /** The cascade of one step or, for a null target, the cascades of all stale steps. */
 export async function planRerun(snapshot: Snapshot, target: string | null): Promise<CascadePlan> {
-  const { shapes, generation, pantry } = snapshot;
+  const { shapes, manifest, resolver } = snapshot;
   if (target !== null) requireMapStep(snapshot, target);
   const stale = await staleReasons(snapshot, target === null ? undefined : [POST_AUTOMATION]);
   const members = cascadeOf(target === null ? [...stale.keys()] : [target], shapes);
@@ -108,7 +107,7 @@ export async function planRerun(snapshot: Snapshot, target: string | null): Prom
   const tables = [...new Set(members.flatMap(({ writes }) => writes))].sort();
 
   // A step that has never been published has consumed nothing, so it cannot follow.
-  const published = shapes.filter(({ id }) => steps.includes(id) || outputOf(generation, id) || !generation);
+  const published = shapes.filter(({ id }) => steps.includes(id) || outputOf(manifest, id) || !manifest);
   const outdated = [...outdatedSteps(snapshot).keys()];
   const followers = possibleFollowers(steps, outdated, published);
   const written = [...members, ...followers].flatMap(({ writes }) => writes);
@@ -132,11 +131,11 @@ export async function planRerun(snapshot: Snapshot, target: string | null): Prom
     drops: removedSteps(snapshot),
     destination: snapshot.backend.destination,
   };
-  const recipes = mapStepsOf(snapshot, [...steps, ...mayFollow]).map((step) => pantry.recipeOf(step.maps));
+  const recipes = mapStepsOf(snapshot, [...steps, ...mayFollow]).map((step) => resolver.recipeOf(step.maps));
   return {
     ...scope,
     rowsAtStake: Object.fromEntries(
-      tables.map((table) => [table, rowCount(partsOf(generation?.outputs ?? [], table))]),
+      tables.map((table) => [table, rowCount(partsOf(manifest?.outputs ?? [], table))]),
     ),
     lastDurationMs: lastDuration(snapshot, steps),
     refusal,

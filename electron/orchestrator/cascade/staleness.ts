@@ -4,14 +4,14 @@ import { listFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { outdatedKeys } from "../../state/store/consumed.ts";
 import { outputOf, type StepOutput } from "../../state/store/output.ts";
-import { heldOutputs, type Snapshot } from "../snapshot.ts";
-import { type Alterations, findAlterations, indexFiles, writersOf } from "./published-files.ts";
+import { type Drifts, findDrift, indexFiles, writersOf } from "./published-files.ts";
 import { reasonFor, reasonsForChange } from "./reasons.ts";
+import { heldOutputs, type Snapshot } from "./snapshot.ts";
 
 /** For each published step, the things that it consumed and that are no longer so. */
 export function outdatedSteps(snapshot: Snapshot): Map<string, string[]> {
   const held = heldOutputs(snapshot);
-  const post = outputOf(snapshot.generation, POST_AUTOMATION);
+  const post = outputOf(snapshot.manifest, POST_AUTOMATION);
   const outdated = [...held, ...(post ? [post] : [])].map(
     (output, position) => [output.shape.id, outdatedKeys(output, held.slice(0, position))] as const,
   );
@@ -19,8 +19,8 @@ export function outdatedSteps(snapshot: Snapshot): Map<string, string[]> {
 }
 
 /** The steps whose rows the CDM holds though they no longer exist. */
-export function removedSteps({ generation, steps }: Snapshot): string[] {
-  return (generation?.outputs ?? [])
+export function removedSteps({ manifest, steps }: Snapshot): string[] {
+  return (manifest?.outputs ?? [])
     .map(({ shape }) => shape.id)
     .filter((id) => id !== POST_AUTOMATION && !steps.has(id));
 }
@@ -39,24 +39,21 @@ export async function lostSteps({ workspace }: Snapshot, outputs: StepOutput[]):
 }
 
 /** Why a step's own inputs make its output stale. */
-async function ownReasons({ steps, pantry }: Snapshot, output: StepOutput): Promise<string[]> {
+async function ownReasons({ steps, resolver }: Snapshot, output: StepOutput): Promise<string[]> {
   const step = steps.get(output.shape.id);
   if (step?.broken) return ["its file has a problem"];
   try {
     return reasonsForChange(
       output.madeFrom,
-      await (step ? pantry.fingerprintOf(step.maps) : pantry.automationFingerprint()),
+      await (step ? resolver.fingerprintOf(step.maps) : resolver.automationFingerprint()),
     );
   } catch (error) {
     return [`its inputs cannot be read: ${toProblem(error).message}`];
   }
 }
 
-function alterationReasons(
-  { generation, environment }: Snapshot,
-  { tables, files }: Alterations,
-): [string, string][] {
-  const outputs = generation?.outputs ?? [];
+function driftReasons({ manifest, environment }: Snapshot, { tables, files }: Drifts): [string, string][] {
+  const outputs = manifest?.outputs ?? [];
   const ofTables = [...tables].flatMap(([table, how]) => {
     const writers = writersOf(outputs, table);
     return (writers.length > 0 ? writers : [PRE_AUTOMATION]).map((id): [string, string] => [
@@ -77,25 +74,25 @@ export async function staleReasons(
   snapshot: Snapshot,
   ids = [PRE_AUTOMATION, ...snapshot.steps.keys(), POST_AUTOMATION],
 ): Promise<Map<string, string[]>> {
-  const { generation } = snapshot;
-  if (!generation) return new Map();
-  const outputs = ids.flatMap((id) => outputOf(generation, id) ?? []);
-  const [own, alterations, lost] = await Promise.all([
+  const { manifest } = snapshot;
+  if (!manifest) return new Map();
+  const outputs = ids.flatMap((id) => outputOf(manifest, id) ?? []);
+  const [own, drift, lost] = await Promise.all([
     Promise.all(
       outputs.map(async (output) =>
         (await ownReasons(snapshot, output)).map((reason) => [output.shape.id, reason]),
       ),
     ),
-    findAlterations(snapshot),
+    findDrift(snapshot),
     lostSteps(snapshot, outputs),
   ]);
   const reasons = [
     ...ids
-      .filter((id) => id !== PRE_AUTOMATION && !outputOf(generation, id))
+      .filter((id) => id !== PRE_AUTOMATION && !outputOf(manifest, id))
       .map((id) => [id, "it has not run yet"]),
     ...own.flat(),
     ...[...outdatedSteps(snapshot)].flatMap(([id, keys]) => keys.map((key) => [id, reasonFor(key)])),
-    ...alterationReasons(snapshot, alterations),
+    ...driftReasons(snapshot, drift),
     ...lost.map((id) => [id, "its stored rows, under data/store, were deleted"]),
     ...removedSteps(snapshot).map((id) => [
       PRE_AUTOMATION,

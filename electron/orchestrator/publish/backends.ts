@@ -15,7 +15,7 @@ export async function backendFor(workspace: Workspace, environment: Environment)
     dataFolder: paths.data,
     digests,
     project: await loadProject(workspace.folder),
-    published: () => history.publication(environment.name)?.generation ?? null,
+    published: () => history.publication(environment.name)?.manifest ?? null,
   });
 }
 

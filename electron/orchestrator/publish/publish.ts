@@ -5,9 +5,10 @@ import { loadProject } from "../../inputs/project/load.ts";
 import { flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { tidy } from "../../state/cleanup.ts";
-import { Flight } from "../../state/history/active-run.ts";
+import { ActiveRun } from "../../state/history/active-run.ts";
+import type { Journal } from "../../state/history/journal.ts";
 import type { Workspace } from "../../state/workspace.ts";
-import { type Backend, type Journal, PublishInDoubt } from "../../targets/backend.ts";
+import { type Backend, PublishInDoubt } from "../../targets/backend.ts";
 import { backendFor } from "./backends.ts";
 import { ABORTED, watchAbort } from "./watch-abort.ts";
 
@@ -66,13 +67,13 @@ async function moveBack(moves: Move[]): Promise<void> {
 /** Loading a database takes long enough to be worth stopping, and until it commits it can be. */
 async function commitUnlessAborted(
   backend: Backend,
-  flight: Flight,
+  activeRun: ActiveRun,
   journal: Journal,
   folder: string,
   withinMs?: number,
 ): Promise<void> {
   const stop = new AbortController();
-  const endWatch = watchAbort(flight, stop);
+  const endWatch = watchAbort(activeRun, stop);
   await backend.commit(journal, folder, { signal: stop.signal, withinMs }).finally(endWatch);
 }
 
@@ -82,44 +83,50 @@ async function commitUnlessAborted(
  */
 export async function publish(
   workspace: Workspace,
-  flight: Flight,
+  activeRun: ActiveRun,
   backend: () => Promise<Backend>,
   withinMs?: number,
 ): Promise<void> {
-  const { journal, undoing } = flight.journal as NonNullable<Flight["journal"]>;
-  const moves = movesOf(workspace, flight.id, journal);
+  const { journal, undoing } = activeRun.journal as NonNullable<ActiveRun["journal"]>;
+  const moves = movesOf(workspace, activeRun.id, journal);
   let problem = undoing;
   if (!problem) {
-    const target = journal.generation.location === "csv" ? null : await backend();
+    const target = journal.manifest.location === "csv" ? null : await backend();
     try {
       await moveIn(workspace, moves);
       if (target)
-        await commitUnlessAborted(target, flight, journal, stagingFolder(workspace, flight.id), withinMs);
+        await commitUnlessAborted(
+          target,
+          activeRun,
+          journal,
+          stagingFolder(workspace, activeRun.id),
+          withinMs,
+        );
     } catch (error) {
       if (error instanceof PublishInDoubt) throw error.cause;
       const cause = toProblem(error);
       problem = { ...cause, message: `${cause.message} Nothing was published, and the CDM is as it was.` };
-      flight.beginUndo(problem);
+      activeRun.beginUndo(problem);
     }
   }
-  if (!problem) return flight.land(journal);
+  if (!problem) return activeRun.markPublished(journal);
   await moveBack(moves);
-  if (problem.code === ABORTED.problem.code) flight.abort();
-  else flight.fail(problem);
+  if (problem.code === ABORTED.problem.code) activeRun.abort();
+  else activeRun.fail(problem);
 }
 
 /** The backend that a journal was written for, as warren.yaml describes it now. */
 export async function backendOfJournal(
   workspace: Workspace,
-  { environment: name, generation }: Journal,
+  { environment: name, manifest }: Journal,
 ): Promise<Backend> {
   const project = await loadProject(workspace.folder);
   const environment = project.environments.find((candidate) => candidate.name === name);
   const backend = environment && (await backendFor(workspace, environment));
-  if (backend?.location === generation.location) return backend;
+  if (backend?.location === manifest.location) return backend;
   throw new ProblemError({
     code: "backend_changed",
-    message: `A publish to ${generation.location} was interrupted, and the environment '${name}' no longer leads there.`,
+    message: `A publish to ${manifest.location} was interrupted, and the environment '${name}' no longer leads there.`,
     remedy: "Put the environment back in warren.yaml, and resume.",
   });
 }
@@ -127,11 +134,11 @@ export async function backendOfJournal(
 /** Finishes an adopted run that had committed, and says whether it had. */
 export async function finishIfCommitted(
   workspace: Workspace,
-  flight: Flight,
+  activeRun: ActiveRun,
   withinMs?: number,
 ): Promise<boolean> {
-  const journal = flight.journal?.journal;
-  if (journal) await publish(workspace, flight, () => backendOfJournal(workspace, journal), withinMs);
+  const journal = activeRun.journal?.journal;
+  if (journal) await publish(workspace, activeRun, () => backendOfJournal(workspace, journal), withinMs);
   return journal !== undefined;
 }
 
@@ -146,13 +153,14 @@ export async function finishInterruptedPublish(workspace: Workspace): Promise<vo
   if (!history.hasUnfinishedPublish() || !history.activeRun()?.orphaned) return;
   // Each attempt writes to the history, and a window takes a snapshot whenever that changes.
   if (Date.now() - (failedAt.get(workspace) ?? 0) < RETRY_MS) return;
-  let flight: Flight | null = null;
+  let activeRun: ActiveRun | null = null;
   try {
-    flight = Flight.adopt(history);
-    if (flight && (await finishIfCommitted(workspace, flight, ANSWER_MS))) await tidy(workspace, flight.id);
+    activeRun = ActiveRun.adopt(history);
+    if (activeRun && (await finishIfCommitted(workspace, activeRun, ANSWER_MS)))
+      await tidy(workspace, activeRun.id);
   } catch {
-    if (flight) failedAt.set(workspace, Date.now());
+    if (activeRun) failedAt.set(workspace, Date.now());
   } finally {
-    flight?.release();
+    activeRun?.release();
   }
 }

@@ -1,5 +1,5 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
-import type { Flight } from "../../state/history/active-run.ts";
+import type { ActiveRun } from "../../state/history/active-run.ts";
 
 const ABORT_POLL_MS = 50;
 
@@ -10,10 +10,10 @@ export const ABORTED = new ProblemError({
 });
 
 /** Passes an abort request, from whichever process, on to `stop`. Returns a function that ends the watch. */
-export function watchAbort(flight: Flight, stop: AbortController): () => void {
+export function watchAbort(activeRun: ActiveRun, stop: AbortController): () => void {
   const look = (): void => {
     try {
-      if (flight.abortRequested) stop.abort(ABORTED);
+      if (activeRun.abortRequested) stop.abort(ABORTED);
     } catch (error) {
       stop.abort(error);
     }

@@ -9,21 +9,21 @@ import { prepareInputs } from "../../engine/executor/views.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { flushFile, flushFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
-import type { Flight } from "../../state/history/active-run.ts";
+import type { ActiveRun } from "../../state/history/active-run.ts";
 import { DERIVED_TABLES, FILLED, mappedBySteps, outdatedKeys } from "../../state/store/consumed.ts";
 import { outputOf, type StepOutput } from "../../state/store/output.ts";
 import { feeds } from "../cascade/cascade.ts";
 import { overlap, unpublishedUpstream } from "../cascade/graph.ts";
 import { mapStepsOf, neverPublished } from "../cascade/rerun-plan.ts";
+import type { Snapshot } from "../cascade/snapshot.ts";
 import { staleReasons } from "../cascade/staleness.ts";
-import type { Snapshot } from "../snapshot.ts";
 import type { InputWatch } from "./input-watch.ts";
 import type { Stager } from "./stager.ts";
 
 export type DispatchContext = {
   snapshot: Snapshot;
   engine: Engine;
-  flight: Flight;
+  activeRun: ActiveRun;
   inputs: InputWatch;
   stager: Stager;
   /** Ends the run, with the first reason given. */
@@ -45,12 +45,12 @@ export class Dispatcher {
   readonly #turns = limit(STEPS_AT_ONCE);
 
   constructor(context: DispatchContext) {
-    const { snapshot, flight } = context;
-    const { kept } = flight.kickoff;
-    const finished = flight.outputs;
-    const outputs = [...kept.flatMap((id) => outputOf(snapshot.generation, id) ?? []), ...finished];
+    const { snapshot, activeRun } = context;
+    const { kept } = activeRun.kickoff;
+    const finished = activeRun.outputs;
+    const outputs = [...kept.flatMap((id) => outputOf(snapshot.manifest, id) ?? []), ...finished];
     this.#context = context;
-    const { cascadeStepIds, steps } = flight.run;
+    const { cascadeStepIds, steps } = activeRun.run;
     this.#members = cascadeStepIds;
     this.#decided = steps.filter(({ followUp }) => followUp).map(({ id }) => id);
     this.#staged = new Map(outputs.map((output) => [output.shape.id, output]));
@@ -60,11 +60,11 @@ export class Dispatcher {
 
   /** Returns every output in run order. When it rejects, nothing is still running. */
   async run(): Promise<StepOutput[]> {
-    const { snapshot, engine, flight, stop } = this.#context;
-    if (!this.#members && flight.run.steps[0]?.status !== "succeeded") {
+    const { snapshot, engine, activeRun, stop } = this.#context;
+    if (!this.#members && activeRun.run.steps[0]?.status !== "succeeded") {
       // Its work, the cleanup, was done when the run was recorded with nothing kept.
-      flight.startStep(PRE_AUTOMATION, false);
-      flight.finishStep(PRE_AUTOMATION, null);
+      activeRun.startStep(PRE_AUTOMATION, false);
+      activeRun.finishStep(PRE_AUTOMATION, null);
     }
     const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter((id) => !this.ran.has(id));
     // Reading starts at once, even for steps whose turn is far off. A failure is met again by the step itself.
@@ -170,13 +170,15 @@ export class Dispatcher {
     followUp: boolean,
     work: (job: StepJob) => Promise<StepOutput>,
   ): Promise<void> {
-    const { engine, flight, inputs, stop } = this.#context;
+    const { engine, activeRun, inputs, stop } = this.#context;
     stop.signal.throwIfAborted();
-    flight.startStep(stepId, followUp);
-    const onProgress = (share: number): void => flight.reportProgress(stepId, share);
-    const output = await work({ runId: flight.id, earlier: this.#outputsBefore(stepId), onProgress }).finally(
-      () => inputs.requireUnchanged(stepId),
-    );
+    activeRun.startStep(stepId, followUp);
+    const onProgress = (share: number): void => activeRun.reportProgress(stepId, share);
+    const output = await work({
+      runId: activeRun.id,
+      earlier: this.#outputsBefore(stepId),
+      onProgress,
+    }).finally(() => inputs.requireUnchanged(stepId));
     const folder = engine.store.path(output.folder);
     const files = [...output.parts, ...output.fills, ...output.indexes, ...output.rejects];
     await Promise.all([
@@ -184,7 +186,7 @@ export class Dispatcher {
       flushFolder(folder),
       flushFolder(dirname(folder)),
     ]);
-    flight.finishStep(stepId, output);
+    activeRun.finishStep(stepId, output);
     this.#staged.set(stepId, output);
     this.ran.add(stepId);
   }

@@ -8,12 +8,12 @@ import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remove } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { pruneCaches, tidy } from "../../state/cleanup.ts";
-import type { Flight } from "../../state/history/active-run.ts";
+import type { ActiveRun } from "../../state/history/active-run.ts";
+import type { Journal } from "../../state/history/journal.ts";
 import type { Workspace } from "../../state/workspace.ts";
-import type { Journal } from "../../targets/backend.ts";
+import type { Snapshot } from "../cascade/snapshot.ts";
 import { publish, replacedFolder, stagingFolder } from "../publish/publish.ts";
 import { ABORTED, watchAbort } from "../publish/watch-abort.ts";
-import type { Snapshot } from "../snapshot.ts";
 import type { OpenEngine } from "../with-engine.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { InputWatch } from "./input-watch.ts";
@@ -22,19 +22,19 @@ import { Stager } from "./stager.ts";
 /** `done` gives the run however it ended. It rejects only if even that could not be recorded. */
 export type RunHandle = { id: number; done: Promise<Run> };
 
-export type Voyage = OpenEngine & {
+export type RunContext = OpenEngine & {
   snapshot: Snapshot;
-  flight: Flight;
+  activeRun: ActiveRun;
   stop: AbortController;
   resumed: boolean;
 };
 
 /** A scratch folder that cannot be removed is cleared later, and must not change how the run ends. */
-const closeQuietly = (voyage: Voyage): Promise<void> => voyage.close().catch(() => {});
+const closeQuietly = (runContext: RunContext): Promise<void> => runContext.close().catch(() => {});
 
-async function stageSteps({ snapshot, engine, flight, stop, resumed }: Voyage): Promise<Journal> {
-  const { plan } = flight;
-  const inputs = new InputWatch(snapshot, flight);
+async function stageSteps({ snapshot, engine, activeRun, stop, resumed }: RunContext): Promise<Journal> {
+  const { plan } = activeRun;
+  const inputs = new InputWatch(snapshot, activeRun);
   if (resumed)
     await inputs.requireSameAsKickoff(
       plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
@@ -43,16 +43,16 @@ async function stageSteps({ snapshot, engine, flight, stop, resumed }: Voyage): 
   const repairs = (owners: string[], ran: Set<string>): boolean =>
     !plan?.target || owners.some((owner) => ran.has(owner));
   const stager = new Stager(snapshot, engine, {
-    runId: flight.id,
+    runId: activeRun.id,
     cdm: snapshot.project.cdm,
     repairs,
     signal: stop.signal,
   });
   try {
-    const dispatcher = new Dispatcher({ snapshot, engine, flight, inputs, stager, stop });
+    const dispatcher = new Dispatcher({ snapshot, engine, activeRun, inputs, stager, stop });
     const outputs = await dispatcher.run();
-    const fullRunId = (plan && snapshot.generation?.fullRunId) || flight.id;
-    return await stager.journal({ runId: flight.id, fullRunId, outputs }, dispatcher.ran, plan === null);
+    const fullRunId = (plan && snapshot.manifest?.fullRunId) || activeRun.id;
+    return await stager.journal({ runId: activeRun.id, fullRunId, outputs }, dispatcher.ran, plan === null);
   } finally {
     await stager.idle();
   }
@@ -78,32 +78,32 @@ function stageRestore(
 }
 
 /** Takes a run to its commit. Otherwise ends it, having first freed the disk that it took, and returns false. */
-async function reachCommit(voyage: Voyage): Promise<boolean> {
-  const { engine, flight, stop } = voyage;
-  const snapshot = { ...voyage.snapshot, signal: stop.signal };
+async function reachCommit(runContext: RunContext): Promise<boolean> {
+  const { engine, activeRun, stop } = runContext;
+  const snapshot = { ...runContext.snapshot, signal: stop.signal };
   const { workspace } = snapshot;
-  const endWatch = watchAbort(flight, stop);
+  const endWatch = watchAbort(activeRun, stop);
   try {
     await Promise.all([
-      remove(stagingFolder(workspace, flight.id)),
-      remove(replacedFolder(workspace, flight.id)),
+      remove(stagingFolder(workspace, activeRun.id)),
+      remove(replacedFolder(workspace, activeRun.id)),
     ]);
-    const journal = await (flight.run.trigger === "restore"
-      ? stageRestore(snapshot, engine, flight.id, stop.signal)
-      : stageSteps({ ...voyage, snapshot }));
-    if (flight.commit(journal)) return true;
+    const journal = await (activeRun.run.trigger === "restore"
+      ? stageRestore(snapshot, engine, activeRun.id, stop.signal)
+      : stageSteps({ ...runContext, snapshot }));
+    if (activeRun.commit(journal)) return true;
     throw ABORTED;
   } catch (error) {
     stop.abort(error);
-    await closeQuietly(voyage);
+    await closeQuietly(runContext);
     // A journal that was written though its transaction reported an error still needs its files.
-    if (flight.journal) return true;
+    if (activeRun.journal) return true;
     await Promise.allSettled([
-      remove(stagingFolder(workspace, flight.id)),
-      remove(join(workspace.paths.store, String(flight.id))),
+      remove(stagingFolder(workspace, activeRun.id)),
+      remove(join(workspace.paths.store, String(activeRun.id))),
     ]);
-    if (stop.signal.reason === ABORTED) flight.abort();
-    else flight.fail(toProblem(stop.signal.reason));
+    if (stop.signal.reason === ABORTED) activeRun.abort();
+    else activeRun.fail(toProblem(stop.signal.reason));
     return false;
   } finally {
     endWatch();
@@ -122,33 +122,33 @@ const leftUnfinished = (runId: number, cause: Problem): ProblemError =>
   });
 
 /** Runs `work` as the owner of a run, then clears up after it and lets go. */
-export function ownRun(workspace: Workspace, flight: Flight, work: () => Promise<void>): RunHandle {
+export function ownRun(workspace: Workspace, activeRun: ActiveRun, work: () => Promise<void>): RunHandle {
   const done = (async () => {
     try {
       await work();
-      await Promise.allSettled([tidy(workspace, flight.id), workspace.digests.save()]);
-      return flight.run;
+      await Promise.allSettled([tidy(workspace, activeRun.id), workspace.digests.save()]);
+      return activeRun.run;
     } catch (error) {
-      throw flight.ended ? error : leftUnfinished(flight.id, toProblem(error));
+      throw activeRun.ended ? error : leftUnfinished(activeRun.id, toProblem(error));
     } finally {
-      flight.release();
+      activeRun.release();
     }
   })();
-  return { id: flight.id, done };
+  return { id: activeRun.id, done };
 }
 
 /** Takes a recorded run from wherever it stands to its end. */
-export async function conduct(voyage: Voyage): Promise<void> {
-  const { snapshot, flight } = voyage;
+export async function executeRun(runContext: RunContext): Promise<void> {
+  const { snapshot, activeRun } = runContext;
   const { workspace } = snapshot;
   try {
-    if (await reachCommit(voyage)) await publish(workspace, flight, async () => snapshot.backend);
+    if (await reachCommit(runContext)) await publish(workspace, activeRun, async () => snapshot.backend);
   } finally {
-    await closeQuietly(voyage);
+    await closeQuietly(runContext);
   }
   await pruneCaches(
     workspace,
     await sourceBytes(snapshot).catch(() => 0),
-    Date.parse(flight.run.startedAt) - 60_000,
+    Date.parse(activeRun.run.startedAt) - 60_000,
   );
 }

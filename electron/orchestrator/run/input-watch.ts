@@ -3,9 +3,9 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { fileSignature, looksUnedited } from "../../platform/file-digests.ts";
-import type { Flight, Kickoff } from "../../state/history/active-run.ts";
+import type { ActiveRun, Kickoff } from "../../state/history/active-run.ts";
 import { mapStepsOf } from "../cascade/rerun-plan.ts";
-import type { Snapshot } from "../snapshot.ts";
+import type { Snapshot } from "../cascade/snapshot.ts";
 
 type Inputs = Pick<Kickoff, "definitions" | "files">;
 
@@ -17,20 +17,20 @@ const changed = (what: string, when: string): ProblemError =>
   });
 
 async function filesOf(
-  { workspace, pantry }: Snapshot,
+  { workspace, resolver }: Snapshot,
   steps: MapStep[],
   withVocabulary: boolean,
 ): Promise<string[]> {
   const paths = await Promise.all([
-    ...steps.map(({ maps }) => pantry.pathsOf(maps)),
-    withVocabulary ? pantry.vocabularyPaths() : [],
+    ...steps.map(({ maps }) => resolver.pathsOf(maps)),
+    withVocabulary ? resolver.vocabularyPaths() : [],
   ]);
   return [...new Set(paths.flat())].map((path) => relative(workspace.folder, path));
 }
 
 /** All that the steps which may run are made from, as it is now. No data file is read. */
 export async function surveyInputs(snapshot: Snapshot, mayRun: string[]): Promise<Inputs> {
-  const { workspace, pantry, graph, backend } = snapshot;
+  const { workspace, resolver, graph, backend } = snapshot;
   const steps = mapStepsOf(snapshot, mayRun);
   const files = await Promise.all(
     (await filesOf(snapshot, steps, true)).map(async (file) => {
@@ -42,7 +42,7 @@ export async function surveyInputs(snapshot: Snapshot, mayRun: string[]): Promis
   const definitions = [
     ...steps.map((step) => [
       `The step ${step.id}, or a view or setting that it uses,`,
-      digestOf(pantry.recipeOf(step.maps)),
+      digestOf(resolver.recipeOf(step.maps)),
     ]),
     ["The pipeline's steps", digestOf(graph.order)],
     ["The environment's backend", backend.location],
@@ -53,20 +53,20 @@ export async function surveyInputs(snapshot: Snapshot, mayRun: string[]): Promis
 /** Keeps a run to the inputs that it began with. */
 export class InputWatch {
   readonly #snapshot: Snapshot;
-  readonly #flight: Flight;
+  readonly #activeRun: ActiveRun;
   readonly #kickoff: Kickoff;
 
-  constructor(snapshot: Snapshot, flight: Flight) {
+  constructor(snapshot: Snapshot, activeRun: ActiveRun) {
     this.#snapshot = snapshot;
-    this.#flight = flight;
-    this.#kickoff = flight.kickoff;
+    this.#activeRun = activeRun;
+    this.#kickoff = activeRun.kickoff;
   }
 
   /** On resume. A file that was only touched or moved is the same input, if its digest got recorded in time. */
   async requireSameAsKickoff(mayRun: string[]): Promise<void> {
     const { workspace, signal } = this.#snapshot;
     const [then, now] = [this.#kickoff, await surveyInputs(this.#snapshot, mayRun)];
-    const when = `since run ${this.#flight.id} began`;
+    const when = `since run ${this.#activeRun.id} began`;
     for (const name of Object.keys({ ...then.definitions, ...now.definitions })) {
       if (then.definitions[name] !== now.definitions[name]) throw changed(name, when);
     }
@@ -103,6 +103,6 @@ export class InputWatch {
     const { folder, digests } = this.#snapshot.workspace;
     const unknown = Object.entries(this.#kickoff.files).filter(([, { digest }]) => !digest);
     for (const [file, input] of unknown) input.digest = digests.peek(resolve(folder, file), input.signature);
-    if (unknown.some(([, { digest }]) => digest)) this.#flight.kickoff = this.#kickoff;
+    if (unknown.some(([, { digest }]) => digest)) this.#activeRun.kickoff = this.#kickoff;
   }
 }

@@ -6,29 +6,30 @@ import { allEnded, remember } from "../../platform/concurrency.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
 import { literal } from "../../platform/sql.ts";
+import type { Journal } from "../../state/history/journal.ts";
 import {
-  type Generation,
+  type Manifest,
   type Published,
   partsOf,
   rowCount,
   type StepOutput,
 } from "../../state/store/output.ts";
 import { CSV, Store } from "../../state/store/store.ts";
-import type { Journal, Loader } from "../../targets/backend.ts";
+import type { Loader } from "../../targets/backend.ts";
 import {
-  type Alterations,
-  findAlterations,
+  type Drifts,
+  findDrift,
   indexFiles,
   indexFolderOf,
   tableContent,
   writersOf,
 } from "../cascade/published-files.ts";
+import type { Snapshot } from "../cascade/snapshot.ts";
 import { stagingFolder } from "../publish/publish.ts";
-import type { Snapshot } from "../snapshot.ts";
 
 export type StagerOptions = {
   runId: number;
-  cdm: Generation["cdm"];
+  cdm: Manifest["cdm"];
   /** Whether to write again what was altered by hand, given the steps that own it and those that ran. */
   repairs(owners: string[], ran: Set<string>): boolean;
   /** For a restore: the folder of the files that the last publish replaced, which are put back as they were. */
@@ -42,7 +43,7 @@ export class Stager {
   readonly #engine: Engine;
   readonly #options: StagerOptions;
   readonly #folder: string;
-  readonly #alterations: Promise<Alterations>;
+  readonly #drift: Promise<Drifts>;
   readonly #tables = new Map<string, Promise<Published>>();
   readonly #files: Journal["files"] = {};
   readonly #store: Store;
@@ -53,8 +54,8 @@ export class Stager {
     this.#engine = engine;
     this.#options = options;
     this.#folder = stagingFolder(snapshot.workspace, options.runId);
-    this.#alterations = findAlterations(snapshot);
-    this.#alterations.catch(() => {});
+    this.#drift = findDrift(snapshot);
+    this.#drift.catch(() => {});
     const cdm = cdmDefinition(options.cdm);
     this.#store = new Store(engine.store.folder, cdm);
     this.#loader = snapshot.backend.loader?.({
@@ -73,19 +74,19 @@ export class Stager {
   }
 
   async idle(): Promise<void> {
-    await Promise.allSettled([this.#alterations, ...this.#tables.values()]);
+    await Promise.allSettled([this.#drift, ...this.#tables.values()]);
   }
 
   /** Stages the rest, and says what the publish is to do. `resets` also takes away index files that Warren does not know. */
   async journal(
-    base: Pick<Generation, "runId" | "fullRunId" | "outputs">,
+    base: Pick<Manifest, "runId" | "fullRunId" | "outputs">,
     ran: Set<string>,
     resets: boolean,
   ): Promise<Journal> {
-    const { environment, backend, generation: old } = this.#snapshot;
+    const { environment, backend, manifest: old } = this.#snapshot;
     const { cdm } = this.#options;
     const { store } = this.#engine;
-    const altered = (await this.#alterations).files;
+    const altered = (await this.#drift).files;
     const tables = cdmDefinition(cdm).tables.map(
       async ({ name }) => [name, await this.#table(name, base.outputs, ran)] as const,
     );
@@ -101,7 +102,7 @@ export class Stager {
       ] as const;
     });
     await allEnded([...tables, ...files]);
-    const generation: Generation = {
+    const manifest: Manifest = {
       ...base,
       cdm,
       location: backend.location,
@@ -109,10 +110,10 @@ export class Stager {
       files: Object.fromEntries(await Promise.all(files)),
     };
 
-    const droppedTables = Object.keys(old?.tables ?? {}).filter((table) => !generation.tables[table]);
+    const droppedTables = Object.keys(old?.tables ?? {}).filter((table) => !manifest.tables[table]);
     const known = [...Object.keys(old?.files ?? {}), ...(resets ? await this.#indexFilesOnDisk() : [])];
     const removals = [
-      ...new Set(known.filter((path) => !generation.files[path])),
+      ...new Set(known.filter((path) => !manifest.files[path])),
       ...droppedTables.flatMap((table) => backend.fileOf(table) ?? []),
     ];
     const load = await this.#loader?.finish(this.#options.repairs([], ran));
@@ -121,12 +122,12 @@ export class Stager {
       ...Object.values(load?.tables ?? {}).flatMap(({ file }) => file ?? []),
     ];
     await Promise.all([...new Set(staged.map((path) => dirname(join(this.#folder, path))))].map(flushFolder));
-    return { environment: environment.name, generation, removals, files: this.#files, load };
+    return { environment: environment.name, manifest, removals, files: this.#files, load };
   }
 
   #table(table: string, outputs: StepOutput[], ran: Set<string>): Promise<Published> {
     return remember(this.#tables, table, async () => {
-      const { backend, generation: old } = this.#snapshot;
+      const { backend, manifest: old } = this.#snapshot;
       const cdm = cdmDefinition(this.#options.cdm);
       const content = tableContent(outputs, table, cdm.version);
       const repairs = this.#options.repairs(writersOf(outputs, table), ran);
@@ -139,11 +140,11 @@ export class Stager {
         partsOf(outputs, table).length === 0
           ? writeFile(path, `${cdmTable(cdm, table).fields.map(({ name }) => name)}\n`)
           : this.#engine.heavy(() =>
-              this.#engine.bench.db.job(rowCount(partsOf(outputs, table)), () =>
-                this.#engine.bench.db.run(this.#store.copyTable(outputs, table, path)),
+              this.#engine.context.db.job(rowCount(partsOf(outputs, table)), () =>
+                this.#engine.context.db.run(this.#store.copyTable(outputs, table, path)),
               ),
             );
-      const repair = (await this.#alterations).tables.has(table) && repairs;
+      const repair = (await this.#drift).tables.has(table) && repairs;
       const published = repair || old?.location !== backend.location ? undefined : old.tables[table];
       return this.#stage(file, content, published, write);
     });
@@ -154,7 +155,7 @@ export class Stager {
     const path = join(this.#folder, file);
     await makePrivateFolder(dirname(path));
     const rows = await this.#engine.heavy(() =>
-      this.#engine.bench.db.run(`COPY (${query}) TO ${literal(path)} (${CSV})`),
+      this.#engine.context.db.run(`COPY (${query}) TO ${literal(path)} (${CSV})`),
     );
     await flushFile(path);
     return { file, rows };

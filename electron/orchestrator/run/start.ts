@@ -3,12 +3,12 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Trigger } from "../../../shared/model/run.ts";
 import { invalidProject } from "../../platform/problems.ts";
-import { Flight, refuseIfInFlight } from "../../state/history/active-run.ts";
+import { ActiveRun, refuseIfInFlight } from "../../state/history/active-run.ts";
 import { generalProblems, mapStepsOf, planRerun } from "../cascade/rerun-plan.ts";
+import { heldOutputs, type Snapshot } from "../cascade/snapshot.ts";
 import { lostSteps } from "../cascade/staleness.ts";
-import { heldOutputs, type Snapshot } from "../snapshot.ts";
 import { openEngine } from "../with-engine.ts";
-import { conduct, ownRun, type RunHandle } from "./execute-run.ts";
+import { executeRun, ownRun, type RunHandle } from "./execute-run.ts";
 import { surveyInputs } from "./input-watch.ts";
 import { validateSteps } from "./validate.ts";
 
@@ -23,7 +23,7 @@ async function start(
   plan: CascadePlan | null,
   requestedAt = new Date(),
 ): Promise<RunHandle> {
-  const { workspace, environment, graph, generation } = snapshot;
+  const { workspace, environment, graph, manifest } = snapshot;
   refuseIfInFlight(workspace.history);
   const stepIds =
     trigger === "restore" ? [] : [PRE_AUTOMATION, ...graph.order.map(({ id }) => id), POST_AUTOMATION];
@@ -40,7 +40,7 @@ async function start(
   try {
     if (trigger !== "restore") {
       // Parsing changes nothing but the cache, so it need not wait. A failure is met again by the step itself.
-      const { sources } = snapshot.pantry.ingredientsOf(
+      const { sources } = snapshot.resolver.dependenciesOf(
         mapStepsOf(snapshot, plan?.steps ?? mayRun).flatMap(({ maps }) => maps),
       );
       for (const source of sources) opened.engine.sources.load(source).catch(() => {});
@@ -50,8 +50,8 @@ async function start(
       ];
       if (problems.length > 0) throw invalidProject(problems);
     }
-    await snapshot.backend.preflight(generation);
-    const flight = Flight.begin(workspace.history, {
+    await snapshot.backend.preflight(manifest);
+    const activeRun = ActiveRun.begin(workspace.history, {
       environment: environment.name,
       trigger,
       plan,
@@ -60,7 +60,9 @@ async function start(
       publishedBy: snapshot.publication?.runId ?? null,
       requestedAt,
     });
-    return ownRun(workspace, flight, () => conduct({ ...opened, snapshot, flight, stop, resumed: false }));
+    return ownRun(workspace, activeRun, () =>
+      executeRun({ ...opened, snapshot, activeRun, stop, resumed: false }),
+    );
   } catch (error) {
     stop.abort(error);
     await opened.close();
@@ -93,7 +95,7 @@ export async function startCascade(
   return start(snapshot, "rerun_cascade", plan, options.requestedAt);
 }
 
-/** Refuses unless there is a whole generation to put back. */
+/** Refuses unless there is a whole manifest to put back. */
 export async function requireRestorable(snapshot: Snapshot): Promise<void> {
   refuseIfInFlight(snapshot.workspace.history);
   const { previous } = snapshot;

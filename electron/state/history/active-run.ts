@@ -1,9 +1,9 @@
 import type { CascadePlan } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { type Run, SKIP_OUTSIDE_CASCADE, SKIP_RUN_ENDED, type Trigger } from "../../../shared/model/run.ts";
-import type { Journal } from "../../targets/backend.ts";
 import type { StepOutput } from "../store/output.ts";
 import type { History } from "./history.ts";
+import type { Journal } from "./journal.ts";
 import { fromJson, now, toJson } from "./rows.ts";
 import { RunLock } from "./run-lock.ts";
 
@@ -17,7 +17,7 @@ export type Kickoff = {
   files: Record<string, { signature: string | null; digest?: string }>;
 };
 
-export type Departure = {
+export type NewRun = {
   environment: string;
   trigger: Trigger;
   plan: CascadePlan | null;
@@ -56,7 +56,7 @@ export function requestAbort(history: History, runId: number): void {
 }
 
 /** The one run in flight, as its owner sees it: every write to the history is made here. */
-export class Flight {
+export class ActiveRun {
   readonly id: number;
   readonly #history: History;
   readonly #lock: RunLock;
@@ -70,27 +70,27 @@ export class Flight {
 
   static #inTransaction(
     history: History,
-    work: (own: (id: number) => Flight) => Flight | null,
-  ): Flight | null {
-    let flight: Flight | undefined;
+    work: (own: (id: number) => ActiveRun) => ActiveRun | null,
+  ): ActiveRun | null {
+    let activeRun: ActiveRun | undefined;
     try {
-      return history.transaction(() => work((id) => (flight = new Flight(history, id))));
+      return history.transaction(() => work((id) => (activeRun = new ActiveRun(history, id))));
     } catch (error) {
-      flight?.release();
+      activeRun?.release();
       throw error;
     }
   }
 
-  /** Records a new run, in the transaction that enforces single flight. */
-  static begin(history: History, departure: Departure): Flight {
-    const { environment, trigger, plan, kickoff } = departure;
-    return Flight.#inTransaction(history, (own) => {
+  /** Records a new run, in the transaction that allows only one run at a time. */
+  static begin(history: History, newRun: NewRun): ActiveRun {
+    const { environment, trigger, plan, kickoff } = newRun;
+    return ActiveRun.#inTransaction(history, (own) => {
       const [latest] = history.runs({ limit: 1 });
       const endedAt = latest?.finishedAt ?? "";
       // Finishing a dead process's publish, on opening the project, is no reason to refuse one's own run.
       const overlapped =
-        latest?.id !== history.endedHere && endedAt > departure.requestedAt.toISOString() && endedAt <= now();
-      const moved = (history.publication(environment)?.runId ?? null) !== departure.publishedBy;
+        latest?.id !== history.endedHere && endedAt > newRun.requestedAt.toISOString() && endedAt <= now();
+      const moved = (history.publication(environment)?.runId ?? null) !== newRun.publishedBy;
       if (latest && (latest.status === "running" || overlapped || moved)) throw inFlight(latest);
 
       const id = Number(
@@ -110,17 +110,17 @@ export class Flight {
       const insert = history.sql(
         "INSERT INTO step_run (pipeline_run_id, step_id, status, failure_reason) VALUES (?, ?, ?, ?)",
       );
-      for (const stepId of departure.stepIds) {
+      for (const stepId of newRun.stepIds) {
         const outside = plan !== null && !plan.steps.includes(stepId);
         insert.run(id, stepId, outside ? "skipped" : "pending", outside ? SKIP_OUTSIDE_CASCADE : null);
       }
       return own(id);
-    }) as Flight;
+    }) as ActiveRun;
   }
 
   /** Takes over the orphaned run, if there is one. A run with a living owner is refused. */
-  static adopt(history: History): Flight | null {
-    return Flight.#inTransaction(history, (own) => {
+  static adopt(history: History): ActiveRun | null {
+    return ActiveRun.#inTransaction(history, (own) => {
       const run = history.activeRun();
       if (!run) return null;
       if (!run.orphaned) throw inFlight(run);
@@ -215,15 +215,15 @@ export class Flight {
     this.#history.transaction(() => update.run(toJson(problem), this.id), { durable: true });
   }
 
-  /** Ends the run as published: the journal's generation becomes the environment's. */
-  land({ environment, generation }: Journal): void {
+  /** Ends the run as published: the journal's manifest becomes the environment's. */
+  markPublished({ environment, manifest }: Journal): void {
     const restoreId = this.#column("trigger") === "restore" ? this.id : 0;
     this.#end("succeeded", null, () => {
       this.#history
         .sql(`INSERT INTO publication (environment, pipeline_run_id, last_restore_id, generation_json) VALUES (?, ?, ?, ?)
               ON CONFLICT DO UPDATE SET previous_json = generation_json, generation_json = excluded.generation_json,
                 pipeline_run_id = excluded.pipeline_run_id, last_restore_id = max(last_restore_id, excluded.last_restore_id)`)
-        .run(environment, this.id, restoreId, toJson(generation));
+        .run(environment, this.id, restoreId, toJson(manifest));
     });
   }
 

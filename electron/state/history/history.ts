@@ -1,18 +1,18 @@
 import type Sqlite from "better-sqlite3";
 import type { Run, StepRun } from "../../../shared/model/run.ts";
 import { remember } from "../../platform/concurrency.ts";
-import type { Generation } from "../store/output.ts";
+import type { Manifest } from "../store/output.ts";
 import { fromJson, type RunRow, type StepRow, toRun, toStepRun } from "./rows.ts";
 import { isOwned } from "./run-lock.ts";
 import { openHistoryFile } from "./schema.ts";
 
 /** What an environment's CDM holds, and what it held before. */
 export type Publication = {
-  /** The run that put `generation` in place: the one that built it, or a restore. */
+  /** The run that put `manifest` in place: the one that built it, or a restore. */
   runId: number;
   lastRestoreId: number;
-  generation: Generation;
-  previous: Generation | null;
+  manifest: Manifest;
+  previous: Manifest | null;
 };
 
 type PublicationRow = {
@@ -25,11 +25,11 @@ type PublicationRow = {
 const toPublication = (row: PublicationRow): Publication => ({
   runId: row.pipeline_run_id,
   lastRestoreId: row.last_restore_id,
-  generation: JSON.parse(row.generation_json),
+  manifest: JSON.parse(row.generation_json),
   previous: fromJson(row.previous_json),
 });
 
-/** Reads data/history.sqlite. Only a Flight writes to it. */
+/** Reads data/history.sqlite. Only a ActiveRun writes to it. */
 export class History {
   readonly lockFolder: string;
   /** The last run that was ended through this connection. */

@@ -45,6 +45,9 @@ const MIGRATIONS = [
      pipeline_run_id INTEGER PRIMARY KEY REFERENCES pipeline_run,
      journal_json TEXT NOT NULL,
      undo_problem_json TEXT)`,
+  // The journal's list of outputs is called its manifest.
+  `UPDATE publish_journal SET journal_json =
+     json_remove(json_set(journal_json, '$.manifest', journal_json -> '$.generation'), '$.generation')`,
 ];
 
 function migrate(db: Sqlite.Database, path: string): void {

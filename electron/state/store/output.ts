@@ -59,7 +59,7 @@ export type StepOutput = {
 export type Published = { content: string; digest: string };
 
 /** What one publish put in place. */
-export type Generation = {
+export type Manifest = {
   runId: number;
   /** The full run that it descends from, in which pre-automation last ran. */
   fullRunId: number;
@@ -73,8 +73,8 @@ export type Generation = {
   files: Record<string, Published>;
 };
 
-export function outputOf(generation: Generation | null, stepId: string): StepOutput | undefined {
-  return generation?.outputs.find(({ shape }) => shape.id === stepId);
+export function outputOf(manifest: Manifest | null, stepId: string): StepOutput | undefined {
+  return manifest?.outputs.find(({ shape }) => shape.id === stepId);
 }
 
 const forTable = <T extends Stored>(stored: T[], table: string): T[] =>

@@ -13,7 +13,7 @@ export function csvBackend(dataFolder: string, environment: string, digests: Fil
     destination: join(dataFolder, "csv_cdm", environment),
     fileOf: (table) => csvFileOf(environment, table),
     preflight: async () => {},
-    alterations: ({ tables }) =>
+    drift: ({ tables }) =>
       alteredFiles(
         digests,
         Object.entries(tables).map(([table, { digest }]) => [table, pathOf(table), digest]),

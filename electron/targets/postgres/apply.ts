@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { identifier } from "../../platform/sql.ts";
-import type { DatabaseLoad, TableLoad } from "../backend.ts";
+import type { DatabaseLoad, TableLoad } from "../../state/history/journal.ts";
 import { foreignKeysOf, type Relation, readRelations } from "./catalog.ts";
 import { createTableSql, indexSql, reshape, retire } from "./ddl.ts";
 import { type Owner, prepareSchema, readSchema, type SchemaState, watchSql, writeMarker } from "./marker.ts";

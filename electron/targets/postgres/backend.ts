@@ -6,9 +6,10 @@ import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
 import { remember } from "../../platform/concurrency.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
 import { toProblem } from "../../platform/problems.ts";
-import type { Workbench } from "../../platform/query-context.ts";
-import { type Generation, partsOf } from "../../state/store/output.ts";
-import type { Alteration, Backend, DatabaseLoad } from "../backend.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
+import type { DatabaseLoad } from "../../state/history/journal.ts";
+import { type Manifest, partsOf } from "../../state/store/output.ts";
+import type { Backend, Drift } from "../backend.ts";
 import { commitLoad } from "./commit.ts";
 import { dumpTables } from "./dump.ts";
 import { postgresLoader } from "./loader.ts";
@@ -31,7 +32,7 @@ export type PostgresOptions = {
   dataFolder: string;
   digests: FileDigests;
   /** What the environment last published, if anything. */
-  published(): Generation | null;
+  published(): Manifest | null;
 };
 
 const GLANCE_MS = 3000;
@@ -40,7 +41,7 @@ const QUIET_MS = 30_000;
 /** The app asks for the status often. It should neither wait on a dead server each time, nor repeat a refused login. */
 const lastFailures = new Map<string, { at: number; problem: Problem }>();
 
-function alterationOf(state: SchemaState, table: string, content: string, rows: number): Alteration | null {
+function alterationOf(state: SchemaState, table: string, content: string, rows: number): Drift | null {
   if (!state.relations.has(table)) return "deleted";
   if (rows === 0 && SHARED_TABLES.has(table)) return null;
   return state.isIntact(table) && state.held(table)?.content === content ? null : "edited";
@@ -60,7 +61,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     projectName: project.name,
     environment: environment.name,
   });
-  const dumps = new Map<Workbench, Promise<Map<string, string>>>();
+  const dumps = new Map<QueryContext, Promise<Map<string, string>>>();
   let warnings: Problem[] = [];
 
   /** The digest of the vocabulary to load. One that cannot be read is reported by the run that needs it. */
@@ -78,7 +79,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     return found;
   }
 
-  async function glance(): Promise<{ state: SchemaState; due: Map<string, Alteration> } | null> {
+  async function glance(): Promise<{ state: SchemaState; due: Map<string, Drift> } | null> {
     const digest = await wantedVocabulary();
     let failure = lastFailures.get(destination);
     if (!failure || Date.now() - failure.at > QUIET_MS) {
@@ -119,12 +120,12 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
       if (problem && !mayPass) throw new ProblemError(problem);
     },
 
-    async alterations({ tables, outputs }) {
+    async drift({ tables, outputs }) {
       const seen = await glance();
       if (!seen) return new Map();
       const { state, due } = seen;
       const ours = isOurs(state, await owner());
-      const found = Object.entries(tables).map(([table, { content }]): [string, Alteration | null] => [
+      const found = Object.entries(tables).map(([table, { content }]): [string, Drift | null] => [
         table,
         state.marker && !ours
           ? "taken over by another project or environment"
@@ -132,15 +133,15 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
       ]);
       // One table speaks for the vocabulary.
       const all = [...found, ...[...due].slice(0, 1)];
-      return new Map(all.filter((entry): entry is [string, Alteration] => entry[1] !== null));
+      return new Map(all.filter((entry): entry is [string, Drift] => entry[1] !== null));
     },
 
     loader: (staging) => postgresLoader({ schema, owner, wantedVocabulary }, staging),
 
-    async commit({ load, generation }, folder, commitOptions) {
+    async commit({ load, manifest }, folder, commitOptions) {
       const delivery = {
         load: load as DatabaseLoad,
-        cdm: cdmDefinition(generation.cdm),
+        cdm: cdmDefinition(manifest.cdm),
         owner: await owner(),
         folder,
       };
@@ -148,9 +149,9 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
       lastFailures.delete(destination);
     },
 
-    async publishedFile(table, bench) {
+    async publishedFile(table, context) {
       const version = options.published()?.cdm ?? project.cdm;
-      return (await remember(dumps, bench, () => dumpTables(schema, version, bench))).get(table) ?? null;
+      return (await remember(dumps, context, () => dumpTables(schema, version, context))).get(table) ?? null;
     },
 
     async adopt() {

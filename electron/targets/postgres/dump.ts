@@ -2,7 +2,7 @@ import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
-import type { Workbench } from "../../platform/query-context.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { readRelations } from "./catalog.ts";
 import { withSession } from "./session.ts";
@@ -11,12 +11,12 @@ import { withSession } from "./session.ts";
 export function dumpTables(
   schema: string,
   version: CdmVersion,
-  bench: Workbench,
+  context: QueryContext,
 ): Promise<Map<string, string>> {
-  return withSession(schema, { access: "read", signal: bench.db.signal }, async (session) => {
+  return withSession(schema, { access: "read", signal: context.db.signal }, async (session) => {
     const [relations, folder] = [
       await readRelations(session),
-      await mkdtemp(join(bench.scratchFolder, "tables-")),
+      await mkdtemp(join(context.scratchFolder, "tables-")),
     ];
     const files = new Map<string, string>();
     for (const { name, fields, primaryKey } of cdmDefinition(version).tables) {

@@ -1,6 +1,6 @@
 import { digestOf } from "../../platform/digest.ts";
 import { identifier, literal } from "../../platform/sql.ts";
-import type { TableContent } from "../backend.ts";
+import type { TableContent } from "../../state/history/journal.ts";
 import { EDIT_TRIGGER, type Relation, readRelations } from "./catalog.ts";
 import type { Session } from "./session.ts";
 

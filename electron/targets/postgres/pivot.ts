@@ -1,4 +1,4 @@
-import type { Stretch, TableContent } from "../backend.ts";
+import type { IdRange, TableContent } from "../../state/history/journal.ts";
 
 /** How many of the first stretches stay, and the id from which rows go. It is null when all rows go, or none. */
 export type Pivot = { kept: number; pivot: number | null };
@@ -14,7 +14,7 @@ export function findPivot(held: TableContent, wanted: TableContent): Pivot {
   if (differs < 0 && held.stretches.length > 0) return { kept: held.stretches.length, pivot: null };
   for (let kept = differs; kept > 0; kept--) {
     const pivot = Math.max(...held.stretches.slice(0, kept).map(({ lastId }) => lastId ?? Infinity)) + 1;
-    const goes = ({ firstId }: Stretch): boolean => firstId !== null && firstId >= pivot;
+    const goes = ({ firstId }: IdRange): boolean => firstId !== null && firstId >= pivot;
     if (held.stretches.slice(kept).every(goes)) return { kept, pivot };
   }
   return REPLACE_ALL;

@@ -1,5 +1,5 @@
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
-import type { Alteration } from "../backend.ts";
+import type { Drift } from "../backend.ts";
 import { tablesWithRows } from "./catalog.ts";
 import type { SchemaState } from "./marker.ts";
 import type { Session } from "./session.ts";
@@ -15,8 +15,8 @@ export async function dueVocabulary(
   state: SchemaState,
   cdm: CdmDefinition,
   digest: string | null,
-): Promise<Map<string, Alteration>> {
-  const due = new Map<string, Alteration>();
+): Promise<Map<string, Drift>> {
+  const due = new Map<string, Drift>();
   if (digest === null) return due;
   const names = cdm.vocabularyTables.map(({ name }) => name);
   const edited = names.filter(

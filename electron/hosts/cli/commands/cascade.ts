@@ -62,7 +62,7 @@ function rerun(step: string | undefined, options: Options): Promise<void> {
     const [{ planRerun }, { takeSnapshot }, { refuseIfInFlight }, { startCascade, followRun }] =
       await Promise.all([
         import("../../../orchestrator/cascade/rerun-plan.ts"),
-        import("../../../orchestrator/snapshot.ts"),
+        import("../../../orchestrator/cascade/snapshot.ts"),
         import("../../../state/history/active-run.ts"),
         loadRunner(),
       ]);

@@ -22,7 +22,7 @@ export const loadRunner = async () => ({
 });
 
 async function validate(options: ProjectOptions): Promise<void> {
-  const { validateProject } = await import("../../../orchestrator/run/validate.ts");
+  const { validateProject } = await import("../../../services/validate.ts");
   const problems = await withSnapshot(options, validateProject);
   const [errors, warnings] = [
     problems.filter(({ warning }) => !warning),
@@ -81,10 +81,10 @@ function abort(options: ProjectOptions): Promise<void> {
 function restore(options: ProjectOptions & { yes?: boolean }): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
     const { requireRestorable, startRestore, followRun } = await loadRunner();
-    const { generation, previous, backend } = snapshot;
+    const { manifest, previous, backend } = snapshot;
     await requireRestorable(snapshot);
     say(
-      `Will put back the CDM of run ${previous?.runId} in place of that of run ${generation?.runId}, in ${backend.destination}`,
+      `Will put back the CDM of run ${previous?.runId} in place of that of run ${manifest?.runId}, in ${backend.destination}`,
     );
     if (!options.yes) await confirm("Restore?");
     // Of two restores typed together, the second would undo the first.

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { AGGREGATES, objectionTo } from "../../../../electron/engine/compiler/expression/functions.ts";
 import { eventsProject, observations, problemsIn, rejectsOf, runProject } from "../../../support/project.js";
-import { testWorkbench } from "../../../support/workbench.js";
+import { testQueryContext } from "../../../support/query-context.js";
 
 /** What each expression gives for the rows of a CSV, as text. */
 async function evaluate(csv, expressions, field = "value_as_string", settings = {}) {
@@ -234,7 +234,7 @@ describe("a step from a colleague", () => {
   });
 
   test("meets a list of functions that is as long as DuckDB's catalog makes necessary", async () => {
-    const { db } = await testWorkbench();
+    const { db } = await testQueryContext();
     const catalog = await db.all(`
       SELECT DISTINCT function_name AS name, function_type AS type, stability, macro_definition AS body
       FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro', 'aggregate')`);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { createDemoProject } from "../../../../electron/features/templates/create.ts";
 import { planRerun } from "../../../../electron/orchestrator/cascade/rerun-plan.ts";
-import { takeSnapshot } from "../../../../electron/orchestrator/snapshot.ts";
+import { takeSnapshot } from "../../../../electron/orchestrator/cascade/snapshot.ts";
 import { Workspace } from "../../../../electron/state/workspace.ts";
 import { audit } from "../../../support/audit.js";
 import { cdmFiles } from "../../../support/cli.js";

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { takeSnapshot } from "../../../../electron/orchestrator/snapshot.ts";
+import { takeSnapshot } from "../../../../electron/orchestrator/cascade/snapshot.ts";
 import { runChecks } from "../../../../electron/services/check.ts";
 import { Workspace } from "../../../../electron/state/workspace.ts";
 import { isBlocking } from "../../../../shared/model/check.ts";

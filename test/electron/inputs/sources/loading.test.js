@@ -74,8 +74,8 @@ test("the files of a glob each have their own dialect, and are numbered in order
 });
 
 test("a Parquet file is read as text", async () => {
-  const { folder, bench, read } = await sourceFolder({});
-  await bench.db.run(`COPY (SELECT 7 AS Id, ' x ' AS file_row_number, '' AS none, 1.5::DOUBLE AS dose,
+  const { folder, context, read } = await sourceFolder({});
+  await context.db.run(`COPY (SELECT 7 AS Id, ' x ' AS file_row_number, '' AS none, 1.5::DOUBLE AS dose,
     DATE '2020-02-14' AS day, TIMESTAMPTZ '2020-02-14 10:00:00+02' AS seen) TO ${literal(join(folder, "a.parquet"))}`);
   expect(await read("a.parquet")).toMatchObject({
     header: ["id", "file_row_number", "none", "dose", "day", "seen"],
@@ -85,17 +85,17 @@ test("a Parquet file is read as text", async () => {
 
 test("a large clean file is parsed by DuckDB alone, and keeps its order", async () => {
   const rows = Array.from({ length: 300_000 }, (_, n) => `${n + 1},"é, ${"x".repeat(50)}"\r\n`);
-  const { bench, named, values } = await sourceFolder({ "a.csv": `\ufeff"n",text\r\n${rows.join("")}` });
-  const run = vi.spyOn(bench.db, "run");
+  const { context, named, values } = await sourceFolder({ "a.csv": `\ufeff"n",text\r\n${rows.join("")}` });
+  const run = vi.spyOn(context.db, "run");
   const { sql } = await loadSource(...(await named("a.csv")), ["n"]);
   expect(run).toHaveBeenCalledTimes(1);
   expect(await values(`SELECT count(*) FROM ${sql} WHERE n::BIGINT = _n AND _n = _row`)).toEqual([[300_000]]);
 });
 
 test("a parse is kept for the same content, and serves fewer columns too", async () => {
-  const { folder, bench, read } = await sourceFolder({ "a.csv": "a,b,c\n1,2,3\n" });
+  const { folder, context, read } = await sourceFolder({ "a.csv": "a,b,c\n1,2,3\n" });
   const first = await read("a.csv", { columns: ["a", "b"] });
-  const run = vi.spyOn(bench.db, "run");
+  const run = vi.spyOn(context.db, "run");
   writeFiles(folder, { "a.csv": "a,b,c\n1,2,3\n" });
   expect((await read("a.csv", { columns: ["b", "a"] })).loaded.key).toBe(first.loaded.key);
   expect((await read("a.csv", { columns: ["b"] })).rows).toEqual([["2"]]);
@@ -109,21 +109,21 @@ test("a parse is kept for the same content, and serves fewer columns too", async
 });
 
 test("a file that changes while it is read is refused, and leaves nothing in the cache", async () => {
-  const { folder, bench, read } = await sourceFolder({ "a.csv": "a,b\n1,2\n" });
-  const run = bench.db.run.bind(bench.db);
-  vi.spyOn(bench.db, "run").mockImplementationOnce((sql) => {
+  const { folder, context, read } = await sourceFolder({ "a.csv": "a,b\n1,2\n" });
+  const run = context.db.run.bind(context.db);
+  vi.spyOn(context.db, "run").mockImplementationOnce((sql) => {
     appendFileSync(join(folder, "a.csv"), "3,4\n");
     return run(sql);
   });
   expect((await problemOf(read("a.csv"))).message).toBe("a.csv changed while it was being read.");
-  expect(readdirSync(bench.cache.folder)).toEqual([]);
+  expect(readdirSync(context.cache.folder)).toEqual([]);
   expect((await read("a.csv")).rows).toHaveLength(2);
 });
 
 test("the lines of a source come from its load, without another parse", async () => {
-  const { bench, read, named, values } = await sourceFolder({ "a.csv": "Title\na,b\n1,2\n\n3,4\n" });
+  const { context, read, named, values } = await sourceFolder({ "a.csv": "Title\na,b\n1,2\n\n3,4\n" });
   await read("a.csv");
-  const run = vi.spyOn(bench.db, "run");
+  const run = vi.spyOn(context.db, "run");
   expect(
     await values(
       `SELECT _line FROM ${(await loadSource(...(await named("a.csv")), [])).lines} ORDER BY _row`,

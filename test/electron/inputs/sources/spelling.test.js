@@ -3,21 +3,21 @@ import { describe, expect, test } from "vitest";
 import { decideSpellings, plainReader } from "../../../../electron/inputs/sources/format-inference.ts";
 import { digestOf } from "../../../../electron/platform/digest.ts";
 import { literal } from "../../../../electron/platform/sql.ts";
+import { testQueryContext } from "../../../support/query-context.js";
 import { problemOf, sourceFolder } from "../../../support/sources.js";
-import { testWorkbench } from "../../../support/workbench.js";
 
 const relationOf = (values) => `(SELECT unnest([${values.map(literal)}]) AS v)`;
 
-async function apply(bench, reader, values) {
-  const rows = await bench.db.all(`SELECT ${reader("v")} AS value FROM ${relationOf(values)}`);
+async function apply(context, reader, values) {
+  const rows = await context.db.all(`SELECT ${reader("v")} AS value FROM ${relationOf(values)}`);
   return rows.map((row) => row.value);
 }
 
 async function read(kind, values, { timeZone, ...settings } = {}) {
-  const bench = await testWorkbench([], { timeZone });
+  const context = await testQueryContext([], { timeZone });
   const relation = { key: digestOf(values), sql: relationOf(values), label: "labs.csv", settings };
-  const [reader] = await decideSpellings(bench, relation, [{ column: "v", kind }]);
-  return apply(bench, reader, values);
+  const [reader] = await decideSpellings(context, relation, [{ column: "v", kind }]);
+  return apply(context, reader, values);
 }
 
 const all = (values, value) => values.map(() => value);
@@ -170,13 +170,13 @@ describe("numbers", () => {
 
 describe("several files", () => {
   async function readFiles(contents) {
-    const { bench, read, values } = await sourceFolder(contents);
+    const { context, read, values } = await sourceFolder(contents);
     const { loaded } = await read("*.csv");
     const wants = [
       { column: "day", kind: "date" },
       { column: "dose", kind: "float" },
     ];
-    const [day, dose] = await decideSpellings(bench, { ...loaded, label: "*.csv", byFile: true }, wants);
+    const [day, dose] = await decideSpellings(context, { ...loaded, label: "*.csv", byFile: true }, wants);
     return values(`SELECT ${day("day")} AS a, ${dose("dose")} AS b FROM ${loaded.sql} ORDER BY _n`);
   }
   const finnish = "day;dose\n13/4/2020;1,5\n";
@@ -203,8 +203,8 @@ describe("several files", () => {
 });
 
 test("computed text is read as ISO dates and point decimals only", async () => {
-  const bench = await testWorkbench();
-  const plain = (kind, values) => apply(bench, plainReader(kind, "UTC"), values);
+  const context = await testQueryContext();
+  const plain = (kind, values) => apply(context, plainReader(kind, "UTC"), values);
   expect(await plain("datetime", ["2020-02-14T10:00+02:00", "14.02.2020", "epoch"])).toEqual([
     "2020-02-14 08:00:00",
     null,

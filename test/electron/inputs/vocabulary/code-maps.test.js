@@ -6,8 +6,8 @@ import { readCodeMap } from "../../../../electron/inputs/vocabulary/code-map.ts"
 import { saveCodeMapping } from "../../../../electron/inputs/vocabulary/save-mapping.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
 import { hasSharedData, sharedData, tempFolder, writeFiles } from "../../../support/folders.js";
+import { testQueryContext } from "../../../support/query-context.js";
 import { ATHENA, resolved, testVocabulary } from "../../../support/vocabulary.js";
-import { testWorkbench } from "../../../support/workbench.js";
 
 const MAP = { file: "map.csv", statuses: ["APPROVED"] };
 const SAVE = "sourceCode,sourceName,mappingStatus,conceptId,mappingType,ADD_INFO:sourceConceptId\n";
@@ -15,15 +15,15 @@ const STCM = "source_code,source_concept_id,source_vocabulary_id,target_concept_
 
 async function project(text) {
   const folder = tempFolder(text === undefined ? {} : { "map.csv": text });
-  const bench = await testWorkbench([folder]);
+  const context = await testQueryContext([folder]);
   return {
     folder,
     text: () => readFileSync(join(folder, "map.csv"), "utf8"),
     save: (code, id, more) =>
-      saveCodeMapping(bench, folder, { file: "map.csv", code, concept: { id }, ...more }),
+      saveCodeMapping(context, folder, { file: "map.csv", code, concept: { id }, ...more }),
     async targets(options) {
-      const { sql } = await readCodeMap(bench, folder, { ...MAP, ...options });
-      return (await bench.db.all(`FROM ${sql}`)).map((row) => `${row.code}>${row.concept_id}`);
+      const { sql } = await readCodeMap(context, folder, { ...MAP, ...options });
+      return (await context.db.all(`FROM ${sql}`)).map((row) => `${row.code}>${row.concept_id}`);
     },
   };
 }
@@ -115,7 +115,7 @@ local,,APPROVED,77,MAPS_TO_OPERATOR,2000000001
 
   test("it works with no vocabulary, and gives no domain", async () => {
     const folder = tempFolder(files);
-    const opened = { folder, bench: await testWorkbench([folder]), vocabulary: null };
+    const opened = { folder, context: await testQueryContext([folder]), vocabulary: null };
     expect(values(await resolved(opened, ["E11.2", "X1"], request))).toEqual([
       ["E11.2", 1, 3, 0, null, null, null],
       ["X1", 1, 0, 0, null, null, null],
@@ -183,6 +183,6 @@ test.skipIf(!hasSharedData).each([
   ["stcm-2017-kva-nomesco.csv", { layout: "source_to_concept_map", rows: 103, counted: 103 }],
   ["save-modern-unitfi.csv", { layout: "Usagi save", codes: 177 }],
 ])("the published %s is read as its notes say", async (file, facts) => {
-  const bench = await testWorkbench([sharedData("usagi")]);
-  expect(await readCodeMap(bench, sharedData("usagi"), { ...MAP, file })).toMatchObject(facts);
+  const context = await testQueryContext([sharedData("usagi")]);
+  expect(await readCodeMap(context, sharedData("usagi"), { ...MAP, file })).toMatchObject(facts);
 });

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { openVocabulary } from "../../../../electron/inputs/vocabulary/vocabulary.ts";
 import { generateAthenaSize } from "../../../bench/athena-size.js";
 import { hasSharedData, sharedData, tempFolder } from "../../../support/folders.js";
+import { testQueryContext } from "../../../support/query-context.js";
 import { resolved, testVocabulary } from "../../../support/vocabulary.js";
-import { testWorkbench } from "../../../support/workbench.js";
 
 const targets = ({ rows }) => rows.map((row) => [row.code, row.source_concept_id, row.concept_id]);
 const ICD = { vocabularies: ["ICD10CM"] };
@@ -105,7 +105,7 @@ test.skipIf(!hasSharedData)(
     const [real, padded] = [sharedData("synthea-3.0-27/vocabulary"), tempFolder()];
     const written = await generateAthenaSize(real, padded, 0.002);
     expect(written.concept).toBeGreaterThan(18_000);
-    const bench = await testWorkbench([sharedData(), padded]);
+    const context = await testQueryContext([sharedData(), padded]);
     const files = [
       "conditions",
       "observations",
@@ -115,7 +115,7 @@ test.skipIf(!hasSharedData)(
       "allergies",
       "devices",
     ];
-    const codes = await bench.db.all(
+    const codes = await context.db.all(
       files
         .map(
           (name) =>
@@ -125,11 +125,11 @@ test.skipIf(!hasSharedData)(
     );
     const results = [];
     for (const path of [real, padded]) {
-      const vocabulary = await openVocabulary(bench, path, bench.cache);
+      const vocabulary = await openVocabulary(context, path, context.cache);
       const vocabularies = ["SNOMED", "LOINC", "RxNorm", "CVX"];
       results.push(
         await resolved(
-          { bench, vocabulary },
+          { context, vocabulary },
           codes.map((row) => row.CODE),
           { vocabularies },
         ),
@@ -140,8 +140,8 @@ test.skipIf(!hasSharedData)(
     expect(unmapped).toEqual(["08", "10939881000119104", "66348005", "DALY", "QALY", "QOLS"]);
 
     // The index over many blocks must agree with reading every name.
-    const vocabulary = await openVocabulary(bench, padded, bench.cache);
-    const expected = await bench.db.all(String.raw`
+    const vocabulary = await openVocabulary(context, padded, context.cache);
+    const expected = await context.db.all(String.raw`
     SELECT concept_id AS id FROM ${await vocabulary.table("concept")}
     WHERE regexp_matches(concept_name, '(?i)\bcaps') AND regexp_matches(concept_name, '\b25\b') ORDER BY id`);
     const found = await vocabulary.search({ text: "25 caps", limit: 1000 });

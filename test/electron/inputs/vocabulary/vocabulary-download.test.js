@@ -8,8 +8,8 @@ import { openVocabulary } from "../../../../electron/inputs/vocabulary/vocabular
 import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
 import { editFile, tempFolder, writeFiles } from "../../../support/folders.js";
+import { testQueryContext } from "../../../support/query-context.js";
 import { ATHENA, conceptFile, resolved, testVocabulary, zipOf } from "../../../support/vocabulary.js";
-import { testWorkbench } from "../../../support/workbench.js";
 
 const renamed = (rename) =>
   Object.fromEntries(Object.entries(ATHENA).map(([name, text]) => [rename(name), text]));
@@ -26,13 +26,13 @@ const withRows = (write) =>
 const quoted = (cell) => `"${cell.replaceAll('"', '""')}"`;
 const withConcepts = (from, to) => ({ ...ATHENA, "CONCEPT.csv": ATHENA["CONCEPT.csv"].replace(from, to) });
 
-async function contents({ bench, vocabulary }) {
+async function contents({ context, vocabulary }) {
   const relations = [
     `${vocabulary.codes} ORDER BY ALL`,
     vocabulary.ingredients,
     await vocabulary.table("concept"),
   ];
-  return [vocabulary.version, ...(await Promise.all(relations.map((sql) => bench.db.all(`FROM ${sql}`))))];
+  return [vocabulary.version, ...(await Promise.all(relations.map((sql) => context.db.all(`FROM ${sql}`))))];
 }
 
 describe("a download gives the same vocabulary", () => {
@@ -102,7 +102,9 @@ test("CPT4 maps before it is merged, and a merged concept is there once, with it
     "CONCEPT_CPT4.csv": conceptFile([cpt4(60, ""), cpt4(61, "")]),
   });
   expect(
-    await opened.bench.db.all(`SELECT concept_name AS name FROM ${await opened.vocabulary.table("concept")}`),
+    await opened.context.db.all(
+      `SELECT concept_name AS name FROM ${await opened.vocabulary.table("concept")}`,
+    ),
   ).toEqual([{ name: "" }, { name: "Office visit" }]);
   expect((await resolved(opened, [["CPT4", "99260"]])).rows).toMatchObject([
     { concept_id: 60, domain: "Procedure" },
@@ -110,21 +112,21 @@ test("CPT4 maps before it is merged, and a merged concept is there once, with it
 });
 
 test("every table has the CDM's columns and types, and an absent one is empty", async () => {
-  const { bench, vocabulary } = await testVocabulary({ "a.zip": zipOf(ATHENA) }, "a.zip");
+  const { context, vocabulary } = await testVocabulary({ "a.zip": zipOf(ATHENA) }, "a.zip");
   for (const table of cdmDefinition("5.3").vocabularyTables) {
-    const columns = await bench.db.all(`DESCRIBE FROM ${await vocabulary.table(table.name)}`);
+    const columns = await context.db.all(`DESCRIBE FROM ${await vocabulary.table(table.name)}`);
     expect(columns.map((column) => column.column_name)).toEqual(table.fields.map((field) => field.name));
   }
-  expect(await bench.db.all(`FROM ${await vocabulary.table("drug_strength")}`)).toEqual([]);
-  const links = await bench.db.all(`FROM ${await vocabulary.table("concept_relationship")}`);
+  expect(await context.db.all(`FROM ${await vocabulary.table("drug_strength")}`)).toEqual([]);
+  const links = await context.db.all(`FROM ${await vocabulary.table("concept_relationship")}`);
   expect(links).toHaveLength(19);
   expect(links[0]).toMatchObject({ concept_id_1: 1, valid_end_date: "2099-12-31", invalid_reason: null });
-  expect(readdirSync(bench.scratchFolder)).toEqual([]);
+  expect(readdirSync(context.scratchFolder)).toEqual([]);
 });
 
 test("a drug leads to each of its ingredients, and an ingredient to itself", async () => {
-  const { bench, vocabulary } = await testVocabulary();
-  const rows = await bench.db.all(`FROM ${vocabulary.ingredients}`);
+  const { context, vocabulary } = await testVocabulary();
+  const rows = await context.db.all(`FROM ${vocabulary.ingredients}`);
   expect(rows.map((row) => `${row.drug_concept_id}>${row.ingredient_concept_id}`)).toEqual([
     "40>40",
     "41>41",
@@ -135,11 +137,11 @@ test("a drug leads to each of its ingredients, and an ingredient to itself", asy
 
 test("the families that checks ask about are kept apart from ingredients", async () => {
   const ancestors = `${ATHENA["CONCEPT_ANCESTOR.csv"]}${FAMILY_HEADS[0]}\t2\t1\t1\n`;
-  const { bench, vocabulary } = await testVocabulary({ ...ATHENA, "CONCEPT_ANCESTOR.csv": ancestors });
-  expect(await bench.db.all(`FROM ${vocabulary.families}`)).toEqual([
+  const { context, vocabulary } = await testVocabulary({ ...ATHENA, "CONCEPT_ANCESTOR.csv": ancestors });
+  expect(await context.db.all(`FROM ${vocabulary.families}`)).toEqual([
     { ancestor_concept_id: FAMILY_HEADS[0], descendant_concept_id: 2 },
   ]);
-  expect(await bench.db.all(`FROM ${vocabulary.ingredients}`)).toHaveLength(4);
+  expect(await context.db.all(`FROM ${vocabulary.ingredients}`)).toHaveLength(4);
 });
 
 test("concepts and relationships alone will do, and what is absent is said", async () => {
@@ -150,17 +152,17 @@ test("concepts and relationships alone will do, and what is absent is said", asy
 
 test("the same contents are indexed once, wherever they lie, and an edit is noticed", async () => {
   const folder = tempFolder({ ...renamed((name) => `a/${name}`), ...renamed((name) => `b/${name}`) });
-  const bench = await testWorkbench([folder]);
-  const open = (name) => openVocabulary(bench, join(folder, name), bench.cache);
+  const context = await testQueryContext([folder]);
+  const open = (name) => openVocabulary(context, join(folder, name), context.cache);
   const [first, copy] = [await open("a"), await open("b")];
   expect(copy.digest).toBe(first.digest);
-  expect(readdirSync(bench.cache.folder)).toHaveLength(1);
+  expect(readdirSync(context.cache.folder)).toHaveLength(1);
 
   editFile(folder, "a/CONCEPT.csv", "Kidney", "Kidnee");
   expect((await (await open("a")).concepts([2]))[0].name).toBe("Kidnee disease");
   await expect(first.table("concept_ancestor")).rejects.toThrow("changed while it was being read");
   expect(await vocabularyFiles(join(folder, "a"))).toHaveLength(4);
-  expect(await vocabularyDigest(join(folder, "none"), bench.digests)).toBeNull();
+  expect(await vocabularyDigest(join(folder, "none"), context.digests)).toBeNull();
 });
 
 const tenTables = Object.fromEntries(
@@ -201,7 +203,7 @@ test.each([
 
 test("a damaged download is read or refused, and never crashes", async () => {
   const folder = tempFolder(ATHENA);
-  const bench = await testWorkbench([folder]);
+  const context = await testQueryContext([folder]);
   const originals = { "CONCEPT.csv": Buffer.from(ATHENA["CONCEPT.csv"]), "a.zip": zipOf(ATHENA) };
   const edit = fc.tuple(fc.nat(), fc.nat(3), fc.constantFrom(0, 1, 9, 10, 13, 34, 39, 44, 48, 92, 255));
   const outcomes = new Set();
@@ -211,7 +213,7 @@ test("a damaged download is read or refused, and never crashes", async () => {
       bytes.splice(at % bytes.length, name === "a.zip" ? 1 : removed, byte);
     writeFiles(folder, { [name]: Buffer.from(bytes) });
     try {
-      await openVocabulary(bench, name === "a.zip" ? join(folder, name) : folder, bench.cache);
+      await openVocabulary(context, name === "a.zip" ? join(folder, name) : folder, context.cache);
       outcomes.add("read");
     } catch (error) {
       if (!(error instanceof ProblemError)) throw error;

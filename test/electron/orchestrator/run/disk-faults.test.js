@@ -87,9 +87,9 @@ describe("a history", () => {
   test("of a newer format is refused by name", async () => {
     const { project, older } = await editedChain();
     const history = new Sqlite(join(project, "data/history.sqlite"));
-    expect(history.pragma("user_version", { simple: true })).toBe(1);
+    expect(history.pragma("user_version", { simple: true })).toBe(2);
     history.pragma("user_version = 99");
     history.close();
-    await expectRefusal(project, older, /history format 99, and this Warren reads up to format 1\b/);
+    await expectRefusal(project, older, /history format 99, and this Warren reads up to format 2\b/);
   });
 });

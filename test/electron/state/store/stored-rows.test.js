@@ -10,9 +10,9 @@ const project = () =>
 
 const storedRows = (folder) =>
   inSnapshot(folder, (snapshot) =>
-    withEngine(snapshot, async ({ store, bench }) => {
-      const rows = await bench.db.all(
-        store.tableQuery(snapshot.generation.outputs, "observation", { origins: true }),
+    withEngine(snapshot, async ({ store, context }) => {
+      const rows = await context.db.all(
+        store.tableQuery(snapshot.manifest.outputs, "observation", { origins: true }),
       );
       return rows.map((row) => `${row.value_as_string} from row ${row._row}`);
     }),

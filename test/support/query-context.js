@@ -6,8 +6,8 @@ import { Database } from "../../electron/platform/database.ts";
 import { FileDigests } from "../../electron/platform/file-digests.ts";
 import { tempFolder } from "./folders.js";
 
-/** A Workbench that may read `folders`, closed when the test ends. */
-export async function testWorkbench(folders = [], { timeZone = "UTC", data = tempFolder() } = {}) {
+/** A QueryContext that may read `folders`, closed when the test ends. */
+export async function testQueryContext(folders = [], { timeZone = "UTC", data = tempFolder() } = {}) {
   const scratchFolder = join(data, "scratch");
   mkdirSync(scratchFolder, { recursive: true });
   const db = await Database.open({ folders: [data, ...folders], spillFolder: join(data, "spill"), timeZone });

@@ -1,20 +1,21 @@
-import type { CdmDefinition } from "../../shared/model/cdm.ts";
-import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
-import type { StepShape } from "../../shared/model/plan.ts";
-import { type Problem, ProblemError } from "../../shared/model/problem.ts";
-import type { Environment, MapStep, Project } from "../../shared/model/project.ts";
-import { Pantry } from "../inputs/input-resolver.ts";
-import { type Drafts, loadProject } from "../inputs/project/load.ts";
-import { didYouMean } from "../platform/near-match.ts";
-import { faultAt } from "../platform/problems.ts";
-import type { Publication } from "../state/history/history.ts";
-import { type Generation, outputOf, type StepOutput } from "../state/store/output.ts";
-import type { Workspace } from "../state/workspace.ts";
-import type { Backend } from "../targets/backend.ts";
-import { withLastTime } from "./cascade/cascade.ts";
-import { buildGraph, type Graph, shapeOf } from "./cascade/graph.ts";
-import { backendFor } from "./publish/backends.ts";
-import { finishInterruptedPublish } from "./publish/publish.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { StepShape } from "../../../shared/model/plan.ts";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { Environment, MapStep, Project } from "../../../shared/model/project.ts";
+import { InputResolver } from "../../inputs/input-resolver.ts";
+import { type Drafts, loadProject } from "../../inputs/project/load.ts";
+import { shapeOf } from "../../inputs/project/step-shape.ts";
+import { didYouMean } from "../../platform/near-match.ts";
+import { faultAt } from "../../platform/problems.ts";
+import type { Publication } from "../../state/history/history.ts";
+import { type Manifest, outputOf, type StepOutput } from "../../state/store/output.ts";
+import type { Workspace } from "../../state/workspace.ts";
+import type { Backend } from "../../targets/backend.ts";
+import { backendFor } from "../publish/backends.ts";
+import { finishInterruptedPublish } from "../publish/publish.ts";
+import { withLastTime } from "./cascade.ts";
+import { buildGraph, type Graph } from "./graph.ts";
 
 /** The project's files and one environment's published state, as they were at one moment. */
 export type Snapshot = {
@@ -23,14 +24,14 @@ export type Snapshot = {
   environment: Environment;
   cdm: CdmDefinition;
   backend: Backend;
-  pantry: Pantry;
+  resolver: InputResolver;
   graph: Graph;
   /** In run order, each joined with what it wrote and read last time. */
   shapes: StepShape[];
   steps: Map<string, MapStep>;
   publication: Publication | null;
-  generation: Generation | null;
-  previous: Generation | null;
+  manifest: Manifest | null;
+  previous: Manifest | null;
   /** Within a run: its abort, which long reads of files heed. */
   signal?: AbortSignal;
 };
@@ -66,14 +67,14 @@ export async function takeSnapshot(
   const project = await loadProject(workspace.folder, drafts);
   const environment = pickEnvironment(project, environmentName);
   const publication = workspace.history.publication(environment.name);
-  const generation = publication?.generation ?? null;
+  const manifest = publication?.manifest ?? null;
 
   // A step whose file cannot be read has not been deleted: it stays what it last was.
   const lastShape = (step: MapStep): StepShape | undefined =>
     (
-      generation?.outputs.find(
+      manifest?.outputs.find(
         ({ stepFile, shape }) => stepFile === step.file && !project.steps.some(({ id }) => id === shape.id),
-      ) ?? outputOf(generation, step.id)
+      ) ?? outputOf(manifest, step.id)
     )?.shape;
   const shapes = project.steps.map((step) => (step.broken && lastShape(step)) || shapeOf(step));
   project.steps = project.steps.map((step, position) => ({ ...step, id: shapes[position]?.id ?? step.id }));
@@ -87,24 +88,24 @@ export async function takeSnapshot(
     environment,
     cdm: cdmDefinition(project.cdm),
     backend: await backendFor(workspace, environment),
-    pantry: new Pantry(project, environment, workspace.digests),
+    resolver: new InputResolver(project, environment, workspace.digests),
     graph,
-    shapes: graph.order.map((shape) => withLastTime(shape, outputOf(generation, shape.id)?.shape)),
+    shapes: graph.order.map((shape) => withLastTime(shape, outputOf(manifest, shape.id)?.shape)),
     steps,
     publication,
-    generation,
+    manifest,
     previous: publication?.previous ?? null,
   };
 }
 
 /** The published outputs of the map steps that still exist, in today's run order. */
-export function heldOutputs({ graph, generation }: Snapshot): StepOutput[] {
-  return graph.order.flatMap(({ id }) => outputOf(generation, id) ?? []);
+export function heldOutputs({ graph, manifest }: Snapshot): StepOutput[] {
+  return graph.order.flatMap(({ id }) => outputOf(manifest, id) ?? []);
 }
 
 /** The faults in the project's files that keep a step from running. */
-export function problemsOf({ project, pantry }: Snapshot, step: MapStep): Problem[] {
-  const files = [step.file, ...pantry.ingredientsOf(step.maps).views.map(({ file }) => file)];
+export function problemsOf({ project, resolver }: Snapshot, step: MapStep): Problem[] {
+  const files = [step.file, ...resolver.dependenciesOf(step.maps).views.map(({ file }) => file)];
   return project.problems
     .filter(({ file }) => files.includes(file ?? ""))
     .map((problem) => ({ ...problem, stepId: step.id }));

@@ -1,0 +1,36 @@
+import type { Manifest, Part } from "../store/output.ts";
+
+/** The rows that one map wrote to a table. */
+export type IdRange = Pick<Part, "digest" | "firstId" | "lastId">;
+
+/** What a table holds. Two stretches with one digest are the same rows only under the same `basis`. */
+export type TableContent = { content: string; rows: number; basis: string; stretches: IdRange[] };
+
+/** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
+export type TableLoad = {
+  whole: boolean;
+  pivot: number | null;
+  /** A CSV under the run's staging folder. */
+  file: string | null;
+  rows: number;
+  result: TableContent;
+};
+
+/** What a publish does to a database. It applies only at `place`, on top of the publish that it `follows`. */
+export type DatabaseLoad = {
+  id: string;
+  place: string;
+  follows: string | null;
+  tables: Record<string, TableLoad>;
+};
+
+/** All that a publish will do. Once it is in the history, any process can finish the job. */
+export type Journal = {
+  environment: string;
+  manifest: Manifest;
+  /** Paths under data/: staged files to put in place, with their digests, and files to take away. */
+  files: Record<string, string>;
+  removals: string[];
+  /** For a backend that does not keep tables as files. */
+  load?: DatabaseLoad;
+};
