@@ -17,7 +17,7 @@ const imports = globSync("{electron,renderer,shared}/**/*.{ts,tsx}", { cwd: repo
 
 function isAllowed({ from, to }) {
   const [[top, layer], [otherTop, otherLayer]] = [from.split("/"), to.split("/")];
-  if (top !== otherTop) return otherTop === "shared" || otherTop === "resources";
+  if (top !== otherTop) return ["shared", "resources", "package.json"].includes(otherTop);
   if (top !== "electron") return true;
   if (layer === "engine" && otherLayer === "engine") return !/compiler.* .*executor/.test(`${from} ${to}`);
   return LAYERS.includes(layer) && LAYERS.indexOf(otherLayer) >= LAYERS.indexOf(layer);
