@@ -1,13 +1,8 @@
 import { join } from "node:path";
-import type {
-  Diff,
-  Flow,
-  Picked,
-  Pictures,
-  RowOrigin,
-  SourceRows,
-  Unmapped,
-} from "../../shared/model/trust.ts";
+import type { Diff } from "../../shared/model/diff.ts";
+import type { Flow, RowOrigin, SourceRows } from "../../shared/model/lineage.ts";
+import type { Pictures } from "../../shared/model/report.ts";
+import type { Picked, Unmapped } from "../../shared/model/unmapped.ts";
 import { diffManifests } from "../features/diff/diff.ts";
 import { copyWhole } from "../features/export/destination.ts";
 import { traceFlow } from "../features/lineage/flow.ts";

@@ -1,5 +1,8 @@
-import type { trustContract } from "../../shared/contract/trust.ts";
-import { SMALLEST_CELL } from "../../shared/model/trust.ts";
+import type { diffContract } from "../../shared/contract/diff.ts";
+import type { lineageContract } from "../../shared/contract/lineage.ts";
+import type { reportContract } from "../../shared/contract/report.ts";
+import type { unmappedContract } from "../../shared/contract/unmapped.ts";
+import { SMALLEST_CELL } from "../../shared/model/report.ts";
 import { limit } from "../platform/concurrency.ts";
 import type { Handlers } from "./context.ts";
 import type { OpenProject } from "./open-project.ts";
@@ -14,7 +17,9 @@ export async function inquiry(project: OpenProject): Promise<trust.Inquiry> {
 }
 
 // Each takes the project at once: by its turn, the window may have another open.
-export const trustHandlers: Handlers<typeof trustContract> = {
+export const trustHandlers: Handlers<
+  typeof lineageContract & typeof diffContract & typeof unmappedContract & typeof reportContract
+> = {
   getFlow: (_, { session: { project } }) => flowInTurn(async () => trust.readFlow(await inquiry(project))),
   pageUntaken: async ({ file, ...range }, { session: { project } }) =>
     trust.readUntaken(await inquiry(project), file, range),

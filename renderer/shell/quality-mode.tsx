@@ -1,13 +1,13 @@
 import type { ReactElement } from "react";
+import { ChangesView } from "../diff/changes-view.tsx";
+import { FlowView } from "../lineage/flow-view.tsx";
 import { ChecksView } from "../quality/checks-view.tsx";
+import { PicturesView } from "../report/pictures-view.tsx";
+import { ReportButton } from "../report/report-button.tsx";
 import { showQuality } from "../store/actions.ts";
 import { type QualityTab, useApp } from "../store/store.ts";
-import { ChangesView } from "../trust/changes-view.tsx";
-import { FlowView } from "../trust/flow-view.tsx";
-import { PicturesView } from "../trust/pictures-view.tsx";
-import { ReportButton } from "../trust/report-button.tsx";
-import { UnmappedView } from "../trust/unmapped-view.tsx";
 import { type Tab, Tabs } from "../ui/tabs.tsx";
+import { UnmappedView } from "../unmapped/unmapped-view.tsx";
 
 const VIEWS: Tab<QualityTab>[] = [
   { id: "checks", label: "Checks", content: <ChecksView /> },

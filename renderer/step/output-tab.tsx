@@ -2,7 +2,7 @@ import { Table2 } from "lucide-react";
 import { type ReactElement, type ReactNode, useState } from "react";
 import type { OutputPage, StepOutputSummary } from "../../shared/contract/step.ts";
 import { useQuery } from "../client/use-query.ts";
-import { RowOrigin } from "../trust/row-origin.tsx";
+import { RowOrigin } from "../lineage/row-origin.tsx";
 import { Boundary } from "../ui/boundary.tsx";
 import { formatCount } from "../ui/format.ts";
 import { Notice } from "../ui/problem-view.tsx";

@@ -1,5 +1,5 @@
 import { createElement as h, type ReactElement } from "react";
-import { describeOutcome, type Outcome } from "../model/trust.ts";
+import { describeOutcome, type Outcome } from "../model/lineage.ts";
 import { bar, type CountText, canvas, clipped, colour, label, lengthOf, MUTED } from "./marks.ts";
 
 type Branch = Omit<Outcome, "rows"> & { rows: number | null };

@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
-import { type Coverage, type Pictures, percent, SEXES, SMALLEST_CELL } from "../model/trust.ts";
+import { type Pictures, percent, SEXES, SMALLEST_CELL } from "../model/report.ts";
+import type { Coverage } from "../model/unmapped.ts";
 import { bar, type CountText, canvas, clipped, colour, label, lengthOf, MUTED, mostOf } from "./marks.ts";
 
 type Shown = Pictures<number | null>;

@@ -3,13 +3,16 @@ import type { Result } from "../model/problem.ts";
 import { checksContract } from "./checks.ts";
 import { databaseContract } from "./database.ts";
 import { designContract } from "./design.ts";
+import { diffContract } from "./diff.ts";
 import type { AppEvent } from "./events.ts";
+import { lineageContract } from "./lineage.ts";
 import type { OutputOf } from "./method.ts";
+import { reportContract } from "./report.ts";
 import { riahContract } from "./riah.ts";
 import { runContract } from "./run.ts";
 import { sessionContract } from "./session.ts";
 import { stepContract } from "./step.ts";
-import { trustContract } from "./trust.ts";
+import { unmappedContract } from "./unmapped.ts";
 
 /** Every method that the window may call. Names are unique across the slices. */
 export const contract = {
@@ -19,7 +22,10 @@ export const contract = {
   ...designContract,
   ...riahContract,
   ...checksContract,
-  ...trustContract,
+  ...lineageContract,
+  ...diffContract,
+  ...unmappedContract,
+  ...reportContract,
   ...databaseContract,
 };
 

@@ -1,5 +1,5 @@
 import type { CdmField } from "../../../shared/model/cdm.ts";
-import { type Diff, type Example, MOST_EXAMPLES, type TableDiff } from "../../../shared/model/trust.ts";
+import { type Diff, type Example, MOST_EXAMPLES, type TableDiff } from "../../../shared/model/diff.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import type { Database } from "../../platform/database.ts";
 import { identifier } from "../../platform/sql.ts";

@@ -1,4 +1,4 @@
-import type { FileFlow, Flow, Outcome } from "../../../shared/model/trust.ts";
+import type { FileFlow, Flow, Outcome } from "../../../shared/model/lineage.ts";
 import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remember } from "../../platform/concurrency.ts";
 import { literal, parquet } from "../../platform/sql.ts";

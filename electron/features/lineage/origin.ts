@@ -1,5 +1,5 @@
+import type { RowOrigin, SourceRows } from "../../../shared/model/lineage.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import type { RowOrigin, SourceRows } from "../../../shared/model/trust.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { partsOf } from "../../state/store/output.ts";
 import { mentionsOf } from "./flow.ts";

@@ -1,4 +1,5 @@
-import { type Coverage, type Pictures, SEXES } from "../../../shared/model/trust.ts";
+import { type Pictures, SEXES } from "../../../shared/model/report.ts";
+import type { Coverage } from "../../../shared/model/unmapped.ts";
 import { literal } from "../../platform/sql.ts";
 import { cached, type ManifestReader, tableRows } from "./manifest-reader.ts";
 

@@ -1,5 +1,5 @@
+import type { Outdated } from "../../../shared/model/lineage.ts";
 import type { Input, Project, Selection, Source, TableMap } from "../../../shared/model/project.ts";
-import type { Outdated } from "../../../shared/model/trust.ts";
 import { usageOf } from "../../engine/compiler/usage.ts";
 import { expressionsIn, inputsOf } from "../../inputs/project/meaning.ts";
 import { reasonsForChange } from "../../orchestrator/cascade/reasons.ts";

@@ -13,14 +13,9 @@ import {
   placeOf,
   SEVERITIES,
 } from "../../../shared/model/check.ts";
-import {
-  describeOutcome,
-  type FileFlow,
-  type Flow,
-  type Outcome,
-  type Pictures,
-  type Unmapped,
-} from "../../../shared/model/trust.ts";
+import { describeOutcome, type FileFlow, type Flow, type Outcome } from "../../../shared/model/lineage.ts";
+import type { Pictures } from "../../../shared/model/report.ts";
+import type { Unmapped } from "../../../shared/model/unmapped.ts";
 import { splitKey } from "../../state/store/consumed.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { card, code, grid, inline, note, table } from "./html.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Concept } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Project, Selection } from "../../../shared/model/project.ts";
-import type { Picked, UnmappedCode } from "../../../shared/model/trust.ts";
+import type { Picked, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
 import { saveCodeMapping } from "../../inputs/vocabulary/save-mapping.ts";
 import { listFolder, writeWhole } from "../../platform/files.ts";

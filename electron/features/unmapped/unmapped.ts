@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Selection } from "../../../shared/model/project.ts";
-import type { Unmapped, UnmappedCode } from "../../../shared/model/trust.ts";
+import type { Unmapped, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { invalidProject } from "../../platform/problems.ts";
 import { literal, parquet } from "../../platform/sql.ts";

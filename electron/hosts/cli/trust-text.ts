@@ -1,12 +1,7 @@
-import {
-  type Diff,
-  describeAltered,
-  type Example,
-  type Outdated,
-  percent,
-  type TableDiff,
-  type Unmapped,
-} from "../../../shared/model/trust.ts";
+import { type Diff, describeAltered, type Example, type TableDiff } from "../../../shared/model/diff.ts";
+import type { Outdated } from "../../../shared/model/lineage.ts";
+import { percent } from "../../../shared/model/report.ts";
+import type { Unmapped } from "../../../shared/model/unmapped.ts";
 import { count, paint, printable, table } from "./format.ts";
 
 const oneLine = (text: string): string => printable(text.replace(/\s+/g, " "));

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { plural } from "../../../../shared/format.ts";
-import { MOST_EXAMPLES, SMALLEST_CELL } from "../../../../shared/model/trust.ts";
+import { MOST_EXAMPLES } from "../../../../shared/model/diff.ts";
+import { SMALLEST_CELL } from "../../../../shared/model/report.ts";
 import { type ProjectOptions, print, projectCommand, say, wholeNumber, withSnapshot } from "../command.ts";
 import { diffText, outdatedText, unmappedText } from "../trust-text.ts";
 

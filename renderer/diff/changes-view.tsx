@@ -1,9 +1,9 @@
 import { GitCompareArrows } from "lucide-react";
 import type { ReactElement } from "react";
 import { useQuery } from "../client/use-query.ts";
+import { OfPublished, useRevision } from "../lineage/published.tsx";
 import { Page } from "../ui/layout.tsx";
 import { Changes, describeSides, RestoreButton } from "./changes.tsx";
-import { OfPublished, useRevision } from "./published.tsx";
 
 export function ChangesView(): ReactElement {
   const query = useQuery("getDiff", {}, useRevision());

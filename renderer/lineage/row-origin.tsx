@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import type { RowOrigin as Origin } from "../../shared/model/trust.ts";
+import type { RowOrigin as Origin } from "../../shared/model/lineage.ts";
 import { useQuery } from "../client/use-query.ts";
 import { formatCount } from "../ui/format.ts";
 import { Notice } from "../ui/problem-view.tsx";

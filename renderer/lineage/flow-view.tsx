@@ -1,7 +1,7 @@
 import { Waypoints } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { outcomeColour } from "../../shared/charts/flow.ts";
-import { type FileFlow, type Flow, type Outcome, rowsWith } from "../../shared/model/trust.ts";
+import { type FileFlow, type Flow, type Outcome, rowsWith } from "../../shared/model/lineage.ts";
 import { useQuery } from "../client/use-query.ts";
 import { Badge } from "../ui/badge.tsx";
 import { formatCount } from "../ui/format.ts";
@@ -9,6 +9,7 @@ import { Card, Page, Stats } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { FileDetail } from "./file-detail.tsx";
 import { OfPublished, OutdatedNotice, useRevision } from "./published.tsx";
+import "./lineage.css";
 
 const PAGE_SIZE = 20;
 const UNREAD_SHOWN = 200;
@@ -23,7 +24,7 @@ const SHARES: { header: string; kinds: Outcome["kind"][] }[] = [
 function Shares({ read, outcomes }: FileFlow): ReactElement {
   if (read === null) return <Badge tone="warning">changed since</Badge>;
   return (
-    <div className="trust-shares">
+    <div className="flow-shares">
       {outcomes.map((outcome) => (
         <span
           key={outcome.kind + outcome.tables}
@@ -77,7 +78,7 @@ function Files(flow: Flow): ReactElement {
           ...stats,
         ]}
       />
-      <div className="trust-files">
+      <div className="flow-files">
         <Table
           label="Source files"
           columns={COLUMNS}

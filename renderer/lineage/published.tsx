@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
 import type { CountText } from "../../shared/charts/marks.ts";
-import type { Outdated, SourceRows } from "../../shared/model/trust.ts";
+import type { Outdated, SourceRows } from "../../shared/model/lineage.ts";
 import type { Query } from "../client/use-query.ts";
 import { askRerun } from "../store/actions.ts";
 import { whyNoStaleRerun } from "../store/availability.ts";
@@ -11,7 +11,6 @@ import { formatCount, plural } from "../ui/format.ts";
 import { Notice } from "../ui/problem-view.tsx";
 import { EmptyState, Loaded } from "../ui/states.tsx";
 import { type Column, type Paging, Table } from "../ui/table.tsx";
-import "./trust.css";
 
 export const countText: CountText = (count) => formatCount(count ?? 0);
 

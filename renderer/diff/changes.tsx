@@ -1,6 +1,6 @@
 import { Undo2 } from "lucide-react";
 import { type ReactElement, type ReactNode, useState } from "react";
-import { type Diff, describeAltered, type Example, type TableDiff } from "../../shared/model/trust.ts";
+import { type Diff, describeAltered, type Example, type TableDiff } from "../../shared/model/diff.ts";
 import { askRestore } from "../store/actions.ts";
 import { whyNoRestore } from "../store/availability.ts";
 import { useApp } from "../store/store.ts";
@@ -10,7 +10,7 @@ import { formatCount, plural } from "../ui/format.ts";
 import { Card } from "../ui/layout.tsx";
 import { Notice } from "../ui/problem-view.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import "./trust.css";
+import "./diff.css";
 
 const TONES = { added: "success", removed: "danger", changed: "warning" } as const;
 
@@ -34,7 +34,7 @@ const orEmpty = (value: string | null): ReactNode => value ?? <em>empty</em>;
 
 function Values({ kind, fields }: Example): ReactElement {
   return (
-    <div className="trust-values">
+    <div className="diff-values">
       {fields.map(({ name, before, after }) => (
         <span key={name}>
           <span className="muted">{name}</span>{" "}

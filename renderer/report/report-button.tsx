@@ -1,6 +1,6 @@
 import { FileText } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { SMALLEST_CELL } from "../../shared/model/trust.ts";
+import { SMALLEST_CELL } from "../../shared/model/report.ts";
 import { useAction } from "../client/use-action.ts";
 import { usePublishedRunId } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import type { Run } from "../../shared/model/run.ts";
 import { useQuery } from "../client/use-query.ts";
+import { useRevision } from "../lineage/published.tsx";
 import { usePublishedRunId } from "../store/store.ts";
 import { Loaded } from "../ui/states.tsx";
 import { Changes, describeSides, RestoreButton } from "./changes.tsx";
-import { useRevision } from "./published.tsx";
 
 /** Only the last publish can be compared: one earlier CDM is kept. */
 export function RunChanges({ run }: { run: Run }): ReactNode {

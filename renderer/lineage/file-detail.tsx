@@ -1,6 +1,6 @@
 import { type ReactElement, type ReactNode, useState } from "react";
 import { flowChart } from "../../shared/charts/flow.ts";
-import { type FileFlow, rowsWith } from "../../shared/model/trust.ts";
+import { type FileFlow, rowsWith } from "../../shared/model/lineage.ts";
 import { useQuery } from "../client/use-query.ts";
 import { openStep } from "../store/actions.ts";
 import type { StepTab } from "../store/store.ts";

@@ -1,14 +1,15 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactElement } from "react";
 import { agesChart, conceptsChart, coverageChart, yearsChart } from "../../shared/charts/pictures.ts";
-import type { Pictures } from "../../shared/model/trust.ts";
+import type { Pictures } from "../../shared/model/report.ts";
 import { useQuery } from "../client/use-query.ts";
+import { countText, OfPublished } from "../lineage/published.tsx";
 import { showQuality } from "../store/actions.ts";
 import { usePublishedRunId } from "../store/store.ts";
 import { LinkButton } from "../ui/button.tsx";
 import { plural } from "../ui/format.ts";
 import { Card, Page } from "../ui/layout.tsx";
-import { countText, OfPublished } from "./published.tsx";
+import "./report.css";
 
 function Charts({ people, ages, years, concepts, coverage }: Pictures): ReactElement {
   const domains = [...Map.groupBy(concepts, ({ domain }) => domain)];
@@ -16,7 +17,7 @@ function Charts({ people, ages, years, concepts, coverage }: Pictures): ReactEle
   const none = <p className="muted">The CDM has no rows for this.</p>;
   return (
     <Page title="Pictures" description={`The published CDM, with ${plural(people, "person", "people")}.`}>
-      <div className="trust-grid">
+      <div className="chart-grid">
         <Card title="People by age and sex" description="Age at the end of observation.">
           {people > 0 ? agesChart(ages, countText) : none}
         </Card>
@@ -30,7 +31,7 @@ function Charts({ people, ages, years, concepts, coverage }: Pictures): ReactEle
       >
         {years.length > 0 ? yearsChart(years, countText) : none}
       </Card>
-      <div className="trust-grid">
+      <div className="chart-grid">
         {domains.map(([domain, top]) => (
           <Card key={domain} title={`Top concepts: ${domain}`}>
             {conceptsChart(top, countText)}

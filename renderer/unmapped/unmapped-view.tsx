@@ -1,10 +1,12 @@
 import { Download, Tags } from "lucide-react";
 import { lazy, type ReactElement, Suspense, useState } from "react";
 import { coverageChart } from "../../shared/charts/pictures.ts";
-import type { UnmappedCode } from "../../shared/model/trust.ts";
+import type { UnmappedCode } from "../../shared/model/unmapped.ts";
 import { call } from "../client/client.ts";
 import { useAction } from "../client/use-action.ts";
 import { useQuery } from "../client/use-query.ts";
+import { countText, OfPublished, OutdatedNotice, useRevision } from "../lineage/published.tsx";
+import { SaveDialog } from "../report/save-dialog.tsx";
 import { reporting } from "../store/actions.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
@@ -13,9 +15,8 @@ import { formatCount } from "../ui/format.ts";
 import { Card, Page, Stats } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { toast } from "../ui/toast.tsx";
-import { countText, OfPublished, OutdatedNotice, useRevision } from "./published.tsx";
-import { SaveDialog } from "./save-dialog.tsx";
 import "../design/design.css";
+import "./unmapped.css";
 
 const ConceptSearch = lazy(async () => ({
   default: (await import("../design/concept-search.tsx")).ConceptSearch,
@@ -127,7 +128,7 @@ export function UnmappedView(): ReactElement {
               },
             ]}
           />
-          <div className="trust-search">
+          <div className="unmapped-search">
             <TextField
               label="Search"
               type="search"

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import type { Picked, Unmapped } from "../model/unmapped.ts";
+import { Range } from "./lineage.ts";
+import { method } from "./method.ts";
+import { FilePath } from "./session.ts";
+
+/** All are refused with `nothing_published` before the first publish. A relative path is taken from the project. */
+export const unmappedContract = {
+  pageUnmapped: method(Range.extend({ search: z.string().max(500) })).returns<Unmapped>(),
+  exportUnmapped: method(z.object({ path: FilePath })).returns<{ path: string; codes: number }>(),
+  /** Concept 0 settles that the code has none. */
+  pickConcept: method(
+    z.object({ system: z.string(), code: z.string(), conceptId: z.int32().min(0) }),
+  ).returns<Picked>(),
+};

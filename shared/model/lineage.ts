@@ -1,0 +1,62 @@
+/** A step whose files are no longer those that its published rows were made from. */
+export type Outdated = { stepId: string; reasons: string[] };
+
+/** One of the fates that a file's rows are divided among. No row has two. */
+export type Outcome = {
+  /**
+   * `filtered`, `grouped` and `joined` all mean that no CDM row or reject names the row. Which of them it is
+   * goes by how the file is read: row by row, only through `group_by`, or only under `with`.
+   */
+  kind: "written" | "rejected" | "filtered" | "grouped" | "joined";
+  /** For `written`: every table that each of these rows went to. */
+  tables: string[];
+  rows: number;
+};
+
+export type FileFlow = {
+  file: string;
+  /** As the mappings name it; null if none does any more. */
+  source: string | null;
+  /** The sum of `outcomes`. Null, with no outcomes, when the file is not the one that was published from. */
+  read: number | null;
+  outcomes: Outcome[];
+  /** Written rows that another map rejected. */
+  partlyRejected: number;
+  /** The CDM rows that name the file. */
+  targets: { table: string; stepId: string; rows: number }[];
+  /** Steps that also read it through a join or a `group_by`, where a row can count without being named. */
+  consultedBy: string[];
+  rejectedBy: string[];
+  unreadColumns: string[];
+};
+
+export type Flow = { runId: number; files: FileFlow[]; unreadFiles: string[]; outdated: Outdated[] };
+
+export const OUTCOME_WORDS: Record<Outcome["kind"], string> = {
+  written: "Written",
+  rejected: "Rejected",
+  filtered: "Filtered: no step took them",
+  grouped: "Folded into a group, or filtered",
+  joined: "Only read by joins",
+};
+
+export const describeOutcome = ({ kind, tables }: Pick<Outcome, "kind" | "tables">): string =>
+  kind === "written" ? tables.join(" + ") : OUTCOME_WORDS[kind];
+
+export const rowsWith = (outcomes: Outcome[], ...kinds: Outcome["kind"][]): number =>
+  outcomes.reduce((sum, { kind, rows }) => sum + (kinds.includes(kind) ? rows : 0), 0);
+
+/** Source rows, with the columns that the mappings read. This is patient data. */
+export type SourceRows = { columns: string[]; rows: { line: number; values: (string | null)[] }[] };
+
+export type RowOrigin = {
+  stepId: string;
+  runId: number;
+  /** Null for a row that post-automation derived. `row` counts the file's data rows from 1. */
+  file: string | null;
+  row: number | null;
+  /** The row stands for a group, of which this source row is the first. */
+  grouped: boolean;
+  /** Null when the file has changed since. */
+  source: SourceRows | null;
+};
