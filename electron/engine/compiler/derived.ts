@@ -1,38 +1,66 @@
-import type { CdmDefinition } from "../../../shared/model/cdm.ts";
-import { EVENT_TABLES, FILLED } from "../../state/store/consumed.ts";
+// The SQL of what post-automation derives. docs/derived-tables.md states the same rules for users.
+import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
+import { literal } from "../../platform/sql.ts";
 
 /** A table's stored rows, by name. */
 type Rows = (table: string) => string;
 
 const PERSISTENCE_DAYS = 30;
+const DAYS_AFTER_DEATH = 60;
 /** "Standard algorithm from EHR". */
 const PERIOD_TYPE = 32882;
+/** An end this long after the extract stands for "no end yet", whichever date the source uses for that. */
+const OPEN_END_YEARS = 10;
 
-export function observationPeriods(cdm: CdmDefinition, rows: Rows, tables: string[]): string {
+/** Starts are held against fixed dates, as de-identified extracts have real events centuries ahead. */
+const isRealStart = (day: string): string => `${day} < DATE '2999-01-01' AND ${day} <> DATE '2099-12-31'`;
+
+/** A table's events as (person_id, first_day, last_day). */
+function eventSpans({ name, fields }: CdmTable, rows: Rows): string {
+  // The CDM lists a table's start date first and its end date second. A third is `verbatim_end_date`.
+  const [start = "", end = "NULL::DATE"] = fields
+    .filter(({ type }) => type === "date")
+    .map((field) => field.name);
+  return `SELECT person_id, ${start} AS first_day, ${end} AS last_day FROM ${rows(name)} WHERE ${isRealStart(start)}`;
+}
+
+/** One period for each person. Without `extractDate`, the extract is dated by the latest start of any event. */
+export function observationPeriods(
+  cdm: CdmDefinition,
+  rows: Rows,
+  eventTables: string[],
+  extractDate: string | null,
+): string {
   const spans = cdm.tables
-    .filter(({ name }) => EVENT_TABLES.includes(name) && tables.includes(name))
-    .map(({ name, fields }) => {
-      // A verbatim end is what the source said, right or wrong; the row's own end stands beside it.
-      const dates = fields
-        .filter((field) => field.type === "date" && field.name !== "verbatim_end_date")
-        .map((field) => field.name);
-      return `SELECT person_id, min(least(${dates})) AS first_day, max(greatest(${dates})) AS last_day FROM ${rows(name)} GROUP BY person_id`;
-    });
+    .filter(({ name }) => eventTables.includes(name))
+    .map((table) => eventSpans(table, rows));
   const none = "SELECT NULL::INTEGER AS person_id, NULL::DATE AS first_day, NULL::DATE AS last_day";
+  const declared = `${extractDate ? literal(extractDate) : "NULL"}::DATE`;
   return `
-    SELECT row_number() OVER (ORDER BY person_id)::INTEGER AS observation_period_id, person_id,
-      coalesce(first_day, born) AS observation_period_start_date, coalesce(last_day, born) AS observation_period_end_date,
-      ${PERIOD_TYPE} AS period_type_concept_id
-    FROM (
+    WITH events AS NOT MATERIALIZED (${spans.join(" UNION ALL ") || none}),
+    bounds AS (
+      SELECT coalesce(${declared}, max(first_day)) AS extracted,
+        (greatest(${declared}, max(first_day)) + INTERVAL ${OPEN_END_YEARS} YEAR)::DATE AS latest_real_end
+      FROM events),
+    observed AS (
+      SELECT person_id, min(first_day) AS first_day,
+        least(greatest(max(first_day), max(last_day) FILTER (last_day <= (SELECT latest_real_end FROM bounds))),
+          (SELECT extracted FROM bounds)) AS last_day
+      FROM events GROUP BY person_id),
+    deaths AS (SELECT person_id, min(death_date) AS died FROM ${rows("death")} GROUP BY person_id),
+    births AS (
       SELECT person_id, coalesce(birth_datetime::DATE,
         TRY(make_date(year_of_birth, coalesce(month_of_birth, 1), coalesce(day_of_birth, 1))),
         TRY(make_date(year_of_birth, 1, 1))) AS born
-      FROM ${rows("person")})
-    LEFT JOIN (
-      SELECT person_id, min(first_day) AS first_day, max(last_day) AS last_day
-      FROM (${spans.join(" UNION ALL ") || none}) GROUP BY person_id) USING (person_id)
-    WHERE coalesce(first_day, born) IS NOT NULL
-    ORDER BY person_id`;
+      FROM ${rows("person")}),
+    periods AS (
+      SELECT person_id, first_day, least(coalesce(last_day, born), died + ${DAYS_AFTER_DEATH}, ${declared}) AS last_day
+      FROM births LEFT JOIN observed USING (person_id) LEFT JOIN deaths USING (person_id)
+      WHERE coalesce(first_day, born) IS NOT NULL)
+    SELECT row_number() OVER (ORDER BY person_id)::INTEGER AS observation_period_id, person_id,
+      least(first_day, last_day) AS observation_period_start_date, last_day AS observation_period_end_date,
+      ${PERIOD_TYPE} AS period_type_concept_id
+    FROM periods ORDER BY person_id`;
 }
 
 /** Joins spans of (person_id, concept_id, first_day, last_day) that lie within the persistence window of each other. */
@@ -78,9 +106,11 @@ export function drugEras(rows: Rows, ingredients: string | null): string {
     FROM (${eras(spans)}) ORDER BY id`;
 }
 
-export function precedingVisits(rows: Rows): string {
+/** For each row of visit_occurrence or visit_detail, the id of the same person's row before it in time. */
+export function precedingVisits(rows: Rows, table: string, column: string): string {
+  const start = `${table.replace("_occurrence", "")}_start`;
   return `
-    SELECT visit_occurrence_id, lag(visit_occurrence_id) OVER (
-      PARTITION BY person_id ORDER BY visit_start_date, visit_start_datetime NULLS FIRST, visit_occurrence_id) AS ${FILLED.column}
-    FROM ${rows(FILLED.table)}`;
+    SELECT ${table}_id, lag(${table}_id) OVER (
+      PARTITION BY person_id ORDER BY ${start}_date, ${start}_datetime NULLS FIRST, ${table}_id) AS ${column}
+    FROM ${rows(table)}`;
 }

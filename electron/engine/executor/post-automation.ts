@@ -6,10 +6,10 @@ import { digestOf } from "../../platform/digest.ts";
 import { ifExists } from "../../platform/files.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import {
+  columnsToFill,
   consumedByPostAutomation,
   DERIVED_TABLES,
   EVENT_TABLES,
-  FILLED,
   mappedBySteps,
 } from "../../state/store/consumed.ts";
 import {
@@ -28,7 +28,7 @@ import { beginOutput, type StepJob } from "./run-step.ts";
 
 type Derivation = { from: string[]; sql(): Promise<string> };
 
-/** Derives what no step maps itself. Whatever `last` derived from the same rows is taken over. */
+/** Derives what no step maps itself. A table that `last` derived from the same rows is copied. */
 export async function runPostAutomation(
   engine: Engine,
   job: StepJob,
@@ -47,11 +47,12 @@ export async function runPostAutomation(
   });
   const madeFrom = await engine.resolver.automationFingerprint();
   const rows = (table: string): string => store.rowsOf(table, partsOf(earlier, table));
-  const filled = EVENT_TABLES.filter((table) => partsOf(earlier, table).length > 0);
+  const eventTables = EVENT_TABLES.filter((table) => partsOf(earlier, table).length > 0);
+  const fills = columnsToFill(earlier).filter(({ table }) => eventTables.includes(table));
   const derivations: Record<(typeof DERIVED_TABLES)[number], Derivation> = {
     observation_period: {
-      from: ["person", ...filled],
-      sql: async () => observationPeriods(cdm, rows, filled),
+      from: ["person", ...eventTables],
+      sql: async () => observationPeriods(cdm, rows, eventTables, null),
     },
     condition_era: { from: ["condition_occurrence"], sql: async () => conditionEras(rows) },
     drug_era: {
@@ -82,7 +83,7 @@ export async function runPostAutomation(
     const { digest } = await db.one<{ digest: string }>(
       `SELECT ${digestSql(columns.map(identifier))} AS digest FROM ${parquet(path)}`,
     );
-    job.onProgress(++done / (tables.length + 1));
+    job.onProgress(++done / (tables.length + fills.length));
     return { table, file, rows: count, digest };
   };
 
@@ -98,15 +99,16 @@ export async function runPostAutomation(
       ownIds: false,
     } satisfies Part;
   };
-  const fillVisits = async (): Promise<void> => {
-    if (mapped.includes(FILLED.column) || !filled.includes(FILLED.table)) return;
-    const derivation = { from: [FILLED.table], sql: async () => precedingVisits(rows) };
-    output.fills.push({
-      ...(await derive(FILLED.table, derivation, ["visit_occurrence_id", FILLED.column])),
-      ...FILLED,
-    } satisfies Fill);
+  const deriveFill = async ({ table, column }: Pick<Fill, "table" | "column">): Promise<Fill> => {
+    const derivation = { from: [table], sql: async () => precedingVisits(rows, table, column) };
+    return { ...(await derive(table, derivation, [`${table}_id`, column])), column };
   };
-  await allEnded([fillVisits(), ...tables.map(deriveTable)]);
+  await allEnded([
+    ...fills.map(async (fill, position) => {
+      output.fills[position] = await deriveFill(fill);
+    }),
+    ...tables.map(deriveTable),
+  ]);
 
   const ledgers = output.parts.map(({ table, rows: count }) => {
     return {

@@ -10,7 +10,7 @@ import { limit } from "../../platform/concurrency.ts";
 import { flushFile, flushFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
-import { DERIVED_TABLES, FILLED, mappedBySteps, outdatedKeys } from "../../state/store/consumed.ts";
+import { columnsToFill, DERIVED_TABLES, FILLED_COLUMNS, outdatedKeys } from "../../state/store/consumed.ts";
 import { outputOf, type StepOutput } from "../../state/store/output.ts";
 import { feeds } from "../cascade/cascade.ts";
 import { overlap, unpublishedUpstream } from "../cascade/graph.ts";
@@ -133,7 +133,11 @@ export class Dispatcher {
     }
     this.#unsettled.delete(shape);
     // A table is written out as soon as no step can change it any more.
-    const open = [...[...this.#unsettled].flatMap(({ writes }) => writes), ...DERIVED_TABLES, FILLED.table];
+    const open = [
+      ...[...this.#unsettled].flatMap(({ writes }) => writes),
+      ...DERIVED_TABLES,
+      ...FILLED_COLUMNS.map(({ table }) => table),
+    ];
     for (const table of shape.writes) {
       if (!open.includes(table)) stager.beginTable(table, this.#outputsBefore(POST_AUTOMATION), this.ran);
     }
@@ -152,7 +156,7 @@ export class Dispatcher {
     const outputs = this.#outputsBefore(POST_AUTOMATION);
     if (!held || this.#decided.includes(POST_AUTOMATION) || outdatedKeys(held, outputs).length > 0)
       return true;
-    if (this.#wiped([FILLED.table]) && !mappedBySteps(outputs).includes(FILLED.column)) return true;
+    if (this.#wiped(columnsToFill(outputs).map(({ table }) => table))) return true;
     return (await staleReasons(snapshot, [POST_AUTOMATION])).size > 0;
   }
 

@@ -20,21 +20,29 @@ export const EVENT_TABLES = [
 ];
 
 export const DERIVED_TABLES = ["observation_period", "condition_era", "drug_era"] as const;
-export const FILLED = { table: "visit_occurrence", column: "preceding_visit_occurrence_id" };
 
-/** The derived tables and the filled column that steps map themselves, and post-automation leaves alone. */
+/** The columns that post-automation fills in tables that steps write. */
+export const FILLED_COLUMNS = [
+  { table: "visit_occurrence", column: "preceding_visit_occurrence_id" },
+  { table: "visit_detail", column: "preceding_visit_detail_id" },
+];
+
+/** The derived tables and filled columns that steps map themselves, and post-automation leaves alone. */
 export function mappedBySteps(outputs: StepOutput[]): string[] {
-  const mapsColumn = outputs
-    .flatMap(({ parts }) => parts)
-    .some(
-      (part) =>
-        part.table === FILLED.table &&
-        (part.columns.includes(FILLED.column) || FILLED.column in part.constants),
-    );
+  const parts = outputs.flatMap((output) => output.parts);
+  const mappedColumns = FILLED_COLUMNS.filter(({ table, column }) =>
+    parts.some((part) => part.table === table && (part.columns.includes(column) || column in part.constants)),
+  );
   return [
     ...DERIVED_TABLES.filter((table) => outputs.some(({ shape }) => shape.writes.includes(table))),
-    ...(mapsColumn ? [FILLED.column] : []),
+    ...mappedColumns.map(({ column }) => column),
   ];
+}
+
+/** The columns that are left for post-automation to fill. */
+export function columnsToFill(outputs: StepOutput[]): typeof FILLED_COLUMNS {
+  const mapped = mappedBySteps(outputs);
+  return FILLED_COLUMNS.filter(({ column }) => !mapped.includes(column));
 }
 
 /** Splits a fingerprint's key into its kind and its name. */

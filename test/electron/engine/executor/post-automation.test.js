@@ -95,35 +95,78 @@ a,0,2020-01-01,2020-01-02,
   ]);
 });
 
-test("a person's one period runs from first to last event, death included, or is their birth date", async () => {
-  const death = {
-    from: "events.csv",
-    to: "death",
-    where: "who = 'b'",
-    columns: { person_id, death_date: "2022-02-02" },
-  };
-  const { rows } = await run(
-    "who,concept,start,stop\na,0,2020-03-01,2021-01-01\na,0,2019-01-01,\nb,0,2020-01-01,\n",
-    "condition_occurrence",
-    conditions,
-    [death],
+const periods = ({ rows }) =>
+  lines(
+    rows("observation_period", "person_id", "observation_period_start_date", "observation_period_end_date"),
   );
-
-  expect(
-    lines(
-      rows("observation_period", "person_id", "observation_period_start_date", "observation_period_end_date"),
-    ),
-  ).toEqual(["1 2019-01-01 2021-01-01", "2 2020-01-01 2022-02-02", "3 2001-07-04 2001-07-04"]);
+const deathOfB = (death_date) => ({
+  from: "events.csv",
+  to: "death",
+  where: "who = 'b'",
+  unique: { key: "who" },
+  columns: { person_id, death_date },
 });
 
-test("each visit points at the person's visit before it in time", async () => {
+test.each([
+  [
+    "runs from first to last event, death included, or is the birth date",
+    ["a,2020-03-01,2021-01-01", "a,2019-01-01,", "b,2020-01-01,"],
+    "2022-02-02",
+    ["1 2019-01-01 2021-01-01", "2 2020-01-01 2022-02-02", "3 2001-07-04 2001-07-04"],
+  ],
+  [
+    "ends by 60 days after death, and by the latest start of any event",
+    ["a,2022-12-01,2023-06-01", "b,2019-01-05,", "b,2023-01-05,", "c,2020-01-01,2020-02-01"],
+    "2020-01-01",
+    ["1 2022-12-01 2023-01-05", "2 2019-01-05 2020-03-01", "3 2020-01-01 2020-02-01"],
+  ],
+  [
+    "is not stretched by a placeholder date, or by an end before its start",
+    [
+      "a,2020-01-01,9999-12-31",
+      "a,2020-02-01,2099-12-31",
+      "a,2020-01-15,4712-12-31",
+      "b,2021-01-01,1900-01-01",
+      "c,2020-05-05,2022-01-01",
+      "c,9999-12-31,",
+    ],
+    "9999-12-31",
+    ["1 2020-01-01 2020-02-01", "2 2021-01-01 2021-01-01", "3 2020-05-05 2021-01-01"],
+  ],
+  [
+    "follows dates that de-identification moved past 2099",
+    ["a,2150-01-01,2150-02-01", "b,2180-01-01,2099-12-31"],
+    "2180-03-01",
+    ["1 2150-01-01 2150-02-01", "2 2180-01-01 2180-03-01", "3 2001-07-04 2001-07-04"],
+  ],
+])("a person's one period %s", async (_, events, died, expected) => {
+  const columns = { ...conditions, condition_concept_id: 0 };
+  const csv = `who,start,stop\n${events.join("\n")}\n`;
+  expect(periods(await run(csv, "condition_occurrence", columns, [deathOfB(died)]))).toEqual(expected);
+});
+
+const details = {
+  from: "events.csv",
+  to: "visit_detail",
+  columns: {
+    person_id,
+    visit_occurrence_id: "_row",
+    visit_detail_start_date: "start",
+    visit_detail_start_datetime: "start",
+    visit_detail_end_date: "start",
+  },
+};
+
+test("each visit and visit detail points at the person's one before it in time", async () => {
   const { rows } = await run(
     "who,start\na,2020-01-02 09:00:00\nb,2020-01-01\na,2020-01-02 08:00:00\na,2020-01-02 09:00:00\n",
     "visit_occurrence",
     visits,
+    [details],
   );
 
   expect(rows("visit_occurrence", "preceding_visit_occurrence_id")).toEqual(["3", "", "", "1"]);
+  expect(rows("visit_detail", "preceding_visit_detail_id")).toEqual(["3", "", "", "1"]);
 });
 
 test("what a step maps itself is left alone", async () => {
@@ -137,9 +180,10 @@ test("what a step maps itself is left alone", async () => {
     "who,start\na,2020-01-01\na,2020-01-02\n",
     "visit_occurrence",
     { ...visits, preceding_visit_occurrence_id: "null" },
-    [period],
+    [period, details],
   );
 
   expect(rows("observation_period", "observation_period_start_date")).toEqual(["1999-01-01"]);
   expect(rows("visit_occurrence", "preceding_visit_occurrence_id")).toEqual(["", ""]);
+  expect(rows("visit_detail", "preceding_visit_detail_id")).toEqual(["", "1"]);
 });

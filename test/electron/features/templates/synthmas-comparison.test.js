@@ -79,7 +79,7 @@ describe.skipIf(!hasSharedData)("compared with ETL-Synthea", () => {
   /** The kind of one field's difference. One that fits no kind is given in full, which fails the test. */
   function kindOf(table, field, { our, their }) {
     const [mine, other] = [our[field], their[field]];
-    if (mine === other || field === `${table}_id` || /^(preceding_visit_occurrence|location)_id$/.test(field))
+    if (mine === other || field === `${table}_id` || /^(preceding_visit_\w+|location)_id$/.test(field))
       return [];
     if (table === "death" && field.startsWith("death_date")) return "death date";
     if (field.endsWith("_datetime") && other === `${mine.slice(0, 10)} 00:00:00`) return "time of day";
@@ -113,15 +113,7 @@ describe.skipIf(!hasSharedData)("compared with ETL-Synthea", () => {
       ],
     ],
     ["visit_occurrence", ["time of day", "zero for nothing", "only ours: care_site_id"]],
-    [
-      "visit_detail",
-      [
-        "time of day",
-        "zero for nothing",
-        "only ours: care_site_id",
-        "only theirs: preceding_visit_detail_id",
-      ],
-    ],
+    ["visit_detail", ["time of day", "zero for nothing", "only ours: care_site_id"]],
     ["condition_occurrence", ["type concept", "zero for nothing", "lost visit"]],
     ["procedure_occurrence", [...TIMED, "zero for nothing", "lost visit"]],
     [
