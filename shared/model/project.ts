@@ -7,13 +7,20 @@ export type Place = { file: string; line: number };
 /** A user's SQL expression, not yet parsed. */
 export type Expression = { text: string; at: Place };
 
-export type Spelling = { dateOrder?: "dmy" | "mdy"; decimal?: "point" | "comma" };
+export type Spelling = {
+  dateOrder?: "dmy" | "mdy";
+  decimal?: "point" | "comma";
+  /** The first of the hundred years that a two-digit year can mean. */
+  firstYear?: number;
+};
 
 /** What the operator has declared about a file. Whatever is absent is worked out from the file. */
 export type ReadSettings = Spelling & {
   encoding?: string;
   delimiter?: string;
   headerLine?: number;
+  /** The text that stands for an empty value, in place of the usual list. */
+  nulls?: string[];
   /** By lower-case column name. */
   columns?: Record<string, Spelling>;
 };

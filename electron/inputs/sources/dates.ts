@@ -10,9 +10,9 @@ const ISO_DATE = `${YEAR}-\\d\\d-\\d\\d`;
 const ISO_TIME = "[T ](?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(?:\\.\\d{1,9})?";
 const OFFSET = "[-+](?:0\\d|1[0-4])(?::?[0-5]\\d)?";
 
-/** Values that a bare cast reads rightly: with no offset, or in UTC when that is the zone wanted. */
-export const plainDates = (timeZone: string): string =>
-  `${ISO_DATE}(?:${ISO_TIME}${timeZone === "UTC" ? "Z?" : ""})?`;
+/** Values that a bare cast reads rightly: those with no offset, and those in UTC unless another zone is wanted. */
+export const plainDates = (timeZone: string | null): string =>
+  `${ISO_DATE}(?:${ISO_TIME}${(timeZone ?? "UTC") === "UTC" ? "Z?" : ""})?`;
 
 const MONTHS = "january february march april may june july august september october november december".split(
   " ",
@@ -34,74 +34,96 @@ const form = (date: string, parts: string, clock = CLOCK): Form => ({
   parts: [...parts.split(" "), ...TIME_PARTS],
 });
 
-const YEAR_FIRST = form(`(${YEAR})${GAP}(\\d\\d?)${GAP}(\\d\\d?)`, "year month day");
-const YEAR_LAST = `(\\d\\d?)${GAP}(\\d\\d?)${GAP}(${YEAR})`;
-const BY_ORDER = { dmy: form(YEAR_LAST, "day month year"), mdy: form(YEAR_LAST, "month day year") };
-const SELF_EVIDENT = [
-  YEAR_FIRST,
+const SHORT = "\\d\\d";
+
+const yearLast = (order: DateOrder, year: string): Form =>
+  form(`(\\d\\d?)${GAP}(\\d\\d?)${GAP}(${year})`, order === "dmy" ? "day month year" : "month day year");
+
+/** The forms that are read alike in either date order. */
+const selfEvident = (year: string): Form[] => [
+  form(`(${YEAR})${GAP}(\\d\\d?)${GAP}(\\d\\d?)`, "year month day"),
   form("((?:1[89]|2[01])\\d\\d|9999)(\\d\\d)(\\d\\d)", "year month day", COMPACT_CLOCK),
-  form(`${DAY}\\.?[-/ ]?(${MONTH})\\.?,?[-/ ]?(${YEAR})`, "day month year"),
-  form(`(${MONTH})\\.?[-/ ] ?${DAY}(?:, ?|[-/ ])(${YEAR})`, "month day year"),
+  form(`${DAY}\\.?[-/ ]?(${MONTH})\\.?,?[-/ ]?(${year})`, "day month year"),
+  form(`(${MONTH})\\.?[-/ ] ?${DAY}(?:, ?|[-/ ])(${year})`, "month day year"),
   form(`(${YEAR})[-/ ](${MONTH})[-/ ](\\d\\d?)`, "year month day"),
 ];
 
 /** Dates whose century is not written. */
-export const SHORT_YEAR = `(?i)\\d\\d?[-/. ](\\d\\d?|${MONTH})[-/. ]\\d\\d([ t].*)?`;
+export const SHORT_YEAR = `(?i)(\\d\\d?([-/. ]\\d\\d?[-/. ]|[-/. ]?${MONTH}[-/. ]?)|${MONTH}[-/. ]\\d\\d?,?[-/ ])\\d\\d([ t:].*)?`;
 
-/** The TIMESTAMP that a form's parts make, in the zone wanted if they have an offset. */
-function assemble(parts: string, timeZone: string): string {
+type DateFormat = { dateOrder?: DateOrder; firstYear?: number; timeZone: string | null };
+
+/** The year from `firstYear` to 99 years later that ends in the same two digits as `year`. */
+export const yearInWindow = (year: string, firstYear: number): string =>
+  `(${firstYear} + (${year} % 100 + ${100 - (firstYear % 100)}) % 100)`;
+
+/** The TIMESTAMP that a form's parts make. */
+function assemble(parts: string, { firstYear, timeZone }: DateFormat): string {
   const part = (name: string): string => `${parts}['${name}']`;
   const number = (name: string): string => `coalesce(TRY_CAST(${part(name)} AS INTEGER), 0)`;
+  const year = firstYear
+    ? `if(length(${part("year")}) = 2, ${yearInWindow(number("year"), firstYear)}::VARCHAR, ${part("year")})`
+    : part("year");
   const months = MONTHS.map((name) => literal(name.slice(0, 3)));
   const month = `coalesce(list_position([${months}], left(${part("month")}, 3)), ${number("month")})`;
   const hour = `CASE WHEN ${part("half")} = '' THEN nullif(${number("hour")}, 24)
     WHEN ${number("hour")} <= 12 THEN ${number("hour")} % 12 + if(${part("half")} = 'p', 12, 0) END`;
-  const local = `${part("year")} || '-' || ${month} || '-' || ${part("day")} || ' ' || ${hour} || ':'
+  const local = `${year} || '-' || ${month} || '-' || ${part("day")} || ' ' || ${hour} || ':'
     || lpad(${part("minute")}, 2, '0') || ':' || lpad(${part("second")}, 2, '0') || '.' || ${part("fraction")} || '0'`;
+  if (timeZone === null) return `TRY_CAST(${local} AS TIMESTAMP)`;
   const offset = `coalesce(nullif(ltrim(${part("zone")}, 'zutcgm'), ''), '+00')`;
   return `CASE WHEN ${part("zone")} = '' THEN TRY_CAST(${local} AS TIMESTAMP)
     ELSE ${inZone(`${local} || ${offset}`, timeZone)} END`;
 }
 
-function inZone(instant: string, timeZone: string): string {
-  return `timezone(${literal(timeZone)}, TRY_CAST(${instant} AS TIMESTAMPTZ))`;
+/** Reads an ISO date and time that has an offset. */
+function inZone(instant: string, timeZone: string | null): string {
+  return timeZone === null
+    ? `TRY_CAST(regexp_extract(${instant}, ${literal(ISO_DATE + ISO_TIME)}) AS TIMESTAMP)`
+    : `timezone(${literal(timeZone)}, TRY_CAST(${instant} AS TIMESTAMPTZ))`;
 }
 
-function readForms(text: string, forms: Form[], timeZone: string): string {
+function readForms(text: string, forms: Form[], format: DateFormat): string {
   const fields = ["year", "month", "day", ...TIME_PARTS].map((name) => `"${name}" VARCHAR`);
   const branches = forms.map(({ pattern, parts }) => {
     const found = `regexp_extract(lower(${text}), ${literal(pattern)}, [${parts.map(literal)}])`;
     return `WHEN ${matches(text, `(?i)${pattern}`)} THEN ${found}::STRUCT(${fields})`;
   });
-  return withValue(`CASE ${branches.join(" ")} END`, "_parts", (parts) => assemble(parts, timeZone));
+  return withValue(`CASE ${branches.join(" ")} END`, "_parts", (parts) => assemble(parts, format));
 }
 
-function reader(kind: DateKind, forms: Form[], timeZone: string): Reader {
+function reader(kind: DateKind, forms: Form[], format: DateFormat): Reader {
   return (value) => {
     const timestamp = withValue(
       value,
       "_date",
       (text) => `CASE WHEN ${text} IS NULL THEN NULL
-        WHEN ${matches(text, plainDates(timeZone))} THEN TRY_CAST(${text} AS TIMESTAMP)
-        WHEN ${matches(text, `${ISO_DATE}${ISO_TIME}(?:Z|${OFFSET})`)} THEN ${inZone(text, timeZone)}
-        ELSE ${readForms(text, forms, timeZone)} END`,
+        WHEN ${matches(text, plainDates(format.timeZone))} THEN TRY_CAST(${text} AS TIMESTAMP)
+        WHEN ${matches(text, `${ISO_DATE}${ISO_TIME}(?:Z|${OFFSET})`)} THEN ${inZone(text, format.timeZone)}
+        ELSE ${readForms(text, forms, format)} END`,
     );
     return kind === "date" ? `CAST(${timestamp} AS DATE)` : timestamp;
   };
 }
 
-export function isoDateReader(kind: DateKind, timeZone: string): Reader {
-  return reader(kind, [form(`(${YEAR})-(\\d\\d?)-(\\d\\d?)`, "year month day")], timeZone);
+export function isoDateReader(kind: DateKind, timeZone: string | null): Reader {
+  return reader(kind, [form(`(${YEAR})-(\\d\\d?)-(\\d\\d?)`, "year month day")], { timeZone });
 }
 
-export function dateReader(kind: DateKind, order: DateOrder, timeZone: string): Reader {
-  return reader(kind, [BY_ORDER[order], ...SELF_EVIDENT], timeZone);
+export function dateReader(kind: DateKind, format: DateFormat): Reader {
+  const year = format.firstYear ? `${YEAR}|${SHORT}` : YEAR;
+  const ordered = format.dateOrder ? [yearLast(format.dateOrder, year)] : [];
+  return reader(kind, [...ordered, ...selfEvident(year)], format);
 }
 
-/** The day that a date with its year last would be in this order, or null. */
-export function dayIn(text: string, order: DateOrder): string {
-  const { pattern } = BY_ORDER[order];
-  const iso = order === "dmy" ? "\\3-\\2-\\1" : "\\3-\\1-\\2";
-  return `CASE WHEN ${matches(text, `(?i)${pattern}`)}
-    THEN TRY_CAST(regexp_replace(${text}, ${literal(`(?i)${pattern}`)}, '${iso}') AS DATE) END`;
+/** The day that three numbers would be in this order, or null. Any century will do to compare orders. */
+export function dayIn(text: string, order: DateOrder | "ymd"): string {
+  const iso = { dmy: "\\3-\\2-\\1", mdy: "\\3-\\1-\\2", ymd: "\\1-\\2-\\3" }[order];
+  const branch = (year: string, century: string): string => {
+    const pattern = `(?i)${yearLast("dmy", year).pattern}`;
+    return `WHEN ${matches(text, pattern)}
+      THEN TRY_CAST(regexp_replace(${text}, ${literal(pattern)}, '${century}${iso}') AS DATE)`;
+  };
+  if (order !== "ymd") return `CASE ${branch(YEAR, "")} ${branch(SHORT, "20")} END`;
+  return `CASE WHEN NOT ${matches(text, "\\d\\d\\D.*")} THEN NULL ${branch(SHORT, "20")} END`;
 }

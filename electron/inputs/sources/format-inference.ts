@@ -1,151 +1,201 @@
+// Decides the format of a text column, file by file, from the settings and from all of its values.
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
-import { literal } from "../../platform/sql.ts";
-import { type DateOrder, dateReader, isoDateReader } from "./dates.ts";
-import {
-  gatherEvidence,
-  isDate,
-  type Rows,
-  type Tally,
-  type ValueKind,
-  type Want,
-} from "./format-evidence.ts";
-import { type Decimal, numberReader, plainNumberReader, type Reader } from "./numbers.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import type { DateOrder } from "./dates.ts";
+import { type Format, isDate, type Reader, readerOf, strictFormat, type ValueKind } from "./format.ts";
+import { countFormats, type FormatCount } from "./format-counts.ts";
+import type { Decimal } from "./numbers.ts";
 import { setting } from "./refusals.ts";
 
 export type { ValueKind };
 
-type Relation = Rows & { label: string; settings: ReadSettings };
-type Column = { relation: Relation; name: string; tallies: Tally[] };
+export type TextColumn = {
+  /** What errors call the source. */
+  label: string;
+  name: string;
+  /** The cache key of the rows of `sql`. */
+  key: string;
+  /** A relation with `_file` and the column. */
+  sql: string;
+  /** Each file's own settings, by `_file`. */
+  settings: Record<string, ReadSettings>;
+};
 
-const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", float: "DOUBLE", integer: "BIGINT" };
-/** Against this many values, a single one in the other spelling is a slip, and unreadable. */
-const OUTNUMBERS_A_SLIP = 5;
+/** The values that one decision is made from. */
+type Values = Pick<TextColumn, "label" | "name" | "settings"> & { counts: FormatCount[] };
 
-const SPELLINGS = {
+/** Against this many values, a single one in the other format is a typing error, and unreadable. */
+const OUTNUMBERS_A_TYPO = 5;
+/** A format that fewer than one value in this many shows may be a typing error, so it decides nothing. */
+const ONE_IN = 100;
+/** What R, SAS and Stata write for an empty value. */
+const EMPTY_MARKS = ["NA", "."];
+
+const CHOICES = {
   dmy: { has: "the day first", setting: "date_order: dmy" },
   mdy: { has: "the month first", setting: "date_order: mdy" },
   point: { has: "a decimal point", setting: "decimal: point" },
   comma: { has: "a decimal comma", setting: "decimal: comma" },
 };
 
-type Choice = keyof typeof SPELLINGS;
+type Choice = keyof typeof CHOICES;
 
-const countOf = (tallies: Tally[]): number => tallies.reduce((sum, tally) => sum + tally.count, 0);
-const showing = ({ tallies }: Column, shows: Tally["shows"]): Tally[] =>
-  tallies.filter((tally) => tally.shows === shows);
+const total = (counts: FormatCount[]): number => counts.reduce((sum, { count }) => sum + count, 0);
+const showing = ({ counts }: Values, shows: FormatCount["shows"]): FormatCount[] =>
+  counts.filter((count) => count.shows === shows);
 
 /** Where semicolons separate fields, the comma is usually the decimal mark, and 1.234 may be over a thousand. */
-const doubtsPoints = (relation: Relation): boolean => relation.settings.delimiter === ";";
+const doubtsPoints = (settings: ReadSettings | undefined): boolean => settings?.delimiter === ";";
 
-function refusal({ relation, name }: Column, value: string, what: string, remedy: string): ProblemError {
-  const message = `${relation.label}, column '${name}': '${value}' ${what}`;
-  const file = relation.label;
-  return new ProblemError({ code: "ambiguous_spelling", message, remedy, file, column: name, value });
+function refusal({ label, name }: Values, value: string, what: string, settings: string[]): ProblemError {
+  const message = `${label}, column '${name}': '${value}' ${what}`;
+  const remedy = `Set ${setting(label, settings.map((text) => `\`${text}\``).join(" or "))}.`;
+  return new ProblemError({ code: "ambiguous_spelling", message, remedy, file: label, column: name, value });
 }
 
-function needsSetting(column: Column, value: string, what: string, choices: Choice[]): ProblemError {
-  const settings = choices.map((choice) => `\`${SPELLINGS[choice].setting}\``).join(" or ");
-  return refusal(column, value, what, `Set ${setting(column.relation.label, settings)}.`);
-}
+const settingsFor = (choices: Choice[]): string[] => choices.map((choice) => CHOICES[choice].setting);
 
-/** The spelling that the values show, if any. Values that show both are refused. */
-function shown<Spelt extends Choice>(column: Column, one: Spelt, other: Spelt): Spelt | undefined {
-  const count = (choice: Spelt): number => countOf(showing(column, choice));
-  const [most, fewest]: [Spelt, Spelt] = count(other) > count(one) ? [other, one] : [one, other];
-  const [usual, odd] = [showing(column, most)[0], showing(column, fewest)[0]];
+/** The format that the values show, if any. Values that show both are refused. */
+function shown<One extends Choice>(values: Values, [one, other]: [One, One]): One | undefined {
+  const count = (choice: One): number => total(showing(values, choice));
+  const [most, fewest]: [One, One] = count(other) > count(one) ? [other, one] : [one, other];
+  const [usual, odd] = [showing(values, most)[0], showing(values, fewest)[0]];
   if (!usual) return undefined;
-  if (!odd || (count(fewest) === 1 && count(most) >= OUTNUMBERS_A_SLIP)) return most;
-  const what = `has ${SPELLINGS[fewest].has} but '${usual.example}' has ${SPELLINGS[most].has}, so the column is ambiguous.`;
-  throw needsSetting(column, odd.example, what, [one, other]);
+  if (!odd || (count(fewest) === 1 && count(most) >= OUTNUMBERS_A_TYPO)) return most;
+  const what = `has ${CHOICES[fewest].has} but '${usual.example}' has ${CHOICES[most].has}, so the column is ambiguous.`;
+  throw refusal(values, odd.example, what, settingsFor([one, other]));
 }
 
-function decideOrder(column: Column): DateOrder {
-  const order = shown(column, "dmy", "mdy") ?? "dmy";
+/** Refuses the `open` values, which could have either format, unless enough values in `proof` settle it. */
+function requireProof(
+  values: Values,
+  open: FormatCount[],
+  proof: FormatCount[],
+  question: string,
+  choices: Choice[],
+): void {
+  if (!open[0] || total(proof) * ONE_IN >= total(proof) + total(open)) return;
+  const who = proof[0]
+    ? `fewer than one value in a hundred (such as '${proof[0].example}') shows`
+    : "no value shows";
+  throw refusal(values, open[0].example, `is ambiguous: ${who} whether ${question}.`, settingsFor(choices));
+}
+
+function decideOrder(values: Values): DateOrder {
+  const order = shown(values, ["dmy", "mdy"]) ?? "dmy";
   // Dates with dots and dates with slashes come from different programs, and say nothing of each other.
-  const open = showing(column, "both").find(
-    ({ dotted }) =>
-      !(dotted && order === "dmy") && !showing(column, order).some((tally) => tally.dotted === dotted),
+  for (const dotted of order === "dmy" ? [false] : [false, true]) {
+    const alike = (shows: FormatCount["shows"]): FormatCount[] =>
+      showing(values, shows).filter((count) => count.dotted === dotted);
+    requireProof(values, alike("both"), alike(order), "the day or the month comes first", ["dmy", "mdy"]);
+  }
+  return order;
+}
+
+function decideDecimal(values: Values): Decimal {
+  const decimal = shown(values, ["point", "comma"]) ?? "point";
+  const open = showing(values, "both").filter(
+    ({ dotted, file }) => !dotted || decimal === "comma" || doubtsPoints(values.settings[file]),
   );
-  if (!open) return order;
-  const what = "is ambiguous: no value shows whether the day or the month comes first.";
-  throw needsSetting(column, open.example, what, ["dmy", "mdy"]);
+  const question = "the mark is a decimal one or separates thousands";
+  requireProof(values, open, showing(values, decimal), question, ["point", "comma"]);
+  return decimal;
 }
 
-function decideDecimal(column: Column): Decimal {
-  const decimal = shown(column, "point", "comma");
-  const open = showing(column, "both").find(({ dotted }) => !dotted || doubtsPoints(column.relation));
-  if (decimal || !open) return decimal ?? "point";
-  const what = "is ambiguous: no value shows whether the mark is a decimal one or separates thousands.";
-  throw needsSetting(column, open.example, what, ["point", "comma"]);
-}
-
-/** Files are decided together, since one may show what another leaves open, unless they differ in spelling. */
-function decidedReader<Spelt extends Choice>(
-  column: Column,
-  [one, other]: [Spelt, Spelt],
-  decide: (column: Column) => Spelt,
-  readerOf: (spelling: Spelt) => Reader,
-): Reader {
-  const filesShowing = (choice: Spelt): Set<string | null> =>
-    new Set(showing(column, choice).map(({ file }) => file));
+/** Files are decided together, since one may show what another leaves open, unless their formats differ. */
+function decideByFile<One extends Choice>(
+  values: Values,
+  [one, other]: [One, One],
+  decide: (values: Values) => One,
+): (file: string) => One {
+  const filesShowing = (choice: One): Set<string> => new Set(showing(values, choice).map(({ file }) => file));
   const [ones, others] = [filesShowing(one), filesShowing(other)];
-  if (ones.size === 0 || others.size === 0 || !ones.isDisjointFrom(others)) return readerOf(decide(column));
-  const files: string[] = [];
-  for (const [label, tallies] of Map.groupBy(column.tallies, ({ file }) => `${file}`)) {
-    if (decide({ ...column, relation: { ...column.relation, label }, tallies }) === other)
-      files.push(literal(label));
+  if (ones.size === 0 || others.size === 0 || !ones.isDisjointFrom(others)) {
+    const choice = decide(values);
+    return () => choice;
   }
-  return (value) =>
-    `CASE WHEN _file IN (${files}) THEN ${readerOf(other)(value)} ELSE ${readerOf(one)(value)} END`;
+  return (label) => decide({ ...values, label, counts: values.counts.filter(({ file }) => file === label) });
 }
 
-function refuseShortYears(column: Column): void {
-  const short = showing(column, "no century");
-  if (!short[0] || countOf(short) <= Math.max(1, countOf(column.tallies) / 2)) return;
-  const remedy = "Export the dates with years of four digits, or read them with strptime in the mapping.";
-  throw refusal(
-    column,
-    short[0].example,
-    "is ambiguous: a year of two digits does not show its century.",
-    remedy,
-  );
+/** A few dates with no century are problem rows, but a column made of them needs the setting. */
+function refuseShortYears(values: Values, short: FormatCount[]): void {
+  if (!short[0] || total(short) <= Math.max(1, total(values.counts) / 2)) return;
+  const what = "is ambiguous: a year of two digits does not show its century.";
+  throw refusal(values, short[0].example, what, ["two_digit_years_from: 1930"]);
 }
 
-function readerFor(relation: Relation, want: Want, tallies: Tally[] | null, timeZone: string): Reader {
-  const { kind, column: name } = want;
-  const own = relation.settings.columns?.[name];
-  const decimal = own?.decimal ?? relation.settings.decimal;
-  if (kind === "float" && decimal === "comma") return numberReader(kind, decimal);
-  if (!tallies) return (value) => `TRY_CAST(${value} AS ${SQL_TYPES[kind]})`;
-  const column = { relation, name, tallies };
+/** The format of each file's values. It is right for this column only. An ambiguous column is refused. */
+export async function inferFormats(
+  context: QueryContext,
+  column: TextColumn,
+  kind: ValueKind,
+): Promise<Record<string, Format>> {
+  const found = await countFormats(context, column, kind, Object.values(column.settings).some(doubtsPoints));
+  const declared = (file: string): ReadSettings => ({
+    ...column.settings[file],
+    ...column.settings[file]?.columns?.[column.name],
+  });
+  const counts = found ?? [];
+  const only = (wanted: (count: FormatCount) => boolean): Values => ({
+    ...column,
+    counts: counts.filter(wanted),
+  });
+  const common = (file: string, castIsRight = true): Format => ({
+    method: !found && castIsRight ? "cast" : "parse",
+    timeZone: context.timeZone,
+    emptyMarks: declared(file).nulls ? [] : EMPTY_MARKS,
+  });
+  const files = [...new Set([...Object.keys(column.settings), ...counts.map(({ file }) => file)])];
+  const byFile = (formatOf: (file: string) => Format): Record<string, Format> =>
+    Object.fromEntries(files.map((file) => [file, formatOf(file)]));
+
   if (!isDate(kind)) {
-    const read = (mark: Decimal): Reader => numberReader(kind, mark);
-    return decimal ? read(decimal) : decidedReader(column, ["point", "comma"], decideDecimal, read);
+    const undeclared = only(({ file }) => !declared(file).decimal);
+    const inferred = decideByFile(undeclared, ["point", "comma"], decideDecimal);
+    return byFile((file) => {
+      const decimal = declared(file).decimal ?? inferred(file);
+      return { ...common(file, kind === "integer" || decimal === "point"), decimal };
+    });
   }
-  refuseShortYears(column);
-  const declared = own?.dateOrder ?? relation.settings.dateOrder;
-  const read = (order: DateOrder): Reader => dateReader(kind, order, timeZone);
-  return declared ? read(declared) : decidedReader(column, ["dmy", "mdy"], decideOrder, read);
+  const lacksCentury = ({ file, shortYear }: FormatCount): boolean => shortYear && !declared(file).firstYear;
+  refuseShortYears({ ...column, counts }, counts.filter(lacksCentury));
+  const undeclared = only((count) => !declared(count.file).dateOrder && !lacksCentury(count));
+  const inferred = decideByFile(undeclared, ["dmy", "mdy"], decideOrder);
+  // Text cut from a column may hold dates that its whole values do not, and their order must not be guessed.
+  const hasOrder = undeclared.counts.some(({ shows }) => shows !== "nothing");
+  return byFile((file) => {
+    const { dateOrder = hasOrder ? inferred(file) : undefined, firstYear } = declared(file);
+    return { ...common(file), ...(dateOrder && { dateOrder }), ...(firstYear && { firstYear }) };
+  });
 }
 
-/**
- * A reader for each wanted column, decided from all of its values: SQL that gives a DATE, TIMESTAMP, DOUBLE or
- * BIGINT, or null for a value that is unreadable. It is right for that column's values only.
- */
+/** A reader for each wanted column of a relation whose files share their settings. */
 export async function decideSpellings(
   context: QueryContext,
-  relation: Relation,
-  wants: Want[],
+  relation: { key: string; sql: string; byFile?: boolean; label: string; settings: ReadSettings },
+  wants: { column: string; kind: ValueKind }[],
 ): Promise<Reader[]> {
-  if (wants.length === 0) return [];
-  const evidence = await gatherEvidence(context, relation, wants, doubtsPoints(relation));
-  return wants.map((want, index) => readerFor(relation, want, evidence[index] ?? null, context.timeZone));
+  const { label, byFile } = relation;
+  const readers: Reader[] = [];
+  for (const { column: name, kind } of wants) {
+    const sql = `(SELECT ${byFile ? "_file" : literal(label)} AS _file, ${identifier(name)} FROM ${relation.sql})`;
+    const files = byFile ? await context.db.all<{ _file: string }>(`SELECT DISTINCT _file FROM ${sql}`) : [];
+    const names = files.length > 0 ? files.map(({ _file }) => _file) : [label];
+    const settings = Object.fromEntries(names.map((file) => [file, relation.settings]));
+    const key = JSON.stringify([relation.key, byFile || label]);
+    const formats = await inferFormats(context, { label, name, key, sql, settings }, kind);
+    const groups = [...Map.groupBy(names, (file) => JSON.stringify(formats[file]))];
+    readers.push((value) =>
+      groups.reduce((others, [format, files]) => {
+        const read = readerOf(JSON.parse(format), kind)(value);
+        return others ? `CASE WHEN _file IN (${files.map(literal)}) THEN ${read} ELSE ${others} END` : read;
+      }, ""),
+    );
+  }
+  return readers;
 }
 
-/** Reads computed text and constants: ISO dates and point decimals only. */
-export function plainReader(kind: ValueKind, timeZone: string): Reader {
-  const read = isDate(kind) ? isoDateReader(kind, timeZone) : plainNumberReader(kind);
-  return (value) => read(`trim(CAST(${value} AS VARCHAR))`);
-}
+export const plainReader = (kind: ValueKind, timeZone: string | null): Reader =>
+  readerOf(strictFormat(timeZone), kind);

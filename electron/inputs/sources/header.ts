@@ -1,4 +1,4 @@
-import type { Source } from "../../../shared/model/project.ts";
+import type { ReadSettings, Source } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { literal, parquet } from "../../platform/sql.ts";
@@ -9,7 +9,7 @@ import { damaged, LIMITS, refusal, tooManyColumns } from "./refusals.ts";
 
 /** All that decides how a file's bytes become rows. `names` are what mappings call its columns, in order. */
 export type Layout = { names: string[]; headings: string[] } & (
-  | { container: "parquet"; timeZone: string }
+  | { container: "parquet"; timeZone: string | null; types: string[] }
   | ({ container: "text" | "gzip"; encoding: string | undefined } & Dialect)
 );
 
@@ -33,15 +33,21 @@ function distinctNames(headings: string[]): string[] {
   });
 }
 
-async function parquetHeadings(context: QueryContext, file: SourceFile): Promise<string[]> {
+async function parquetColumns(
+  context: QueryContext,
+  file: SourceFile,
+): Promise<{ headings: string[]; types: string[] }> {
   const columns = await context.db
-    .all<{ column_name: string }>(`DESCRIBE FROM ${parquet(file.path)}`)
+    .all<{ column_name: string; column_type: string }>(`DESCRIBE FROM ${parquet(file.path)}`)
     .catch((error) => {
       context.db.signal?.throwIfAborted();
       throw damaged(file, "Parquet", error);
     });
   if (columns.length > LIMITS.columns) throw tooManyColumns(file);
-  return columns.map((column) => columnName(column.column_name));
+  return {
+    headings: columns.map((column) => columnName(column.column_name)),
+    types: columns.map((column) => column.column_type),
+  };
 }
 
 export async function readLayout(
@@ -53,7 +59,7 @@ export async function readLayout(
   const container = await containerOf(file);
   const found =
     container === "parquet"
-      ? { container, timeZone: context.timeZone, headings: await parquetHeadings(context, file) }
+      ? { container, timeZone: context.timeZone, ...(await parquetColumns(context, file)) }
       : {
           container,
           encoding: settings.encoding,
@@ -71,6 +77,14 @@ export async function readLayout(
     });
   }
   return { ...found, names };
+}
+
+/** Adds the delimiter that was found. Typed columns are stored with a decimal point, whatever is declared. */
+export function withLayout(settings: ReadSettings, layout: Layout): ReadSettings {
+  if (layout.container !== "parquet") return { ...settings, delimiter: layout.delimiter };
+  const typed = layout.names.filter((_, place) => layout.types[place] !== "VARCHAR");
+  const pinned = Object.fromEntries(typed.map((name) => [name, { decimal: "point" as const }]));
+  return { ...settings, columns: { ...settings.columns, ...pinned } };
 }
 
 /** Where each of the columns lies in the file. */

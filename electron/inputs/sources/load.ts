@@ -5,6 +5,7 @@ import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, readPath } from "../../platform/sql.ts";
 import { loadPart, type Part } from "./file-cache.ts";
 import type { SourceFile } from "./files.ts";
+import { withLayout } from "./header.ts";
 import { MALFORMED_FILE, ROWS_FILE, storedName } from "./parse.ts";
 
 /** Each piece of SQL is a SELECT in parentheses. */
@@ -21,6 +22,8 @@ export type LoadedSource = {
   lines: string;
   /** The source's settings, with the delimiter that was found. For `decideSpellings`. */
   settings: ReadSettings;
+  /** Each file's own settings, with what reading it has shown, by `_file`. */
+  fileSettings: Record<string, ReadSettings>;
 };
 
 const FILES_AT_ONCE = 4;
@@ -87,6 +90,9 @@ function combine(source: Source, parts: Part[], columns: string[], limit: number
       ["_line", "BIGINT", `${ROW} + shift`],
     ]),
     settings: semicolons ? { ...source.settings, delimiter: ";" } : source.settings,
+    fileSettings: Object.fromEntries(
+      parts.map(({ file, layout }) => [file.name, withLayout(source.settings, layout)]),
+    ),
   };
 }
 

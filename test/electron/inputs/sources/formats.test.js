@@ -73,8 +73,9 @@ describe("dates", () => {
     expect(await read("datetime", values.slice(1, 2))).toEqual(["2020-06-30 23:30:00"]);
   });
 
-  test("one value anywhere in the column shows which is the day", async () => {
-    const open = Array(5000).fill("03/04/2020");
+  test("one value in a hundred shows which is the day, and fewer do not", async () => {
+    const open = Array(99).fill("03/04/2020");
+    expect((await problemOf(read("date", [...open, open[0], "13/04/2020"]))).message).toContain("a hundred");
     expect((await read("date", [...open, "13/04/2020"]))[0]).toBe("2020-04-03");
     expect((await read("date", [...open, "04/13/2020"]))[0]).toBe("2020-03-04");
     expect(await read("date", ["03.04.2020", "05/05/2020"])).toEqual(["2020-04-03", "2020-05-05"]);
@@ -96,6 +97,20 @@ describe("dates", () => {
 
   test("years of two digits are refused", async () => {
     expect((await problemOf(read("date", ["2/14/20", "14-Feb-55"]))).message).toContain("century");
+  });
+
+  test("the century setting places years of two digits", async () => {
+    const values = ["14-FEB-45", "14FEB29:10:00:00", "14/02/30", "13/02/99", "14/02/1920"];
+    const years = (await read("date", values, { firstYear: 1930 })).map((day) => day.slice(0, 4));
+    expect(years).toEqual(["1945", "2029", "1930", "1999", "1920"]);
+    // These could have their year first.
+    const problem = await problemOf(read("date", ["20/01/15", "21/03/28"], { firstYear: 1930 }));
+    expect(problem.remedy).toContain("date_order");
+  });
+
+  test("with no time zone, an offset changes neither the date nor the time", async () => {
+    const values = ["1980-01-01T00:00:00+02:00", "1980-01-01T00:00:00Z", "1.1.1980 00:00 -05"];
+    expect(await read("datetime", values, { timeZone: null })).toEqual(all(values, "1980-01-01 00:00:00"));
   });
 
   test("what only looks like a date is unreadable", async () => {
@@ -141,10 +156,15 @@ describe("numbers", () => {
     [["1,234", "5"], {}],
     [["1.234", "5"], { delimiter: ";" }],
     [["1.5", "2,5"], {}],
+    [[...Array(200).fill("1,200"), "1,20"], {}],
   ])("%j with %j is refused, naming the file, the column and the setting", async (values, settings) => {
     const problem = await problemOf(read("float", values, settings));
     expect(problem.message).toMatch(/^labs\.csv, column 'v': .*ambiguous/);
     expect(problem.remedy).toContain("decimal: comma");
+  });
+
+  test("a rare value that agrees with the custom does not put it in doubt", async () => {
+    expect((await read("float", [...Array(200).fill("1.015"), "1.02"]))[0]).toBe(1.015);
   });
 
   test("a declared mark stands", async () => {
