@@ -3,17 +3,17 @@ import { type Contract, contract, type MethodName } from "../../shared/contract/
 import type { AppEvent } from "../../shared/contract/events.ts";
 import type { Result } from "../../shared/model/problem.ts";
 import { toProblem } from "../platform/problems.ts";
-import { checksHandlers } from "./checks-handlers.ts";
-import type { Context, Handlers } from "./context.ts";
-import { databaseHandlers } from "./database-handlers.ts";
-import { designHandlers } from "./design-handlers.ts";
-import type { HostServices } from "./host.ts";
-import { riahHandlers } from "./riah-handlers.ts";
-import { runHandlers } from "./run-handlers.ts";
-import { sessionHandlers } from "./session-handlers.ts";
-import { stepHandlers } from "./step-handlers.ts";
-import { trustHandlers } from "./trust-handlers.ts";
-import { WindowSession } from "./window-session.ts";
+import { checksHandlers } from "./handlers/checks.ts";
+import type { Context, Handlers } from "./window/context.ts";
+import { databaseHandlers } from "./handlers/database.ts";
+import { designHandlers } from "./handlers/design.ts";
+import type { HostServices } from "./window/host.ts";
+import { riahHandlers } from "./handlers/riah.ts";
+import { runHandlers } from "./handlers/run.ts";
+import { sessionHandlers } from "./handlers/session.ts";
+import { stepHandlers } from "./handlers/step.ts";
+import { trustHandlers } from "./handlers/trust.ts";
+import { WindowSession } from "./window/window-session.ts";
 
 export type Api = {
   /** Validates the input and runs the method. It never rejects. */

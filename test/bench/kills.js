@@ -10,7 +10,7 @@ import { takeSnapshot } from "../../electron/orchestrator/cascade/snapshot.ts";
 import { abortRun } from "../../electron/orchestrator/run/abort.ts";
 import { resumeRun } from "../../electron/orchestrator/run/resume.ts";
 import { buildCli, root } from "../../electron/scripts/bundles.js";
-import { readStatus } from "../../electron/services/status.ts";
+import { readStatus } from "../../electron/services/use-cases/status.ts";
 import { Workspace } from "../../electron/state/workspace.ts";
 import { differing, published } from "../support/published.js";
 import { seeded } from "../support/seeded.js";

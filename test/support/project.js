@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { takeSnapshot } from "../../electron/orchestrator/cascade/snapshot.ts";
 import { startFullRun } from "../../electron/orchestrator/run/start.ts";
 import { withEngine } from "../../electron/orchestrator/with-engine.ts";
-import { validateProject } from "../../electron/services/validate.ts";
+import { validateProject } from "../../electron/services/use-cases/validate.ts";
 import { Workspace } from "../../electron/state/workspace.ts";
 import { cdmRows } from "./cli.js";
 import { tempFolder } from "./folders.js";

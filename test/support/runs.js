@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { basename } from "node:path";
 import { planRerun } from "../../electron/orchestrator/cascade/rerun-plan.ts";
 import { startCascade, startRestore } from "../../electron/orchestrator/run/start.ts";
-import { readStatus } from "../../electron/services/status.ts";
+import { readStatus } from "../../electron/services/use-cases/status.ts";
 import { chainProject } from "./cli.js";
 import { editFile, tempFolder } from "./folders.js";
 import { inSnapshot, runProject } from "./project.js";

@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { errorCode } from "../../platform/files.ts";
 import type { Api } from "../../services/api.ts";
-import { readRendererFile } from "../../services/renderer-files.ts";
+import { readRendererFile } from "../../services/window/renderer-files.ts";
 
 export type BrowserHost = { url: string; close(): Promise<void> };
 

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { HostServices } from "../../services/host.ts";
+import type { HostServices } from "../../services/window/host.ts";
 
 /** The folder that Electron gives the desktop app, so that both hosts list the same recent projects. */
 function settingsFolder(): string {

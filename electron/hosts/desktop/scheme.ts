@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { protocol } from "electron";
-import { readRendererFile } from "../../services/renderer-files.ts";
+import { readRendererFile } from "../../services/window/renderer-files.ts";
 
 const SCHEME = "warren";
 const HOST = "app";

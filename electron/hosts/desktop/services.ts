@@ -1,6 +1,6 @@
 import { app, type BrowserWindow, dialog, Notification, nativeTheme, shell } from "electron";
 import type { PickRequest } from "../../../shared/contract/session.ts";
-import type { HostServices } from "../../services/host.ts";
+import type { HostServices } from "../../services/window/host.ts";
 import { listenToMenu } from "./menu.ts";
 
 const PICKS = {

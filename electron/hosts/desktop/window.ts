@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { BrowserWindow, screen } from "electron";
 import { resourcePath } from "../../platform/resources.ts";
 import { createApi } from "../../services/api.ts";
-import { withFirstRun } from "../../services/first-run.ts";
+import { withFirstRun } from "../../services/window/first-run.ts";
 import { connect } from "./ipc.ts";
 import { offerTextMenu } from "./menu.ts";
 import { askBeforeClosing, loadPage, reportLoadFailures } from "./prompts.ts";

@@ -1,10 +1,10 @@
 import { readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { exportCdm } from "../../../electron/services/export.ts";
-import { guardOutput } from "../../../electron/services/guard-output.ts";
-import { writeUnmapped } from "../../../electron/services/published-cdm.ts";
-import { writeReport } from "../../../electron/services/report.ts";
+import { exportCdm } from "../../../electron/features/export/export.ts";
+import { guardOutput } from "../../../electron/features/export/guard-output.ts";
+import { writeUnmapped } from "../../../electron/services/use-cases/published-cdm.ts";
+import { writeReport } from "../../../electron/services/use-cases/report.ts";
 import { writeFiles } from "../../support/folders.js";
 import { inSnapshot, observations, PEOPLE, projectOf } from "../../support/project.js";
 import { afterRun, textOf } from "../../support/trust.js";

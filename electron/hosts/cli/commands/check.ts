@@ -33,7 +33,7 @@ export function register(program: Command): void {
     )
     .action((options: Options) =>
       withSnapshot(options, async (snapshot) => {
-        const { readSamples, runChecks } = await import("../../../services/check.ts");
+        const { readSamples, runChecks } = await import("../../../features/quality/run-checks.ts");
         const report = await runChecks(snapshot);
         const results = options.table ? await ofTable(report.checks, options.table) : report.checks;
         const isListed = (check: CheckResult): boolean => options.all || needsAttention(check);

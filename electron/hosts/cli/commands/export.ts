@@ -39,7 +39,7 @@ function exportCdm(options: ExportOptions): Promise<void> {
       remedy: "",
     });
   return withSnapshot(options, async (snapshot) => {
-    const exporter = await import("../../../services/export.ts");
+    const exporter = await import("../../../features/export/export.ts");
     const stop = new AbortController();
     const cancel = (): void => stop.abort();
     process.once("SIGINT", cancel).once("SIGTERM", cancel);
@@ -87,7 +87,7 @@ function adopt(options: ProjectOptions & { yes?: boolean }): Promise<void> {
     if (found.problem && !needsAdoption(found)) throw new ProblemError(found.problem);
     say(printable(adoptionWarning(found)));
     if (!options.yes) await confirm("Adopt it?");
-    await (await import("../../../services/adopt-schema.ts")).adoptSchema(snapshot);
+    await (await import("../../../services/use-cases/database.ts")).adoptSchema(snapshot);
     print(options, await database.survey(), () => "Adopted. No CDM row changes until the next run.");
   });
 }

@@ -22,7 +22,7 @@ export const loadRunner = async () => ({
 });
 
 async function validate(options: ProjectOptions): Promise<void> {
-  const { validateProject } = await import("../../../services/validate.ts");
+  const { validateProject } = await import("../../../services/use-cases/validate.ts");
   const problems = await withSnapshot(options, validateProject);
   const [errors, warnings] = [
     problems.filter(({ warning }) => !warning),

@@ -28,7 +28,7 @@ function describe({ steps, latestRun }: Status): string {
 
 function status(options: ProjectOptions): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const found = await (await import("../../../services/status.ts")).readStatus(snapshot);
+    const found = await (await import("../../../services/use-cases/status.ts")).readStatus(snapshot);
     print(options, found, () => describe(found));
     for (const problem of new Map(found.problems.map((each) => [each.message, each])).values())
       sayProblem(problem);

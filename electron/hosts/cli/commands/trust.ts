@@ -16,7 +16,7 @@ function registerDiff(program: Command): void {
     )
     .action((options: ProjectOptions & { examples: number }) =>
       withSnapshot(options, async (snapshot) => {
-        const { readDiff } = await import("../../../services/published-cdm.ts");
+        const { readDiff } = await import("../../../services/use-cases/published-cdm.ts");
         const diff = await readDiff(snapshot);
         for (const table of diff.tables) {
           const kinds = Map.groupBy(table.examples, ({ kind }) => kind).values();
@@ -33,7 +33,7 @@ function registerUnmapped(program: Command): void {
     .option("--out <file>", "also write them all to a CSV file that Usagi imports")
     .action((options: ProjectOptions & { limit: number; out?: string }) =>
       withSnapshot(options, async (snapshot) => {
-        const { readUnmapped, writeUnmapped } = await import("../../../services/published-cdm.ts");
+        const { readUnmapped, writeUnmapped } = await import("../../../services/use-cases/published-cdm.ts");
         if (options.out) {
           const path = resolve(options.out);
           say(`Wrote ${plural(await writeUnmapped(snapshot, path), "code")} to ${path}`);
@@ -59,7 +59,7 @@ function registerReport(program: Command): void {
     )
     .action((options: ProjectOptions & { out: string; minCell: number; unmasked?: boolean }) =>
       withSnapshot(options, async (snapshot) => {
-        const { writeReport } = await import("../../../services/report.ts");
+        const { writeReport } = await import("../../../services/use-cases/report.ts");
         const [file, masked] = [resolve(options.out), !options.unmasked];
         await writeReport(snapshot, file, masked ? options.minCell : null);
         print(

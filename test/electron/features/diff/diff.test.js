@@ -2,7 +2,7 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../../electron/features/templates/create.ts";
-import { readDiff } from "../../../../electron/services/published-cdm.ts";
+import { readDiff } from "../../../../electron/services/use-cases/published-cdm.ts";
 import { chainProject, startWarren, warren } from "../../../support/cli.js";
 import { editFile, hasSharedData, tempFolder, writeFiles } from "../../../support/folders.js";
 import { eventsProject, inSnapshot, observations } from "../../../support/project.js";

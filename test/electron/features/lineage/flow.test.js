@@ -5,7 +5,7 @@ import {
   readOrigin,
   readPictures,
   readUntaken,
-} from "../../../../electron/services/published-cdm.ts";
+} from "../../../../electron/services/use-cases/published-cdm.ts";
 import { chainProject, parseCsv } from "../../../support/cli.js";
 import { editFile, hasSharedData, tempFolder } from "../../../support/folders.js";
 import { eventsProject, inSnapshot, observations, projectOf } from "../../../support/project.js";

@@ -1,21 +1,21 @@
-import type { RestorePlan, RunSummary, runContract, Started } from "../../shared/contract/run.ts";
-import { ProblemError } from "../../shared/model/problem.ts";
-import type { Run } from "../../shared/model/run.ts";
-import { planRerun } from "../orchestrator/cascade/rerun-plan.ts";
-import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
-import { abortRun } from "../orchestrator/run/abort.ts";
+import type { RestorePlan, RunSummary, runContract, Started } from "../../../shared/contract/run.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Run } from "../../../shared/model/run.ts";
+import { planRerun } from "../../orchestrator/cascade/rerun-plan.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { abortRun } from "../../orchestrator/run/abort.ts";
 import {
   type RunHandle,
   requireRestorable,
   startCascade,
   startFullRun,
   startRestore,
-} from "../orchestrator/run/start.ts";
-import { withEngine } from "../orchestrator/with-engine.ts";
-import { digestOf } from "../platform/digest.ts";
-import type { Context, Handlers } from "./context.ts";
-import { readStatus } from "./status.ts";
-import { projectProblems } from "./validate.ts";
+} from "../../orchestrator/run/start.ts";
+import { withEngine } from "../../orchestrator/with-engine.ts";
+import { digestOf } from "../../platform/digest.ts";
+import type { Context, Handlers } from "../window/context.ts";
+import { readStatus } from "../use-cases/status.ts";
+import { projectProblems } from "../use-cases/validate.ts";
 
 export function withoutSteps({ steps: _, ...summary }: Run): RunSummary {
   return summary;

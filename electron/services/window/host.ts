@@ -1,5 +1,5 @@
-import type { MenuCommand } from "../../shared/contract/events.ts";
-import type { PickRequest, ProjectSummary, Theme } from "../../shared/contract/session.ts";
+import type { MenuCommand } from "../../../shared/contract/events.ts";
+import type { PickRequest, ProjectSummary, Theme } from "../../../shared/contract/session.ts";
 
 /** What the dispatcher asks of its host. Only the desktop has the optional ones. */
 export type HostServices = {

@@ -1,13 +1,13 @@
 import { stat } from "node:fs/promises";
-import type { OutputPage, RejectedRow } from "../../shared/contract/step.ts";
-import type { CdmDefinition } from "../../shared/model/cdm.ts";
-import { cdmTable } from "../../shared/model/cdm-definition.ts";
-import { ProblemError } from "../../shared/model/problem.ts";
-import type { Engine } from "../engine/executor/engine.ts";
-import { ifExists } from "../platform/files.ts";
-import { literal, parquet } from "../platform/sql.ts";
-import { partsOf, rowCount, type StepOutput, type Stored } from "../state/store/output.ts";
-import { Store } from "../state/store/store.ts";
+import type { OutputPage, RejectedRow } from "../../../shared/contract/step.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { ifExists } from "../../platform/files.ts";
+import { literal, parquet } from "../../platform/sql.ts";
+import { partsOf, rowCount, type StepOutput, type Stored } from "../../state/store/output.ts";
+import { Store } from "../../state/store/store.ts";
 
 export type Range = { offset: number; limit: number };
 

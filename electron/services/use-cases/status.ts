@@ -1,11 +1,11 @@
-import { POST_AUTOMATION, PRE_AUTOMATION } from "../../shared/model/project.ts";
-import type { Run, Status, StepStatus } from "../../shared/model/run.ts";
-import { specDrift } from "../features/rabbit-in-a-hat/drift.ts";
-import { cascadeOf } from "../orchestrator/cascade/cascade.ts";
-import { edgesOf } from "../orchestrator/cascade/graph.ts";
-import { problemsOf, type Snapshot, takeSnapshot } from "../orchestrator/cascade/snapshot.ts";
-import { staleReasons } from "../orchestrator/cascade/staleness.ts";
-import { outputOf, rowCount } from "../state/store/output.ts";
+import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import type { Run, Status, StepStatus } from "../../../shared/model/run.ts";
+import { specDrift } from "../../features/rabbit-in-a-hat/drift.ts";
+import { cascadeOf } from "../../orchestrator/cascade/cascade.ts";
+import { edgesOf } from "../../orchestrator/cascade/graph.ts";
+import { problemsOf, type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { staleReasons } from "../../orchestrator/cascade/staleness.ts";
+import { outputOf, rowCount } from "../../state/store/output.ts";
 
 type Effective = Pick<StepStatus, "state" | "staged" | "runId" | "stepRun" | "heldRunId">;
 

@@ -1,6 +1,6 @@
-import { runProgress } from "../../shared/contract/progress.ts";
-import type { Run } from "../../shared/model/run.ts";
-import type { History } from "../state/history/history.ts";
+import { runProgress } from "../../../shared/contract/progress.ts";
+import type { Run } from "../../../shared/model/run.ts";
+import type { History } from "../../state/history/history.ts";
 import type { HostServices } from "./host.ts";
 
 const POLL_MS = 100;

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { NewProject, sessionContract } from "../../shared/contract/session.ts";
-import { ProblemError } from "../../shared/model/problem.ts";
-import type { Handlers } from "./context.ts";
-import { typedPath } from "./typed-path.ts";
+import type { NewProject, sessionContract } from "../../../shared/contract/session.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Handlers } from "../window/context.ts";
+import { typedPath } from "../use-cases/typed-path.ts";
 
 function desktopOnly(action: string): never {
   throw new ProblemError({
@@ -15,7 +15,7 @@ function desktopOnly(action: string): never {
 }
 
 async function create(request: NewProject, folder: string): Promise<unknown> {
-  const projects = await import("../features/templates/create.ts");
+  const projects = await import("../../features/templates/create.ts");
   if (request.kind === "demo") return projects.createDemoProject({ folder, patients: request.patients });
   const source = typedPath(request.source);
   if (request.kind === "synthea") {

@@ -1,7 +1,7 @@
-import { renderReport } from "../features/report/report.ts";
-import { writeWhole } from "../platform/files.ts";
-import { runChecks } from "./check.ts";
-import { guardOutput, requireExtension } from "./guard-output.ts";
+import { renderReport } from "../../features/report/report.ts";
+import { writeWhole } from "../../platform/files.ts";
+import { runChecks } from "../../features/quality/run-checks.ts";
+import { guardOutput, requireExtension } from "../../features/export/guard-output.ts";
 import { alteredTables, type Inquiry, publicationOf, withSourceReads } from "./published-cdm.ts";
 
 /** Writes the report, for only its owner to read. With no `smallestCell` nothing is masked. */

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { Theme } from "../../shared/contract/session.ts";
-import { limit } from "../platform/concurrency.ts";
-import { writeWhole } from "../platform/files.ts";
+import { Theme } from "../../../shared/contract/session.ts";
+import { limit } from "../../platform/concurrency.ts";
+import { writeWhole } from "../../platform/files.ts";
 
 const Settings = z.object({
   theme: Theme.catch("system"),

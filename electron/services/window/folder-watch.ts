@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { fileSignature } from "../platform/file-digests.ts";
+import { fileSignature } from "../../platform/file-digests.ts";
 
 const MOST_FILES = 5000;
 const LEAST_PAUSE_MS = 400;

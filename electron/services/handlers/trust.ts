@@ -1,13 +1,13 @@
-import type { diffContract } from "../../shared/contract/diff.ts";
-import type { lineageContract } from "../../shared/contract/lineage.ts";
-import type { reportContract } from "../../shared/contract/report.ts";
-import type { unmappedContract } from "../../shared/contract/unmapped.ts";
-import { SMALLEST_CELL } from "../../shared/model/report.ts";
-import { limit } from "../platform/concurrency.ts";
-import type { Handlers } from "./context.ts";
-import type { OpenProject } from "./open-project.ts";
-import * as trust from "./published-cdm.ts";
-import { typedPath } from "./typed-path.ts";
+import type { diffContract } from "../../../shared/contract/diff.ts";
+import type { lineageContract } from "../../../shared/contract/lineage.ts";
+import type { reportContract } from "../../../shared/contract/report.ts";
+import type { unmappedContract } from "../../../shared/contract/unmapped.ts";
+import { SMALLEST_CELL } from "../../../shared/model/report.ts";
+import { limit } from "../../platform/concurrency.ts";
+import type { Handlers } from "../window/context.ts";
+import type { OpenProject } from "../window/open-project.ts";
+import * as trust from "../use-cases/published-cdm.ts";
+import { typedPath } from "../use-cases/typed-path.ts";
 
 // Requests that wait their turn find the work already done, and a pick sees the files that the last one wrote.
 const [codesInTurn, flowInTurn, diffInTurn] = [limit(1), limit(1), limit(1)];
@@ -42,7 +42,7 @@ export const trustHandlers: Handlers<
   },
 
   async writeReport(input, { session: { project } }) {
-    const { writeReport } = await import("./report.ts");
+    const { writeReport } = await import("../use-cases/report.ts");
     const path = typedPath(input.path, project.folder);
     await writeReport(await inquiry(project), path, input.masked ? SMALLEST_CELL : null);
     return { path };

@@ -1,9 +1,9 @@
-import type { databaseContract } from "../../shared/contract/database.ts";
-import { ProblemError } from "../../shared/model/problem.ts";
-import { databaseOf } from "../orchestrator/publish/backends.ts";
-import { adoptSchema } from "./adopt-schema.ts";
-import type { Context, Handlers } from "./context.ts";
-import { typedPath } from "./typed-path.ts";
+import type { databaseContract } from "../../../shared/contract/database.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { databaseOf } from "../../orchestrator/publish/backends.ts";
+import { adoptSchema } from "../use-cases/database.ts";
+import type { Context, Handlers } from "../window/context.ts";
+import { typedPath } from "../use-cases/typed-path.ts";
 
 const exporting = new WeakMap<Context["session"], AbortController>();
 
@@ -32,7 +32,7 @@ export const databaseHandlers: Handlers<typeof databaseContract> = {
     const signal = AbortSignal.any([stop.signal, project.signal]);
     // A host that quit in mid-export would leave its draft, full of patient data, beside the destination.
     return project.beforeClosing(
-      import("./export.ts").then(async ({ exportCdm }) =>
+      import("../../features/export/export.ts").then(async ({ exportCdm }) =>
         exportCdm(await project.snapshot(), { ...request, path, signal }),
       ),
     );

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { AppEvent } from "../../shared/contract/events.ts";
-import type { Method, OutputOf } from "../../shared/contract/method.ts";
-import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
+import type { AppEvent } from "../../../shared/contract/events.ts";
+import type { Method, OutputOf } from "../../../shared/contract/method.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import type { HostServices } from "./host.ts";
 import type { WindowSession } from "./window-session.ts";
 

@@ -1,11 +1,11 @@
-import type { Problem } from "../../shared/model/problem.ts";
-import type { Engine } from "../engine/executor/engine.ts";
-import { codeMapWarnings, constantWarnings } from "../engine/executor/validate.ts";
-import { readThresholds } from "../features/quality/thresholds.ts";
-import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
-import { distinct, validateSteps } from "../orchestrator/run/validate.ts";
-import { withEngine } from "../orchestrator/with-engine.ts";
-import { collecting } from "../platform/problems.ts";
+import type { Problem } from "../../../shared/model/problem.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { codeMapWarnings, constantWarnings } from "../../engine/executor/validate.ts";
+import { readThresholds } from "../../features/quality/thresholds.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { distinct, validateSteps } from "../../orchestrator/run/validate.ts";
+import { withEngine } from "../../orchestrator/with-engine.ts";
+import { collecting } from "../../platform/problems.ts";
 
 async function vocabularyWarnings(engine: Engine): Promise<Problem[]> {
   if (!(await engine.vocabulary())?.absent.includes("concept_ancestor")) return [];

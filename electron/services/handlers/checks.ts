@@ -1,9 +1,9 @@
-import type { checksContract } from "../../shared/contract/checks.ts";
-import type { CheckSamples } from "../../shared/model/check.ts";
-import { limit } from "../platform/concurrency.ts";
-import { readSamples, runChecks } from "./check.ts";
-import type { Handlers } from "./context.ts";
-import { inquiry } from "./trust-handlers.ts";
+import type { checksContract } from "../../../shared/contract/checks.ts";
+import type { CheckSamples } from "../../../shared/model/check.ts";
+import { limit } from "../../platform/concurrency.ts";
+import { readSamples, runChecks } from "../../features/quality/run-checks.ts";
+import type { Handlers } from "../window/context.ts";
+import { inquiry } from "./trust.ts";
 
 // A publish changes many files in a burst. Requests that wait their turn find the work already done.
 const inTurn = limit(1);

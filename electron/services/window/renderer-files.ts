@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { ifExists } from "../platform/files.ts";
+import { ifExists } from "../../platform/files.ts";
 
 /** Styles may be inline because Radix and CodeMirror add their own; scripts may not. */
 const CONTENT_SECURITY_POLICY = [

@@ -1,25 +1,25 @@
 import { join } from "node:path";
-import { plural } from "../../shared/format.ts";
-import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
-import type { ExportResult } from "../../shared/model/database.ts";
-import { type Problem, ProblemError } from "../../shared/model/problem.ts";
-import type { Engine } from "../engine/executor/engine.ts";
+import { plural } from "../../../shared/format.ts";
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { ExportResult } from "../../../shared/model/database.ts";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
 import {
   type Destination,
   makeDraftFolder,
   putInPlace,
   requireFree,
-} from "../features/export/destination.ts";
-import { type ExportTable, writeDuckDb, writeParquet } from "../features/export/writers.ts";
-import { findDrift } from "../orchestrator/cascade/published-files.ts";
-import { runPipelineFirst } from "../orchestrator/cascade/rerun-plan.ts";
-import type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
-import { lostSteps, staleReasons } from "../orchestrator/cascade/staleness.ts";
-import { withEngine } from "../orchestrator/with-engine.ts";
-import { remove } from "../platform/files.ts";
-import type { Manifest } from "../state/store/output.ts";
-import { Store } from "../state/store/store.ts";
-import { vocabularyRows } from "../targets/vocabulary-rows.ts";
+} from "./destination.ts";
+import { type ExportTable, writeDuckDb, writeParquet } from "./writers.ts";
+import { findDrift } from "../../orchestrator/cascade/published-files.ts";
+import { runPipelineFirst } from "../../orchestrator/cascade/rerun-plan.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { lostSteps, staleReasons } from "../../orchestrator/cascade/staleness.ts";
+import { withEngine } from "../../orchestrator/with-engine.ts";
+import { remove } from "../../platform/files.ts";
+import type { Manifest } from "../../state/store/output.ts";
+import { Store } from "../../state/store/store.ts";
+import { vocabularyRows } from "../../targets/vocabulary-rows.ts";
 import { guardOutput } from "./guard-output.ts";
 
 export type ExportRequest = Destination & {

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
-import { ProblemError } from "../../shared/model/problem.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
 
 /**
  * A path as an operator types or pastes it, with `~` or Explorer's quotes, made absolute.
