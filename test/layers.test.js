@@ -19,6 +19,7 @@ function isAllowed({ from, to }) {
   const [[top, layer], [otherTop, otherLayer]] = [from.split("/"), to.split("/")];
   if (top !== otherTop) return ["shared", "resources", "package.json"].includes(otherTop);
   if (top !== "electron") return true;
+  if (layer === "hosts") return ["hosts", "services"].includes(otherLayer) || to.endsWith("/thread-pool.ts");
   if (layer === "engine" && otherLayer === "engine") return !/compiler.* .*executor/.test(`${from} ${to}`);
   return LAYERS.includes(layer) && LAYERS.indexOf(otherLayer) >= LAYERS.indexOf(layer);
 }
@@ -59,6 +60,7 @@ test("the rules catch an upward import and a cycle", () => {
   expect(isAllowed({ from: "electron/engine/compiler/a.ts", to: "electron/engine/executor/b.ts" })).toBe(
     false,
   );
+  expect(isAllowed({ from: "electron/hosts/cli/a.ts", to: "electron/features/diff/b.ts" })).toBe(false);
   expect(isAllowed({ from: "renderer/a.ts", to: "electron/platform/b.ts" })).toBe(false);
   expect(findCycle(["ab", "bc", "ca"].map((pair) => [...pair]))).toEqual(["a", "b", "c", "a"]);
 });

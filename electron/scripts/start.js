@@ -11,7 +11,7 @@ import { browserServices } from "../hosts/browser/services.ts";
 import { PROJECT_FILE } from "../inputs/project/project-file.ts";
 import { toProblem } from "../platform/problems.ts";
 import { createApi } from "../services/api.ts";
-import { withFirstRun } from "../services/window/first-run.ts";
+import { withFirstRun } from "../services/first-run.ts";
 import { root } from "./bundles.js";
 import { downloadElectron, hasDisplay, installedElectron } from "./electron-binary.js";
 import { openBrowser } from "./open-browser.js";

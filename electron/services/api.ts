@@ -4,15 +4,15 @@ import type { AppEvent } from "../../shared/contract/events.ts";
 import type { Result } from "../../shared/model/problem.ts";
 import { toProblem } from "../platform/problems.ts";
 import { checksHandlers } from "./handlers/checks.ts";
-import type { Context, Handlers } from "./window/context.ts";
 import { databaseHandlers } from "./handlers/database.ts";
 import { designHandlers } from "./handlers/design.ts";
-import type { HostServices } from "./window/host.ts";
+import { publishedCdmHandlers } from "./handlers/published-cdm.ts";
 import { riahHandlers } from "./handlers/riah.ts";
 import { runHandlers } from "./handlers/run.ts";
 import { sessionHandlers } from "./handlers/session.ts";
 import { stepHandlers } from "./handlers/step.ts";
-import { trustHandlers } from "./handlers/trust.ts";
+import type { Context, Handlers } from "./window/context.ts";
+import type { HostServices } from "./window/host.ts";
 import { WindowSession } from "./window/window-session.ts";
 
 export type Api = {
@@ -31,7 +31,7 @@ const handlers: Handlers<Contract> = {
   ...designHandlers,
   ...riahHandlers,
   ...checksHandlers,
-  ...trustHandlers,
+  ...publishedCdmHandlers,
   ...databaseHandlers,
 };
 

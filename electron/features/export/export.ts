@@ -4,13 +4,6 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { ExportResult } from "../../../shared/model/database.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import {
-  type Destination,
-  makeDraftFolder,
-  putInPlace,
-  requireFree,
-} from "./destination.ts";
-import { type ExportTable, writeDuckDb, writeParquet } from "./writers.ts";
 import { findDrift } from "../../orchestrator/cascade/published-files.ts";
 import { runPipelineFirst } from "../../orchestrator/cascade/rerun-plan.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
@@ -20,7 +13,9 @@ import { remove } from "../../platform/files.ts";
 import type { Manifest } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 import { vocabularyRows } from "../../targets/vocabulary-rows.ts";
+import { type Destination, makeDraftFolder, putInPlace, requireFree } from "./destination.ts";
 import { guardOutput } from "./guard-output.ts";
+import { type ExportTable, writeDuckDb, writeParquet } from "./writers.ts";
 
 export type ExportRequest = Destination & {
   /** Parquet only: a folder for each table. */

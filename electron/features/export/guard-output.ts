@@ -1,13 +1,13 @@
 import { stat } from "node:fs/promises";
 import { basename, dirname, extname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { MANIFEST } from "./destination.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
 import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { isDataFile, listSourceFolder } from "../../inputs/sources/files.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { ifExists } from "../../platform/files.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
+import { MANIFEST } from "./destination.ts";
 
 const WEB_PAGE = /\.html?$/i;
 

@@ -2,14 +2,13 @@ import { join } from "node:path";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { CheckReport, CheckSamples } from "../../../shared/model/check.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
+import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { withEngine } from "../../orchestrator/with-engine.ts";
+import { type Manifest, partsOf } from "../../state/store/output.ts";
 import { checkCdm, sampleChecks } from "./check-cdm.ts";
 import { Subject, type Writer } from "./subject.ts";
 import { readThresholds } from "./thresholds.ts";
-import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
-import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
-import { withEngine } from "../../orchestrator/with-engine.ts";
-import { type Manifest, partsOf } from "../../state/store/output.ts";
-import { nothingPublished } from "../../services/nothing-published.ts";
 
 function writersOf(manifest: Manifest | null, table: string): Writer[] {
   return (manifest?.outputs ?? []).flatMap((output) => {

@@ -1,8 +1,6 @@
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { requireProject } from "../../inputs/project/load.ts";
-import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
+import { join } from "node:path";
 import { createApi } from "../../services/api.ts";
+import { findProject } from "../../services/use-cases.ts";
 import { type BrowserHost, startBrowserHost } from "./server.ts";
 import { browserServices } from "./services.ts";
 
@@ -15,9 +13,8 @@ export async function serveApp({
   port,
   ...request
 }: ServeRequest): Promise<BrowserHost> {
-  const folder = resolve(request.folder);
-  if (mustBeProject) await requireProject(folder);
-  const project = existsSync(join(folder, PROJECT_FILE)) ? { folder, environment } : undefined;
+  const folder = await findProject(request.folder, mustBeProject);
+  const project = folder ? { folder, environment } : undefined;
   // The port comes first: opening the project resumes its orphaned run, which a failed start would abort.
   return startBrowserHost({
     port,

@@ -4,7 +4,6 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { errorCode } from "../../platform/files.ts";
 import type { Api } from "../../services/api.ts";
 import { readRendererFile } from "../../services/window/renderer-files.ts";
 
@@ -91,7 +90,7 @@ export async function startBrowserHost(options: {
     throw new ProblemError({
       code: "port_unavailable",
       message:
-        errorCode(error) === "EADDRINUSE"
+        (error as NodeJS.ErrnoException).code === "EADDRINUSE"
           ? `Port ${port} is already in use.`
           : `Port ${port} cannot be used: ${error.message}`,
       remedy: "Name another with --port, or use --port 0 to pick a free one.",

@@ -1,8 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, InvalidArgumentError } from "commander";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
-import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
-import type { Workspace } from "../../state/workspace.ts";
+import { expandHome, type Snapshot, takeSnapshot, withWorkspace } from "../../services/use-cases.ts";
 import { paint, printable } from "./format.ts";
 
 export type ProjectOptions = { project: string; env?: string; json?: boolean };
@@ -22,7 +21,7 @@ export function projectCommand(program: Command, usage: string, description: str
   return program
     .command(usage)
     .description(description)
-    .option("--project <dir>", "the project's folder", ".")
+    .option("--project <dir>", "the project's folder", expandHome, ".")
     .option("--env <name>", "the environment (default: the first in warren.yaml)")
     .option("--json", "print one JSON value on stdout");
 }
@@ -60,27 +59,13 @@ export function sayProblem(problem: Problem): void {
   if (problem.remedy) say(paint("dim", printable(problem.remedy)));
 }
 
-export async function withWorkspace<T>(
+export function withSnapshot(
   options: ProjectOptions,
-  work: (workspace: Workspace) => Promise<T>,
-): Promise<T> {
-  const { Workspace } = await import("../../state/workspace.ts");
-  const workspace = await Workspace.open(options.project);
-  try {
-    return await work(workspace);
-  } finally {
-    await workspace.close();
-  }
-}
-
-export function withSnapshot<T>(
-  options: ProjectOptions,
-  work: (snapshot: Snapshot) => Promise<T>,
-): Promise<T> {
-  return withWorkspace(options, async (workspace) => {
-    const { takeSnapshot } = await import("../../orchestrator/cascade/snapshot.ts");
-    return work(await takeSnapshot(workspace, options.env));
-  });
+  work: (snapshot: Snapshot) => Promise<void>,
+): Promise<void> {
+  return withWorkspace(options.project, async (workspace) =>
+    work(await takeSnapshot(workspace, options.env)),
+  );
 }
 
 /** Asks, and throws unless the answer is yes. Without a terminal there is nobody to ask. */

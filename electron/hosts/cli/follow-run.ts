@@ -1,7 +1,5 @@
 import type { Run, StepRun } from "../../../shared/model/run.ts";
-import type { RunHandle } from "../../orchestrator/run/execute-run.ts";
-import { requestAbort } from "../../state/history/active-run.ts";
-import type { Workspace } from "../../state/workspace.ts";
+import type { StartedRun } from "../../services/use-cases.ts";
 import { EXIT, print, say, sayProblem } from "./command.ts";
 import { elapsed, ledgerText, mark, paint, runTitle } from "./format.ts";
 
@@ -51,19 +49,20 @@ function outcome(run: Run, destination: string | undefined): string {
   return `${mark(run.status, summary)}${skipped > 0 ? `, with ${skipped} step(s) skipped` : ""}. ${rest ?? ""}`.trimEnd();
 }
 
+/** When the operator typed the command, which is before any of this was loaded. */
+export const typedAt = (): Date => new Date(Number(process.env.WARREN_LAUNCHED_AT) || performance.timeOrigin);
+
 /** Shows a run until it ends, turns Ctrl-C into an abort, and sets the exit status. */
 export async function followRun(
   options: { json?: boolean },
-  workspace: Workspace,
-  handle: RunHandle,
+  { done, read, abort }: StartedRun,
   destination?: string,
 ): Promise<void> {
   const progress = new Progress();
-  const redraw = setInterval(() => progress.show(workspace.history.run(handle.id) as Run), REDRAW_MS);
-  const abort = (): void => requestAbort(workspace.history, handle.id);
+  const redraw = setInterval(() => progress.show(read()), REDRAW_MS);
   process.on("SIGINT", abort).on("SIGTERM", abort);
   try {
-    const run = await handle.done;
+    const run = await done;
     progress.show(run);
     if (run.problem) sayProblem(run.problem);
     if (options.json) say(outcome(run, destination));

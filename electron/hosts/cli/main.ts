@@ -1,17 +1,17 @@
 import "../../platform/thread-pool.ts";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { toProblem } from "../../platform/problems.ts";
+import { toProblem } from "../../services/use-cases.ts";
 import { EXIT, exitStatusOf, print, sayProblem } from "./command.ts";
 import { register as cascade } from "./commands/cascade.ts";
 import { register as check } from "./commands/check.ts";
 import { register as exporting } from "./commands/export.ts";
 import { register as importRiah } from "./commands/import-riah.ts";
 import { register as newProject } from "./commands/new-project.ts";
+import { register as publishedCdm } from "./commands/published-cdm.ts";
 import { register as run } from "./commands/run.ts";
 import { register as serve } from "./commands/serve.ts";
 import { register as status } from "./commands/status.ts";
-import { register as trust } from "./commands/trust.ts";
 
 const HELP = `
 Start here:
@@ -27,7 +27,7 @@ const program = new Command("warren")
   .version(manifest.version)
   .exitOverride()
   .addHelpText("after", HELP);
-for (const register of [newProject, importRiah, run, cascade, status, check, trust, exporting, serve])
+for (const register of [newProject, importRiah, run, cascade, status, check, publishedCdm, exporting, serve])
   register(program);
 
 // A reader such as `head` may stop listening; that is no reason to stop a run.

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { BrowserWindow, screen } from "electron";
-import { resourcePath } from "../../platform/resources.ts";
 import { createApi } from "../../services/api.ts";
-import { withFirstRun } from "../../services/window/first-run.ts";
+import { withFirstRun } from "../../services/first-run.ts";
+import { iconPath } from "../../services/window/renderer-files.ts";
 import { connect } from "./ipc.ts";
 import { offerTextMenu } from "./menu.ts";
 import { askBeforeClosing, loadPage, reportLoadFailures } from "./prompts.ts";
@@ -34,7 +34,7 @@ function createWindow(name: string): BrowserWindow {
     name,
     windowStatePersistence: true,
     title: "Warren",
-    icon: resourcePath("icons", "icon.png"),
+    icon: iconPath(),
     width: Math.min(1360, room.width),
     height: Math.min(880, room.height),
     minWidth: 800,

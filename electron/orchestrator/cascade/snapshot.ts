@@ -32,7 +32,7 @@ export type Snapshot = {
   publication: Publication | null;
   manifest: Manifest | null;
   previous: Manifest | null;
-  /** Within a run: its abort, which long reads of files heed. */
+  /** Stops long work on this snapshot: a run's abort, or the closing of the project. */
   signal?: AbortSignal;
 };
 
@@ -46,6 +46,13 @@ export function pickEnvironment({ environments }: Project, name: string | undefi
     remedy: `Choose from ${names.join(", ")}.`,
   });
 }
+
+export const nothingPublished = ({ name }: Environment): ProblemError =>
+  new ProblemError({
+    code: "nothing_published",
+    message: `Environment '${name}' has no published CDM yet.`,
+    remedy: "Run the pipeline first.",
+  });
 
 function cycleProblem(cycle: string[], steps: Map<string, MapStep>): Problem {
   const step = steps.get(cycle[0] as string) as MapStep;

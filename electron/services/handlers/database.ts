@@ -1,25 +1,14 @@
 import type { databaseContract } from "../../../shared/contract/database.ts";
-import { ProblemError } from "../../../shared/model/problem.ts";
-import { databaseOf } from "../../orchestrator/publish/backends.ts";
-import { adoptSchema } from "../use-cases/database.ts";
+import { adoptSchema, exportCdm, testConnection, typedPath } from "../use-cases.ts";
 import type { Context, Handlers } from "../window/context.ts";
-import { typedPath } from "../use-cases/typed-path.ts";
 
 const exporting = new WeakMap<Context["session"], AbortController>();
 
 export const databaseHandlers: Handlers<typeof databaseContract> = {
-  testConnection: async (_, { snapshot }) => databaseOf(await snapshot()).survey(),
+  testConnection: async (_, { snapshot }) => testConnection(await snapshot()),
 
   async adoptSchema({ destination }, { snapshot, emit }) {
-    const current = await snapshot();
-    if (current.backend.destination !== destination) {
-      throw new ProblemError({
-        code: "plan_changed",
-        message: `The environment now leads to ${current.backend.destination}, so nothing was adopted.`,
-        remedy: "Test the connection again.",
-      });
-    }
-    await adoptSchema(current);
+    await adoptSchema(await snapshot(), destination);
     emit({ type: "files" });
     return null;
   },
@@ -32,9 +21,7 @@ export const databaseHandlers: Handlers<typeof databaseContract> = {
     const signal = AbortSignal.any([stop.signal, project.signal]);
     // A host that quit in mid-export would leave its draft, full of patient data, beside the destination.
     return project.beforeClosing(
-      import("../../features/export/export.ts").then(async ({ exportCdm }) =>
-        exportCdm(await project.snapshot(), { ...request, path, signal }),
-      ),
+      project.snapshot().then((snapshot) => exportCdm(snapshot, { ...request, path, signal })),
     );
   },
 

@@ -2,6 +2,7 @@ import type { designContract } from "../../../shared/contract/design.ts";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { checkDraft, previewDraft, withProbe } from "../../features/design/drafts.ts";
 import { countValues, profileInput, rankCodeSystems } from "../../features/design/explore.ts";
 import { deleteDesignFile, readDesignFile, saveDesignFile } from "../../features/design/files.ts";
 import { cdmGuide } from "../../features/design/guide.ts";
@@ -11,7 +12,6 @@ import type { Drafts } from "../../inputs/project/load.ts";
 import { type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import type { Handlers } from "../window/context.ts";
-import { checkDraft, previewDraft, withProbe } from "../../features/design/drafts.ts";
 import type { OpenProject } from "../window/open-project.ts";
 
 const PROFILED_ROWS = 1000;

@@ -1,7 +1,7 @@
 import type { riahContract } from "../../../shared/contract/riah.ts";
 import { linkState } from "../../features/rabbit-in-a-hat/drift.ts";
+import { importSpec, typedPath } from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
-import { typedPath } from "../use-cases/typed-path.ts";
 
 export const riahHandlers: Handlers<typeof riahContract> = {
   async getRiahLink(_, { snapshot }) {
@@ -10,7 +10,6 @@ export const riahHandlers: Handlers<typeof riahContract> = {
   },
 
   async importRiah({ spec, folder, source, vocabulary }, { session, emit }) {
-    const { importSpec } = await import("../../features/rabbit-in-a-hat/import.ts");
     const result = await importSpec({
       folder: folder ? typedPath(folder) : session.project.folder,
       spec: typedPath(spec),

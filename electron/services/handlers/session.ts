@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { NewProject, sessionContract } from "../../../shared/contract/session.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { createDemoProject, createEmptyProject, createSyntheaProject, typedPath } from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
-import { typedPath } from "../use-cases/typed-path.ts";
 
 function desktopOnly(action: string): never {
   throw new ProblemError({
@@ -14,15 +14,14 @@ function desktopOnly(action: string): never {
   });
 }
 
-async function create(request: NewProject, folder: string): Promise<unknown> {
-  const projects = await import("../../features/templates/create.ts");
-  if (request.kind === "demo") return projects.createDemoProject({ folder, patients: request.patients });
+function create(request: NewProject, folder: string): Promise<unknown> {
+  if (request.kind === "demo") return createDemoProject({ folder, patients: request.patients });
   const source = typedPath(request.source);
   if (request.kind === "synthea") {
-    return projects.createSyntheaProject({ folder, source, vocabulary: typedPath(request.vocabulary) });
+    return createSyntheaProject({ folder, source, vocabulary: typedPath(request.vocabulary) });
   }
   const vocabulary = request.vocabulary && typedPath(request.vocabulary);
-  return projects.createEmptyProject({ folder, source, vocabulary });
+  return createEmptyProject({ folder, source, vocabulary });
 }
 
 export const sessionHandlers: Handlers<typeof sessionContract> = {

@@ -6,13 +6,13 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import { explainStep } from "../../engine/executor/validate.ts";
+import { outputPage, rejectsPage } from "../../features/lineage/stored-pages.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
 import { problemsOf, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { outputOf, partsOf, rowCount, type StepOutput } from "../../state/store/output.ts";
 import type { Handlers } from "../window/context.ts";
 import { withoutSteps } from "./run.ts";
-import { outputPage, rejectsPage } from "../../features/lineage/stored-pages.ts";
 
 function gone(message: string): never {
   throw new ProblemError({ code: "unknown_step", message, remedy: "Close this, and open the step again." });

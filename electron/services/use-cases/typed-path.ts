@@ -2,15 +2,15 @@ import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 
+/** Reads a leading `~` as the home folder, since PowerShell, cmd and `--out=~/x` pass it on unexpanded. */
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => homedir());
+
 /**
  * A path as an operator types or pastes it, with `~` or Explorer's quotes, made absolute.
  * A relative one needs a `base`: the window has no working folder that the operator can see.
  */
 export function typedPath(text: string, base?: string): string {
-  const path = text
-    .trim()
-    .replace(/^"(.*)"$/, "$1")
-    .replace(/^~(?=$|[/\\])/, () => homedir());
+  const path = expandHome(text.trim().replace(/^"(.*)"$/, "$1"));
   if (base !== undefined || isAbsolute(path)) return resolve(base ?? "", path);
   throw new ProblemError({
     code: "relative_path",

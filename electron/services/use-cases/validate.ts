@@ -14,7 +14,7 @@ async function vocabularyWarnings(engine: Engine): Promise<Problem[]> {
   return [{ code: "no_ancestors", message, remedy: "Use the whole Athena download.", warning: true }];
 }
 
-export async function projectProblems(snapshot: Snapshot, engine: Engine): Promise<Problem[]> {
+async function projectProblems(snapshot: Snapshot, engine: Engine): Promise<Problem[]> {
   const { project } = snapshot;
   const problems = await validateSteps(snapshot, engine, project.steps);
   await collecting(problems, () => readThresholds(project.checks, project.cdm));
@@ -28,5 +28,5 @@ export async function projectProblems(snapshot: Snapshot, engine: Engine): Promi
 
 /** Every fault and warning that can be found without reading rows. */
 export function validateProject(snapshot: Snapshot): Promise<Problem[]> {
-  return withEngine(snapshot, (engine) => projectProblems(snapshot, engine));
+  return withEngine(snapshot, (engine) => projectProblems(snapshot, engine), { signal: snapshot.signal });
 }

@@ -5,11 +5,9 @@ import type { ProjectSummary } from "../../../shared/contract/session.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment } from "../../../shared/model/project.ts";
 import { type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
-import { resumeRun } from "../../orchestrator/run/resume.ts";
-import type { RunHandle } from "../../orchestrator/run/start.ts";
 import { toProblem } from "../../platform/problems.ts";
-import { requestAbort } from "../../state/history/active-run.ts";
 import { Workspace } from "../../state/workspace.ts";
+import { resumeRun, type StartedRun } from "../use-cases.ts";
 import { watchFolders } from "./folder-watch.ts";
 import { watchHistory } from "./history-watch.ts";
 import type { HostServices } from "./host.ts";
@@ -41,7 +39,7 @@ export class OpenProject {
   readonly #closing = new AbortController();
   #idle = new AbortController();
   readonly #awaited = new Set<Promise<unknown>>();
-  #ownRunId: number | null = null;
+  #ownRun: StartedRun | null = null;
   #latest: Snapshot;
   #fileChanges = 0;
   #recent: { key: string; snapshot: Promise<Snapshot> } | null = null;
@@ -82,7 +80,7 @@ export class OpenProject {
   }
 
   get ownRunId(): number | null {
-    return this.#ownRunId;
+    return this.#ownRun?.id ?? null;
   }
 
   /** Aborts when the project is closed: for work that may take long. */
@@ -112,6 +110,11 @@ export class OpenProject {
     return snapshot;
   }
 
+  /** A fresh snapshot for long reads, which closing the project stops. */
+  async stoppableSnapshot(): Promise<Snapshot> {
+    return { ...(await this.snapshot()), signal: this.signal };
+  }
+
   /** The last snapshot, unless a run has since ended or the watcher has seen a change. Never plan or run from it. */
   recentSnapshot(): Promise<Snapshot> {
     return this.#recent?.key === this.#stateKey()
@@ -124,7 +127,7 @@ export class OpenProject {
   }
 
   /** Starts a run that goes on after the call returns, and that closing the project aborts. */
-  async start(begin: () => Promise<RunHandle | null>): Promise<Started | null> {
+  async start(begin: () => Promise<StartedRun | null>): Promise<Started | null> {
     this.#idle.abort();
     this.#idle = new AbortController();
     const beginning = begin();
@@ -155,20 +158,20 @@ export class OpenProject {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    if (this.#ownRunId !== null) requestAbort(this.workspace.history, this.#ownRunId);
+    this.#ownRun?.abort();
     await Promise.allSettled(this.#awaited);
     await this.workspace.close();
   }
 
-  async #own({ id, done }: RunHandle): Promise<void> {
-    this.#ownRunId = id;
+  async #own(run: StartedRun): Promise<void> {
+    this.#ownRun = run;
     try {
-      if (this.signal.aborted) requestAbort(this.workspace.history, id);
-      await done;
+      if (this.signal.aborted) run.abort();
+      await run.done;
     } catch (error) {
       this.#listeners.runLost(toProblem(error));
     } finally {
-      if (this.#ownRunId === id) this.#ownRunId = null;
+      if (this.#ownRun === run) this.#ownRun = null;
     }
   }
 

@@ -1,6 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { ifExists } from "../../platform/files.ts";
+import { resourcePath } from "../../platform/resources.ts";
+
+export const iconPath = (): string => resourcePath("icons", "icon.png");
 
 /** Styles may be inline because Radix and CodeMirror add their own; scripts may not. */
 const CONTENT_SECURITY_POLICY = [

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { CascadePlan } from "../../../../shared/model/plan.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
+import { planRerun, refuseIfRunning, startRerun, takeSnapshot } from "../../../services/use-cases.ts";
 import {
   confirm,
   type ProjectOptions,
@@ -10,8 +11,8 @@ import {
   sayProblem,
   withSnapshot,
 } from "../command.ts";
+import { followRun, typedAt } from "../follow-run.ts";
 import { count, duration } from "../format.ts";
-import { loadRunner, startedAt } from "./run.ts";
 
 type Options = ProjectOptions & { stale?: boolean; yes?: boolean };
 
@@ -45,10 +46,7 @@ function targetOf(step: string | undefined, { stale }: Options): string | null {
 function plan(step: string | undefined, options: Options): Promise<void> {
   const target = targetOf(step, options);
   return withSnapshot(options, async (snapshot) => {
-    const planned = await (await import("../../../orchestrator/cascade/rerun-plan.ts")).planRerun(
-      snapshot,
-      target,
-    );
+    const planned = await planRerun(snapshot, target);
     if (planned.refusal?.code === "invalid_project") throw new ProblemError(planned.refusal);
     print(options, planned, () => describe(planned));
     if (planned.refusal) sayProblem({ ...planned.refusal, warning: true });
@@ -59,14 +57,7 @@ function rerun(step: string | undefined, options: Options): Promise<void> {
   const target = targetOf(step, options);
   return withSnapshot(options, async (snapshot) => {
     const { workspace } = snapshot;
-    const [{ planRerun }, { takeSnapshot }, { refuseIfInFlight }, { startCascade, followRun }] =
-      await Promise.all([
-        import("../../../orchestrator/cascade/rerun-plan.ts"),
-        import("../../../orchestrator/cascade/snapshot.ts"),
-        import("../../../state/history/active-run.ts"),
-        loadRunner(),
-      ]);
-    refuseIfInFlight(workspace.history);
+    await refuseIfRunning(workspace);
     const planned = await planRerun(snapshot, target);
     if (planned.refusal?.code === "nothing_stale") {
       say("Nothing is stale, so there is nothing to re-run.");
@@ -76,9 +67,9 @@ function rerun(step: string | undefined, options: Options): Promise<void> {
     say(describe(planned));
     if (!options.yes) await confirm("Re-run?");
     const handle = options.yes
-      ? await startCascade(snapshot, target, planned.token, { requestedAt: startedAt() })
-      : await startCascade(await takeSnapshot(workspace, options.env), target, planned.token);
-    await followRun(options, workspace, handle, planned.destination);
+      ? await startRerun(snapshot, target, planned.token, { requestedAt: typedAt() })
+      : await startRerun(await takeSnapshot(workspace, options.env), target, planned.token);
+    await followRun(options, handle, planned.destination);
   });
 }
 

@@ -6,15 +6,15 @@ import {
   needsAttention,
 } from "../../../../shared/model/check.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
+import { didYouMean, readSamples, runChecks } from "../../../services/use-cases.ts";
 import { checkText } from "../check-text.ts";
 import { EXIT, type ProjectOptions, print, projectCommand, wholeNumber, withSnapshot } from "../command.ts";
 
 type Options = ProjectOptions & { all?: boolean; table?: string; samples?: number };
 
-async function ofTable(checks: CheckResult[], table: string): Promise<CheckResult[]> {
+function ofTable(checks: CheckResult[], table: string): CheckResult[] {
   const found = checks.filter((check) => check.table === table.toLowerCase());
   if (found.length > 0) return found;
-  const { didYouMean } = await import("../../../platform/near-match.ts");
   throw new ProblemError({
     code: "unknown_table",
     message: `The CDM has no table '${table}'.${didYouMean(table, new Set(checks.map((check) => check.table)))}`,
@@ -33,9 +33,8 @@ export function register(program: Command): void {
     )
     .action((options: Options) =>
       withSnapshot(options, async (snapshot) => {
-        const { readSamples, runChecks } = await import("../../../features/quality/run-checks.ts");
         const report = await runChecks(snapshot);
-        const results = options.table ? await ofTable(report.checks, options.table) : report.checks;
+        const results = options.table ? ofTable(report.checks, options.table) : report.checks;
         const isListed = (check: CheckResult): boolean => options.all || needsAttention(check);
 
         const ids = results.filter((check) => check.hasSamples && isListed(check)).map(({ id }) => id);

@@ -10,6 +10,7 @@ import {
   TRANSPORTS,
 } from "../../../../shared/model/database.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
+import { adoptSchema, expandHome, exportCdm, testConnection } from "../../../services/use-cases.ts";
 import {
   confirm,
   EXIT,
@@ -30,7 +31,7 @@ type ExportOptions = ProjectOptions & {
   ignoreEdits?: boolean;
 };
 
-function exportCdm(options: ExportOptions): Promise<void> {
+function exportCommand(options: ExportOptions): Promise<void> {
   const { format, force = false, nested = false, ignoreEdits = false } = options;
   if (nested && format !== "parquet")
     throw new ProblemError({
@@ -39,12 +40,11 @@ function exportCdm(options: ExportOptions): Promise<void> {
       remedy: "",
     });
   return withSnapshot(options, async (snapshot) => {
-    const exporter = await import("../../../features/export/export.ts");
     const stop = new AbortController();
     const cancel = (): void => stop.abort();
     process.once("SIGINT", cancel).once("SIGTERM", cancel);
     const request = { path: resolve(options.out), format, force, nested, ignoreEdits, signal: stop.signal };
-    const result = await exporter.exportCdm(snapshot, request);
+    const result = await exportCdm(snapshot, request);
     for (const warning of result.warnings) sayProblem(warning);
     const rows = count(result.tables.reduce((sum, table) => sum + table.rows, 0));
     print(
@@ -70,9 +70,7 @@ function surveyText(found: DatabaseSurvey): string {
 
 function connection(options: ProjectOptions): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const found = await (await import("../../../orchestrator/publish/backends.ts"))
-      .databaseOf(snapshot)
-      .survey();
+    const found = await testConnection(snapshot);
     print(options, found, () => surveyText(found));
     if (!found.problem) return;
     sayProblem(found.problem);
@@ -82,13 +80,12 @@ function connection(options: ProjectOptions): Promise<void> {
 
 function adopt(options: ProjectOptions & { yes?: boolean }): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const database = (await import("../../../orchestrator/publish/backends.ts")).databaseOf(snapshot);
-    const found = await database.survey();
+    const found = await testConnection(snapshot);
     if (found.problem && !needsAdoption(found)) throw new ProblemError(found.problem);
     say(printable(adoptionWarning(found)));
     if (!options.yes) await confirm("Adopt it?");
-    await (await import("../../../services/use-cases/database.ts")).adoptSchema(snapshot);
-    print(options, await database.survey(), () => "Adopted. No CDM row changes until the next run.");
+    await adoptSchema(snapshot, snapshot.backend.destination);
+    print(options, await testConnection(snapshot), () => "Adopted. No CDM row changes until the next run.");
   });
 }
 
@@ -99,11 +96,11 @@ export function register(program: Command): void {
     "write the CDM and its vocabulary as a DuckDB file or a folder of Parquet",
   )
     .addOption(new Option("--format <format>", "what to write").choices(EXPORT_FORMATS).makeOptionMandatory())
-    .requiredOption("--out <path>", "the DuckDB file, or the folder for the Parquet files")
+    .requiredOption("--out <path>", "the DuckDB file, or the folder for the Parquet files", expandHome)
     .option("--force", "replace the file, or the earlier export, that is there")
     .option("--nested", "put each table's Parquet in its own folder, for Trino and Hive")
     .option("--ignore-edits", "export what the run built, though the CDM has been edited by hand since")
-    .action(exportCdm);
+    .action(exportCommand);
   projectCommand(
     program,
     "connection",

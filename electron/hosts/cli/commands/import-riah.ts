@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { RiahConflict, RiahImport } from "../../../../shared/model/riah.ts";
+import { expandHome, importSpec } from "../../../services/use-cases.ts";
 import { type ProjectOptions, print, projectCommand, sayProblem } from "../command.ts";
 import { count, printable, table } from "../format.ts";
 
@@ -35,11 +36,14 @@ function summary({
 
 export function register(program: Command): void {
   projectCommand(program, "import-riah", "draft steps from a Rabbit-in-a-Hat spec, or merge its changes")
-    .argument("[file]", "the spec, .json.gz or .json (default: the one imported last)")
-    .option("--source <dir>", "for a new project: the folder of source files (default: source/ in it)")
-    .option("--vocabulary <path>", "for a new project: an Athena download, folder or zip")
+    .argument("[file]", "the spec, .json.gz or .json (default: the one imported last)", expandHome)
+    .option(
+      "--source <dir>",
+      "for a new project: the folder of source files (default: source/ in it)",
+      expandHome,
+    )
+    .option("--vocabulary <path>", "for a new project: an Athena download, folder or zip", expandHome)
     .action(async (spec: string | undefined, options: Options) => {
-      const { importSpec } = await import("../../../features/rabbit-in-a-hat/import.ts");
       const { project: folder, source, vocabulary } = options;
       const result = await importSpec({ folder, spec, source, vocabulary });
       for (const message of result.warnings) sayProblem({ code: "riah", message, remedy: "", warning: true });

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { ProblemError } from "../../../../shared/model/problem.ts";
+import { createDemoProject, createSyntheaProject, expandHome } from "../../../services/use-cases.ts";
 import { print, wholeNumber } from "../command.ts";
 import { printable } from "../format.ts";
 
@@ -17,7 +18,6 @@ function announce(options: Output, folder: string, typed: string, what: string):
 }
 
 async function init(dir: string, options: Output & { source: string; vocabulary: string }): Promise<void> {
-  const { createSyntheaProject } = await import("../../../features/templates/create.ts");
   const { source, vocabulary } = options;
   announce(
     options,
@@ -28,7 +28,6 @@ async function init(dir: string, options: Output & { source: string; vocabulary:
 }
 
 async function demo(dir: string, options: Output & { patients?: number; seed?: number }): Promise<void> {
-  const { createDemoProject } = await import("../../../features/templates/create.ts");
   // A large demo takes a while, and Ctrl-C should not leave half of it on the disk.
   const interrupt = new AbortController();
   const cancelled = { code: "declined", message: "Cancelled.", remedy: "Nothing was created." };
@@ -40,18 +39,20 @@ async function demo(dir: string, options: Output & { patients?: number; seed?: n
 
 export function register(program: Command): void {
   program
-    .command("init <dir>")
+    .command("init")
+    .argument("<dir>", "the folder to make", expandHome)
     .description("make a project for a Synthea export")
     .addOption(
       new Option("--template <name>", "the steps to start from").choices(["synthmas"]).default("synthmas"),
     )
-    .requiredOption("--source <dir>", "the folder of Synthea's CSV files")
-    .requiredOption("--vocabulary <path>", "an Athena download, folder or zip")
+    .requiredOption("--source <dir>", "the folder of Synthea's CSV files", expandHome)
+    .requiredOption("--vocabulary <path>", "an Athena download, folder or zip", expandHome)
     .option("--json", "print one JSON value on stdout")
     .action(init);
 
   program
-    .command("demo <dir>")
+    .command("demo")
+    .argument("<dir>", "the folder to make", expandHome)
     .description("make a project with generated patients and a small made-up vocabulary")
     .option("--patients <n>", "how many patients (default: 500)", wholeNumber())
     .option("--seed <k>", "the same seed gives the same files (default: 1)", wholeNumber())

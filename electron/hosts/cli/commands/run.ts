@@ -1,4 +1,14 @@
 import type { Command } from "commander";
+import type { Problem } from "../../../../shared/model/problem.ts";
+import {
+  abortRun,
+  planRestore,
+  resumeRun,
+  startFullRun,
+  startRestore,
+  validateProject,
+  withWorkspace,
+} from "../../../services/use-cases.ts";
 import {
   confirm,
   EXIT,
@@ -8,22 +18,11 @@ import {
   say,
   sayProblem,
   withSnapshot,
-  withWorkspace,
 } from "../command.ts";
+import { followRun, typedAt } from "../follow-run.ts";
 import { runTitle } from "../format.ts";
 
-/** When the operator typed the command, which is before any of this was loaded. */
-export const startedAt = (): Date =>
-  new Date(Number(process.env.WARREN_LAUNCHED_AT) || performance.timeOrigin);
-
-export const loadRunner = async () => ({
-  ...(await import("../../../orchestrator/run/start.ts")),
-  ...(await import("../follow-run.ts")),
-});
-
-async function validate(options: ProjectOptions): Promise<void> {
-  const { validateProject } = await import("../../../services/use-cases/validate.ts");
-  const problems = await withSnapshot(options, validateProject);
+function showProblems(options: ProjectOptions, problems: Problem[]): void {
   const [errors, warnings] = [
     problems.filter(({ warning }) => !warning),
     problems.filter(({ warning }) => warning),
@@ -41,29 +40,23 @@ async function validate(options: ProjectOptions): Promise<void> {
 
 function run(options: ProjectOptions): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const { startFullRun, followRun } = await loadRunner();
-    const handle = await startFullRun(snapshot, { requestedAt: startedAt() });
-    await followRun(options, snapshot.workspace, handle, snapshot.backend.destination);
+    const handle = await startFullRun(snapshot, { requestedAt: typedAt() });
+    await followRun(options, handle, snapshot.backend.destination);
   });
 }
 
 function resume(options: ProjectOptions): Promise<void> {
-  return withWorkspace(options, async (workspace) => {
-    // Both are loaded first, so that Ctrl-C is heard from the moment the run is taken over.
-    const [{ resumeRun }, { followRun }] = await Promise.all([
-      import("../../../orchestrator/run/resume.ts"),
-      import("../follow-run.ts"),
-    ]);
+  return withWorkspace(options.project, async (workspace) => {
     const handle = await resumeRun(workspace);
-    if (handle) return followRun(options, workspace, handle);
+    if (handle) return followRun(options, handle);
     say("There is no orphaned run to resume.");
     print(options, null, () => "");
   });
 }
 
 function abort(options: ProjectOptions): Promise<void> {
-  return withWorkspace(options, async (workspace) => {
-    const ended = await (await import("../../../orchestrator/run/abort.ts")).abortRun(workspace);
+  return withWorkspace(options.project, async (workspace) => {
+    const ended = await abortRun(workspace);
     const outcomes: Record<string, string> = {
       aborted: "was aborted. The published CDM is as it was",
       succeeded: "had already committed, and was published",
@@ -80,16 +73,14 @@ function abort(options: ProjectOptions): Promise<void> {
 
 function restore(options: ProjectOptions & { yes?: boolean }): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const { requireRestorable, startRestore, followRun } = await loadRunner();
-    const { manifest, previous, backend } = snapshot;
-    await requireRestorable(snapshot);
+    const { restored, replaced, destination, token } = await planRestore(snapshot);
     say(
-      `Will put back the CDM of run ${previous?.runId} in place of that of run ${manifest?.runId}, in ${backend.destination}`,
+      `Will put back the CDM of run ${restored.id} in place of that of run ${replaced.id}, in ${destination}`,
     );
     if (!options.yes) await confirm("Restore?");
     // Of two restores typed together, the second would undo the first.
-    const handle = await startRestore(snapshot, options.yes ? { requestedAt: startedAt() } : {});
-    await followRun(options, snapshot.workspace, handle, backend.destination);
+    const handle = await startRestore(snapshot, token, options.yes ? { requestedAt: typedAt() } : {});
+    await followRun(options, handle, destination);
   });
 }
 
@@ -98,7 +89,9 @@ export function register(program: Command): void {
     program,
     "validate",
     "check the steps against the CDM, the sources' headers and the vocabulary",
-  ).action(validate);
+  ).action((options: ProjectOptions) =>
+    withSnapshot(options, async (snapshot) => showProblems(options, await validateProject(snapshot))),
+  );
   projectCommand(program, "run", "run the whole pipeline, and publish the CDM all or nothing").action(run);
   projectCommand(program, "resume", "finish a run whose process died").action(resume);
   projectCommand(program, "abort", "stop the run in flight, or end an orphaned one").action(abort);

@@ -1,6 +1,15 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { Run, Status } from "../../../../shared/model/run.ts";
-import { type ProjectOptions, print, projectCommand, say, sayProblem, withSnapshot } from "../command.ts";
+import { listRuns, readStatus } from "../../../services/use-cases.ts";
+import {
+  type ProjectOptions,
+  print,
+  projectCommand,
+  say,
+  sayProblem,
+  wholeNumber,
+  withSnapshot,
+} from "../command.ts";
 import { count, elapsed, mark, paint, printable, runTitle, table } from "../format.ts";
 
 const stateOf = (run: Run): string => (run.orphaned ? "running, but orphaned" : run.status);
@@ -28,7 +37,7 @@ function describe({ steps, latestRun }: Status): string {
 
 function status(options: ProjectOptions): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const found = await (await import("../../../services/use-cases/status.ts")).readStatus(snapshot);
+    const found = await readStatus(snapshot);
     print(options, found, () => describe(found));
     for (const problem of new Map(found.problems.map((each) => [each.message, each])).values())
       sayProblem(problem);
@@ -42,7 +51,7 @@ function status(options: ProjectOptions): Promise<void> {
 
 function history(options: ProjectOptions & { limit?: number }): Promise<void> {
   return withSnapshot(options, async ({ workspace }) => {
-    const runs = workspace.history.runs({
+    const runs = await listRuns(workspace, {
       environment: options.env,
       limit: options.limit ?? (options.json ? undefined : 30),
     });
@@ -60,11 +69,6 @@ function history(options: ProjectOptions & { limit?: number }): Promise<void> {
   });
 }
 
-function positive(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
-  return Number(text);
-}
-
 export function register(program: Command): void {
   projectCommand(program, "status", "show each step's effective state, and what is stale and why").action(
     status,
@@ -74,6 +78,6 @@ export function register(program: Command): void {
     "history",
     "list the runs, newest first; those of every environment unless --env names one",
   )
-    .option("--limit <runs>", "at most this many (default: 30, or all with --json)", positive)
+    .option("--limit <runs>", "at most this many (default: 30, or all with --json)", wholeNumber(1))
     .action(history);
 }

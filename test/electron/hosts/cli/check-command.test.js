@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { takeSnapshot } from "../../../../electron/orchestrator/cascade/snapshot.ts";
 import { runChecks } from "../../../../electron/features/quality/run-checks.ts";
+import { takeSnapshot } from "../../../../electron/orchestrator/cascade/snapshot.ts";
 import { Workspace } from "../../../../electron/state/workspace.ts";
 import { isBlocking } from "../../../../shared/model/check.ts";
 import { chainProject, startWarren, warren } from "../../../support/cli.js";

@@ -3,8 +3,15 @@ import { type Command, Option } from "commander";
 import { plural } from "../../../../shared/format.ts";
 import { MOST_EXAMPLES } from "../../../../shared/model/diff.ts";
 import { SMALLEST_CELL } from "../../../../shared/model/report.ts";
+import {
+  expandHome,
+  readDiff,
+  readUnmapped,
+  writeReport,
+  writeUnmapped,
+} from "../../../services/use-cases.ts";
 import { type ProjectOptions, print, projectCommand, say, wholeNumber, withSnapshot } from "../command.ts";
-import { diffText, outdatedText, unmappedText } from "../trust-text.ts";
+import { diffText, outdatedText, unmappedText } from "../published-text.ts";
 
 function registerDiff(program: Command): void {
   projectCommand(program, "diff", "show what the last publish changed")
@@ -16,7 +23,6 @@ function registerDiff(program: Command): void {
     )
     .action((options: ProjectOptions & { examples: number }) =>
       withSnapshot(options, async (snapshot) => {
-        const { readDiff } = await import("../../../services/use-cases/published-cdm.ts");
         const diff = await readDiff(snapshot);
         for (const table of diff.tables) {
           const kinds = Map.groupBy(table.examples, ({ kind }) => kind).values();
@@ -30,10 +36,9 @@ function registerDiff(program: Command): void {
 function registerUnmapped(program: Command): void {
   projectCommand(program, "unmapped", "list the codes that have no concept, commonest first")
     .option("--limit <codes>", "how many to list", wholeNumber(1, 100_000), 50)
-    .option("--out <file>", "also write them all to a CSV file that Usagi imports")
+    .option("--out <file>", "also write them all to a CSV file that Usagi imports", expandHome)
     .action((options: ProjectOptions & { limit: number; out?: string }) =>
       withSnapshot(options, async (snapshot) => {
-        const { readUnmapped, writeUnmapped } = await import("../../../services/use-cases/published-cdm.ts");
         if (options.out) {
           const path = resolve(options.out);
           say(`Wrote ${plural(await writeUnmapped(snapshot, path), "code")} to ${path}`);
@@ -47,7 +52,7 @@ function registerUnmapped(program: Command): void {
 
 function registerReport(program: Command): void {
   projectCommand(program, "report", "write one HTML file: mappings, ledger, checks and charts")
-    .option("--out <file>", "the file to write", "report.html")
+    .option("--out <file>", "the file to write", expandHome, "report.html")
     .option(
       "--min-cell <count>",
       "hide smaller counts, and values that fewer people share",
@@ -59,7 +64,6 @@ function registerReport(program: Command): void {
     )
     .action((options: ProjectOptions & { out: string; minCell: number; unmasked?: boolean }) =>
       withSnapshot(options, async (snapshot) => {
-        const { writeReport } = await import("../../../services/use-cases/report.ts");
         const [file, masked] = [resolve(options.out), !options.unmasked];
         await writeReport(snapshot, file, masked ? options.minCell : null);
         print(

@@ -1,5 +1,5 @@
-import type { Status } from "../../../shared/model/run.ts";
-import type { Api } from "../api.ts";
+import type { Status } from "../../shared/model/run.ts";
+import type { Api } from "./api.ts";
 
 async function run(api: Api): Promise<void> {
   const started = await api.dispatch("startFullRun", {});

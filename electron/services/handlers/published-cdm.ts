@@ -1,0 +1,48 @@
+import type { diffContract } from "../../../shared/contract/diff.ts";
+import type { lineageContract } from "../../../shared/contract/lineage.ts";
+import type { reportContract } from "../../../shared/contract/report.ts";
+import type { unmappedContract } from "../../../shared/contract/unmapped.ts";
+import { SMALLEST_CELL } from "../../../shared/model/report.ts";
+import { limit } from "../../platform/concurrency.ts";
+import * as useCases from "../use-cases.ts";
+import type { Handlers } from "../window/context.ts";
+
+// Requests that wait their turn find the work already done, and a pick sees the files that the last one wrote.
+const [codesInTurn, flowInTurn, diffInTurn] = [limit(1), limit(1), limit(1)];
+
+// Each takes the project at once: by its turn, the window may have another open.
+export const publishedCdmHandlers: Handlers<
+  typeof lineageContract & typeof diffContract & typeof unmappedContract & typeof reportContract
+> = {
+  getFlow: (_, { session: { project } }) =>
+    flowInTurn(async () => useCases.readFlow(await project.stoppableSnapshot())),
+  pageUntaken: async ({ file, ...range }, { session: { project } }) =>
+    useCases.readUntaken(await project.stoppableSnapshot(), file, range),
+  traceRow: async ({ table, id }, { session: { project } }) =>
+    useCases.readOrigin(await project.stoppableSnapshot(), table, id),
+  getDiff: (_, { session: { project } }) =>
+    diffInTurn(async () => useCases.readDiff(await project.stoppableSnapshot())),
+  getPictures: async (_, { session: { project } }) =>
+    useCases.readPictures(await project.stoppableSnapshot()),
+  pageUnmapped: (query, { session: { project } }) =>
+    codesInTurn(async () => useCases.readUnmapped(await project.stoppableSnapshot(), query)),
+
+  async exportUnmapped(input, { session: { project } }) {
+    const path = useCases.typedPath(input.path, project.folder);
+    return { path, codes: await useCases.writeUnmapped(await project.stoppableSnapshot(), path) };
+  },
+
+  async pickConcept(choice, { session: { project }, emit }) {
+    const picked = await codesInTurn(async () =>
+      useCases.saveConcept(await project.stoppableSnapshot(), choice),
+    );
+    emit({ type: "files" });
+    return picked;
+  },
+
+  async writeReport(input, { session: { project } }) {
+    const path = useCases.typedPath(input.path, project.folder);
+    await useCases.writeReport(await project.stoppableSnapshot(), path, input.masked ? SMALLEST_CELL : null);
+    return { path };
+  },
+};

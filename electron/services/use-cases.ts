@@ -1,0 +1,62 @@
+// Everything that Warren can be asked to do. The CLI's commands and the app's handlers both call these.
+// Each is loaded at its first call, so that a command starts without reading code that it does not use.
+
+export type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
+export { didYouMean } from "../platform/near-match.ts";
+export { toProblem } from "../platform/problems.ts";
+export type { Workspace } from "../state/workspace.ts";
+export type { StartedRun } from "./use-cases/runs.ts";
+export { expandHome, typedPath } from "./use-cases/typed-path.ts";
+
+function lazy<Args extends unknown[], Result>(load: () => Promise<(...args: Args) => Result>) {
+  return async (...args: Args): Promise<Awaited<Result>> => await (await load())(...args);
+}
+
+const projects = () => import("./use-cases/projects.ts");
+export const findProject = lazy(async () => (await projects()).findProject);
+export const withWorkspace = lazy(async () => (await projects()).withWorkspace);
+export const takeSnapshot = lazy(
+  async () => (await import("../orchestrator/cascade/snapshot.ts")).takeSnapshot,
+);
+export const readStatus = lazy(async () => (await import("./use-cases/status.ts")).readStatus);
+export const listRuns = lazy(async () => (await projects()).listRuns);
+export const validateProject = lazy(async () => (await import("./use-cases/validate.ts")).validateProject);
+
+const templates = () => import("../features/templates/create.ts");
+export const createDemoProject = lazy(async () => (await templates()).createDemoProject);
+export const createEmptyProject = lazy(async () => (await templates()).createEmptyProject);
+export const createSyntheaProject = lazy(async () => (await templates()).createSyntheaProject);
+export const importSpec = lazy(
+  async () => (await import("../features/rabbit-in-a-hat/import.ts")).importSpec,
+);
+
+const runs = () => import("./use-cases/runs.ts");
+export const planRerun = lazy(async () => (await import("../orchestrator/cascade/rerun-plan.ts")).planRerun);
+export const planRestore = lazy(async () => (await runs()).planRestore);
+export const refuseIfRunning = lazy(async () => (await runs()).refuseIfRunning);
+export const startFullRun = lazy(async () => (await runs()).startFullRun);
+export const startRerun = lazy(async () => (await runs()).startRerun);
+export const startRestore = lazy(async () => (await runs()).startRestore);
+export const resumeRun = lazy(async () => (await runs()).resumeRun);
+export const abortRun = lazy(async () => (await import("../orchestrator/run/abort.ts")).abortRun);
+
+const checks = () => import("../features/quality/run-checks.ts");
+export const runChecks = lazy(async () => (await checks()).runChecks);
+export const readSamples = lazy(async () => (await checks()).readSamples);
+
+const published = () => import("./use-cases/published-cdm.ts");
+export const readDiff = lazy(async () => (await published()).readDiff);
+export const readFlow = lazy(async () => (await published()).readFlow);
+export const readOrigin = lazy(async () => (await published()).readOrigin);
+export const readPictures = lazy(async () => (await published()).readPictures);
+export const readUntaken = lazy(async () => (await published()).readUntaken);
+export const readUnmapped = lazy(async () => (await published()).readUnmapped);
+export const saveConcept = lazy(async () => (await published()).saveConcept);
+export const writeUnmapped = lazy(async () => (await published()).writeUnmapped);
+
+export const writeReport = lazy(async () => (await import("./use-cases/report.ts")).writeReport);
+export const exportCdm = lazy(async () => (await import("../features/export/export.ts")).exportCdm);
+
+const database = () => import("./use-cases/database.ts");
+export const testConnection = lazy(async () => (await database()).testConnection);
+export const adoptSchema = lazy(async () => (await database()).adoptSchema);

@@ -1,0 +1,69 @@
+import type { RestorePlan } from "../../../shared/contract/run.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Run } from "../../../shared/model/run.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { resumeRun as resume } from "../../orchestrator/run/resume.ts";
+import * as start from "../../orchestrator/run/start.ts";
+import { digestOf } from "../../platform/digest.ts";
+import { refuseIfInFlight, requestAbort } from "../../state/history/active-run.ts";
+import type { Workspace } from "../../state/workspace.ts";
+
+/** A run that this process is carrying out. `read` gives its present state. */
+export type StartedRun = start.RunHandle & { read(): Run; abort(): void };
+
+function started({ history }: Workspace, handle: start.RunHandle): StartedRun {
+  return {
+    ...handle,
+    read: () => history.run(handle.id) as Run,
+    abort: () => requestAbort(history, handle.id),
+  };
+}
+
+export const refuseIfRunning = ({ history }: Workspace): void => refuseIfInFlight(history);
+
+export async function startFullRun(snapshot: Snapshot, options?: start.StartOptions): Promise<StartedRun> {
+  return started(snapshot.workspace, await start.startFullRun(snapshot, options));
+}
+
+/** `token` is that of the plan that the operator confirmed. */
+export async function startRerun(
+  snapshot: Snapshot,
+  target: string | null,
+  token: string,
+  options?: start.StartOptions,
+): Promise<StartedRun> {
+  return started(snapshot.workspace, await start.startCascade(snapshot, target, token, options));
+}
+
+export async function planRestore(snapshot: Snapshot): Promise<RestorePlan> {
+  await start.requireRestorable(snapshot);
+  const { workspace, publication, previous, manifest, backend, environment } = snapshot;
+  const described = (id = 0): RestorePlan["restored"] => ({ id, run: workspace.history.run(id) });
+  return {
+    restored: described(previous?.runId),
+    replaced: described(manifest?.runId),
+    destination: backend.destination,
+    token: digestOf([environment.name, backend.location, publication?.runId]),
+  };
+}
+
+export async function startRestore(
+  snapshot: Snapshot,
+  token: string,
+  options?: start.StartOptions,
+): Promise<StartedRun> {
+  if ((await planRestore(snapshot)).token !== token) {
+    throw new ProblemError({
+      code: "plan_changed",
+      message: "The CDM changed after this restore was shown, so nothing was restored.",
+      remedy: "Look at what would be put back now, and confirm again.",
+    });
+  }
+  return started(snapshot.workspace, await start.startRestore(snapshot, options));
+}
+
+/** Takes over the orphaned run, if there is one. */
+export async function resumeRun(workspace: Workspace): Promise<StartedRun | null> {
+  const handle = await resume(workspace);
+  return handle && started(workspace, handle);
+}
