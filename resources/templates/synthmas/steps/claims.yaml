@@ -5,7 +5,7 @@ maps:
   - from: encounters
     to: cost
     with:
-      paid: { from: payments, on: { item: "hash(id, code, start)", turn: 1 } }
+      paid: { from: payments, on: { encounter: id, code: code, start: start, turn: 1 } }
     where: charge is not null
     columns:
       cost_event_id: { lookup: visit_occurrence, key: visit_key, missing: skip }
@@ -22,7 +22,7 @@ maps:
   - from: charges
     to: cost
     with:
-      paid: { from: payments, on: { item: item, turn: turn } }
+      paid: { from: payments, on: { encounter: encounter, code: code, start: start, turn: turn } }
       drug: { lookup: drug_exposure, key: "if(domain = 'Drug', _key, null)", missing: skip }
       procedure: { lookup: procedure_occurrence, key: "if(domain = 'Procedure', _key, null)", missing: skip }
       measurement: { lookup: measurement, key: "if(domain = 'Measurement', _key, null)", missing: skip }

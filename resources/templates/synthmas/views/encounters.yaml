@@ -7,8 +7,8 @@ columns:
   id: id
   patient: patient
   # Large exports give one id to several encounters. The later ones get their row number added.
-  visit_key: if(row_number() over (partition by hash(id)) = 1, id, id || '#' || _row)
-  is_twin: patient <> first_value(patient) over (partition by hash(id) rows unbounded preceding)
+  visit_key: if(row_number() over (partition by id) = 1, id, id || '#' || _row)
+  is_twin: patient <> first_value(patient) over (partition by id rows unbounded preceding)
   class: lower(encounterclass)
   code: code
   start: start::timestamp

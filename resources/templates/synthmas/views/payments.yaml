@@ -6,11 +6,11 @@ with:
   repeat: { from: turns, on: { line: _row } }
 # Transfers only pass the debt on, from one insurer to the next or to the patient.
 where: method is not null or upper(type) = 'CHARGE'
-group_by:
-  - &item hash(appointmentid, procedurecode, fromdate::timestamp) # as in charges.yaml
-  - repeat.turn
+group_by: [appointmentid, procedurecode, "fromdate::timestamp", repeat.turn]
 columns:
-  item: *item
+  encounter: appointmentid
+  code: procedurecode
+  start: fromdate::timestamp
   turn: coalesce(repeat.turn, 1)
   # Insurers, primary and secondary, pay by ECHECK. Patients pay a COPAY, and the rest by CASH, CHECK or CC.
   by_payer: sum(if(upper(method) = 'ECHECK', payments::decimal(18, 2), 0))::decimal(18, 2)

@@ -1,6 +1,8 @@
 id: repeats
-description: The few items that are charged more than once, as a renewed prescription is.
+description: The few charges that repeat an encounter, code and start, as a renewed prescription is.
 from: charges
 where: turn > 1
 columns:
-  item: item
+  encounter: encounter
+  code: code
+  start: start
