@@ -64,6 +64,8 @@ export type RowJoin = {
   on: Condition[];
   winner?: Winner;
   missing: Missing;
+  /** Keys such as `007` and `7` are meant to be different keys. Absent when false. */
+  exactKeys?: boolean;
 };
 
 export type ConceptJoin = {
@@ -81,6 +83,8 @@ export type LookupJoin = {
   key: Expression;
   on: Condition[];
   missing: Missing;
+  /** Keys such as `007` and `7` are meant to be different keys. Absent when false. */
+  exactKeys?: boolean;
 };
 
 export type Join = { alias: string; at: Place } & (RowJoin | ConceptJoin | LookupJoin);

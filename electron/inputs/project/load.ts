@@ -99,11 +99,10 @@ export async function loadProject(folder: string, drafts: Drafts = {}): Promise<
   const surroundings: Surroundings = {
     sources,
     viewIds: new Set(viewFiles.map(({ id }) => id)),
-    tableName(node) {
-      const name = node.text().toLowerCase();
+    tableName({ name, at }) {
       if (tableNames.includes(name)) return name;
       const message = `CDM ${cdm.version} has no table '${name}' that a step can write.${didYouMean(name, tableNames)}`;
-      throw node.fault(message, "unknown_table");
+      throw faultAt(at, "unknown_table", message);
     },
   };
 

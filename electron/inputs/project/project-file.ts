@@ -1,125 +1,97 @@
-import { isAbsolute, resolve } from "node:path";
+// Puts the values of warren.yaml in the model. Its keys are declared in shared/model/grammar/project-file.ts.
+import { resolve } from "node:path";
+import {
+  type ENVIRONMENT,
+  type FORMAT_KEYS,
+  formatNumber,
+  PROJECT,
+  type SETTING_KEYS,
+  type SOURCE,
+} from "../../../shared/model/grammar/project-file.ts";
+import type { Entry, Fields, ValueOf } from "../../../shared/model/grammar/rule.ts";
+import { nameFault } from "../../../shared/model/grammar/values.ts";
 import type { Environment, Project, ReadSettings, Spelling } from "../../../shared/model/project.ts";
-import type { YamlNode } from "./yaml-node.ts";
+import { invalid, type YamlNode } from "./yaml-node.ts";
 
 export const PROJECT_FILE = "warren.yaml";
-const FORMAT = 1;
 
-export const SETTING_KEYS = ["encoding", "delimiter", "header_line", "date_order", "decimal"] as const;
-
-type SettingNodes = Partial<Record<(typeof SETTING_KEYS)[number], YamlNode>>;
-
-export type ProjectFile = Pick<Project, "name" | "cdm" | "environments" | "params" | "checks"> & {
+export type ProjectFile = Omit<Project, "folder" | "steps" | "views" | "problems" | "sources"> & {
   /** By lower-case file name or glob. */
   sources: Map<string, ReadSettings>;
 };
 
-/** A name that is safe as a file name on every platform. */
-export function readName(node: YamlNode, name = node.text()): string {
-  const reserved = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
-  if (reserved || !/^[\p{L}\p{N}]([\p{L}\p{N}_.-]{0,78}[\p{L}\p{N}_])?$/u.test(name)) {
-    throw node.fault(`'${name}' cannot be a name. Use up to 80 letters, digits, '-' and '_'.`);
-  }
-  return name;
-}
-
-/** A path that stays inside the folder that it is relative to. */
-export function readInnerPath(node: YamlNode, folder: string): string {
-  const path = node
-    .text()
-    .replaceAll("\\", "/")
-    .replace(/^(\.\/)+/, "");
-  if (isAbsolute(path) || /^[a-z][a-z0-9+.-]*:/i.test(path) || path.split("/").includes("..")) {
-    throw node.fault(`'${path}' is outside ${folder}, so a step cannot read it.`, "path_outside");
-  }
-  return path;
-}
-
+/** Leaves out the settings that were not given, so that they do not override less specific ones. */
 function stated<T extends object>(values: T): T {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as T;
 }
 
-function readSpelling(nodes: SettingNodes): Spelling {
+function readFormat(keys: Fields<typeof FORMAT_KEYS>): Spelling {
+  return stated({ dateOrder: keys.date_order, decimal: keys.decimal });
+}
+
+export function readSettings(keys: Fields<typeof SETTING_KEYS>): ReadSettings {
   return stated({
-    dateOrder: nodes.date_order?.oneOf(["dmy", "mdy"]),
-    decimal: nodes.decimal?.oneOf(["point", "comma"]),
+    ...readFormat(keys),
+    encoding: keys.encoding?.toLowerCase(),
+    delimiter: keys.delimiter,
+    headerLine: keys.header_line,
   });
 }
 
-export function readSettings(nodes: SettingNodes): ReadSettings {
-  return stated({
-    ...readSpelling(nodes),
-    encoding: nodes.encoding?.text().toLowerCase(),
-    delimiter: nodes.delimiter
-      ?.matching(/^([^"\r\n]|tab|\\t)$/, "one character, or tab")
-      .replace(/^(tab|\\t)$/, "\t"),
-    headerLine: nodes.header_line && Number(nodes.header_line.matching(/^[1-9]\d{0,5}$/, "a line number")),
-  });
+function readSourceSettings(keys: ValueOf<typeof SOURCE>): ReadSettings {
+  const columns = (keys.columns ?? []).map(({ name, value }) => [name.toLowerCase(), readFormat(value)]);
+  return { ...readSettings(keys), ...(columns.length > 0 && { columns: Object.fromEntries(columns) }) };
 }
 
-function readSourceSettings(node: YamlNode): ReadSettings {
-  const nodes = node.fields([], [...SETTING_KEYS, "columns"]);
-  const columns = [...(nodes.columns?.entries() ?? [])].map(([name, column]) => [
-    name.toLowerCase(),
-    readSpelling(column.fields([], ["date_order", "decimal"])),
-  ]);
-  return { ...readSettings(nodes), ...(columns.length > 0 && { columns: Object.fromEntries(columns) }) };
-}
-
-function readTimeZone(node: YamlNode): string {
-  const timeZone = node.matching(/^[A-Za-z][\w/+-]*$/, "a name such as Europe/Helsinki");
-  try {
-    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
-  } catch {
-    throw node.fault(`'${timeZone}' is not a time zone. Use a name such as Europe/Helsinki.`);
-  }
-}
-
-function readEnvironment(folder: string, name: string, node: YamlNode): Environment {
-  const nodes = node.fields(
-    ["source"],
-    ["vocabulary", "time_zone", "backend", "schema", "load_vocabulary", ...SETTING_KEYS],
-  );
+function readEnvironment(
+  folder: string,
+  { name, at, value: keys }: Entry<ValueOf<typeof ENVIRONMENT>>,
+): Environment {
+  const fault = nameFault(name);
+  if (fault) throw invalid(at, fault);
   const common = {
-    name: readName(node, name),
-    source: resolve(folder, nodes.source.text()),
-    vocabulary: nodes.vocabulary ? resolve(folder, nodes.vocabulary.text()) : null,
-    timeZone: nodes.time_zone ? readTimeZone(nodes.time_zone) : "UTC",
-    settings: readSettings(nodes),
+    name,
+    source: resolve(folder, keys.source),
+    vocabulary: keys.vocabulary === undefined ? null : resolve(folder, keys.vocabulary),
+    timeZone: keys.time_zone ?? "UTC",
+    settings: readSettings(keys),
   };
-  if (nodes.backend?.oneOf(["csv", "postgres"]) !== "postgres") {
-    const stray = nodes.schema ?? nodes.load_vocabulary;
-    if (stray) throw stray.fault("This applies only with 'backend: postgres'.");
+  if (keys.backend !== "postgres") {
+    const misplaced = keys.places.schema ?? keys.places.load_vocabulary;
+    if (misplaced) throw invalid(misplaced, "This applies only with 'backend: postgres'.");
     return { ...common, backend: "csv" };
   }
-  if (!nodes.schema) throw node.fault("A postgres environment needs a 'schema'.");
-  const loadVocabulary = nodes.load_vocabulary?.flag() ?? false;
-  return { ...common, backend: "postgres", schema: nodes.schema.text(), loadVocabulary };
+  if (keys.schema === undefined) throw invalid(at, "A postgres environment needs a 'schema'.");
+  return {
+    ...common,
+    backend: "postgres",
+    schema: keys.schema,
+    loadVocabulary: keys.load_vocabulary ?? false,
+  };
 }
 
 export function readProjectFile(folder: string, root: YamlNode): ProjectFile {
+  // A newer format may have keys that this version would call unknown, so the format is checked first.
   const format = root.entries().get("format");
-  if (format && Number(format.matching(/^[1-9]\d*$/, "a number")) > FORMAT) {
-    throw format.fault(
-      `This project has format ${format.text()}, and this Warren reads format ${FORMAT}. Update Warren.`,
+  if (format) formatNumber.read(format);
+  const keys = PROJECT.read(root);
+  const environments = keys.environments.map((entry) => readEnvironment(folder, entry));
+  if (environments.length === 0)
+    throw invalid(keys.places.environments, "At least one environment is needed.");
+  if (new Set(environments.map(({ name }) => name.toLowerCase())).size < environments.length) {
+    throw invalid(
+      keys.places.environments,
+      "Two environments differ only in letter case, and would share a folder.",
     );
   }
-  const nodes = root.fields(["format", "name", "cdm", "environments"], ["params", "sources", "checks"]);
-  const environments = [...nodes.environments.entries()].map(([name, node]) =>
-    readEnvironment(folder, name, node),
-  );
-  if (environments.length === 0) throw nodes.environments.fault("At least one environment is needed.");
-  if (new Set(environments.map(({ name }) => name.toLowerCase())).size < environments.length) {
-    throw nodes.environments.fault("Two environments differ only in letter case, and would share a folder.");
-  }
-  const params = [...(nodes.params?.entries() ?? [])].filter(([, node]) => !node.isBlank);
-  const sources = [...(nodes.sources?.entries() ?? [])];
   return {
-    name: nodes.name.text(),
-    cdm: nodes.cdm.oneOf(["5.4", "5.3"]),
+    name: keys.name,
+    cdm: keys.cdm,
     environments,
-    params: Object.fromEntries(params.map(([name, node]) => [name, node.text()])),
-    checks: nodes.checks?.plain() ?? undefined,
-    sources: new Map(sources.map(([name, node]) => [name.toLowerCase(), readSourceSettings(node)])),
+    params: Object.fromEntries(
+      keys.params?.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])) ?? [],
+    ),
+    checks: keys.checks,
+    sources: new Map(keys.sources?.map(({ name, value }) => [name.toLowerCase(), readSourceSettings(value)])),
   };
 }

@@ -1,229 +1,186 @@
+// Puts what maps and parts of views have in common in the model. The keys are declared in
+// shared/model/grammar/step-file.ts.
+import type { Entry, Fields, ValueOf } from "../../../shared/model/grammar/rule.ts";
+import {
+  type CONCEPT,
+  FILE_KEYS,
+  type INPUT_KEYS,
+  type LOOKUP,
+  type ROW_JOIN,
+  type SelectionKeys,
+  type WINNER_KEYS,
+} from "../../../shared/model/grammar/step-file.ts";
+import type { Reference } from "../../../shared/model/grammar/values.ts";
 import type {
-  CodeMap,
   Column,
   ConceptJoin,
   Condition,
+  Expression,
   Input,
   Join,
   LookupJoin,
-  Missing,
   ReadSettings,
   RowJoin,
   Selection,
   Winner,
 } from "../../../shared/model/project.ts";
-import { didYouMean } from "../../platform/near-match.ts";
 import { inputMeaning } from "./meaning.ts";
-import { readInnerPath, readSettings, SETTING_KEYS } from "./project-file.ts";
-import type { YamlNode } from "./yaml-node.ts";
+import { readSettings } from "./project-file.ts";
+import { invalid } from "./yaml-node.ts";
 
 /** What reading a step or view needs to know of the rest of the project. */
 export type Surroundings = {
   viewIds: Set<string>;
   sources: Map<string, ReadSettings>;
-  /** Checks a CDM table's name, and returns it in lower case. */
-  tableName(node: YamlNode): string;
+  /** Checks that the CDM has a table, and returns its name. */
+  tableName(table: Reference): string;
 };
 
-const INPUT_KEYS = ["optional", "optional_columns", ...SETTING_KEYS] as const;
-export const SELECTION_KEYS = [
-  ...INPUT_KEYS,
-  "unpivot",
-  "with",
-  "where",
-  "unique",
-  "columns",
-  "todo",
-] as const;
-
-type Nodes<Key extends string> = { from: YamlNode } & Partial<Record<Key, YamlNode>>;
+type SelectionFields = Fields<SelectionKeys>;
+type JoinFields = NonNullable<SelectionFields["with"]>[number]["value"];
+type ColumnEntry = NonNullable<SelectionFields["columns"]>[number];
 
 const lowerCase = (text: string): string => text.toLowerCase();
 
-function readInput(nodes: Nodes<(typeof INPUT_KEYS)[number]>, project: Surroundings): Input {
-  const patterns = nodes.from.list().map((item) => readInnerPath(item, "the source folder"));
-  if (patterns.length === 0) throw nodes.from.fault("'from' needs a file or a view.");
+function readInput(keys: Fields<typeof INPUT_KEYS>, project: Surroundings): Input {
+  const patterns = keys.from;
   const name = patterns.join(", ");
-  const { at } = nodes.from;
+  const at = keys.places.from;
   if (project.viewIds.has(name)) {
-    const stray = INPUT_KEYS.find((key) => nodes[key]);
-    if (stray) throw nodes.from.fault(`'${stray}' applies to files, and '${name}' is a view.`);
+    const misplaced = Object.keys(FILE_KEYS).find((key) => key in keys);
+    if (misplaced) throw invalid(at, `'${misplaced}' applies to files, and '${name}' is a view.`);
     return { kind: "view", id: name, at };
   }
   const declared = patterns.map((pattern) => project.sources.get(lowerCase(pattern)));
-  const optionalColumns = nodes.optional_columns?.texts().map(lowerCase).sort() ?? [];
   return {
     kind: "source",
     source: {
       name,
       patterns,
-      settings: Object.assign({}, ...declared, readSettings(nodes)),
-      optionalColumns,
+      settings: Object.assign({}, ...declared, readSettings(keys)),
+      optionalColumns: keys.optional_columns?.map(lowerCase).sort() ?? [],
     },
-    optional: nodes.optional?.flag() ?? false,
+    optional: keys.optional ?? false,
     at,
   };
 }
 
-function readMissing(node: YamlNode | undefined, usual: Missing): Missing {
-  return node?.oneOf(["reject", "skip", "empty"]) ?? usual;
+function readWinner(keys: Fields<typeof WINNER_KEYS>): Winner {
+  return { keep: keys.keep ?? "first", orderBy: keys.order_by };
 }
 
-function readWinner(nodes: { keep?: YamlNode; order_by?: YamlNode }): Winner {
-  return { keep: nodes.keep?.oneOf(["first", "last"]) ?? "first", orderBy: nodes.order_by?.expression() };
+function readConditions(entries: Entry<Expression>[] = []): Condition[] {
+  return entries.map(({ name, value }) => ({ column: name, value }));
 }
 
-function readConditions(node: YamlNode | undefined): Condition[] {
-  return caseless(node).map(([column, value]) => ({ column, value: value.expression() }));
-}
-
-function readLookup(node: YamlNode, project: Surroundings): LookupJoin {
-  const { lookup, key, on, missing } = node.fields(["lookup", "key"], ["on", "missing"]);
-  const table = project.tableName(lookup);
+function readLookup(keys: ValueOf<typeof LOOKUP>, project: Surroundings): LookupJoin {
   return {
     kind: "lookup",
-    table,
-    key: key.expression(),
-    on: readConditions(on),
-    missing: readMissing(missing, "reject"),
+    table: project.tableName(keys.lookup),
+    key: keys.key,
+    on: readConditions(keys.on),
+    missing: keys.missing ?? "reject",
+    ...(keys.exact_keys && { exactKeys: true }),
   };
 }
 
-function readConcept(node: YamlNode): ConceptJoin {
-  const nodes = node.fields(
-    ["concept"],
-    ["vocabulary", "system", "description", "code_map", "statuses", "source_vocabulary", "encoding"],
-  );
-  if (!nodes.vocabulary && !nodes.system && !nodes.code_map) {
-    throw node.fault("'concept' needs a 'vocabulary' or a 'code_map' to find the code in.");
+function readConcept(keys: ValueOf<typeof CONCEPT>): ConceptJoin {
+  const { places } = keys;
+  if (!places.vocabulary && !places.system && !places.code_map) {
+    throw invalid(keys.at, "'concept' needs a 'vocabulary' or a 'code_map' to find the code in.");
   }
-  const stray = !nodes.code_map && (nodes.statuses ?? nodes.source_vocabulary ?? nodes.encoding);
-  if (stray) throw stray.fault("This applies only with a 'code_map'.");
-  const codeMap: CodeMap | undefined = nodes.code_map && {
-    file: readInnerPath(nodes.code_map, "the project"),
-    statuses: nodes.statuses?.texts().map((status) => status.toUpperCase()) ?? ["APPROVED"],
-    sourceVocabulary: nodes.source_vocabulary?.text(),
-    encoding: nodes.encoding?.text(),
-  };
+  const misplaced = !places.code_map && (places.statuses ?? places.source_vocabulary ?? places.encoding);
+  if (misplaced) throw invalid(misplaced, "This applies only with a 'code_map'.");
   return {
     kind: "concept",
-    code: nodes.concept.expression(),
-    vocabularies: nodes.vocabulary?.texts() ?? [],
-    system: nodes.system?.expression(),
-    codeMap,
-    description: nodes.description?.expression(),
+    code: keys.concept,
+    vocabularies: keys.vocabulary ?? [],
+    system: keys.system,
+    codeMap:
+      keys.code_map === undefined
+        ? undefined
+        : {
+            file: keys.code_map,
+            statuses: keys.statuses?.map((status) => status.toUpperCase()) ?? ["APPROVED"],
+            sourceVocabulary: keys.source_vocabulary,
+            encoding: keys.encoding,
+          },
+    description: keys.description,
   };
 }
 
-function readRowJoin(node: YamlNode, project: Surroundings): RowJoin {
-  const nodes = node.fields(["from", "on"], [...INPUT_KEYS, "keep", "order_by", "missing"]);
+function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: Surroundings): RowJoin {
   return {
     kind: "rows",
-    input: readInput(nodes, project),
-    on: readConditions(nodes.on),
-    winner: nodes.keep || nodes.order_by ? readWinner(nodes) : undefined,
-    missing: readMissing(nodes.missing, "empty"),
+    input: readInput(keys, project),
+    on: readConditions(keys.on),
+    winner: keys.keep || keys.order_by ? readWinner(keys) : undefined,
+    missing: keys.missing ?? "empty",
+    ...(keys.exact_keys && { exactKeys: true }),
   };
 }
 
-function directiveOf<Kind extends string>(node: YamlNode, kinds: readonly Kind[]): Kind {
-  const keys = [...node.entries().keys()];
-  const kind = kinds.find((candidate) => keys.includes(candidate));
-  if (kind) return kind;
-  const hint = keys.map((key) => didYouMean(key, kinds)).find(Boolean) ?? "";
-  throw node.fault(`One of ${kinds.join(", ")} is needed here.${hint}`);
-}
-
-function readJoin(alias: string, node: YamlNode, project: Surroundings): Join {
-  const kind = directiveOf(node, ["lookup", "concept", "from"]);
-  const read = { lookup: readLookup, concept: readConcept, from: readRowJoin }[kind];
-  return { alias, at: node.at, ...read(node, project) };
+function readJoin(alias: string, keys: JoinFields, project: Surroundings): Join {
+  const join = { alias, at: keys.at };
+  if (keys.kind === "lookup") return { ...join, ...readLookup(keys, project) };
+  return { ...join, ...(keys.kind === "concept" ? readConcept(keys) : readRowJoin(keys, project)) };
 }
 
 /** Dates, times and codes. As SQL, 2020-01-31 and LOINC's 8480-6 would be subtractions. */
 export const UNQUOTED_CONSTANT =
   /^(\d+(-\d+)+([ T][\d:.]+(Z|[-+][\d:]+)?)?|\d+\/\d+\/\d+|\d\d?(:\d\d){1,2})$/;
 
-/** Empty text is null. */
-const constant = (node: YamlNode): string => (node.isNull ? "" : node.text());
-
-function readColumn(name: string, node: YamlNode, joins: Join[], project: Surroundings): Column {
-  const column = { name, at: node.at };
-  if (!node.isMap) {
-    if (node.isBlank || !node.text().trim())
-      throw node.fault(`'${name}' needs a value. To leave it empty, write null or remove the line.`);
-    const value = node.isNull ? { text: "null", at: node.at } : node.expression();
-    if (UNQUOTED_CONSTANT.test(value.text)) return { ...column, kind: "constant", value: value.text };
-    return { ...column, kind: "expression", value };
-  }
-  switch (directiveOf(node, ["todo", "lookup", "concept", "map", "expr", "value"])) {
+function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], project: Surroundings): Column {
+  const column = { name, at };
+  switch (keys.kind) {
+    case "bare":
+      if (UNQUOTED_CONSTANT.test(keys.text)) return { ...column, kind: "constant", value: keys.text };
+      return { ...column, kind: "expression", value: { text: keys.text, at } };
     case "todo":
-      return { ...column, kind: "todo", text: node.fields(["todo"], []).todo.text() };
-    case "value": {
-      const { value } = node.fields(["value"], []);
-      if (value.isNull) return { ...column, kind: "expression", value: { text: "null", at: node.at } };
-      return { ...column, kind: "constant", value: value.text() };
-    }
-    case "expr": {
-      const { expr, not_before } = node.fields(["expr"], ["not_before"]);
-      return { ...column, kind: "expression", value: expr.expression(), notBefore: not_before?.expression() };
-    }
-    case "map": {
-      const nodes = node.fields(["map", "values"], ["default"]);
+      return { ...column, kind: "todo", text: keys.todo };
+    case "value":
+      if (keys.value === null) return { ...column, kind: "expression", value: { text: "null", at } };
+      return { ...column, kind: "constant", value: keys.value };
+    case "expr":
+      return { ...column, kind: "expression", value: keys.expr, notBefore: keys.not_before };
+    case "map":
+      // The model writes a null constant as empty text.
       return {
         ...column,
         kind: "values",
-        key: nodes.map.expression(),
-        values: [...nodes.values.entries()].map(([key, value]) => [key, constant(value)]),
-        otherwise: nodes.default && constant(nodes.default),
+        key: keys.map,
+        values: keys.values.map(({ name, value }) => [name, value ?? ""]),
+        otherwise: keys.default === null ? "" : keys.default,
       };
-    }
     default: {
       // Equal directives, here or under `with`, share one join, and so one row for each target.
-      const join = readJoin(`(${name})`, node, project);
-      const twin = joins.find((other) => inputMeaning(other) === inputMeaning(join));
-      if (!twin) joins.push(join);
-      return { ...column, kind: "joined", alias: (twin ?? join).alias };
+      const join = readJoin(`(${name})`, keys, project);
+      const equal = joins.find((other) => inputMeaning(other) === inputMeaning(join));
+      if (!equal) joins.push(join);
+      return { ...column, kind: "joined", alias: (equal ?? join).alias };
     }
   }
 }
 
-function caseless(node: YamlNode | undefined): [string, YamlNode][] {
-  const entries = new Map<string, YamlNode>();
-  for (const [name, child] of node?.entries() ?? []) {
-    if (entries.has(lowerCase(name))) throw child.fault(`'${name}' is given twice.`);
-    entries.set(lowerCase(name), child);
-  }
-  return [...entries];
-}
-
-export function readSelection(
-  node: YamlNode,
-  nodes: Nodes<(typeof SELECTION_KEYS)[number]>,
-  project: Surroundings,
-): Selection {
-  const joins = caseless(nodes.with).map(([alias, join]) => readJoin(alias, join, project));
-  // Sorted, so that moving a line in the file changes nothing.
-  const columns = caseless(nodes.columns)
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, column]) => readColumn(name, column, joins, project));
-  const unpivot = nodes.unpivot?.fields(["columns", "name", "value"], []);
-  if (unpivot?.columns.list().length === 0)
-    throw unpivot.columns.fault("'columns' lists nothing to unpivot.");
-  const unique = nodes.unique?.fields(["key"], ["keep", "order_by"]);
-  if (unique?.key.list().length === 0) throw unique.key.fault("'key' needs a value.");
+export function readSelection(keys: SelectionFields, project: Surroundings): Selection {
+  const { unpivot, unique } = keys;
+  const joins = (keys.with ?? []).map(({ name, value }) => readJoin(name, value, project));
+  // Columns are sorted so that moving a line in the file changes nothing.
+  const columns = (keys.columns ?? [])
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .map((column) => readColumn(column, joins, project));
   return {
-    at: node.at,
-    input: readInput(nodes, project),
+    at: keys.at,
+    input: readInput(keys, project),
     unpivot: unpivot && {
-      columns: unpivot.columns.texts(),
-      name: lowerCase(unpivot.name.text()),
-      value: lowerCase(unpivot.value.text()),
+      columns: unpivot.columns,
+      name: lowerCase(unpivot.name),
+      value: lowerCase(unpivot.value),
     },
     joins,
-    where: nodes.where?.expression(),
-    unique: unique && { key: unique.key.list().map((key) => key.expression()), ...readWinner(unique) },
+    where: keys.where,
+    unique: unique && { key: unique.key, ...readWinner(unique) },
     columns,
-    todos: nodes.todo?.texts() ?? [],
+    todos: keys.todo ?? [],
   };
 }

@@ -11,7 +11,7 @@ import {
   visit,
 } from "yaml";
 import type { ProblemError } from "../../../shared/model/problem.ts";
-import type { Expression, Place } from "../../../shared/model/project.ts";
+import type { Place } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { LIMITS } from "./limits.ts";
@@ -20,17 +20,20 @@ type File = { name: string; document: Document; lines: LineCounter; anchors: Map
 
 const QUOTE_IT = "If an expression begins with a quote, put all of it on a line of its own, under >-.";
 
+export const invalid = (at: Place, message: string, code = "invalid_format"): ProblemError =>
+  faultAt(at, code, message);
+
 /** A value in a YAML file that knows its line. Every scalar is text, so that `007` and `no` stay as written. */
 export class YamlNode {
   readonly at: Place;
+  readonly label: string;
   readonly #file: File;
   readonly #node: unknown;
-  readonly #label: string;
 
   private constructor(file: File, node: unknown, label: string, offset: number) {
     this.#file = file;
     this.#node = isAlias(node) ? file.anchors.get(node) : node;
-    this.#label = label;
+    this.label = label;
     this.at = { file: file.name, line: Math.max(1, file.lines.linePos(offset).line) };
     if (isAlias(node) && !this.#node) throw this.fault(`*${node.source} has no anchor above it.`);
     if (++file.reads > LIMITS.yamlValues) {
@@ -104,56 +107,30 @@ export class YamlNode {
     );
   }
 
-  fault(message: string, code = "invalid_format"): ProblemError {
-    return faultAt(this.at, code, message);
+  fault(message: string, code?: string): ProblemError {
+    return invalid(this.at, message, code);
   }
 
   text(): string {
-    if (this.isBlank) throw this.fault(`${this.#label} needs a value.`);
+    if (this.isBlank) throw this.fault(`${this.label} needs a value.`);
     if (!isScalar(this.#node)) {
       throw this.fault(
-        `${this.#label} must be a single value. If it begins with [ or {, put it in double quotes.`,
+        `${this.label} must be a single value. If it begins with [ or {, put it in double quotes.`,
       );
     }
     return String(this.#node.value);
   }
 
-  expression(): Expression {
-    return { text: this.text().trim(), at: this.at };
-  }
-
-  matching(pattern: RegExp, expected: string): string {
-    const text = this.text();
-    if (!pattern.test(text)) throw this.fault(`${this.#label} must be ${expected}, not '${text}'.`);
-    return text;
-  }
-
-  oneOf<Choice extends string>(choices: readonly Choice[]): Choice {
-    const text = this.text();
-    const choice = choices.find((candidate) => candidate === text.toLowerCase());
-    if (choice === undefined)
-      throw this.fault(`${this.#label} must be ${choices.join(" or ")}, not '${text}'.`);
-    return choice;
-  }
-
-  flag(): boolean {
-    return this.oneOf(["true", "false"]) === "true";
-  }
-
   /** The items of a list; a lone value is a list of one. */
   list(): YamlNode[] {
     if (!isSeq(this.#node)) return [this];
-    return this.#node.items.map((item) => this.#child(item, this.#label, item));
-  }
-
-  texts(): string[] {
-    return this.list().map((item) => item.text());
+    return this.#node.items.map((item) => this.#child(item, this.label, item));
   }
 
   /** The pairs of a map, with those of its merge keys (`<<: *other`). */
   entries(): Map<string, YamlNode> {
     if (this.isBlank) return new Map();
-    if (!isMap(this.#node)) throw this.fault(`${this.#label} must be a set of 'key: value' lines.`);
+    if (!isMap(this.#node)) throw this.fault(`${this.label} must be a set of 'key: value' lines.`);
     const own = new Map<string, YamlNode>();
     const merged: [string, YamlNode][] = [];
     for (const { key, value } of this.#node.items) {
@@ -172,13 +149,10 @@ export class YamlNode {
     return new Map([...merged, ...own]);
   }
 
-  /** A map with known keys. */
-  fields<Needed extends string, Optional extends string>(
-    needed: readonly Needed[],
-    optional: readonly Optional[],
-  ): Record<Needed, YamlNode> & Partial<Record<Optional, YamlNode>> {
+  /** The pairs of a map with known keys. */
+  fields(needed: string[], optional: string[]): Map<string, YamlNode> {
     const entries = this.entries();
-    const known: string[] = [...needed, ...optional];
+    const known = [...needed, ...optional];
     for (const [name, child] of entries) {
       if (known.includes(name)) continue;
       const hint = /[()'\s]/.test(name)
@@ -188,7 +162,16 @@ export class YamlNode {
     }
     const absent = needed.find((name) => !entries.has(name));
     if (absent) throw this.fault(`'${absent}' is missing.`);
-    return Object.fromEntries(entries) as Record<Needed, YamlNode> & Partial<Record<Optional, YamlNode>>;
+    return entries;
+  }
+
+  /** The first of some keys that this map has. It must have one. */
+  firstKeyOf(keys: string[]): string {
+    const present = [...this.entries().keys()];
+    const first = keys.find((key) => present.includes(key));
+    if (first) return first;
+    const hint = present.map((key) => didYouMean(key, keys)).find(Boolean) ?? "";
+    throw this.fault(`One of ${keys.join(", ")} is needed here.${hint}`);
   }
 
   /** As plain data, for a part of the file that another module reads. */

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Ajv from "ajv";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { cdmGuide } from "../../../../electron/features/design/guide.ts";
-import { loadProject } from "../../../../electron/inputs/project/load.ts";
-import { YamlNode } from "../../../../electron/inputs/project/yaml-node.ts";
-import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
-import { repository, tempFolder } from "../../../support/folders.js";
+import { cdmGuide } from "../../electron/features/design/guide.ts";
+import { loadProject } from "../../electron/inputs/project/load.ts";
+import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
+import { jsonSchemas } from "../../shared/model/grammar/json-schema.ts";
+import { repository, tempFolder } from "../support/folders.js";
 
 const read = (...path) => readFileSync(join(repository, ...path), "utf8");
 const SCHEMAS = Object.fromEntries(
@@ -40,38 +40,27 @@ maps:
     tolerate: 2%
     unpivot: { columns: [a, b], name: n, value: v }
     unique: { key: id }
-    with: { other: { from: b.csv, on: { id: id } } }
+    with: { other: { from: b.csv, on: { id: id }, exact_keys: true } }
     columns:
       city: { lookup: person, key: id }
       state: { concept: code, vocabulary: SNOMED }
       zip: { map: a, values: { 1: b } }
       county: { expr: a }
+      location_source_value: { lookup: person, key: id, exact_keys: false }
       address_1: { value: a }
       address_2: { todo: ask }`,
   "views/one.yaml": "{ id: one, from: a.csv, group_by: [] }",
   "views/two.yaml": "{ id: two, union: [{ from: a.csv }] }",
 };
 
-const signature = (needed, all) => `${needed.filter((key) => key !== "id").toSorted()} of ${all.toSorted()}`;
+test("resources/schema is what the grammar gives (if not, run 'npm run schemas')", () => {
+  expect(Object.values(SCHEMAS)).toEqual(Object.values(jsonSchemas()));
+});
 
-function objectsIn(schema) {
-  if (typeof schema !== "object" || schema === null) return [];
-  const own =
-    schema.additionalProperties === false
-      ? [signature(schema.required ?? [], Object.keys(schema.properties))]
-      : [];
-  return [...own, ...Object.values(schema).flatMap(objectsIn)];
-}
-
-test("the schemas have the loader's keys, no more and no fewer, and require the same", async () => {
-  const fields = vi.spyOn(YamlNode.prototype, "fields");
+test("the loader and the schemas both accept every form", async () => {
   const project = await loadProject(tempFolder(EVERY_FORM));
-  const loaders = new Set(
-    fields.mock.calls.map(([needed, optional]) => signature(needed, [...needed, ...optional])),
-  );
-  fields.mockRestore();
-  expect(project.steps[0].broken).toBe(false);
-  expect([...new Set(objectsIn(SCHEMAS))].sort()).toEqual([...loaders].sort());
+  expect(project.problems.map(({ code }) => code)).toEqual(["no_index", "todo"]);
+  expect(project.steps[0].maps[0].joins.map((join) => join.exactKeys)).toEqual([true, undefined, undefined]);
   expect(Object.entries(EVERY_FORM).flatMap(([file, text]) => faultsOf(file, text))).toEqual([]);
 });
 

@@ -1,0 +1,20 @@
+import { PROJECT } from "./project-file.ts";
+import type { Rule, Schema } from "./rule.ts";
+import { STEP, VIEW } from "./step-file.ts";
+
+function jsonSchema(title: string, rule: Rule): Schema {
+  const definitions = {};
+  return {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title,
+    ...rule.schema(definitions),
+    definitions,
+  };
+}
+
+/** The content of resources/schema, by file name. `npm run schemas` writes it. */
+export const jsonSchemas = (): Record<string, Schema> => ({
+  "step.json": jsonSchema("Warren step", STEP),
+  "view.json": jsonSchema("Warren view", VIEW),
+  "warren.json": jsonSchema("Warren project", PROJECT),
+});

@@ -1,0 +1,83 @@
+// The grammar of warren.yaml. electron/inputs/project/project-file.ts puts its values in the model.
+import { entriesOf, form, named, optional, required, scalarOr } from "./rule.ts";
+import { choice, converted, flag, matching, text, textOrBlank, wholeNumber } from "./values.ts";
+
+const FORMAT = 1;
+
+export const formatNumber = converted(wholeNumber("a number"), (format, node) => {
+  if (format <= FORMAT) return format;
+  throw node.fault(
+    `This project has format ${format}, and this Warren reads format ${FORMAT}. Update Warren.`,
+  );
+});
+
+const delimiter = converted(matching(/^([^"\r\n]|tab|\\t)$/, "one character, or tab"), (written) =>
+  written.replace(/^(tab|\\t)$/, "\t"),
+);
+
+const timeZone = converted(matching(/^[A-Za-z][\w/+-]*$/, "a name such as Europe/Helsinki"), (name, node) => {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+  } catch {
+    throw node.fault(`'${name}' is not a time zone. Use a name such as Europe/Helsinki.`);
+  }
+});
+
+/** How values are written. These keys apply to a whole file, or to one column. */
+export const FORMAT_KEYS = {
+  date_order: optional(choice("dmy", "mdy"), "Which comes first in dates such as 03/04/2020."),
+  decimal: optional(choice("point", "comma"), "The decimal mark."),
+};
+
+/** How a file is read. These keys may stand on an environment, under `sources`, or beside a `from`. */
+export const SETTING_KEYS = {
+  encoding: optional(text, "The file's encoding, if it is not UTF-8."),
+  delimiter: optional(delimiter, "One character, or tab."),
+  header_line: optional(wholeNumber("a line number"), "The line that holds the column names."),
+  ...FORMAT_KEYS,
+};
+
+export const SOURCE = form({
+  ...SETTING_KEYS,
+  columns: optional(entriesOf(named("columnFormat", form(FORMAT_KEYS))), "The formats of single columns."),
+});
+
+export const ENVIRONMENT = form(
+  {
+    source: required(text, "The folder of source files, relative to this file."),
+    vocabulary: optional(text, "An Athena download, folder or zip."),
+    time_zone: optional(
+      timeZone,
+      "The zone that times with an offset are converted to, such as Europe/Helsinki.",
+    ),
+    backend: optional(choice("csv", "postgres"), "Where the CDM goes; the default is csv."),
+    schema: optional(text, "The PostgreSQL schema."),
+    load_vocabulary: optional(flag, "Also loads the vocabulary's tables into PostgreSQL."),
+    ...SETTING_KEYS,
+  },
+  { anyOf: [{ properties: { backend: { const: "csv" } } }, { required: ["schema"] }] },
+);
+
+const threshold = named("threshold", matching(/^(\d+|\d*\.?\d+\s*%)$/, "a count or a share"));
+
+/** The quality checks read these values themselves, because only they know the checks' names and scopes. */
+const checks = {
+  ...entriesOf(scalarOr(threshold, entriesOf(threshold))),
+  read: (node: { plain(): unknown }) => node.plain() ?? undefined,
+};
+
+export const PROJECT = form({
+  format: required(formatNumber, "The version of this file's format."),
+  name: required(text, "The project's name."),
+  cdm: required(choice("5.4", "5.3"), "The version of the OMOP CDM."),
+  environments: required(entriesOf(named("environment", ENVIRONMENT)), "The first is the default."),
+  params: optional(entriesOf(textOrBlank), "Text that expressions read with param('name')."),
+  sources: optional(
+    entriesOf(named("source", SOURCE)),
+    "What cannot be worked out from a file, by its name or glob.",
+  ),
+  checks: optional(
+    checks,
+    "The violations that each quality check allows: a count or a share, for all or by table or field.",
+  ),
+});

@@ -1,0 +1,248 @@
+// The grammar of step and view files. selection.ts and step-file.ts in electron/inputs/project put its
+// values in the model.
+import { CDM_VERSIONS } from "../cdm.ts";
+import { cdmDefinition } from "../cdm-definition.ts";
+import { POST_AUTOMATION, PRE_AUTOMATION, type Tolerance } from "../project.ts";
+import { SETTING_KEYS } from "./project-file.ts";
+import {
+  entriesOf,
+  form,
+  listOf,
+  named,
+  optional,
+  type Rule,
+  refused,
+  required,
+  scalarOr,
+  type ValueOf,
+  variants,
+} from "./rule.ts";
+import {
+  choice,
+  converted,
+  expression,
+  flag,
+  matching,
+  pathInside,
+  reference,
+  safeName,
+  text,
+  textOrNull,
+  texts,
+} from "./values.ts";
+
+const TABLES = [
+  ...new Set(CDM_VERSIONS.flatMap((version) => cdmDefinition(version).tables.map(({ name }) => name))),
+];
+
+const table = named("table", { ...reference, choices: TABLES, schema: () => ({ enum: TABLES }) });
+const conditions = entriesOf(expression, { ignoreCase: true });
+const missing = choice("reject", "skip", "empty");
+
+export const fileId = converted(safeName, (id, node) => {
+  if (![PRE_AUTOMATION, POST_AUTOMATION].includes(id.toLowerCase())) return id;
+  throw node.fault(`'${id}' is Warren's own step.`);
+});
+
+const tolerance = converted(
+  matching(/^(\d+|(100|\d{1,2}(\.\d+)?) ?%)$/, "a count such as 10, or a share such as 2%", {
+    type: ["integer", "string"],
+    minimum: 0,
+  }),
+  (written): Tolerance =>
+    written.endsWith("%") ? { share: Number.parseFloat(written) / 100 } : { rows: Number(written) },
+);
+
+const from = required(
+  listOf(pathInside("the source folder"), "'from' needs a file or a view."),
+  "A file in the source folder, a glob, a list of either, or a view's id.",
+);
+
+/** The keys that say how the files of a `from` are read. */
+export const FILE_KEYS = {
+  optional: optional(flag, "The file may be absent."),
+  optional_columns: optional(texts, "Columns that the file may lack."),
+  ...SETTING_KEYS,
+};
+
+export const INPUT_KEYS = { from, ...FILE_KEYS };
+
+export const WINNER_KEYS = {
+  keep: optional(choice("first", "last"), "Which of several rows with one key wins."),
+  order_by: optional(expression, "What first and last go by, before source order."),
+};
+
+const exact_keys = optional(
+  flag,
+  "Keys that differ only in leading zeros or '.0', such as 007 and 7, are different keys.",
+);
+
+export const LOOKUP = named(
+  "lookup",
+  form({
+    lookup: required(table, "The table whose id is wanted."),
+    key: required(expression, "The key that the table's map stored."),
+    on: optional(conditions, "Carried fields, each with an expression that it must equal."),
+    missing: optional(missing, "What an unknown key does; the default is reject."),
+    exact_keys,
+  }),
+);
+
+export const CONCEPT = named(
+  "concept",
+  form(
+    {
+      concept: required(expression, "The code to find."),
+      vocabulary: optional(texts, "A vocabulary id, or a list: the first that holds the code is used."),
+      system: optional(expression, "The row's own vocabulary id."),
+      description: optional(expression, "Describes the code, for the list of unmapped codes."),
+      code_map: optional(pathInside("the project"), "A Usagi or source_to_concept_map file in the project."),
+      statuses: optional(texts, "The Usagi statuses that count; the default is APPROVED."),
+      source_vocabulary: optional(text, "Picks one source_vocabulary_id of the code map."),
+      encoding: optional(text, "The code map's encoding."),
+    },
+    { anyOf: [{ required: ["vocabulary"] }, { required: ["system"] }, { required: ["code_map"] }] },
+  ),
+);
+
+export const ROW_JOIN = named(
+  "join",
+  form({
+    ...INPUT_KEYS,
+    on: required(conditions, "Pairs the other file's columns with expressions over this row."),
+    ...WINNER_KEYS,
+    missing: optional(missing, "What a row with no match does; the default is empty."),
+    exact_keys,
+  }),
+);
+
+/** What may stand under `with`. */
+export const JOINS = { lookup: LOOKUP, concept: CONCEPT, from: ROW_JOIN };
+
+const TODO_HELP = "What is still to do. A step with a to-do does not run.";
+
+/** The forms of a column, other than a bare expression. */
+export const DIRECTIVES = {
+  todo: named("todo", form({ todo: required(text, TODO_HELP) })),
+  lookup: LOOKUP,
+  concept: CONCEPT,
+  map: named(
+    "valueMap",
+    form({
+      map: required(expression, "The value to find in the list."),
+      values: required(entriesOf(textOrNull), "The constant for each value, matched exactly."),
+      default: optional(textOrNull, "For any other value, which is otherwise a problem row."),
+    }),
+  ),
+  expr: named(
+    "computed",
+    form({
+      expr: required(expression, "A DuckDB SQL expression over source columns."),
+      not_before: optional(expression, "An earlier value is raised to this, and counted."),
+    }),
+  ),
+  value: named("constant", form({ value: required(textOrNull, "Constant text.") })),
+};
+
+const bareExpression: Rule<{ kind: "bare"; text: string }> = {
+  ...expression,
+  read(node) {
+    if (node.isBlank || !node.text().trim())
+      throw node.fault(`${node.label} needs a value. To leave it empty, write null or remove the line.`);
+    return { kind: "bare", text: node.isNull ? "null" : node.text().trim() };
+  },
+};
+
+/** The keys that maps and parts of views share. They differ in what `lookup` may be. */
+function selectionKeys(lookup: Rule<ValueOf<typeof LOOKUP>>) {
+  const unpivot = form({
+    columns: required(
+      listOf(text, "'columns' lists nothing to unpivot."),
+      "Each filled cell of these becomes a row.",
+    ),
+    name: required(text, "The new column that holds the old one's name."),
+    value: required(text, "The new column that holds the cell."),
+  });
+  const unique = form({
+    key: required(listOf(expression, "'key' needs a value."), "One row survives for each value of this."),
+    ...WINNER_KEYS,
+  });
+  const join = named("with", variants({ ...JOINS, lookup }));
+  const column = named("column", scalarOr(bareExpression, variants({ ...DIRECTIVES, lookup })));
+  return {
+    rows: {
+      ...FILE_KEYS,
+      unpivot: optional(named("unpivot", unpivot), "Makes rows of a wide file's columns."),
+      with: optional(
+        entriesOf(join, { ignoreCase: true }),
+        "Things joined to each row, read as name.column.",
+      ),
+      where: optional(expression, "Rows for which this is not true count as filtered."),
+      unique: optional(named("unique", unique), "Keeps one row for each key."),
+    },
+    values: {
+      todo: optional(texts, TODO_HELP),
+      columns: optional(entriesOf(column, { ignoreCase: true }), "A value for each field."),
+    },
+  };
+}
+
+const inMap = selectionKeys(LOOKUP);
+const inView = selectionKeys(
+  refused("A view cannot look up ids. Pass the key on, and look it up in the step."),
+);
+
+export type SelectionKeys = { from: typeof from } & typeof inMap.rows & typeof inMap.values;
+
+export const MAP = named(
+  "map",
+  form({
+    from,
+    to: required(table, "The CDM table."),
+    ...inMap.rows,
+    store_index_map: optional(expression, "A key to remember with each row's id, for lookups of this table."),
+    index_carries: optional(listOf(reference), "Other whole-number fields to remember with each id."),
+    store_sequence: optional(
+      safeName,
+      "The sequence that numbers the rows; the default is the table's name.",
+    ),
+    tolerate: optional(tolerance, "A count or share of problem rows to reject before the step fails."),
+    ...inMap.values,
+  }),
+);
+
+export const PART = named(
+  "part",
+  form({
+    from,
+    ...inView.rows,
+    group_by: optional(listOf(expression), "Makes one row for each value of this; [] makes a single row."),
+    ...inView.values,
+  }),
+);
+
+const HEAD_KEYS = {
+  id: required(fileId, "Up to 80 letters, digits, '-' and '_'."),
+  description: optional(text, "What it is for."),
+};
+
+export const STEP = form({ ...HEAD_KEYS, maps: required(listOf(MAP), "They run in order.") });
+
+const UNION_VIEW = named(
+  "union",
+  form({
+    ...HEAD_KEYS,
+    union: required(listOf(PART, "'union' has no parts."), "The parts, whose rows follow one another."),
+  }),
+);
+const SINGLE_VIEW = named("single", form({ ...HEAD_KEYS, ...PART.keys }));
+
+/** A view of one part may leave out `union`. */
+export const VIEW: Rule<ValueOf<typeof UNION_VIEW> | ValueOf<typeof SINGLE_VIEW>> = {
+  read: (node) => (node.entries().has("union") ? UNION_VIEW : SINGLE_VIEW).read(node),
+  schema: (definitions) => ({ anyOf: [UNION_VIEW.schema(definitions), SINGLE_VIEW.schema(definitions)] }),
+  keysBeside(present) {
+    if (present.includes("union")) return UNION_VIEW.keys;
+    return present.includes("from") ? SINGLE_VIEW.keys : { ...UNION_VIEW.keys, ...SINGLE_VIEW.keys };
+  },
+};
