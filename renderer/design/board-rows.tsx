@@ -1,10 +1,10 @@
 import { CircleAlert, TriangleAlert } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
+import { asText } from "../../shared/yaml/data.ts";
 import { Badge, type Tone } from "../ui/badge.tsx";
 import { useDesk } from "./context.ts";
 import { type ColumnKind, columnOf, kindOf, summaryOf } from "./mapping.ts";
-import { asText } from "./yaml/data.ts";
 
 const KIND_BADGES: Partial<Record<ColumnKind, [string, Tone]>> = {
   lookup: ["lookup", "info"],

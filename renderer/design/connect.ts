@@ -1,11 +1,12 @@
+import { isConceptField } from "../../shared/model/cdm.ts";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
+import { asMap, isSame, parseYaml, valueAt, type Yaml } from "../../shared/yaml/data.ts";
 import { call } from "../client/client.ts";
 import { columnEdit, type Desk, keyEdit } from "./context.ts";
 import { edit } from "./drafts.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
 import { useDesign } from "./store.ts";
-import { frequentValues, isConceptField, suggest } from "./suggest.ts";
-import { asMap, isSame, parseYaml, valueAt, type Yaml } from "./yaml/data.ts";
+import { frequentValues, suggest } from "./suggest.ts";
 
 /** The code system that holds most of a column's frequent values, and more of them than any other does. */
 async function systemOf(column: InputColumn): Promise<string | undefined> {

@@ -1,11 +1,12 @@
 import { createContext, useContext } from "react";
 import { useShallow } from "zustand/react/shallow";
 import type { Fault, FieldGuide, InputColumn, Outline, TableGuide } from "../../shared/model/design.ts";
+import { MAP_KEYS } from "../../shared/model/grammar/step-file.ts";
+import type { Yaml } from "../../shared/yaml/data.ts";
 import { useApp, useProject } from "../store/store.ts";
 import { type Edit, edit } from "./drafts.ts";
-import { MAP_KEYS, type Mapping, ownKey } from "./mapping.ts";
+import { type Mapping, ownKey } from "./mapping.ts";
 import { draftsOf, useDesign } from "./store.ts";
-import type { Yaml } from "./yaml/data.ts";
 
 export type Catalogue = { outline: Outline; tables: TableGuide[] };
 

@@ -1,11 +1,11 @@
 import type { ReactElement } from "react";
+import { asMap, asText, asTexts, withValue, type Yaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { useQuery } from "../client/use-query.ts";
 import { SelectField } from "../ui/field.tsx";
 import { useDesk, useHasVocabulary } from "./context.ts";
 import { ExpressionField } from "./expression-field.tsx";
 import { LiveField, listed } from "./live-field.tsx";
 import { frequentValues } from "./suggest.ts";
-import { asMap, asText, asTexts, withValue, type Yaml, type YamlMap } from "./yaml/data.ts";
 
 export type DirectiveProps = { keys: YamlMap; faultKey: string; onChange(keys: YamlMap): void };
 

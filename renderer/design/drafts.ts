@@ -1,11 +1,11 @@
 import type { SavedFile } from "../../shared/model/design.ts";
 import type { Problem } from "../../shared/model/problem.ts";
+import type { Path, Yaml } from "../../shared/yaml/data.ts";
+import { countAliases, editYaml, UneditableError } from "../../shared/yaml/edit.ts";
 import { call } from "../client/client.ts";
 import { reporting, showProblem } from "../store/actions.ts";
 import { toast } from "../ui/toast.tsx";
 import { isOutdated, isUnsaved, NOTHING_OPEN, type OpenFile, showScreen, useDesign } from "./store.ts";
-import type { Path, Yaml } from "./yaml/data.ts";
-import { countAliases, editYaml, UneditableError } from "./yaml/edit.ts";
 
 const UNDO_STEPS = 200;
 const TYPING_PAUSE_MS = 1500;

@@ -1,6 +1,8 @@
 import { Eraser, Search } from "lucide-react";
 import { type ReactElement, useState } from "react";
+import { isConceptField } from "../../shared/model/cdm.ts";
 import type { FieldGuide } from "../../shared/model/design.ts";
+import { asMap, asText, type Yaml } from "../../shared/yaml/data.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Field, SelectField, TextField } from "../ui/field.tsx";
@@ -13,10 +15,9 @@ import { edit } from "./drafts.ts";
 import { ExpressionField, FaultText } from "./expression-field.tsx";
 import { IndexKeyField } from "./map-settings.tsx";
 import { type ColumnKind, columnOf, expressionOf, kindOf } from "./mapping.ts";
-import { isConceptField, lookedUpTable, withExpression } from "./suggest.ts";
+import { lookedUpTable, withExpression } from "./suggest.ts";
 import { NextTodo, TodoWords } from "./todo-page.tsx";
 import { ValueMapForm } from "./value-map-form.tsx";
-import { asMap, asText, type Yaml } from "./yaml/data.ts";
 
 type FormProps = { field: FieldGuide; column: Yaml | undefined; onChange(column: Yaml | undefined): void };
 

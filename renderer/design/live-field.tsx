@@ -1,6 +1,6 @@
 import { type ReactElement, useId, useState } from "react";
+import type { Yaml } from "../../shared/yaml/data.ts";
 import { TextField } from "../ui/field.tsx";
-import type { Yaml } from "./yaml/data.ts";
 
 type Props = {
   label: string;

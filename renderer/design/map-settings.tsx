@@ -1,5 +1,6 @@
 import { Check, Plus, Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
+import { asMap, asText, asTexts, type YamlMap } from "../../shared/yaml/data.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
 import { columnEdit, type Desk, keyEdit, setKey, useDesk } from "./context.ts";
@@ -11,7 +12,6 @@ import { kindOf, sourceOf } from "./mapping.ts";
 import { inputsOf, optionsOf } from "./new-dialogs.tsx";
 import { focusOn, useDesign } from "./store.ts";
 import { NextTodo, TodoWords } from "./todo-page.tsx";
-import { asMap, asText, asTexts, type YamlMap } from "./yaml/data.ts";
 
 const SPELLINGS = [
   { key: "date_order", label: "Dates", choices: { dmy: "Day first", mdy: "Month first" } },

@@ -2,6 +2,7 @@ import "./inspector.css";
 import { ArrowRight, FileCode2, Plus, Settings2, Table2 } from "lucide-react";
 import { type ReactElement, useEffect, useMemo, useRef, useState } from "react";
 import type { FieldGuide } from "../../shared/model/design.ts";
+import { asText, parseYaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { usePublishedRunId } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/states.tsx";
@@ -25,7 +26,6 @@ import { reveal, TodoCount } from "./sidebar.tsx";
 import { focusOn, showMapping, useDesign } from "./store.ts";
 import { useInput } from "./use-input.ts";
 import { useSettled } from "./use-settled.ts";
-import { asText, parseYaml, type YamlMap } from "./yaml/data.ts";
 
 type Props = { file: string; catalogue: Catalogue; mappings: Mapping[]; position: number };
 

@@ -1,4 +1,5 @@
 import type { FieldGuide, TableGuide } from "../../shared/model/design.ts";
+import { DIRECTIVES, INPUT_KEYS } from "../../shared/model/grammar/step-file.ts";
 import {
   asMap,
   asText,
@@ -8,43 +9,14 @@ import {
   valueAt,
   type Yaml,
   type YamlMap,
-} from "./yaml/data.ts";
+} from "../../shared/yaml/data.ts";
 
 /** A step's map or a view's part, as its file has it. */
 export type Mapping = { path: Path; keys: YamlMap };
 
-export type ColumnKind = "expression" | "value" | "map" | "lookup" | "concept" | "todo";
+export type ColumnKind = "expression" | Exclude<keyof typeof DIRECTIVES, "expr">;
 
 export type Arrow = { column: string; field: string; todo: boolean };
-
-const DIRECTIVES = ["todo", "lookup", "concept", "map", "expr", "value"] as const;
-const INPUT_KEYS = [
-  "from",
-  "optional",
-  "optional_columns",
-  "encoding",
-  "delimiter",
-  "header_line",
-  "date_order",
-  "decimal",
-];
-
-/** The order in which a map's keys are written. */
-export const MAP_KEYS = [
-  "from",
-  "to",
-  ...INPUT_KEYS.slice(1),
-  "unpivot",
-  "with",
-  "where",
-  "unique",
-  "group_by",
-  "store_index_map",
-  "store_sequence",
-  "tolerate",
-  "todo",
-  "columns",
-];
 
 export const isStepFile = (file: string): boolean => file.startsWith("steps/");
 
@@ -69,7 +41,9 @@ export const columnOf = ({ keys }: Mapping, field: string): Yaml | undefined =>
   valueAt(keys.columns, [ownKey(keys.columns, field)]);
 
 export function kindOf(column: Yaml | undefined): ColumnKind {
-  const directive = DIRECTIVES.find((key) => key in asMap(column));
+  const directive = (Object.keys(DIRECTIVES) as (keyof typeof DIRECTIVES)[]).find(
+    (key) => key in asMap(column),
+  );
   return directive === undefined || directive === "expr" ? "expression" : directive;
 }
 
@@ -81,7 +55,7 @@ export function expressionOf(column: Yaml | undefined): string {
 
 /** The keys that say which rows are read. */
 export function inputKeys({ keys }: Mapping): YamlMap {
-  return Object.fromEntries(Object.entries(keys).filter(([key]) => INPUT_KEYS.includes(key)));
+  return Object.fromEntries(Object.entries(keys).filter(([key]) => Object.hasOwn(INPUT_KEYS, key)));
 }
 
 /** The same with what shapes those rows, as far as a view may have it. */

@@ -1,12 +1,12 @@
 import { type ReactElement, useState } from "react";
 import type { Outline } from "../../shared/model/design.ts";
+import type { YamlMap } from "../../shared/yaml/data.ts";
+import { blockLines } from "../../shared/yaml/render.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
 import type { Catalogue } from "./context.ts";
 import { createFile } from "./drafts.ts";
 import { useDesign } from "./store.ts";
-import type { YamlMap } from "./yaml/data.ts";
-import { blockLines } from "./yaml/render.ts";
 
 export type NewFileRequest = { kind: "step" | "view"; from?: string };
 

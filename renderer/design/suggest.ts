@@ -1,6 +1,7 @@
+import { isConceptField } from "../../shared/model/cdm.ts";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
+import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
-import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "./yaml/data.ts";
 
 /** Only spellings that can mean nothing else. Numbers such as 1 and 2 differ from source to source. */
 const GENDERS = new Map([
@@ -19,8 +20,6 @@ const EXPRESSION_KEYS: Partial<Record<ColumnKind, string>> = {
 
 const SOURCE_CONCEPT = /_source_concept_id$/;
 const PART_OF_BIRTH = /^(year|month|day)_of_birth$/;
-
-export const isConceptField = ({ name }: { name: string }): boolean => /concept_id(_\d)?$/.test(name);
 
 /** Whether what an arrow to the field means depends on what the column holds. */
 export const dependsOnValues = (field: FieldGuide): boolean =>

@@ -1,11 +1,11 @@
 import { useMemo } from "react";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import type { Problem } from "../../shared/model/problem.ts";
+import { asMap, asText } from "../../shared/yaml/data.ts";
 import { call } from "../client/client.ts";
 import { useFilesRevision, useViewDrafts } from "./context.ts";
 import { arrowsOf, columnOf, expressionOf, inputKeys, type Mapping } from "./mapping.ts";
 import { useSettled } from "./use-settled.ts";
-import { asMap, asText } from "./yaml/data.ts";
 
 export type MapInput = {
   columns: InputColumn[];

@@ -1,6 +1,8 @@
 import { Plus, Search, X } from "lucide-react";
 import { type ReactElement, useState } from "react";
+import { isConceptField } from "../../shared/model/cdm.ts";
 import type { FieldGuide } from "../../shared/model/design.ts";
+import { asMap, asText, valueAt } from "../../shared/yaml/data.ts";
 import { IconButton } from "../ui/button.tsx";
 import { formatCount } from "../ui/format.ts";
 import { useConceptNames } from "./concept-names.ts";
@@ -10,9 +12,7 @@ import { type DirectiveProps, withOptional } from "./directive-forms.tsx";
 import { ExpressionField } from "./expression-field.tsx";
 import { LiveField } from "./live-field.tsx";
 import { rowKeys } from "./mapping.ts";
-import { isConceptField } from "./suggest.ts";
 import { useSettled } from "./use-settled.ts";
-import { asMap, asText, valueAt } from "./yaml/data.ts";
 
 /** The listed values, and those of the sample that are not listed yet. A value reaches the file only once it is given a result. */
 export function ValueMapForm({

@@ -17,6 +17,9 @@ export type CdmField = {
   conceptClass?: string;
 };
 
+/** Whether a field or column is named like those that hold a concept's id, such as `domain_concept_id_1`. */
+export const isConceptField = ({ name }: { name: string }): boolean => /concept_id(_\d)?$/.test(name);
+
 export type CdmTable = {
   name: string;
   fields: CdmField[];

@@ -1,3 +1,4 @@
+import { isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { PreviewRows, ProblemRow } from "../../../shared/model/design.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
@@ -190,7 +191,7 @@ export function previewRows(
     return {
       fields: made.fields.map(([name]) => ({
         name,
-        concept: /concept_id(_\d)?$/.test(name),
+        concept: isConceptField({ name }),
         pending: pending.has(name),
       })),
       rows,

@@ -1,4 +1,4 @@
-import type { CdmField } from "../../../shared/model/cdm.ts";
+import { type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
 import type { TableKey } from "./keys.ts";
 import { columnExpression } from "./names.ts";
 import type { Arrow, TableArrow } from "./spec.ts";
@@ -29,11 +29,9 @@ const KEY_HINT = "(Warren numbers the rows unless this field is mapped; store_in
 
 const isDate = (field: CdmField): boolean => field.type === "date" || field.type === "datetime";
 
-const isConcept = (field: CdmField): boolean => /concept_id(_\d)?$/.test(field.name);
-
 /** An id of some row, which no source's own number can stand for. */
 export const isRowId = (field: CdmField): boolean =>
-  !isConcept(field) &&
+  !isConceptField(field) &&
   (field.references !== undefined || (field.type === "integer" && /(?<!_source)_id(_\d)?$/.test(field.name)));
 
 export const joinWords = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n");
@@ -55,7 +53,7 @@ function withoutArrow(field: CdmField, comment: string): ColumnDraft {
     const says = comment ? `the spec says "${comment}"` : "the spec has no arrow into it";
     return field.required ? { value: { todo: `Required, but ${says}.` } } : {};
   }
-  const number = numberIn(comment, isConcept(field));
+  const number = numberIn(comment, isConceptField(field));
   if (isRowId(field)) {
     const none = number === "0" && !field.required;
     return none ? { note: "0 in the spec; left empty, as no row has that id" } : { value: { todo: comment } };
@@ -113,9 +111,9 @@ function certainValue(
     return field.type === "datetime" && words.length > 0 ? `${column}::date` : column;
   }
   if (words.length > 0) return undefined;
-  if (isConcept(field)) {
+  if (isConceptField(field)) {
     const isSourceConcept = (name: string): boolean => name.includes("source_concept");
-    return from.endsWith("concept_id") && isSourceConcept(from) === isSourceConcept(field.name)
+    return isConceptField({ name: from }) && isSourceConcept(from) === isSourceConcept(field.name)
       ? column
       : undefined;
   }
@@ -130,7 +128,9 @@ function hint(field: CdmField, arrows: Arrow[], context: ColumnContext): string 
   }
   if (arrows.some((arrow) => arrow.logic || arrow.comment)) return undefined;
   if (arrows.length > 1) return "(Combine these, or unpivot them into a row each.)";
-  return isConcept(field) ? "(Name the vocabulary, code map or values that give the concept.)" : undefined;
+  return isConceptField(field)
+    ? "(Name the vocabulary, code map or values that give the concept.)"
+    : undefined;
 }
 
 export function draftColumn(field: CdmField, arrows: Arrow[], context: ColumnContext): ColumnDraft {

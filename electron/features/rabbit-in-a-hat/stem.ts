@@ -1,4 +1,4 @@
-import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
+import { type CdmDefinition, type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
 import { literal } from "../../platform/sql.ts";
 import { authorsWords, type ColumnDraft, isRowId, joinWords } from "./column.ts";
 import type { TableKey } from "./keys.ts";
@@ -92,7 +92,7 @@ export class Stem {
     return [...names].map((name): CdmField => {
       const ends = leadsTo.get(name) ?? [];
       const needed = ends.filter(({ field, commented }) => field.required && !commented);
-      const like = ends[0]?.field ?? { type: name.endsWith("concept_id") ? "integer" : "text" };
+      const like = ends[0]?.field ?? { type: isConceptField({ name }) ? "integer" : "text" };
       return { ...like, table: "", name, required: tables > 0 && needed.length >= tables };
     });
   }
@@ -103,7 +103,7 @@ export class Stem {
       const column = part.columns.get(field.name);
       if (typeof column?.value !== "string" || isRowId(field)) continue;
       // Dates and numbers are read here, where each file's own spelling is known.
-      const cast = field.name.endsWith("concept_id") ? "::integer" : CASTS[field.type];
+      const cast = isConceptField(field) ? "::integer" : CASTS[field.type];
       if (!/^[-\d.]+$|::date$/.test(column.value)) column.value += cast;
     }
     part.columns.set(DOMAIN_COLUMN, this.#domain(map));

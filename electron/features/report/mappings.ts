@@ -1,5 +1,6 @@
 import { createElement as h, type ReactElement, type ReactNode } from "react";
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type {
   Column,
@@ -110,7 +111,7 @@ export class MappingDocument {
   }
 
   #column(column: Column, { joins }: Selection): ReactNode {
-    const isConcept = /concept_id(_\d)?$/.test(column.name);
+    const isConcept = isConceptField(column);
     const constant = (text: string): string =>
       isConcept && /^\d+$/.test(text) ? text : this.#censor.value(text);
     switch (column.kind) {

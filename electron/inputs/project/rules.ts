@@ -1,4 +1,4 @@
-import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
+import { type CdmDefinition, type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
@@ -12,7 +12,7 @@ const fault = (at: Place, code: string, message: string, remedy?: string): Probl
 
 /** Unmapped, such a field is 0. */
 export const isRequiredConcept = (field: CdmField): boolean =>
-  Boolean(field.required) && /_concept_id(_\d)?$/.test(field.name);
+  Boolean(field.required) && isConceptField(field);
 
 function todoProblems(selection: Selection): Problem[] {
   const remedy = "Finish it and remove the to-do. A step with an open to-do does not run.";

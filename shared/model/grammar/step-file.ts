@@ -221,6 +221,12 @@ export const PART = named(
   }),
 );
 
+/** The order in which Warren writes the keys of a map or of a view's part. */
+export const MAP_KEYS = [
+  ...Object.keys({ ...MAP.keys, ...PART.keys }).filter((key) => !(key in inMap.values)),
+  ...Object.keys(inMap.values),
+];
+
 const HEAD_KEYS = {
   id: required(fileId, "Up to 80 letters, digits, '-' and '_'."),
   description: optional(text, "What it is for."),

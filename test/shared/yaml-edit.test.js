@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { YamlNode } from "../../electron/inputs/project/yaml-node.ts";
-import { parseYaml, withValue } from "../../renderer/design/yaml/data.ts";
-import { editYaml, UneditableError } from "../../renderer/design/yaml/edit.ts";
+import { parseYaml, withValue } from "../../shared/yaml/data.ts";
+import { editYaml, UneditableError } from "../../shared/yaml/edit.ts";
 import { repository } from "../support/folders.js";
 
 const STEP = `# Reviewed in May.
