@@ -1,6 +1,12 @@
 import { Undo2 } from "lucide-react";
 import { type ReactElement, type ReactNode, useState } from "react";
-import { type Diff, describeAltered, type Example, type TableDiff } from "../../shared/model/diff.ts";
+import {
+  type Diff,
+  describeAltered,
+  describeRenumberedPeople,
+  type Example,
+  type TableDiff,
+} from "../../shared/model/diff.ts";
 import { askRestore } from "../store/actions.ts";
 import { whyNoRestore } from "../store/availability.ts";
 import { useApp } from "../store/store.ts";
@@ -27,6 +33,7 @@ const TABLE_COLUMNS: Column<TableDiff>[] = [
   tally("Added", "added"),
   tally("Removed", "removed"),
   tally("Changed", "changed"),
+  { header: "Renumbered", numeric: true, cell: ({ renumbered }) => formatCount(renumbered) },
   { header: "In columns", wrap: true, cell: ({ columns }) => columns.map(({ name }) => name).join(", ") },
 ];
 
@@ -73,12 +80,13 @@ export function RestoreButton(): ReactElement {
   );
 }
 
-export function Changes({ tables, renumbered, altered }: Diff): ReactElement {
+export function Changes({ tables, renumbered, renumberedPeople, altered }: Diff): ReactElement {
   const [chosen, setChosen] = useState<string>();
   const shown = tables.find(({ table }) => table === chosen) ?? tables[0];
   return (
     <>
       {altered.length > 0 && <Notice tone="warning">{describeAltered(altered)}</Notice>}
+      {renumberedPeople > 0 && <Notice tone="warning">{describeRenumberedPeople(renumberedPeople)}</Notice>}
       {shown ? (
         <Table
           label="Tables that changed"

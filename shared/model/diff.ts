@@ -1,7 +1,11 @@
+import { plural } from "../format.ts";
+import type { StoredRow } from "./lineage.ts";
+
 export type Example = {
   kind: "added" | "removed" | "changed";
-  /** Its id now or, if removed, before. */
-  id: number | null;
+  /** Its id now or, if removed, before. Ids are text, since JavaScript's numbers cannot hold 64 bits. */
+  id: string | null;
+  stored: StoredRow;
   file: string | null;
   row: number | null;
   /** For a changed row the fields that differ, otherwise those that are filled. */
@@ -15,6 +19,8 @@ export type TableDiff = {
   added: number;
   removed: number;
   changed: number;
+  /** Rows on both sides whose id is not what it was. */
+  renumbered: number;
   /** How many of the changed rows differ in each column. */
   columns: { name: string; rows: number }[];
   examples: Example[];
@@ -28,11 +34,16 @@ export type Diff = {
   tables: TableDiff[];
   /** Tables whose rows are the same, under other ids or in another order. */
   renumbered: string[];
+  /** People on both sides whose person_id is not what it was. */
+  renumberedPeople: number;
   /** Tables that are no longer as they were published. The comparison is of what Warren wrote. */
   altered: string[];
 };
 
 export const MOST_EXAMPLES = 10;
+
+export const describeRenumberedPeople = (people: number): string =>
+  `${plural(people, "person was", "people were")} renumbered. A person_id saved from the earlier CDM, as in a cohort, may now mean someone else.`;
 
 export const describeAltered = (tables: string[]): string =>
   `Edited or deleted since the publish: ${tables.join(", ")}. The comparison is of what Warren wrote, without those edits.`;

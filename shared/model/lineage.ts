@@ -49,6 +49,9 @@ export const rowsWith = (outcomes: Outcome[], ...kinds: Outcome["kind"][]): numb
 /** Source rows, with the columns that the mappings read. This is patient data. */
 export type SourceRows = { columns: string[]; rows: { line: number; values: (string | null)[] }[] };
 
+/** Identifies a CDM row, with or without an id: its file in the store, and its position there from 0. */
+export type StoredRow = { part: string; index: number };
+
 export type RowOrigin = {
   stepId: string;
   runId: number;

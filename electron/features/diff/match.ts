@@ -1,99 +1,102 @@
+// Decides which of a table's old rows is which new row. Rows are always matched on their values, never on a hash.
 import type { CdmField } from "../../../shared/model/cdm.ts";
 import type { Database } from "../../platform/database.ts";
 import { identifier } from "../../platform/sql.ts";
-import { type Part, rowCount } from "../../state/store/output.ts";
-import type { Renumberings, TableSides } from "./sides.ts";
+import { rowCount } from "../../state/store/output.ts";
+import type { Renumberings, Side, TableSides } from "./sides.ts";
 
-/** Scratch tables. `pairs` has (old_place, new_place, old, new, same), and the other two `_place` and `_id`. */
-export type Matching = { pairs: string; removed: string; added: string };
+/** Rows that meet `where` are paired when all their `keys` are equal. An empty value equals an empty value. */
+type Rule = { keys: string[]; where: string; needsSourceKey?: boolean };
 
-/** A person has one such row, or the CDM has, so an old and a new one are the same row. */
-const SINGLE = ["death", "observation_period", "cdm_source"];
+/** Tables with one row for each person, or one row in all, so that an old and a new row must be the same row. */
+const SINGLE_ROW = ["death", "observation_period", "cdm_source"];
 
 const names = (fields: CdmField[]): string[] => fields.map(({ name }) => identifier(name));
-const hashOf = (values: string[]): string => `hash(${[...values, 0].join(", ")})`;
 
-/** For rows that neither their source nor their content identifies: what an edited row is likely to have kept. */
-function likenesses(table: string, fields: CdmField[]): string[] {
-  const isTime = ({ type }: CdmField): boolean => type === "date" || type === "datetime";
+/** The fields that an edited row has probably kept, for rows that neither a source key nor their values identify. */
+function likelyKept(table: string, fields: CdmField[]): Rule[] {
+  const on = (kept: CdmField[]): Rule => ({ keys: names(kept), where: "true" });
   const owner = fields.filter(
     ({ name, primaryKey }) => /^(person_id|cost_event_id|cost_domain_id)$/.test(name) && !primaryKey,
   );
-  if (SINGLE.includes(table)) return [hashOf(names(owner))];
-  const day = fields.filter(({ type }) => type === "date").slice(0, 1);
-  const what = fields
-    .filter(({ name }) => name.endsWith(table.endsWith("_era") ? "_concept_id" : "_source_value"))
-    .slice(0, 1);
+  if (SINGLE_ROW.includes(table)) return [on(owner)];
   if (owner.length === 0) {
     const code = fields.find(({ name }) => name === `${table}_source_value`);
-    return code ? [`CASE WHEN ${names([code])} IS NOT NULL THEN ${hashOf(names([code]))} END`] : [];
+    return code ? [{ ...on([code]), where: `${identifier(code.name)} IS NOT NULL` }] : [];
   }
-  const undated = fields.filter((field) => !isTime(field) && !/(_count|gap_days)$/.test(field.name));
-  const uncoded = fields.filter((field) => !what.includes(field) && field.references !== "concept");
-  return [[...owner, ...day, ...what], undated, uncoded].map((some) => hashOf(names(some)));
+  const day = fields.filter(({ type }) => type === "date").slice(0, 1);
+  const code = fields
+    .filter(({ name }) => name.endsWith(table.endsWith("_era") ? "_concept_id" : "_source_value"))
+    .slice(0, 1);
+  const undated = fields.filter(
+    ({ name, type }) => type !== "date" && type !== "datetime" && !/(_count|gap_days)$/.test(name),
+  );
+  const uncoded = fields.filter((field) => !code.includes(field) && field.references !== "concept");
+  return [[...owner, ...day, ...code], undated, uncoded].map(on);
 }
 
-/** Pairs a table's old rows with its new ones. `fields` are those whose ids can be translated by now. */
-export async function matchRows(
-  db: Database,
-  sides: TableSides,
-  parts: [Part[], Part[]],
-  fields: CdmField[],
-  renumberings: Renumberings,
-): Promise<Matching> {
-  const [pairs, removed, added] = [db.scratchName("pairs"), db.scratchName("old"), db.scratchName("new")];
-  const rest = [removed, added] as const;
-  const rowsOf = (side: 0 | 1): string =>
-    sides.rows(side, parts[side], side === 0 ? renumberings : undefined);
-  const content = hashOf(names(fields));
-  let paired = 0;
-  const isDone = (): boolean => parts.some((own) => rowCount(own) === paired);
-
-  /** Rows with the same mark pair off in order. */
-  const pairBy = async (mark: string): Promise<void> => {
-    if (isDone()) return;
-    const marked = (table: string): string =>
-      `(FROM (SELECT _place, _id, _content, ${mark} AS _mark FROM ${table}) WHERE _mark IS NOT NULL)`;
-    const numbered = (table: string, other: string): string => `(
-      SELECT *, row_number() OVER (PARTITION BY _mark ORDER BY _place) AS _nth
-      FROM ${marked(table)} SEMI JOIN ${marked(other)} USING (_mark))`;
-    const found = await db.run(`
-      INSERT INTO ${pairs} SELECT a._place, b._place, a._id, b._id, a._content = b._content
-      FROM ${numbered(removed, added)} AS a JOIN ${numbered(added, removed)} AS b USING (_mark, _nth)`);
-    paired += found;
-    if (found === 0) return;
-    await db.run(`
-      DELETE FROM ${removed} WHERE _place IN (SELECT old_place FROM ${pairs});
-      DELETE FROM ${added} WHERE _place IN (SELECT new_place FROM ${pairs})`);
-  };
-
-  await db.run(
-    `CREATE TABLE ${pairs} (old_place BIGINT, new_place BIGINT, old INTEGER, new INTEGER, same BOOLEAN)`,
-  );
-  for (const side of [0, 1] as const) {
-    await db.run(`
-      CREATE TABLE ${rest[side]} AS SELECT _place, _id, ${content} AS _content,
-        CASE WHEN _steady AND _file IS NOT NULL THEN hash(_file, _row) END AS _origin FROM ${rowsOf(side)}`);
-  }
-  await pairBy("CASE WHEN _origin IS NOT NULL THEN hash(_origin, _content) END");
-  await pairBy("_origin");
-  if (isDone()) return { pairs, removed, added };
-
-  // A key made of the row's number says nothing once the file has changed.
+/** From the surest rule to the least sure. docs/diff.md describes them. */
+function rulesFor(table: string, fields: CdmField[]): Rule[] {
+  const sameOrigin = "_sources_unchanged AND _file IS NOT NULL";
+  // A key made of the row's number identifies nothing once the file has changed.
   const key = fields.some(({ primaryKey }) => primaryKey)
     ? "_id::VARCHAR"
     : "CASE WHEN NOT contains(_key, _file || ':' || _row) THEN _key END";
-  const guesses = likenesses(sides.table, fields);
-  for (const side of [0, 1] as const) {
-    await db.run(`
-      CREATE OR REPLACE TABLE ${rest[side]} AS SELECT _place, _id, ${content} AS _content,
-        CASE WHEN ${key} IS NOT NULL THEN hash(${key}) END AS _known, [${guesses}]::UBIGINT[] AS _guesses
-      FROM ${rowsOf(side)} SEMI JOIN ${rest[side]} USING (_place) LEFT JOIN ${sides.keys(side)} USING (_id)`);
+  return [
+    { keys: ["_file", "_row", ...names(fields)], where: sameOrigin },
+    { keys: ["_file", "_row"], where: sameOrigin },
+    { keys: [key], where: `${key} IS NOT NULL`, needsSourceKey: true },
+    { keys: names(fields), where: "true" },
+    // Two rows that were stored under different keys are different rows, however alike they look.
+    ...likelyKept(table, fields).map(({ keys, where }) => ({
+      keys,
+      where: `${where} AND ${key} IS NULL`,
+      needsSourceKey: true,
+    })),
+  ];
+}
+
+/**
+ * Pairs old rows with new ones by `fields`, which leave out foreign keys that cannot be translated yet.
+ * Returns a scratch table of (old_place, new_place, old, new, same): `old` and `new` are ids, and `same` says that `fields` are equal.
+ */
+export async function matchRows(
+  db: Database,
+  sides: TableSides,
+  fields: CdmField[],
+  renumberings: Renumberings,
+): Promise<string> {
+  const pairs = db.scratchName("pairs");
+  await db.run(
+    `CREATE TABLE ${pairs} (old_place BIGINT, new_place BIGINT, old BIGINT, new BIGINT, same BOOLEAN)`,
+  );
+  const same = names(fields).map((name) => `a.${name} IS NOT DISTINCT FROM b.${name}`);
+  let paired = 0;
+  for (const { keys, where, needsSourceKey } of rulesFor(sides.table, fields)) {
+    if (Object.values(sides.parts).some((parts) => rowCount(parts) === paired)) break;
+    const aliases = keys.map((_, position) => `_match_${position}`);
+    // Rows with equal keys are paired in order: the first with the first, the second with the second.
+    const numbered = (side: Side): string => `(
+      SELECT *, ${keys.map((key, position) => `${key} AS ${aliases[position]}, `).join("")}
+        row_number() OVER (${keys.length > 0 ? `PARTITION BY ${keys}` : ""} ORDER BY _place) AS _nth
+      FROM ${unpairedRows(sides, pairs, side, renumberings)}
+        ${needsSourceKey ? `LEFT JOIN ${sides.sourceKeys(side)} USING (_id)` : ""}
+      WHERE ${where})`;
+    const equalKeys = [...aliases, "_nth"].map((alias) => `a.${alias} IS NOT DISTINCT FROM b.${alias}`);
+    paired += await db.run(`
+      INSERT INTO ${pairs} SELECT a._place, b._place, a._id, b._id, ${same.join(" AND ") || "true"}
+      FROM ${numbered("before")} AS a JOIN ${numbered("after")} AS b ON ${equalKeys.join(" AND ")}`);
   }
-  await pairBy("_known");
-  await pairBy("_content");
-  // Two rows that were stored under different keys are different rows, however alike.
-  for (const [position] of guesses.entries())
-    await pairBy(`CASE WHEN _known IS NULL THEN _guesses[${position + 1}] END`);
-  return { pairs, removed, added };
+  return pairs;
+}
+
+/** One side's rows that are in no pair. Once matching is done, they are the removed or the added rows. */
+export function unpairedRows(
+  sides: TableSides,
+  pairs: string,
+  side: Side,
+  renumberings?: Renumberings,
+): string {
+  const place = side === "before" ? "old_place" : "new_place";
+  return `(FROM ${sides.rows(side, renumberings)} ANTI JOIN ${pairs} ON _place = ${place})`;
 }

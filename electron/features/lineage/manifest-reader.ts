@@ -11,7 +11,7 @@ import { type Manifest, type Part, partsOf, type StepOutput } from "../../state/
 import { Store } from "../../state/store/store.ts";
 
 /** Raise this when the same rows would give other answers. */
-const ANSWERS_FORMAT = 1;
+const ANSWERS_FORMAT = 2;
 
 /** One publish's stored rows, in the CDM version that they were written in. */
 export type ManifestReader = {

@@ -1,4 +1,10 @@
-import { type Diff, describeAltered, type Example, type TableDiff } from "../../../shared/model/diff.ts";
+import {
+  type Diff,
+  describeAltered,
+  describeRenumberedPeople,
+  type Example,
+  type TableDiff,
+} from "../../../shared/model/diff.ts";
 import type { Outdated } from "../../../shared/model/lineage.ts";
 import { percent } from "../../../shared/model/report.ts";
 import type { Unmapped } from "../../../shared/model/unmapped.ts";
@@ -25,7 +31,14 @@ function detailText({ table: name, columns, examples }: TableDiff): string[] {
   return ["", paint("bold", name), ...differing, ...examples.map(exampleText)];
 }
 
-export function diffText({ runId, previousRunId, tables, renumbered, altered }: Diff): string {
+export function diffText({
+  runId,
+  previousRunId,
+  tables,
+  renumbered,
+  renumberedPeople,
+  altered,
+}: Diff): string {
   const against =
     previousRunId === null ? "an empty CDM: it was the first publish" : `the CDM of run ${previousRunId}`;
   const rows = tables.map(({ table: name, before, after, added, removed, changed }) => [
@@ -37,6 +50,7 @@ export function diffText({ runId, previousRunId, tables, renumbered, altered }: 
     rows.length > 0
       ? table([["table", "before", "after", "added", "removed", "changed"], ...rows])
       : "No row changed.",
+    ...(renumberedPeople > 0 ? ["", paint("yellow", describeRenumberedPeople(renumberedPeople))] : []),
     ...tables.flatMap(detailText),
     ...(renumbered.length > 0
       ? ["", `Only ids or the order of rows differ in ${renumbered.join(", ")}.`]

@@ -59,11 +59,30 @@ test("one changed constant is that column alone, a restore is its reverse, and a
 });
 
 test("a patient added at the top is one added person, and nobody else's rows change", async () => {
-  const diff = await diffOf(chainProject(), (folder) =>
+  const folder = chainProject();
+  const diff = await diffOf(folder, () =>
     editFile(folder, "source/patients.csv", "sex\n", "sex\nnew,1990-01-01,M\n"),
   );
   expect(summary(diff)).toEqual({ person: [1, 0, 0], observation_period: [1, 0, 0] });
   expect(diff.renumbered).toContain("measurement");
+  expect(diff.renumberedPeople).toBe(3);
+  const { stdout } = await startWarren(["diff", "--project", folder]).done;
+  expect(stdout).toContain("3 people were renumbered.");
+});
+
+test("keys and values that DuckDB hashes alike are still told apart", async () => {
+  const [one, other] = ["SITE0002-0001000", "SITE0005-0001007"];
+  const map = byPatient({ observation_source_value: "code", value_as_string: "note" });
+  const folder = eventsProject(`patient,code,note\n${one},x,${one}\n${other},y,same\n`, map, {
+    "source/patients.csv": `id,born\n${one},1980-01-01\n${other},1980-01-01\n`,
+  });
+  const swapped = await diffOf(folder, () => {
+    reverseRows(folder, "source/patients.csv");
+    editFile(folder, "source/events.csv", `x,${one}`, `x,${other}`);
+  });
+  expect(summary(swapped)).toEqual({ observation: [0, 0, 1, "value_as_string"] });
+  expect(swapped.renumberedPeople).toBe(2);
+  expect(swapped.renumbered).toContain("person");
 });
 
 test("a change to every person does not spread to their events, even while they are renumbered", async () => {
