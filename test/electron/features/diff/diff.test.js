@@ -77,12 +77,18 @@ test("keys and values that DuckDB hashes alike are still told apart", async () =
     "source/patients.csv": `id,born\n${one},1980-01-01\n${other},1980-01-01\n`,
   });
   const swapped = await diffOf(folder, () => {
-    reverseRows(folder, "source/patients.csv");
+    writeFiles(folder, {
+      "source/patients.csv": `id,born\n${other},1980-01-01\n${one},1980-01-01\nnew,1990-01-01\n`,
+    });
     editFile(folder, "source/events.csv", `x,${one}`, `x,${other}`);
+    editFile(folder, "source/events.csv", "same\n", "same\nnew,z,\n");
   });
-  expect(summary(swapped)).toEqual({ observation: [0, 0, 1, "value_as_string"] });
+  expect(summary(swapped)).toEqual({
+    person: [1, 0, 0],
+    observation_period: [1, 0, 0],
+    observation: [1, 0, 1, "value_as_string"],
+  });
   expect(swapped.renumberedPeople).toBe(2);
-  expect(swapped.renumbered).toContain("person");
 });
 
 test("a change to every person does not spread to their events, even while they are renumbered", async () => {
