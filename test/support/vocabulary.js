@@ -8,16 +8,26 @@ export const tsv = (...rows) => rows.map((row) => `${row.join("\t")}\n`).join(""
 
 const VALIDITY = ["valid_start_date", "valid_end_date", "invalid_reason"];
 
-/** Each concept is [id, name, domain, vocabulary, standard, code, invalid reason, class]. */
+/** Each concept is [id, name, domain, vocabulary, standard, code, invalid reason, class, start, end]. */
 export const conceptFile = (concepts) =>
   tsv(
     "concept_id concept_name domain_id vocabulary_id concept_class_id standard_concept concept_code"
       .split(" ")
       .concat(VALIDITY),
-    ...concepts.map(([id, name, domain, system, standard, code, invalid = "", conceptClass = "Term"]) => [
-      ...[id, name, domain, system, conceptClass, standard, code],
-      ...["19700101", "20991231", invalid],
-    ]),
+    ...concepts.map(
+      ([
+        id,
+        name,
+        domain,
+        system,
+        standard,
+        code,
+        invalid = "",
+        conceptClass = "Term",
+        start = "19700101",
+        end = "20991231",
+      ]) => [...[id, name, domain, system, conceptClass, standard, code], ...[start, end, invalid]],
+    ),
   );
 
 /** Each link is [from, to, relationship, invalid reason]. */
@@ -117,7 +127,10 @@ export async function resolved({ context, vocabulary, folder }, codes, request =
     projectFolder: folder,
     ...request,
   });
-  return { fansOut, rows: await context.db.all(`FROM ${table} ORDER BY code, system, nth`) };
+  const rows = await context.db.all(`
+    SELECT * REPLACE (valid_from::VARCHAR AS valid_from, valid_to::VARCHAR AS valid_to) FROM ${table}
+    ORDER BY code, system, valid_from, nth`);
+  return { fansOut, rows };
 }
 
 /** A deflated zip of `files`. `declare` may overrule the size and checksum that it states for each. */

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import FAMILIES from "../../../resources/quality/families.json" with { type: "json" };
 import { remove } from "../../platform/files.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
+import { codesQuery } from "./code-index.ts";
 import type { Download } from "./download.ts";
 import { CPT4, vocabularyError } from "./files.ts";
 import { indexPart, writePart } from "./parts.ts";
@@ -11,12 +12,6 @@ export type IndexFacts = { version: string | null; systems: string[]; absent: st
 
 /** The concepts whose descendants the quality checks ask for. */
 export const FAMILY_HEADS = FAMILIES.flatMap((family) => family.ids);
-
-/**
- * What a code is looked up by, since a million numbers are scanned four times as fast as a million texts.
- * The odds that a code is taken for another in the largest vocabulary are one in 10^13.
- */
-export const codeKey = (code: string): string => `md5_number_lower(${code})`;
 
 async function writeConcepts(context: QueryContext, download: Download, folder: string): Promise<void> {
   const write = (rows: string): Promise<number> =>
@@ -36,32 +31,7 @@ async function writeConcepts(context: QueryContext, download: Download, folder: 
   for (const table of ["concept", CPT4]) await remove(join(folder, `_${table}.parquet`));
 }
 
-/** One row for each code and standard target, in order of vocabulary, so that a lookup reads only its own. */
-const codesQuery = (concept: string, relationships: string): string => `
-  WITH standard AS NOT MATERIALIZED (
-    SELECT concept_id, domain_id FROM ${concept} WHERE standard_concept = 'S' AND invalid_reason IS NULL),
-  link AS MATERIALIZED (
-    SELECT concept_id_1 AS source, concept_id_2 AS target, relationship_id AS kind, min(domain_id) AS domain
-    FROM ${relationships} JOIN standard ON concept_id = concept_id_2
-    WHERE relationship_id IN ('Maps to', 'Maps to value', 'Maps to unit') AND invalid_reason IS NULL
-    GROUP BY ALL),
-  extra AS (
-    SELECT source, min(target) FILTER (kind = 'Maps to value') AS value_concept_id,
-      min(target) FILTER (kind = 'Maps to unit') AS unit_concept_id
-    FROM link WHERE kind <> 'Maps to' GROUP BY source),
-  own AS (
-    SELECT vocabulary_id, concept_code, concept_id AS source, domain_id,
-      standard_concept = 'S' AND invalid_reason IS NULL AS is_standard
-    FROM ${concept} WHERE concept_code <> ''
-    QUALIFY row_number() OVER (PARTITION BY vocabulary_id, concept_code ORDER BY invalid_reason IS NOT NULL,
-      standard_concept IS DISTINCT FROM 'S', valid_end_date DESC, concept_id, domain_id) = 1)
-  SELECT vocabulary_id AS system, ${codeKey("concept_code")} AS key, own.source AS source_concept_id,
-    coalesce(target, if(is_standard, own.source, 0)) AS concept_id,
-    nullif(coalesce(domain, if(is_standard, domain_id, NULL)), '') AS domain, value_concept_id, unit_concept_id
-  FROM own LEFT JOIN (FROM link WHERE kind = 'Maps to') USING (source) LEFT JOIN extra USING (source)
-  ORDER BY system, domain, key`;
-
-const descendantsQuery = (concept: string, ancestors: string): string => `
+export const descendantsQuery = (concept: string, ancestors: string): string => `
   WITH head AS (
     SELECT concept_id, true AS ingredient, standard_concept = 'S' AS own FROM ${concept}
     WHERE concept_class_id = 'Ingredient'
@@ -97,7 +67,10 @@ export async function buildIndex(
     "concept_relationship",
     ["concept_id_1", "concept_id_2", "relationship_id", "invalid_reason"],
     (rows) =>
-      writePart(context, folder, "codes", codesQuery(concept, rows), { groupRows: 65_536, unpacked: true }),
+      writePart(context, folder, "codes", codesQuery(concept, concept, rows), {
+        groupRows: 65_536,
+        unpacked: true,
+      }),
   );
   await read("concept_ancestor", ["ancestor_concept_id", "descendant_concept_id"], (rows) =>
     writePart(context, folder, "descendants", descendantsQuery(concept, rows)),

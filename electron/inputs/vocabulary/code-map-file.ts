@@ -22,7 +22,7 @@ export function codeMapError(
   return new ProblemError({ code: "bad_code_map", message, remedy, file, ...place });
 }
 
-/** A step may come from a colleague, so its code map must lie in the project, links and all. */
+/** A step may come from a colleague, so its code map must be inside the project, also after following symbolic links. */
 export async function codeMapPath(projectFolder: string, file: string): Promise<string> {
   const path = await realPlace(resolve(projectFolder, file));
   if (isWithin(path, await realpath(projectFolder))) return path;
@@ -58,12 +58,12 @@ export async function openCodeMap(
   if (layout) return { source, file: { name: file, path }, layout };
   throw codeMapError(
     file,
-    "is not a Usagi save, a Usagi review export or a source_to_concept_map.",
-    "Its header needs sourceCode with conceptId or targetConceptId, or source_code with target_concept_id.",
+    "is not a Usagi save, a Usagi review export, a source_to_concept_map or a custom mapping.",
+    "Its header needs sourceCode with conceptId or targetConceptId, or source_code or concept_code with target_concept_id.",
   );
 }
 
-/** Loads columns of a code map. A ragged row may hide a mapping, so none is tolerated. */
+/** Loads columns of a code map. A row with the wrong number of fields may hide a mapping, so it is an error. */
 export async function loadCodeMap(
   context: QueryContext,
   { source, file }: CodeMapFile,

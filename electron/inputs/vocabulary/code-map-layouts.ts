@@ -9,6 +9,9 @@ export type Layout = {
   sourceConcept?: string;
   sourceVocabulary?: string;
   invalidReason?: string;
+  validStart?: string;
+  validEnd?: string;
+  description?: string;
 };
 
 const USAGI = {
@@ -17,9 +20,13 @@ const USAGI = {
   type: "mappingtype",
   valueCode: "sourcevaluecode",
   sourceConcept: "add_info:sourceconceptid",
+  description: "sourcename",
 };
 
 export const USAGI_SAVE = "Usagi save";
+
+/** The layout of OHDSI's own maps of local codes, where a row holds both a local concept and one of its links. */
+export const CUSTOM_MAPPING = "custom mapping";
 
 const LAYOUTS: Layout[] = [
   { name: "Usagi review export", ...USAGI, target: "targetconceptid" },
@@ -32,6 +39,21 @@ const LAYOUTS: Layout[] = [
     sourceConcept: "source_concept_id",
     sourceVocabulary: "source_vocabulary_id",
     invalidReason: "invalid_reason",
+    validStart: "valid_start_date",
+    validEnd: "valid_end_date",
+    description: "source_code_description",
+  },
+  {
+    name: CUSTOM_MAPPING,
+    code: "concept_code",
+    target: "target_concept_id",
+    type: "relationship_id",
+    sourceConcept: "source_concept_id",
+    sourceVocabulary: "source_vocabulary_id",
+    invalidReason: "invalid_reason_cr",
+    validStart: "valid_start_date",
+    validEnd: "valid_end_date",
+    description: "concept_name",
   },
 ];
 

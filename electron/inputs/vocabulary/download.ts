@@ -116,6 +116,12 @@ async function openZip(context: QueryContext, path: string): Promise<Download> {
 export async function openDownload(context: QueryContext, path: string): Promise<Download> {
   const stats = await ifExists(stat(path));
   if (!stats) throw vocabularyError(`The vocabulary ${path} does not exist.`, DOWNLOAD_AGAIN);
+  if (!stats.isDirectory() && /\.(csv|tsv|txt)(\.gz)?$/i.test(path)) {
+    throw vocabularyError(
+      `The vocabulary ${path} is a single CSV file, but a vocabulary is several tables, with at least CONCEPT.csv and CONCEPT_RELATIONSHIP.csv.`,
+      "Point `vocabulary` in warren.yaml at the folder that holds them, or at Athena's zip.",
+    );
+  }
   if (!stats.isDirectory()) return openZip(context, path);
   const files = await folderTables(path);
   requireTables(path, files);

@@ -85,6 +85,12 @@ async function readTable<T>(
 ): Promise<T> {
   const label = `The vocabulary's ${fileNameOf(file.table)}`;
   const { names, sql } = await readCells(file.path);
+  if (names.includes("row_change_type")) {
+    throw vocabularyError(
+      `${label} has a row_change_type column, so it is an Athena delta: it holds only the rows that changed between two releases.`,
+      "Download the whole release from Athena, and point `vocabulary` in warren.yaml at that.",
+    );
+  }
   const cells = file.fields.map(({ name }, index) => {
     if (names.includes(name)) return readCell(file.fields[index] as CdmField, `c${names.indexOf(name)}`);
     const why = names.join().includes("\0") ? "is not UTF-8 text" : `has no column ${name} on its first line`;

@@ -10,7 +10,7 @@ import { withTable } from "./read-table.ts";
 import { buildSearchIndex, type SearchQuery, searchConcepts } from "./search.ts";
 
 /** Raise this whenever an index's layout or meaning changes. */
-const INDEX_FORMAT = 2;
+const INDEX_FORMAT = 3;
 
 export type Vocabulary = {
   digest: string;
@@ -20,7 +20,7 @@ export type Vocabulary = {
   systems: string[];
   /** Which of `concept_ancestor` and `vocabulary` the download lacks: drug eras and `version` need them. */
   absent: string[];
-  /** For `resolveCodes`: the targets of each code, by system and `codeKey`. */
+  /** For `resolveCodes`: the targets of each code, as `codesQuery` gives them. */
   codes: string;
   /** A relation of drug_concept_id, ingredient_concept_id. */
   ingredients: string;

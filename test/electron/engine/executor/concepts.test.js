@@ -112,11 +112,9 @@ test("a constant concept that is absent or not standard is a warning, and the ru
   expect((await runProject(folder)).status).toBe("succeeded");
 });
 
-test("a code map of which no row is approved is a warning", async () => {
+test("a code map of which no row is approved is refused", async () => {
   const files = { "codes.csv": "sourceCode,mappingStatus,conceptId\none,UNCHECKED,10\n" };
   const map = observations({ observation_concept_id: { concept: "code", code_map: "codes.csv" } });
 
-  expect(await problemsIn(project(CODES, map, files))).toMatchObject([
-    { code: "idle_code_map", warning: true },
-  ]);
+  expect(await problemsIn(project(CODES, map, files))).toMatchObject([{ code: "bad_code_map" }]);
 });

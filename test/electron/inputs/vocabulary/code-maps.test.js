@@ -76,6 +76,13 @@ test.each([
   ["is not a Usagi save", "code,concept\na,1\n"],
   ["has a column 'status'", "sourceCode,conceptId,Status\na,1,UNCHECKED\n"],
   ["does not exist", undefined],
+  ["has no rows", SAVE],
+  ["has no usable row among its 2 rows", `${SAVE}a,,UNCHECKED,1,,\nb,,APPROVED,1,MAPS_TO_OPERATOR,\n`],
+  ["has no usable row among its 1 row", `${STCM}a,0,L,1,D\n`],
+  [
+    "line 4, has '01/02/2016' in valid_start_date",
+    "source_code,target_concept_id,valid_start_date\na,1,1/1/1970\nb,1,\nb,2,01/02/2016\n",
+  ],
 ])("a code map is refused with: %s", async (message, text) => {
   await expect((await project(text)).targets()).rejects.toThrow(message);
 });
@@ -95,7 +102,7 @@ local,,APPROVED,77,MAPS_TO_OPERATOR,2000000001
 `,
   };
   const request = { vocabularies: ["ICD10CM"], codeMap: MAP };
-  const values = ({ rows }) => rows.map((row) => Object.values(row).slice(1));
+  const values = ({ rows }) => rows.map((row) => Object.values(row).slice(1, 8));
 
   test("the map wins, its 0 is final, and the vocabulary does the rest", async () => {
     const result = await resolved(
@@ -179,10 +186,10 @@ test("a damaged code map is read or refused, and never crashes", async () => {
 });
 
 test.skipIf(!hasSharedData).each([
-  ["save-2017-kva-nomesco.csv", { layout: "Usagi save", rows: 103, counted: 0 }],
+  ["save-2017-kva-nomesco.csv", { layout: "Usagi save", rows: 103 }, ["AUTO_MAPPED_TO_1"]],
   ["stcm-2017-kva-nomesco.csv", { layout: "source_to_concept_map", rows: 103, counted: 103 }],
   ["save-modern-unitfi.csv", { layout: "Usagi save", codes: 177 }],
-])("the published %s is read as its notes say", async (file, facts) => {
+])("the published %s is read as its notes say", async (file, facts, statuses = MAP.statuses) => {
   const context = await testQueryContext([sharedData("usagi")]);
-  expect(await readCodeMap(context, sharedData("usagi"), { ...MAP, file })).toMatchObject(facts);
+  expect(await readCodeMap(context, sharedData("usagi"), { file, statuses })).toMatchObject(facts);
 });

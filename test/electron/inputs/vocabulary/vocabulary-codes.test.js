@@ -11,7 +11,13 @@ const ICD = { vocabularies: ["ICD10CM"] };
 test("a code gives a row for each standard target, numbered by concept id", async () => {
   const result = await resolved(await testVocabulary(), ["E11.2"], ICD);
   const row = { system: null, code: "E11.2", source_concept_id: 10, domain: "Condition" };
-  const plain = { value_concept_id: null, unit_concept_id: null };
+  const plain = {
+    value_concept_id: null,
+    unit_concept_id: null,
+    valid_from: null,
+    valid_to: null,
+    problem: null,
+  };
   expect(result).toEqual({
     fansOut: true,
     rows: [
@@ -41,7 +47,7 @@ test("a valid standard concept with no link maps to itself, and a retired one do
   ]);
 });
 
-test("of several value targets the lowest id is taken, and no row is added", async () => {
+test("several value targets add no row where the mapping does not use the value", async () => {
   expect((await resolved(await testVocabulary(), ["Z86.3"], ICD)).rows).toMatchObject([
     { concept_id: 3, domain: "Observation", value_concept_id: 1, unit_concept_id: 31 },
   ]);
