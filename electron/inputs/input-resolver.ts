@@ -133,11 +133,12 @@ export class InputResolver {
     };
   }
 
-  /** Post-automation reads no mapping, but finds drugs' ingredients in the vocabulary. */
+  /** Post-automation reads no mapping, but it ends periods by the extract date and finds ingredients in the vocabulary. */
   async automationFingerprint(): Promise<Fingerprint> {
     return {
       engine: ENGINE_VERSION,
       cdm: this.#project.cdm,
+      extract_date: this.#environment.extractDate ?? "none",
       vocabulary: (await this.#vocabularyDigest()) ?? ABSENT,
     };
   }

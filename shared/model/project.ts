@@ -140,6 +140,8 @@ export type Environment = {
   source: string;
   vocabulary: string | null;
   timeZone: string;
+  /** As YYYY-MM-DD. No derived observation period ends after it. */
+  extractDate: string | null;
   settings: ReadSettings;
 } & ({ backend: "csv" } | { backend: "postgres"; schema: string; loadVocabulary: boolean });
 

@@ -52,7 +52,7 @@ export async function runPostAutomation(
   const derivations: Record<(typeof DERIVED_TABLES)[number], Derivation> = {
     observation_period: {
       from: ["person", ...eventTables],
-      sql: async () => observationPeriods(cdm, rows, eventTables, null),
+      sql: async () => observationPeriods(cdm, rows, eventTables, engine.environment.extractDate),
     },
     condition_era: { from: ["condition_occurrence"], sql: async () => conditionEras(rows) },
     drug_era: {

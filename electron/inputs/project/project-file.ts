@@ -54,6 +54,7 @@ function readEnvironment(
     source: resolve(folder, keys.source),
     vocabulary: keys.vocabulary === undefined ? null : resolve(folder, keys.vocabulary),
     timeZone: keys.time_zone ?? "UTC",
+    extractDate: keys.extract_date ?? null,
     settings: readSettings(keys),
   };
   if (keys.backend !== "postgres") {

@@ -5,6 +5,7 @@ const WORDING: Record<string, (name: string) => string> = {
   engine: () => "this version of Warren maps rows differently",
   cdm: () => "the CDM version changed",
   time_zone: () => "the time zone changed",
+  extract_date: () => "the extract date changed",
   mapping: () => "its mapping changed",
   view: (name) => `the view ${name} changed`,
   settings: (name) => `the settings for reading ${name} changed`,

@@ -23,6 +23,12 @@ const timeZone = converted(matching(/^[A-Za-z][\w/+-]*$/, "a name such as Europe
   }
 });
 
+const date = converted(matching(/^\d{4}-\d\d-\d\d$/, "a date such as 2025-01-31"), (day, node) => {
+  // JavaScript rolls 30 February over into March, so the day must come back unchanged.
+  if (new Date(day).toJSON()?.startsWith(day)) return day;
+  throw node.fault(`'${day}' is not a day of the calendar.`);
+});
+
 /** How values are written. These keys apply to a whole file, or to one column. */
 export const FORMAT_KEYS = {
   date_order: optional(choice("dmy", "mdy"), "Which comes first in dates such as 03/04/2020."),
@@ -49,6 +55,10 @@ export const ENVIRONMENT = form(
     time_zone: optional(
       timeZone,
       "The zone that times with an offset are converted to, such as Europe/Helsinki.",
+    ),
+    extract_date: optional(
+      date,
+      "The day that the source was extracted. No observation period ends after it. The default is the latest start of any event.",
     ),
     backend: optional(choice("csv", "postgres"), "Where the CDM goes; the default is csv."),
     schema: optional(text, "The PostgreSQL schema."),

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { editFile } from "../../../support/folders.js";
 import { eventsProject, runProject } from "../../../support/project.js";
+import { rerun, staleIn } from "../../../support/runs.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
 
 const person_id = { lookup: "person", key: "who" };
@@ -143,6 +145,23 @@ test.each([
   const columns = { ...conditions, condition_concept_id: 0 };
   const csv = `who,start,stop\n${events.join("\n")}\n`;
   expect(periods(await run(csv, "condition_occurrence", columns, [deathOfB(died)]))).toEqual(expected);
+});
+
+test("extract_date ends the periods, and a change to it makes only post-automation stale", async () => {
+  const csv = "who,concept,start,stop\na,0,2020-01-01,2021-01-01\nb,0,2020-09-01,\n";
+  const result = await run(csv, "condition_occurrence", conditions);
+  const { folder } = result;
+  editFile(folder, "warren.yaml", "source: source", "source: source\n    extract_date: 2020-12-01");
+  expect(await staleIn(folder)).toEqual({ "post-automation": ["the extract date changed"] });
+  await rerun(folder, null);
+  expect(periods(result).slice(0, 2)).toEqual(["1 2020-01-01 2020-12-01", "2 2020-09-01 2020-09-01"]);
+
+  editFile(folder, "warren.yaml", "2020-12-01", "2020-06-30");
+  await rerun(folder, null);
+  expect(periods(result).slice(0, 2)).toEqual(["1 2020-01-01 2020-06-30", "2 2020-06-30 2020-06-30"]);
+
+  editFile(folder, "warren.yaml", "2020-06-30", "2020-02-30");
+  await expect(staleIn(folder)).rejects.toThrow("'2020-02-30' is not a day of the calendar");
 });
 
 const details = {
