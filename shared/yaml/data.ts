@@ -33,6 +33,15 @@ export function parseYaml(text: string): Parsed | null {
   return last.parsed;
 }
 
+/** The text is not valid YAML, or a change could not be written without altering something else. */
+export class UneditableError extends Error {}
+
+export function parsedForEdit(text: string): Parsed {
+  const result = parseYaml(text);
+  if (!result) throw new UneditableError();
+  return result;
+}
+
 export const isYamlMap = (value: Yaml | undefined): value is YamlMap =>
   typeof value === "object" && !Array.isArray(value);
 

@@ -1,51 +1,37 @@
-import { type Alias, type Document, isAlias, isMap, isNode, isPair, isSeq, type Node, visit } from "yaml";
+// The one editor of project files. It cuts and joins the user's text rather than writing it anew, so layout,
+// comments and line ends stay as they are.
+import { type Alias, isAlias, isNode, type Node, visit } from "yaml";
+import { addComments, lostComments } from "./comments.ts";
 import {
   asMap,
   isSame,
   isYamlMap,
-  type Parsed,
   type Path,
-  parseYaml,
+  parsedForEdit as parsed,
+  UneditableError,
   valueAt,
   withValue,
   type Yaml,
 } from "./data.ts";
 import { flowText } from "./render.ts";
-import { addItem, type Holder, keyOf, removeItem, replaceItem, splice } from "./splice.ts";
+import {
+  addItem,
+  type Holder,
+  keyOf,
+  linesOf,
+  nodeAt,
+  removeItem,
+  replaceItem,
+  splice,
+  walk,
+} from "./splice.ts";
 
-/** The change could not be written without altering something else. */
-export class UneditableError extends Error {}
+export { UneditableError };
 
-type Change = [path: Path, value: Yaml | undefined];
-type Stop = { holder: Holder; index: number };
+/** `lines`, if given, are the whole item as it is to be written in a block. */
+type Change = [path: Path, value: Yaml | undefined, lines?: string[]];
 
 const MERGE = "<<";
-
-function parsed(text: string): Parsed {
-  const result = parseYaml(text);
-  if (!result) throw new UneditableError();
-  return result;
-}
-
-const nodeAt = ({ holder, index }: Stop): unknown => {
-  const item = holder.items[index];
-  return isPair(item) ? item.value : item;
-};
-
-/** Follows a path through what the file itself spells out. The last stop's index is -1 if its key is not there. */
-function walk(document: Document, path: Path): Stop[] {
-  const stops: Stop[] = [];
-  let node: unknown = document.contents;
-  for (const key of path) {
-    const fits = typeof key === "number" ? isSeq(node) : isMap(node);
-    const holder = node as Holder;
-    if (!fits || holder.items.length === 0) break;
-    const index = holder.items.findIndex((item, place) => (isSeq(holder) ? place : keyOf(item)) === key);
-    stops.push({ holder, index });
-    node = nodeAt({ holder, index });
-  }
-  return stops;
-}
 
 /** Hands each anchor that a change would alter to its first alias, so that the other uses keep their value. */
 function releaseAnchors(text: string, path: Path): string {
@@ -97,7 +83,7 @@ function spellOutMerge(text: string, path: Path, holder: Holder): string {
   return applyChange(spelt, [[...path, MERGE], undefined], []);
 }
 
-function applyChange(original: string, [path, value]: Change, order: string[]): string {
+function applyChange(original: string, [path, value, lines]: Change, order: string[]): string {
   const text = releaseAnchors(original, path);
   const { document, data } = parsed(text);
   const stops = walk(document, path);
@@ -107,9 +93,10 @@ function applyChange(original: string, [path, value]: Change, order: string[]): 
   const key = String(reached.at(-1));
   const next = withValue(valueAt(data, reached), path.slice(stops.length), value);
   if (next !== undefined) {
+    const written = stops.length === path.length ? lines : undefined;
     return index < 0
-      ? addItem(text, holder, placeFor(holder, key, order), key, next)
-      : replaceItem(text, holder, index, next);
+      ? addItem(text, holder, placeFor(holder, key, order), key, next, written)
+      : replaceItem(text, holder, index, next, written);
   }
   const merge = nodeAt({ holder, index: holder.items.findIndex((item) => keyOf(item) === MERGE) });
   if (isNode(merge) && [merge.toJS(document)].flat().some((other) => Object.hasOwn(other, key))) {
@@ -118,9 +105,24 @@ function applyChange(original: string, [path, value]: Change, order: string[]): 
   return removeItem(text, holder, index);
 }
 
+/** Items that stay keep their lines, provided that new items come after them. */
+function listChanges(path: Path, before: Yaml[], after: Yaml[]): Change[] {
+  if (before.length === after.length)
+    return after.flatMap((item, index) => changesOf([...path, index], before[index], item));
+  const removals: Change[] = [];
+  let kept = 0;
+  for (const item of before) {
+    if (isSame(item, after[kept])) kept++;
+    else removals.push([[...path, kept], undefined]);
+  }
+  if (kept === 0) return [[path, after]];
+  return [...removals, ...after.slice(kept).map((item, index): Change => [[...path, kept + index], item])];
+}
+
 /** The smallest changes that make one value of another, so that the lines between them stay as they are. */
 function changesOf(path: Path, before: Yaml | undefined, after: Yaml | undefined): Change[] {
   if (isSame(before, after)) return [];
+  if (Array.isArray(before) && Array.isArray(after)) return listChanges(path, before, after);
   if (
     !isYamlMap(before) ||
     !isYamlMap(after) ||
@@ -133,15 +135,48 @@ function changesOf(path: Path, before: Yaml | undefined, after: Yaml | undefined
   );
 }
 
+/** Comments that a change would take with it move to lines of their own, above the changed item. */
+function applyKeepingComments(text: string, change: Change, order: string[]): string {
+  const result = applyChange(text, change, order);
+  const lost = lostComments(text, result);
+  return lost.length === 0 ? result : applyChange(addComments(text, change[0], lost), change, order);
+}
+
+/** Makes the changes and reads the result back, to be sure that nothing but the value at `path` differs. */
+function applyChecked(text: string, [path, value]: Change, changes: Change[], order: string[]): string {
+  if (changes.length === 0) return text;
+  const expected = withValue(parsed(text).data, path, value);
+  const result = changes.reduce((edited, change) => applyKeepingComments(edited, change, order), text);
+  if (!isSame(parsed(result).data, expected) || lostComments(text, result).length > 0)
+    throw new UneditableError();
+  return result;
+}
+
 /**
- * The text with the value at `path` set or, given undefined, removed. It is cut and joined, never written
- * anew, and then read back: nothing but that value differs.
+ * The text with the value at `path` set or, given undefined, removed. No comment is ever dropped. A new key
+ * goes after those that `order` puts before it.
  */
 export function editYaml(text: string, path: Path, value: Yaml | undefined, order: string[] = []): string {
-  const { data } = parsed(text);
-  const changes = changesOf(path, valueAt(data, path), value);
-  if (changes.length === 0) return text;
-  const result = changes.reduce((edited, change) => applyChange(edited, change, order), text);
-  if (!isSame(parsed(result).data, withValue(data, path, value))) throw new UneditableError();
-  return result;
+  return applyChecked(text, [path, value], changesOf(path, valueAt(parsed(text).data, path), value), order);
+}
+
+/** The same for an item of another text, which brings its layout and its comments along. */
+export function copyYaml(
+  text: string,
+  path: Path,
+  from: { text: string; path: Path },
+  order: string[] = [],
+): string {
+  const { document, data } = parsed(from.text);
+  const stop = walk(document, from.path).at(-1);
+  const change: Change = [path, valueAt(data, from.path), stop && linesOf(from.text, stop)];
+  return applyChecked(text, change, [change], order);
+}
+
+/** Whether the value at `path`, or anything in it, has an anchor that other places may use. */
+export function holdsAnchor(text: string, path: Path): boolean {
+  const node = walk(parsed(text).document, path).map(nodeAt)[path.length - 1];
+  const anchors: (string | undefined)[] = [];
+  if (isNode(node)) visit(node, { Node: (_, { anchor }) => void anchors.push(anchor) });
+  return anchors.some(Boolean);
 }

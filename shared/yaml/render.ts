@@ -2,7 +2,7 @@ import { Document, isCollection, isPair, isScalar, visit } from "yaml";
 import type { Yaml } from "./data.ts";
 
 /** These grow entry by entry, so each entry gets a line. */
-const LISTED = new Set(["maps", "union", "columns", "with", "values"]);
+const LISTED = new Set(["maps", "union", "columns", "with", "values", "todo"]);
 const LONGEST_FLOW = 80;
 const STYLE = { lineWidth: 0, doubleQuotedAsJSON: true, singleQuote: false };
 
@@ -34,7 +34,9 @@ export function flowText(value: Yaml): string {
 const holdsListed = (value: unknown): boolean =>
   typeof value === "object" &&
   value !== null &&
-  Object.entries(value).some(([key, child]) => LISTED.has(key) || holdsListed(child));
+  Object.entries(value).some(
+    ([key, child]) => (LISTED.has(key) && typeof child === "object") || holdsListed(child),
+  );
 
 /** As the lines of a block, with short directives between braces. */
 export function blockLines(value: Yaml): string[] {

@@ -1,5 +1,7 @@
 import {
+  type Document,
   isCollection,
+  isMap,
   isNode,
   isPair,
   isScalar,
@@ -9,10 +11,15 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import type { Yaml } from "./data.ts";
+import type { Path, Yaml } from "./data.ts";
 import { blockLines, flowText } from "./render.ts";
 
 export type Holder = YAMLMap | YAMLSeq;
+
+export type Stop = { holder: Holder; index: number };
+
+/** The line end that a file uses. */
+export const newlineOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? "\n";
 
 export const splice = (text: string, from: number, to: number, put: string): string =>
   text.slice(0, from) + put + text.slice(to);
@@ -20,23 +27,43 @@ export const splice = (text: string, from: number, to: number, put: string): str
 export const keyOf = (item: unknown): string | undefined =>
   isPair(item) && isScalar(item.key) ? (item.key.source ?? String(item.key.value)) : undefined;
 
+export const nodeAt = ({ holder, index }: Stop): unknown => {
+  const item = holder.items[index];
+  return isPair(item) ? item.value : item;
+};
+
+/** Follows a path through what the file itself spells out. The last stop's index is -1 if its key is not there. */
+export function walk(document: Document, path: Path): Stop[] {
+  const stops: Stop[] = [];
+  let node: unknown = document.contents;
+  for (const key of path) {
+    const fits = typeof key === "number" ? isSeq(node) : isMap(node);
+    const holder = node as Holder;
+    if (!fits || holder.items.length === 0) break;
+    const index = holder.items.findIndex((item, place) => (isSeq(holder) ? place : keyOf(item)) === key);
+    stops.push({ holder, index });
+    node = nodeAt({ holder, index });
+  }
+  return stops;
+}
+
 const rangeOf = (node: unknown): [number, number, number] => (node as Node).range ?? [0, 0, 0];
 const isBlank = (node: unknown): boolean => !isNode(node) || rangeOf(node)[0] === rangeOf(node)[1];
 const afterColon = (text: string, pair: Pair): number => text.indexOf(":", rangeOf(pair.key)[1]) + 1;
-const lineStart = (text: string, at: number): number =>
+export const lineStart = (text: string, at: number): number =>
   text.lastIndexOf("\n", at) + 1 || Number(text.startsWith("\uFEFF"));
-const lineEnd = (text: string, at: number): number =>
+export const lineEnd = (text: string, at: number): number =>
   at + (/^[^\r\n]*/.exec(text.slice(at))?.[0].length ?? 0);
 
 /** Where an item's last value ends, before any comment. */
-function endOf(text: string, item: unknown): number {
+export function endOf(text: string, item: unknown): number {
   if (isPair(item)) return isBlank(item.value) ? afterColon(text, item) : endOf(text, item.value);
   if (isCollection(item) && !item.flow) return endOf(text, item.items.at(-1));
   return text.slice(0, rangeOf(item)[1]).trimEnd().length;
 }
 
 /** Where an item begins: at its key, or at its dash. */
-function startOf(holder: Holder, index: number): number {
+export function startOf(holder: Holder, index: number): number {
   const item = holder.items[index];
   if (isPair(item)) return rangeOf(item.key)[0];
   const tokens =
@@ -44,15 +71,28 @@ function startOf(holder: Holder, index: number): number {
   return tokens.filter(({ type }) => type === "seq-item-ind")[index]?.offset ?? rangeOf(item)[0];
 }
 
+/** The lines of an item of a block, without the block's indentation. */
+export function linesOf(text: string, { holder, index }: Stop): string[] {
+  const start = startOf(holder, index);
+  const lines = text.slice(start, lineEnd(text, endOf(text, holder.items[index]))).split(/\r?\n/);
+  return lines.map((line, nth) => (nth === 0 ? line : line.slice(start - lineStart(text, start))));
+}
+
 /** Lines to follow another, as deep as a block's items and with the file's line ends. */
 function following(text: string, holder: Holder, lines: string[]): string {
   const start = startOf(holder, 0);
   const indent = " ".repeat(start - lineStart(text, start));
-  const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
+  const newline = newlineOf(text);
   return lines.map((line) => newline + (line && indent + line)).join("");
 }
 
-export function replaceItem(text: string, holder: Holder, index: number, value: Yaml): string {
+export function replaceItem(
+  text: string,
+  holder: Holder,
+  index: number,
+  value: Yaml,
+  lines?: string[],
+): string {
   const item = holder.items[index];
   const end = endOf(text, item);
   if (!isPair(item)) return splice(text, rangeOf(item)[0], end, flowText(value));
@@ -60,11 +100,13 @@ export function replaceItem(text: string, holder: Holder, index: number, value: 
   if (holder.flow) return splice(text, start, end, ` ${flowText(value)}`);
 
   const key = keyOf(item) ?? "";
-  const [first = "", ...rest] = blockLines({ [/^\w+$/.test(key) ? key : "key"]: value });
+  const [first = "", ...rest] = lines ?? blockLines({ [/^\w+$/.test(key) ? key : "key"]: value });
   const written = first.slice(first.indexOf(":") + 1).trimStart();
   const head = text.slice(start, lineEnd(text, start));
   const onOneLine = end <= start + head.length;
-  const comment = onOneLine ? head.slice(end - start) : (/^\s+#.*/.exec(head)?.[0] ?? "");
+  const beside = onOneLine ? head.slice(end - start) : (/^\s+#.*/.exec(head)?.[0] ?? "");
+  // Two comments cannot share a line. The editor moves the old one above it.
+  const comment = lines && first.includes(" #") ? "" : beside;
   const gap = (onOneLine && end > start && /^\s+/.exec(head)?.[0]) || " ";
   return splice(
     text,
@@ -75,11 +117,18 @@ export function replaceItem(text: string, holder: Holder, index: number, value: 
 }
 
 /** Adds a key, or to a list an item, after the item at `index`. */
-export function addItem(text: string, holder: Holder, index: number, key: string, value: Yaml): string {
+export function addItem(
+  text: string,
+  holder: Holder,
+  index: number,
+  key: string,
+  value: Yaml,
+  written?: string[],
+): string {
   const end = endOf(text, holder.items[index]);
   if (holder.flow)
     return splice(text, end, end, `, ${isSeq(holder) ? "" : `${flowText(key)}: `}${flowText(value)}`);
-  const lines = blockLines(isSeq(holder) ? [value] : { [key]: value });
+  const lines = written ?? blockLines(isSeq(holder) ? [value] : { [key]: value });
   const at = lineEnd(text, end);
   return splice(text, at, at, following(text, holder, lines));
 }

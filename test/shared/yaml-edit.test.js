@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Parser } from "yaml";
 import { YamlNode } from "../../electron/inputs/project/yaml-node.ts";
 import { parseYaml, withValue } from "../../shared/yaml/data.ts";
 import { editYaml, UneditableError } from "../../shared/yaml/edit.ts";
@@ -47,6 +48,32 @@ test.each([
   ["a new field", ["range_low"], "'a: b' # c", "result\n", "result\n        range_low: \"'a: b' # c\"\n"],
 ])("only its own text changes for %s", (_, path, value, before, after) => {
   expect(editYaml(STEP, [...COLUMNS, ...path], value)).toBe(STEP.replace(before, after));
+});
+
+const COMMENTED = `columns:
+  concept_id: # reviewed
+    # The ward's own code.
+    concept: code # trimmed
+    vocabulary: SNOMED # ours
+  systems:
+    - A # first
+    - B # second
+  end: { expr: stop, # may be empty
+    not_before: start }
+`;
+
+test.each([
+  [
+    "concept_id",
+    "t.concept_id",
+    / {2}concept_id.*ours\n/s,
+    "  # The ward's own code.\n  # trimmed\n  # ours\n  concept_id: t.concept_id # reviewed\n",
+  ],
+  ["systems", ["A", "B", "C"], "second\n", "second\n    - C\n"],
+  ["systems", ["B"], "- A # first", "# first"],
+  ["end", "stop", / {2}end.*/s, "  # may be empty\n  end: stop\n"],
+])("the comments inside %s survive its change to %j", (name, value, before, after) => {
+  expect(editYaml(COMMENTED, ["columns", name], value)).toBe(COMMENTED.replace(before, after));
 });
 
 test("a new field takes its place in the CDM's order", () => {
@@ -118,6 +145,18 @@ const FLOW =
 const BLOCKS =
   "id: a\nmaps:\n- where: |\n    a\n    b\n\n  to: >-\n    x\n  todo:\n  - one\n  - two\n  columns:\n- # second\n  from: b\n    c\n";
 
+const withCommentOnEachLine = (text) => text.replace(/^[^#\n]+$/gm, (line, at) => `${line} # at ${at}`);
+
+/** Found in the parser's syntax tree, which the editor's own search for comments does not use. */
+function commentsOf(text) {
+  const found = [];
+  JSON.stringify([...new Parser().parse(text)], (_, token) => {
+    if (token?.type === "comment") found.push(token.source.trim());
+    return token;
+  });
+  return found.sort();
+}
+
 const pathsIn = (data) =>
   typeof data === "string"
     ? []
@@ -126,7 +165,7 @@ const pathsIn = (data) =>
         return [[key], ...pathsIn(child).map((path) => [key, ...path])];
       });
 
-test("whatever is written anywhere, the loader reads that and nothing else changed", () => {
+test("whatever is written anywhere, the loader reads that, and other values, comments and line ends stay", () => {
   const awkward = [
     "",
     " a ",
@@ -160,24 +199,39 @@ test("whatever is written anywhere, the loader reads that and nothing else chang
     fc.record({ map: text, values: fc.dictionary(key, text, { maxKeys: 2 }) }),
   );
   const file = fc.oneof(
-    fc.constantFrom(STEP, SHARED, FLOW, BLOCKS, STEP.replaceAll("\n", "\r\n")),
+    fc.constantFrom(
+      STEP,
+      SHARED,
+      FLOW,
+      BLOCKS,
+      COMMENTED,
+      withCommentOnEachLine(STEP),
+      withCommentOnEachLine(SHARED),
+    ),
     fc.constantFrom(...template.filter(({ length }) => length < 3000)),
   );
   const change = fc.tuple(fc.nat(), fc.option(key, { freq: 2 }), value);
   fc.assert(
-    fc.property(file, fc.array(change, { minLength: 1, maxLength: 3 }), (original, changes) => {
-      let written = original;
-      for (const [pick, newKey, next] of changes) {
-        const before = loaded(written);
-        const paths = pathsIn(before);
-        if (paths.length < 2 || Object.keys(before).length < 2) return;
-        const found = paths[pick % paths.length];
-        const path =
-          newKey === null || typeof found.at(-1) === "number" ? found : [...found.slice(0, -1), newKey];
-        written = editYaml(written, path, next);
-        expect(loaded(written)).toEqual(withValue(before, path, next));
-      }
-    }),
+    fc.property(
+      file,
+      fc.boolean(),
+      fc.array(change, { minLength: 1, maxLength: 3 }),
+      (original, crlf, changes) => {
+        let written = crlf ? original.replaceAll("\n", "\r\n") : original;
+        for (const [pick, newKey, next] of changes) {
+          const before = loaded(written);
+          const paths = pathsIn(before);
+          if (paths.length < 2 || Object.keys(before).length < 2) return;
+          const found = paths[pick % paths.length];
+          const path =
+            newKey === null || typeof found.at(-1) === "number" ? found : [...found.slice(0, -1), newKey];
+          written = editYaml(written, path, next);
+          expect(loaded(written)).toEqual(withValue(before, path, next));
+          expect(written).not.toMatch(crlf ? /(?<!\r)\n|\r(?!\n)/ : /\r/);
+          expect(commentsOf(written)).toEqual(commentsOf(original));
+        }
+      },
+    ),
     { seed: 5, numRuns: Number(process.env.RUNS ?? 200) },
   );
 });
