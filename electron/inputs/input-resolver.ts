@@ -8,7 +8,7 @@ import { findSourceFiles, type SourceFile } from "./sources/files.ts";
 import { vocabularyDigest, vocabularyFiles } from "./vocabulary/files.ts";
 
 /** Raise this when the same files would give other rows, so that stored outputs go stale. */
-const ENGINE_VERSION = "1";
+export const ENGINE_VERSION = "2";
 
 /** Digests of all that some rows are made from, by `kind` or `kind:name`. */
 export type Fingerprint = Record<string, string>;

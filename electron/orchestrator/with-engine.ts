@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Engine } from "../engine/executor/engine.ts";
+import { ENGINE_VERSION } from "../inputs/input-resolver.ts";
 import { Cache } from "../platform/cache.ts";
 import { Database } from "../platform/database.ts";
 import { makePrivateFolder, remove } from "../platform/files.ts";
+import { rethrowAsReadOnly } from "../state/data-folder.ts";
 import type { Snapshot } from "./cascade/snapshot.ts";
 
 export type EngineUse = {
@@ -22,7 +24,9 @@ export async function openEngine(
 ): Promise<OpenEngine> {
   const { paths, digests } = workspace;
   const { source, vocabulary, timeZone } = environment;
-  const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID()));
+  const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID())).catch(
+    rethrowAsReadOnly(paths.data),
+  );
   const [db, { Engine }] = await Promise.all([
     Database.open({
       folders: [
@@ -39,12 +43,12 @@ export async function openEngine(
     import("../engine/executor/engine.ts"),
   ]);
   const engine = new Engine({
-    context: { db, cache: new Cache(paths.rowCache), digests, scratchFolder, timeZone },
+    context: { db, cache: new Cache(paths.rowCache, ENGINE_VERSION), digests, scratchFolder, timeZone },
     project,
     environment,
     storeFolder: paths.store,
     published: manifest?.outputs ?? [],
-    vocabularyIndexes: new Cache(paths.vocabularyCache),
+    vocabularyIndexes: new Cache(paths.vocabularyCache, ENGINE_VERSION),
     sampleRows: use.sampleRows,
   });
   return {

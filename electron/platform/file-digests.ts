@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { BigIntStats } from "node:fs";
 import { open, readFile, stat } from "node:fs/promises";
+import { remember } from "./concurrency.ts";
 import { ifExists, writeWhole } from "./files.ts";
 
 type Known = { signature: string; digest: string; settled: boolean };
@@ -8,18 +9,20 @@ type Known = { signature: string; digest: string; settled: boolean };
 const signatureOf = (stats: BigIntStats): string =>
   `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}:${stats.ino}`;
 
-/** Changes whenever the file is written to or replaced. Null when there is no such file. */
+/** Changes whenever the file is written to or replaced, and also when its attributes change. Null when there is no such file. */
 export async function fileSignature(path: string): Promise<string | null> {
   const stats = await ifExists(stat(path, { bigint: true }));
   return stats && signatureOf(stats);
 }
 
 /** Whether two signatures give one size and modification time, as after a remount or a careful copy. */
-export function looksUnedited(one: string | null, other: string | null): boolean {
+function looksUnedited(one: string | null, other: string | null): boolean {
   if (!one || !other) return false;
   const [[size, time], [otherSize, otherTime]] = [one.split(":"), other.split(":")];
   return size === otherSize && Math.abs(Number(time) - Number(otherTime)) < 2e6;
 }
+
+const changeTimeOf = (signature: string): bigint => BigInt(signature.split(":")[2] ?? 0);
 
 /** Sees each chunk of a file as it is hashed, which spares a second read. */
 export type Observer = (bytes: Buffer) => void;
@@ -47,11 +50,15 @@ export class FileDigests {
   readonly #path: string;
   readonly #known: Map<string, Known>;
   readonly #hashing = new Map<string, Promise<string>>();
+  /** Every version of each file that this process has met, including those since replaced in `#known`. */
+  readonly #versions = new Map<string, Map<string, string>>();
   #dirty = false;
 
   private constructor(path: string, known: Record<string, Known>) {
     this.#path = path;
-    this.#known = new Map(Object.entries(known));
+    this.#known = new Map();
+    for (const [path, version] of Object.entries(known)) this.#remember(path, version);
+    this.#dirty = false;
   }
 
   static async load(path: string): Promise<FileDigests> {
@@ -84,17 +91,46 @@ export class FileDigests {
 
   /** The digest that the file had with this signature, if it is known without reading it. */
   peek(path: string, signature: string | null): string | undefined {
-    const known = this.#known.get(path);
-    return known?.signature === signature ? known.digest : undefined;
+    return this.#versions.get(path)?.get(signature ?? "");
+  }
+
+  /**
+   * Whether the file still has the content that it had under `before.signature`. Sync clients and backup tools change
+   * attributes and times without changing a byte, so a new signature alone proves nothing.
+   */
+  async isUnchanged(
+    path: string,
+    before: { signature: string | null; digest?: string },
+    signal?: AbortSignal,
+  ): Promise<boolean> {
+    const signature = await fileSignature(path);
+    if (signature === before.signature) return true;
+    if (!signature || !before.signature) return false;
+    const digest = await this.of(path, signal);
+    const since = changeTimeOf(before.signature);
+    const versions = [...(this.#versions.get(path) ?? [])];
+    if (versions.some(([seen, other]) => changeTimeOf(seen) > since && other !== digest)) return false;
+    const original = before.digest ?? this.peek(path, before.signature);
+    // If the file was never hashed under the old signature, none of its rows were read then either.
+    return original ? original === digest : looksUnedited(before.signature, signature);
+  }
+
+  /** Forgets the files that are gone, because a file's name may identify a patient. */
+  async forgetMissing(): Promise<void> {
+    for (const path of this.#known.keys()) {
+      if (await fileSignature(path).catch(() => null)) continue;
+      this.#known.delete(path);
+      this.#dirty = true;
+    }
   }
 
   /** Records the digest of a file that Warren has just put in place. */
-  async vouchFor(path: string, digest: string): Promise<void> {
+  async record(path: string, digest: string): Promise<void> {
     const signature = await fileSignature(path);
     if (signature) this.#remember(path, { signature, digest, settled: true });
   }
 
-  /** Only a cache: failing to save it costs a later read, no more. */
+  /** Ignores failures: without the saved digests, files are only hashed again. */
   async save(): Promise<void> {
     if (!this.#dirty) return;
     this.#dirty = false;
@@ -103,6 +139,7 @@ export class FileDigests {
 
   #remember(path: string, known: Known): void {
     this.#known.set(path, known);
+    remember(this.#versions, path, () => new Map()).set(known.signature, known.digest);
     this.#dirty = true;
   }
 }

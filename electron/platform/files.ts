@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import pRetry from "p-retry";
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
@@ -30,6 +31,25 @@ export function remove(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 2 });
 }
 
+const isLocked = (error: unknown): boolean => /^(EPERM|EBUSY|EACCES)$/.test(errorCode(error) ?? "");
+
+/**
+ * Renames a file or folder, retrying for about three seconds while a virus scanner or a sync client holds it.
+ * A failure names `userPath`, because one of the two paths is usually a temporary one that the user never saw.
+ */
+export async function move(from: string, to: string, userPath = to): Promise<void> {
+  try {
+    await pRetry(() => rename(from, to), {
+      retries: 8,
+      minTimeout: 15,
+      maxTimeout: 1000,
+      shouldRetry: ({ error }) => isLocked(error),
+    });
+  } catch (error) {
+    throw Object.assign(error as Error, { path: userPath });
+  }
+}
+
 async function flush(path: string, flags: string): Promise<void> {
   const handle = await open(path, flags);
   await handle.sync().finally(() => handle.close());
@@ -50,7 +70,7 @@ export async function writeWhole(path: string, text: string, mode?: number): Pro
   await mkdir(dirname(path), { recursive: true });
   try {
     await writeFile(draft, text, { mode, flush: true });
-    await rename(draft, path);
+    await move(draft, path);
   } finally {
     await remove(draft);
   }

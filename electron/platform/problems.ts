@@ -34,6 +34,13 @@ export function invalidProject(problems: Problem[]): ProblemError {
   });
 }
 
+export const readOnly = (folder: string): Problem => ({
+  code: "read_only",
+  message: `The project is read-only: Warren is not allowed to write to ${folder}.`,
+  remedy:
+    "Get write access, copy the project, or set 'data' in warren.yaml to a folder that you can write to.",
+});
+
 /** What to tell the operator about anything that was thrown. */
 export function toProblem(error: unknown): Problem {
   if (error instanceof ProblemError) return error.problem;
@@ -50,7 +57,8 @@ export function toProblem(error: unknown): Problem {
       remedy: "Free some space, then try again. The folder data/cache is safe to delete.",
     };
   }
-  if (/^(EBUSY|EPERM|EACCES|EROFS)$/.test(code)) {
+  if (/^(EROFS|SQLITE_READONLY)/.test(code)) return readOnly(path ?? "its history, history.sqlite");
+  if (/^(EBUSY|EPERM|EACCES)$/.test(code)) {
     return {
       code: "file_in_use",
       message: `${path ?? "A file"} is open in another program, or is protected (${code}).`,

@@ -13,7 +13,7 @@ async function endedRunsIn(folder: string, runId: number): Promise<string[]> {
 }
 
 /** Removes the files of ended runs that no manifest needs. Nothing depends on its success. */
-export async function tidy({ paths, history }: Workspace, runId: number): Promise<void> {
+export async function removeUnusedRunFiles({ paths, history }: Workspace, runId: number): Promise<void> {
   const publications = history.publications();
   const outputs = publications.flatMap(({ manifest, previous }) => [
     ...manifest.outputs,

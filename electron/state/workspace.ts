@@ -1,15 +1,14 @@
-import { chmod, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { readDataFolder } from "../inputs/project/data-setting.ts";
 import { requireProject } from "../inputs/project/load.ts";
 import { FileDigests } from "../platform/file-digests.ts";
-import { makePrivateFolder } from "../platform/files.ts";
+import { HISTORY_FILE, prepareDataFolder, rethrowAsReadOnly } from "./data-folder.ts";
 import { History } from "./history/history.ts";
 
-function pathsIn(folder: string) {
-  const data = join(folder, "data");
+function pathsIn(data: string) {
   return {
     data,
-    history: join(data, "history.sqlite"),
+    history: join(data, HISTORY_FILE),
     locks: join(data, "resume_locks"),
     /** Every step's stored output, by run and step. */
     store: join(data, "store"),
@@ -31,24 +30,23 @@ export class Workspace {
   readonly history: History;
   readonly digests: FileDigests;
 
-  private constructor(folder: string, history: History, digests: FileDigests) {
+  private constructor(folder: string, paths: Workspace["paths"], digests: FileDigests) {
     this.folder = folder;
-    this.paths = pathsIn(folder);
-    this.history = history;
+    this.paths = paths;
+    this.history = History.open(paths.history, paths.locks);
     this.digests = digests;
   }
 
   static async open(projectFolder: string): Promise<Workspace> {
     const folder = resolve(projectFolder);
     await requireProject(folder);
-    const paths = pathsIn(folder);
-    await makePrivateFolder(paths.data);
-    await Promise.allSettled([
-      chmod(paths.data, 0o700),
-      writeFile(join(paths.data, ".gitignore"), "*\n", { flag: "wx" }),
-    ]);
-    const digests = await FileDigests.load(join(paths.cache, "digests.json"));
-    return new Workspace(folder, await History.open(paths.history, paths.locks), digests);
+    const paths = pathsIn(await readDataFolder(folder));
+    try {
+      await prepareDataFolder(paths.data, folder);
+      return new Workspace(folder, paths, await FileDigests.load(join(paths.cache, "digests.json")));
+    } catch (error) {
+      return rethrowAsReadOnly(paths.data)(error);
+    }
   }
 
   /** Runs that this workspace started must have ended. */

@@ -143,10 +143,16 @@ export type Environment = {
   /** As YYYY-MM-DD. No derived observation period ends after it. */
   extractDate: string | null;
   settings: ReadSettings;
+  /** These replace the project's params of the same names. */
+  params: Record<string, string>;
+  /** The severity of the checks that a staged CDM must pass to be published. */
+  publishIf: { checks: "fatal" } | null;
 } & ({ backend: "csv" } | { backend: "postgres"; schema: string; loadVocabulary: boolean });
 
 export type Project = {
   folder: string;
+  /** Where the CDM, the history and the caches are kept. */
+  dataFolder: string;
   name: string;
   cdm: CdmVersion;
   environments: Environment[];

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
@@ -7,6 +8,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { vocabularyError, vocabularyFiles } from "../../inputs/vocabulary/files.ts";
 import { listFolder } from "../../platform/files.ts";
 import { resourcePath } from "../../platform/resources.ts";
+import { syncServiceOf } from "../../platform/synced-folders.ts";
 import { generateDemo } from "./demo-data.ts";
 import { fillFolder } from "./fill-folder.ts";
 import { requireSyntheaExport } from "./synthea-export.ts";
@@ -32,12 +34,18 @@ function pathFrom(folder: string, path: string): string {
   return inner.replaceAll(sep, "/") || ".";
 }
 
-function projectFile(folder: string, { source, vocabulary }: Paths, cdm: CdmVersion = "5.4"): string {
+async function projectFile(
+  folder: string,
+  { source, vocabulary }: Paths,
+  cdm: CdmVersion = "5.4",
+): Promise<string> {
   const dev = { source: pathFrom(folder, source), vocabulary: vocabulary && pathFrom(folder, vocabulary) };
-  return stringify(
-    { format: 1, name: basename(folder) || "warren", cdm, environments: { dev } },
-    { lineWidth: 0 },
-  );
+  const name = basename(folder) || "warren";
+  const text = stringify({ format: 1, name, cdm, environments: { dev } }, { lineWidth: 0 });
+  const service = await syncServiceOf(folder);
+  if (!service) return text;
+  const data = stringify({ data: `~/warren-data/${name}-${randomUUID().slice(0, 8)}` }, { lineWidth: 0 });
+  return `${text}# ${service} copies this folder off the machine, so the CDM and the history are kept elsewhere.\n${data}`;
 }
 
 async function requireVocabulary(path: string): Promise<void> {
@@ -66,7 +74,7 @@ async function writeSynthmas(draft: string, folder: string, paths: Paths, params
       await writeFile(join(draft, kind, name), await readFile(join(template, name)));
     }
   }
-  await writeFile(join(draft, "warren.yaml"), projectFile(folder, paths) + params);
+  await writeFile(join(draft, "warren.yaml"), (await projectFile(folder, paths)) + params);
 }
 
 /** The synthmas template over a Synthea export. Returns the project's absolute path, as the others do. */
@@ -116,7 +124,7 @@ export async function createEmptyProject(
   if (request.vocabulary) await requireVocabulary(request.vocabulary);
   await fillFolder(folder, async (draft) => {
     await mkdir(join(draft, "steps"));
-    await writeFile(join(draft, "warren.yaml"), projectFile(folder, request, request.cdm));
+    await writeFile(join(draft, "warren.yaml"), await projectFile(folder, request, request.cdm));
   });
   return folder;
 }

@@ -1,7 +1,7 @@
-import { appendFile, lstat, mkdir, mkdtemp, readFile, rename, rmdir } from "node:fs/promises";
+import { appendFile, lstat, mkdir, mkdtemp, readFile, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { errorCode, ifExists, listFolder, remove } from "../../platform/files.ts";
+import { errorCode, ifExists, listFolder, move, remove } from "../../platform/files.ts";
 
 const PROJECT_FILE = "warren.yaml";
 
@@ -64,7 +64,7 @@ export async function fillFolder(
     const names = [...(await listFolder(draft)).filter((name) => name !== PROJECT_FILE), PROJECT_FILE];
     await refuseTaken(folder, names);
     for (const name of names) {
-      await rename(join(draft, name), join(folder, name));
+      await move(join(draft, name), join(folder, name));
       made.push(join(folder, name));
     }
     await ignoreData(folder);

@@ -9,7 +9,7 @@ export type ProjectOptions = { project: string; env?: string; json?: boolean };
 export const EXIT = { done: 0, failed: 1, invalid: 2, inFlight: 3 } as const;
 
 /** Problems of the machine or the database, rather than of the project or the command. */
-const FAILURES = /^(disk_full|file_in_use|out_of_memory|unexpected|declined|postgres_.*)$/;
+const FAILURES = /^(disk_full|file_in_use|read_only|out_of_memory|unexpected|declined|postgres_.*)$/;
 
 export function exitStatusOf({ code }: Problem): number {
   if (code === "run_in_flight" || code === "run_orphaned") return EXIT.inFlight;

@@ -11,6 +11,7 @@ import {
 import type { Entry, Fields, ValueOf } from "../../../shared/model/grammar/rule.ts";
 import { nameFault } from "../../../shared/model/grammar/values.ts";
 import type { Environment, Project, ReadSettings, Spelling } from "../../../shared/model/project.ts";
+import { resolveDataFolder } from "./data-setting.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
 export const PROJECT_FILE = "warren.yaml";
@@ -43,9 +44,14 @@ function readSourceSettings(keys: ValueOf<typeof SOURCE>): ReadSettings {
   return { ...readSettings(keys), ...(columns.length > 0 && { columns: Object.fromEntries(columns) }) };
 }
 
+/** A param that is left blank counts as not given. */
+const readParams = (entries: Entry<string | undefined>[] = []): Record<string, string> =>
+  Object.fromEntries(entries.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])));
+
 function readEnvironment(
   folder: string,
   { name, at, value: keys }: Entry<ValueOf<typeof ENVIRONMENT>>,
+  project: ValueOf<typeof PROJECT>,
 ): Environment {
   const fault = nameFault(name);
   if (fault) throw invalid(at, fault);
@@ -56,6 +62,8 @@ function readEnvironment(
     timeZone: keys.time_zone ?? "UTC",
     extractDate: keys.extract_date ?? null,
     settings: readSettings(keys),
+    params: readParams(keys.params),
+    publishIf: keys.publish_if ?? project.publish_if ?? null,
   };
   if (keys.backend !== "postgres") {
     const misplaced = keys.places.schema ?? keys.places.load_vocabulary;
@@ -76,7 +84,7 @@ export function readProjectFile(folder: string, root: YamlNode): ProjectFile {
   const format = root.entries().get("format");
   if (format) formatNumber.read(format);
   const keys = PROJECT.read(root);
-  const environments = keys.environments.map((entry) => readEnvironment(folder, entry));
+  const environments = keys.environments.map((entry) => readEnvironment(folder, entry, keys));
   if (environments.length === 0)
     throw invalid(keys.places.environments, "At least one environment is needed.");
   if (new Set(environments.map(({ name }) => name.toLowerCase())).size < environments.length) {
@@ -89,9 +97,8 @@ export function readProjectFile(folder: string, root: YamlNode): ProjectFile {
     name: keys.name,
     cdm: keys.cdm,
     environments,
-    params: Object.fromEntries(
-      keys.params?.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])) ?? [],
-    ),
+    dataFolder: resolveDataFolder(folder, keys.data),
+    params: readParams(keys.params),
     checks: keys.checks,
     sources: new Map(keys.sources?.map(({ name, value }) => [name.toLowerCase(), readSourceSettings(value)])),
   };

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { rename, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Source } from "../../../shared/model/project.ts";
 import type { CacheEntry } from "../../platform/cache.ts";
 import { fileSignature, hashFile } from "../../platform/file-digests.ts";
-import { listFolder, makePrivateFolder, remove } from "../../platform/files.ts";
+import { listFolder, makePrivateFolder, move, remove } from "../../platform/files.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { SourceFile } from "./files.ts";
 import { type Layout, readLayout } from "./header.ts";
@@ -17,6 +17,8 @@ export type Part = Parsed & { file: SourceFile; layout: Layout; folder: string; 
 
 /** Raised whenever the same bytes would be parsed differently. */
 const FORMAT = 1;
+
+const READ_ATTEMPTS = 4;
 
 type Unchanged = () => Promise<void>;
 
@@ -44,7 +46,7 @@ async function parsedBefore(context: QueryContext, shape: unknown): Promise<stri
 
 async function noteParsed(context: QueryContext, shape: unknown, columns: string[]): Promise<void> {
   for (let slot = 0; ; slot++) {
-    const { facts } = await context.cache.entry([shape, slot], async () => columns);
+    const { facts } = await context.cache.entry([shape, slot], async () => columns, { rowsFrom: [] });
     if (JSON.stringify(facts) === JSON.stringify(columns)) return;
   }
 }
@@ -61,10 +63,14 @@ async function parseWhole(
     const parsed = await parseFile(context, job, draft);
     const key = partKey(await digest, job, job.columns);
     await unchanged();
-    return await context.cache.entry(key, async (folder) => {
-      for (const name of await listFolder(draft)) await rename(join(draft, name), join(folder, name));
-      return parsed;
-    });
+    return await context.cache.entry(
+      key,
+      async (folder) => {
+        for (const name of await listFolder(draft)) await move(join(draft, name), join(folder, name));
+        return parsed;
+      },
+      { rowsFrom: [String(await digest)] },
+    );
   } finally {
     await remove(draft);
   }
@@ -113,15 +119,14 @@ async function firstPart(
   return { ...entry.facts, file: job.file, layout: job.layout, folder: entry.folder, version };
 }
 
-/** The file's first `limit` rows, from the cache or into it. Null for a file with nothing in it. */
-export async function loadPart(
+async function readPart(
   context: QueryContext,
   source: Source,
   file: SourceFile,
   columns: string[],
   limit: number,
+  signature: string | null,
 ): Promise<Part | null> {
-  const signature = await fileSignature(file.path);
   const unchanged = async (): Promise<void> => {
     if ((await fileSignature(file.path)) !== signature) throw changedWhileRead(file);
   };
@@ -137,5 +142,26 @@ export async function loadPart(
   } finally {
     // Half a file fails in many ways; the change is the cause to name.
     await unchanged();
+  }
+}
+
+/** The file's first `limit` rows, from the cache or into it. Null for a file with nothing in it. */
+export async function loadPart(
+  context: QueryContext,
+  source: Source,
+  file: SourceFile,
+  columns: string[],
+  limit: number,
+): Promise<Part | null> {
+  for (let attempt = 1; ; attempt++) {
+    const signature = await fileSignature(file.path);
+    try {
+      return await readPart(context, source, file, columns, limit, signature);
+    } catch (error) {
+      // If only the file's attributes changed, read it again: it may also have been rewritten with the same bytes.
+      const touched = attempt < READ_ATTEMPTS && (await fileSignature(file.path)) !== signature;
+      if (!touched || !(await context.digests.isUnchanged(file.path, { signature }, context.db.signal)))
+        throw error;
+    }
   }
 }

@@ -72,6 +72,13 @@ export async function takeSnapshot(
 ): Promise<Snapshot> {
   await finishInterruptedPublish(workspace);
   const project = await loadProject(workspace.folder, drafts);
+  if (project.dataFolder !== workspace.paths.data) {
+    throw new ProblemError({
+      code: "data_folder_changed",
+      message: `warren.yaml now keeps the project's data in ${project.dataFolder}.`,
+      remedy: `Close the project, move ${workspace.paths.data} there, and open it again.`,
+    });
+  }
   const environment = pickEnvironment(project, environmentName);
   const publication = workspace.history.publication(environment.name);
   const manifest = publication?.manifest ?? null;

@@ -1,10 +1,10 @@
-import { lstat, rename, rmdir } from "node:fs/promises";
+import { lstat, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { loadProject } from "../../inputs/project/load.ts";
-import { flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
+import { flushFolder, ifExists, makePrivateFolder, move } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
-import { tidy } from "../../state/cleanup.ts";
+import { removeUnusedRunFiles } from "../../state/cleanup.ts";
 import { ActiveRun } from "../../state/history/active-run.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import type { Workspace } from "../../state/workspace.ts";
@@ -17,7 +17,7 @@ export const stagingFolder = ({ paths }: Workspace, runId: number): string =>
 export const replacedFolder = ({ paths }: Workspace, runId: number): string =>
   join(paths.replaced, String(runId));
 
-/** The three places that a published file passes through. Where it is tells how far a publish got. */
+/** The three paths that a published file passes through. Which of them exist shows how far a publish got. */
 type Move = { staged: string | null; live: string; replaced: string; digest: string | undefined };
 
 const exists = async (path: string): Promise<boolean> => (await ifExists(lstat(path))) !== null;
@@ -31,9 +31,9 @@ function movesOf(workspace: Workspace, runId: number, { files, removals }: Journ
   }));
 }
 
-async function move(from: string, to: string): Promise<void> {
+async function moveFile(from: string, to: string, live: string): Promise<void> {
   await makePrivateFolder(dirname(to));
-  await rename(from, to);
+  await move(from, to, live);
 }
 
 async function flushFolders(moves: Move[]): Promise<void> {
@@ -44,12 +44,12 @@ async function flushFolders(moves: Move[]): Promise<void> {
 async function moveIn(workspace: Workspace, moves: Move[]): Promise<void> {
   for (const { staged, live, replaced, digest } of moves) {
     if (staged && !(await exists(staged))) continue;
-    if ((await exists(live)) && !(await exists(replaced))) await move(live, replaced);
+    if ((await exists(live)) && !(await exists(replaced))) await moveFile(live, replaced, live);
     if (staged && digest) {
-      await move(staged, live);
-      await workspace.digests.vouchFor(live, digest);
+      await moveFile(staged, live, live);
+      await workspace.digests.record(live, digest);
     } else {
-      // Fails, rightly, while the folder holds anything else.
+      // Removes the folder only if this was its last file.
       await rmdir(dirname(live)).catch(() => {});
     }
   }
@@ -58,13 +58,13 @@ async function moveIn(workspace: Workspace, moves: Move[]): Promise<void> {
 
 async function moveBack(moves: Move[]): Promise<void> {
   for (const { staged, live, replaced } of moves.toReversed()) {
-    if (staged && !(await exists(staged)) && (await exists(live))) await move(live, staged);
-    if (await exists(replaced)) await move(replaced, live);
+    if (staged && !(await exists(staged)) && (await exists(live))) await moveFile(live, staged, live);
+    if (await exists(replaced)) await moveFile(replaced, live, live);
   }
   await flushFolders(moves);
 }
 
-/** Loading a database takes long enough to be worth stopping, and until it commits it can be. */
+/** Loads the database. An abort can stop that until its transaction commits. */
 async function commitUnlessAborted(
   backend: Backend,
   activeRun: ActiveRun,
@@ -142,12 +142,12 @@ export async function finishIfCommitted(
   return journal !== undefined;
 }
 
-/** Merely opening a project waits this long for a database, and after a failure not again for a while. */
+/** How long opening a project waits for the database, and how long it waits to try again after a failure. */
 const ANSWER_MS = 3000;
 const RETRY_MS = 30_000;
 const failedAt = new WeakMap<Workspace, number>();
 
-/** Whichever process opens the project next does this. If it cannot yet, the run stays orphaned, and `resume` says why. */
+/** Finishes a publish whose process died. If that fails, the run stays orphaned, and `resume` reports the cause. */
 export async function finishInterruptedPublish(workspace: Workspace): Promise<void> {
   const { history } = workspace;
   if (!history.hasUnfinishedPublish() || !history.activeRun()?.orphaned) return;
@@ -157,7 +157,7 @@ export async function finishInterruptedPublish(workspace: Workspace): Promise<vo
   try {
     activeRun = ActiveRun.adopt(history);
     if (activeRun && (await finishIfCommitted(workspace, activeRun, ANSWER_MS)))
-      await tidy(workspace, activeRun.id);
+      await removeUnusedRunFiles(workspace, activeRun.id);
   } catch {
     if (activeRun) failedAt.set(workspace, Date.now());
   } finally {

@@ -46,7 +46,7 @@ export class Dispatcher {
 
   constructor(context: DispatchContext) {
     const { snapshot, activeRun } = context;
-    const { kept } = activeRun.kickoff;
+    const { kept } = activeRun.startState;
     const finished = activeRun.outputs;
     const outputs = [...kept.flatMap((id) => outputOf(snapshot.manifest, id) ?? []), ...finished];
     this.#context = context;

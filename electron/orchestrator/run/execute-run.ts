@@ -7,7 +7,7 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remove } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
-import { pruneCaches, tidy } from "../../state/cleanup.ts";
+import { pruneCaches, removeUnusedRunFiles } from "../../state/cleanup.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import type { Workspace } from "../../state/workspace.ts";
@@ -36,7 +36,7 @@ async function stageSteps({ snapshot, engine, activeRun, stop, resumed }: RunCon
   const { plan } = activeRun;
   const inputs = new InputWatch(snapshot, activeRun);
   if (resumed)
-    await inputs.requireSameAsKickoff(
+    await inputs.requireSameAsAtStart(
       plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
     );
   // A cascade of one step leaves everyone else's files alone, even those that were edited.
@@ -126,7 +126,7 @@ export function ownRun(workspace: Workspace, activeRun: ActiveRun, work: () => P
   const done = (async () => {
     try {
       await work();
-      await Promise.allSettled([tidy(workspace, activeRun.id), workspace.digests.save()]);
+      await Promise.allSettled([removeUnusedRunFiles(workspace, activeRun.id), workspace.digests.save()]);
       return activeRun.run;
     } catch (error) {
       throw activeRun.ended ? error : leftUnfinished(activeRun.id, toProblem(error));

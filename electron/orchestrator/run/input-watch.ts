@@ -1,13 +1,14 @@
 import { relative, resolve } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION } from "../../../shared/model/project.ts";
+import { ENGINE_VERSION } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
-import { fileSignature, looksUnedited } from "../../platform/file-digests.ts";
-import type { ActiveRun, Kickoff } from "../../state/history/active-run.ts";
+import { fileSignature } from "../../platform/file-digests.ts";
+import type { ActiveRun, StartState } from "../../state/history/active-run.ts";
 import { mapStepsOf } from "../cascade/rerun-plan.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
 
-type Inputs = Pick<Kickoff, "definitions" | "files">;
+type Inputs = Pick<StartState, "definitions" | "files">;
 
 const changed = (what: string, when: string): ProblemError =>
   new ProblemError({
@@ -28,8 +29,8 @@ async function filesOf(
   return [...new Set(paths.flat())].map((path) => relative(workspace.folder, path));
 }
 
-/** All that the steps which may run are made from, as it is now. No data file is read. */
-export async function surveyInputs(snapshot: Snapshot, mayRun: string[]): Promise<Inputs> {
+/** The definitions and file signatures of the steps that may run, as they are now. No data file is read. */
+export async function recordInputs(snapshot: Snapshot, mayRun: string[]): Promise<Inputs> {
   const { workspace, resolver, graph, backend } = snapshot;
   const steps = mapStepsOf(snapshot, mayRun);
   const files = await Promise.all(
@@ -40,6 +41,7 @@ export async function surveyInputs(snapshot: Snapshot, mayRun: string[]): Promis
     }),
   );
   const definitions = [
+    ["The version of Warren", ENGINE_VERSION],
     ...steps.map((step) => [
       `The step ${step.id}, or a view or setting that it uses,`,
       digestOf(resolver.recipeOf(step.maps)),
@@ -50,59 +52,57 @@ export async function surveyInputs(snapshot: Snapshot, mayRun: string[]): Promis
   return { definitions: Object.fromEntries(definitions), files: Object.fromEntries(files) };
 }
 
-/** Keeps a run to the inputs that it began with. */
+/** Fails a run whose inputs change after it began. */
 export class InputWatch {
   readonly #snapshot: Snapshot;
   readonly #activeRun: ActiveRun;
-  readonly #kickoff: Kickoff;
+  readonly #startState: StartState;
 
   constructor(snapshot: Snapshot, activeRun: ActiveRun) {
     this.#snapshot = snapshot;
     this.#activeRun = activeRun;
-    this.#kickoff = activeRun.kickoff;
+    this.#startState = activeRun.startState;
   }
 
-  /** On resume. A file that was only touched or moved is the same input, if its digest got recorded in time. */
-  async requireSameAsKickoff(mayRun: string[]): Promise<void> {
-    const { workspace, signal } = this.#snapshot;
-    const [then, now] = [this.#kickoff, await surveyInputs(this.#snapshot, mayRun)];
+  /** Checks, on resume, that the project and its files are as they were when the run began. */
+  async requireSameAsAtStart(mayRun: string[]): Promise<void> {
+    const [then, now] = [this.#startState, await recordInputs(this.#snapshot, mayRun)];
     const when = `since run ${this.#activeRun.id} began`;
-    for (const name of Object.keys({ ...then.definitions, ...now.definitions })) {
+    for (const name of Object.keys({ ...now.definitions, ...then.definitions })) {
       if (then.definitions[name] !== now.definitions[name]) throw changed(name, when);
     }
     for (const file of Object.keys({ ...then.files, ...now.files })) {
       const [old, found] = [then.files[file], now.files[file]];
-      if (!old || !found) throw changed(file, when);
-      // Without a digest no finished step has read the file, so two versions of it cannot be mixed.
-      const same =
-        old.signature === found.signature ||
-        (old.digest
-          ? old.digest === (await workspace.digests.of(resolve(workspace.folder, file), signal))
-          : looksUnedited(old.signature, found.signature));
-      if (!same) throw changed(file, when);
-      old.signature = found.signature;
+      if (!old || !found || !(await this.#isUnchanged(file))) throw changed(file, when);
     }
   }
 
-  /** After a step: its fingerprint and its rows must come of the same bytes. */
+  /** Checks, after a step, that its fingerprint and its rows came from the same bytes. */
   async requireUnchanged(stepId: string): Promise<void> {
-    const { workspace } = this.#snapshot;
     const files = await filesOf(
       this.#snapshot,
       mapStepsOf(this.#snapshot, [stepId]),
       stepId === POST_AUTOMATION,
     );
     for (const file of files) {
-      const signature = await fileSignature(resolve(workspace.folder, file));
-      if (signature !== this.#kickoff.files[file]?.signature) throw changed(file, "during the run");
+      if (!(await this.#isUnchanged(file))) throw changed(file, "during the run");
     }
     this.#recordDigests();
   }
 
+  async #isUnchanged(file: string): Promise<boolean> {
+    const { workspace, signal } = this.#snapshot;
+    const before = this.#startState.files[file];
+    return (
+      before !== undefined && workspace.digests.isUnchanged(resolve(workspace.folder, file), before, signal)
+    );
+  }
+
+  /** Saves the digests that have become known, so that a resume can compare content. */
   #recordDigests(): void {
     const { folder, digests } = this.#snapshot.workspace;
-    const unknown = Object.entries(this.#kickoff.files).filter(([, { digest }]) => !digest);
+    const unknown = Object.entries(this.#startState.files).filter(([, { digest }]) => !digest);
     for (const [file, input] of unknown) input.digest = digests.peek(resolve(folder, file), input.signature);
-    if (unknown.some(([, { digest }]) => digest)) this.#activeRun.kickoff = this.#kickoff;
+    if (unknown.some(([, { digest }]) => digest)) this.#activeRun.startState = this.#startState;
   }
 }

@@ -9,7 +9,7 @@ import { heldOutputs, type Snapshot } from "../cascade/snapshot.ts";
 import { lostSteps } from "../cascade/staleness.ts";
 import { openEngine } from "../with-engine.ts";
 import { executeRun, ownRun, type RunHandle } from "./execute-run.ts";
-import { surveyInputs } from "./input-watch.ts";
+import { recordInputs } from "./input-watch.ts";
 import { validateSteps } from "./validate.ts";
 
 export type { RunHandle };
@@ -34,7 +34,7 @@ async function start(
 
   const stop = new AbortController();
   const [inputs, opened] = [
-    await surveyInputs(snapshot, mayRun),
+    await recordInputs(snapshot, mayRun),
     await openEngine(snapshot, { signal: stop.signal }),
   ];
   try {
@@ -56,7 +56,7 @@ async function start(
       trigger,
       plan,
       stepIds,
-      kickoff: { kept, ...inputs },
+      startState: { kept, ...inputs },
       publishedBy: snapshot.publication?.runId ?? null,
       requestedAt,
     });

@@ -7,8 +7,8 @@ import type { Journal } from "./journal.ts";
 import { fromJson, now, toJson } from "./rows.ts";
 import { RunLock } from "./run-lock.ts";
 
-/** What a run found when it began. Resume goes by this, never by a second look. */
-export type Kickoff = {
+/** The inputs and published outputs that a run began with. Resume compares the project with this record. */
+export type StartState = {
   /** The steps whose published outputs the cleanup left in the run's staged view. */
   kept: string[];
   /** Digests of the project's definitions, by what messages call them. */
@@ -22,12 +22,15 @@ export type NewRun = {
   trigger: Trigger;
   plan: CascadePlan | null;
   stepIds: string[];
-  kickoff: Kickoff;
+  startState: StartState;
   /** The publication that the run was planned against. */
   publishedBy: number | null;
   /** When the operator asked. A run that was in flight at any moment since then refuses this one. */
   requestedAt: Date;
 };
+
+/** Each write to the history waits for the disk, so progress is saved at most this often. */
+const PROGRESS_MS = 200;
 
 export function inFlight(run: Run): ProblemError {
   const name = `Run ${run.id} (${run.trigger}, environment ${run.environment})`;
@@ -60,6 +63,8 @@ export class ActiveRun {
   readonly id: number;
   readonly #history: History;
   readonly #lock: RunLock;
+  readonly #unsavedProgress = new Map<string, number>();
+  #progressTimer: NodeJS.Timeout | undefined;
   #ended = false;
 
   private constructor(history: History, id: number) {
@@ -83,7 +88,7 @@ export class ActiveRun {
 
   /** Records a new run, in the transaction that allows only one run at a time. */
   static begin(history: History, newRun: NewRun): ActiveRun {
-    const { environment, trigger, plan, kickoff } = newRun;
+    const { environment, trigger, plan, startState } = newRun;
     return ActiveRun.#inTransaction(history, (own) => {
       const [latest] = history.runs({ limit: 1 });
       const endedAt = latest?.finishedAt ?? "";
@@ -103,7 +108,7 @@ export class ActiveRun {
             plan?.target ?? null,
             toJson(plan?.steps),
             toJson(plan),
-            toJson(kickoff),
+            toJson(startState),
             now(),
           ).lastInsertRowid,
       );
@@ -145,12 +150,14 @@ export class ActiveRun {
     return this.#column("abort_requested") === 1;
   }
 
-  get kickoff(): Kickoff {
+  get startState(): StartState {
     return JSON.parse(this.#column("kickoff_json") as string);
   }
 
-  set kickoff(kickoff: Kickoff) {
-    this.#history.sql("UPDATE pipeline_run SET kickoff_json = ? WHERE id = ?").run(toJson(kickoff), this.id);
+  set startState(startState: StartState) {
+    this.#history
+      .sql("UPDATE pipeline_run SET kickoff_json = ? WHERE id = ?")
+      .run(toJson(startState), this.id);
   }
 
   get plan(): CascadePlan | null {
@@ -186,7 +193,8 @@ export class ActiveRun {
   }
 
   reportProgress(stepId: string, share: number): void {
-    this.#updateStep(stepId, "progress = ?", share);
+    this.#unsavedProgress.set(stepId, share);
+    this.#progressTimer ??= setTimeout(() => this.#saveProgress(), PROGRESS_MS).unref();
   }
 
   /** One statement, so that a kill leaves the step either done with its output or not done at all. */
@@ -251,7 +259,23 @@ export class ActiveRun {
   }
 
   release(): void {
+    clearTimeout(this.#progressTimer);
     this.#lock.release(this.#ended);
+  }
+
+  #saveProgress(): void {
+    this.#progressTimer = undefined;
+    try {
+      const update = this.#history.sql(
+        "UPDATE step_run SET progress = ? WHERE pipeline_run_id = ? AND step_id = ? AND status = 'running'",
+      );
+      this.#history.transaction(() => {
+        for (const [stepId, share] of this.#unsavedProgress) update.run(share, this.id, stepId);
+      });
+      this.#unsavedProgress.clear();
+    } catch {
+      // Progress is only for display. If the history cannot be written, the step's end reports that.
+    }
   }
 
   #end(status: Run["status"], problem: Problem | null, record: () => void): void {

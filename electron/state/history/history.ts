@@ -29,7 +29,7 @@ const toPublication = (row: PublicationRow): Publication => ({
   previous: fromJson(row.previous_json),
 });
 
-/** Reads data/history.sqlite. Only a ActiveRun writes to it. */
+/** Reads data/history.sqlite. Only the owner of the active run writes to it, apart from abort requests. */
 export class History {
   readonly lockFolder: string;
   /** The last run that was ended through this connection. */
@@ -42,8 +42,8 @@ export class History {
     this.lockFolder = lockFolder;
   }
 
-  static async open(path: string, lockFolder: string): Promise<History> {
-    return new History(await openHistoryFile(path), lockFolder);
+  static open(path: string, lockFolder: string): History {
+    return new History(openHistoryFile(path), lockFolder);
   }
 
   sql<Row = unknown>(text: string): Sqlite.Statement<unknown[], Row> {

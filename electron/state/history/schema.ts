@@ -45,10 +45,29 @@ const MIGRATIONS = [
      pipeline_run_id INTEGER PRIMARY KEY REFERENCES pipeline_run,
      journal_json TEXT NOT NULL,
      undo_problem_json TEXT)`,
-  // The journal's list of outputs is called its manifest.
+  // A journal's list of outputs is now called its manifest, and a run records more about itself.
   `UPDATE publish_journal SET journal_json =
-     json_remove(json_set(journal_json, '$.manifest', journal_json -> '$.generation'), '$.generation')`,
+     json_remove(json_set(journal_json, '$.manifest', journal_json -> '$.generation'), '$.generation');
+   ALTER TABLE pipeline_run ADD COLUMN options_json TEXT;
+   ALTER TABLE pipeline_run ADD COLUMN warnings_json TEXT;
+   ALTER TABLE pipeline_run ADD COLUMN totals_json TEXT;
+   ALTER TABLE pipeline_run ADD COLUMN restored_run_id INTEGER;
+   ALTER TABLE pipeline_run ADD COLUMN redacted INTEGER NOT NULL DEFAULT 0`,
 ];
+
+/** WAL, which 0.1.0 used, needs shared memory and so is unsafe on a network share. */
+function useRollbackJournal(db: Sqlite.Database, path: string): void {
+  try {
+    db.pragma("journal_mode = TRUNCATE");
+  } catch (error) {
+    if (errorCode(error) !== "SQLITE_BUSY") throw error;
+    throw new ProblemError({
+      code: "file_in_use",
+      message: `${path} must be upgraded, and is open in another program, such as Warren 0.1.0.`,
+      remedy: "Close it there, then try again.",
+    });
+  }
+}
 
 function migrate(db: Sqlite.Database, path: string): void {
   const format = (): number => db.pragma("user_version", { simple: true }) as number;
@@ -59,6 +78,7 @@ function migrate(db: Sqlite.Database, path: string): void {
       remedy: "Update Warren.",
     });
   }
+  useRollbackJournal(db, path);
   if (format() === MIGRATIONS.length) return;
   db.transaction(() => {
     for (const migration of MIGRATIONS.slice(format())) db.exec(migration);
@@ -66,31 +86,15 @@ function migrate(db: Sqlite.Database, path: string): void {
   }).immediate();
 }
 
-/** Switching to WAL ignores the busy timeout, so processes that create the file together take turns here. */
-async function useWriteAheadLog(db: Sqlite.Database): Promise<void> {
-  for (let tries = 1; ; tries++) {
-    try {
-      db.pragma("journal_mode = WAL");
-      return;
-    } catch (error) {
-      if (errorCode(error) !== "SQLITE_BUSY" || tries === 500) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 20));
-    }
-  }
-}
-
-export async function openHistoryFile(path: string): Promise<Sqlite.Database> {
+export function openHistoryFile(path: string): Sqlite.Database {
   const db = new Sqlite(path, { timeout: 20_000 });
   try {
+    // Errors quote source values, so deleted text is overwritten, and never copied to the system's temporary folder.
+    db.exec("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL");
     migrate(db, path);
-    await useWriteAheadLog(db);
-    db.pragma("synchronous = NORMAL");
     return db;
   } catch (error) {
     db.close();
-    // With no room even for its shared-memory file, SQLite says only "disk I/O error".
-    if (errorCode(error) === "SQLITE_IOERR_SHMSIZE")
-      throw Object.assign(new Error(`no room to open ${path}`), { code: "SQLITE_FULL" });
     throw error;
   }
 }

@@ -48,6 +48,11 @@ export const SOURCE = form({
   columns: optional(entriesOf(named("columnFormat", form(FORMAT_KEYS))), "The formats of single columns."),
 });
 
+const publishIf = named(
+  "publishIf",
+  form({ checks: required(choice("fatal"), "The severity of the checks that must pass.") }),
+);
+
 export const ENVIRONMENT = form(
   {
     source: required(text, "The folder of source files, relative to this file."),
@@ -60,6 +65,8 @@ export const ENVIRONMENT = form(
       date,
       "The day that the source was extracted. No observation period ends after it. The default is the latest start of any event.",
     ),
+    params: optional(entriesOf(textOrBlank), "Params that replace the project's in this environment."),
+    publish_if: optional(publishIf, "Checks the staged CDM, and keeps the old one if it fails."),
     backend: optional(choice("csv", "postgres"), "Where the CDM goes; the default is csv."),
     schema: optional(text, "The PostgreSQL schema."),
     load_vocabulary: optional(flag, "Also loads the vocabulary's tables into PostgreSQL."),
@@ -81,6 +88,14 @@ export const PROJECT = form({
   name: required(text, "The project's name."),
   cdm: required(choice("5.4", "5.3"), "The version of the OMOP CDM."),
   environments: required(entriesOf(named("environment", ENVIRONMENT)), "The first is the default."),
+  data: optional(
+    text,
+    "The folder for the CDM, the history and the caches, if it is not data/ in the project.",
+  ),
+  publish_if: optional(
+    publishIf,
+    "Checks the staged CDM in every environment, and keeps the old one if it fails.",
+  ),
   params: optional(entriesOf(textOrBlank), "Text that expressions read with param('name')."),
   sources: optional(
     entriesOf(named("source", SOURCE)),
