@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expectAccessible, openApp, stepNode, waitForRun } from "../support/app.js";
 import { publishedChain } from "../support/app-projects.js";
-import { chainProject } from "../support/cli.js";
+import { chainProject, warren } from "../support/cli.js";
 import { editFile, tempFolder } from "../support/folders.js";
 import { hasPostgres, usePostgres } from "../support/postgres.js";
 
@@ -50,9 +50,11 @@ test.skipIf(!hasPostgres)(
 
 test("exports, asking before it replaces a file or passes over an edit", async () => {
   const project = await publishedChain();
-  editFile(project, "data/csv_cdm/dev/person.csv", ",1980,", ",1800,");
-  const folder = tempFolder({ "cdm.duckdb": "mine" });
+  const folder = tempFolder();
   const path = join(folder, "cdm.duckdb");
+  await warren(project, "export", "--format", "duckdb", "--out", path);
+  const earlier = statSync(path).ino;
+  editFile(project, "data/csv_cdm/dev/person.csv", ",1980,", ",1800,");
   const { page } = await openApp(project);
   await stepNode(page, "person", "succeeded").waitFor();
 
@@ -63,10 +65,10 @@ test("exports, asking before it replaces a file or passes over an edit", async (
   await expectAccessible(page);
   await press(page, "Replace it");
   await page.getByText("person was edited. An export holds").waitFor();
-  expect(readFileSync(path, "utf8")).toBe("mine");
+  expect(statSync(path).ino).toBe(earlier);
   await press(page, "Export without the edits");
   await page.getByRole("heading", { name: "The CDM is exported" }).waitFor();
-  expect(readFileSync(path).subarray(8, 12).toString()).toBe("DUCK");
+  expect(statSync(path).ino).not.toBe(earlier);
   await press(page, "Done");
 
   await press(page, "Export…");

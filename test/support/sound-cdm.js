@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { checkCdm, sampleChecks } from "../../electron/features/quality/check-cdm.ts";
-import { Subject } from "../../electron/features/quality/subject.ts";
+import { CdmUnderCheck } from "../../electron/features/quality/subject.ts";
 import { readThresholds } from "../../electron/features/quality/thresholds.ts";
 import { vocabularyDigest } from "../../electron/inputs/vocabulary/files.ts";
 import { openVocabulary } from "../../electron/inputs/vocabulary/vocabulary.ts";
@@ -149,7 +149,7 @@ export async function checker(
       opened ??= openVocabulary(context, vocabulary, context.cache);
       return opened;
     };
-    return new Subject(
+    return new CdmUnderCheck(
       context,
       {
         cdm: cdmDefinition(version),

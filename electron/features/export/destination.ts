@@ -1,7 +1,5 @@
-import { chmod, copyFile, link, lstat, mkdtemp, readdir, rename } from "node:fs/promises";
+import { chmod, copyFile, link, lstat, mkdtemp, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { CDM_VERSIONS } from "../../../shared/model/cdm.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { ExportFormat } from "../../../shared/model/database.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import {
@@ -13,19 +11,10 @@ import {
   makePrivateFolder,
   remove,
 } from "../../platform/files.ts";
-
-/** Spark, Hive and Trino pass over names that begin with an underscore. */
-export const MANIFEST = "_export.json";
+import { isClutter, whyNotDuckDbExport, whyNotParquetExport } from "./earlier-export.ts";
+import { ignoreFiles, ignoreFolder } from "./git-ignore.ts";
 
 export type Destination = { path: string; format: ExportFormat; force: boolean };
-
-const TABLES = new Set(
-  CDM_VERSIONS.map(cdmDefinition).flatMap(({ tables, vocabularyTables }) =>
-    [...tables, ...vocabularyTables].map(({ name }) => name),
-  ),
-);
-/** What file managers leave in any folder that they have shown. */
-const LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini)$/;
 
 const badPlace = (message: string): ProblemError =>
   new ProblemError({ code: "bad_export_path", message, remedy: "Choose another path. Nothing was changed." });
@@ -34,47 +23,34 @@ const taken = (path: string): ProblemError =>
   new ProblemError({
     code: "export_exists",
     message: `${path} already exists, so nothing was exported.`,
-    remedy: "Choose another path, or replace it (--force).",
+    remedy: "Choose another path or, if it is an earlier export, replace it (--force).",
   });
 
 /** DuckDB would replay an old file's log into the new one. */
 const logOf = (path: string): string => `${path}.wal`;
 
-/** Something in a folder that no export would have put there. */
-async function strangerIn(folder: string, table?: string): Promise<string | undefined> {
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    const stem = entry.name.replace(/\.parquet$/, "");
-    if (entry.isDirectory() && !table && TABLES.has(entry.name)) {
-      const inner = await strangerIn(join(folder, entry.name), entry.name);
-      if (inner) return join(entry.name, inner);
-    } else if (
-      !entry.isFile() ||
-      !(entry.name === MANIFEST || LITTER.test(entry.name) || (stem !== entry.name && TABLES.has(stem)))
-    ) {
-      return entry.name;
-    }
-  }
-  return undefined;
-}
-
-/** Refuses a path that is taken, unless told to replace it. A folder is replaced only if it is an export. */
-export async function requireFree({ path, format, force }: Destination): Promise<void> {
+/** Refuses a path that is taken, unless it holds an earlier export and `force` is set. `tables` are those to be exported. */
+export async function requireFree({ path, format, force }: Destination, tables: string[]): Promise<void> {
+  const isFile = format === "duckdb";
+  // Windows's prefix for long paths is the one question mark that DuckDB allows.
+  if (isFile && path.replace(/^\\\\\?\\/, "").includes("?"))
+    throw badPlace(`${path} has a '?' in it, which DuckDB takes for the end of a database's path.`);
   const stats = await ifExists(lstat(path));
-  if (format === "duckdb") {
-    if (stats && !stats.isFile())
-      throw badPlace(`${path} is a folder or a link, and a DuckDB export is a file.`);
-    if (!force && stats) throw taken(path);
-    if (!force && (await ifExists(lstat(logOf(path))))) throw taken(logOf(path));
+  if (!stats) {
+    if (isFile && !force && (await ifExists(lstat(logOf(path))))) throw taken(logOf(path));
     return;
   }
-  if (!stats) return;
-  if (!stats.isDirectory()) throw badPlace(`${path} is a file or a link, and a Parquet export is a folder.`);
-  const stranger = await strangerIn(path);
-  if (stranger)
-    throw badPlace(
-      `${path} already holds ${stranger}, which is no part of an export, so it is not replaced.`,
-    );
-  if (!force && (await listFolder(path)).some((name) => !LITTER.test(name))) throw taken(path);
+  if (isFile && !stats.isFile())
+    throw badPlace(`${path} is a folder or a link, and a DuckDB export is a file.`);
+  if (!isFile && !stats.isDirectory())
+    throw badPlace(`${path} is a file or a link, and a Parquet export is a folder.`);
+  if (isFile && !force) throw taken(path);
+  // An empty file, such as mktemp makes, has nothing to lose.
+  const why = isFile
+    ? stats.size > 0 && (await whyNotDuckDbExport(path, tables))
+    : await whyNotParquetExport(path);
+  if (why) throw badPlace(`${path} is not replaced, because ${why}.`);
+  if (!force && !(await listFolder(path)).every(isClutter)) throw taken(path);
 }
 
 function isRunning(pid: number): boolean {
@@ -93,7 +69,9 @@ export async function makeDraftFolder(path: string): Promise<string> {
     const pid = name.startsWith(prefix) && /^(\d+)-\w{6}$/.exec(name.slice(prefix.length))?.[1];
     if (pid && !isRunning(Number(pid))) await remove(join(parent, name));
   }
-  return mkdtemp(join(parent, `${prefix}${process.pid}-`));
+  const draft = await mkdtemp(join(parent, `${prefix}${process.pid}-`));
+  await ignoreFolder(draft);
+  return draft;
 }
 
 /** Copies a file so that it appears whole or not at all, for only its owner to read. */
@@ -111,6 +89,7 @@ export async function copyWhole(from: string, path: string): Promise<void> {
 }
 
 async function placeFile(made: string, { path, force }: Destination): Promise<void> {
+  await ignoreFiles(dirname(path), [path, logOf(path)]);
   if (force) {
     await rename(made, path);
     return remove(logOf(path));
@@ -122,6 +101,7 @@ async function placeFile(made: string, { path, force }: Destination): Promise<vo
 }
 
 async function placeFolder(made: string, { path }: Destination): Promise<void> {
+  await ignoreFolder(made);
   const aside = `${made}.replaced`;
   await ifExists(rename(path, aside));
   try {
@@ -133,8 +113,8 @@ async function placeFolder(made: string, { path }: Destination): Promise<void> {
 }
 
 /** Moves a finished export from its draft folder to its place. */
-export async function putInPlace(made: string, destination: Destination): Promise<void> {
-  await requireFree(destination);
+export async function putInPlace(made: string, destination: Destination, tables: string[]): Promise<void> {
+  await requireFree(destination, tables);
   await (destination.format === "duckdb" ? placeFile : placeFolder)(made, destination);
   await flushFolder(dirname(destination.path));
 }

@@ -33,7 +33,11 @@ const warning = (code: string, message: string, remedy: string): Problem => ({
 });
 
 /** Refuses unless the stored rows are what the operator sees as the CDM, and says what else they should know. */
-async function vet(snapshot: Snapshot, manifest: Manifest, ignoreEdits: boolean): Promise<Problem[]> {
+async function checkExportable(
+  snapshot: Snapshot,
+  manifest: Manifest,
+  ignoreEdits: boolean,
+): Promise<Problem[]> {
   const [lost] = await lostSteps(snapshot, manifest.outputs);
   if (lost) throw new ProblemError(runPipelineFirst(`The stored rows of ${lost} were deleted`));
   const altered = [...(await findDrift(snapshot)).tables].filter(([table]) => manifest.tables[table]).sort();
@@ -100,8 +104,9 @@ export async function exportCdm(snapshot: Snapshot, request: ExportRequest): Pro
   const { path, format, signal } = request;
   if (!manifest) throw new ProblemError(runPipelineFirst("Nothing has been published in this environment"));
   await guardOutput(snapshot, path);
-  await requireFree(request);
-  const warnings = await vet(snapshot, manifest, request.ignoreEdits);
+  const tables = [...snapshot.cdm.tables, ...snapshot.cdm.vocabularyTables].map(({ name }) => name);
+  await requireFree(request, tables);
+  const warnings = await checkExportable(snapshot, manifest, request.ignoreEdits);
 
   const draft = await makeDraftFolder(path);
   try {
@@ -111,7 +116,7 @@ export async function exportCdm(snapshot: Snapshot, request: ExportRequest): Pro
       signal,
     });
     signal?.throwIfAborted();
-    await putInPlace(made, request);
+    await putInPlace(made, request, tables);
     return { format, path, ...written, warnings };
   } catch (error) {
     if (!signal?.aborted) throw error;

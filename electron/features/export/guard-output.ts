@@ -7,7 +7,7 @@ import { isDataFile, listSourceFolder } from "../../inputs/sources/files.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { ifExists } from "../../platform/files.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
-import { MANIFEST } from "./destination.ts";
+import { MANIFEST } from "./earlier-export.ts";
 
 const WEB_PAGE = /\.html?$/i;
 

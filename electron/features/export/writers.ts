@@ -5,7 +5,7 @@ import { SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
 import type { Database } from "../../platform/database.ts";
 import { flushFile, flushFolder, makePrivateFolder } from "../../platform/files.ts";
 import { identifier, literal } from "../../platform/sql.ts";
-import { MANIFEST } from "./destination.ts";
+import { MANIFEST } from "./earlier-export.ts";
 
 /** A table, and a SELECT of its fields in order. */
 export type ExportTable = { table: CdmTable; query: string };
@@ -25,7 +25,7 @@ function typed({ table, query }: ExportTable): string {
   return `SELECT ${fields.join(", ")} FROM (${query})`;
 }
 
-async function seal(path: string): Promise<void> {
+async function makePrivateAndFlush(path: string): Promise<void> {
   await chmod(path, 0o600);
   await flushFile(path);
 }
@@ -47,7 +47,7 @@ export async function writeDuckDb(db: Database, path: string, tables: ExportTabl
     counts.push({ name, rows: await db.run(`INSERT INTO ${target} ${typed(entry)}`) });
   }
   await db.run(`CHECKPOINT ${catalog}; DETACH ${catalog}`);
-  await seal(path);
+  await makePrivateAndFlush(path);
   return counts;
 }
 
@@ -64,7 +64,7 @@ export async function writeParquet(
     const home = await makePrivateFolder(nested ? join(folder, name) : folder);
     const path = join(home, `${name}.parquet`);
     counts.push({ name, rows: await db.run(`COPY (${typed(entry)}) TO ${literal(path)} (${PARQUET})`) });
-    await seal(path);
+    await makePrivateAndFlush(path);
     if (nested) await flushFolder(home);
   }
   const manifest = `${JSON.stringify({ ...about, tables: counts }, null, 2)}\n`;

@@ -2,7 +2,7 @@ import { placeOf } from "../../../shared/model/check.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { Check, Probe } from "./check.ts";
 import type { PublishedTable } from "./published-table.ts";
-import type { Subject } from "./subject.ts";
+import type { CdmUnderCheck } from "./subject.ts";
 
 export type Tally = {
   violations: number;
@@ -10,7 +10,7 @@ export type Tally = {
   steps?: [step: string, violations: number][];
   remark?: string;
   /** Why a pass would mean nothing. */
-  vacuous?: string;
+  whyMeaningless?: string;
 };
 
 /** What the data says of a check, before any threshold. */
@@ -28,24 +28,24 @@ function unusable(table: PublishedTable | null, name: string, field: string): st
   if (!table) return `It needs the ${name} table, which is missing.`;
   const column = table.columns[field];
   if (!column) return `It needs the column ${name}.${field}, which is missing.`;
-  if (column.filled === 0 || column.garbled < column.filled) return null;
+  if (column.filled === 0 || column.mistyped < column.filled) return null;
   return `The values of ${name}.${field} ${column.ambiguous ? AMBIGUOUS : "are not of the field's type"}.`;
 }
 
 function remarkOn(check: Check, probe: Probe, own: PublishedTable): string | undefined {
   const column = own.columns[check.field ?? ""];
-  if (!column?.garbled) return undefined;
+  if (!column?.mistyped) return undefined;
   if (check.name === "cdmDatatype") return column.ambiguous ? `These values ${AMBIGUOUS}.` : undefined;
-  return probe.readsGarbled
+  return probe.readsMistyped
     ? undefined
-    : `Values that fail cdmDatatype (${column.garbled}) could not be judged.`;
+    : `Values that fail cdmDatatype (${column.mistyped}) could not be judged.`;
 }
 
 /** The outcome, where the files' shape settles it. Otherwise, the probe to count. Throws if a file is unreadable. */
 export async function prepare(
-  subject: Subject,
+  subject: CdmUnderCheck,
   check: Check,
-): Promise<Outcome | ({ probe: Probe } & Pick<Tally, "remark" | "vacuous">)> {
+): Promise<Outcome | ({ probe: Probe } & Pick<Tally, "remark" | "whyMeaningless">)> {
   const { probe, field } = check;
   const own = await subject.table(check.table);
   if (check.name === "cdmTable") return { violations: own ? 0 : 1, denominator: 1 };
@@ -60,17 +60,17 @@ export async function prepare(
   if (probe.needsVocabulary && !subject.published.vocabulary) {
     return { notApplicable: "The environment has no vocabulary." };
   }
-  for (const place of [...(field && !probe.readsGarbled ? [placeOf(check)] : []), ...(probe.needs ?? [])]) {
+  for (const place of [...(field && !probe.readsMistyped ? [placeOf(check)] : []), ...(probe.needs ?? [])]) {
     const [table = "", needed = ""] = place.split(".");
     const error = unusable(await subject.table(table), table, needed);
     if (error) return { error };
   }
   const remark = remarkOn(check, probe, own);
   if (probe.known && column) {
-    const violations = probe.known === "empty" ? own.rows - column.filled : column.garbled;
-    const [step, rival] = subject.stepsOf(check.table);
+    const violations = probe.known === "empty" ? own.rows - column.filled : column.mistyped;
+    const [step, otherStep] = subject.stepsOf(check.table);
     // Only sharing the blame between steps takes a scan.
-    if (violations === 0 || !rival) {
+    if (violations === 0 || !otherStep) {
       return {
         violations,
         denominator: own.rows,
@@ -79,5 +79,5 @@ export async function prepare(
       };
     }
   }
-  return { probe, remark, vacuous: own.rows === 0 ? empty(check.table) : undefined };
+  return { probe, remark, whyMeaningless: own.rows === 0 ? empty(check.table) : undefined };
 }

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import manifest from "../../../package.json" with { type: "json" };
 import {
   CHECK_TYPES,
   type CheckReport,
@@ -13,7 +14,7 @@ import { listChecks } from "./catalogue.ts";
 import { type Check, checkId } from "./check.ts";
 import { count } from "./count.ts";
 import { sampleRows } from "./samples.ts";
-import { memoized, type Subject } from "./subject.ts";
+import { type CdmUnderCheck, memoized } from "./subject.ts";
 import { exceeds, type Thresholds, thresholdFor } from "./thresholds.ts";
 
 export type CheckOptions = {
@@ -22,12 +23,10 @@ export type CheckOptions = {
   memoFile: string;
 };
 
-/** Raise it when an outcome may change though the check's probe and files do not. */
-const MEMO_VERSION = 1;
-
-/** For each check, a digest of all that its outcome depends on. */
-function inputKeys(subject: Subject, checks: Check[]): Promise<string[]> {
+/** For each check, a SHA-256 digest of all that its outcome depends on. */
+async function inputKeys(subject: CdmUnderCheck, checks: Check[]): Promise<string[]> {
   const { vocabulary, writers, cdm } = subject.published;
+  const versions = [manifest.version, await subject.context.db.one("SELECT version()"), cdm.version];
   const tableKey = memoized(async (table) => {
     // A file that cannot be read matches no earlier outcome, and its checks then say why.
     const file = await subject.file(table).catch(() => ({ digest: "unreadable" }));
@@ -40,19 +39,13 @@ function inputKeys(subject: Subject, checks: Check[]): Promise<string[]> {
         check.table,
         ...(probe?.needs ?? []).map((place) => place.replace(/\..*/, "")),
       ]);
-      const words = probe?.needsVocabulary && vocabulary ? [vocabulary.digest] : [];
-      return digestOf([
-        MEMO_VERSION,
-        cdm.version,
-        check,
-        await Promise.all([...tables].map(tableKey)),
-        words,
-      ]);
+      const vocabularyKey = probe?.needsVocabulary && vocabulary ? [vocabulary.digest] : [];
+      return digestOf([versions, check, await Promise.all([...tables].map(tableKey)), vocabularyKey]);
     }),
   );
 }
 
-function judge(subject: Subject, check: Check, outcome: Outcome, thresholds: Thresholds): CheckResult {
+function judge(subject: CdmUnderCheck, check: Check, outcome: Outcome, thresholds: Thresholds): CheckResult {
   const { name, table, field, description } = check;
   const base: CheckResult = {
     id: checkId(check),
@@ -73,10 +66,10 @@ function judge(subject: Subject, check: Check, outcome: Outcome, thresholds: Thr
   if ("error" in outcome)
     return { ...base, status: "error", violations: null, denominator: null, reason: outcome.error };
   if ("notApplicable" in outcome) return { ...base, reason: outcome.notApplicable };
-  const { violations, denominator, vacuous, remark } = outcome;
+  const { violations, denominator, whyMeaningless, remark } = outcome;
   if (denominator === 0) return { ...base, reason: "It applies to none of the rows." };
   const failed = exceeds(base.threshold, violations, denominator);
-  if (vacuous && !failed) return { ...base, reason: vacuous };
+  if (whyMeaningless && !failed) return { ...base, reason: whyMeaningless };
   // Rows of another table, such as people who have no visit, are not their own writer's fault.
   const blamed = check.probe?.table === table ? (outcome.steps ?? []) : [];
   return {
@@ -84,14 +77,14 @@ function judge(subject: Subject, check: Check, outcome: Outcome, thresholds: Thr
     status: failed ? "failed" : "passed",
     violations,
     denominator,
-    reason: remark ?? vacuous ?? null,
+    reason: remark ?? whyMeaningless ?? null,
     steps: blamed.length > 0 ? blamed.map(([id, count]) => ({ id, violations: count })) : base.steps,
     hasSamples: Boolean(check.probe) && violations > 0,
   };
 }
 
 /** Runs every check, but for those whose files are as they were the last time. */
-export async function checkCdm(subject: Subject, options: CheckOptions): Promise<CheckReport> {
+export async function checkCdm(subject: CdmUnderCheck, options: CheckOptions): Promise<CheckReport> {
   const checks = listChecks(subject.published.cdm, subject.today);
   const keys = await inputKeys(subject, checks);
   const memo: Record<string, Outcome> = await readFile(options.memoFile, "utf8")
@@ -119,7 +112,7 @@ export async function checkCdm(subject: Subject, options: CheckOptions): Promise
 }
 
 /** The first violating rows of checks, by the checks' ids. */
-export function sampleChecks(subject: Subject, ids: string[], limit: number): Promise<CheckSamples[]> {
+export function sampleChecks(subject: CdmUnderCheck, ids: string[], limit: number): Promise<CheckSamples[]> {
   const checks = new Map(
     listChecks(subject.published.cdm, subject.today).map((check) => [checkId(check), check]),
   );

@@ -30,9 +30,9 @@ export type Probe = {
   /** An empty field is a finding, where other checks have nothing to check. */
   countsEmpty?: boolean;
   /** It can judge values that are not of the field's type. */
-  readsGarbled?: boolean;
+  readsMistyped?: boolean;
   /** Its violations are a count that reading the file has already made. */
-  known?: "empty" | "garbled";
+  known?: "empty" | "mistyped";
 };
 
 export type Check = Pick<CheckResult, "name" | "table" | "field" | "description"> & {
@@ -58,11 +58,11 @@ export function rulesFor(version: CdmVersion): Rules {
 export const value = (field: string): string => `t.${identifier(field)}`;
 
 /** The column that holds a field's text where that is not of the field's type. */
-export const garbledName = (field: string): string => `${field}:garbled`;
+export const mistypedName = (field: string): string => `${field}:mistyped`;
 
-export const isGarbled = (field: string): string => `${value(garbledName(field))} IS NOT NULL`;
+export const isMistyped = (field: string): string => `${value(mistypedName(field))} IS NOT NULL`;
 
-export const isFilled = (field: string): string => `(${value(field)} IS NOT NULL OR ${isGarbled(field)})`;
+export const isFilled = (field: string): string => `(${value(field)} IS NOT NULL OR ${isMistyped(field)})`;
 
 export function join(field: string, lookup: Lookup): Join {
   return { alias: identifier([field, ...Object.values(lookup)].join(":")), field, lookup };

@@ -1,7 +1,7 @@
 import { failure, type Outcome, prepare, type Tally } from "./applicability.ts";
 import { type Check, type Probe, value } from "./check.ts";
 import { Lookups } from "./lookups.ts";
-import type { Subject } from "./subject.ts";
+import type { CdmUnderCheck } from "./subject.ts";
 
 type Pending = { check: Check; probe: Probe };
 /** `writer` is a position among the table's writers. */
@@ -10,7 +10,12 @@ type Counts = { writer: number | null; violations: number; denominator: number }
 const counted = (probe: Probe): string => probe.counted ?? "true";
 export const violation = (probe: Probe): string => `(${counted(probe)}) AND (${probe.violates})`;
 
-function tally(subject: Subject, table: string, total: Omit<Counts, "writer">, byWriter: Counts[]): Tally {
+function tally(
+  subject: CdmUnderCheck,
+  table: string,
+  total: Omit<Counts, "writer">,
+  byWriter: Counts[],
+): Tally {
   const writers = subject.published.writers(table);
   const steps = new Map<string, number>();
   for (const { writer, violations } of byWriter.toSorted((a, b) => (a.writer ?? 0) - (b.writer ?? 0))) {
@@ -21,7 +26,11 @@ function tally(subject: Subject, table: string, total: Omit<Counts, "writer">, b
 }
 
 /** Counts any number of probes of one table in a single scan. */
-async function countRows(subject: Subject, lookups: Lookups, probes: [Probe, ...Probe[]]): Promise<Tally[]> {
+async function countRows(
+  subject: CdmUnderCheck,
+  lookups: Lookups,
+  probes: [Probe, ...Probe[]],
+): Promise<Tally[]> {
   const [{ table, only }] = probes;
   const conditions = [...new Set(probes.flatMap((probe) => [counted(probe), violation(probe)]))];
   const groups = await subject.context.db.all<{
@@ -57,7 +66,12 @@ async function countRows(subject: Subject, lookups: Lookups, probes: [Probe, ...
 }
 
 /** A value that two steps wrote counts for each of them, and once in the total. Empty is a value too. */
-async function countValues(subject: Subject, lookups: Lookups, probe: Probe, field: string): Promise<Tally> {
+async function countValues(
+  subject: CdmUnderCheck,
+  lookups: Lookups,
+  probe: Probe,
+  field: string,
+): Promise<Tally> {
   const rows = await subject.context.db.all<Counts & { total: number }>(`
     SELECT writer, total, count(*) AS denominator, count(*) FILTER (violates) AS violations
     FROM (
@@ -77,7 +91,7 @@ async function countValues(subject: Subject, lookups: Lookups, probe: Probe, fie
 }
 
 /** Works out the checks' outcomes. One that cannot run gets an error, and holds up no other. */
-export async function count(subject: Subject, checks: Check[]): Promise<Map<Check, Outcome>> {
+export async function count(subject: CdmUnderCheck, checks: Check[]): Promise<Map<Check, Outcome>> {
   const outcomes = new Map<Check, Outcome>();
   const attempt = (affected: Check[], work: () => Promise<void>): Promise<void> =>
     work().catch((error) => {
@@ -122,8 +136,8 @@ export async function count(subject: Subject, checks: Check[]): Promise<Map<Chec
           const tallies = first.distinct
             ? [await countValues(subject, lookups, first, first.distinct)]
             : await countRows(subject, lookups, probes);
-          for (const [index, { check, remark, vacuous }] of scan.entries()) {
-            outcomes.set(check, { ...(tallies[index] as Tally), remark, vacuous });
+          for (const [index, { check, remark, whyMeaningless }] of scan.entries()) {
+            outcomes.set(check, { ...(tallies[index] as Tally), remark, whyMeaningless });
           }
         },
       ),

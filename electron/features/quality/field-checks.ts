@@ -2,7 +2,7 @@ import type { CdmDefinition, CdmField, CdmTable } from "../../../shared/model/cd
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { type CheckName, placeOf } from "../../../shared/model/check.ts";
 import { literal } from "../../platform/sql.ts";
-import { type Check, isFilled, isGarbled, join, type Probe, rulesFor, value } from "./check.ts";
+import { type Check, isFilled, isMistyped, join, type Probe, rulesFor, value } from "./check.ts";
 
 type Site = { cdm: CdmDefinition; table: CdmTable; field: CdmField; today: Date };
 type Draft = Omit<Probe, "table"> & { description: string; percent?: number };
@@ -24,7 +24,7 @@ function emptiness({ field }: Site): Draft {
     description: `Rows where ${field.name} is empty.`,
     violates: `NOT ${isFilled(field.name)}`,
     known: "empty",
-    readsGarbled: true,
+    readsMistyped: true,
     countsEmpty: true,
   };
 }
@@ -38,7 +38,7 @@ function foreignKey({ cdm, field }: Site, target: string): Draft {
     joins: [parent],
     needs: inVocabulary ? [] : [`${target}.${cdmTable(cdm, target).primaryKey}`],
     needsVocabulary: inVocabulary,
-    readsGarbled: true,
+    readsMistyped: true,
     violates: `${isFilled(field.name)} AND ${parent.alias}.id IS NULL`,
   };
 }
@@ -99,9 +99,9 @@ const BY_DEFINITION: Partial<Record<CheckName, Maker>> = {
   cdmDatatype: ({ field }) =>
     field.type !== "text" && {
       description: `Rows whose ${field.name} is not ${TYPE_WORDS[field.type]}.`,
-      violates: isGarbled(field.name),
-      known: "garbled",
-      readsGarbled: true,
+      violates: isMistyped(field.name),
+      known: "mistyped",
+      readsMistyped: true,
     },
   isRequired: (site) => Boolean(site.field.required) && emptiness(site),
   isPrimaryKey: ({ table, field }) => {

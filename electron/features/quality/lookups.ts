@@ -3,10 +3,10 @@ import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { type Join, type Lookup, type Probe, value } from "./check.ts";
-import { memoized, type Subject } from "./subject.ts";
+import { type CdmUnderCheck, memoized } from "./subject.ts";
 
 /** What the checks want to know of a row that others point at. Of duplicates, the mildest value counts. */
-const TRAITS: Record<string, string> = {
+const EXTRA_COLUMNS: Record<string, string> = {
   person: `, min(gender_concept_id) AS gender,
     min(coalesce(
       birth_datetime::DATE,
@@ -18,7 +18,7 @@ const TRAITS: Record<string, string> = {
 
 /** Builds the relations that probes join, each once. */
 export class Lookups {
-  readonly #subject: Subject;
+  readonly #subject: CdmUnderCheck;
   readonly #probes: Probe[];
   readonly #table = memoized(async (lookup) => {
     const { db } = this.#subject.context;
@@ -28,7 +28,7 @@ export class Lookups {
   });
 
   /** `probes` are all that will be asked for, so that the vocabulary is searched once, for their concepts only. */
-  constructor(subject: Subject, probes: Probe[]) {
+  constructor(subject: CdmUnderCheck, probes: Probe[]) {
     this.#subject = subject;
     this.#probes = probes;
   }
@@ -59,7 +59,7 @@ export class Lookups {
         const rows = await subject.rowsOf(lookup.table);
         if (lookup.kind === "repeats")
           return `SELECT ${key} AS id FROM ${rows} GROUP BY id HAVING count(*) > 1`;
-        return `SELECT ${key} AS id ${TRAITS[lookup.table] ?? ""} FROM ${rows} GROUP BY id`;
+        return `SELECT ${key} AS id ${EXTRA_COLUMNS[lookup.table] ?? ""} FROM ${rows} GROUP BY id`;
       }
       case "overlaps":
         // In order of start, if any two periods meet then two neighbours do.

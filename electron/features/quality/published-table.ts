@@ -10,12 +10,12 @@ import { hashFile } from "../../platform/file-digests.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet, readPath } from "../../platform/sql.ts";
-import { garbledName } from "./check.ts";
+import { mistypedName } from "./check.ts";
 
 export type ColumnFacts = {
   filled: number;
   /** Of those, the values that are not of the field's type. */
-  garbled: number;
+  mistyped: number;
   /** Its dates or numbers can be read in two ways, so only those spelt as Warren spells them were read. */
   ambiguous?: boolean;
 };
@@ -24,10 +24,11 @@ type Facts = {
   rows: number;
   /** The CDM's fields that the file has. */
   columns: Record<string, ColumnFacts>;
-  tidy: boolean;
+  /** The file is exactly as Warren writes one, so no value is mistyped. */
+  canonical: boolean;
 };
 
-/** `sql` has `_row`, and every field of the CDM table, typed, each with its garbled column. */
+/** `sql` has `_row`, and every field of the CDM table, typed, each with its mistyped column. */
 export type PublishedTable = Facts & { sql: string };
 
 export type PublishedFile = { path: string; digest: string };
@@ -36,7 +37,7 @@ const ROWS_FILE = "rows.parquet";
 const TYPES = { integer: "BIGINT", float: "DOUBLE", date: "DATE", datetime: "TIMESTAMP", text: "VARCHAR" };
 
 const nothing = (field: CdmField): string => `NULL::${TYPES[field.type]} AS ${identifier(field.name)}`;
-const noGarble = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(garbledName(field.name))}`;
+const noneMistyped = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(mistypedName(field.name))}`;
 
 /** A database's tables come as scratch copies, whose digests are not worth remembering. */
 export function digestOfTable(context: QueryContext, path: string): Promise<string | null> {
@@ -44,21 +45,21 @@ export function digestOfTable(context: QueryContext, path: string): Promise<stri
 }
 
 /** Whether the file begins with the CDM's own header, and whether anything follows it. */
-async function peek(table: CdmTable, path: string): Promise<"empty" | "tidy" | "other"> {
+async function peek(table: CdmTable, path: string): Promise<"empty" | "canonical" | "other"> {
   const header = table.fields.map((field) => field.name).join(",");
   const file = await open(path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(header.length + 3)).finally(() => file.close());
   const start = buffer.toString("latin1", 0, bytesRead);
   const line = [`${header}\n`, `${header}\r\n`].find((each) => start.startsWith(each));
   if (!line) return "other";
-  return start === line ? "empty" : "tidy";
+  return start === line ? "empty" : "canonical";
 }
 
 /** Fails on anything but Warren's own spelling, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
 function strictly(field: CdmField, first: boolean): string {
   const text = identifier(field.name);
   const typed = `${text}::${TYPES[field.type]}`;
-  const isTidy = {
+  const isCanonical = {
     integer: `${typed}::VARCHAR = ${text}`,
     float: `isfinite(${typed}) AND NOT contains(${text}, '_')`,
     date: `${text} LIKE '____-__-__'`,
@@ -67,7 +68,7 @@ function strictly(field: CdmField, first: boolean): string {
   }[field.type];
   // With no first value, it may be one of the blank rows that spreadsheets leave.
   const empty = first ? "" : `WHEN ${text} = '' THEN NULL`;
-  return `CASE ${empty} WHEN ${isTidy} THEN ${typed} ELSE error('untidy') END AS ${text}`;
+  return `CASE ${empty} WHEN ${isCanonical} THEN ${typed} ELSE error('not canonical') END AS ${text}`;
 }
 
 async function store(
@@ -75,27 +76,33 @@ async function store(
   select: string,
   fields: CdmField[],
   folder: string,
-  tidy: boolean,
+  canonical: boolean,
 ): Promise<Facts> {
   const path = join(folder, ROWS_FILE);
   const rows = await context.db.run(
     `COPY (${select}) TO ${literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)`,
   );
   const pairs = fields.map(
-    ({ name }) => `[count(${identifier(name)}), ${tidy ? 0 : `count(${identifier(garbledName(name))})`}]`,
+    ({ name }) =>
+      `[count(${identifier(name)}), ${canonical ? 0 : `count(${identifier(mistypedName(name))})`}]`,
   );
   const { counts } = await context.db.one<{ counts: [number, number][] }>(
     `SELECT [${pairs}] AS counts FROM ${parquet(path)}`,
   );
   const columns = fields.map(({ name }, index) => {
-    const [read = 0, garbled = 0] = counts[index] ?? [];
-    return [name, { filled: read + garbled, garbled }];
+    const [read = 0, mistyped = 0] = counts[index] ?? [];
+    return [name, { filled: read + mistyped, mistyped }];
   });
-  return { rows, columns: Object.fromEntries(columns), tidy };
+  return { rows, columns: Object.fromEntries(columns), canonical };
 }
 
 /** No text stands for null here, or DuckDB would overlook an empty field too many. */
-function storeTidy(context: QueryContext, table: CdmTable, path: string, folder: string): Promise<Facts> {
+function storeCanonical(
+  context: QueryContext,
+  table: CdmTable,
+  path: string,
+  folder: string,
+): Promise<Facts> {
   const select = `
     SELECT ${table.fields.map((field, index) => strictly(field, index === 0))}
     FROM read_csv(${readPath(path)}, auto_detect = false, header = true, delim = ',', quote = '"', escape = '"',
@@ -109,7 +116,11 @@ function notATable(message: string): ProblemError {
   return new ProblemError({ code: "unreadable_table", message, remedy });
 }
 
-async function refuseRagged(context: QueryContext, name: string, { malformed }: LoadedSource): Promise<void> {
+async function refuseMalformedRows(
+  context: QueryContext,
+  name: string,
+  { malformed }: LoadedSource,
+): Promise<void> {
   if (malformed.count === 0) return;
   const { line } = await context.db.one<{ line: number }>(
     `SELECT min(_line) AS line FROM (${malformed.sql})`,
@@ -119,7 +130,7 @@ async function refuseRagged(context: QueryContext, name: string, { malformed }: 
 }
 
 /** Reads a file as someone may have edited or saved it, the way that source files are read. */
-async function storeUntidy(
+async function storeEdited(
   context: QueryContext,
   table: CdmTable,
   path: string,
@@ -142,7 +153,7 @@ async function storeUntidy(
     files,
     present.map((field) => field.name),
   );
-  await refuseRagged(context, name, loaded);
+  await refuseMalformedRows(context, name, loaded);
 
   const ambiguous = new Set<string>();
   const relation = { key: loaded.key, sql: loaded.sql, label: name, settings: loaded.settings };
@@ -160,11 +171,11 @@ async function storeUntidy(
   };
   const columns = await Promise.all(
     table.fields.map(async (field) => {
-      if (!present.includes(field)) return [nothing(field), noGarble(field)];
+      if (!present.includes(field)) return [nothing(field), noneMistyped(field)];
       const [text, typed] = [identifier(field.name), await read(field)];
       return [
         `${typed} AS ${text}`,
-        `CASE WHEN (${typed}) IS NULL THEN ${text} END AS ${identifier(garbledName(field.name))}`,
+        `CASE WHEN (${typed}) IS NULL THEN ${text} END AS ${identifier(mistypedName(field.name))}`,
       ];
     }),
   );
@@ -182,16 +193,17 @@ export async function loadTable(
   const { fields } = table;
   const start = await peek(table, file.path);
   if (start === "empty") {
-    const columns = Object.fromEntries(fields.map(({ name }) => [name, { filled: 0, garbled: 0 }]));
-    const sql = `(SELECT 0 AS _row, ${fields.map(nothing)}, ${fields.map(noGarble)} LIMIT 0)`;
-    return { rows: 0, columns, tidy: true, sql };
+    const columns = Object.fromEntries(fields.map(({ name }) => [name, { filled: 0, mistyped: 0 }]));
+    const sql = `(SELECT 0 AS _row, ${fields.map(nothing)}, ${fields.map(noneMistyped)} LIMIT 0)`;
+    return { rows: 0, columns, canonical: true, sql };
   }
-  const key = ["published table", 1, fields, file.digest, context.timeZone];
+  const key = ["published table", 2, fields, file.digest, context.timeZone];
   const { folder, facts } = await context.cache.entry(key, async (draft) => {
-    const tidy = start === "tidy" && (await storeTidy(context, table, file.path, draft).catch(() => null));
+    const canonical =
+      start === "canonical" && (await storeCanonical(context, table, file.path, draft).catch(() => null));
     const stored =
-      tidy ||
-      (await storeUntidy(context, table, file.path, draft).catch((error) => {
+      canonical ||
+      (await storeEdited(context, table, file.path, draft).catch((error) => {
         // The source reader's remedies are settings, which published files do not have.
         throw error instanceof ProblemError ? notATable(error.message) : error;
       }));
@@ -202,6 +214,6 @@ export async function loadTable(
       remedy: "Check again.",
     });
   });
-  const columns = ["file_row_number + 1 AS _row", "*", ...(facts.tidy ? fields.map(noGarble) : [])];
+  const columns = ["file_row_number + 1 AS _row", "*", ...(facts.canonical ? fields.map(noneMistyped) : [])];
   return { ...facts, sql: `(SELECT ${columns} FROM ${parquet(join(folder, ROWS_FILE))})` };
 }

@@ -7,7 +7,7 @@ import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snap
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { type Manifest, partsOf } from "../../state/store/output.ts";
 import { checkCdm, sampleChecks } from "./check-cdm.ts";
-import { Subject, type Writer } from "./subject.ts";
+import { CdmUnderCheck, type Writer } from "./subject.ts";
 import { readThresholds } from "./thresholds.ts";
 
 function writersOf(manifest: Manifest | null, table: string): Writer[] {
@@ -23,7 +23,7 @@ function writersOf(manifest: Manifest | null, table: string): Writer[] {
   });
 }
 
-function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<T>): Promise<T> {
+function withCdmUnderCheck<T>(snapshot: Snapshot, work: (subject: CdmUnderCheck) => Promise<T>): Promise<T> {
   const { backend, environment, manifest, workspace, signal } = snapshot;
   // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
   const cdm = manifest ? cdmDefinition(manifest.cdm) : snapshot.cdm;
@@ -36,15 +36,19 @@ function withSubject<T>(snapshot: Snapshot, work: (subject: Subject) => Promise<
           open: () => engine.vocabulary(),
         }
       : null;
-    const subject = new Subject(context, {
+    // Asked for first, so that a database that is down is one error rather than one for each check.
+    const files = new Map(
+      await Promise.all(
+        cdm.tables.map(async ({ name }) => [name, await backend.publishedFile(name, context)] as const),
+      ),
+    );
+    if (!manifest && !files.values().some(Boolean)) throw nothingPublished(environment);
+    const subject = new CdmUnderCheck(context, {
       cdm,
-      file: (table) => backend.publishedFile(table, context),
+      file: async (table) => files.get(table) ?? null,
       writers: (table) => writersOf(manifest, table),
       vocabulary,
     });
-    if (!manifest && !(await Promise.all(cdm.tables.map(({ name }) => subject.file(name)))).some(Boolean)) {
-      throw nothingPublished(environment);
-    }
     const result = await work(subject).finally(() => workspace.digests.save());
     // An interrupted check would otherwise be reported as one that could not run.
     signal?.throwIfAborted();
@@ -58,10 +62,10 @@ export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
   const { project, environment, workspace } = snapshot;
   const thresholds = readThresholds(project.checks, project.cdm);
   const memoFile = join(workspace.paths.cache, `checks-${environment.name}.json`);
-  return withSubject(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
+  return withCdmUnderCheck(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
 }
 
 /** For each check's id, its first violating rows. */
 export function readSamples(snapshot: Snapshot, ids: string[], limit: number): Promise<CheckSamples[]> {
-  return withSubject(snapshot, (subject) => sampleChecks(subject, ids, limit));
+  return withCdmUnderCheck(snapshot, (subject) => sampleChecks(subject, ids, limit));
 }

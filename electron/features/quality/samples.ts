@@ -1,12 +1,12 @@
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { CheckSamples } from "../../../shared/model/check.ts";
-import { garbledName, type Probe, value } from "./check.ts";
+import { mistypedName, type Probe, value } from "./check.ts";
 import { violation } from "./count.ts";
 import { Lookups } from "./lookups.ts";
-import type { Subject } from "./subject.ts";
+import type { CdmUnderCheck } from "./subject.ts";
 
 /** The first violating rows of each probe. */
-export function sampleRows(subject: Subject, probes: Probe[], limit: number): Promise<CheckSamples[]> {
+export function sampleRows(subject: CdmUnderCheck, probes: Probe[], limit: number): Promise<CheckSamples[]> {
   const lookups = new Lookups(subject, probes);
   return Promise.all(
     probes.map(async (probe) => {
@@ -24,7 +24,7 @@ export function sampleRows(subject: Subject, probes: Probe[], limit: number): Pr
         cells: (string | null)[];
       }>(`
         SELECT t._row AS "row", ${await subject.writerOf(table)} AS writer,
-          [${columns.map((name) => `coalesce(${value(garbledName(name))}, ${value(name)}::VARCHAR)`)}] AS cells
+          [${columns.map((name) => `coalesce(${value(mistypedName(name))}, ${value(name)}::VARCHAR)`)}] AS cells
         FROM ${await subject.rowsOf(table)} AS t WHERE t._row IN (${firsts}) ORDER BY 1`);
       const writers = subject.published.writers(table);
       return {

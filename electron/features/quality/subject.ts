@@ -6,7 +6,7 @@ import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { digestOfTable, loadTable, type PublishedFile, type PublishedTable } from "./published-table.ts";
 
-/** A stretch of a table's rows that one step wrote. `ids` is null unless Warren numbered them. */
+/** A range of a table's rows that one step wrote. `ids` is null unless Warren numbered them. */
 export type Writer = { step: string; rows: number; ids: [first: number, last: number] | null };
 
 /** The CDM to check, on whichever backend. */
@@ -24,8 +24,8 @@ export function memoized<Value>(make: (key: string) => Promise<Value>): (key: st
   return (key) => remember(made, key, () => make(key));
 }
 
-/** One look at a CDM: each file is found, and read, at most once. */
-export class Subject {
+/** The CDM during one run of the checks. Each table's file is found and read at most once. */
+export class CdmUnderCheck {
   readonly context: QueryContext;
   readonly published: PublishedCdm;
   /** Dates after tomorrow are implausible. */

@@ -12,41 +12,27 @@ import type {
   TableMap,
   Winner,
 } from "../../../shared/model/project.ts";
+import type { Parser } from "../../engine/compiler/expression/parser.ts";
 import { card, code, facts, inline, note, table } from "./html.ts";
-import { type Censor, HIDDEN, NO_CENSOR } from "./redaction.ts";
-
-const SQL_PIECE =
-  /'((?:[^']|'')*)'|"(?:[^"]|"")*"|(--[^\n]*|\/\*[\s\S]*?\*\/)|(?<![\p{L}\p{N}_])(\d[\w.]*)/gu;
-/** Escaped strings, dollar quotes and nested comments are beyond that pattern. */
-const UNUSUAL_SQL = /\be'|\$[\p{L}\p{N}_]*\$|\/\*[\s\S]*\/\*/iu;
-
-/** A number may be an id, so it stays only if it is matched with nothing, and is tiny or the concept that a field gets. */
-function censoredSql(sql: string, censor: Censor, isConcept: boolean): string {
-  if (censor === NO_CENSOR) return sql;
-  if (UNUSUAL_SQL.test(sql)) return HIDDEN;
-  return sql.replace(SQL_PIECE, (piece, text?: string, comment?: string, number?: string, offset = 0) => {
-    if (text !== undefined) return `'${censor.value(text)}'`;
-    if (number === undefined) return comment ? " " : piece;
-    const before = sql.slice(0, offset).trimEnd().slice(-200);
-    const isResult = isConcept && /(^|,|\b(then|else))$/i.test(before);
-    const isMatched = /((?<![<>]|length\(\w+\) ?)=|<>|\bin\s*\([^)]*|\[[^\]]*)$/i.test(before);
-    return number === "0" || (!isMatched && (isResult || number.length <= 2)) ? number : censor.value(number);
-  });
-}
+import { redactSql } from "./redact-sql.ts";
+import { NO_REDACTION, type Redactor } from "./redaction.ts";
 
 /** The project's mappings in words and tables. */
 export class MappingDocument {
-  readonly #censor: Censor;
+  readonly #redactor: Redactor;
   readonly #cdm: CdmDefinition;
+  readonly #parser: Parser;
 
-  constructor(censor: Censor, cdm: CdmDefinition) {
-    this.#censor = censor;
+  /** `parser` has prepared every expression of the mappings. */
+  constructor(redactor: Redactor, { cdm, parser }: { cdm: CdmDefinition; parser: Parser }) {
+    this.#parser = parser;
+    this.#redactor = redactor;
     this.#cdm = cdm;
   }
 
   /** `described` is false when the descriptions could not be checked for patients' names. */
   render({ steps, views }: Pick<Project, "steps" | "views">, described: boolean): ReactNode[] {
-    const { prose } = this.#censor;
+    const { prose } = this.#redactor;
     const about = (description?: string): ReactNode => described && description && note(prose(description));
     return [
       ...steps.map(({ id, description, maps, broken }) =>
@@ -66,8 +52,11 @@ export class MappingDocument {
     ];
   }
 
-  #sql({ text }: Expression, isConcept = false): ReactElement {
-    return code(censoredSql(text, this.#censor, isConcept).replace(/\s+/g, " "));
+  #sql(expression: Expression, isConcept = false): ReactElement {
+    const [{ text }, redactor] = [expression, this.#redactor];
+    const shown =
+      redactor === NO_REDACTION ? text : redactSql(text, this.#parser.known(expression), redactor, isConcept);
+    return code(shown.replace(/\s+/g, " "));
   }
 
   #list(expressions: Expression[]): ReactElement {
@@ -75,7 +64,7 @@ export class MappingDocument {
   }
 
   #input(input: Input): string {
-    return this.#censor.prose(input.kind === "view" ? `view ${input.id}` : input.source.name);
+    return this.#redactor.prose(input.kind === "view" ? `view ${input.id}` : input.source.name);
   }
 
   #winner({ keep, orderBy }: Winner): ReactElement {
@@ -84,7 +73,7 @@ export class MappingDocument {
 
   #join(join: Join): ReactElement {
     if (join.kind === "concept") {
-      const places = [join.codeMap?.file ?? [], join.vocabularies].flat().map(this.#censor.prose);
+      const places = [join.codeMap?.file ?? [], join.vocabularies].flat().map(this.#redactor.prose);
       const system =
         join.system && inline(places.length > 0 ? ", or in the system " : "", this.#sql(join.system));
       return inline(
@@ -113,7 +102,7 @@ export class MappingDocument {
   #column(column: Column, { joins }: Selection): ReactNode {
     const isConcept = isConceptField(column);
     const constant = (text: string): string =>
-      isConcept && /^\d+$/.test(text) ? text : this.#censor.value(text);
+      isConcept && /^\d+$/.test(text) ? text : this.#redactor.value(text);
     switch (column.kind) {
       case "expression":
         return inline(
@@ -124,7 +113,7 @@ export class MappingDocument {
         return inline("Always ", code(constant(column.value)));
       case "values": {
         const pairs = column.values.map(
-          ([from, to]) => `${this.#censor.value(from)} → ${constant(to) || "empty"}`,
+          ([from, to]) => `${this.#redactor.value(from)} → ${constant(to) || "empty"}`,
         );
         const otherwise =
           column.otherwise === undefined ? "a problem row" : constant(column.otherwise) || "empty";
@@ -148,7 +137,7 @@ export class MappingDocument {
     return [
       h("h4", null, `${this.#input(input)} → ${target}`),
       facts([
-        ["A row for each of", unpivot && code(this.#censor.prose(unpivot.columns.join(", ")))],
+        ["A row for each of", unpivot && code(this.#redactor.prose(unpivot.columns.join(", ")))],
         ...joins
           .filter(({ alias }) => !alias.startsWith("("))
           .map((join): [string, ReactNode] => [`With ${join.alias}`, this.#join(join)]),

@@ -1,5 +1,6 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import meanings from "../../../resources/cdm/meanings.json" with { type: "json" };
 import { loadSource } from "../../inputs/sources/load.ts";
 import { resourcePath } from "../../platform/resources.ts";
 import { identifier, literal } from "../../platform/sql.ts";
@@ -7,7 +8,7 @@ import { cached, type ManifestReader, mappedParts, originsOf } from "../lineage/
 import { columnsRead, type SourceReading, type SourceReads } from "../lineage/source-reads.ts";
 
 /** Takes out of the project's own text whatever could be a patient's. */
-export type Censor = {
+export type Redactor = {
   /** For names and descriptions: hides the words that belong to few people in the files that `person` is made from. */
   prose(text: string): string;
   /** For a constant in a mapping: hides it unless many people share it. */
@@ -16,20 +17,25 @@ export type Censor = {
 
 export const HIDDEN = "…";
 
-export const NO_CENSOR: Censor = { prose: (text) => text, value: (text) => text };
+export const NO_REDACTION: Redactor = { prose: (text) => text, value: (text) => text };
 
 const WORD = /[\p{L}\p{N}]+/gu;
+
+const COMMON_WORDS = "One Two Each Every All Only The per via off out up down new old north south east west";
 
 const fold = (text: string): string => text.normalize().toLowerCase();
 const listOf = (texts: Iterable<string>): string => `[${[...texts].sort().map(literal)}]::VARCHAR[]`;
 
-/** The text constants and listed values of Warren's own templates, the domains among them. They are nobody's. */
-async function templateConstants(): Promise<string[]> {
+/** The text of Warren's own templates, and of its guide to the CDM. Nothing in it is a patient's. */
+async function ownText(): Promise<{ constants: string[]; words: Set<string> }> {
   const folder = resourcePath("templates");
   const files = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith(".yaml"));
-  const texts = await Promise.all(files.map((name) => readFile(join(folder, name), "utf8")));
-  const found = texts.join("\n").matchAll(/\B'([^'\n]*)'|value: "?([^"}\n]*?)"? }|(\w[\w ]*): \d+\b/g);
-  return [...found].map(([, quoted, constant, listed]) => fold(quoted ?? constant ?? listed ?? ""));
+  const templates = (await Promise.all(files.map((name) => readFile(join(folder, name), "utf8")))).join("\n");
+  const constants = templates.matchAll(/\B'([^'\n]*)'|value: "?([^"}\n]*?)"? }|(\w[\w ]*): \d+\b/g);
+  return {
+    constants: [...constants].map(([, quoted, constant, listed]) => fold(quoted ?? constant ?? listed ?? "")),
+    words: new Set(`${templates} ${JSON.stringify(meanings)} ${COMMON_WORDS}`.match(/\p{L}+/gu)),
+  };
 }
 
 export const sourcesOfPeople = ({ sources }: SourceReads): SourceReading[] =>
@@ -92,15 +98,15 @@ async function personalWords(
 }
 
 /**
- * A censor for whatever `render` puts through it. Rendering once with a censor that only listens is what
- * tells which few words and values to look for in the sources.
+ * Makes a redactor for the text that `render` shows. It first renders once just to collect that text, so that
+ * the sources are searched for only those few words and values.
  */
-export async function censorFor(
+export async function redactorFor(
   reader: ManifestReader,
   readings: SourceReads,
   smallest: number,
-  render: (censor: Censor) => unknown,
-): Promise<Censor> {
+  render: (redactor: Redactor) => unknown,
+): Promise<Redactor> {
   const [words, values] = [new Set<string>(), new Set<string>()];
   render({
     prose(text) {
@@ -113,14 +119,16 @@ export async function censorFor(
     },
   });
   const systems = (await reader.engine.vocabulary().catch(() => null))?.systems.map(fold) ?? [];
+  const own = await ownText();
   const personal = new Set(await personalWords(reader, sourcesOfPeople(readings), words, smallest));
   const shared = new Set([
-    ...(await templateConstants()),
+    ...own.constants,
     ...systems,
     ...(await sharedValues(reader, readings.sources, values, smallest)),
   ]);
-  // A lone letter tells nothing, and is mostly a sex or an article.
-  const isPersonal = (word: string): boolean => personal.has(fold(word)) && !/^[a-z]$/i.test(word);
+  // A lone letter tells nothing. An ordinary word must match in letter case, so "per" stays and the name "Per" goes.
+  const isPersonal = (word: string): boolean =>
+    personal.has(fold(word)) && !/^[a-z]$/i.test(word) && !own.words.has(word);
   return {
     prose: (text) => text.normalize().replace(WORD, (word) => (isPersonal(word) ? HIDDEN : word)),
     value: (text) => (shared.has(fold(text)) || /^[^\p{L}\p{N}]*$/u.test(text) ? text : HIDDEN),

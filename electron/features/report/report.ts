@@ -3,6 +3,7 @@ import { renderToStaticMarkup } from "react-dom/server";
 import manifest from "../../../package.json" with { type: "json" };
 import type { CheckResult } from "../../../shared/model/check.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { partsOf, rowCount } from "../../state/store/output.ts";
 import { traceFlow } from "../lineage/flow.ts";
 import type { ManifestReader } from "../lineage/manifest-reader.ts";
@@ -11,7 +12,7 @@ import type { SourceReads } from "../lineage/source-reads.ts";
 import { listUnmapped, pageUnmapped } from "../unmapped/unmapped.ts";
 import { card, facts, note, STYLE, warning } from "./html.ts";
 import { MappingDocument } from "./mappings.ts";
-import { type Censor, censorFor, NO_CENSOR, sourcesOfPeople } from "./redaction.ts";
+import { NO_REDACTION, type Redactor, redactorFor, sourcesOfPeople } from "./redaction.ts";
 import {
   checksSection,
   ledgerSection,
@@ -19,7 +20,7 @@ import {
   unmappedSection,
   versionsSection,
 } from "./sections.ts";
-import { Mask } from "./small-cells.ts";
+import { SmallCells } from "./small-cells.ts";
 
 export type ReportRequest = {
   runId: number;
@@ -74,7 +75,7 @@ export async function renderReport(
   const { engine, outputs, cdm } = reader;
   const { project, environment } = engine;
   const { smallestCell, altered, checks } = request;
-  const mask = new Mask(smallestCell);
+  const smallCells = new SmallCells(smallestCell);
   const [flow, pictures, release, unmapped] = await Promise.all([
     traceFlow(reader, readings),
     drawPictures(reader),
@@ -84,6 +85,7 @@ export async function renderReport(
       (error: unknown) => (error instanceof ProblemError ? null : Promise.reject(error)),
     ),
   ]);
+  await engine.parser.prepare(expressionsIn([project.steps, project.views]));
   const ofPeople = sourcesOfPeople(readings);
   const described =
     smallestCell === null || (ofPeople.length > 0 && ofPeople.every(({ current }) => current));
@@ -91,11 +93,11 @@ export async function renderReport(
   const steps = project.steps.toSorted((a, b) => order(a.id) - order(b.id));
   const sizes = cdm.tables.map(({ name }) => ({ name, rows: rowCount(partsOf(outputs, name)) }));
 
-  const render = (censor: Censor): ReactElement => {
-    const veil = { mask, censor, described };
-    const stale = censor.prose(readings.outdated.map(({ stepId }) => stepId).join(", "));
+  const render = (redactor: Redactor): ReactElement => {
+    const masking = { smallCells, redactor, described };
+    const stale = redactor.prose(readings.outdated.map(({ stepId }) => stepId).join(", "));
     const lead = [
-      smallestCell === null ? warning(mask.rule) : note(mask.rule),
+      smallestCell === null ? warning(smallCells.rule) : note(smallCells.rule),
       stale &&
         warning(
           `Changed since the publish: ${stale}. The mappings and unmapped codes below are today's, and the rest is the published CDM's.`,
@@ -107,10 +109,10 @@ export async function renderReport(
       card(
         "This CDM",
         facts([
-          ["People", mask.show(pictures.people)],
+          ["People", smallCells.show(pictures.people)],
           ["CDM version", cdm.version],
           ["Vocabulary", release],
-          ["Environment", censor.prose(environment.name)],
+          ["Environment", redactor.prose(environment.name)],
           [
             "Published by",
             `Run ${request.runId}${request.publishedAt ? `, on ${request.publishedAt.slice(0, 10)}` : ""}`,
@@ -123,23 +125,24 @@ export async function renderReport(
         h(
           "div",
           { className: "sizes" },
-          facts(sizes.map(({ name, rows }) => [name, rows > 0 && mask.show(rows)])),
+          facts(sizes.map(({ name, rows }) => [name, rows > 0 && smallCells.show(rows)])),
         ),
       ),
     ];
-    return page(`${censor.prose(project.name)}: OMOP CDM report`, lead, [
-      ["pictures", "Pictures", picturesSection(pictures, veil)],
-      ["checks", "Checks", checksSection(checks, veil)],
-      ["ledger", "Ledger: where rows went", ledgerSection(flow, outputs, veil)],
-      ["unmapped", "Unmapped codes", unmappedSection(unmapped, veil)],
+    return page(`${redactor.prose(project.name)}: OMOP CDM report`, lead, [
+      ["pictures", "Pictures", picturesSection(pictures, masking)],
+      ["checks", "Checks", checksSection(checks, masking)],
+      ["ledger", "Ledger: where rows went", ledgerSection(flow, outputs, masking)],
+      ["unmapped", "Unmapped codes", unmappedSection(unmapped, masking)],
       [
         "mappings",
         "Mappings",
-        new MappingDocument(censor, engine.cdm).render({ steps, views: project.views }, described),
+        new MappingDocument(redactor, engine).render({ steps, views: project.views }, described),
       ],
-      ["versions", "Versions", versionsSection(outputs, veil)],
+      ["versions", "Versions", versionsSection(outputs, masking)],
     ]);
   };
-  const censor = smallestCell === null ? NO_CENSOR : await censorFor(reader, readings, smallestCell, render);
-  return `<!doctype html>\n${renderToStaticMarkup(render(censor))}\n`;
+  const redactor =
+    smallestCell === null ? NO_REDACTION : await redactorFor(reader, readings, smallestCell, render);
+  return `<!doctype html>\n${renderToStaticMarkup(render(redactor))}\n`;
 }

@@ -19,32 +19,43 @@ import type { Unmapped } from "../../../shared/model/unmapped.ts";
 import { splitKey } from "../../state/store/consumed.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { card, code, grid, inline, note, table } from "./html.ts";
-import { type Censor, HIDDEN } from "./redaction.ts";
-import type { Mask } from "./small-cells.ts";
+import { HIDDEN, type Redactor } from "./redaction.ts";
+import type { SmallCells } from "./small-cells.ts";
 
-/** Every count in the report goes through `mask`, and all of the project's own text through `censor`. */
-export type Veil = { mask: Mask; censor: Censor; described: boolean };
+/** Every count in the report goes through `smallCells`, and all of the project's own text through `redactor`. */
+export type Masking = { smallCells: SmallCells; redactor: Redactor; described: boolean };
 
-export function picturesSection({ ages, years, concepts, coverage }: Pictures, { mask }: Veil): ReactNode[] {
+export function picturesSection(
+  { ages, years, concepts, coverage }: Pictures,
+  { smallCells }: Masking,
+): ReactNode[] {
   const common = <Cell extends { rows: number; people: number }>(cells: Cell[]) =>
     cells
-      .filter(({ people }) => mask.allows(people))
-      .map((cell) => ({ ...cell, rows: mask.count(cell.rows), people: mask.count(cell.people) }));
-  const people = ages.map((cell) => ({ ...cell, people: mask.count(cell.people) }));
+      .filter(({ people }) => smallCells.allows(people))
+      .map((cell) => ({ ...cell, rows: smallCells.count(cell.rows), people: smallCells.count(cell.people) }));
+  const people = ages.map((cell) => ({ ...cell, people: smallCells.count(cell.people) }));
   const shares = coverage.map((each) => ({
     ...each,
-    rows: mask.count(each.rows),
-    unmapped: mask.count(each.unmapped),
+    rows: smallCells.count(each.rows),
+    unmapped: smallCells.count(each.unmapped),
   }));
   const [shownYears, domains] = [common(years), Map.groupBy(common(concepts), ({ domain }) => domain)];
   const nothing = note("Too few people for there to be anything to show.");
   return [
     grid([
-      card("People by age and sex", note("Age at the end of observation."), agesChart(people, mask.text)),
-      card("Mapping coverage", note("Rows that have a concept."), coverageChart(shares, mask.text)),
+      card(
+        "People by age and sex",
+        note("Age at the end of observation."),
+        agesChart(people, smallCells.text),
+      ),
+      card("Mapping coverage", note("Rows that have a concept."), coverageChart(shares, smallCells.text)),
     ]),
-    card("Records over time", shownYears.length > 0 ? yearsChart(shownYears, mask.text) : nothing),
-    grid([...domains].map(([domain, top]) => card(`Top concepts: ${domain}`, conceptsChart(top, mask.text)))),
+    card("Records over time", shownYears.length > 0 ? yearsChart(shownYears, smallCells.text) : nothing),
+    grid(
+      [...domains].map(([domain, top]) =>
+        card(`Top concepts: ${domain}`, conceptsChart(top, smallCells.text)),
+      ),
+    ),
   ];
 }
 
@@ -56,7 +67,7 @@ const STATUS_WORDS = {
 };
 
 /** A check's `reason` is left out: it can quote a damaged file. */
-export function checksSection(checks: CheckResult[], { mask }: Veil): ReactNode[] {
+export function checksSection(checks: CheckResult[], { smallCells }: Masking): ReactNode[] {
   const summary = SEVERITIES.map((severity) => {
     const counts = countByStatus(checks.filter((check) => check.severity === severity));
     return [severity, ...CHECK_STATUSES.map((status) => formatCount(counts[status]))];
@@ -66,7 +77,7 @@ export function checksSection(checks: CheckResult[], { mask }: Veil): ReactNode[
     if (violations === null) return STATUS_WORDS.error;
     return unit === "tables" || unit === "columns"
       ? "missing"
-      : `${mask.show(violations)} of ${mask.show(denominator ?? 0)} ${unit}`;
+      : `${smallCells.show(violations)} of ${smallCells.show(denominator ?? 0)} ${unit}`;
   };
   const failures = checks
     .filter(needsAttention)
@@ -92,8 +103,8 @@ export function checksSection(checks: CheckResult[], { mask }: Veil): ReactNode[
 }
 
 /** A source's files are shown as one: an export may have a file for each patient, named after them. */
-function sourceCard(source: string, files: FileFlow[], { mask, censor }: Veil): ReactNode {
-  const name = censor.prose(source);
+function sourceCard(source: string, files: FileFlow[], { smallCells, redactor }: Masking): ReactNode {
+  const name = redactor.prose(source);
   if (files.some(({ read }) => read === null))
     return card(name, note("It has changed since it was published from."));
   const groups = Map.groupBy(
@@ -101,15 +112,15 @@ function sourceCard(source: string, files: FileFlow[], { mask, censor }: Veil): 
     describeOutcome,
   ).values();
   const total = (outcomes: Outcome[]): number | null =>
-    mask.count(outcomes.reduce((sum, { rows }) => sum + rows, 0));
+    smallCells.count(outcomes.reduce((sum, { rows }) => sum + rows, 0));
   const branches = [...groups].map((group) => ({ ...(group[0] as Outcome), rows: total(group) }));
   const unread = [...new Set(files.flatMap(({ unreadColumns }) => unreadColumns))];
   return card(
     name,
     branches.length > 0
-      ? flowChart(name, total(files.flatMap(({ outcomes }) => outcomes)), branches, mask.text)
+      ? flowChart(name, total(files.flatMap(({ outcomes }) => outcomes)), branches, smallCells.text)
       : note("No rows."),
-    unread.length > 0 && note(`Columns that no step reads: ${censor.prose(unread.join(", "))}.`),
+    unread.length > 0 && note(`Columns that no step reads: ${redactor.prose(unread.join(", "))}.`),
   );
 }
 
@@ -121,24 +132,26 @@ const PLAIN_FILE = /^[a-z_]+(\.[a-z]+)+$/i;
 export function ledgerSection(
   { files, unreadFiles }: Omit<Flow, "runId">,
   outputs: StepOutput[],
-  veil: Veil,
+  masking: Masking,
 ): ReactNode[] {
-  const { mask, censor, described } = veil;
+  const { smallCells, redactor, described } = masking;
   const rows = outputs.flatMap(({ shape, ledgers }) =>
     ledgers.map((ledger) => [
-      censor.prose(shape.id),
-      censor.prose(ledger.from),
+      redactor.prose(shape.id),
+      redactor.prose(ledger.from),
       ledger.to,
-      ...LEDGER.map((count) => mask.show(ledger[count])),
+      ...LEDGER.map((count) => smallCells.show(ledger[count])),
     ]),
   );
   const sources = Map.groupBy(
     files.filter(({ source }) => source),
     ({ source }) => source ?? "",
   );
-  const named = unreadFiles.filter((file) => mask.smallest === null || (described && PLAIN_FILE.test(file)));
+  const named = unreadFiles.filter(
+    (file) => smallCells.smallest === null || (described && PLAIN_FILE.test(file)),
+  );
   const unread = [
-    ...named.map(censor.prose),
+    ...named.map(redactor.prose),
     ...(named.length < unreadFiles.length ? ["some not named here"] : []),
   ];
   return [
@@ -152,14 +165,14 @@ export function ledgerSection(
         rows,
       ),
     ),
-    ...[...sources].map(([source, own]) => sourceCard(source, own, veil)),
+    ...[...sources].map(([source, own]) => sourceCard(source, own, masking)),
     unread.length > 0 && card("Files that no step reads", note(`${unread.join(", ")}.`)),
   ];
 }
 
 export function unmappedSection(
   unmapped: Omit<Unmapped, "coverage" | "outdated"> | null,
-  { mask }: Veil,
+  { smallCells }: Masking,
 ): ReactNode[] {
   if (!unmapped)
     return [
@@ -170,28 +183,28 @@ export function unmappedSection(
   const rows = codes.map((each) => [
     each.system,
     code(each.code),
-    mask.allows(each.describedPeople) ? each.description : each.description && HIDDEN,
-    mask.show(each.rows),
-    mask.show(each.leftOut),
+    smallCells.allows(each.describedPeople) ? each.description : each.description && HIDDEN,
+    smallCells.show(each.rows),
+    smallCells.show(each.leftOut),
   ]);
   const rest = codes.length < totals.codes ? " Rare codes are not listed." : "";
   return [
     note(
-      `Codes with no concept: ${mask.show(totals.codes)}. Rows written without one: ${mask.show(totals.rows)}. Rows left out: ${mask.show(totals.leftOut)}.${rest}`,
+      `Codes with no concept: ${smallCells.show(totals.codes)}. Rows written without one: ${smallCells.show(totals.rows)}. Rows left out: ${smallCells.show(totals.leftOut)}.${rest}`,
     ),
     rows.length > 0 &&
       card("The commonest", table(["System", "Code", "Description", "#Rows", "#Left out"], rows)),
   ];
 }
 
-const INGREDIENTS: Record<string, string> = {
+const INPUT_KINDS: Record<string, string> = {
   source: "Source",
   code_map: "Code map",
   vocabulary: "Vocabulary",
 };
 
-/** An ingredient has two lines when steps were run on different versions of it. */
-export function versionsSection(outputs: StepOutput[], { censor }: Veil): ReactNode[] {
+/** An input has two lines when steps were run on different versions of it. */
+export function versionsSection(outputs: StepOutput[], { redactor }: Masking): ReactNode[] {
   const uses = outputs.flatMap(({ madeFrom, runId }) =>
     Object.entries(madeFrom).map(([key, digest]) => ({ key, digest, runId })),
   );
@@ -201,8 +214,8 @@ export function versionsSection(outputs: StepOutput[], { censor }: Veil): ReactN
       const [{ key, digest }] = same as [(typeof uses)[number]];
       const [kind, name] = splitKey(key);
       const runs = [...new Set(same.map(({ runId }) => runId))].sort((a, b) => a - b);
-      return INGREDIENTS[kind]
-        ? [[INGREDIENTS[kind], censor.prose(name), code(digest.slice(0, 16)), runs.join(", ")]]
+      return INPUT_KINDS[kind]
+        ? [[INPUT_KINDS[kind], redactor.prose(name), code(digest.slice(0, 16)), runs.join(", ")]]
         : [];
     });
   return [

@@ -2,8 +2,8 @@ import { formatCount } from "../../../shared/format.ts";
 
 const ROUNDING = 5;
 
-/** How the report treats counts. With no `smallest` it changes nothing. */
-export class Mask {
+/** Small-cell suppression: how the report treats counts. With no `smallest` it changes nothing. */
+export class SmallCells {
   readonly smallest: number | null;
 
   constructor(smallest: number | null) {

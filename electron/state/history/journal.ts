@@ -3,8 +3,8 @@ import type { Manifest, Part } from "../store/output.ts";
 /** The rows that one map wrote to a table. */
 export type IdRange = Pick<Part, "digest" | "firstId" | "lastId">;
 
-/** What a table holds. Two stretches with one digest are the same rows only under the same `basis`. */
-export type TableContent = { content: string; rows: number; basis: string; stretches: IdRange[] };
+/** What a table holds. Compare ranges' digests only when `basis`, the CDM version and derived columns, matches. */
+export type TableContent = { content: string; rows: number; basis: string; idRanges: IdRange[] };
 
 /** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
 export type TableLoad = {

@@ -3,13 +3,13 @@ import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { DatabaseLoad, TableLoad } from "../../state/history/journal.ts";
 import { foreignKeysOf, type Relation, readRelations } from "./catalog.ts";
-import { createTableSql, indexSql, reshape, retire } from "./ddl.ts";
+import { alterColumns, createTableSql, dropOutdatedTable, indexSql } from "./ddl.ts";
 import { type Owner, prepareSchema, readSchema, type SchemaState, watchSql, writeMarker } from "./marker.ts";
 import { foreignRowsProblem, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
 import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
 
-export type Delivery = { load: DatabaseLoad; cdm: CdmDefinition; owner: Owner; folder: string };
+export type Publish = { load: DatabaseLoad; cdm: CdmDefinition; owner: Owner; folder: string };
 
 const TUNING = `
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
@@ -23,7 +23,7 @@ const changedMeanwhile = (session: Session, what: string): Error =>
   );
 
 /** Locks the tables that the load replaces against other writers, though not readers, and makes sure that it may. */
-async function claim(session: Session, before: SchemaState, { load, owner }: Delivery) {
+async function lockReplacedTables(session: Session, before: SchemaState, { load, owner }: Publish) {
   const refusal = otherOwnerProblem(session, before, owner);
   if (refusal) throw refusal;
   if ((before.marker?.publishId ?? null) !== load.follows)
@@ -59,7 +59,7 @@ async function loadTable(
   if (relation && whole) {
     // Not TRUNCATE, after which a reader in mid-transaction would find the table empty.
     await session.run(`DELETE FROM ${name}`);
-    await reshape(session, table, relation);
+    await alterColumns(session, table, relation);
   } else if (pivot !== null) {
     await session.run(`DELETE FROM ${name} WHERE ${identifier(table.primaryKey ?? "")} >= ${pivot}`);
   }
@@ -79,9 +79,9 @@ async function loadTable(
 }
 
 /** Does all of a load in the session's transaction, short of committing it. */
-export async function applyLoad(session: Session, before: SchemaState, delivery: Delivery): Promise<void> {
-  const { load, cdm, owner, folder } = delivery;
-  const { state, replaced } = await claim(session, before, delivery);
+export async function applyLoad(session: Session, before: SchemaState, publish: Publish): Promise<void> {
+  const { load, cdm, owner, folder } = publish;
+  const { state, replaced } = await lockReplacedTables(session, before, publish);
   await session.run(TUNING);
   await prepareSchema(session, state);
   // Left in place they would refuse the DELETE, or carry it into the users' own tables.
@@ -107,12 +107,12 @@ export async function applyLoad(session: Session, before: SchemaState, delivery:
 
   const tables = { ...state.marker?.tables };
   for (const name of Object.keys(tables).filter((name) => !all.some((table) => table.name === name))) {
-    if (state.isIntact(name)) await retire(session, name);
+    if (state.isIntact(name)) await dropOutdatedTable(session, name);
     delete tables[name];
   }
   await session.run(...foreignKeys.map(({ add }) => add));
   const relations = await readRelations(session);
   for (const [name, { result }] of Object.entries(load.tables))
-    tables[name] = { ...result, seal: relations.get(name)?.seal ?? "" };
+    tables[name] = { ...result, checksum: relations.get(name)?.checksum ?? "" };
   await writeMarker(session, { ...owner, publishId: load.id, tables });
 }

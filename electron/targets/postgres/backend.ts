@@ -35,13 +35,13 @@ export type PostgresOptions = {
   published(): Manifest | null;
 };
 
-const GLANCE_MS = 3000;
-const QUIET_MS = 30_000;
+const QUICK_LOOK_MS = 3000;
+const RETRY_AFTER_MS = 30_000;
 
 /** The app asks for the status often. It should neither wait on a dead server each time, nor repeat a refused login. */
 const lastFailures = new Map<string, { at: number; problem: Problem }>();
 
-function alterationOf(state: SchemaState, table: string, content: string, rows: number): Drift | null {
+function driftOf(state: SchemaState, table: string, content: string, rows: number): Drift | null {
   if (!state.relations.has(table)) return "deleted";
   if (rows === 0 && SHARED_TABLES.has(table)) return null;
   return state.isIntact(table) && state.held(table)?.content === content ? null : "edited";
@@ -79,13 +79,13 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     return found;
   }
 
-  async function glance(): Promise<{ state: SchemaState; due: Map<string, Drift> } | null> {
+  async function quickLook(): Promise<{ state: SchemaState; due: Map<string, Drift> } | null> {
     const digest = await wantedVocabulary();
     let failure = lastFailures.get(destination);
-    if (!failure || Date.now() - failure.at > QUIET_MS) {
+    if (!failure || Date.now() - failure.at > RETRY_AFTER_MS) {
       try {
         warnings = [];
-        return await withSession(schema, { access: "read", withinMs: GLANCE_MS }, async (session) => {
+        return await withSession(schema, { access: "read", withinMs: QUICK_LOOK_MS }, async (session) => {
           const state = await readSchema(session);
           return { state, due: await dueVocabulary(session, state, cdm, digest) };
         });
@@ -121,7 +121,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     },
 
     async drift({ tables, outputs }) {
-      const seen = await glance();
+      const seen = await quickLook();
       if (!seen) return new Map();
       const { state, due } = seen;
       const ours = isOurs(state, await owner());
@@ -129,7 +129,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
         table,
         state.marker && !ours
           ? "taken over by another project or environment"
-          : alterationOf(state, table, content, partsOf(outputs, table).length),
+          : driftOf(state, table, content, partsOf(outputs, table).length),
       ]);
       // One table speaks for the vocabulary.
       const all = [...found, ...[...due].slice(0, 1)];
@@ -139,13 +139,13 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     loader: (staging) => postgresLoader({ schema, owner, wantedVocabulary }, staging),
 
     async commit({ load, manifest }, folder, commitOptions) {
-      const delivery = {
+      const publish = {
         load: load as DatabaseLoad,
         cdm: cdmDefinition(manifest.cdm),
         owner: await owner(),
         folder,
       };
-      await commitLoad(schema, delivery, commitOptions);
+      await commitLoad(schema, publish, commitOptions);
       lastFailures.delete(destination);
     },
 

@@ -16,7 +16,7 @@ export type Relation = {
   /** The state of Warren's trigger, as in pg_trigger.tgenabled. */
   trigger: string | null;
   /** Changes if the table is made anew, its columns change, or its trigger is switched off even for a moment. */
-  seal: string;
+  checksum: string;
 };
 
 /** The schema's tables and views, by name. It reads only the catalog, so no lock on a table holds it up. */
@@ -26,7 +26,7 @@ export async function readRelations(session: Session): Promise<Map<string, Relat
        has_table_privilege(c.oid, 'SELECT') AND has_table_privilege(c.oid, 'INSERT')
          AND has_table_privilege(c.oid, 'DELETE') AS writable,
        coalesce(a.columns, '{}') AS columns, coalesce(i.has_key, false) AS "hasKey", coalesce(i.indexed, '[]') AS indexed,
-       t.tgenabled AS trigger, concat_ws('/', t.oid, t.xmin, a.layout) AS seal
+       t.tgenabled AS trigger, concat_ws('/', t.oid, t.xmin, a.layout) AS checksum
      FROM pg_class c
      JOIN pg_namespace n ON n.oid = c.relnamespace
      LEFT JOIN pg_trigger t ON t.tgrelid = c.oid AND t.tgname = $2
@@ -42,7 +42,9 @@ export async function readRelations(session: Session): Promise<Map<string, Relat
     session.schema,
     EDIT_TRIGGER,
   );
-  return new Map(rows.map(({ name, ...relation }) => [name, { ...relation, seal: digestOf(relation.seal) }]));
+  return new Map(
+    rows.map(({ name, ...relation }) => [name, { ...relation, checksum: digestOf(relation.checksum) }]),
+  );
 }
 
 export async function tablesWithRows(session: Session, tables: string[]): Promise<string[]> {

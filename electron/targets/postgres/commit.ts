@@ -4,7 +4,7 @@ import { fileSignature } from "../../platform/file-digests.ts";
 import { flushFolder, remove, writeWhole } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { type CommitOptions, PublishInDoubt } from "../backend.ts";
-import { applyLoad, type Delivery } from "./apply.ts";
+import { applyLoad, type Publish } from "./apply.ts";
 import { lockHolders } from "./catalog.ts";
 import { lockSchema, readSchema } from "./marker.ts";
 import { isProblem, postgresProblem } from "./problems.ts";
@@ -29,7 +29,7 @@ async function namingHolders(session: Session, error: unknown): Promise<never> {
   throw new ProblemError({ ...problem, message: problem.message + held });
 }
 
-function waiting(error: unknown, maybeTaken: boolean): PublishInDoubt {
+function inDoubt(error: unknown, maybeTaken: boolean): PublishInDoubt {
   const { code, message, remedy } = toProblem(error);
   const cause = new ProblemError({
     code,
@@ -43,8 +43,8 @@ function waiting(error: unknown, maybeTaken: boolean): PublishInDoubt {
  * Takes a load in one transaction, once, however often it is called. It fails outright only when the server is
  * known to lack the publish and has refused it, or the operator has aborted; all else is left for `resume`.
  */
-export async function commitLoad(schema: string, delivery: Delivery, options: CommitOptions): Promise<void> {
-  const { load, folder } = delivery;
+export async function commitLoad(schema: string, publish: Publish, options: CommitOptions): Promise<void> {
+  const { load, folder } = publish;
   const sentFile = join(folder, COMMIT_SENT);
   let stage = ((await fileSignature(sentFile)) ? "sent" : "unseen") as Stage;
   const stop = new AbortController();
@@ -54,7 +54,7 @@ export async function commitLoad(schema: string, delivery: Delivery, options: Co
   options.signal.addEventListener("abort", stopIfSafe);
   stopIfSafe();
 
-  async function publish(session: Session): Promise<void> {
+  async function transact(session: Session): Promise<void> {
     await lockSchema(session);
     const state = await readSchema(session);
     if (state.marker?.publishId === load.id) return;
@@ -63,7 +63,7 @@ export async function commitLoad(schema: string, delivery: Delivery, options: Co
     stopIfSafe();
     // So that the server lets go of its locks soon after Warren is killed. Not every server can.
     await session.attempt("SET LOCAL client_connection_check_interval = '1s'", /^(42704|22023)$/);
-    await applyLoad(session, state, delivery);
+    await applyLoad(session, state, publish);
     // Users' deferred constraints refuse here, so that whatever befalls COMMIT is the connection's doing.
     await session.run("SET CONSTRAINTS ALL IMMEDIATE");
     await writeWhole(sentFile, `${load.id}\n`);
@@ -86,11 +86,11 @@ export async function commitLoad(schema: string, delivery: Delivery, options: Co
     if (options.withinMs)
       await withSession(schema, { access: "read", withinMs: options.withinMs }, async () => {});
     await withSession(schema, { access: "write", signal: stop.signal }, (session) =>
-      publish(session).catch((error) => namingHolders(session, error)),
+      transact(session).catch((error) => namingHolders(session, error)),
     );
   } catch (error) {
     stop.signal.throwIfAborted();
     if (stage === "absent" && !isProblem(error, "connection_lost")) throw error;
-    throw waiting(error, stage === "sent");
+    throw inDoubt(error, stage === "sent");
   }
 }

@@ -64,7 +64,7 @@ function alterationsOf(session: Session, field: CdmField, relation: Relation): s
 }
 
 /** Gives an emptied table the columns of this CDM version, in place, so that its views and grants stay. */
-export async function reshape(session: Session, table: CdmTable, relation: Relation): Promise<void> {
+export async function alterColumns(session: Session, table: CdmTable, relation: Relation): Promise<void> {
   const alter = `ALTER TABLE ${session.qualified(table.name)}`;
   const outdated = CDM_VERSIONS.flatMap(
     (version) => cdmDefinition(version).tables.find(({ name }) => name === table.name)?.fields ?? [],
@@ -80,7 +80,7 @@ export async function reshape(session: Session, table: CdmTable, relation: Relat
 }
 
 /** Takes away a table that this CDM version lacks, or only its rows if a view depends on it. */
-export async function retire(session: Session, table: string): Promise<void> {
+export async function dropOutdatedTable(session: Session, table: string): Promise<void> {
   if (!(await session.attempt(`DROP TABLE ${session.qualified(table)}`, IN_USE)))
     await session.run(`DELETE FROM ${session.qualified(table)}`);
 }

@@ -36,7 +36,7 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
       rows,
       pivot: null,
       whole: true,
-      result: { content, rows, basis: content, stretches: [] },
+      result: { content, rows, basis: content, idRanges: [] },
     };
   }
 
@@ -49,7 +49,7 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
         content,
         rows: rowCount(parts),
         basis: `${cdm.version}:${contentOf(fillsOf(outputs, table))}`,
-        stretches: parts.map(({ digest, firstId, lastId }) => ({ digest, firstId, lastId })),
+        idRanges: parts.map(({ digest, firstId, lastId }) => ({ digest, firstId, lastId })),
       };
       const held = state.isIntact(table) && state.held(table);
       const { kept, pivot } = held ? findPivot(held, result) : REPLACE_ALL;

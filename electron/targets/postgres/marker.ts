@@ -11,10 +11,10 @@ const EDITS = "warren_edit";
 export type Owner = { projectId: string; projectName: string; environment: string };
 
 /** A table as Warren left it, or one whose rows the operator has let it replace. */
-export type Holding = (TableContent & { seal: string }) | "adopted";
+export type TableRecord = (TableContent & { checksum: string }) | "adopted";
 
 /** Warren's record in the schema. It commits with the rows, so it tells which publish the server holds. */
-export type Marker = Owner & { publishId: string; tables: Record<string, Holding> };
+export type Marker = Owner & { publishId: string; tables: Record<string, TableRecord> };
 
 export type SchemaState = {
   relations: Map<string, Relation>;
@@ -37,9 +37,12 @@ export async function readSchema(session: Session): Promise<SchemaState> {
         `SELECT DISTINCT table_name AS name FROM ${session.qualified(EDITS)}`,
       )
     : null;
-  const held = (table: string): Exclude<Holding, "adopted"> | null => {
-    const holding = marker?.tables[table];
-    return holding && holding !== "adopted" ? holding : null;
+  const held = (table: string): Exclude<TableRecord, "adopted"> | null => {
+    const record = marker?.tables[table];
+    if (!record || record === "adopted") return null;
+    // A marker from 0.1.0 calls the checksum `seal`. Its digests of rows were weak, so none of its ranges is kept.
+    const { seal = record.checksum, idRanges = [] } = record as typeof record & { seal?: string };
+    return { ...record, checksum: seal, idRanges };
   };
   return {
     relations,
@@ -48,7 +51,7 @@ export async function readSchema(session: Session): Promise<SchemaState> {
     isIntact: (table) =>
       edits?.every(({ name }) => name !== table) === true &&
       Boolean(relations.get(table)?.trigger) &&
-      relations.get(table)?.seal === held(table)?.seal,
+      relations.get(table)?.checksum === held(table)?.checksum,
   };
 }
 

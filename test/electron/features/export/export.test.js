@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { chainProject, warren } from "../../../support/cli.js";
 import { editFile, tempFolder, writeFiles } from "../../../support/folders.js";
 import {
@@ -96,11 +96,11 @@ describe("warren export", () => {
 
     expect((await exporting(project, "parquet", folder, "--nested")).json.error.code).toBe("export_exists");
     await exporting(project, "parquet", folder, "--nested", "--force");
-    expect(readdirSync(folder).filter((name) => name.includes("."))).toEqual(["_export.json"]);
+    expect(readdirSync(folder).filter((name) => name.includes("."))).toEqual([".gitignore", "_export.json"]);
     expect(readdirSync(join(folder, "person"))).toEqual(["person.parquet"]);
   });
 
-  test("replaces a file only when told to, and never a folder of other things or the project's own files", async () => {
+  test("replaces a file only when told to, and only if it is an earlier export", async () => {
     const dead = spawnSync(process.execPath, ["--version"]).pid;
     const folder = tempFolder({
       "cdm.duckdb": "mine",
@@ -116,13 +116,40 @@ describe("warren export", () => {
     ]);
     for (const [format, out, code] of [
       ["parquet", folder, "bad_export_path"],
+      ["parquet", tempFolder({ "person.parquet": "mine" }), "bad_export_path"],
+      ["duckdb", path, "bad_export_path"],
+      ["duckdb", join(tempFolder(), "why?", "cdm.duckdb"), "bad_export_path"],
       ["duckdb", join(project, "data/history.sqlite"), "bad_destination"],
       ["duckdb", join(project, "source/labs.csv"), "bad_destination"],
     ]) {
       expect((await exporting(project, format, out, "--force")).json.error.code).toBe(code);
     }
-    expect((await exporting(project, "duckdb", path, "--force")).code).toBe(0);
+    expect(readFileSync(path, "utf8")).toBe("mine");
+    rmSync(path);
+    for (const _ of ["new", "replaced"])
+      expect((await exporting(project, "duckdb", path, "--force")).code).toBe(0);
     expect(readdirSync(folder)).toEqual(["cdm.duckdb"]);
+
+    const analyst = await DuckDBInstance.create(path);
+    const connection = await analyst.connect();
+    await connection.run("CREATE TABLE my_cohort AS SELECT 1 AS id");
+    connection.closeSync();
+    analyst.closeSync();
+    expect((await exporting(project, "duckdb", path, "--force")).json.error.message).toContain("my_cohort");
+  });
+
+  test("reads ~ as the home folder, and keeps exports from 'git add'", async () => {
+    const home = tempFolder({ ".gitignore": "*.log", "notes.txt": "mine" });
+    const git = (...args) => spawnSync("git", args, { cwd: home, encoding: "utf8" }).stdout;
+    git("init");
+    vi.stubEnv("HOME", home).stubEnv("USERPROFILE", home);
+    onTestFinished(() => vi.unstubAllEnvs());
+    for (const [format, out] of [
+      ["duckdb", "~/cdm [1].duckdb"],
+      ["parquet", "~/out/cdm"],
+    ])
+      expect((await exporting(project, format, out)).json.path).toBe(join(home, out.slice(2)));
+    expect(git("add", "--dry-run", ".")).toBe("add '.gitignore'\nadd 'notes.txt'\n");
   });
 
   test("refuses a CDM that was edited by hand, and leaves the old export when a new one fails", async () => {
@@ -159,6 +186,8 @@ describe("warren export", () => {
       expect(tables).toContainEqual({ name: "person", rows: 3 });
       const offline = await site.as({ PGHOST: tempFolder() }).succeed(...args);
       expect(offline.warnings[0].code).toBe("postgres_unreachable");
+      const unchecked = await site.as({ PGHOST: tempFolder() }).warren("check");
+      expect([unchecked.code, unchecked.json.error.code]).toEqual([1, "postgres_unreachable"]);
       await site.sql("DELETE FROM cdm.person");
       expect((await site.warren(...args)).json.error.code).toBe("cdm_edited");
     },

@@ -18,7 +18,7 @@ async function reportOf(folder, ...options) {
 const wordsOf = (html) => html.replace(/<[^>]+>/g, " ").replace(/\s+/g, " ");
 
 const EVENTS_STEP = `id: events
-description: Leaves out Quimby, who withdrew. <script>alert(1)</script>
+description: One person per row. Leaves out Quimby and Per, who withdrew. <script>alert(1)</script>
 maps:
   - from: events/*.csv
     to: observation
@@ -31,6 +31,8 @@ maps:
       observation_date: day
       observation_concept_id: { concept: code, description: text, vocabulary: S }
       value_as_concept_id: { map: patient, values: { MRN7004: 12 }, default: 0 }
+      qualifier_concept_id: if(length(code) = 3 or try_cast(patient as integer) in (${Array.from({ length: 40 }, (_, n) => 5550100 + n)}, (66)), 4001, 4002)
+      unit_concept_id: case try_cast(patient as integer) when 5550200 then 4003 else nullif(4004, 5550201) end
       value_as_string: { value: Zebediah }
 `;
 
@@ -46,7 +48,7 @@ function clinic() {
     "MRN7005,routine,Yolanda,one,",
   ];
   const files = {
-    "source/patients.csv": `id,born,name\n${ids.map((id, n) => `${id},1940-01-01,${n === 3 ? "Quimby" : `Name${n}`}\n`).join("")}`,
+    "source/patients.csv": `id,born,name\n${ids.map((id, n) => `${id},1940-01-01,${{ 3: "Quimby", 4: "Per Person", 5: "One" }[n] ?? `Name${n}`}\n`).join("")}`,
     "source/events/MRN7000.csv": `${events.join("\n")}\n`,
     "source/quimby.csv": "a\n",
     "source/letters/Ulrich.txt": "a\n",
@@ -56,7 +58,8 @@ function clinic() {
   return projectOf({ ...SMALL_VOCABULARY, ...files }, WITH_VOCABULARY);
 }
 
-const SECRETS = /MRN|Quimby|Xavier|884422|1931|1947|Zebediah|Yolanda|Ulrich|rare-code|Rare disease|2020-05/i;
+const SECRETS =
+  /MRN|Quimby|and Per|5550|\(66\)|Xavier|884422|1931|1947|Zebediah|Yolanda|Ulrich|rare-code|Rare disease|2020-05/i;
 
 describe("a report of a project that has patients' details in every corner", () => {
   let folder;
@@ -77,6 +80,10 @@ describe("a report of a project that has patients' details in every corner", () 
       "kind = &#x27;routine&#x27;",
       "&lt;b&gt;Common&lt;/b&gt;",
       "who withdrew",
+      "One person per row",
+      "length(code) = 3",
+      "4001, 4002)",
+      "then 4003 else nullif(…, …)",
       "invoices.csv",
       "events/*.csv",
     ])

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { findPivot } from "../../../../electron/targets/postgres/pivot.ts";
 
-/** "a 1 5" is the stretch with the digest a and the ids 1 to 5; "a" is one of a table without a key. */
-function table(stretches, basis = "plain") {
-  const parsed = stretches.map((text) => text.split(" "));
+/** "a 1 5" is the id range with the digest a and the ids 1 to 5; "a" is one of a table without a key. */
+function table(idRanges, basis = "plain") {
+  const parsed = idRanges.map((text) => text.split(" "));
   return {
     basis,
-    stretches: parsed.map(([digest, first, last]) => ({
+    idRanges: parsed.map(([digest, first, last]) => ({
       digest,
       firstId: Number(first) || null,
       lastId: Number(last) || null,
