@@ -17,12 +17,12 @@ maps:
             when system = 'http://www.nlm.nih.gov/research/umls/rxnorm' then 'RxNorm'
             else system
           end
-      twin: { from: twins, on: { id: encounter, patient: patient }, keep: first }
+      reused: { from: reused_ids, on: { id: encounter, patient: patient }, keep: first }
       person: { lookup: person, key: patient }
       visit:
         {
           lookup: visit_detail,
-          key: "coalesce(twin.visit_key, encounter)",
+          key: "coalesce(reused.visit_key, encounter)",
           on: { person_id: person.id },
           missing: empty,
         }

@@ -8,7 +8,7 @@ columns:
   patient: patient
   # Large exports give one id to several encounters. The later ones get their row number added.
   visit_key: if(row_number() over (partition by id) = 1, id, id || '#' || _row)
-  is_twin: patient <> first_value(patient) over (partition by id rows unbounded preceding)
+  id_is_reused: patient <> first_value(patient) over (partition by id rows unbounded preceding)
   class: lower(encounterclass)
   code: code
   start: start::timestamp

@@ -19,11 +19,11 @@ union:
             when system = 'http://loinc.org' then 'LOINC'
             else system
           end
-      twin: &twin { from: twins, on: { id: encounter, patient: patient }, keep: first }
+      reused: &reused { from: reused_ids, on: { id: encounter, patient: patient }, keep: first }
     columns:
       domain: coalesce(target.domain, 'Condition')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
@@ -37,11 +37,11 @@ union:
     with:
       target: { concept: code, description: description, vocabulary: LOINC }
       unit: { concept: units, description: units, vocabulary: UCUM }
-      twin: *twin
+      reused: *reused
     columns:
       domain: coalesce(target.domain, 'Observation')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
@@ -60,12 +60,12 @@ union:
     optional_columns: [start, stop, date, system, base_cost, cost]
     with:
       target: *snomed_or_system
-      twin: *twin
-      visit: { from: encounters, on: { visit_key: "coalesce(twin.visit_key, encounter)" } }
+      reused: *reused
+      visit: { from: encounters, on: { visit_key: "coalesce(reused.visit_key, encounter)" } }
     columns:
       domain: coalesce(target.domain, 'Procedure')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
@@ -74,7 +74,7 @@ union:
       stop: stop::timestamp
       # A code with two targets makes two rows, and only the first is charged.
       charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
-      # The claim then holds two like charges; see `turn` in charges.yaml.
+      # The claim then holds the same charge twice; see `turn` in charges.yaml.
       shares_visit_code: code = visit.code and coalesce(start, date)::timestamp = visit.start
 
   - from: medications.csv
@@ -82,11 +82,11 @@ union:
     optional_columns: [base_cost, cost, dispenses, totalcost]
     with:
       target: { concept: code, description: description, vocabulary: RxNorm }
-      twin: *twin
+      reused: *reused
     columns:
       domain: coalesce(target.domain, 'Drug')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
@@ -103,11 +103,11 @@ union:
     optional_columns: [base_cost, cost]
     with:
       target: { concept: code, description: description, vocabulary: CVX }
-      twin: *twin
+      reused: *reused
     columns:
       domain: coalesce(target.domain, 'Drug')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
@@ -119,11 +119,11 @@ union:
     optional: true
     with:
       target: { concept: code, description: description, vocabulary: SNOMED }
-      twin: *twin
+      reused: *reused
     columns:
       domain: coalesce(target.domain, 'Device')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id
@@ -136,11 +136,11 @@ union:
     optional: true
     with:
       target: { concept: code, description: description, vocabulary: SNOMED }
-      twin: *twin
+      reused: *reused
     columns:
       domain: coalesce(target.domain, 'Device')
       patient: patient
-      visit_key: coalesce(twin.visit_key, encounter)
+      visit_key: coalesce(reused.visit_key, encounter)
       code: code
       concept_id: coalesce(target.concept_id, 0)
       source_concept_id: target.source_concept_id

@@ -1,7 +1,7 @@
-id: twins
+id: reused_ids
 description: The rare encounters whose id another patient's encounter had first.
 from: encounters
-where: is_twin
+where: id_is_reused
 columns:
   id: id
   patient: patient
