@@ -26,9 +26,10 @@ const templates = () => import("../features/templates/create.ts");
 export const createDemoProject = lazy(async () => (await templates()).createDemoProject);
 export const createEmptyProject = lazy(async () => (await templates()).createEmptyProject);
 export const createSyntheaProject = lazy(async () => (await templates()).createSyntheaProject);
-export const importSpec = lazy(
-  async () => (await import("../features/rabbit-in-a-hat/import.ts")).importSpec,
-);
+
+const importer = () => import("../features/rabbit-in-a-hat/import.ts");
+export const previewImport = lazy(async () => (await importer()).previewImport);
+export const importSpec = lazy(async () => (await importer()).importSpec);
 
 const runs = () => import("./use-cases/runs.ts");
 export const planRerun = lazy(async () => (await import("../orchestrator/cascade/rerun-plan.ts")).planRerun);

@@ -4,6 +4,9 @@ import {
   type CompletionResult,
   snippetCompletion,
 } from "@codemirror/autocomplete";
+import { suggestionsAt } from "../../shared/model/grammar/complete.ts";
+import { STEP, VIEW } from "../../shared/model/grammar/step-file.ts";
+import { isStepFile } from "../../shared/yaml/mappings.ts";
 import type { Desk } from "./context.ts";
 
 /** What mappings use most. Any other repeatable DuckDB function works too. */
@@ -57,4 +60,14 @@ export function complete(
     ...BUILT_IN,
   ];
   return { from: word.from, options: inQuotes ? own : [...own, ...others] };
+}
+
+/** Completes the keys of a step or view file, and the values that are one of a few words. */
+export function completeYaml(file: string, context: CompletionContext): CompletionResult | null {
+  const word = context.matchBefore(/\w*/);
+  if (!word || (!word.text && !context.explicit)) return null;
+  const { doc } = context.state;
+  const after = doc.sliceString(context.pos).replace(/^\w+/, "");
+  const options = suggestionsAt(isStepFile(file) ? STEP : VIEW, doc.sliceString(0, word.from), after);
+  return { from: word.from, options, validFor: /^\w*$/ };
 }

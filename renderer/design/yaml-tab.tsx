@@ -1,3 +1,4 @@
+import type { CompletionContext } from "@codemirror/autocomplete";
 import { StreamLanguage } from "@codemirror/language";
 import { type Diagnostic, lintGutter } from "@codemirror/lint";
 import { EditorState, type Text } from "@codemirror/state";
@@ -7,6 +8,7 @@ import { type ReactElement, useRef } from "react";
 import type { Problem } from "../../shared/model/problem.ts";
 import { LinkButton } from "../ui/button.tsx";
 import { blamed, CodeEditor } from "./code-editor.tsx";
+import { completeYaml } from "./completions.ts";
 import { useDrafts, useFilesRevision } from "./context.ts";
 import { setText } from "./drafts.ts";
 import { FaultText } from "./expression-field.tsx";
@@ -66,6 +68,7 @@ export function YamlTab({ file, text }: { file: string; text: string }): ReactEl
           EditorState.lineSeparator.of(lineEnd),
           EditorView.clipboardInputFilter.of((pasted) => pasted.replace(/\r?\n/g, lineEnd)),
           YAML,
+          YAML.data.of({ autocomplete: (context: CompletionContext) => completeYaml(file, context) }),
           lineNumbers(),
           lintGutter(),
           highlightActiveLine(),

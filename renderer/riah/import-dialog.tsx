@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from "react";
-import type { RiahImport, RiahLink } from "../../shared/model/riah.ts";
+import type { RiahImport, RiahLink, RiahPreview } from "../../shared/model/riah.ts";
 import { useAction } from "../client/use-action.ts";
 import { useQuery } from "../client/use-query.ts";
 import { designStep, openProject } from "../store/actions.ts";
@@ -8,6 +8,7 @@ import { Dialog, FormDialog } from "../ui/dialog.tsx";
 import { PathField } from "../ui/field.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { ProjectFolderField, SourceFolderField, VocabularyField } from "../ui/project-fields.tsx";
+import { ImportPreview } from "./import-preview.tsx";
 import { ImportSummary } from "./import-summary.tsx";
 
 type Props = { inProject: boolean; link: RiahLink | null; onClose(): void };
@@ -27,24 +28,32 @@ function ImportForm({
   }>({});
   const { spec = link?.spec ?? "", folder = suggested ?? "", source = "", vocabulary = "" } = typed;
   const type = (name: keyof typeof typed) => (text: string) => setTyped((all) => ({ ...all, [name]: text }));
-  const importing = useAction("importRiah");
+  const [previewed, setPreviewed] = useState<RiahPreview>();
+  const [previewing, importing] = [useAction("previewRiah"), useAction("importRiah")];
+  const problem = previewing.problem ?? importing.problem;
+  const place = { folder, source: source || undefined, vocabulary: vocabulary || undefined };
+  const request = { spec, ...(inProject ? {} : place) };
 
   async function submit(): Promise<void> {
-    const place = { folder, source: source || undefined, vocabulary: vocabulary || undefined };
-    const result = await importing.run({ spec, ...(inProject ? {} : place) });
+    const preview = await previewing.run(request);
+    if (!preview.ok) return;
+    if (preview.value) return setPreviewed(preview.value);
+    const result = await importing.run(request);
     if (result.ok) onDone(result.value);
   }
 
+  if (previewed)
+    return <ImportPreview request={request} first={previewed} onDone={onDone} onClose={onClose} />;
   return (
     <FormDialog
       title="Import from Rabbit-in-a-Hat"
       description={
         link
-          ? "The spec's changes are merged into your steps. Your edits stay, and conflicts are shown."
+          ? "You will see the changes before they are merged into your steps. Your edits stay."
           : "Arrows that are certain become mappings, and the rest become to-dos in the author's words."
       }
       confirmLabel="Import"
-      busy={importing.busy}
+      busy={previewing.busy || importing.busy}
       onConfirm={submit}
       onClose={onClose}
     >
@@ -76,7 +85,7 @@ function ImportForm({
           <VocabularyField value={vocabulary} onChange={type("vocabulary")} />
         </>
       )}
-      {importing.problem && <ProblemView problem={importing.problem} />}
+      {problem && <ProblemView problem={problem} />}
     </FormDialog>
   );
 }
@@ -86,7 +95,9 @@ export function ImportDialog(props: Props): ReactElement {
   const [result, setResult] = useState<RiahImport>();
   if (!result) return <ImportForm {...props} onDone={setResult} />;
 
-  const steps = result.files.filter(({ file, change }) => file.startsWith("steps/") && change !== "removed");
+  const steps = result.files.filter(
+    ({ file, change }) => file.startsWith("steps/") && change !== "removed" && change !== "deleted",
+  );
   const first =
     steps.find(({ file }) => result.conflicts.some((one) => one.file === file)) ??
     steps.find(({ todos }) => todos > 0);

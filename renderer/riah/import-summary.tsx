@@ -12,11 +12,18 @@ const TONES: Record<RiahFile["change"], Tone> = {
   updated: "info",
   unchanged: "neutral",
   removed: "warning",
+  deleted: "neutral",
+  restored: "success",
 };
 
 const FILE_COLUMNS: Column<RiahFile>[] = [
   { header: "File", cell: ({ file }) => file },
-  { header: "Change", cell: ({ change }) => <Badge tone={TONES[change]}>{change}</Badge> },
+  {
+    header: "Change",
+    cell: ({ change }) => (
+      <Badge tone={TONES[change]}>{change === "deleted" ? "stays deleted" : change}</Badge>
+    ),
+  },
   { header: "To-dos", cell: ({ todos }) => formatCount(todos), numeric: true },
 ];
 

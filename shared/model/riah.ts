@@ -13,7 +13,8 @@ export type RiahConflict = {
 export type RiahFile = {
   id: string;
   file: string;
-  change: "created" | "updated" | "unchanged" | "removed";
+  /** "removed" is by the spec. "deleted" is by the operator, and stays so unless they ask to have it "restored". */
+  change: "created" | "updated" | "unchanged" | "removed" | "deleted" | "restored";
   todos: number;
 };
 
@@ -31,6 +32,14 @@ export type RiahImport = {
   files: RiahFile[];
   conflicts: RiahConflict[];
   warnings: string[];
+};
+
+/** What an import would do. */
+export type RiahPreview = RiahImport & {
+  /** For each file that would change, the lines of a unified diff. */
+  diffs: { file: string; lines: string[] }[];
+  /** Identifies these changes, so that the import makes no others. */
+  token: string;
 };
 
 export type RiahLink = {

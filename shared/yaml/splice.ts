@@ -21,6 +21,9 @@ export type Stop = { holder: Holder; index: number };
 /** The line end that a file uses. */
 export const newlineOf = (text: string): string => /\r?\n/.exec(text)?.[0] ?? "\n";
 
+/** A text that has plain line ends, with those of the file that it goes into. */
+export const withNewlinesOf = (file: string, text: string): string => text.replaceAll("\n", newlineOf(file));
+
 export const splice = (text: string, from: number, to: number, put: string): string =>
   text.slice(0, from) + put + text.slice(to);
 

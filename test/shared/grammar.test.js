@@ -6,7 +6,9 @@ import { parse } from "yaml";
 import { cdmGuide } from "../../electron/features/design/guide.ts";
 import { loadProject } from "../../electron/inputs/project/load.ts";
 import { cdmDefinition } from "../../shared/model/cdm-definition.ts";
+import { suggestionsAt } from "../../shared/model/grammar/complete.ts";
 import { jsonSchemas } from "../../shared/model/grammar/json-schema.ts";
+import { STEP, VIEW } from "../../shared/model/grammar/step-file.ts";
 import { repository, tempFolder } from "../support/folders.js";
 
 const read = (...path) => readFileSync(join(repository, ...path), "utf8");
@@ -89,6 +91,36 @@ test.each([
   ["warren.yaml", "source: source", "source: source, backend: postgres"],
 ])("%s is invalid with '%s' made '%s'", (file, before, after) => {
   expect(faultsOf(file, EVERY_FORM[file].replace(before, after))).not.toEqual([]);
+});
+
+test.each([
+  [
+    "a map's other keys",
+    STEP,
+    "maps:\n  - from: a.csv\n    |\n    columns: {}",
+    ["to", "tolerate"],
+    ["from", "group_by"],
+  ],
+  [
+    "a lookup's keys",
+    STEP,
+    "maps:\n  - columns:\n      a: { lookup: person, | }",
+    ["key", "exact_keys"],
+    ["vocabulary"],
+  ],
+  ["the directives", STEP, "maps:\n  - columns:\n      a:\n        |", ["lookup", "concept", "map"], ["key"]],
+  ["no lookup in a view", VIEW, "union:\n  - with:\n      a: { | }", ["concept", "from"], ["lookup"]],
+  [
+    "a key's words",
+    STEP,
+    "maps:\n  - with:\n      a: { from: b.csv, missing: | }",
+    ["reject", "skip"],
+    ["first"],
+  ],
+  ["nothing in a comment", STEP, "maps:\n  - to: person # a, |", [], ["from"]],
+])("completion offers %s", (_, grammar, text, offered, absent) => {
+  const labels = suggestionsAt(grammar, ...text.split("|")).map(({ label }) => label);
+  expect(labels.filter((label) => [...offered, ...absent].includes(label))).toEqual(offered);
 });
 
 test("every table and field of both CDM versions has a meaning", () => {

@@ -1,4 +1,6 @@
 import { type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
+import type { Written } from "../../../shared/model/grammar/rule.ts";
+import type { DIRECTIVES } from "../../../shared/model/grammar/step-file.ts";
 import type { TableKey } from "./keys.ts";
 import { columnExpression } from "./names.ts";
 import type { Arrow, TableArrow } from "./spec.ts";
@@ -13,7 +15,9 @@ import {
   quotedText,
 } from "./wording.ts";
 
-export type ColumnValue = string | { value: string } | { lookup: string; key: string } | { todo: string };
+type Directive<Kind extends keyof typeof DIRECTIVES> = Written<(typeof DIRECTIVES)[Kind]["keys"], string>;
+
+export type ColumnValue = string | Directive<"value"> | Directive<"lookup"> | Directive<"todo">;
 
 /** With no value the field is left to the engine. The note becomes a comment. */
 export type ColumnDraft = { value?: ColumnValue; note?: string };

@@ -1,22 +1,24 @@
 import { appendFile, readFile, stat } from "node:fs/promises";
 import { basename, join, relative, resolve, sep } from "node:path";
+import { structuredPatch } from "diff";
 import { plural } from "../../../shared/format.ts";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Project } from "../../../shared/model/project.ts";
-import type { RiahConflict, RiahFile, RiahImport } from "../../../shared/model/riah.ts";
+import type { RiahImport, RiahPreview } from "../../../shared/model/riah.ts";
+import { withNewlinesOf } from "../../../shared/yaml/splice.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
 import { loadProject } from "../../inputs/project/load.ts";
 import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
-import { YamlNode } from "../../inputs/project/yaml-node.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { ifExists, remove, writeWhole } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { createEmptyProject } from "../templates/create.ts";
 import { type Draft, draftProject, namedVersion, versionFor } from "./draft.ts";
-import { type LinkedDraft, readLink, type SpecLink, writeLink } from "./link.ts";
-import { mergeDraft } from "./merge.ts";
-import { findFile, type ProjectFile, readProjectFiles } from "./project-files.ts";
+import { readLink, type SpecLink, writeLink } from "./link.ts";
+import { isChange, type Outcome, outcomeOf } from "./outcome.ts";
+import { findFile, readProjectFiles } from "./project-files.ts";
 import { readSpec, type Spec } from "./spec.ts";
 import { requireSpecFile, specTooLarge } from "./spec-file.ts";
 
@@ -27,38 +29,18 @@ export type ImportRequest = {
   /** For a project that has to be created. */
   source?: string;
   vocabulary?: string;
+  /** The ids of steps and views that the operator deleted, and wants drafted again. */
+  restore?: string[];
+  /** The `token` of the preview that the operator confirmed. The import is refused if it would now differ. */
+  token?: string;
 };
-
-/** What is to become of one file. Null text removes it. */
-type Outcome = Omit<RiahFile, "todos"> & { text?: string | null; conflicts: RiahConflict[] };
-
-function outcomeOf(was: LinkedDraft | undefined, will: Draft | undefined, files: ProjectFile[]): Outcome[] {
-  const draft = was ?? will;
-  if (!draft) return [];
-  const mine = findFile(files, draft);
-  const { id, file } = mine ?? draft;
-  if (!mine) {
-    if (!will || was?.digest === will.digest) return [];
-    if (!was) return [{ id, file, change: "created", text: will.text, conflicts: [] }];
-    const conflict = { file, place: "the whole file", yours: null, spec: "the file, with changes" };
-    return [{ id, file, change: "removed", conflicts: [conflict] }];
-  }
-  const base = was?.lines.join("\n");
-  if (base === will?.text) return [{ id, file, change: "unchanged", conflicts: [] }];
-  // A file that does not parse cannot be merged; this names its line before anything is written.
-  YamlNode.parse(file, mine.text).plain();
-  const merged = mergeDraft(mine.text, base, will?.text);
-  const conflicts = merged.conflicts.map((conflict) => ({ file, ...conflict }));
-  if (merged.text === mine.text) return [{ id, file, change: "unchanged", conflicts }];
-  return [{ id, file, change: merged.text ? "updated" : "removed", text: merged.text ?? null, conflicts }];
-}
 
 async function keepOutOfGit(folder: string, path: string, why: string): Promise<void> {
   const file = join(folder, ".gitignore");
   const before = (await ifExists(readFile(file, "utf8"))) ?? "";
   const line = `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
   if (before.split(/\r?\n/).includes(line)) return;
-  await appendFile(file, `${/[^\n]$/.test(before) ? "\n" : ""}# ${why}\n${line}\n`);
+  await appendFile(file, withNewlinesOf(before, `${/[^\n]$/.test(before) ? "\n" : ""}# ${why}\n${line}\n`));
 }
 
 async function createProject({ folder, source, vocabulary }: ImportRequest, cdm: CdmVersion): Promise<void> {
@@ -80,7 +62,7 @@ function specWarnings(spec: Spec, cdm: CdmVersion): string[] {
 function projectWarnings(project: Project, outcomes: Outcome[], drafts: Draft[]): string[] {
   const files = new Set(outcomes.map(({ file }) => file));
   const rivals = outcomes.flatMap(({ id, change }) => {
-    const table = change === "created" && drafts.find((draft) => draft.id === id)?.table;
+    const table = ["created", "restored"].includes(change) && drafts.find((draft) => draft.id === id)?.table;
     return project.steps
       .filter((step) => !files.has(step.file) && step.maps.some((map) => map.table === table))
       .map((step) => `The step ${step.id} writes ${table} too. Check that ${id} does not repeat its rows.`);
@@ -99,8 +81,8 @@ function specPath(request: ImportRequest, link: SpecLink | null): string {
   });
 }
 
-/** Drafts steps from a spec and merges them into a project, which is created if need be. */
-export async function importSpec(given: ImportRequest): Promise<RiahImport> {
+/** Works out what an import would do, and writes nothing. */
+async function planImport(given: ImportRequest) {
   const request = { ...given, folder: resolve(given.folder) };
   const { folder } = request;
   const existing = (await ifExists(stat(join(folder, PROJECT_FILE)))) && (await loadProject(folder));
@@ -119,45 +101,35 @@ export async function importSpec(given: ImportRequest): Promise<RiahImport> {
   const before = new Map(link?.drafts.map((draft) => [draft.id, draft]));
   const after = new Map(drafts.map((draft) => [draft.id, draft]));
   const outcomes = [...new Set([...after.keys(), ...before.keys()])].flatMap((id) =>
-    outcomeOf(before.get(id), after.get(id), files),
+    outcomeOf(before.get(id), after.get(id), files, request.restore ?? []),
   );
 
   // Text that the loader could not decode would be written back garbled.
-  const rewritten = new Set(outcomes.filter(({ text }) => text).map(({ file }) => file));
+  const rewritten = new Set(outcomes.filter(isChange).map(({ file }) => file));
   const garbled = existing?.problems.find(
     ({ code, file }) => code === "encoding" && rewritten.has(file ?? ""),
   );
   if (garbled) throw new ProblemError(garbled);
 
-  if (!existing) await createProject(request, cdm);
+  const unknown = request.restore?.find(
+    (id) => !outcomes.some((one) => one.id === id && one.change === "restored"),
+  );
+  if (unknown !== undefined) {
+    throw new ProblemError({
+      code: "nothing_to_restore",
+      message: `'${unknown}' is not a step or view of the spec that was deleted from the project.`,
+      remedy: "'warren import-riah --dry-run' lists those that are.",
+    });
+  }
+
   const inner = relative(folder, path).replaceAll(sep, "/");
-  if (isWithin(path, folder)) {
-    await keepOutOfGit(folder, inner, "A Rabbit-in-a-Hat spec holds values scanned from the source.");
-  }
-  for (const { file, text } of outcomes) {
-    if (text === null) await remove(join(folder, file));
-    else if (text) await writeWhole(join(folder, file), text);
-  }
-  // The link goes last. An import that is cut short before this merges again to the same files.
   const linked = drafts.map(({ id, file, digest, text }) => ({
     id,
     file: findFile(files, before.get(id) ?? { id, file })?.file ?? file,
     digest,
     lines: text.split("\n"),
   }));
-  await writeLink(folder, { format: 1, spec: inner, digest, cdm, drafts: linked });
-
-  const project = await loadProject(folder);
-  const todos = Map.groupBy(
-    project.problems.filter(({ code }) => code === "todo"),
-    ({ file }) => file,
-  );
-  const written = outcomes.map(({ id, file, change }) => ({
-    id,
-    file,
-    change,
-    todos: todos.get(file)?.length ?? 0,
-  }));
+  const newLink: SpecLink = { format: 1, spec: inner, digest, cdm, drafts: linked };
   if (link && link.spec !== inner) {
     warnings.push(`${basename(path)} takes the place of ${link.spec} as the project's spec.`);
   }
@@ -165,15 +137,84 @@ export async function importSpec(given: ImportRequest): Promise<RiahImport> {
     warnings.push(`The project exists, so its source and vocabulary stay as ${PROJECT_FILE} has them.`);
   }
   return {
+    request,
+    isNew: !existing,
+    path,
+    spec,
+    drafts,
+    outcomes,
+    link: newLink,
+    warnings,
+    token: digestOf(outcomes),
+  };
+}
+
+type ImportPlan = Awaited<ReturnType<typeof planImport>>;
+
+/** `project` is the project as it is after the import. */
+function summarize(
+  { request, isNew, spec, drafts, outcomes, link, warnings }: ImportPlan,
+  project: Project,
+): RiahImport {
+  const todos = Map.groupBy(
+    project.problems.filter(({ code }) => code === "todo"),
+    ({ file }) => file,
+  );
+  const files = outcomes.map(({ id, file, change }) => ({
+    id,
+    file,
+    change,
+    todos: todos.get(file)?.length ?? 0,
+  }));
+  return {
     tableMaps: spec.tableArrows.length,
     arrows: spec.tableArrows.reduce((sum, map) => sum + map.arrows.length, 0),
-    todos: written.reduce((sum, file) => sum + file.todos, 0),
+    todos: files.reduce((sum, file) => sum + file.todos, 0),
     leftOverArrows: spec.leftOver,
-    folder,
-    createdProject: !existing,
-    cdm,
-    files: written,
+    folder: request.folder,
+    createdProject: isNew,
+    cdm: link.cdm,
+    files,
     conflicts: outcomes.flatMap(({ conflicts }) => conflicts),
-    warnings: [...specWarnings(spec, cdm), ...warnings, ...projectWarnings(project, outcomes, drafts)],
+    warnings: [...specWarnings(spec, link.cdm), ...warnings, ...projectWarnings(project, outcomes, drafts)],
   };
+}
+
+function diffOf({ file, before = "", after = "" }: Outcome): RiahPreview["diffs"][number] {
+  const { hunks } = structuredPatch(file, file, before, after, "", "", { context: 2, stripTrailingCr: true });
+  return { file, lines: hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]) };
+}
+
+/** What an import would change, with nothing written. Null where there is no project yet, and so nothing to merge. */
+export async function previewImport(request: ImportRequest): Promise<RiahPreview | null> {
+  const plan = await planImport(request);
+  if (plan.isNew) return null;
+  const changes = plan.outcomes.filter(isChange);
+  const texts = Object.fromEntries(changes.map(({ file, after }) => [file, after ?? null]));
+  const project = await loadProject(plan.request.folder, texts);
+  return { ...summarize(plan, project), diffs: changes.map(diffOf), token: plan.token };
+}
+
+/** Drafts steps from a spec and merges them into a project, which is created if need be. */
+export async function importSpec(given: ImportRequest): Promise<RiahImport> {
+  const plan = await planImport(given);
+  const { request, link } = plan;
+  const { folder } = request;
+  if (request.token && request.token !== plan.token) {
+    throw new ProblemError({
+      code: "import_changed",
+      message: "The spec or a step changed after the changes were shown, so nothing was imported.",
+      remedy: "Look at the changes again.",
+    });
+  }
+  if (plan.isNew) await createProject(request, link.cdm);
+  if (isWithin(plan.path, folder)) {
+    await keepOutOfGit(folder, link.spec, "A Rabbit-in-a-Hat spec holds values scanned from the source.");
+  }
+  for (const { file, after } of plan.outcomes.filter(isChange)) {
+    await (after === undefined ? remove(join(folder, file)) : writeWhole(join(folder, file), after));
+  }
+  // The link goes last. An import that is cut short before this merges again to the same files.
+  await writeLink(folder, link);
+  return summarize(plan, await loadProject(folder));
 }

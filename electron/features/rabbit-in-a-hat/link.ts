@@ -2,6 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CDM_VERSIONS, type CdmVersion } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { withNewlinesOf } from "../../../shared/yaml/splice.ts";
+import { refuseConflictMarkers } from "../../inputs/project/conflict-markers.ts";
 import { ifExists, writeWhole } from "../../platform/files.ts";
 
 const LINK_FILE = "riah.lock.json";
@@ -42,6 +44,7 @@ export async function readLink(projectFolder: string): Promise<SpecLink | null> 
   const text = await ifExists(readFile(join(projectFolder, LINK_FILE), "utf8"));
   const link = text === null ? null : parseLink(text);
   if (text === null || link) return link;
+  refuseConflictMarkers(LINK_FILE, text);
   throw new ProblemError({
     code: "broken_spec_link",
     file: LINK_FILE,
@@ -50,6 +53,8 @@ export async function readLink(projectFolder: string): Promise<SpecLink | null> 
   });
 }
 
-export function writeLink(projectFolder: string, link: SpecLink): Promise<void> {
-  return writeWhole(join(projectFolder, LINK_FILE), `${JSON.stringify(link, null, 1)}\n`);
+export async function writeLink(projectFolder: string, link: SpecLink): Promise<void> {
+  const path = join(projectFolder, LINK_FILE);
+  const before = (await ifExists(readFile(path, "utf8"))) ?? "";
+  await writeWhole(path, withNewlinesOf(before, `${JSON.stringify(link, null, 1)}\n`));
 }

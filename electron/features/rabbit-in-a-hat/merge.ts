@@ -1,204 +1,204 @@
-import { isDeepStrictEqual as same } from "node:util";
-import { type Document, isNode, isScalar, isSeq, type Node, Pair, Scalar, YAMLSeq } from "yaml";
+// A three-way merge of one file. `mine` is the operator's version, `base` the draft that it began as, and
+// `next` the new draft.
 import type { RiahConflict } from "../../../shared/model/riah.ts";
-import { identityOf, pairSelections, sourceIn } from "./pairing.ts";
-import { parseYaml } from "./project-files.ts";
-import { YAML_STYLE } from "./render.ts";
+import { addComments, commentsAt, commentsIn, removeComments } from "../../../shared/yaml/comments.ts";
 import {
-  type Block,
-  childBlock,
-  commentsOn,
-  describeValue,
-  keysOf,
-  nodesUnder,
-  pairIn,
-  plain,
-  selectionsOf,
-  valueIn,
-} from "./yaml-tree.ts";
+  asMap,
+  asTexts,
+  isSame,
+  isYamlMap,
+  type Path,
+  parsedForEdit,
+  valueAt,
+  type Yaml,
+} from "../../../shared/yaml/data.ts";
+import { copyYaml, editYaml, holdsAnchor } from "../../../shared/yaml/edit.ts";
+import { type Mapping, mappingsOf, ownKey } from "../../../shared/yaml/mappings.ts";
+import { flowText } from "../../../shared/yaml/render.ts";
+import { withNewlinesOf } from "../../../shared/yaml/splice.ts";
+import { identityOf, pairMappings, sourceIn } from "./pairing.ts";
 
-type Conflict = Omit<RiahConflict, "file">;
+type Versions = { mine: Mapping; base: Mapping | undefined; next: Mapping };
 
-/** The operator's version, the draft that it began as, and the new draft. */
-type Versions = { mine: Block; base: Block | undefined; next: Block | undefined };
-
-const nodesOf = (pair: Pair | undefined): Node[] => nodesUnder(pair?.key, pair?.value);
-
-const dataOf = (block: Block | undefined): unknown => block && plain(block.document, block.node);
-
-function ownComments(mine: Node[], base: Node[]): string[] {
-  const drafted = new Set(commentsOn(base));
-  return commentsOn(mine).filter((line) => !drafted.has(line));
+function describeValue(value: Yaml | undefined): string | null {
+  if (typeof value !== "object") return value ?? null;
+  const { todo } = asMap(value);
+  return typeof todo === "string" ? `to do: ${todo}` : flowText(value);
 }
 
-/** Whether removing these would take something of the operator's along: a comment, or an alias's anchor. */
-const holdsOwnWork = (mine: Node[], base: Node[]): boolean =>
-  mine.some((node) => node.anchor) || ownComments(mine, base).length > 0;
+const columnsOf = ({ path, keys }: Mapping): Mapping => ({
+  path: [...path, "columns"],
+  keys: asMap(keys.columns),
+});
 
-/** Inserts after the nearest key that comes before it in the draft, which leaves the operator's order alone. */
-function insertPair({ mine, next }: Pick<Versions, "mine" | "next">, key: string, pair: Pair): void {
-  const [drafted, own] = [keysOf(next), keysOf(mine)];
-  const before = drafted.slice(0, Math.max(0, drafted.indexOf(key))).findLast((name) => own.includes(name));
-  mine.node.items.splice(before === undefined ? own.length : own.indexOf(before) + 1, 0, pair);
-}
+const notesOf = (text: string, { path }: Mapping): string[] =>
+  commentsAt(text, [...path, "columns"]).above.map((comment) => comment.text);
 
-function replaceValue(own: Pair, base: Pair | undefined, value: Node): void {
-  const old = own.value;
-  const comments = ownComments(nodesUnder(old), nodesUnder(base?.value));
-  own.value = value;
-  if (comments.length === 0) return;
-  if (isNode(old) && same(comments, [old.comment]) && !value.comment && isScalar(value)) {
-    value.comment = old.comment;
-  } else if (isNode(own.key)) {
-    own.key.commentBefore = [own.key.commentBefore ?? [], comments].flat().join("\n");
+class Merge {
+  text: string;
+  readonly conflicts: RiahConflict[] = [];
+  readonly #file: string;
+  readonly #base: string;
+  readonly #next: string;
+  /** The comments that the importer wrote. All others are the operator's. */
+  readonly #drafted: Set<string>;
+
+  constructor(file: string, mine: string, base = "", next = "") {
+    this.text = mine;
+    this.#file = file;
+    this.#base = base;
+    this.#next = next;
+    this.#drafted = new Set(commentsIn(base).map(({ text }) => text));
   }
-}
 
-/** Takes the spec's change of one key, unless the operator changed it too. False for a conflict. */
-function mergeKey(versions: Versions, key: string): boolean {
-  const { mine, base, next } = versions;
-  const [is, was, will] = [mine, base, next].map((block) => valueIn(block, key));
-  if (same(was, will) || same(is, will)) return true;
-  if (!same(is, was)) return false;
-  const [own, drafted, fresh] = [mine, base, next].map((block) => pairIn(block, key));
-  if (!own) {
-    if (fresh) insertPair(versions, key, fresh.clone());
-  } else if (isNode(fresh?.value)) {
-    if (nodesUnder(own.value).some((node) => node.anchor)) return false;
-    replaceValue(own, drafted, fresh.value.clone() as Node);
-  } else {
-    if (holdsOwnWork(nodesOf(own), nodesOf(drafted))) return false;
-    mine.node.items.splice(mine.node.items.indexOf(own), 1);
-  }
-  return true;
-}
-
-const todosOf = (selection: Block | undefined): unknown[] => [valueIn(selection, "todo") ?? []].flat();
-
-function editTodos(selection: Block, added: unknown[], dropped: unknown[] = []): void {
-  const present = todosOf(selection);
-  const fresh = added.filter((text) => !present.includes(text));
-  if (fresh.length === 0 && !dropped.some((text) => present.includes(text))) return;
-  const { document, node } = selection;
-  const pair = pairIn(selection, "todo") ?? new Pair<Scalar, unknown>(new Scalar("todo"));
-  const list = isSeq(pair.value) ? pair.value : new YAMLSeq();
-  if (list !== pair.value) {
-    list.items = isScalar(pair.value) ? [pair.value] : present.map((text) => document.createNode(text));
-  }
-  const isDropped = (item: unknown): boolean =>
-    dropped.includes(plain(document, item)) && !holdsOwnWork(nodesUnder(item), []);
-  list.items = [...list.items.filter((item) => !isDropped(item)), ...fresh.map((text) => new Scalar(text))];
-  pair.value = list;
-  const at = node.items.indexOf(pair);
-  if (at < 0) {
-    const keys = keysOf(selection);
-    node.items.splice(Math.max(keys.indexOf("from"), keys.indexOf("to")) + 1, 0, pair);
-  } else if (list.items.length === 0 && !holdsOwnWork(nodesOf(pair), [])) node.items.splice(at, 1);
-}
-
-/** A conflict stays in the file as a to-do, so the step cannot run against a spec that nobody has read. */
-function flag(selection: Block, what: string, spec: string | null): void {
-  const change = spec === null ? "no longer has it." : `now has:\n${spec}`;
-  editTodos(selection, [`Conflict in ${what}. Your version was kept, but the spec ${change}`]);
-}
-
-function mergeTodos({ mine, base, next }: Versions): Conflict[] {
-  const [is, was, will] = [todosOf(mine), todosOf(base), todosOf(next)];
-  const added = will.filter((text) => !was.includes(text));
-  const dropped = was.filter((text) => !will.includes(text));
-  editTodos(mine, added, dropped);
-  // New words are a to-do already. Words taken back leave behind whatever the operator made of them.
-  const withdrawn = added.length > 0 ? [] : dropped.filter((text) => !is.includes(text));
-  return withdrawn.map((text) => {
-    flag(mine, `"${text}"`, null);
-    return { place: sourceIn(mine), yours: `done: ${text}`, spec: null };
-  });
-}
-
-function mergeSelection(versions: Versions): Conflict[] {
-  const { mine, base, next } = versions;
-  const conflicts: Conflict[] = [];
-  const mergeKeys = (blocks: Versions, except: string[]): void => {
-    for (const key of new Set([...keysOf(blocks.next), ...keysOf(blocks.base)])) {
-      if (except.includes(key) || mergeKey(blocks, key)) continue;
-      const [yours = null, spec = null] = [blocks.mine, blocks.next].map((block) =>
-        describeValue(valueIn(block, key)),
-      );
-      conflicts.push({ place: `${sourceIn(mine)}, ${key}`, yours, spec });
-      flag(mine, key, spec);
+  run(): void {
+    const mappingsIn = (text: string): Mapping[] => mappingsOf(this.#file, parsedForEdit(text).data);
+    const byIdentity = (text: string) => new Map(mappingsIn(text).map((one) => [identityOf(one), one]));
+    const [bases, nexts] = [byIdentity(this.#base), byIdentity(this.#next)];
+    const pairs = pairMappings(mappingsIn(this.text), [...bases.values()]);
+    const dropped: [mine: Mapping, base: Mapping][] = [];
+    for (const identity of new Set([...nexts.keys(), ...bases.keys()])) {
+      const [base, next, own] = [bases.get(identity), nexts.get(identity), pairs.get(identity)];
+      if (isSame(base?.keys, next?.keys)) continue;
+      if (next && !own) this.#addMapping(next, base);
+      for (const mine of own ?? []) {
+        if (next) this.#mergeMapping({ mine, base, next });
+        else if (base) dropped.push([mine, base]);
+      }
     }
-  };
-  const [own, drafted, fresh] = [mine, base, next].map((block) => childBlock(block, "columns"));
-  conflicts.push(...mergeTodos(versions));
-  mergeKeys(versions, own ? ["from", "todo", "columns"] : ["from", "todo"]);
-  if (own) mergeKeys({ mine: own, base: drafted, next: fresh }, []);
-
-  // The draft's notes stand above `columns`.
-  const [key, oldKey, newKey] = [mine, base, next].map(
-    (block) => pairIn(block, "columns")?.key as Node | undefined,
-  );
-  if (key && key.commentBefore === oldKey?.commentBefore) key.commentBefore = newKey?.commentBefore;
-  return conflicts;
-}
-
-function removeSelection(list: YAMLSeq | undefined, mine: Block, base: Block): Conflict[] {
-  const edited =
-    !same(dataOf(mine), dataOf(base)) || holdsOwnWork(nodesUnder(mine.node), nodesUnder(base.node));
-  if (list && !edited) {
-    list.items.splice(list.items.indexOf(mine.node), 1);
-    return [];
+    // Later maps go first, so that the paths of the others stay true.
+    dropped.sort(([a], [b]) => Number(b.path[1]) - Number(a.path[1]));
+    for (const [mine, base] of dropped) this.#dropMapping(mine, base);
   }
-  flag(mine, "this map", null);
-  return [{ place: sourceIn(mine), yours: "the map, as you edited it", spec: null }];
-}
 
-function mergeDocuments(document: Document, base: Block[], next: Block[]): Conflict[] {
-  const list = [document.get("maps", true), document.get("union", true)].find((node) => isSeq(node));
-  const byIdentity = (all: Block[]): Map<string, Block> => new Map(all.map((one) => [identityOf(one), one]));
-  const [bases, nexts] = [byIdentity(base), byIdentity(next)];
-  const drafted = new Map([...nexts, ...bases]);
-  const pairs = pairSelections(selectionsOf(document), base);
-  return [...drafted].flatMap(([identity, draft]): Conflict[] => {
-    const [was, will, own] = [bases.get(identity), nexts.get(identity), pairs.get(identity)];
-    if (same(dataOf(was), dataOf(will))) return [];
-    if (own) {
-      return own.flatMap((mine) =>
-        will ? mergeSelection({ mine, base: was, next: will }) : removeSelection(list, mine, draft),
-      );
+  #valueAt(path: Path): Yaml | undefined {
+    return valueAt(parsedForEdit(this.text).data, path);
+  }
+
+  #conflict(place: string, yours: string | null, spec: string | null): void {
+    this.conflicts.push({ file: this.#file, place, yours, spec });
+  }
+
+  /** Whether the operator has put a comment on an item, or an anchor that other places may use. */
+  #isAnnotated(path: Path): boolean {
+    const { above, within } = commentsAt(this.text, path);
+    return holdsAnchor(this.text, path) || [...above, ...within].some(({ text }) => !this.#drafted.has(text));
+  }
+
+  #removeDraftedComments(path: Path, where: "above" | "within"): void {
+    const comments = commentsAt(this.text, path)[where];
+    this.text = removeComments(
+      this.text,
+      comments.filter(({ text }) => this.#drafted.has(text)),
+    );
+  }
+
+  #remove(path: Path): void {
+    this.#removeDraftedComments(path, "within");
+    this.text = editYaml(this.text, path, undefined);
+  }
+
+  /** Takes the spec's change of one key, unless the operator changed it too. Returns false for a conflict. */
+  #mergeKey({ mine, base, next }: Versions, key: string): boolean {
+    const path = [...mine.path, ownKey(mine.keys, key)];
+    const [is, was, will] = [this.#valueAt(path), base?.keys[key], next.keys[key]];
+    if (isSame(was, will) || isSame(is, will)) return true;
+    if (!isSame(is, was) || holdsAnchor(this.text, path)) return false;
+    if (will === undefined) {
+      if (this.#isAnnotated(path)) return false;
+      this.#remove(path);
+    } else {
+      this.#removeDraftedComments(path, "within");
+      const source = { text: this.#next, path: [...next.path, key] };
+      this.text = copyYaml(this.text, path, source, Object.keys(next.keys));
     }
-    if (!will) return [];
-    if (!was && list) {
-      list.items.push(will.node.clone());
-      return [];
+    return true;
+  }
+
+  #editTodos(mine: Mapping, added: string[], dropped: string[] = []): void {
+    const path = [...mine.path, "todo"];
+    const present = asTexts(this.#valueAt(path));
+    const todos = [...new Set([...present.filter((text) => !dropped.includes(text)), ...added])];
+    if (isSame(todos, present)) return;
+    this.text = editYaml(this.text, path, todos.length > 0 ? todos : undefined, ["from", "to", "todo"]);
+  }
+
+  /** A conflict stays in the file as a to-do, so the step cannot run against a spec that nobody has read. */
+  #flag(mine: Mapping, what: string, spec: string | null): void {
+    const change = spec === null ? "no longer has it." : `now has:\n${spec}`;
+    this.#editTodos(mine, [`Conflict in ${what}. Your version was kept, but the spec ${change}`]);
+  }
+
+  #mergeTodos({ mine, base, next }: Versions): void {
+    const [is, was, will] = [asTexts(mine.keys.todo), asTexts(base?.keys.todo), asTexts(next.keys.todo)];
+    const added = will.filter((text) => !was.includes(text));
+    const dropped = was.filter((text) => !will.includes(text));
+    this.#editTodos(mine, added, dropped);
+    if (added.length > 0) return;
+    // The spec withdrew logic that the operator has already acted on, and no new to-do would tell them.
+    for (const text of dropped.filter((todo) => !is.includes(todo))) {
+      this.#flag(mine, `"${text}"`, null);
+      this.#conflict(sourceIn(mine), `done: ${text}`, null);
     }
-    return [{ place: sourceIn(will), yours: null, spec: was ? "the map, with changes" : "a new map" }];
-  });
+  }
+
+  #mergeMapping(versions: Versions): void {
+    const { mine, base, next } = versions;
+    const mergeKeys = (blocks: Versions, except: string[]): void => {
+      for (const key of Object.keys({ ...blocks.next.keys, ...blocks.base?.keys })) {
+        if (except.includes(key) || this.#mergeKey(blocks, key)) continue;
+        const spec = describeValue(blocks.next.keys[key]);
+        const yours = describeValue(blocks.mine.keys[ownKey(blocks.mine.keys, key)]);
+        this.#conflict(`${sourceIn(mine)}, ${key}`, yours, spec);
+        this.#flag(mine, key, spec);
+      }
+    };
+    const hasColumns = isYamlMap(mine.keys.columns);
+    this.#mergeTodos(versions);
+    mergeKeys(versions, hasColumns ? ["from", "todo", "columns"] : ["from", "todo"]);
+    if (!hasColumns) return;
+    mergeKeys({ mine: columnsOf(mine), base: base && columnsOf(base), next: columnsOf(next) }, []);
+
+    // The draft's notes stand above `columns`. They follow the spec unless the operator has changed them.
+    const [was, will] = [base ? notesOf(this.#base, base) : [], notesOf(this.#next, next)];
+    if (isSame(was, will) || !isSame(was, notesOf(this.text, mine))) return;
+    this.#removeDraftedComments(columnsOf(mine).path, "above");
+    this.text = addComments(this.text, columnsOf(mine).path, will);
+  }
+
+  #addMapping(next: Mapping, base: Mapping | undefined): void {
+    const listPath = next.path.slice(0, 1);
+    const list = this.#valueAt(listPath);
+    if (base || !Array.isArray(list))
+      this.#conflict(sourceIn(next), null, base ? "the map, with changes" : "a new map");
+    else this.text = copyYaml(this.text, [...listPath, list.length], { text: this.#next, path: next.path });
+  }
+
+  /** A map stays, with a to-do, if the operator has edited it or the spec has dropped the whole edited file. */
+  #dropMapping(mine: Mapping, base: Mapping): void {
+    const inList = mine.path.length === 2;
+    if (this.#next && inList && isSame(mine.keys, base.keys) && !this.#isAnnotated(mine.path)) {
+      this.#remove(mine.path);
+      return;
+    }
+    this.#flag(mine, "this map", null);
+    this.#conflict(sourceIn(mine), "the map, as you edited it", null);
+  }
 }
 
 /**
- * Brings the changes between two drafts into the operator's file, keeping its edits, comments and order.
- * With no `base`, the file was never drafted; with no `next`, the spec has dropped it.
+ * Brings the changes between two drafts into the operator's file, keeping its edits, comments, layout and line
+ * ends. With no `base`, the file was never drafted; with no `next`, the spec has dropped it.
  */
 export function mergeDraft(
+  file: string,
   mine: string,
   base: string | undefined,
   next: string | undefined,
-): { text: string | undefined; conflicts: Conflict[] } {
-  const endings = (text: string): string => (mine.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
-  const untouched = [base, next].includes(mine.replaceAll("\r\n", "\n"));
-  if (untouched) return { text: next && endings(next), conflicts: [] };
-  const document = parseYaml(mine);
-  const [was = [], will = []] = [base, next].map((text) => (text ? selectionsOf(parseYaml(text)) : []));
-  const before = document.toString(YAML_STYLE);
-  if (next === undefined) {
-    // The file has been edited, so it stays, with every map that came from the spec flagged.
-    const pairs = pairSelections(selectionsOf(document), was);
-    const conflicts = was.flatMap((draft) =>
-      (pairs.get(identityOf(draft)) ?? []).flatMap((own) => removeSelection(undefined, own, draft)),
-    );
-    return { text: conflicts.length > 0 ? endings(document.toString(YAML_STYLE)) : mine, conflicts };
-  }
-  const conflicts = mergeDocuments(document, was, will);
-  const after = document.toString(YAML_STYLE);
-  return { text: after === before ? mine : endings(after), conflicts };
+): { text: string | undefined; conflicts: RiahConflict[] } {
+  const unedited = [base, next].includes(mine.replaceAll("\r\n", "\n"));
+  if (unedited) return { text: next && withNewlinesOf(mine, next), conflicts: [] };
+  const merge = new Merge(file, mine, base, next);
+  merge.run();
+  return { text: merge.text, conflicts: merge.conflicts };
 }

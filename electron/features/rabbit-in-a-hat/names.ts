@@ -1,3 +1,4 @@
+import { idFault } from "../../../shared/model/grammar/step-file.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { SpecTable } from "./spec.ts";
 
@@ -33,6 +34,5 @@ export function idOf(table: string): string {
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, 60)
     .replace(/^-|-$/g, "");
-  // Windows keeps these names for devices, and Warren the last two for its own steps.
-  return /^(|con|prn|aux|nul|com\d|lpt\d|(pre|post)-automation)$/.test(id) ? `table-${id || "unnamed"}` : id;
+  return idFault(id) ? `table-${id || "unnamed"}` : id;
 }

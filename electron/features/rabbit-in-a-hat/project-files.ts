@@ -1,11 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Document, parseDocument } from "yaml";
+import { parseDocument } from "yaml";
 import { listFolder } from "../../platform/files.ts";
 
 export type ProjectFile = { file: string; id: string; text: string };
-
-export const parseYaml = (text: string): Document => parseDocument(text, { schema: "failsafe" });
 
 /** The step and view files as they are on disk, comments and all. */
 export async function readProjectFiles(projectFolder: string): Promise<ProjectFile[]> {
@@ -14,7 +12,7 @@ export async function readProjectFiles(projectFolder: string): Promise<ProjectFi
     for (const name of await listFolder(join(projectFolder, folder))) {
       if (!/^[^.].*\.ya?ml$/i.test(name)) continue;
       const text = await readFile(join(projectFolder, folder, name), "utf8");
-      const id = parseYaml(text).get("id");
+      const id = parseDocument(text, { schema: "failsafe" }).get("id");
       files.push({ file: `${folder}/${name}`, id: typeof id === "string" ? id : "", text });
     }
   }

@@ -1,7 +1,9 @@
 import { Document, isMap, isScalar, Pair, Scalar, YAMLMap } from "yaml";
+import type { Written } from "../../../shared/model/grammar/rule.ts";
+import type { MAP } from "../../../shared/model/grammar/step-file.ts";
 import type { SelectionDraft } from "./selection.ts";
 
-export const YAML_STYLE = { lineWidth: 0, blockQuote: "literal" } as const;
+const YAML_STYLE = { lineWidth: 0, blockQuote: "literal" } as const;
 
 const oneLine = (note: string): string => ` ${note.replace(/\s+/g, " ")}`;
 
@@ -13,7 +15,7 @@ function renderSelection(document: Document, selection: SelectionDraft): YAMLMap
     todo: todos.length > 0 ? todos : undefined,
     where,
     store_index_map: indexKey,
-  }) as YAMLMap;
+  } satisfies Written<typeof MAP.keys>) as YAMLMap;
   const notes = [...selection.notes];
   const columns = new YAMLMap();
   for (const [name, { value, note }] of selection.columns) {

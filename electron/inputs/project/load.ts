@@ -12,19 +12,21 @@ import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
 import { ruleProblems } from "./rules.ts";
 import type { Surroundings } from "./selection.ts";
 import { readId, readStep, readView } from "./step-file.ts";
+import { type OpenedFile, refuseTakenIds } from "./unique-ids.ts";
 import { YamlNode } from "./yaml-node.ts";
 
 /** Unsaved text to use in place of files, by path relative to the project. */
 export type Drafts = Record<string, string>;
 
-type Opened = { file: string; id: string; root: YamlNode | undefined; problems: Problem[] };
+/** The same, where null stands for a file that is about to be removed. */
+type Overrides = Record<string, string | null>;
 
 const reading = limit(32);
 
-async function readYaml(folder: string, file: string, drafts: Drafts): Promise<YamlNode> {
+async function readYaml(folder: string, file: string, drafts: Overrides): Promise<YamlNode> {
   const at = { file, line: 1 };
   const path = join(folder, file);
-  let text = drafts[file];
+  let text = drafts[file] ?? undefined;
   if ((text?.length ?? (await stat(path)).size) > LIMITS.projectFileBytes) {
     throw faultAt(
       at,
@@ -44,11 +46,11 @@ async function readYaml(folder: string, file: string, drafts: Drafts): Promise<Y
   return YamlNode.parse(file, text);
 }
 
-async function openAll(folder: string, kind: "steps" | "views", drafts: Drafts): Promise<Opened[]> {
+async function openAll(folder: string, kind: "steps" | "views", drafts: Overrides): Promise<OpenedFile[]> {
   const onDisk = (await listFolder(join(folder, kind))).map((name) => `${kind}/${name}`);
   // Editors keep lock and backup files beside the real ones, under names that begin with a dot.
-  const files = [...new Set([...onDisk, ...Object.keys(drafts)])].filter((file) =>
-    new RegExp(`^${kind}/[^./][^/]*\\.ya?ml$`, "i").test(file),
+  const files = [...new Set([...onDisk, ...Object.keys(drafts)])].filter(
+    (file) => new RegExp(`^${kind}/[^./][^/]*\\.ya?ml$`, "i").test(file) && drafts[file] !== null,
   );
   if (files.length > LIMITS.projectFiles) {
     throw new ProblemError({
@@ -65,15 +67,11 @@ async function openAll(folder: string, kind: "steps" | "views", drafts: Drafts):
       return { file, id: id ?? basename(file, extname(file)), root: id ? root : undefined, problems };
     }),
   );
-  const fileOfId = new Map<string, string>();
-  for (const entry of opened) {
-    const other = fileOfId.get(entry.id.toLowerCase());
-    if (other) {
-      const at = entry.root?.entries().get("id")?.at ?? { file: entry.file, line: 1 };
-      entry.problems.push(faultAt(at, "duplicate_id", `${other} has the id '${entry.id}' too.`).problem);
-      Object.assign(entry, { id: entry.file, root: undefined });
-    } else fileOfId.set(entry.id.toLowerCase(), entry.file);
-  }
+  await refuseTakenIds(folder, opened, (file) =>
+    readYaml(folder, file, {})
+      .then(readId)
+      .catch(() => undefined),
+  );
   return opened;
 }
 
@@ -87,7 +85,7 @@ export async function requireProject(folder: string): Promise<void> {
 }
 
 /** Reads a project's files. A fault in warren.yaml throws; one in a step or view leaves the rest usable. */
-export async function loadProject(folder: string, drafts: Drafts = {}): Promise<Project> {
+export async function loadProject(folder: string, drafts: Overrides = {}): Promise<Project> {
   await requireProject(folder);
   const { sources, ...settings } = readProjectFile(folder, await readYaml(folder, PROJECT_FILE, drafts));
   const cdm = cdmDefinition(settings.cdm);

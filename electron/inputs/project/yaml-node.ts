@@ -14,6 +14,7 @@ import type { ProblemError } from "../../../shared/model/problem.ts";
 import type { Place } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
+import { refuseConflictMarkers } from "./conflict-markers.ts";
 import { LIMITS } from "./limits.ts";
 
 type File = { name: string; document: Document; lines: LineCounter; anchors: Map<Node, Node>; reads: number };
@@ -44,6 +45,7 @@ export class YamlNode {
   }
 
   static parse(name: string, text: string): YamlNode {
+    refuseConflictMarkers(name, text);
     const lines = new LineCounter();
     const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
       schema: "failsafe",

@@ -55,6 +55,9 @@ type RequiredIn<K extends Keys> = {
 }[keyof K];
 type Given<K extends Keys, All extends Record<keyof K, unknown>> = Partial<All> & Pick<All, RequiredIn<K>>;
 
+/** Some keys as a program writes them into a file. The compiler then refuses a key that the grammar lacks. */
+export type Written<K extends Keys, Value = unknown> = Given<K, Record<keyof K, Value>>;
+
 export type Entry<Value> = { name: string; at: Place; value: Value };
 
 export const required = <V>(rule: Rule<V>, help: string): Key<V, true> => ({ rule, help, required: true });

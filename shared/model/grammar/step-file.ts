@@ -23,6 +23,7 @@ import {
   expression,
   flag,
   matching,
+  nameFault,
   pathInside,
   reference,
   safeName,
@@ -39,9 +40,16 @@ const table = named("table", { ...reference, choices: TABLES, schema: () => ({ e
 const conditions = entriesOf(expression, { ignoreCase: true });
 const missing = choice("reject", "skip", "empty");
 
+/** Why a step or view cannot have an id, or undefined if it can. */
+export const idFault = (id: string): string | undefined =>
+  [PRE_AUTOMATION, POST_AUTOMATION].includes(id.toLowerCase())
+    ? `'${id}' is Warren's own step.`
+    : nameFault(id);
+
 export const fileId = converted(safeName, (id, node) => {
-  if (![PRE_AUTOMATION, POST_AUTOMATION].includes(id.toLowerCase())) return id;
-  throw node.fault(`'${id}' is Warren's own step.`);
+  const fault = idFault(id);
+  if (fault) throw node.fault(fault);
+  return id;
 });
 
 const tolerance = converted(

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { specDrift } from "../../../../electron/features/rabbit-in-a-hat/drift.ts";
 import { importSpec } from "../../../../electron/features/rabbit-in-a-hat/import.ts";
 import { FileDigests } from "../../../../electron/platform/file-digests.ts";
+import { warren } from "../../../support/cli.js";
 import { editFile, tempFolder, writeFiles } from "../../../support/folders.js";
 import { clinic, readYaml, writeSpec } from "../../../support/riah.js";
 
@@ -183,12 +184,35 @@ test("maps come and go with the spec, and an edited one is never deleted", async
   expect(project.maps()[0].columns.condition_source_value).toBe("upper(code)");
 });
 
-test("a step that the operator deleted stays deleted", async () => {
+test("a step that the operator deleted stays deleted until it is asked back", async () => {
   const project = await linked();
   rmSync(join(project.folder, CONDITIONS));
   expect((await project.again()).conflicts).toEqual([]);
   expect((await project.again(drawEnd)).conflicts).toMatchObject([{ file: CONDITIONS, yours: null }]);
+  const restore = ["import-riah", "--restore", "condition-occurrence"];
+  const { json } = await warren(project.folder, ...restore, "--dry-run");
+  expect(json.diffs).toEqual([
+    { file: CONDITIONS, lines: expect.arrayContaining(["+      condition_end_date: until"]) },
+  ]);
   expect(existsSync(join(project.folder, CONDITIONS))).toBe(false);
+  expect(changes((await warren(project.folder, ...restore)).json)["condition-occurrence"]).toBe("restored");
+  expect(project.maps()[0].columns.condition_end_date).toBe("until");
+  await expect(importSpec({ folder: project.folder, restore: ["person"] })).rejects.toThrow(
+    /'person' is not/,
+  );
+});
+
+test("a merge leaves the layout of a CRLF file alone, and the draft's own comments follow the spec", async () => {
+  const type = "condition_occurrence.condition_type_concept_id";
+  const project = await linked((design) => Object.assign(design.comments, { [type]: "32817 - EHR" }));
+  project.edit("    columns:", "    where: >-\n      a\n      and b\n    # One.\n    # Two.\n    columns:");
+  project.edit("{ lookup: person, key: patient }", "{lookup: person,   key: patient}");
+  for (const file of [CONDITIONS, "riah.lock.json"]) project.edit(/\n/g, "\r\n", file);
+  const before = project.text();
+  await project.again((design) => Object.assign(design.comments, { [type]: "32810 - Claim" }));
+  expect(project.text()).toBe(before.replace("32817 # 32817 - EHR", "32810 # 32810 - Claim"));
+  expect(project.text()).toContain("Claim");
+  expect(project.text("riah.lock.json")).not.toMatch(/(?<!\r)\n/);
 });
 
 test("a step file that does not parse stops the import before anything is written", async () => {
