@@ -7,7 +7,7 @@ export type DatabaseOptions = {
   /** The only folders that SQL may touch, besides `spillFolder`. */
   folders: string[];
   spillFolder: string;
-  timeZone?: string;
+  timeZone?: string | null;
   /** Interrupts every query, which then rejects with the signal's reason. */
   signal?: AbortSignal;
 };

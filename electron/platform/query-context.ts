@@ -9,6 +9,6 @@ export type QueryContext = {
   digests: FileDigests;
   /** A private folder that SQL may write to, removed when the work ends. */
   scratchFolder: string;
-  /** The zone that instants with an offset are converted to. */
-  timeZone: string;
+  /** The zone that instants with an offset are converted to. Null keeps dates and times as written. */
+  timeZone: string | null;
 };

@@ -21,16 +21,24 @@ export type ReadSettings = Spelling & {
   headerLine?: number;
   /** The text that stands for an empty value, in place of the usual list. */
   nulls?: string[];
+  /** Whether a quoted value whose lines look like rows is one value, or quotes are ordinary text. */
+  quotes?: "trust" | "ignore";
   /** By lower-case column name. */
   columns?: Record<string, Spelling>;
 };
+
+/** An entry under `sources:` in warren.yaml. Its name is a file's or a glob. */
+export type SourceDeclaration = { name: string; at: Place; settings: ReadSettings };
 
 export type Source = {
   /** As the mapping names it, such as "patients.csv". */
   name: string;
   /** File names or globs, relative to the source folder. */
   patterns: string[];
+  /** The settings beside `from`. */
   settings: ReadSettings;
+  /** The settings beneath those, once the environment is known. */
+  inherited?: { environment: ReadSettings; declared: Omit<SourceDeclaration, "at">[] };
   /** Columns that any of its files may lack, and that are then empty. */
   optionalColumns?: string[];
 };

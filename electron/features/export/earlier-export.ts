@@ -1,10 +1,11 @@
 // `--force` replaces only what an export wrote. These tell an earlier export from anything else.
-import { readdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { CDM_VERSIONS } from "../../../shared/model/cdm.ts";
 import { cdmDefinition, SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
 import { Database } from "../../platform/database.ts";
+import { listEntries } from "../../platform/folder-entries.ts";
 import { literal } from "../../platform/sql.ts";
 
 /** Spark, Hive and Trino pass over names that begin with an underscore. */
@@ -25,10 +26,10 @@ export async function whyNotParquetExport(folder: string): Promise<string | null
       () => new Set<string>(),
     );
   const findOther = async (inner: string): Promise<string | undefined> => {
-    for (const entry of await readdir(join(folder, inner), { withFileTypes: true })) {
+    for (const entry of await listEntries(join(folder, inner))) {
       const name = join(inner, entry.name);
       if (!written.has(name) && !isClutter(entry.name)) return name;
-      const other = entry.isDirectory() && (await findOther(name));
+      const other = entry.kind === "folder" && !entry.isLink && (await findOther(name));
       if (other) return other;
     }
     return undefined;

@@ -137,7 +137,7 @@ async function storeEdited(
   folder: string,
 ): Promise<Facts> {
   const name = basename(path);
-  const source: Source = { name, patterns: [name], settings: {} };
+  const source: Source = { name, patterns: [name], settings: { nulls: [], quotes: "trust" } };
   const files = [{ name, path }];
   const header = await readHeader(
     context,

@@ -1,7 +1,7 @@
-import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import meanings from "../../../resources/cdm/meanings.json" with { type: "json" };
 import { loadSource } from "../../inputs/sources/load.ts";
+import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { resourcePath } from "../../platform/resources.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { cached, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
@@ -28,9 +28,8 @@ const listOf = (texts: Iterable<string>): string => `[${[...texts].sort().map(li
 
 /** The text of Warren's own templates, and of its guide to the CDM. Nothing in it is a patient's. */
 async function ownText(): Promise<{ constants: string[]; words: Set<string> }> {
-  const folder = resourcePath("templates");
-  const files = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith(".yaml"));
-  const templates = (await Promise.all(files.map((name) => readFile(join(folder, name), "utf8")))).join("\n");
+  const files = (await listFilesBelow(resourcePath("templates"))).filter((path) => path.endsWith(".yaml"));
+  const templates = (await Promise.all(files.map((path) => readFile(path, "utf8")))).join("\n");
   const constants = templates.matchAll(/\B'([^'\n]*)'|value: "?([^"}\n]*?)"? }|(\w[\w ]*): \d+\b/g);
   return {
     constants: [...constants].map(([, quoted, constant, listed]) => fold(quoted ?? constant ?? listed ?? "")),

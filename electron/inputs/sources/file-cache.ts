@@ -1,35 +1,54 @@
+// Parses each source file once, into a cache entry that is keyed by the file's content.
 import { randomUUID } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Source } from "../../../shared/model/project.ts";
 import type { CacheEntry } from "../../platform/cache.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { fileSignature, hashFile } from "../../platform/file-digests.ts";
 import { listFolder, makePrivateFolder, move, remove } from "../../platform/files.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
-import type { SourceFile } from "./files.ts";
-import { type Layout, readLayout } from "./header.ts";
-import { LineCounter } from "./line-counter.ts";
-import { type Parsed, type ParseJob, parseFile } from "./parse.ts";
+import { cacheKey } from "./cache-key.ts";
+import { columnPlaces, type Layout, readLayout } from "./header.ts";
+import { readerFor } from "./readers/index.ts";
+import type { FileLayout, Parsed, ParseJob, SourceReader } from "./readers/reader.ts";
 import { changedWhileRead } from "./refusals.ts";
+import type { SourceFile } from "./source-file.ts";
 
-/** One file of a source, parsed. `version` tells its content from any other. */
-export type Part = Parsed & { file: SourceFile; layout: Layout; folder: string; version: string | null };
-
-/** Raised whenever the same bytes would be parsed differently. */
-const FORMAT = 1;
+/** One file of a source, parsed. `key` is a digest of all that its rows depend on. */
+export type ParsedFile = Parsed & { file: SourceFile; layout: Layout; folder: string; key: string };
 
 const READ_ATTEMPTS = 4;
 
-type Unchanged = () => Promise<void>;
+/** One reading of a file. `requireUnchanged` throws if the file has been written to since the reading began. */
+type Reading = {
+  context: QueryContext;
+  reader: SourceReader<FileLayout>;
+  file: SourceFile;
+  layout: Layout;
+  limit: number;
+  requireUnchanged(): Promise<void>;
+};
 
-const partKey = (version: string | null, { layout, limit }: ParseJob, columns: string[]): unknown => [
-  "source",
-  FORMAT,
-  version,
-  layout,
-  columns,
-  limit,
-];
+function jobFor({ file, layout, limit }: Reading, columns: string[], folder: string): ParseJob<FileLayout> {
+  return { file, layout, limit, columns, places: columnPlaces(file, layout, columns), folder };
+}
+
+/** `version` tells the file's content from any other. Its place is left out, so a moved file is not parsed again. */
+function keyFor(reading: Reading, columns: string[], version: string | null): Promise<unknown> {
+  const job = { ...jobFor(reading, columns, ""), file: { name: "", path: "" } };
+  return cacheKey(reading.context, version, job, reading.reader.queries(job));
+}
+
+async function parse(
+  reading: Reading,
+  columns: string[],
+  folder: string,
+  countLines?: () => Promise<number | null>,
+): Promise<Parsed> {
+  const job = { ...jobFor(reading, columns, folder), countLines };
+  return reading.reader.parse(reading.context, job, reading.reader.queries(job));
+}
 
 /**
  * The cache also notes, in numbered slots, which sets of columns it has parsed from files of this size and layout.
@@ -51,19 +70,41 @@ async function noteParsed(context: QueryContext, shape: unknown, columns: string
   }
 }
 
-/** Hashes while it parses, so the entry is made under another name and moved once its key is known. */
-async function parseWhole(
-  context: QueryContext,
-  job: ParseJob,
-  digest: Promise<string | null>,
-  unchanged: Unchanged,
-): Promise<CacheEntry<Parsed>> {
+/** Starts to hash the file, and lets its reader count lines in the same pass. */
+function startHashing({ context, reader, file, layout }: Reading, size: number) {
+  const { signal } = context.db;
+  const counter = reader.lineCounter?.(layout);
+  const digest = context.digests.of(file.path, signal, (bytes) => counter?.add(bytes));
+  // Its error is reported where it is awaited, unless the parse has failed first.
+  digest.catch(() => {});
+  const countLines = async (): Promise<number | null> => {
+    await digest;
+    if (counter?.bytes === size) return counter.lines;
+    // The digest was already known, so the counter saw nothing.
+    const again = reader.lineCounter?.(layout);
+    await hashFile(file.path, signal, (bytes) => again?.add(bytes));
+    return again?.lines ?? null;
+  };
+  return { digest, countLines };
+}
+
+async function parseWhole(reading: Reading, columns: string[]): Promise<[CacheEntry<Parsed>, unknown]> {
+  const { context, file, layout } = reading;
+  const { size } = await stat(file.path);
+  const shape = ["source columns", size, layout];
+  const { digest, countLines } = startHashing(reading, size);
+  for (const parsed of await parsedBefore(context, shape)) {
+    if (!columns.every((column) => parsed.includes(column))) continue;
+    const entry = await context.cache.find<Parsed>(await keyFor(reading, parsed, await digest));
+    if (entry) return [entry, await keyFor(reading, columns, await digest)];
+  }
+  // The file is hashed while it is parsed, so the entry is made under another name and moved once its key is known.
   const draft = await makePrivateFolder(join(context.cache.folder, `${randomUUID()}.tmp`));
   try {
-    const parsed = await parseFile(context, job, draft);
-    const key = partKey(await digest, job, job.columns);
-    await unchanged();
-    return await context.cache.entry(
+    const parsed = await parse(reading, columns, draft, countLines);
+    const key = await keyFor(reading, columns, await digest);
+    await reading.requireUnchanged();
+    const entry = await context.cache.entry(
       key,
       async (folder) => {
         for (const name of await listFolder(draft)) await move(join(draft, name), join(folder, name));
@@ -71,92 +112,68 @@ async function parseWhole(
       },
       { rowsFrom: [String(await digest)] },
     );
+    await noteParsed(context, shape, columns);
+    return [entry, key];
   } finally {
     await remove(draft);
   }
 }
 
-async function wholePart(context: QueryContext, job: ParseJob, unchanged: Unchanged): Promise<Part> {
-  const { file, layout } = job;
-  const { size } = await stat(file.path);
-  const shape = ["source columns", size, layout];
-  const counter = new LineCounter();
-  const digest = context.digests.of(file.path, context.db.signal, (bytes) => counter.add(bytes));
-  // Its failure is met where it is awaited, unless the parse has failed first.
-  digest.catch(() => {});
-  const countLines = async (): Promise<number | null> => {
-    await digest;
-    if (counter.bytes === size) return counter.lines;
-    // The digest was known, so no bytes came by.
-    const again = new LineCounter();
-    await hashFile(file.path, context.db.signal, (bytes) => again.add(bytes));
-    return again.lines;
-  };
-  let entry: CacheEntry<Parsed> | null = null;
-  for (const columns of await parsedBefore(context, shape)) {
-    if (!job.columns.every((column) => columns.includes(column))) continue;
-    entry ??= await context.cache.find<Parsed>(partKey(await digest, job, columns));
-  }
-  if (!entry) {
-    entry = await parseWhole(context, { ...job, countLines }, digest, unchanged);
-    await noteParsed(context, shape, job.columns);
-  }
-  return { ...entry.facts, file, layout, folder: entry.folder, version: await digest };
-}
-
 /** A sample goes by the file's signature, since hashing would read all of it. */
-async function firstPart(
-  context: QueryContext,
-  job: ParseJob,
-  version: string,
-  unchanged: Unchanged,
-): Promise<Part> {
-  const entry = await context.cache.entry(partKey(version, job, job.columns), async (folder) => {
-    const parsed = await parseFile(context, job, folder);
-    await unchanged();
+async function parseSample(
+  reading: Reading,
+  columns: string[],
+  signature: string | null,
+): Promise<[CacheEntry<Parsed>, unknown]> {
+  const key = await keyFor(reading, columns, `${reading.file.path}:${signature}`);
+  const entry = await reading.context.cache.entry(key, async (folder) => {
+    const parsed = await parse(reading, columns, folder);
+    await reading.requireUnchanged();
     return parsed;
   });
-  return { ...entry.facts, file: job.file, layout: job.layout, folder: entry.folder, version };
+  return [entry, key];
 }
 
-async function readPart(
+async function readOnce(
   context: QueryContext,
   source: Source,
   file: SourceFile,
   columns: string[],
   limit: number,
   signature: string | null,
-): Promise<Part | null> {
-  const unchanged = async (): Promise<void> => {
+): Promise<ParsedFile | null> {
+  const requireUnchanged = async (): Promise<void> => {
     if ((await fileSignature(file.path)) !== signature) throw changedWhileRead(file);
   };
   try {
     const layout = await readLayout(context, source, file, columns);
     if (layout.names.length === 0) return null;
-    const needed = columns.filter(
-      (name) => layout.names.includes(name) || !source.optionalColumns?.includes(name),
-    );
-    const job = { file, layout, columns: needed.toSorted(), limit };
-    if (limit === Infinity) return await wholePart(context, job, unchanged);
-    return await firstPart(context, job, `${file.path}:${signature}`, unchanged);
+    const needed = columns
+      .filter((name) => layout.names.includes(name) || !source.optionalColumns?.includes(name))
+      .sort();
+    const reading = { context, reader: await readerFor(file), file, layout, limit, requireUnchanged };
+    const [{ facts, folder }, key] = await (limit === Infinity
+      ? parseWhole(reading, needed)
+      : parseSample(reading, needed, signature));
+    return { ...facts, file, layout, folder, key: digestOf(key) };
   } finally {
-    // Half a file fails in many ways; the change is the cause to name.
-    await unchanged();
+    // A half-written file fails in many ways, and the change is the cause to name.
+    await requireUnchanged();
   }
 }
 
 /** The file's first `limit` rows, from the cache or into it. Null for a file with nothing in it. */
-export async function loadPart(
+export async function loadFile(
   context: QueryContext,
   source: Source,
   file: SourceFile,
   columns: string[],
   limit: number,
-): Promise<Part | null> {
+): Promise<ParsedFile | null> {
   for (let attempt = 1; ; attempt++) {
     const signature = await fileSignature(file.path);
     try {
-      return await readPart(context, source, file, columns, limit, signature);
+      return await readOnce(context, source, file, columns, limit, signature);
     } catch (error) {
       // If only the file's attributes changed, read it again: it may also have been rewritten with the same bytes.
       const touched = attempt < READ_ATTEMPTS && (await fileSignature(file.path)) !== signature;

@@ -1,48 +1,40 @@
-import { readdir, stat } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Source } from "../../../shared/model/project.ts";
-import { ifExists } from "../../platform/files.ts";
+import { listEntries } from "../../platform/folder-entries.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
+import { READERS } from "./readers/index.ts";
+import { foldName, isGlob } from "./settings.ts";
+import type { SourceFile } from "./source-file.ts";
 
-export type SourceFile = {
-  /** Relative to the source folder, with forward slashes, spelt as on disk. */
-  name: string;
-  path: string;
-};
+export type { SourceFile };
 
-type Entry = SourceFile & { base: string; kind: "file" | "folder" | "linked folder" };
+type Entry = SourceFile & { base: string; kind: "file" | "folder" | "linked folder" | "other" };
 
-const DATA_FILE = /\.((csv|tsv|psv|tab|txt|dat)(\.gz)?|parquet)$/i;
 /** Hidden files, and the lock files that spreadsheets leave beside an open file. */
 const LITTER = /^(\.|~\$|__MACOSX$)/;
 
-export const isDataFile = (name: string): boolean => DATA_FILE.test(name);
+export const isDataFile = (name: string): boolean => READERS.some(({ fileNames }) => fileNames.test(name));
 
-const fold = (name: string): string => name.normalize().toLowerCase();
 const byName = (a: SourceFile, b: SourceFile): number => (a.name < b.name ? -1 : Number(a.name > b.name));
 
 async function entriesIn(folder: SourceFile): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for (const entry of (await ifExists(readdir(folder.path, { withFileTypes: true }))) ?? []) {
-    const path = join(folder.path, entry.name);
-    const target = entry.isSymbolicLink() ? await stat(path).catch(() => null) : entry;
-    if (!target?.isFile() && !target?.isDirectory()) continue;
-    const kind = target.isFile() ? "file" : entry.isSymbolicLink() ? "linked folder" : "folder";
-    const name = folder.name ? `${folder.name}/${entry.name}` : entry.name;
-    entries.push({ name, path, base: entry.name, kind });
-  }
-  return entries;
+  return (await listEntries(folder.path)).map(({ name: base, path, kind, isLink }) => ({
+    name: folder.name ? `${folder.name}/${base}` : base,
+    path,
+    base,
+    kind: kind === "folder" && isLink ? "linked folder" : kind,
+  }));
 }
 
 /** Node's own matcher takes no notice of case on some systems only, so both sides are folded first. */
 function matching(entries: Entry[], segment: string): Entry[] {
   const exact = entries.filter((entry) => entry.base === segment);
   if (exact.length > 0) return exact;
-  const alike = entries.filter((entry) => fold(entry.base) === fold(segment));
-  if (alike.length > 0 || !/[*?[{]/.test(segment)) return alike.sort(byName).slice(0, 1);
+  const alike = entries.filter((entry) => foldName(entry.base) === foldName(segment));
+  if (alike.length > 0 || !isGlob(segment)) return alike.sort(byName).slice(0, 1);
   return entries.filter(
-    (entry) => !LITTER.test(entry.base) && posix.matchesGlob(fold(entry.base), fold(segment)),
+    (entry) => !LITTER.test(entry.base) && posix.matchesGlob(foldName(entry.base), foldName(segment)),
   );
 }
 
@@ -58,7 +50,7 @@ async function walk(folder: SourceFile, segments: string[]): Promise<SourceFile[
   }
   const wantsFile = rest.length === 0;
   const matches = matching(
-    entries.filter((entry) => (entry.kind === "file") === wantsFile),
+    entries.filter(({ kind }) => kind !== "other" && (kind === "file") === wantsFile),
     segment,
   );
   if (wantsFile) return matches.map(({ name, path }) => ({ name, path }));

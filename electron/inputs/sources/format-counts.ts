@@ -1,6 +1,7 @@
 // Counts the values of a text column by the date order or decimal mark that each one shows.
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
+import { cacheKey } from "./cache-key.ts";
 import { type DateOrder, dayIn, plainDates, SHORT_YEAR } from "./dates.ts";
 import { isDate, type ValueKind } from "./format.ts";
 import { type Decimal, isNumber, matches, SHORT_DECIMAL, WHOLE_NUMBER } from "./numbers.ts";
@@ -60,7 +61,8 @@ export async function countFormats(
     return `SELECT file, shows, dotted, "shortYear", sum(uses)::BIGINT AS count, min(value) AS example
       FROM (${isDate(kind) ? classifyDates(values) : classifyNumbers(values)}) GROUP BY ALL ORDER BY ALL`;
   };
-  const entry = await context.cache.entry([column.key, allPlain("rows"), counts("rows")], async () => {
+  const key = await cacheKey(context, column.key, allPlain("rows"), counts("rows"));
+  const entry = await context.cache.entry(key, async () => {
     const found = await context.db.one<{ plain: boolean | null }>(allPlain(column.sql));
     return found.plain === false ? context.db.all<FormatCount>(counts(column.sql)) : null;
   });

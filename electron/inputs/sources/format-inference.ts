@@ -145,7 +145,7 @@ export async function inferFormats(
   const common = (file: string, castIsRight = true): Format => ({
     method: !found && castIsRight ? "cast" : "parse",
     timeZone: context.timeZone,
-    emptyMarks: declared(file).nulls ? [] : EMPTY_MARKS,
+    emptyMarks: declared(file).nulls ?? EMPTY_MARKS,
   });
   const files = [...new Set([...Object.keys(column.settings), ...counts.map(({ file }) => file)])];
   const byFile = (formatOf: (file: string) => Format): Record<string, Format> =>

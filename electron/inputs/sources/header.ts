@@ -1,19 +1,14 @@
-import type { ReadSettings, Source } from "../../../shared/model/project.ts";
+import type { Source } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
-import { literal, parquet } from "../../platform/sql.ts";
-import { containerOf } from "./bytes.ts";
-import { columnName, type Dialect, detectDialect } from "./dialect.ts";
-import type { SourceFile } from "./files.ts";
-import { damaged, LIMITS, refusal, tooManyColumns } from "./refusals.ts";
+import { literal } from "../../platform/sql.ts";
+import { type KnownLayout, readerFor } from "./readers/index.ts";
+import { LIMITS, refusal, tooManyColumns } from "./refusals.ts";
+import { settingsOf } from "./settings.ts";
+import type { SourceFile } from "./source-file.ts";
 
 /** All that decides how a file's bytes become rows. `names` are what mappings call its columns, in order. */
-export type Layout = { names: string[]; headings: string[] } & (
-  | { container: "parquet"; timeZone: string | null; types: string[] }
-  | ({ container: "text" | "gzip"; encoding: string | undefined } & Dialect)
-);
-
-export type TextLayout = Extract<Layout, Dialect>;
+export type Layout = KnownLayout & { names: string[] };
 
 const BUILT_IN = ["_n", "_k", "_file", "_row", "_key", "_line"];
 
@@ -33,38 +28,20 @@ function distinctNames(headings: string[]): string[] {
   });
 }
 
-async function parquetColumns(
-  context: QueryContext,
-  file: SourceFile,
-): Promise<{ headings: string[]; types: string[] }> {
-  const columns = await context.db
-    .all<{ column_name: string; column_type: string }>(`DESCRIBE FROM ${parquet(file.path)}`)
-    .catch((error) => {
-      context.db.signal?.throwIfAborted();
-      throw damaged(file, "Parquet", error);
-    });
-  if (columns.length > LIMITS.columns) throw tooManyColumns(file);
-  return {
-    headings: columns.map((column) => columnName(column.column_name)),
-    types: columns.map((column) => column.column_type),
-  };
-}
-
 export async function readLayout(
   context: QueryContext,
-  { settings }: Source,
+  source: Source,
   file: SourceFile,
   wanted: string[],
 ): Promise<Layout> {
-  const container = await containerOf(file);
-  const found =
-    container === "parquet"
-      ? { container, timeZone: context.timeZone, ...(await parquetColumns(context, file)) }
-      : {
-          container,
-          encoding: settings.encoding,
-          ...(await detectDialect(file, container, settings, wanted)),
-        };
+  const reader = await readerFor(file);
+  const found = (await reader.readLayout(
+    context,
+    file,
+    settingsOf(source, file.name),
+    wanted,
+  )) as KnownLayout;
+  if (found.headings.length > LIMITS.columns) throw tooManyColumns(file);
   const names = distinctNames(found.headings);
   const twice = wanted.find(
     (name) => !BUILT_IN.includes(name) && found.headings.includes(name) && !names.includes(name),
@@ -77,14 +54,6 @@ export async function readLayout(
     });
   }
   return { ...found, names };
-}
-
-/** Adds the delimiter that was found. Typed columns are stored with a decimal point, whatever is declared. */
-export function withLayout(settings: ReadSettings, layout: Layout): ReadSettings {
-  if (layout.container !== "parquet") return { ...settings, delimiter: layout.delimiter };
-  const typed = layout.names.filter((_, place) => layout.types[place] !== "VARCHAR");
-  const pinned = Object.fromEntries(typed.map((name) => [name, { decimal: "point" as const }]));
-  return { ...settings, columns: { ...settings.columns, ...pinned } };
 }
 
 /** Where each of the columns lies in the file. */

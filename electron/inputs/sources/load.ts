@@ -3,10 +3,10 @@ import type { ReadSettings, Source } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, readPath } from "../../platform/sql.ts";
-import { loadPart, type Part } from "./file-cache.ts";
-import type { SourceFile } from "./files.ts";
-import { withLayout } from "./header.ts";
-import { MALFORMED_FILE, ROWS_FILE, storedName } from "./parse.ts";
+import { loadFile, type ParsedFile } from "./file-cache.ts";
+import { MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
+import { settingsOf, withFindings } from "./settings.ts";
+import type { SourceFile } from "./source-file.ts";
 
 /** Each piece of SQL is a SELECT in parentheses. */
 export type LoadedSource = {
@@ -31,52 +31,55 @@ const ROW = "file_row_number + 1";
 
 const total = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
-/** One scan of all the parts, however many: a union would nest too deep. */
-function select(parts: Part[], stored: string, fields: [name: string, type: string, sql: string][]): string {
+/** One scan of all the files, however many: a union would nest too deep. */
+function select(
+  parsed: ParsedFile[],
+  stored: string,
+  fields: [name: string, type: string, sql: string][],
+): string {
   const list = fields.map(
-    ([name, type, sql]) => `${parts.length > 0 ? sql : `NULL::${type}`} AS ${identifier(name)}`,
+    ([name, type, sql]) => `${parsed.length > 0 ? sql : `NULL::${type}`} AS ${identifier(name)}`,
   );
-  if (parts.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
-  const paths = parts.map((part) => readPath(join(part.folder, stored)));
-  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parts.length > 1}))`;
+  if (parsed.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
+  const paths = parsed.map((one) => readPath(join(one.folder, stored)));
+  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parsed.length > 1}))`;
 }
 
-/** The one of `values` that belongs to a row's part. */
-function byPart(values: string[]): string {
+/** The one of `values` that belongs to a row's file. */
+function byFile(values: string[]): string {
   return values.length === 1 ? `${values[0]}` : `[${values}][file_index::BIGINT + 1]`;
 }
 
-const fileName = (parts: Part[]): string => byPart(parts.map((part) => literal(part.file.name)));
+const fileName = (parsed: ParsedFile[]): string => byFile(parsed.map((one) => literal(one.file.name)));
 
-function combine(source: Source, parts: Part[], columns: string[], limit: number): LoadedSource {
+function combine(source: Source, parsed: ParsedFile[], columns: string[]): LoadedSource {
   const offsets: string[] = [];
   let rows = 0;
-  for (const part of parts) {
+  for (const one of parsed) {
     offsets.push(`${rows}::BIGINT`);
-    rows += part.rows;
+    rows += one.rows;
   }
-  const flawed = parts.filter((part) => part.malformed > 0);
-  const semicolons = parts.some(({ layout }) => layout.container !== "parquet" && layout.delimiter === ";");
+  const flawed = parsed.filter((one) => one.malformed > 0);
+  const semicolons = parsed.some(({ delimiter }) => delimiter === ";");
+  const fileSettings = Object.fromEntries(
+    parsed.map((one) => [one.file.name, withFindings(settingsOf(source, one.file.name), one)]),
+  );
   return {
-    key: digestOf([
-      parts.map((part) => [part.file.name, part.version, part.layout]),
-      columns.toSorted(),
-      limit,
-    ]),
-    sql: select(parts, ROWS_FILE, [
-      ["_n", "BIGINT", parts.length === 1 ? ROW : `${ROW} + ${byPart(offsets)}`],
-      ["_file", "VARCHAR", fileName(parts)],
+    key: digestOf([parsed.map((one) => [one.file.name, one.key]), columns.toSorted(), fileSettings]),
+    sql: select(parsed, ROWS_FILE, [
+      ["_n", "BIGINT", parsed.length === 1 ? ROW : `${ROW} + ${byFile(offsets)}`],
+      ["_file", "VARCHAR", fileName(parsed)],
       ["_row", "BIGINT", ROW],
       ...columns.map((column): [string, string, string] => [
         column,
         "VARCHAR",
-        parts.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
+        parsed.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
       ]),
     ]),
     rows,
     span: rows,
     malformed: {
-      count: total(flawed.map((part) => part.malformed)),
+      count: total(flawed.map((one) => one.malformed)),
       sql: select(flawed, MALFORMED_FILE, [
         ["_file", "VARCHAR", fileName(flawed)],
         ["_line", "BIGINT", "line"],
@@ -84,15 +87,13 @@ function combine(source: Source, parts: Part[], columns: string[], limit: number
         ["text", "VARCHAR", "text"],
       ]),
     },
-    lines: select(parts, ROWS_FILE, [
-      ["_file", "VARCHAR", fileName(parts)],
+    lines: select(parsed, ROWS_FILE, [
+      ["_file", "VARCHAR", fileName(parsed)],
       ["_row", "BIGINT", ROW],
       ["_line", "BIGINT", `${ROW} + shift`],
     ]),
     settings: semicolons ? { ...source.settings, delimiter: ";" } : source.settings,
-    fileSettings: Object.fromEntries(
-      parts.map(({ file, layout }) => [file.name, withLayout(source.settings, layout)]),
-    ),
+    fileSettings,
   };
 }
 
@@ -104,19 +105,19 @@ export async function loadSource(
   columns: string[],
 ): Promise<LoadedSource> {
   const distinct = [...new Set(columns)];
-  const parts: Part[] = [];
+  const parsed: ParsedFile[] = [];
   for (let first = 0; first < files.length; first += FILES_AT_ONCE) {
     const batch = files.slice(first, first + FILES_AT_ONCE);
     // All settle first, so that the failure reported is always that of the first file.
     const results = await Promise.allSettled(
-      batch.map((file) => loadPart(context, source, file, distinct, Infinity)),
+      batch.map((file) => loadFile(context, source, file, distinct, Infinity)),
     );
     for (const result of results) {
       if (result.status === "rejected") throw result.reason;
-      if (result.value) parts.push(result.value);
+      if (result.value) parsed.push(result.value);
     }
   }
-  return combine(source, parts, distinct, Infinity);
+  return combine(source, parsed, distinct);
 }
 
 /** The first rows only, as quickly from a large file as from a small one. */
@@ -128,12 +129,12 @@ export async function sampleSource(
   rows: number,
 ): Promise<LoadedSource> {
   const distinct = [...new Set(columns)];
-  const parts: Part[] = [];
+  const parsed: ParsedFile[] = [];
   let missing = rows;
   for (const file of files) {
-    const part = missing > 0 ? await loadPart(context, source, file, distinct, missing) : null;
-    if (part) parts.push(part);
-    missing -= part?.rows ?? 0;
+    const one = missing > 0 ? await loadFile(context, source, file, distinct, missing) : null;
+    if (one) parsed.push(one);
+    missing -= one?.rows ?? 0;
   }
-  return combine(source, parts, distinct, rows);
+  return combine(source, parsed, distinct);
 }

@@ -1,9 +1,10 @@
 import type { Source } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
-import type { SourceFile } from "./files.ts";
+import { cacheKey } from "./cache-key.ts";
 import { readHeader } from "./header.ts";
 import { type LoadedSource, loadSource, sampleSource } from "./load.ts";
+import type { SourceFile } from "./source-file.ts";
 
 export type ColumnProfile = {
   name: string;
@@ -29,20 +30,25 @@ const SHOWN_CHARACTERS = 200;
 const CELLS_AT_ONCE = 2_000_000;
 const COLUMNS_AT_ONCE = 100;
 
-async function profileColumns(
-  context: QueryContext,
-  loaded: LoadedSource,
-  names: string[],
-): Promise<ColumnProfile[]> {
-  const found = await context.db.all<Omit<ColumnProfile, "name" | "fillRate"> & { place: number }>(`
+function countingQuery(rows: string, names: string[]): string {
+  return `
     SELECT place, sum(uses)::BIGINT AS filled, count(*) AS "distinct",
       list_transform(min({ rank: -uses, value: left(value, ${SHOWN_CHARACTERS}) }, ${FREQUENT_VALUES}),
         lambda top: { value: top.value, count: (-top.rank)::DOUBLE }) AS frequent
     FROM (
       SELECT place, value, count(*) AS uses
-      FROM (SELECT unnest([${[...names.keys()]}]) AS place, unnest([${names.map(identifier)}]) AS value FROM ${loaded.sql})
+      FROM (SELECT unnest([${[...names.keys()]}]) AS place, unnest([${names.map(identifier)}]) AS value FROM ${rows})
       WHERE value IS NOT NULL GROUP BY ALL)
-    GROUP BY place`);
+    GROUP BY place`;
+}
+
+async function profileColumns(
+  context: QueryContext,
+  loaded: LoadedSource,
+  names: string[],
+): Promise<ColumnProfile[]> {
+  type Counts = Omit<ColumnProfile, "name" | "fillRate"> & { place: number };
+  const found = await context.db.all<Counts>(countingQuery(loaded.sql, names));
   return names.map((name, place) => {
     const { filled = 0, distinct = 0, frequent = [] } = found.find((column) => column.place === place) ?? {};
     return { name, filled, fillRate: filled / (loaded.rows || 1), distinct, frequent };
@@ -64,7 +70,8 @@ export async function profileSource(
   const loaded = await (firstRows === undefined
     ? loadSource(context, source, files, names)
     : sampleSource(context, source, files, names, firstRows));
-  const entry = await context.cache.entry(["profile", loaded.key], async () => {
+  const key = await cacheKey(context, loaded.key, countingQuery("rows", names));
+  const entry = await context.cache.entry(key, async () => {
     const step = Math.max(1, Math.min(COLUMNS_AT_ONCE, Math.floor(CELLS_AT_ONCE / loaded.rows)));
     const columns: ColumnProfile[] = [];
     for (let start = 0; start < names.length; start += step) {

@@ -1,5 +1,5 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
-import type { SourceFile } from "./files.ts";
+import type { SourceFile } from "./source-file.ts";
 
 const MIB = 2 ** 20;
 
@@ -32,6 +32,15 @@ export const lineTooLong = (file: SourceFile, line: number): ProblemError =>
     "source_limit",
     `line ${line} is longer than the limit of ${LIMITS.recordBytes / MIB} MiB.`,
     "Check that it is a CSV file, with one row to a line.",
+    { line },
+  );
+
+export const ambiguousQuotes = (file: SourceFile, line: number, lastLine: number): ProblemError =>
+  refusal(
+    file,
+    "source_quotes",
+    `line ${line} opens a quote that closes on line ${lastLine}, but the lines each look like a whole row, so it is ambiguous.`,
+    `If they are one value, set ${setting(file.name, "`quotes: trust`")}. If its quotes are ordinary text, set \`quotes: ignore\`.`,
     { line },
   );
 

@@ -1,10 +1,11 @@
-import { constants, copyFile, readdir, writeFile } from "node:fs/promises";
+import { constants, copyFile, writeFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { cdmDefinition, cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
+import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
@@ -199,11 +200,7 @@ export class Stager {
   async #indexFilesOnDisk(): Promise<string[]> {
     const { workspace, environment } = this.#snapshot;
     const { data } = workspace.paths;
-    const entries = await ifExists(
-      readdir(join(data, indexFolderOf(environment.name)), { recursive: true, withFileTypes: true }),
-    );
-    return (entries ?? [])
-      .filter((entry) => entry.isFile())
-      .map((entry) => relative(data, join(entry.parentPath, entry.name)).replaceAll(sep, "/"));
+    const paths = await listFilesBelow(join(data, indexFolderOf(environment.name)));
+    return paths.map((path) => relative(data, path).replaceAll(sep, "/"));
   }
 }

@@ -1,21 +1,19 @@
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
 import { fileSignature } from "../../platform/file-digests.ts";
+import { listEntries } from "../../platform/folder-entries.ts";
 
 const MOST_FILES = 5000;
 const LEAST_PAUSE_MS = 400;
 
-/** The files under `root`, shallowest first, or `root` itself if it is a file. */
+/** The files under `root`, shallowest first, or `root` itself if it is a file or holds nothing. */
 async function filesUnder(root: string, ignored: string): Promise<string[]> {
   const files: string[] = [];
   const folders = [root];
   for (const folder of folders) {
-    const entries = await readdir(folder, { withFileTypes: true }).catch(() => null);
-    if (!entries) files.push(folder);
-    for (const entry of entries ?? []) {
-      const path = join(folder, entry.name);
-      if (entry.name.startsWith(".") || entry.name === "node_modules" || path === ignored) continue;
-      (entry.isDirectory() ? folders : files).push(path);
+    const entries = await listEntries(folder).catch(() => []);
+    if (folder === root && entries.length === 0) files.push(folder);
+    for (const { name, path, kind, isLink } of entries) {
+      if (name.startsWith(".") || name === "node_modules" || path === ignored) continue;
+      (kind === "folder" && !isLink ? folders : files).push(path);
     }
     if (files.length + folders.length > MOST_FILES) break;
   }

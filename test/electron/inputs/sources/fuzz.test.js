@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LineCounter } from "../../../../electron/inputs/sources/line-counter.ts";
+import { LineCounter } from "../../../../electron/inputs/sources/csv/line-counter.ts";
+import { RecordScanner } from "../../../../electron/inputs/sources/csv/records.ts";
 import { sampleSource } from "../../../../electron/inputs/sources/load.ts";
-import { RecordScanner } from "../../../../electron/inputs/sources/records.ts";
 import { writeFiles } from "../../../support/folders.js";
 import { sourceFolder } from "../../../support/sources.js";
 import { layouts, resave } from "../../../support/untidy.js";
@@ -30,7 +30,7 @@ async function reader() {
 
 test("records do not depend on where the chunks end", () => {
   const records = (chunks) => {
-    const scanner = new RecordScanner({ name: "a.csv" }, ",");
+    const scanner = new RecordScanner({ name: "a.csv" }, ",", "trust");
     scanner.width = 3;
     const found = [];
     for (const chunk of [...chunks, null]) {

@@ -83,6 +83,16 @@ test("a Parquet file is read as text", async () => {
   });
 });
 
+test("typed Parquet numbers stay what they are, whatever decimal mark is declared", async () => {
+  const { folder, context, read } = await sourceFolder({});
+  await context.db.run(`COPY (SELECT 70::DOUBLE AS key, 1.5::DECIMAL(9, 3) AS dose, 100::DECIMAL(9, 0) AS n,
+    1e20::DOUBLE AS big, 'NULL' AS note) TO ${literal(join(folder, "a.parquet"))}`);
+  const { rows, loaded } = await read("a.parquet", { decimal: "comma" });
+  expect(rows).toEqual([["70", "1.5", "100", "1e+20", "NULL"]]);
+  expect(loaded.fileSettings["a.parquet"].columns.dose).toEqual({ decimal: "point" });
+  expect(loaded.fileSettings["a.parquet"].columns.note).toBeUndefined();
+});
+
 test("a large clean file is parsed by DuckDB alone, and keeps its order", async () => {
   const rows = Array.from({ length: 300_000 }, (_, n) => `${n + 1},"é, ${"x".repeat(50)}"\r\n`);
   const { context, named, values } = await sourceFolder({ "a.csv": `\ufeff"n",text\r\n${rows.join("")}` });

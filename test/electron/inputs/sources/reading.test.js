@@ -117,8 +117,8 @@ describe("malformed records", () => {
     expect(malformed).toEqual([[3, reason, record]]);
   });
 
-  test("two stray quotes do not swallow the rows between them", async () => {
-    const { rows, malformed } = await readText('a,b,c\n1,"x,3\n4,y,6\n7,z",9\n', { columns: ["a"] });
+  test("two stray quotes in different columns do not swallow the rows between them", async () => {
+    const { rows, malformed } = await readText('a,b,c\n1,"x,3\n4,y,6\n7,z,9"\n', { columns: ["a"] });
     expect(rows).toEqual([["4"], ["7"]]);
     expect(malformed.map(([line]) => line)).toEqual([2]);
   });
@@ -139,6 +139,67 @@ describe("malformed records", () => {
       rows: [],
       loaded: { malformed: { count: 1 } },
     });
+  });
+});
+
+describe("quoted values of several lines", () => {
+  test.each([
+    ['a,b,c\n1,2,"big\n4,5,6"\n', 2],
+    ['a, b, c\n1, "x, 3\n4, y", 6\n', 2],
+    [`a|b|c\n1|"x|3\n${"4|y|6\n".repeat(9)}4| y|6\n4|y|y|6\n7|z"|9\n`, 13],
+    ['a\n"1\n2\n3"\n', 3],
+  ])("%j is refused until a setting says what its quotes are", async (text, lines) => {
+    const columns = ["a"];
+    const problem = await problemOf(readText(text, { columns }));
+    expect(problem).toMatchObject({
+      line: 2,
+      remedy: expect.stringMatching(/quotes: trust.*quotes: ignore/),
+    });
+    expect((await readText(text, { columns, quotes: "trust" })).rows).toHaveLength(1);
+    const { rows, malformed } = await readText(text, { columns, quotes: "ignore" });
+    expect(rows.length + malformed.length).toBe(lines);
+  });
+
+  test("ignored quotes stay in the text", async () => {
+    expect((await readText('a,b\n"x,""\n', { quotes: "ignore" })).rows).toEqual([['"x', '""']]);
+  });
+
+  test("an address whose commas happen to match the width is one value", async () => {
+    const { rows } = await readText('id,address,sex\n1,"12 Main St, Apt 4\nSalem, MA",F\n');
+    expect(rows).toEqual([["1", "12 Main St, Apt 4\nSalem, MA", "F"]]);
+  });
+});
+
+describe("marks for an empty value", () => {
+  test.each([
+    ["a,b,c,d\nNULL,\\N,\0,NA\n", {}, [null, null, null, "NA"]],
+    ['a,b,c,d\nNULL,"NULL",null,.\n', {}, [null, "NULL", "null", "."]],
+    ['a,b,c\n1, NULL ," NULL "\n', {}, ["1", null, "NULL"]],
+    ['a,b,c\nNULL,n/a,"n/a"\n', { nulls: ["n/a"] }, ["NULL", null, "n/a"]],
+    ["a,b\nNULL,-\n", { nulls: ["-"] }, ["NULL", null]],
+  ])("%j with %j", async (text, settings, row) => {
+    expect((await readText(text, settings)).rows).toEqual([row]);
+  });
+
+  test("a last field of NULL does not hide a stray separator", async () => {
+    expect((await readText("a,b\n1,2\n3,4,NULL\n5,6\n")).malformed).toHaveLength(1);
+  });
+});
+
+describe("what database consoles print", () => {
+  test.each([
+    "id,day\n--,---\n1,2\n3,4\n\n(2 rows affected)\n",
+    "id,no\n--,--\n1,2\n3,4\n(2 row(s) affected)\n\nCompletion time: 2024-01-02T10:00:00.1+01:00\n",
+    "SQL> select id, day from t;\n\nID ,DAY\n---,---\n  1,  2\n\nID ,DAY\n---,---\n  3,  4\n\n2 rows selected.\n\nSQL> spool off\n",
+    " id | day\n----+-----\n 1 | 2\n 3 | 4\n(2 rows)\n",
+  ])("%j has its two rows and nothing else", async (text) => {
+    const { rows, malformed } = await readText(text);
+    expect({ rows: rows.flat(), malformed }).toEqual({ rows: ["1", "2", "3", "4"], malformed: [] });
+  });
+
+  test("a footer is no row of a single column, and a row of dashes is a row", async () => {
+    expect((await readText("id\n1\n(1 rows affected)\n")).rows).toEqual([["1"]]);
+    expect((await readText("a,b\n-,-\n")).rows).toEqual([["-", "-"]]);
   });
 });
 
@@ -180,6 +241,10 @@ describe("limits", () => {
     ],
     ["a cut gzip file", () => gzipSync("a,b\n1,2\n").subarray(0, 15), /not a whole gzip file/],
     ["a cut Parquet file", () => "PAR1\x15\x00\x15", /not a whole Parquet file/],
+    ["a SQLite file", () => "SQLite format 3\0\x10\0", /is a SQLite database/],
+    ["a JSON file", () => '[\n  {"a": 1, "b": 2}\n]', /is JSON/],
+    ["JSON lines", () => '{"a": 1}\n{"a": 2}\n', /is JSON/],
+    ["a report of fixed widths", () => "a    b\n---- ----\n1    2\n", /fixed width/],
     ["a workbook", () => "PK\x03\x04\x14\x00", /is a workbook/],
     [
       "a gzip bomb",

@@ -1,5 +1,7 @@
-import type { SourceFile } from "./files.ts";
-import { LIMITS, lineTooLong } from "./refusals.ts";
+import type { ReadSettings } from "../../../../shared/model/project.ts";
+import { ambiguousQuotes, LIMITS, lineTooLong } from "../refusals.ts";
+import type { SourceFile } from "../source-file.ts";
+import { linesLookLikeRows } from "./stray-quotes.ts";
 
 const TAB = 9;
 const LF = 10;
@@ -30,11 +32,16 @@ export class RecordScanner {
 
   readonly #file: SourceFile;
   readonly #delimiter: number;
+  readonly #quotes: ReadSettings["quotes"];
+  /** The byte that opens a quoted value. No byte does when quotes are ignored. */
+  readonly #quote: number;
   #at = 0;
   #nextLine = 1;
   #ended = false;
 
-  constructor(file: SourceFile, delimiter: string) {
+  constructor(file: SourceFile, delimiter: string, quotes?: ReadSettings["quotes"]) {
+    this.#quotes = quotes;
+    this.#quote = quotes === "ignore" ? -1 : QUOTE;
     this.#file = file;
     this.#delimiter = delimiter.charCodeAt(0);
   }
@@ -73,17 +80,27 @@ export class RecordScanner {
         const byte = this.bytes[at] as number;
         const edge = at === this.starts[field] || at === end - 1;
         if (byte === 0xc2 && this.bytes[at + 1] === 0xa0) at++;
-        else if (byte > SPACE && !(byte === QUOTE && edge)) return false;
+        else if (byte > SPACE && !(byte === this.#quote && edge)) return false;
       }
     }
     return true;
   }
 
-  /** The fields as text. For a file's first lines only. */
+  /** Whether a field is exactly one of these texts, with no quotes. */
+  fieldIsOneOf(field: number, texts: Buffer[]): boolean {
+    const [start, end] = [this.starts[field] as number, this.ends[field] as number];
+    for (const text of texts) {
+      const mayBe = text.length === end - start && text[0] === this.bytes[start];
+      if (mayBe && text.compare(this.bytes, start, end) === 0) return true;
+    }
+    return false;
+  }
+
+  /** The fields as text. It is too slow to call for every row. */
   cells(): string[] {
     return Array.from({ length: Math.min(this.fields, this.starts.length) }, (_, field) => {
       const text = this.bytes.toString("utf8", this.starts[field], this.ends[field]);
-      return (text.startsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text).trim();
+      return (text.charCodeAt(0) === this.#quote ? text.slice(1, -1).replaceAll('""', '"') : text).trim();
     });
   }
 
@@ -100,7 +117,7 @@ export class RecordScanner {
       at = this.#skipPadding(at);
       const start = at;
       let end: number;
-      if (at < length && bytes[at] === QUOTE) {
+      if (at < length && bytes[at] === this.#quote) {
         // As in DuckDB, a quote after the closing one takes the value up again.
         do {
           end = this.#closeQuote(at + 1);
@@ -132,7 +149,7 @@ export class RecordScanner {
     }
     this.fields = fields;
     if (at >= length && !this.#ended) return NEEDS_MORE;
-    return this.breaks > 0 && this.#swallowsRows(at) ? this.#giveUpLine() : at;
+    return this.breaks > 0 ? this.#checkLines(at) : at;
   }
 
   #skipPadding(from: number): number {
@@ -166,25 +183,16 @@ export class RecordScanner {
     return at;
   }
 
-  /** Two stray quotes pass for one value of several lines. It shows when each of the lines is a whole row. */
-  #swallowsRows(end: number): boolean {
-    const { bytes } = this;
-    const delimiter = this.#delimiter;
-    let separators = 0;
-    let rows = 0;
-    let ditto = false;
-    for (let at = this.start; at <= end; at++) {
-      const byte = at < end ? bytes[at] : LF;
-      // A comma before a space is prose.
-      if (byte === delimiter && bytes[at + 1] !== SPACE) {
-        separators++;
-        ditto ||= bytes[at + 1] === QUOTE && bytes[at + 2] === delimiter;
-      } else if ((byte === LF || byte === CR) && bytes[at - 1] !== LF && bytes[at - 1] !== CR) {
-        if (separators === 0 || separators !== this.width - 1) return false;
-        separators = 0;
-        rows++;
-      }
-    }
-    return rows > 2 || ditto || this.fields !== this.width;
+  /** Where a record of several lines ends. If its lines look like rows, two stray quotes may have joined them. */
+  #checkLines(end: number): number {
+    const { width } = this;
+    const suspect =
+      width > 0 &&
+      this.#quotes !== "trust" &&
+      linesLookLikeRows(this.bytes.subarray(this.start, end), this.#delimiter, width);
+    if (!suspect) return end;
+    // As one record it would be malformed anyway, so nothing is in doubt.
+    if (this.fields !== width) return this.#giveUpLine();
+    throw ambiguousQuotes(this.#file, this.line, this.line + this.breaks);
   }
 }

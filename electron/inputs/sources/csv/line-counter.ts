@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { LIMITS } from "./refusals.ts";
+import { LIMITS } from "../refusals.ts";
 
 const LF = 10;
 const CR = 13;
@@ -14,6 +14,21 @@ export class LineCounter {
   #valid = true;
   /** The last character so far, which may go on in the next chunk. */
   #tail = Buffer.alloc(0);
+  /** The last bytes so far, in which an unwanted text may begin. */
+  #recent = Buffer.alloc(0);
+  readonly #unwanted: Buffer[];
+
+  /** A file that holds any of the `unwanted` texts gets no count. */
+  constructor(unwanted: string[] = []) {
+    this.#unwanted = unwanted.map((text) => Buffer.from(text));
+  }
+
+  #holdsUnwanted(chunk: Buffer): boolean {
+    const reach = Math.max(1, ...this.#unwanted.map((text) => text.length));
+    const seam = Buffer.concat([this.#recent, chunk.subarray(0, reach)]);
+    this.#recent = Buffer.concat([this.#recent, chunk.subarray(-reach)]).subarray(-reach);
+    return this.#unwanted.some((text) => seam.includes(text) || chunk.includes(text));
+  }
 
   add(chunk: Buffer): void {
     const offset = this.bytes;
@@ -23,7 +38,7 @@ export class LineCounter {
     let whole = text.length;
     while (whole > text.length - 3 && (text[whole - 1] ?? 0) >> 6 === 2) whole--;
     if ((text[whole - 1] ?? 0) >> 6 === 3) whole--;
-    this.#valid = isUtf8(text.subarray(0, whole));
+    this.#valid = isUtf8(text.subarray(0, whole)) && !this.#holdsUnwanted(chunk);
     this.#tail = Buffer.from(text.subarray(whole));
 
     for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) {

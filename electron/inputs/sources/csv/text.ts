@@ -2,27 +2,17 @@ import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import type { ProblemError } from "../../../shared/model/problem.ts";
-import { errorCode } from "../../platform/files.ts";
-import type { SourceFile } from "./files.ts";
-import { damaged, LIMITS, refusal, setting } from "./refusals.ts";
+import type { ProblemError } from "../../../../shared/model/problem.ts";
+import { errorCode } from "../../../platform/files.ts";
+import { damaged, LIMITS, refusal, setting } from "../refusals.ts";
+import type { SourceFile } from "../source-file.ts";
 
-export type Container = "text" | "gzip" | "parquet";
+export type Container = "text" | "gzip";
 
-/** What a file is, by its first bytes: names mislead. */
 export async function containerOf(file: SourceFile): Promise<Container> {
-  const handle = await open(file.path).catch((error: Error) => {
-    const remedy = "Check that it is there, that you may read it, and that no other program holds it.";
-    throw refusal(file, "source_unreadable", `cannot be opened (${errorCode(error)}).`, remedy);
-  });
-  const { buffer } = await handle.read(Buffer.alloc(5), 0, 5, 0).finally(() => handle.close());
-  const magic = buffer.toString("latin1");
-  if (magic.startsWith("PK\x03\x04") || magic.startsWith("\xd0\xcf\x11\xe0")) {
-    const remedy = "Save the sheet as CSV UTF-8, or unpack the archive.";
-    throw refusal(file, "source_format", "is a workbook or a zip archive, not a CSV file.", remedy);
-  }
-  if (magic.startsWith("\x1f\x8b")) return "gzip";
-  return magic.startsWith("PAR1") && !/[\w ,;|\t\r\n]$/.test(magic) ? "parquet" : "text";
+  await using handle = await open(file.path);
+  const { buffer } = await handle.read(Buffer.alloc(2), 0, 2, 0);
+  return buffer.toString("latin1") === "\x1f\x8b" ? "gzip" : "text";
 }
 
 export function wrongEncoding(file: SourceFile, encoding = "UTF-8", clue = ""): ProblemError {

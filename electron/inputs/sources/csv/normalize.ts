@@ -1,12 +1,14 @@
 import { type FileHandle, open } from "node:fs/promises";
-import { textChunks } from "./bytes.ts";
-import type { SourceFile } from "./files.ts";
-import type { TextLayout } from "./header.ts";
+import type { SourceFile } from "../source-file.ts";
+import { isConsoleMessage, isRule } from "./console-output.ts";
+import type { CsvLayout } from "./dialect.ts";
+import { columnName } from "./header-row.ts";
 import { RecordScanner } from "./records.ts";
+import { textChunks } from "./text.ts";
 
-export type TidyJob = {
+export type NormalizeJob = {
   file: SourceFile;
-  layout: TextLayout;
+  layout: CsvLayout;
   places: number[];
   /** Stops after this many rows. */
   limit: number;
@@ -17,7 +19,7 @@ export type TidyJob = {
   signal: AbortSignal | undefined;
 };
 
-export type Tidied = { rows: number; malformed: number; multiline: boolean };
+export type Normalized = { rows: number; malformed: number; multiline: boolean };
 
 const LF = 10;
 const CR = 13;
@@ -71,20 +73,38 @@ class Output {
   }
 }
 
-function writeRow(
+function rowWriter(
   out: Output,
-  record: RecordScanner,
-  shift: number,
-  places: number[],
-  delimiter: number,
-): void {
-  out.reserve(record.end - record.start + places.length + 32);
-  out.number(shift);
-  for (const place of places) {
-    out.byte(delimiter);
-    out.copy(record.bytes, record.starts[place] as number, record.ends[place] as number);
+  { layout, places }: NormalizeJob,
+): (record: RecordScanner, shift: number) => void {
+  const delimiter = layout.delimiter.charCodeAt(0);
+  const nulls = layout.nulls.map((mark) => Buffer.from(mark));
+  const quotesAreText = layout.quotes === "ignore";
+  return (record, shift) => {
+    out.reserve(2 * (record.end - record.start) + 3 * places.length + 32);
+    out.number(shift);
+    for (const place of places) {
+      out.byte(delimiter);
+      if (record.fieldIsOneOf(place, nulls)) continue;
+      const [start, end] = [record.starts[place] as number, record.ends[place] as number];
+      if (quotesAreText) out.quote(record.bytes, start, end);
+      else out.copy(record.bytes, start, end);
+    }
+    out.byte(LF);
+  };
+}
+
+/** Whether a database console printed this record around the rows. SQL*Plus repeats the header on every page. */
+function isDecoration(record: RecordScanner, { headings, ruled, width }: CsvLayout): boolean {
+  if (record.fields !== width || width === 1) {
+    if (isConsoleMessage(record.bytes.toString("latin1", record.start, record.end))) return true;
   }
-  out.byte(LF);
+  if (!ruled) return false;
+  const first = record.bytes.toString("utf8", record.starts[0], record.ends[0]);
+  if (!/^[-=]+$/.test(first) && columnName(first) !== headings[0]) return false;
+  const cells = record.cells();
+  // A row may hold a dash in every cell, but a rule has a longer run.
+  return isRule(cells, headings) || cells.every((cell, place) => columnName(cell) === headings[place]);
 }
 
 function writeMalformed(out: Output, record: RecordScanner): void {
@@ -100,26 +120,26 @@ function writeMalformed(out: Output, record: RecordScanner): void {
   out.byte(LF);
 }
 
-/** Streams an untidy file into strict CSV that DuckDB reads without surprises, and sets malformed records aside. */
-export async function tidy(job: TidyJob): Promise<Tidied> {
-  const { file, layout, places, limit } = job;
-  const record = new RecordScanner(file, layout.delimiter);
-  const delimiter = layout.delimiter.charCodeAt(0);
+/** Streams a file into strict CSV that DuckDB reads without surprises, and sets malformed records aside. */
+export async function normalizeCsv(job: NormalizeJob): Promise<Normalized> {
+  const { file, layout, limit } = job;
+  const record = new RecordScanner(file, layout.delimiter, layout.quotes);
   const [rows, malformed] = [new Output(), new Output()];
-  const tidied: Tidied = { rows: 0, malformed: 0, multiline: false };
-  const full = (): boolean => tidied.rows >= limit || tidied.malformed >= limit * 10;
+  const written: Normalized = { rows: 0, malformed: 0, multiline: false };
+  const writeRow = rowWriter(rows, job);
+  const full = (): boolean => written.rows >= limit || written.malformed >= limit * 10;
 
   const take = (chunk: Buffer | null): void => {
     record.feed(chunk);
     while (!full() && record.next()) {
       if (record.line + record.breaks + 1 >= layout.dataLine) record.width = layout.width;
-      if (record.line < layout.dataLine || record.emptyFrom(0)) continue;
-      if (record.fields === layout.width && record.emptyFrom(layout.names.length)) {
-        writeRow(rows, record, record.line - ++tidied.rows, places, delimiter);
-        tidied.multiline ||= record.breaks > 0;
+      if (record.line < layout.dataLine || record.emptyFrom(0) || isDecoration(record, layout)) continue;
+      if (record.fields === layout.width && record.emptyFrom(layout.headings.length)) {
+        writeRow(record, record.line - ++written.rows);
+        written.multiline ||= record.breaks > 0;
       } else {
         writeMalformed(malformed, record);
-        tidied.malformed++;
+        written.malformed++;
       }
     }
   };
@@ -131,9 +151,9 @@ export async function tidy(job: TidyJob): Promise<Tidied> {
     job.signal?.throwIfAborted();
     take(chunk);
     await flush();
-    if (full()) return tidied;
+    if (full()) return written;
   }
   take(null);
   await flush();
-  return tidied;
+  return written;
 }

@@ -1,0 +1,132 @@
+// Delimited text, plain or gzipped. DuckDB reads a clean file directly, and any other is first rewritten as strict CSV.
+import { join } from "node:path";
+import { remove } from "../../../platform/files.ts";
+import type { QueryContext } from "../../../platform/query-context.ts";
+import { type CsvLayout, detectDialect } from "../csv/dialect.ts";
+import { LineCounter } from "../csv/line-counter.ts";
+import { normalizeCsv } from "../csv/normalize.ts";
+import { containerOf } from "../csv/text.ts";
+import type { ParseJob, SourceReader } from "./reader.ts";
+import {
+  copyTo,
+  isOneOf,
+  MALFORMED_FILE,
+  NULL_MARKS,
+  OWN_CSV,
+  readCsv,
+  storeRows,
+  trimmed,
+} from "./stored-rows.ts";
+
+type Job = ParseJob<CsvLayout>;
+type Queries = Record<"direct" | "normalized" | "multiline" | "malformed", string>;
+
+const rowsPath = ({ folder }: Job): string => join(folder, "rows.csv");
+const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv");
+
+/** Trimming is slow, so it is kept for the values that may need it. For values of one line. */
+function trimmedIfPadded(value: string, beforeTrimming = ""): string {
+  const ends = [..." \t\u00a0"].map((padding) => `NOT suffix(${value}, '${padding}')`);
+  return `WHEN ${value} BETWEEN '!' AND '\u009f' AND ${ends.join(" AND ")} THEN ${value}
+    WHEN ${value} = '' THEN NULL ${beforeTrimming} ELSE ${trimmed(value)}`;
+}
+
+/** Reads the file itself, and fails on any row that needs normalizing. */
+function directQuery(job: Job): string {
+  const { delimiter, width, nulls } = job.layout;
+  const fail = "error('needs normalizing')";
+  // Only the columns read can be seen, so a row that might be bare separators needs normalizing.
+  const blank = [...new Set([...(job.places.length < 4 ? [0] : []), ...job.places])].map(
+    (place) => `(f${place} < '!' OR prefix(f${place}, '\u00a0'))`,
+  );
+  return storeRows(job, {
+    from: readCsv(job.file.path, delimiter, width, "header = true, buffer_size = 8388608"),
+    shift: `CASE WHEN ${blank.join(" AND ")} THEN ${fail} ELSE 1::BIGINT END`,
+    value(place) {
+      const value = `f${place}`;
+      // DuckDB keeps the quotes of a value that is padded outside them, and cannot say if a padded NULL had any.
+      const unclear = `prefix(ltrim(${value}, ' \t'), '"') OR ${isOneOf(trimmed(value), nulls)}`;
+      return `CASE WHEN ${isOneOf(value, nulls)} THEN NULL ${trimmedIfPadded(value, `WHEN ${unclear} THEN ${fail}`)} END`;
+    },
+  });
+}
+
+function normalizedQuery(job: Job, multiline: boolean): string {
+  // Threads find their first row by guessing, which line breaks inside values can defeat.
+  const options = `${OWN_CSV}, parallel = ${!multiline}`;
+  return storeRows(job, {
+    from: readCsv(rowsPath(job), job.layout.delimiter, job.places.length + 1, options),
+    shift: "f0::BIGINT",
+    value: (_, index) =>
+      multiline ? trimmed(`f${index + 1}`) : `CASE ${trimmedIfPadded(`f${index + 1}`)} END`,
+  });
+}
+
+function malformedQuery(job: Job): string {
+  const { width } = job.layout;
+  const reason = `CASE f1 WHEN '0' THEN 'has a quote that is not closed where its value ends'
+    WHEN '${width}' THEN 'has a value past the last column of the header'
+    ELSE 'has ' || f1 || if(f1 = '1', ' field', ' fields') || ' where ${width} are expected' END`;
+  const records = readCsv(malformedPath(job), ",", 3, `${OWN_CSV}, parallel = false`);
+  const select = `SELECT f0::BIGINT AS line, ${reason} AS reason, f2 AS text FROM ${records}`;
+  return copyTo(join(job.folder, MALFORMED_FILE), select, 3);
+}
+
+/** The number of rows, if the file is one well-formed row to a line. Null for any other file. */
+async function parseDirectly({ db }: QueryContext, job: Job, query: string): Promise<number | null> {
+  const { layout, countLines } = job;
+  const mayBeClean =
+    layout.container === "text" &&
+    /^utf-?8$/i.test(layout.encoding ?? "utf-8") &&
+    layout.quotes !== "ignore" &&
+    layout.dataLine === 2 &&
+    layout.width === layout.names.length &&
+    // With one column, a database console's footer would pass for a row.
+    layout.width > 1;
+  if (!mayBeClean || !countLines) return null;
+  const [rows, lines] = await Promise.allSettled([db.run(query), countLines()]);
+  db.signal?.throwIfAborted();
+  if (rows.status === "rejected" || lines.status === "rejected") return null;
+  return lines.value === rows.value + 1 ? rows.value : null;
+}
+
+export const csvReader: SourceReader<CsvLayout, Queries> = {
+  fileNames: /\.(csv|tsv|psv|tab|txt|dat)(\.gz)?$/i,
+  recognizes: () => true,
+  // DuckDB cannot tell a quoted NULL, which is text, from a bare one.
+  lineCounter: ({ nulls }) => new LineCounter(nulls.map((mark) => `${mark}"`)),
+
+  async readLayout(_, file, settings, wanted) {
+    const container = await containerOf(file);
+    const { encoding, quotes, nulls = NULL_MARKS } = settings;
+    return {
+      container,
+      encoding,
+      quotes,
+      nulls,
+      ...(await detectDialect(file, container, settings, wanted)),
+    };
+  },
+
+  queries: (job) => ({
+    direct: directQuery(job),
+    normalized: normalizedQuery(job, false),
+    multiline: normalizedQuery(job, true),
+    malformed: malformedQuery(job),
+  }),
+
+  async parse(context, job, queries) {
+    const { delimiter } = job.layout;
+    const direct = await parseDirectly(context, job, queries.direct);
+    if (direct !== null) return { rows: direct, malformed: 0, delimiter };
+
+    const paths = { rowsPath: rowsPath(job), malformedPath: malformedPath(job) };
+    const written = await normalizeCsv({ ...job, ...paths, signal: context.db.signal });
+    const rows = await context.db.run(written.multiline ? queries.multiline : queries.normalized);
+    if (rows !== written.rows)
+      throw new Error(`${job.file.name}: ${written.rows} rows were written, but ${rows} read back`);
+    if (written.malformed > 0) await context.db.run(queries.malformed);
+    await Promise.all(Object.values(paths).map(remove));
+    return { rows, malformed: written.malformed, delimiter };
+  },
+};

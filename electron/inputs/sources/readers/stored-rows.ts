@@ -1,0 +1,68 @@
+// The Parquet files that every reader leaves in the cache, and the SQL that writes them.
+import { join } from "node:path";
+import { identifier, literal, readPath } from "../../../platform/sql.ts";
+import { LIMITS } from "../refusals.ts";
+import type { ParseJob } from "./reader.ts";
+
+/** The columns asked for, and `shift`: how far each row's line is past its number. */
+export const ROWS_FILE = "rows.parquet";
+/** `line`, `reason` and `text`. Written only when there are any. */
+export const MALFORMED_FILE = "malformed.parquet";
+
+/** What SQL Server, PostgreSQL, MySQL and bcp write for an empty value. */
+export const NULL_MARKS = ["NULL", "\\N", "\0"];
+
+/** A source column's name in ROWS_FILE, where it must not hide one of DuckDB's virtual columns. */
+export const storedName = (column: string): string => identifier(`:${column}`);
+
+/** SQL that is true when the value is one of the marks. SQL text cannot hold a NUL character. */
+export function isOneOf(value: string, marks: string[]): string {
+  const texts = marks.map((mark) => `(${mark.split("\0").map(literal).join(" || chr(0) || ")})`);
+  return marks.length > 0 ? `${value} IN (${texts})` : "false";
+}
+
+const PADDING = literal(" \t\r\n\u00a0");
+
+export const trimmed = (value: string): string => `nullif(trim(${value}, ${PADDING}), '')`;
+
+/** The text of a value that a database or file has typed. A key of 7 must not become 7.0. */
+export function typedText(text: string, isNumber: boolean, nulls: string[]): string {
+  if (!isNumber) return `CASE WHEN NOT ${isOneOf(trimmed(text), nulls)} THEN ${trimmed(text)} END`;
+  return `CASE WHEN contains(${text}, '.') AND NOT contains(lower(${text}), 'e')
+    THEN rtrim(rtrim(${text}, '0'), '.') ELSE ${text} END`;
+}
+
+/**
+ * Reads strict CSV as the fields f0, f1 and so on. No text is taken for null here, because DuckDB would drop an
+ * extra last field that was null, and so hide a stray separator.
+ */
+export function readCsv(path: string, delimiter: string, width: number, options: string): string {
+  const columns = Array.from({ length: width }, (_, place) => `f${place}: 'VARCHAR'`);
+  return `read_csv(${readPath(path)}, auto_detect = false, delim = ${literal(delimiter)}, quote = '"',
+    escape = '"', columns = {${columns}}, nullstr = '\n', allow_quoted_nulls = false, strict_mode = true,
+    compression = 'none', hive_partitioning = false, ${options})`;
+}
+
+/** The options of `readCsv` for a file that Warren has written. */
+export const OWN_CSV = `header = false, new_line = '\\n', max_line_size = ${LIMITS.recordBytes + 2 ** 16},
+  buffer_size = ${LIMITS.recordBytes * 2}`;
+
+/** Streams in parallel and in order. Each thread holds a row group, so wide ones are shorter. */
+export function copyTo(path: string, select: string, width: number): string {
+  const groupRows = 2048 * Math.max(2, Math.min(30, Math.floor(400 / width)));
+  return `COPY (${select}) TO ${literal(path)}
+    (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE ${groupRows}, WRITE_BLOOM_FILTER false)`;
+}
+
+/** The query that writes ROWS_FILE. `value` gives the text of the column at a place in the file. */
+export function storeRows(
+  { columns, places, folder, limit }: ParseJob<unknown>,
+  rows: { from: string; shift: string; value(place: number, index: number): string },
+): string {
+  const values = columns.map(
+    (column, index) => `${rows.value(places[index] as number, index)} AS ${storedName(column)}`,
+  );
+  const select = `SELECT ${[`${rows.shift} AS shift`, ...values]} FROM ${rows.from}`;
+  const limited = Number.isFinite(limit) ? `${select} LIMIT ${limit}` : select;
+  return copyTo(join(folder, ROWS_FILE), limited, columns.length);
+}

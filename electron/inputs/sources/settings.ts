@@ -1,0 +1,53 @@
+// Works out which settings apply to each file of a source.
+import { posix } from "node:path";
+import type { ReadSettings, Source } from "../../../shared/model/project.ts";
+
+export const foldName = (name: string): string => name.normalize().toLowerCase();
+export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
+
+/** Whether a name under `sources:` covers a file. A workbook's name covers all of its sheets. */
+export function covers(pattern: string, fileName: string): boolean {
+  const glob = foldName(pattern);
+  return [fileName, splitSheet(fileName).file]
+    .map(foldName)
+    .some((name) => name === glob || (isGlob(glob) && posix.matchesGlob(name, glob)));
+}
+
+/** Splits `book.xlsx#Labs` into the workbook and its sheet. */
+export function splitSheet(name: string): { file: string; sheet?: string } {
+  const [, file = name, sheet] = /^(.*?\.xls[xm])#(.+)$/i.exec(name) ?? [];
+  return { file, sheet };
+}
+
+/** Whether some file could match both patterns. It errs towards yes. */
+export function mayOverlap(one: string, other: string): boolean {
+  if (covers(one, other) || covers(other, one)) return true;
+  if (!isGlob(one) || !isGlob(other)) return false;
+  const [a, b] = [one, other].map((glob) => foldName(glob).replace(/[*?[{].*/, "")) as [string, string];
+  return a.startsWith(b) || b.startsWith(a);
+}
+
+function overlay(under: ReadSettings, over: ReadSettings): ReadSettings {
+  const names = Object.keys({ ...under.columns, ...over.columns });
+  const columns = names.map((name) => [name, { ...under.columns?.[name], ...over.columns?.[name] }]);
+  return { ...under, ...over, ...(names.length > 0 && { columns: Object.fromEntries(columns) }) };
+}
+
+/** A file's own settings. The most specific wins: beside `from`, then its name, then a glob, then the environment. */
+export function settingsOf({ settings, inherited }: Source, fileName: string): ReadSettings {
+  const specificity = (name: string): number =>
+    (isGlob(name) ? 0 : 2) + Number(splitSheet(name).sheet !== undefined);
+  const declared = (inherited?.declared ?? [])
+    .filter(({ name }) => covers(name, fileName))
+    .sort((a, b) => specificity(a.name) - specificity(b.name));
+  return [...declared.map((entry) => entry.settings), settings].reduce(overlay, inherited?.environment ?? {});
+}
+
+/** Adds what parsing has found. Typed numbers are stored with a decimal point, whatever is declared. */
+export function withFindings(
+  settings: ReadSettings,
+  { delimiter, typed = [] }: { delimiter?: string; typed?: string[] },
+): ReadSettings {
+  const columns = Object.fromEntries(typed.map((name) => [name, { decimal: "point" as const }]));
+  return overlay(settings, { delimiter, columns });
+}
