@@ -5,7 +5,7 @@ import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
 import { expressionsIn, inputsOf, meaningOf } from "./project/meaning.ts";
 import { findSourceFiles, type SourceFile } from "./sources/files.ts";
-import { vocabularyDigest, vocabularyFiles } from "./vocabulary/files.ts";
+import { vocabularyDigestOf, vocabularyFilesOf } from "./vocabulary/environment.ts";
 
 /** Raise this when the same files would give other rows, so that stored outputs go stale. */
 export const ENGINE_VERSION = "2";
@@ -90,8 +90,7 @@ export class InputResolver {
   }
 
   async vocabularyPaths(): Promise<string[]> {
-    const { vocabulary } = this.#environment;
-    return vocabulary ? remember(this.#listed, vocabulary, () => vocabularyFiles(vocabulary)) : [];
+    return remember(this.#listed, "vocabulary", () => vocabularyFilesOf(this.#environment));
   }
 
   /** The part of a fingerprint that needs no data file to be read. */
@@ -158,11 +157,8 @@ export class InputResolver {
   }
 
   #vocabularyDigest(): Promise<string | null> {
-    const { vocabulary } = this.#environment;
-    return remember(
-      this.#known,
-      "vocabulary",
-      async () => vocabulary && vocabularyDigest(vocabulary, this.#digests, this.#signal),
+    return remember(this.#known, "vocabulary", () =>
+      vocabularyDigestOf(this.#environment, this.#digests, this.#signal),
     );
   }
 }

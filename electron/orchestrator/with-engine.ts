@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Engine } from "../engine/executor/engine.ts";
 import { ENGINE_VERSION } from "../inputs/input-resolver.ts";
+import { vocabularyPlaces } from "../inputs/vocabulary/environment.ts";
 import { Cache } from "../platform/cache.ts";
 import { Database } from "../platform/database.ts";
 import { makePrivateFolder, remove } from "../platform/files.ts";
@@ -23,7 +24,7 @@ export async function openEngine(
   use: EngineUse = {},
 ): Promise<OpenEngine> {
   const { paths, digests } = workspace;
-  const { source, vocabulary, timeZone } = environment;
+  const { source, timeZone } = environment;
   const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID())).catch(
     rethrowAsReadOnly(paths.data),
   );
@@ -33,7 +34,7 @@ export async function openEngine(
         workspace.folder,
         paths.data,
         source,
-        ...(vocabulary ? [vocabulary] : []),
+        ...vocabularyPlaces(environment),
         ...(use.folders ?? []),
       ],
       spillFolder: join(scratchFolder, "spill"),

@@ -1,6 +1,5 @@
-import type { CdmDefinition } from "../../shared/model/cdm.ts";
+import type { CdmDefinition, CdmTable } from "../../shared/model/cdm.ts";
 import type { Problem } from "../../shared/model/problem.ts";
-import type { Vocabulary } from "../inputs/vocabulary/vocabulary.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
 import type { QueryContext } from "../platform/query-context.ts";
 import type { DatabaseLoad, Journal } from "../state/history/journal.ts";
@@ -14,7 +13,8 @@ export type Drift =
 export type Staging = {
   cdm: CdmDefinition;
   signal: AbortSignal;
-  vocabulary(): Promise<Vocabulary | null>;
+  /** A SELECT of a vocabulary table, and the lengths that its fields need beyond the CDM's. */
+  vocabularyTable(table: CdmTable): Promise<{ query: string; lengths: Record<string, number> }>;
   /** A SELECT of some writers' rows, as the CDM holds them. */
   query(outputs: StepOutput[], table: string, parts: Part[]): string;
   /** Writes a query's rows as the table's CSV in the staging folder. */

@@ -142,11 +142,15 @@ export type MapStep = {
   broken: boolean;
 };
 
+/** A site's own concepts. `folder` is absolute, and `addToIds` raises the ids that a file defines, by file name. */
+export type LocalVocabulary = { folder: string; addToIds: Record<string, number> };
+
 export type Environment = {
   name: string;
   /** Absolute paths. */
   source: string;
   vocabulary: string | null;
+  localVocabulary: LocalVocabulary | null;
   timeZone: string;
   /** As YYYY-MM-DD. No derived observation period ends after it. */
   extractDate: string | null;

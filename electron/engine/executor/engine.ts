@@ -4,7 +4,8 @@ import type { Environment, Project, Selection } from "../../../shared/model/proj
 import { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { decideSpellings, type ValueKind } from "../../inputs/sources/format-inference.ts";
-import { openVocabulary, type Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
+import { openVocabularyOf } from "../../inputs/vocabulary/environment.ts";
+import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import type { Cache } from "../../platform/cache.ts";
 import { limit, remember } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
@@ -72,10 +73,7 @@ export class Engine {
   }
 
   vocabulary(): Promise<Vocabulary | null> {
-    const path = this.environment.vocabulary;
-    this.#vocabulary ??= path
-      ? openVocabulary(this.context, path, this.options.vocabularyIndexes)
-      : Promise.resolve(null);
+    this.#vocabulary ??= openVocabularyOf(this.context, this.environment, this.options.vocabularyIndexes);
     return this.#vocabulary;
   }
 

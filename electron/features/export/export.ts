@@ -87,7 +87,7 @@ async function write(engine: Engine, manifest: Manifest, request: ExportRequest,
     query: store.tableQuery(manifest.outputs, table.name),
   }));
   for (const table of cdm.vocabularyTables)
-    tables.push({ table, query: await vocabularyRows(vocabulary, table) });
+    tables.push({ table, query: await vocabularyRows(engine, table) });
   const about = { runId: manifest.runId, cdm: cdm.version, vocabularyVersion: vocabulary?.version ?? null };
   const { db } = engine.context;
   return {

@@ -4,6 +4,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
 import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { isDataFile, listSourceFolder } from "../../inputs/sources/files.ts";
+import { vocabularyPlaces } from "../../inputs/vocabulary/environment.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { ifExists } from "../../platform/files.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
@@ -64,7 +65,7 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
     ...(await filesRead(snapshot)),
   ]);
   const inputs = await realPlaces(
-    project.environments.flatMap(({ source, vocabulary }) => (vocabulary ? [source, vocabulary] : source)),
+    project.environments.flatMap((environment) => [environment.source, ...vocabularyPlaces(environment)]),
   );
   // A folder that holds the project itself has to take new files, and a web page is harmless in any.
   const closed = WEB_PAGE.test(path) ? [] : inputs.filter((folder) => !isWithin(home, folder));

@@ -4,13 +4,20 @@ import {
   type ENVIRONMENT,
   type FORMAT_KEYS,
   formatNumber,
+  type LOCAL_VOCABULARY,
   PROJECT,
   type SETTING_KEYS,
   type SOURCE,
 } from "../../../shared/model/grammar/project-file.ts";
 import type { Entry, Fields, ValueOf } from "../../../shared/model/grammar/rule.ts";
 import { nameFault } from "../../../shared/model/grammar/values.ts";
-import type { Environment, Project, ReadSettings, Spelling } from "../../../shared/model/project.ts";
+import type {
+  Environment,
+  LocalVocabulary,
+  Project,
+  ReadSettings,
+  Spelling,
+} from "../../../shared/model/project.ts";
 import { resolveDataFolder } from "./data-setting.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
@@ -48,6 +55,18 @@ function readSourceSettings(keys: ValueOf<typeof SOURCE>): ReadSettings {
 const readParams = (entries: Entry<string | undefined>[] = []): Record<string, string> =>
   Object.fromEntries(entries.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])));
 
+function readLocalVocabulary(
+  project: string,
+  given?: ValueOf<typeof LOCAL_VOCABULARY>,
+): LocalVocabulary | null {
+  if (given === undefined) return null;
+  const { folder, add_to_ids = [] } = typeof given === "string" ? { folder: given } : given;
+  return {
+    folder: resolve(project, folder),
+    addToIds: Object.fromEntries(add_to_ids.map(({ name, value }) => [name, value])),
+  };
+}
+
 function readEnvironment(
   folder: string,
   { name, at, value: keys }: Entry<ValueOf<typeof ENVIRONMENT>>,
@@ -59,6 +78,7 @@ function readEnvironment(
     name,
     source: resolve(folder, keys.source),
     vocabulary: keys.vocabulary === undefined ? null : resolve(folder, keys.vocabulary),
+    localVocabulary: readLocalVocabulary(folder, keys.local_vocabulary ?? project.local_vocabulary),
     timeZone: keys.time_zone ?? "UTC",
     extractDate: keys.extract_date ?? null,
     settings: readSettings(keys),

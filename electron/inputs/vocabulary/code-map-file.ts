@@ -66,7 +66,7 @@ export async function openCodeMap(
 /** Loads columns of a code map. A row with the wrong number of fields may hide a mapping, so it is an error. */
 export async function loadCodeMap(
   context: QueryContext,
-  { source, file }: CodeMapFile,
+  { source, file }: Omit<CodeMapFile, "layout">,
   columns: string[],
 ): Promise<LoadedSource> {
   const loaded = await loadSource(context, source, [file], columns);

@@ -15,6 +15,8 @@ const MAX_ZIP_ENTRIES = 10_000;
 
 /** An Athena download, folder or zip. */
 export type Download = {
+  /** What errors call it. */
+  label: string;
   has(table: string): boolean;
   /** Calls `work` with a table's path, which lasts only as long as the call. */
   withFile<T>(table: string, work: (path: string) => Promise<T>): Promise<T>;
@@ -97,6 +99,7 @@ async function withZip<T>(
 async function openZip(context: QueryContext, path: string): Promise<Download> {
   const entries = await withZip(context, path, (zip) => zipEntries(path, zip));
   return {
+    label: "vocabulary",
     has: (table) => entries.has(table),
     async withFile(table, work) {
       const folder = await mkdtemp(join(context.scratchFolder, "vocabulary-"));
@@ -126,5 +129,9 @@ export async function openDownload(context: QueryContext, path: string): Promise
   const files = await folderTables(path);
   requireTables(path, files);
   refusePastLimit(path, await Promise.all([...files.values()].map(async (file) => (await stat(file)).size)));
-  return { has: (table) => files.has(table), withFile: (table, work) => work(files.get(table) as string) };
+  return {
+    label: "vocabulary",
+    has: (table) => files.has(table),
+    withFile: (table, work) => work(files.get(table) as string),
+  };
 }

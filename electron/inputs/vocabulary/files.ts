@@ -16,7 +16,8 @@ export const fileNameOf = (table: string): string => `${table.toUpperCase()}.csv
 export const vocabularyError = (message: string, remedy: string): ProblemError =>
   new ProblemError({ code: "bad_vocabulary", message, remedy });
 
-function tableOf(name: string): string | null {
+/** The vocabulary table that a file is named after, if any. */
+export function tableOf(name: string): string | null {
   const table = /^(.*)\.csv$/.exec(posix.basename(name).toLowerCase())?.[1];
   return table && FILE_TABLES.has(table) ? table : null;
 }

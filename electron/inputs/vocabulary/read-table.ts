@@ -80,10 +80,10 @@ function shapeFaults(names: string[]): Fault[] {
 
 async function readTable<T>(
   context: QueryContext,
-  file: { table: string; path: string; fields: CdmField[] },
+  file: { label: string; path: string; fields: CdmField[] },
   work: (rows: string) => Promise<T>,
 ): Promise<T> {
-  const label = `The vocabulary's ${fileNameOf(file.table)}`;
+  const { label } = file;
   const { names, sql } = await readCells(file.path);
   if (names.includes("row_change_type")) {
     throw vocabularyError(
@@ -150,7 +150,8 @@ export function withTable<T>(
 ): Promise<T> {
   const fields = fieldsOf(table).filter((field) => only?.includes(field.name) ?? true);
   if (download.has(table)) {
-    return download.withFile(table, (path) => readTable(context, { table, path, fields }, work));
+    const label = `The ${download.label}'s ${fileNameOf(table)}`;
+    return download.withFile(table, (path) => readTable(context, { label, path, fields }, work));
   }
   return work(`(SELECT ${fields.map((field) => `NULL::${SQL_TYPES[field.type]} AS ${field.name}`)} LIMIT 0)`);
 }

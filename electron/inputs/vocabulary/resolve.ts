@@ -28,9 +28,10 @@ export const NEEDS_DATE =
   "has had several meanings over time, and the row has no date to choose one by; set 'date' in the 'concept'";
 
 const TARGET_COLUMNS =
-  "valid_from, valid_to, concept_id, source_concept_id, domain, value_concept_ids, unit_concept_id";
+  "valid_from, valid_to, concept_id, source_concept_id, domain, value_concept_ids, unit_concept_id, problem";
 const UNMAPPED = `NULL::DATE AS valid_from, NULL::DATE AS valid_to, 0 AS concept_id, 0 AS source_concept_id,
-  NULL::VARCHAR AS domain, NULL::INTEGER[] AS value_concept_ids, NULL::INTEGER AS unit_concept_id`;
+  NULL::VARCHAR AS domain, NULL::INTEGER[] AS value_concept_ids, NULL::INTEGER AS unit_concept_id,
+  NULL::VARCHAR AS problem`;
 
 function unknownSystem(system: string, vocabulary: Vocabulary | null): ProblemError {
   return new ProblemError({
@@ -88,7 +89,7 @@ function vocabularyTargets(
   });
   const misses = `SELECT system, code, ${UNMAPPED}, NULL::VARCHAR AS found, ${vocabularies.length} AS place FROM ${pairs}`;
   return `
-    SELECT system, code, ${TARGET_COLUMNS}, NULL::VARCHAR AS problem FROM (
+    SELECT system, code, ${TARGET_COLUMNS} FROM (
       FROM (${[...hits, misses].join(" UNION ALL ")}) WINDOW pair AS (PARTITION BY system, code)
       QUALIFY found IS NULL OR found = code OR min(found) OVER pair = max(found) OVER pair)
     QUALIFY rank() OVER (PARTITION BY system, code ORDER BY found IS DISTINCT FROM code, place) = 1`;

@@ -20,8 +20,12 @@ export type Vocabulary = {
   systems: string[];
   /** Which of `concept_ancestor` and `vocabulary` the download lacks: drug eras and `version` need them. */
   absent: string[];
-  /** For `resolveCodes`: the targets of each code, as `codesQuery` gives them. */
+  /** For `resolveCodes`: the targets of each code, as `codesQuery` gives them, with any `problem`. */
   codes: string;
+  /** Ingredients' and check families' descendants: ingredient, descendant_concept_id, ancestor_concept_id. */
+  descendants: string;
+  /** The links of the local vocabulary, if there is one, including those whose target does not exist. */
+  localLinks?: string;
   /** A relation of drug_concept_id, ingredient_concept_id. */
   ingredients: string;
   /** The ancestor_concept_id, descendant_concept_id pairs of the families that the quality checks use. */
@@ -31,6 +35,23 @@ export type Vocabulary = {
   concepts(ids: number[]): Promise<Concept[]>;
   search(query: SearchQuery): Promise<Concept[]>;
 };
+
+export const indexKey = (digest: string, part: string): unknown => [
+  "vocabulary",
+  INDEX_FORMAT,
+  FAMILY_HEADS,
+  digest,
+  part,
+];
+
+export const ancestryOf = (
+  descendants: string,
+): Pick<Vocabulary, "descendants" | "ingredients" | "families"> => ({
+  descendants,
+  ingredients: `(SELECT descendant_concept_id AS drug_concept_id, ancestor_concept_id AS ingredient_concept_id
+    FROM ${descendants} WHERE ingredient)`,
+  families: `(SELECT ancestor_concept_id, descendant_concept_id FROM ${descendants} WHERE NOT ingredient)`,
+});
 
 /** Indexes what runs need, once for each content. Other tables, and search, are indexed on first use. */
 export async function openVocabulary(
@@ -50,7 +71,7 @@ export async function openVocabulary(
     await openDownload(context, path); // It says what is missing.
     throw changed();
   }
-  const keyOf = (part: string): unknown => ["vocabulary", INDEX_FORMAT, FAMILY_HEADS, digest, part];
+  const keyOf = (part: string): unknown => indexKey(digest, part);
 
   function fromDownload<Facts>(
     part: string,
@@ -65,14 +86,11 @@ export async function openVocabulary(
 
   const core = await fromDownload("core", (download, folder) => buildIndex(context, download, folder));
   const concept = indexPart(core.folder, "concept");
-  const descendants = indexPart(core.folder, "descendants");
   return {
     digest,
     ...core.facts,
-    codes: indexPart(core.folder, "codes"),
-    ingredients: `(SELECT descendant_concept_id AS drug_concept_id, ancestor_concept_id AS ingredient_concept_id
-      FROM ${descendants} WHERE ingredient)`,
-    families: `(SELECT ancestor_concept_id, descendant_concept_id FROM ${descendants} WHERE NOT ingredient)`,
+    codes: `(SELECT *, NULL::VARCHAR AS problem FROM ${indexPart(core.folder, "codes")})`,
+    ...ancestryOf(indexPart(core.folder, "descendants")),
     async table(table) {
       if (table === "concept") return concept;
       const entry = await fromDownload(`table ${table}`, (download, folder) =>

@@ -17,6 +17,7 @@ import {
 } from "../../state/store/output.ts";
 import { CSV, Store } from "../../state/store/store.ts";
 import type { Loader } from "../../targets/backend.ts";
+import { excessLengths, vocabularyRows } from "../../targets/vocabulary-rows.ts";
 import {
   type Drifts,
   findDrift,
@@ -62,7 +63,10 @@ export class Stager {
     this.#loader = snapshot.backend.loader?.({
       cdm,
       signal: options.signal,
-      vocabulary: () => engine.vocabulary(),
+      async vocabularyTable(table) {
+        const query = await vocabularyRows(engine, table);
+        return { query, lengths: await excessLengths(engine.context.db, table, query) };
+      },
       query: (outputs, table, parts) => this.#store.tableQuery(outputs, table, { parts }),
       render: (table, query) => this.#render(table, query),
     });

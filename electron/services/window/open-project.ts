@@ -4,6 +4,7 @@ import type { Started } from "../../../shared/contract/run.ts";
 import type { ProjectSummary } from "../../../shared/contract/session.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment } from "../../../shared/model/project.ts";
+import { vocabularyPlaces } from "../../inputs/vocabulary/environment.ts";
 import { type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { Workspace } from "../../state/workspace.ts";
@@ -196,7 +197,11 @@ export class OpenProject {
       });
     watchHistory(workspace.history, host, signal, () => this.#listeners.emit({ type: "history" }));
     return Promise.all([
-      watch({ type: "files" }, ({ source, vocabulary }) => [workspace.folder, source, vocabulary ?? source]),
+      watch({ type: "files" }, (environment) => [
+        workspace.folder,
+        environment.source,
+        ...vocabularyPlaces(environment),
+      ]),
       watch({ type: "files", published: true }, ({ name }) => [join(data, "csv_cdm", name)]),
     ]);
   }

@@ -14,6 +14,8 @@ export type TableLoad = {
   file: string | null;
   rows: number;
   result: TableContent;
+  /** The text fields that must be longer than the CDM has them. */
+  lengths?: Record<string, number>;
 };
 
 /** What a publish does to a database. It applies only at `place`, on top of the publish that it `follows`. */

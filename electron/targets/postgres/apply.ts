@@ -88,7 +88,13 @@ export async function applyLoad(session: Session, before: SchemaState, publish: 
   const foreignKeys = await foreignKeysOf(session, replaced);
   await session.run(...foreignKeys.map(({ drop }) => drop));
 
-  const all = [...cdm.tables, ...cdm.vocabularyTables];
+  const all = [...cdm.tables, ...cdm.vocabularyTables].map((table) => ({
+    ...table,
+    fields: table.fields.map((field) => ({
+      ...field,
+      length: load.tables[table.name]?.lengths?.[field.name] ?? field.length,
+    })),
+  }));
   const isNew = ({ name }: CdmTable): boolean =>
     !state.relations.has(name) && (name in load.tables || (!state.held(name) && SHARED_TABLES.has(name)));
   const created = all.filter(isNew);

@@ -2,7 +2,8 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { DatabaseSurvey } from "../../../shared/model/database.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment, Project } from "../../../shared/model/project.ts";
-import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
+import { vocabularyDigestOf } from "../../inputs/vocabulary/environment.ts";
+import { codeMapsDigest, SOURCE_TO_CONCEPT_MAP } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import { remember } from "../../platform/concurrency.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
 import { toProblem } from "../../platform/problems.ts";
@@ -18,7 +19,7 @@ import { adopt, isOurs, projectIdOf, SHARED_TABLES } from "./ownership.ts";
 import { placeOf, withSession } from "./session.ts";
 import { readSettings } from "./settings.ts";
 import { survey } from "./survey.ts";
-import { dueVocabulary } from "./vocabulary.ts";
+import { dueVocabulary, type WantedVocabulary } from "./vocabulary.ts";
 
 export type PostgresBackend = Backend & {
   /** Logs in and looks, changing nothing. */
@@ -64,30 +65,30 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
   const dumps = new Map<QueryContext, Promise<Map<string, string>>>();
   let warnings: Problem[] = [];
 
-  /** The digest of the vocabulary to load. One that cannot be read is reported by the run that needs it. */
-  const wantedVocabulary = async (): Promise<string | null> =>
-    loadVocabulary && environment.vocabulary
-      ? vocabularyDigest(environment.vocabulary, digests).catch(() => null)
-      : null;
+  /** The vocabulary to load. One that cannot be read is reported by the run that needs it. */
+  async function wantedVocabulary(): Promise<WantedVocabulary | null> {
+    const digest = loadVocabulary && (await vocabularyDigestOf(environment, digests).catch(() => null));
+    return digest ? { digest, codeMaps: await codeMapsDigest(project, digests) } : null;
+  }
 
   async function look(): Promise<DatabaseSurvey> {
-    const [who, digest] = [await owner(), await wantedVocabulary()];
+    const [who, wanted] = [await owner(), await wantedVocabulary()];
     const found = await withSession(schema, { access: "read" }, (session) =>
-      survey(session, who, cdm, digest),
+      survey(session, who, cdm, wanted),
     );
     lastFailures.delete(destination);
     return found;
   }
 
   async function quickLook(): Promise<{ state: SchemaState; due: Map<string, Drift> } | null> {
-    const digest = await wantedVocabulary();
+    const wanted = await wantedVocabulary();
     let failure = lastFailures.get(destination);
     if (!failure || Date.now() - failure.at > RETRY_AFTER_MS) {
       try {
         warnings = [];
         return await withSession(schema, { access: "read", withinMs: QUICK_LOOK_MS }, async (session) => {
           const state = await readSchema(session);
-          return { state, due: await dueVocabulary(session, state, cdm, digest) };
+          return { state, due: await dueVocabulary(session, state, cdm, wanted) };
         });
       } catch (error) {
         failure = { at: Date.now(), problem: toProblem(error) };
@@ -131,8 +132,8 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
           ? "taken over by another project or environment"
           : driftOf(state, table, content, partsOf(outputs, table).length),
       ]);
-      // One table speaks for the vocabulary.
-      const all = [...found, ...[...due].slice(0, 1)];
+      // One table stands for the whole vocabulary. An edited code map already makes the steps that use it stale.
+      const all = [...found, ...[...due].filter(([table]) => table !== SOURCE_TO_CONCEPT_MAP).slice(0, 1)];
       return new Map(all.filter((entry): entry is [string, Drift] => entry[1] !== null));
     },
 

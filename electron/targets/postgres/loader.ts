@@ -1,19 +1,22 @@
 import { randomUUID } from "node:crypto";
 import type { CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
-import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
+import { SOURCE_TO_CONCEPT_MAP } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import type { TableContent, TableLoad } from "../../state/history/journal.ts";
 import { contentOf, fillsOf, partsOf, rowCount } from "../../state/store/output.ts";
 import type { Loader, Staging } from "../backend.ts";
-import { vocabularyRows } from "../vocabulary-rows.ts";
 import { type Owner, readSchema } from "./marker.ts";
 import { otherOwnerProblem } from "./ownership.ts";
 import { findPivot, REPLACE_ALL } from "./pivot.ts";
 import { withSession } from "./session.ts";
-import { dueVocabulary, vocabularyContent } from "./vocabulary.ts";
+import { dueVocabulary, vocabularyContent, type WantedVocabulary } from "./vocabulary.ts";
 
-type Target = { schema: string; owner(): Promise<Owner>; wantedVocabulary(): Promise<string | null> };
+type Target = {
+  schema: string;
+  owner(): Promise<Owner>;
+  wantedVocabulary(): Promise<WantedVocabulary | null>;
+};
 
 /** Stages what the schema lacks, going by the schema's own marker: it may be new, or restored from a backup. */
 export function postgresLoader(target: Target, staging: Staging): Loader {
@@ -23,19 +26,22 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
     const state = await readSchema(session);
     const refusal = otherOwnerProblem(session, state, await target.owner());
     if (refusal) throw refusal;
-    const due = await dueVocabulary(session, state, cdm, await target.wantedVocabulary());
-    return { state, due, place: session.place };
+    const wanted = await target.wantedVocabulary();
+    const due = await dueVocabulary(session, state, cdm, wanted);
+    return { state, wanted, due, place: session.place };
   });
   found.catch(() => {});
 
-  async function stageVocabulary(vocabulary: Vocabulary, table: CdmTable): Promise<void> {
-    const content = vocabularyContent(vocabulary.digest);
-    const { file, rows } = await staging.render(table.name, await vocabularyRows(vocabulary, table));
+  async function stageVocabulary(wanted: WantedVocabulary, table: CdmTable): Promise<void> {
+    const content = vocabularyContent(wanted, table.name);
+    const { query, lengths } = await staging.vocabularyTable(table);
+    const { file, rows } = await staging.render(table.name, query);
     tables[table.name] = {
       file,
       rows,
       pivot: null,
       whole: true,
+      lengths,
       result: { content, rows, basis: content, idRanges: [] },
     };
   }
@@ -65,12 +71,11 @@ export function postgresLoader(target: Target, staging: Staging): Loader {
     },
 
     async finish(wholePipeline) {
-      const { state, due, place } = await found;
-      // A cascade changes only its own tables, unless the schema has yet to be filled.
-      const vocabulary =
-        due.size > 0 && (wholePipeline || !state.held("person")) && (await staging.vocabulary());
-      if (vocabulary)
-        await allEnded([...due.keys()].map((name) => stageVocabulary(vocabulary, cdmTable(cdm, name))));
+      const { state, wanted, due, place } = await found;
+      // A cascade leaves the vocabulary alone, unless the schema has yet to be filled or only the code maps changed.
+      const onlyCodeMaps = due.size === 1 && due.has(SOURCE_TO_CONCEPT_MAP);
+      if (wanted && (wholePipeline || onlyCodeMaps || !state.held("person")))
+        await allEnded([...due.keys()].map((name) => stageVocabulary(wanted, cdmTable(cdm, name))));
       return { id: randomUUID(), place, follows: state.marker?.publishId ?? null, tables };
     },
   };

@@ -6,7 +6,7 @@ import { type Owner, readSchema, type SchemaState } from "./marker.ts";
 import { foreignRowsProblem, isOurs, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
 import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
-import { dueVocabulary } from "./vocabulary.ts";
+import { dueVocabulary, type WantedVocabulary } from "./vocabulary.ts";
 
 type Server = {
   version: string;
@@ -79,7 +79,7 @@ export async function survey(
   session: Session,
   owner: Owner,
   cdm: CdmDefinition,
-  vocabularyDigest: string | null,
+  vocabulary: WantedVocabulary | null,
 ): Promise<DatabaseSurvey> {
   const server = await readServer(session);
   const { settings, schema, place, encrypted } = session;
@@ -98,7 +98,7 @@ export async function survey(
   if (facts.problem) return facts;
 
   const state = await readSchema(session);
-  const due = await dueVocabulary(session, state, cdm, vocabularyDigest);
+  const due = await dueVocabulary(session, state, cdm, vocabulary);
   const tables = [
     ...cdm.tables.map(({ name }) => name).filter((name) => !SHARED_TABLES.has(name)),
     // Athena's downloads have no rows for this one.

@@ -53,10 +53,30 @@ const publishIf = named(
   form({ checks: required(choice("fatal"), "The severity of the checks that must pass.") }),
 );
 
+export const LOCAL_VOCABULARY = named(
+  "localVocabulary",
+  scalarOr(
+    text,
+    form({
+      folder: required(text, "The folder of local concepts, relative to this file."),
+      add_to_ids: optional(
+        entriesOf(wholeNumber("a whole number up to 147483647", 1, 147_483_647)),
+        "By file name, a number to add to the ids that the file defines, where they clash with another file's.",
+      ),
+    }),
+  ),
+);
+
+const local_vocabulary = optional(
+  LOCAL_VOCABULARY,
+  "A folder of the site's own concepts, with ids from 2 billion.",
+);
+
 export const ENVIRONMENT = form(
   {
     source: required(text, "The folder of source files, relative to this file."),
     vocabulary: optional(text, "An Athena download, folder or zip."),
+    local_vocabulary,
     time_zone: optional(
       timeZone,
       "The zone that times with an offset are converted to, such as Europe/Helsinki.",
@@ -96,6 +116,7 @@ export const PROJECT = form({
     publishIf,
     "Checks the staged CDM in every environment, and keeps the old one if it fails.",
   ),
+  local_vocabulary,
   params: optional(entriesOf(textOrBlank), "Text that expressions read with param('name')."),
   sources: optional(
     entriesOf(named("source", SOURCE)),
