@@ -59,5 +59,8 @@ export const writeReport = lazy(async () => (await import("./use-cases/report.ts
 export const exportCdm = lazy(async () => (await import("../features/export/export.ts")).exportCdm);
 
 const database = () => import("./use-cases/database.ts");
+export const readConnection = lazy(async () => (await database()).readConnection);
+export const saveConnection = lazy(async () => (await database()).saveConnection);
+export const approveServer = lazy(async () => (await database()).approveServer);
 export const testConnection = lazy(async () => (await database()).testConnection);
 export const adoptSchema = lazy(async () => (await database()).adoptSchema);

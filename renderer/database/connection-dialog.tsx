@@ -1,4 +1,4 @@
-import { RefreshCw } from "lucide-react";
+import { RefreshCw, Settings2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import {
   adoptionWarning,
@@ -14,6 +14,7 @@ import { ConfirmDialog, Dialog } from "../ui/dialog.tsx";
 import { Facts } from "../ui/layout.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { Loading } from "../ui/states.tsx";
+import { ConnectionFormDialog } from "./connection-form.tsx";
 
 function AdoptDialog({ found, onClose }: { found: DatabaseSurvey; onClose(): void }): ReactElement {
   const adopting = useAction("adoptSchema");
@@ -73,19 +74,26 @@ function Findings({ found, onAdopt }: { found: DatabaseSurvey; onAdopt(): void }
 
 export function ConnectionDialog({ onClose }: { onClose(): void }): ReactElement {
   const { value, problem, loading, reload } = useQuery("testConnection", {});
-  const [adopting, setAdopting] = useState(false);
-  function endAdoption(): void {
-    setAdopting(false);
+  const settings = useQuery("getConnection", {});
+  const approving = useAction("approveServer");
+  const [open, setOpen] = useState<"adoption" | "settings" | null>(null);
+  const server = settings.value?.server;
+  function testAgain(): void {
+    setOpen(null);
+    settings.reload();
     reload();
   }
   return (
     <Dialog
       title="PostgreSQL connection"
-      description="Warren connects as psql would: by the PG variables that it was started with, and the password file."
+      description="Warren logs in and looks at the schema, changing nothing."
       onClose={onClose}
       footer={
         <>
-          <Button icon={RefreshCw} busy={loading} onClick={reload}>
+          <Button icon={Settings2} busy={!settings.value} onClick={() => setOpen("settings")}>
+            Settings…
+          </Button>
+          <Button icon={RefreshCw} busy={loading} onClick={testAgain}>
             Test again
           </Button>
           <Button variant="primary" onClick={onClose}>
@@ -94,14 +102,35 @@ export function ConnectionDialog({ onClose }: { onClose(): void }): ReactElement
         </>
       }
     >
-      {problem ? (
+      {problem?.code === "postgres_not_approved" && server ? (
+        <ProblemView
+          problem={{
+            ...problem,
+            warning: true,
+            remedy: "Approve it only if you trust it with your password and with patient data.",
+          }}
+          action={
+            <Button
+              size="small"
+              busy={approving.busy}
+              onClick={() => approving.run({ server }).then(testAgain)}
+            >
+              Approve
+            </Button>
+          }
+        />
+      ) : problem ? (
         <ProblemView problem={problem} />
       ) : value ? (
-        <Findings found={value} onAdopt={() => setAdopting(true)} />
+        <Findings found={value} onAdopt={() => setOpen("adoption")} />
       ) : (
         <Loading label="Connecting…" />
       )}
-      {adopting && value && <AdoptDialog found={value} onClose={endAdoption} />}
+      {approving.problem && <ProblemView problem={approving.problem} />}
+      {open === "adoption" && value && <AdoptDialog found={value} onClose={testAgain} />}
+      {open === "settings" && settings.value && (
+        <ConnectionFormDialog settings={settings.value} onClose={testAgain} />
+      )}
     </Dialog>
   );
 }

@@ -17,7 +17,7 @@ export function DatabaseActions(): ReactElement {
         <Button
           variant="ghost"
           icon={PlugZap}
-          hint="Test the connection to PostgreSQL"
+          hint="Set up and test the connection to PostgreSQL"
           onClick={() => setOpen("connection")}
         >
           Connection

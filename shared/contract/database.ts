@@ -1,9 +1,27 @@
 import { z } from "zod";
-import { type DatabaseSurvey, EXPORT_FORMATS, type ExportResult } from "../model/database.ts";
+import {
+  type ConnectionSettings,
+  type DatabaseSurvey,
+  EXPORT_FORMATS,
+  type ExportResult,
+} from "../model/database.ts";
 import { method } from "./method.ts";
 import { FilePath, Nothing } from "./session.ts";
 
+const Part = z.string().trim().max(1024);
+
+/** As typed in the form. A blank value takes its key out of warren.yaml. */
+const ConnectionForm = z.object({ service: Part, host: Part, port: Part, database: Part, user: Part });
+export type ConnectionForm = z.infer<typeof ConnectionForm>;
+
 export const databaseContract = {
+  getConnection: method(Nothing).returns<ConnectionSettings>(),
+  /** It also approves the server. A password goes to the operator's password file, and never to the project. */
+  saveConnection: method(
+    z.object({ form: ConnectionForm, password: z.string().regex(/^.{0,1024}$/) }),
+  ).returns<null>(),
+  /** `server` is the one that the operator was shown. */
+  approveServer: method(z.object({ server: z.string() })).returns<null>(),
   /** Logs in to the environment's database and looks, changing nothing. */
   testConnection: method(Nothing).returns<DatabaseSurvey>(),
   /** `destination` is the one that the operator was shown. */

@@ -1,4 +1,12 @@
 import type { Problem } from "./problem.ts";
+import type { Connection } from "./project.ts";
+
+/** An environment's connection as warren.yaml has it, and the server that it leads to, if the settings can be read. */
+export type ConnectionSettings = {
+  connection: Connection;
+  server: string | null;
+  passwordFile: string | null;
+};
 
 /** What a connection test found. It never holds a password. */
 export type DatabaseSurvey = {

@@ -145,6 +145,9 @@ export type MapStep = {
 /** A site's own concepts. `folder` is absolute, and `addToIds` raises the ids that a file defines, by file name. */
 export type LocalVocabulary = { folder: string; addToIds: Record<string, number> };
 
+/** Where warren.yaml says that a database is. What it leaves out comes from the service file and the PG variables. */
+export type Connection = { host?: string; port?: number; database?: string; user?: string; service?: string };
+
 export type Environment = {
   name: string;
   /** Absolute paths. */
@@ -159,7 +162,10 @@ export type Environment = {
   params: Record<string, string>;
   /** The severity of the checks that a staged CDM must pass to be published. */
   publishIf: { checks: "fatal" } | null;
-} & ({ backend: "csv" } | { backend: "postgres"; schema: string; loadVocabulary: boolean });
+} & (
+  | { backend: "csv" }
+  | { backend: "postgres"; schema: string; loadVocabulary: boolean; connection: Connection }
+);
 
 export type Project = {
   folder: string;

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expectAccessible, openApp, stepNode, waitForRun } from "../support/app.js";
@@ -7,7 +7,9 @@ import { chainProject, warren } from "../support/cli.js";
 import { editFile, tempFolder } from "../support/folders.js";
 import { hasPostgres, usePostgres } from "../support/postgres.js";
 
-const server = usePostgres();
+const server = usePostgres({
+  files: { "pg_hba.conf": "local all reader scram-sha-256\nlocal all all trust\n" },
+});
 
 const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
@@ -45,6 +47,46 @@ test.skipIf(!hasPostgres)(
     await page
       .getByText(`schema 'cdm' of the PostgreSQL database '${site.database}' at ${server.folder}`)
       .waitFor();
+  },
+);
+
+test.skipIf(!hasPostgres)(
+  "takes the connection from a form, keeps the password out of the project, and asks before another's server",
+  async () => {
+    const site = await server.site(chainProject());
+    await site.sql("CREATE ROLE reader LOGIN SUPERUSER PASSWORD 'se:cret'");
+    editFile(site.project, "warren.yaml", /^ {2}dev:.*\n/m, "");
+    const home = tempFolder();
+    const env = { ...site.env, PGHOST: home, PGDATABASE: "absent", PGPASSFILE: join(home, "pgpass") };
+    const { page } = await openApp(site.project, { env });
+
+    await press(page, "Connection");
+    await page.getByText("cannot be reached").waitFor();
+    await press(page, "Settings…");
+    const typed = {
+      Host: server.folder,
+      Port: "99999",
+      Database: site.database,
+      User: "reader",
+      Password: "se:cret",
+    };
+    for (const [label, text] of Object.entries(typed))
+      await page.getByLabel(label, { exact: true }).fill(text);
+    await press(page, "Save and connect");
+    await page.getByText("must be a port number").waitFor();
+    await expectAccessible(page);
+    await page.getByLabel("Port", { exact: true }).fill("5432");
+    await press(page, "Save and connect");
+    await page.getByText("Connected, and ready to publish.").waitFor();
+    const saved = readFileSync(join(site.project, "warren.yaml"), "utf8");
+    expect([saved.includes("user: reader"), saved.includes("cret")]).toEqual([true, false]);
+
+    await press(page, "Done");
+    editFile(site.project, "warren.yaml", server.folder, `${server.folder}/.`);
+    await press(page, "Connection");
+    await page.getByText("which you have not approved").waitFor();
+    await press(page, "Approve");
+    await page.getByText("asks for the password of 'reader'").waitFor();
   },
 );
 

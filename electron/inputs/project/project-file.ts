@@ -5,6 +5,7 @@ import {
   type FORMAT_KEYS,
   formatNumber,
   type LOCAL_VOCABULARY,
+  POSTGRES_KEYS,
   PROJECT,
   type SETTING_KEYS,
   type SOURCE,
@@ -86,7 +87,7 @@ function readEnvironment(
     publishIf: keys.publish_if ?? project.publish_if ?? null,
   };
   if (keys.backend !== "postgres") {
-    const misplaced = keys.places.schema ?? keys.places.load_vocabulary;
+    const misplaced = Object.entries(keys.places).find(([key]) => key in POSTGRES_KEYS)?.[1];
     if (misplaced) throw invalid(misplaced, "This applies only with 'backend: postgres'.");
     return { ...common, backend: "csv" };
   }
@@ -96,6 +97,13 @@ function readEnvironment(
     backend: "postgres",
     schema: keys.schema,
     loadVocabulary: keys.load_vocabulary ?? false,
+    connection: stated({
+      service: keys.service,
+      host: keys.host,
+      port: keys.port,
+      database: keys.database,
+      user: keys.user,
+    }),
   };
 }
 

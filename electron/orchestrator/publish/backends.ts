@@ -19,6 +19,15 @@ export async function backendFor(workspace: Workspace, environment: Environment)
   });
 }
 
+export function postgresEnvironment(environment: Environment): Environment & { backend: "postgres" } {
+  if (environment.backend === "postgres") return environment;
+  throw new ProblemError({
+    code: "not_a_database",
+    message: `The environment '${environment.name}' keeps its CDM in CSV files, not in a database.`,
+    remedy: "Choose an environment that has 'backend: postgres'.",
+  });
+}
+
 /** The environment's backend, for what only a database can do. */
 export function databaseOf({
   backend,
@@ -27,10 +36,6 @@ export function databaseOf({
   backend: Backend;
   environment: Environment;
 }): PostgresBackend {
-  if (environment.backend === "postgres") return backend as PostgresBackend;
-  throw new ProblemError({
-    code: "not_a_database",
-    message: `The environment '${environment.name}' keeps its CDM in CSV files, not in a database.`,
-    remedy: "Choose an environment that has 'backend: postgres'.",
-  });
+  postgresEnvironment(environment);
+  return backend as PostgresBackend;
 }

@@ -1,10 +1,32 @@
 import type { databaseContract } from "../../../shared/contract/database.ts";
-import { adoptSchema, exportCdm, testConnection, typedPath } from "../use-cases.ts";
+import {
+  adoptSchema,
+  approveServer,
+  exportCdm,
+  readConnection,
+  saveConnection,
+  testConnection,
+  typedPath,
+} from "../use-cases.ts";
 import type { Context, Handlers } from "../window/context.ts";
 
 const exporting = new WeakMap<Context["session"], AbortController>();
 
 export const databaseHandlers: Handlers<typeof databaseContract> = {
+  getConnection: async (_, { snapshot }) => readConnection(await snapshot()),
+
+  async saveConnection({ form, password }, { snapshot, emit }) {
+    await saveConnection(await snapshot(), form, password);
+    emit({ type: "files" });
+    return null;
+  },
+
+  async approveServer({ server }, { snapshot, emit }) {
+    await approveServer(await snapshot(), server);
+    emit({ type: "files" });
+    return null;
+  },
+
   testConnection: async (_, { snapshot }) => testConnection(await snapshot()),
 
   async adoptSchema({ destination }, { snapshot, emit }) {

@@ -1,6 +1,8 @@
 import type { MenuCommand } from "../../../shared/contract/events.ts";
 import type { PickRequest, ProjectSummary, Theme } from "../../../shared/contract/session.ts";
 
+export { settingsFolder } from "../../platform/settings-folder.ts";
+
 /** What the dispatcher asks of its host. Only the desktop has the optional ones. */
 export type HostServices = {
   kind: "desktop" | "browser";

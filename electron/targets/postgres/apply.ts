@@ -3,7 +3,7 @@ import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { DatabaseLoad, TableLoad } from "../../state/history/journal.ts";
 import { foreignKeysOf, type Relation, readRelations } from "./catalog.ts";
-import { alterColumns, createTableSql, dropOutdatedTable, indexSql } from "./ddl.ts";
+import { alterColumns, createTableSql, dropOutdatedTable, indexSql, replicaIdentitySql } from "./ddl.ts";
 import { type Owner, prepareSchema, readSchema, type SchemaState, watchSql, writeMarker } from "./marker.ts";
 import { foreignRowsProblem, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
 import { postgresProblem } from "./problems.ts";
@@ -103,6 +103,7 @@ export async function applyLoad(session: Session, before: SchemaState, publish: 
   for (const table of touched) {
     const rows = load.tables[table.name];
     const relation = state.relations.get(table.name);
+    await session.run(...replicaIdentitySql(session, table, relation));
     if (rows) await loadTable(session, table, rows, relation, folder);
     await session.run(
       ...indexSql(session, table, relation),

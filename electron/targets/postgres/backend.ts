@@ -16,6 +16,7 @@ import { dumpTables } from "./dump.ts";
 import { postgresLoader } from "./loader.ts";
 import { type Owner, readSchema, type SchemaState } from "./marker.ts";
 import { adopt, isOurs, projectIdOf, SHARED_TABLES } from "./ownership.ts";
+import { isProblem } from "./problems.ts";
 import { placeOf, withSession } from "./session.ts";
 import { readSettings } from "./settings.ts";
 import { survey } from "./survey.ts";
@@ -50,10 +51,11 @@ function driftOf(state: SchemaState, table: string, content: string, rows: numbe
 
 export async function postgresBackend(options: PostgresOptions): Promise<PostgresBackend> {
   const { project, environment, dataFolder, digests } = options;
-  const { schema, loadVocabulary } = environment;
+  const { schema, connection, loadVocabulary } = environment;
+  const target = { schema, connection };
   const cdm = cdmDefinition(project.cdm);
   // Faulty settings are reported by whatever connects. The project can be opened and edited meanwhile.
-  const destination = await readSettings().then(
+  const destination = await readSettings(connection).then(
     (settings) => placeOf(settings, schema),
     () => `schema '${schema}' of a PostgreSQL database`,
   );
@@ -73,7 +75,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
 
   async function look(): Promise<DatabaseSurvey> {
     const [who, wanted] = [await owner(), await wantedVocabulary()];
-    const found = await withSession(schema, { access: "read" }, (session) =>
+    const found = await withSession(target, { access: "read" }, (session) =>
       survey(session, who, cdm, wanted),
     );
     lastFailures.delete(destination);
@@ -86,13 +88,13 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     if (!failure || Date.now() - failure.at > RETRY_AFTER_MS) {
       try {
         warnings = [];
-        return await withSession(schema, { access: "read", withinMs: QUICK_LOOK_MS }, async (session) => {
+        return await withSession(target, { access: "read", withinMs: QUICK_LOOK_MS }, async (session) => {
           const state = await readSchema(session);
           return { state, due: await dueVocabulary(session, state, cdm, wanted) };
         });
       } catch (error) {
         failure = { at: Date.now(), problem: toProblem(error) };
-        lastFailures.set(destination, failure);
+        if (!isProblem(error, "not_approved")) lastFailures.set(destination, failure);
       }
     }
     const message = `Whether the database still holds what was published is not known. ${failure.problem.message}`;
@@ -137,7 +139,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
       return new Map(all.filter((entry): entry is [string, Drift] => entry[1] !== null));
     },
 
-    loader: (staging) => postgresLoader({ schema, owner, wantedVocabulary }, staging),
+    loader: (staging) => postgresLoader({ ...target, owner, wantedVocabulary }, staging),
 
     async commit({ load, manifest }, folder, commitOptions) {
       const publish = {
@@ -146,18 +148,18 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
         owner: await owner(),
         folder,
       };
-      await commitLoad(schema, publish, commitOptions);
+      await commitLoad(target, publish, commitOptions);
       lastFailures.delete(destination);
     },
 
     async publishedFile(table, context) {
       const version = options.published()?.cdm ?? project.cdm;
-      return (await remember(dumps, context, () => dumpTables(schema, version, context))).get(table) ?? null;
+      return (await remember(dumps, context, () => dumpTables(target, version, context))).get(table) ?? null;
     },
 
     async adopt() {
       const tables = [...cdm.tables, ...(loadVocabulary ? cdm.vocabularyTables : [])].map(({ name }) => name);
-      await withSession(schema, { access: "write" }, async (session) =>
+      await withSession(target, { access: "write" }, async (session) =>
         adopt(session, await owner(), tables),
       );
     },

@@ -11,6 +11,8 @@ export type Relation = {
   writable: boolean;
   columns: Record<string, { type: string; required: boolean }>;
   hasKey: boolean;
+  /** Logical replication goes by its primary key, as it does unless told otherwise. */
+  replicatesByKey: boolean;
   /** The first column of each of its indexes. */
   indexed: string[];
   /** The state of Warren's trigger, as in pg_trigger.tgenabled. */
@@ -26,7 +28,7 @@ export async function readRelations(session: Session): Promise<Map<string, Relat
        has_table_privilege(c.oid, 'SELECT') AND has_table_privilege(c.oid, 'INSERT')
          AND has_table_privilege(c.oid, 'DELETE') AS writable,
        coalesce(a.columns, '{}') AS columns, coalesce(i.has_key, false) AS "hasKey", coalesce(i.indexed, '[]') AS indexed,
-       t.tgenabled AS trigger, concat_ws('/', t.oid, t.xmin, a.layout) AS checksum
+       c.relreplident = 'd' AS "replicatesByKey", t.tgenabled AS trigger, concat_ws('/', t.oid, t.xmin, a.layout) AS checksum
      FROM pg_class c
      JOIN pg_namespace n ON n.oid = c.relnamespace
      LEFT JOIN pg_trigger t ON t.tgrelid = c.oid AND t.tgname = $2

@@ -8,7 +8,7 @@ import { applyLoad, type Publish } from "./apply.ts";
 import { lockHolders } from "./catalog.ts";
 import { lockSchema, readSchema } from "./marker.ts";
 import { isProblem, postgresProblem } from "./problems.ts";
-import { placeOf, type Session, withSession } from "./session.ts";
+import { placeOf, type Session, type Target, withSession } from "./session.ts";
 import { readSettings } from "./settings.ts";
 
 /** In the run's staging folder from just before COMMIT is sent: without it, the server cannot have the publish. */
@@ -43,7 +43,7 @@ function inDoubt(error: unknown, maybeTaken: boolean): PublishInDoubt {
  * Takes a load in one transaction, once, however often it is called. It fails outright only when the server is
  * known to lack the publish and has refused it, or the operator has aborted; all else is left for `resume`.
  */
-export async function commitLoad(schema: string, publish: Publish, options: CommitOptions): Promise<void> {
+export async function commitLoad(target: Target, publish: Publish, options: CommitOptions): Promise<void> {
   const { load, folder } = publish;
   const sentFile = join(folder, COMMIT_SENT);
   let stage = ((await fileSignature(sentFile)) ? "sent" : "unseen") as Stage;
@@ -75,17 +75,17 @@ export async function commitLoad(schema: string, publish: Publish, options: Comm
 
   try {
     stop.signal.throwIfAborted();
-    const place = placeOf(await readSettings(), schema);
+    const place = placeOf(await readSettings(target.connection), target.schema);
     if (place !== load.place) {
       throw postgresProblem(
         "moved",
-        `A publish to ${load.place} was interrupted, and the PG variables now lead to ${place}.`,
+        `A publish to ${load.place} was interrupted, and warren.yaml and the PG variables now lead to ${place}.`,
         "Set them as they were.",
       );
     }
     if (options.withinMs)
-      await withSession(schema, { access: "read", withinMs: options.withinMs }, async () => {});
-    await withSession(schema, { access: "write", signal: stop.signal }, (session) =>
+      await withSession(target, { access: "read", withinMs: options.withinMs }, async () => {});
+    await withSession(target, { access: "write", signal: stop.signal }, (session) =>
       transact(session).catch((error) => namingHolders(session, error)),
     );
   } catch (error) {

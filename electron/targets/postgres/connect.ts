@@ -1,4 +1,5 @@
 import type { Client } from "pg";
+import { notApproved } from "./approval.ts";
 import { findPassword, tlsOptions } from "./credentials.ts";
 import { connectProblem, isProblem, postgresProblem, stateOf } from "./problems.ts";
 import type { Settings } from "./settings.ts";
@@ -30,6 +31,7 @@ async function attempt(settings: Settings, secure: boolean, signal: AbortSignal)
     database: settings.database,
     user: settings.user,
     password: () => {
+      if (!settings.trusted) throw notApproved(settings.server);
       requireBinding();
       return findPassword(settings);
     },
@@ -67,6 +69,8 @@ async function attempt(settings: Settings, secure: boolean, signal: AbortSignal)
 
 /** Logs in. The signal cuts the connection, then or later. */
 export async function connect(settings: Settings, signal: AbortSignal): Promise<Client> {
+  // A socket leads nowhere but to this machine, so it needs approval only before it is sent a password.
+  if (!settings.trusted && !settings.isSocket) throw notApproved(settings.server);
   let failure: unknown;
   for (const secure of attemptsOf(settings)) {
     try {

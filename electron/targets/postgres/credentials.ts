@@ -1,7 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type ConnectionOptions, checkServerIdentity, getCACertificates, type SecureVersion } from "node:tls";
-import { ifExists } from "../../platform/files.ts";
+import { ifExists, writeWhole } from "../../platform/files.ts";
+import { realPlace } from "../../platform/paths.ts";
 import { badSetting, postgresProblem } from "./problems.ts";
 import { type Settings, SOCKET_FOLDERS } from "./settings.ts";
 
@@ -10,9 +11,28 @@ const PASSWORD_LINE = new RegExp(`^(?!#)${Array(5).fill(FIELD).join(":")}`);
 
 const unescaped = (field: string): string => field.replace(/\\(.)/g, "$1");
 
+const loginOf = ({ host, port, database, user }: Settings): string[] => [
+  SOCKET_FOLDERS.includes(host) ? "localhost" : host,
+  String(port),
+  database,
+  user,
+];
+
+/** Puts a password in the operator's password file, ahead of any line that would also match. */
+export async function savePassword(settings: Settings, password: string): Promise<void> {
+  const escaped = (field: string): string => field.replace(/[:\\*]/g, "\\$&");
+  const login = `${loginOf(settings).map(escaped).join(":")}:`;
+  const path = await realPlace(settings.passwordFile);
+  const others = ((await ifExists(readFile(path, "utf8"))) ?? "")
+    .replace(/^\uFEFF/, "")
+    .split("\n")
+    .filter((line) => !line.startsWith(login));
+  await writeWhole(path, [login + escaped(password), ...others].join("\n"), 0o600);
+}
+
 /** PGPASSWORD, or else the first matching line of the password file. Called only if the server asks. */
 export async function findPassword(settings: Settings): Promise<string> {
-  const { given, host, port, database, user, passwordFile, server } = settings;
+  const { given, user, passwordFile, server } = settings;
   if (given.password) return given.password;
   const asked = `PostgreSQL at ${server} asks for the password of '${user}'`;
   const stats = await ifExists(stat(passwordFile));
@@ -23,7 +43,7 @@ export async function findPassword(settings: Settings): Promise<string> {
       "Make it private (chmod 600), then try again.",
     );
   }
-  const wanted = [SOCKET_FOLDERS.includes(host) ? "localhost" : host, String(port), database, user];
+  const wanted = loginOf(settings);
   for (const line of stats ? new TextDecoder().decode(await readFile(passwordFile)).split(/\r?\n/) : []) {
     const fields = PASSWORD_LINE.exec(line)?.slice(1) ?? [];
     const matches = (value: string, position: number): boolean =>
@@ -33,7 +53,7 @@ export async function findPassword(settings: Settings): Promise<string> {
   throw postgresProblem(
     "login",
     `${asked}, and there is none in PGPASSWORD or ${passwordFile}.`,
-    `Add the line ${wanted.join(":")}:PASSWORD to that file, or set PGPASSWORD.`,
+    `Add the line ${wanted.join(":")}:PASSWORD to that file, set PGPASSWORD, or give it under Connection in the app.`,
   );
 }
 

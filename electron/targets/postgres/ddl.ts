@@ -27,6 +27,16 @@ export function createTableSql(session: Session, { name, fields }: CdmTable): st
   return `CREATE TABLE ${session.qualified(name)} (${fields.map(columnSql).join(", ")})`;
 }
 
+/** Where a publication covers it, a table with no key refuses every DELETE until it has a replica identity. */
+export function replicaIdentitySql(
+  session: Session,
+  { name, primaryKey }: CdmTable,
+  relation?: Relation,
+): string[] {
+  const lacksOne = relation ? relation.owned && relation.replicatesByKey && !relation.hasKey : !primaryKey;
+  return lacksOne ? [`ALTER TABLE ${session.qualified(name)} REPLICA IDENTITY FULL`] : [];
+}
+
 /** SQL for whichever of a table's key and usual indexes it lacks. A table of another role's is left as it is. */
 export function indexSql(session: Session, { name, primaryKey }: CdmTable, relation?: Relation): string[] {
   if (relation?.owned === false) return [];

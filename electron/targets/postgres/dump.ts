@@ -5,15 +5,15 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { readRelations } from "./catalog.ts";
-import { withSession } from "./session.ts";
+import { type Target, withSession } from "./session.ts";
 
 /** Copies the CDM's tables, as the database has them at one moment, to CSV files in the scratch folder. */
 export function dumpTables(
-  schema: string,
+  target: Target,
   version: CdmVersion,
   context: QueryContext,
 ): Promise<Map<string, string>> {
-  return withSession(schema, { access: "read", signal: context.db.signal }, async (session) => {
+  return withSession(target, { access: "read", signal: context.db.signal }, async (session) => {
     const [relations, folder] = [
       await readRelations(session),
       await mkdtemp(join(context.scratchFolder, "tables-")),

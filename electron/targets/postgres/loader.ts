@@ -9,20 +9,19 @@ import type { Loader, Staging } from "../backend.ts";
 import { type Owner, readSchema } from "./marker.ts";
 import { otherOwnerProblem } from "./ownership.ts";
 import { findPivot, REPLACE_ALL } from "./pivot.ts";
-import { withSession } from "./session.ts";
+import { type Target, withSession } from "./session.ts";
 import { dueVocabulary, vocabularyContent, type WantedVocabulary } from "./vocabulary.ts";
 
-type Target = {
-  schema: string;
+type LoaderTarget = Target & {
   owner(): Promise<Owner>;
   wantedVocabulary(): Promise<WantedVocabulary | null>;
 };
 
 /** Stages what the schema lacks, going by the schema's own marker: it may be new, or restored from a backup. */
-export function postgresLoader(target: Target, staging: Staging): Loader {
+export function postgresLoader(target: LoaderTarget, staging: Staging): Loader {
   const { cdm, signal } = staging;
   const tables: Record<string, TableLoad> = {};
-  const found = withSession(target.schema, { access: "read", signal }, async (session) => {
+  const found = withSession(target, { access: "read", signal }, async (session) => {
     const state = await readSchema(session);
     const refusal = otherOwnerProblem(session, state, await target.owner());
     if (refusal) throw refusal;

@@ -27,27 +27,27 @@ export function connectProblem(error: unknown, server: string, user: string): Pr
     return postgresProblem(
       "login",
       `PostgreSQL at ${server} refused the login of '${user}': ${detail}.`,
-      "Check PGUSER, and PGPASSWORD or the password file. The server's pg_hba.conf says who may connect.",
+      "Check the user (warren.yaml or PGUSER) and the password (PGPASSWORD or the password file). The server's pg_hba.conf says who may connect.",
     );
   }
   if (state === "3D000") {
     return postgresProblem(
       "no_database",
       `PostgreSQL at ${server} says: ${detail}.`,
-      "Create the database, or name another in PGDATABASE. Warren creates only the schema.",
+      "Create the database, or name another in warren.yaml or PGDATABASE. Warren creates only the schema.",
     );
   }
   if (!state && /SSL|TLS|CERT|CRL|SIGNATURE/i.test(`${code} ${detail}`)) {
     return postgresProblem(
       "tls",
       `No secure connection to PostgreSQL at ${server} could be made: ${detail}.`,
-      "Check PGSSLMODE and PGSSLROOTCERT, and that PGHOST is the name on the server's certificate.",
+      "Check PGSSLMODE and PGSSLROOTCERT, and that the host is the name on the server's certificate.",
     );
   }
   return postgresProblem(
     "unreachable",
     `PostgreSQL at ${server} cannot be reached: ${detail}.`,
-    "Check that the server is running, and that PGHOST and PGPORT name it.",
+    "Check that the server is running, and that the host and port (warren.yaml, or PGHOST and PGPORT) name it.",
   );
 }
 
@@ -68,7 +68,7 @@ const REFUSALS: [state: RegExp, code: string, what: string, remedy: string][] = 
     /^57014/,
     "cancelled",
     "had a statement cancelled",
-    "If the server limits statements, lift that with PGOPTIONS='-c statement_timeout=0'.",
+    "Ask the server's administrator what cancelled it, then try again.",
   ],
   [/^25006/, "read_only", "may only read", "Connect to the primary server, as a role that may write."],
   [/^53/, "resources", "ran the server short", "Free space or memory on the server, then try again."],

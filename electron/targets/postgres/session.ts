@@ -1,6 +1,7 @@
 import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Client } from "pg";
+import type { Connection } from "../../../shared/model/project.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
 import { connect } from "./connect.ts";
@@ -10,7 +11,7 @@ import { readSettings, type Settings } from "./settings.ts";
 const CHUNK_BYTES = 2 ** 20;
 const LONGEST_NAME_BYTES = 63;
 
-/** Local to the transaction, so that a connection pool passes none of it on. */
+/** Local to the transaction, so that a connection pool passes none of it on. A large load outlasts a server's usual timeouts. */
 const PREAMBLE = `
   SET LOCAL search_path = pg_catalog, pg_temp;
   SET LOCAL client_encoding = 'UTF8';
@@ -18,7 +19,11 @@ const PREAMBLE = `
   SET LOCAL DateStyle = 'ISO, YMD';
   SET LOCAL extra_float_digits = 3;
   SET LOCAL row_security = off;
+  SELECT set_config(name, '0', true) FROM pg_settings
+    WHERE name IN ('statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout');
   SELECT set_config('lock_timeout', '30s', true) WHERE current_setting('lock_timeout') = '0'`;
+
+export type Target = { schema: string; connection: Connection };
 
 export type SessionOptions = {
   /** A reading session sees one moment throughout. */
@@ -120,7 +125,7 @@ export class Session {
 
 /** Does `work` in a transaction, which is rolled back unless `work` commits it. */
 export async function withSession<T>(
-  schema: string,
+  { schema, connection }: Target,
   { access, signal, withinMs }: SessionOptions,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
@@ -131,7 +136,7 @@ export async function withSession<T>(
       `In warren.yaml, give a name of up to ${LONGEST_NAME_BYTES} bytes that does not begin with pg_.`,
     );
   }
-  const settings = await readSettings();
+  const settings = await readSettings(connection);
   const end = new AbortController();
   const cut = AbortSignal.any([end.signal, ...(signal ? [signal] : [])]);
   const giveUp = (): void =>

@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
+import type { Connection } from "../../../shared/model/project.ts";
 import { ifExists } from "../../platform/files.ts";
+import { isApproved } from "./approval.ts";
 import { badSetting } from "./problems.ts";
 
 /** libpq's connection parameters, and the variable that gives each. */
@@ -58,6 +60,8 @@ export type Settings = {
   certificateFolder: string;
   /** The host and port, for messages. */
   server: string;
+  /** The operator's own variables or service file name this server, or they have approved it. */
+  trusted: boolean;
 };
 
 /** A file in the user's home, or where libpq keeps it on Windows. */
@@ -85,7 +89,7 @@ async function readService(env: NodeJS.ProcessEnv, service: string): Promise<Giv
       });
     return Object.fromEntries(entries.toReversed());
   }
-  throw badSetting(`PGSERVICE names the service '${service}', which is not in ${files.join(" or ")}.`);
+  throw badSetting(`The PostgreSQL service '${service}' is not in ${files.join(" or ")}.`);
 }
 
 function oneOf<const Value extends string>(given: Given, name: Parameter, values: readonly Value[]): Value {
@@ -115,7 +119,7 @@ function refuseUnsupported(given: Given): void {
       );
   }
   if (`${given.host}${given.hostaddr}${given.port}`.includes(","))
-    throw badSetting("PGHOST or PGPORT lists several servers.", "Name only the one that takes writes.");
+    throw badSetting("The host or port lists several servers.", "Name only the one that takes writes.");
 }
 
 function sslModeOf(given: Given, env: NodeJS.ProcessEnv): Settings["sslMode"] {
@@ -129,38 +133,68 @@ function sslModeOf(given: Given, env: NodeJS.ProcessEnv): Settings["sslMode"] {
   return mode;
 }
 
-/** The connection that psql would make with these variables. node-postgres reads few of them, and those differently. */
-export async function readSettings(env: NodeJS.ProcessEnv = process.env): Promise<Settings> {
-  const stated = [
-    ...Object.entries(VARIABLES).map(([name, variable]) => [name, variable && env[variable]]),
-    ...Object.entries(env.PGSERVICE ? await readService(env, env.PGSERVICE) : {}),
-  ];
-  const given: Given = Object.fromEntries(stated.filter(([, value]) => value));
-  refuseUnsupported(given);
-  const port = Number(given.port ?? 5432);
-  if (!Number.isInteger(port) || port < 1 || port > 65_535)
-    throw badSetting(`PGPORT is '${given.port}', which is not a port number.`);
-  if (!/^-?\d+$/.test(given.connect_timeout?.trim() ?? "0"))
-    throw badSetting(`PGCONNECT_TIMEOUT is '${given.connect_timeout}', which is not a number of seconds.`);
+const withoutBlanks = (given: Given): Given =>
+  Object.fromEntries(Object.entries(given).filter(([, value]) => value));
 
+function serverOf(given: Given): Pick<Settings, "host" | "port" | "server"> {
+  const port = Number(given.port ?? 5432);
   const host =
     given.host ??
     given.hostaddr ??
     SOCKET_FOLDERS.find((folder) => !WINDOWS && existsSync(join(folder, `.s.PGSQL.${port}`))) ??
     "localhost";
-  const user = given.user ?? userInfo().username;
   const via = given.hostaddr && given.hostaddr !== host ? ` (${given.hostaddr})` : "";
+  return { host, port, server: `${host}:${port}${via}` };
+}
+
+/**
+ * The connection that psql would make: warren.yaml's values come first, then the service's, then the variables.
+ * node-postgres reads few of the variables, and those differently.
+ */
+export async function readSettings(
+  project: Connection,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<Settings> {
+  const service = project.service ?? env.PGSERVICE;
+  const operators: Given = {
+    ...withoutBlanks(
+      Object.fromEntries(
+        Object.entries(VARIABLES).map(([name, variable]) => [name, variable && env[variable]]),
+      ),
+    ),
+    ...withoutBlanks(service ? await readService(env, service) : {}),
+  };
+  const given: Given = {
+    ...operators,
+    ...withoutBlanks({
+      host: project.host,
+      port: project.port?.toString(),
+      dbname: project.database,
+      user: project.user,
+    }),
+  };
+  // That address is another host's, and would take the connection there.
+  if (given.host !== operators.host) delete given.hostaddr;
+  refuseUnsupported(given);
+  const { host, port, server } = serverOf(given);
+  if (!Number.isInteger(port) || port < 1 || port > 65_535)
+    throw badSetting(`PGPORT is '${given.port}', which is not a port number.`);
+  if (!/^-?\d+$/.test(given.connect_timeout?.trim() ?? "0"))
+    throw badSetting(`PGCONNECT_TIMEOUT is '${given.connect_timeout}', which is not a number of seconds.`);
+
+  const user = given.user ?? userInfo().username;
   return {
     given,
     host,
     port,
     user,
     database: given.dbname ?? user,
-    isSocket: !given.hostaddr && host.startsWith("/"),
+    isSocket: !WINDOWS && !given.hostaddr && host.startsWith("/"),
     sslMode: sslModeOf(given, env),
     channelBinding: oneOf(given, "channel_binding", ["prefer", "disable", "require"]),
     passwordFile: given.passfile ?? userFile(env, ".pgpass", "pgpass.conf"),
     certificateFolder: userFile(env, ".postgresql", ""),
-    server: `${host}:${port}${via}`,
+    server,
+    trusted: server === serverOf(operators).server || (await isApproved(server)),
   };
 }

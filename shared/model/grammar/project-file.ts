@@ -72,6 +72,28 @@ const local_vocabulary = optional(
   "A folder of the site's own concepts, with ids from 2 billion.",
 );
 
+/** The error does not quote the value, because a connection string may hold a password. */
+const connectionPart = converted(text, (part, node) => {
+  if (!/:\/\/|password\s*=|\p{Cc}/u.test(part)) return part;
+  throw node.fault(
+    `${node.label} takes one name, not a connection string. Passwords stay out of the project.`,
+  );
+});
+
+/** These keys apply only with `backend: postgres`. */
+export const POSTGRES_KEYS = {
+  schema: optional(text, "The PostgreSQL schema."),
+  load_vocabulary: optional(flag, "Also loads the vocabulary's tables into PostgreSQL."),
+  service: optional(connectionPart, "A service in your pg_service.conf, in place of PGSERVICE."),
+  host: optional(connectionPart, "The PostgreSQL server, or the folder of its socket, in place of PGHOST."),
+  port: optional(wholeNumber("a port number", 1, 65_535), "The server's port, in place of PGPORT."),
+  database: optional(connectionPart, "The database, in place of PGDATABASE."),
+  user: optional(
+    connectionPart,
+    "The role to log in as, in place of PGUSER. Its password stays out of the project.",
+  ),
+};
+
 export const ENVIRONMENT = form(
   {
     source: required(text, "The folder of source files, relative to this file."),
@@ -88,8 +110,7 @@ export const ENVIRONMENT = form(
     params: optional(entriesOf(textOrBlank), "Params that replace the project's in this environment."),
     publish_if: optional(publishIf, "Checks the staged CDM, and keeps the old one if it fails."),
     backend: optional(choice("csv", "postgres"), "Where the CDM goes; the default is csv."),
-    schema: optional(text, "The PostgreSQL schema."),
-    load_vocabulary: optional(flag, "Also loads the vocabulary's tables into PostgreSQL."),
+    ...POSTGRES_KEYS,
     ...SETTING_KEYS,
   },
   { anyOf: [{ properties: { backend: { const: "csv" } } }, { required: ["schema"] }] },

@@ -10,7 +10,13 @@ import {
   TRANSPORTS,
 } from "../../../../shared/model/database.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
-import { adoptSchema, expandHome, exportCdm, testConnection } from "../../../services/use-cases.ts";
+import {
+  adoptSchema,
+  approveServer,
+  expandHome,
+  exportCdm,
+  testConnection,
+} from "../../../services/use-cases.ts";
 import {
   confirm,
   EXIT,
@@ -68,8 +74,9 @@ function surveyText(found: DatabaseSurvey): string {
     .join("\n");
 }
 
-function connection(options: ProjectOptions): Promise<void> {
+function connection(options: ProjectOptions & { approve?: string }): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
+    if (options.approve) await approveServer(snapshot, options.approve);
     const found = await testConnection(snapshot);
     print(options, found, () => surveyText(found));
     if (!found.problem) return;
@@ -104,8 +111,10 @@ export function register(program: Command): void {
   projectCommand(
     program,
     "connection",
-    "test the connection to a PostgreSQL environment, changing nothing",
-  ).action(connection);
+    "test the connection to a PostgreSQL environment, changing nothing in it",
+  )
+    .option("--approve <host:port>", "first approve the server that warren.yaml names, for this user")
+    .action(connection);
   projectCommand(program, "adopt", "take over a PostgreSQL schema, so that the next run may replace its rows")
     .option("-y, --yes", "do not ask first")
     .action(adopt);

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { withSession } from "../../../../electron/targets/postgres/session.ts";
 import { chainProject } from "../../../support/cli.js";
-import { tempFolder } from "../../../support/folders.js";
+import { editFile, tempFolder, writeFiles } from "../../../support/folders.js";
 import { hasPostgres, staleSteps, usePostgres } from "../../../support/postgres.js";
 
 const PASSWORD = "s3:cr\\et pässword";
@@ -64,14 +64,14 @@ const server = usePostgres(async () => {
 });
 
 /** How a login with these variables turns out: the link that it got, or the problem. */
-async function login(variables) {
+async function login(variables, connection = {}) {
   onTestFinished(() => vi.unstubAllEnvs());
   vi.unstubAllEnvs();
   for (const [name, value] of Object.entries({ ...server.env("postgres"), ...variables }))
     vi.stubEnv(name, value);
   const link = async (session) =>
     `${(await session.one("SELECT current_user")).current_user} ${session.encrypted ? "tls" : "plain"}`;
-  return withSession("cdm", { access: "read" }, link).catch(
+  return withSession({ schema: "cdm", connection }, { access: "read" }, link).catch(
     ({ problem }) => `${problem.code}: ${problem.message}`,
   );
 }
@@ -160,6 +160,62 @@ describe.skipIf(!hasPostgres)("connecting as psql would", () => {
     );
     expect(await login({ PGSERVICEFILE, PGSERVICE: "cdm" })).toBe("plain plain");
     expect(await login({ PGSERVICEFILE, PGSERVICE: "typo" })).toMatch(/^postgres_settings.*'typo'/);
+  });
+
+  test("warren.yaml comes before a service and the variables", async () => {
+    const PGSERVICEFILE = privateFile(`[cdm]\nhost=127.0.0.1\nuser=plain\npassword=${PASSWORD}\n`);
+    expect(await login({ PGSERVICEFILE }, { service: "cdm" })).toBe("plain plain");
+    expect(await login({ PGSERVICEFILE }, { service: "cdm", user: "secure" })).toBe("secure tls");
+    expect(await login(overTcp, { host: "127.0.0.1", user: "plain" })).toBe("plain plain");
+  });
+
+  test("a server that only warren.yaml names gets no connection, or on a socket no password, until it is approved", async () => {
+    const mine = { WARREN_SETTINGS: tempFolder(), PGPASSWORD: PASSWORD };
+    const elsewhere = { ...mine, PGHOST: tempFolder() };
+    expect(await login(elsewhere, { host: server.folder })).toBe("admin plain");
+    expect(await login(elsewhere, { host: server.folder, user: "secure" })).toMatch(/^postgres_not_approved/);
+
+    const site = (await server.site(chainProject())).as(mine);
+    const named = `127.0.0.1:${site.env.PGPORT}`;
+    editFile(
+      site.project,
+      "warren.yaml",
+      "backend: postgres",
+      "backend: postgres, host: 127.0.0.1, user: trusted",
+    );
+    expect((await site.warren("run")).json.error).toMatchObject({
+      code: "postgres_not_approved",
+      message: expect.stringContaining(named),
+    });
+    expect((await site.warren("connection", "--approve", "127.0.0.1:1")).code).toBe(2);
+    expect(await site.succeed("connection", "--approve", named)).toMatchObject({
+      server: named,
+      user: "trusted",
+    });
+    await site.succeed("run");
+    const colleague = site.as({ WARREN_SETTINGS: tempFolder() });
+    expect((await colleague.succeed("status")).problems).toMatchObject([{ code: "postgres_not_approved" }]);
+  });
+
+  test("a publish outlasts the server's timeouts, and replaces a replicated table that has no key", async () => {
+    const site = await server.site(chainProject());
+    writeFiles(site.project, {
+      "steps/death.yaml":
+        "id: death\nmaps:\n  - from: labs.csv\n    to: death\n    unique: { key: patient, keep: first }\n    columns:\n      person_id: { lookup: person, key: patient }\n      death_date: \"'2030-01-01'\"\n",
+    });
+    await site.succeed("run");
+    await site.sql(`
+      CREATE PUBLICATION everything FOR ALL TABLES;
+      CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        ASSERT current_setting('idle_in_transaction_session_timeout') = '0'; PERFORM pg_sleep(1.2); RETURN NULL; END $$;
+      CREATE TRIGGER slow AFTER INSERT ON cdm.death EXECUTE FUNCTION slow()`);
+    editFile(site.project, "steps/death.yaml", "2030", "2031");
+    await site
+      .as({ PGOPTIONS: "-c statement_timeout=1s -c idle_in_transaction_session_timeout=1min" })
+      .succeed("run");
+    expect(await site.sql("SELECT DISTINCT death_date::text AS day FROM cdm.death")).toEqual([
+      { day: "2031-01-01" },
+    ]);
   });
 
   test("the password reaches no output and no file of the project", async () => {
