@@ -52,13 +52,13 @@ export class Database {
     });
   }
 
-  /** For small results only. BIGINTs come back as numbers; dates, decimals and HUGEINTs as text. */
+  /** For small results only. A BIGINT comes back as a number where that is exact, and else as text, like dates, decimals and HUGEINTs. */
   all<Row>(sql: string): Promise<Row[]> {
     return this.withConnection(async (connection) => {
       const { DuckDBTypeId, JsonDuckDBValueConverter } = await import("@duckdb/node-api");
       const result = await connection.runAndReadAll(sql);
       return result.convertRowObjects((value, type, converter) =>
-        type.typeId === DuckDBTypeId.BIGINT && value !== null
+        type.typeId === DuckDBTypeId.BIGINT && value !== null && Number.isSafeInteger(Number(value))
           ? Number(value)
           : JsonDuckDBValueConverter(value, type, converter as typeof JsonDuckDBValueConverter),
       ) as Row[];

@@ -1,6 +1,14 @@
 import fields53 from "../../resources/cdm/5.3.json" with { type: "json" };
 import fields54 from "../../resources/cdm/5.4.json" with { type: "json" };
-import type { CdmDefinition, CdmField, CdmTable, CdmVersion, FieldType } from "./cdm.ts";
+import {
+  type CdmDefinition,
+  type CdmField,
+  type CdmSettings,
+  type CdmTable,
+  type CdmVersion,
+  type FieldType,
+  isRowIdField,
+} from "./cdm.ts";
 
 const VOCABULARY_TABLES = new Set([
   "concept",
@@ -23,26 +31,37 @@ export const SQL_TYPES: Record<FieldType, string> = {
   text: "VARCHAR",
 };
 
-function define(version: CdmVersion, allFields: CdmField[]): CdmDefinition {
+export const sqlTypeOf = ({ type, bigint }: CdmField): string =>
+  type === "integer" && bigint ? "BIGINT" : SQL_TYPES[type];
+
+/** The SQL type of rows' ids. */
+export const idTypeOf = ({ settings }: CdmDefinition): string => (settings.ids ? "BIGINT" : "INTEGER");
+
+const STANDARD_FIELDS = { "5.3": fields53, "5.4": fields54 } as Record<CdmVersion, CdmField[]>;
+
+/** The tables of a project, or of a publish. Code that works on a project takes them from `Project.resolvedCdm`. */
+export function resolveCdm({ cdm, ids, extensions }: CdmSettings): CdmDefinition {
+  const allFields = [...STANDARD_FIELDS[cdm], ...(extensions ?? [])].map((field) =>
+    ids && isRowIdField(field) ? { ...field, bigint: true } : field,
+  );
   const tables = [...Map.groupBy(allFields, (field) => field.table)].map(([name, fields]) => ({
     name,
     fields,
     primaryKey: fields.find((field) => field.primaryKey)?.name ?? null,
   }));
   return {
-    version,
+    version: cdm,
+    settings: { cdm, ids, extensions },
     tables: tables.filter((table) => !VOCABULARY_TABLES.has(table.name)),
     vocabularyTables: tables.filter((table) => VOCABULARY_TABLES.has(table.name)),
   };
 }
 
-const DEFINITIONS = {
-  "5.3": define("5.3", fields53 as CdmField[]),
-  "5.4": define("5.4", fields54 as CdmField[]),
-};
+const STANDARD = { "5.3": resolveCdm({ cdm: "5.3" }), "5.4": resolveCdm({ cdm: "5.4" }) };
 
+/** A version of the CDM as OHDSI defines it, for code that has no project. */
 export function cdmDefinition(version: CdmVersion): CdmDefinition {
-  return DEFINITIONS[version];
+  return STANDARD[version];
 }
 
 /** A table by a name that has already been validated. */

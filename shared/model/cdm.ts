@@ -15,10 +15,24 @@ export type CdmField = {
   references?: string;
   domain?: string;
   conceptClass?: string;
+  /** An integer field that has 64 bits, because it holds rows' ids and the project has `ids: bigint`. */
+  bigint?: boolean;
+  /** The project declares it under `extensions`. */
+  extension?: boolean;
+  description?: string;
 };
+
+/** A row's id. One that a JavaScript number cannot hold exactly is its decimal text. */
+export type RowId = number | string;
 
 /** Whether a field or column is named like those that hold a concept's id, such as `domain_concept_id_1`. */
 export const isConceptField = ({ name }: { name: string }): boolean => /concept_id(_\d)?$/.test(name);
+
+/** Whether a field holds the id of some row. The CDM leaves some such foreign keys undeclared. */
+export const isRowIdField = (field: CdmField): boolean =>
+  field.type === "integer" &&
+  !isConceptField(field) &&
+  (field.references !== undefined || /(?<!_source)_id(_\d)?$/.test(field.name));
 
 export type CdmTable = {
   name: string;
@@ -26,8 +40,12 @@ export type CdmTable = {
   primaryKey: string | null;
 };
 
+/** What defines a CDM's tables. warren.yaml gives it, and each publish records it. */
+export type CdmSettings = { cdm: CdmVersion; ids?: "bigint"; extensions?: CdmField[] };
+
 export type CdmDefinition = {
   version: CdmVersion;
+  settings: CdmSettings;
   /** The tables that Warren publishes: all but the vocabulary's. */
   tables: CdmTable[];
   vocabularyTables: CdmTable[];

@@ -1,4 +1,4 @@
-import { type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
+import { type CdmField, isConceptField, isRowIdField } from "../../../shared/model/cdm.ts";
 import type { Written } from "../../../shared/model/grammar/rule.ts";
 import type { DIRECTIVES } from "../../../shared/model/grammar/step-file.ts";
 import type { TableKey } from "./keys.ts";
@@ -34,9 +34,7 @@ const KEY_HINT = "(Warren numbers the rows unless this field is mapped; store_in
 const isDate = (field: CdmField): boolean => field.type === "date" || field.type === "datetime";
 
 /** An id of some row, which no source's own number can stand for. */
-export const isRowId = (field: CdmField): boolean =>
-  !isConceptField(field) &&
-  (field.references !== undefined || (field.type === "integer" && /(?<!_source)_id(_\d)?$/.test(field.name)));
+export const isRowId = (field: CdmField): boolean => isRowIdField(field) || field.references === "domain";
 
 export const joinWords = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n");
 
