@@ -7,6 +7,7 @@ import { Cache } from "../platform/cache.ts";
 import { Database } from "../platform/database.ts";
 import { makePrivateFolder, remove } from "../platform/files.ts";
 import { rethrowAsReadOnly } from "../state/data-folder.ts";
+import { isFromOtherEngine } from "../state/store/output.ts";
 import type { Snapshot } from "./cascade/snapshot.ts";
 
 export type EngineUse = {
@@ -48,7 +49,7 @@ export async function openEngine(
     project,
     environment,
     storeFolder: paths.store,
-    published: manifest?.outputs ?? [],
+    published: isFromOtherEngine(manifest) ? [] : (manifest?.outputs ?? []),
     vocabularyIndexes: new Cache(paths.vocabularyCache, ENGINE_VERSION),
     sampleRows: use.sampleRows,
   });

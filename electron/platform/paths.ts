@@ -1,4 +1,5 @@
 import { realpath } from "node:fs/promises";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { ifExists } from "./files.ts";
 
@@ -16,3 +17,6 @@ export function isWithin(path: string, folder: string): boolean {
   const route = relative(folder, path);
   return !isAbsolute(route) && route.split(sep)[0] !== "..";
 }
+
+/** Reads a leading `~` as the home folder, since PowerShell, cmd and `--out=~/x` pass it on unexpanded. */
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => homedir());

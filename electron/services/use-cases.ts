@@ -3,10 +3,11 @@
 
 export type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 export { didYouMean } from "../platform/near-match.ts";
+export { expandHome } from "../platform/paths.ts";
 export { toProblem } from "../platform/problems.ts";
 export type { Workspace } from "../state/workspace.ts";
 export type { StartedRun } from "./use-cases/runs.ts";
-export { expandHome, typedPath } from "./use-cases/typed-path.ts";
+export { typedPath } from "./use-cases/typed-path.ts";
 
 function lazy<Args extends unknown[], Result>(load: () => Promise<(...args: Args) => Result>) {
   return async (...args: Args): Promise<Awaited<Result>> => await (await load())(...args);
@@ -34,6 +35,7 @@ export const importSpec = lazy(async () => (await importer()).importSpec);
 const runs = () => import("./use-cases/runs.ts");
 export const planRerun = lazy(async () => (await import("../orchestrator/cascade/rerun-plan.ts")).planRerun);
 export const planRestore = lazy(async () => (await runs()).planRestore);
+export const readRunDefaults = lazy(async () => (await runs()).readRunDefaults);
 export const refuseIfRunning = lazy(async () => (await runs()).refuseIfRunning);
 export const startFullRun = lazy(async () => (await runs()).startFullRun);
 export const startRerun = lazy(async () => (await runs()).startRerun);

@@ -7,12 +7,12 @@ import type { Workspace } from "./workspace.ts";
 const GIB = 2 ** 30;
 const DAY_MS = 24 * 3600_000;
 
-/** The names in a folder that belong to runs up to this one. A later run may already be at work on its own. */
+/** The names in a folder that belong to runs up to this one. A later run may already be writing to its own. */
 async function endedRunsIn(folder: string, runId: number): Promise<string[]> {
   return (await listFolder(folder)).filter((name) => Number.parseInt(name, 10) <= runId);
 }
 
-/** Removes the files of ended runs that no manifest needs. Nothing depends on its success. */
+/** Removes the files of ended runs that no manifest needs. */
 export async function removeUnusedRunFiles({ paths, history }: Workspace, runId: number): Promise<void> {
   const publications = history.publications();
   const outputs = publications.flatMap(({ manifest, previous }) => [

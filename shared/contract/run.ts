@@ -3,10 +3,24 @@ import type { CascadePlan } from "../model/plan.ts";
 import type { Problem } from "../model/problem.ts";
 import type { Run, Status } from "../model/run.ts";
 import { method } from "./method.ts";
-import { Nothing } from "./session.ts";
+import { FilePath, Nothing } from "./session.ts";
 
 export const StepId = z.string().min(1).max(200);
 const RunId = z.int().positive();
+
+const Options = z
+  .object({
+    source: FilePath,
+    params: z.record(z.string(), z.string()),
+    only: z.array(StepId).min(1),
+    withUpstream: z.boolean(),
+    acceptShrink: z.record(z.string(), z.int()).or(z.literal(true)),
+  })
+  .partial()
+  .optional();
+
+/** The source folder and the params that warren.yaml gives a run. A param that it leaves out has no value. */
+export type RunDefaults = { source: string; params: { name: string; value: string | null }[] };
 
 export type Started = { runId: number };
 
@@ -23,11 +37,14 @@ export const runContract = {
   getStatus: method(Nothing).returns<Status>(),
   /** Null when it gave way to a run. */
   validateProject: method(Nothing).returns<Problem[] | null>(),
-  /** A null target means the cascades of all stale steps. */
-  planRerun: method(z.object({ target: StepId.nullable() })).returns<CascadePlan>(),
-  startFullRun: method(Nothing).returns<Started>(),
+  getRunDefaults: method(Nothing).returns<RunDefaults>(),
+  /** A null target means the steps of `options.only`, or else the cascades of all stale steps. */
+  planRerun: method(z.object({ target: StepId.nullable(), options: Options })).returns<CascadePlan>(),
+  startFullRun: method(z.object({ options: Options })).returns<Started>(),
   /** Refused with `plan_changed` unless `token` is still that of the plan. */
-  startRerun: method(z.object({ target: StepId.nullable(), token: z.string() })).returns<Started>(),
+  startRerun: method(
+    z.object({ target: StepId.nullable(), token: z.string(), options: Options }),
+  ).returns<Started>(),
   planRestore: method(Nothing).returns<RestorePlan>(),
   startRestore: method(z.object({ token: z.string() })).returns<Started>(),
   resumeRun: method(Nothing).returns<Started | null>(),

@@ -1,5 +1,8 @@
 import type { Problem } from "./problem.ts";
 
+/** Values that replace warren.yaml's for a run. `source` is an absolute path. */
+export type Overrides = { source?: string; params?: Record<string, string> };
+
 /** What the graph rules know of a step. */
 export type StepShape = {
   id: string;
@@ -17,8 +20,10 @@ export type Edge = { from: string; to: string; reasons: EdgeReason[] };
 
 /** The confirm dialog shows this value, history stores it, and resume reads it back. */
 export type CascadePlan = {
-  /** Null for the cascades of all stale steps. */
+  /** Null for the cascades of all stale steps, and for a partial run. */
   target: string | null;
+  /** The steps that a partial run was asked for. */
+  only: string[] | null;
   /** The members, in run order. */
   steps: string[];
   /** The tables to wipe, sorted. */
@@ -27,7 +32,15 @@ export type CascadePlan = {
   mayFollow: string[];
   /** Steps that no longer exist, whose rows the run drops. */
   drops: string[];
-  /** Published rows in each of `tables`. */
+  /** Stale steps outside the cascade whose ids it looks up. It may fail unless they are included. */
+  staleUpstream: { id: string; reasons: string[] }[];
+  /** Another version of Warren wrote the CDM, so every published step is a member. */
+  upgrade: boolean;
+  /** The steps that the CDM will still hold nothing from. */
+  leftOut: string[];
+  /** The source folder and params that it uses in place of warren.yaml's. */
+  overrides: Overrides;
+  /** Published rows in each of `tables`, and those of `drops` in any other table. */
   rowsAtStake: Record<string, number>;
   /** How long the members took when they last ran. */
   lastDurationMs: number | null;

@@ -12,11 +12,16 @@ export type Problem = {
   value?: string;
   /** The step that it belongs to, or that reads the view it belongs to. */
   stepId?: string;
+  /** The stale steps upstream that may have caused it, and that a re-run can include. */
+  staleUpstream?: string[];
   /** A warning stops nothing. */
   warning?: boolean;
   /** The separate problems that this one sums up. */
   causes?: Problem[];
 };
+
+/** A run stopped for shrunken sources. Each cause has a source as its `file`, and the rows now in it as its `value`. */
+export const SOURCE_SHRANK = "source_shrank";
 
 export type Result<T> = { ok: true; value: T } | { ok: false; problem: Problem };
 

@@ -1,9 +1,23 @@
-import type { Edge } from "./plan.ts";
+import type { Edge, Overrides } from "./plan.ts";
 import type { Problem } from "./problem.ts";
+import type { Coverage } from "./unmapped.ts";
 
 export type State = "never_run" | "pending" | "running" | "succeeded" | "failed" | "aborted" | "skipped";
 
-export type Trigger = "full" | "rerun_cascade" | "restore";
+export type Trigger = "full" | "partial" | "rerun_cascade" | "restore";
+
+/** What the operator asked of a run. It is recorded, so that a resume does the same. */
+export type RunOptions = Overrides & {
+  /** Runs only these steps, and those that they need. */
+  only?: string[];
+  /** Takes the stale steps upstream into a cascade. */
+  withUpstream?: boolean;
+  /** Lets any source shrink, or only these sources and only to these counts. */
+  acceptShrink?: true | Record<string, number>;
+};
+
+/** The size of a published CDM: the rows in each table that has a writer, and how many have a concept. */
+export type Totals = { rows: Record<string, number>; coverage: Coverage[] };
 
 export const SKIP_OUTSIDE_CASCADE = "rerun_skip_outside_cascade";
 /** The failure reason of a step that a failed or aborted run never finished, through no fault of its own. */
@@ -52,7 +66,14 @@ export type Run = {
   abortRequested: boolean;
   target: string | null;
   cascadeStepIds: string[] | null;
+  options: RunOptions;
+  /** For a restore: the run whose CDM it puts back. */
+  restoredRunId: number | null;
   problem: Problem | null;
+  /** What `validate` would warn of in the steps that it ran. */
+  warnings: Problem[];
+  /** Null unless it was published. */
+  totals: Totals | null;
   startedAt: string;
   finishedAt: string | null;
   /** In run order. */
@@ -78,6 +99,8 @@ export type StepStatus = {
   heldRunId: number | null;
   /** The tables that it writes, with the rows that the CDM holds from it. */
   tables: { name: string; rows: number | null }[];
+  /** Neither it nor a step that it looks up has a to-do or another fault in its files. */
+  ready: boolean;
   /** The members of its cascade; empty for pre- and post-automation. */
   cascade: string[];
 };
@@ -96,4 +119,9 @@ export type Status = {
   /** The run whose publish the CDM holds, and the one that `restore` would put back. */
   publishedRunId: number | null;
   restorableRunId: number | null;
+  /** A CDM is published, and holds nothing from the `missingSteps`. */
+  partial: boolean;
+  missingSteps: string[];
+  /** The source folder and params that the CDM was built from in place of warren.yaml's. */
+  overrides: Overrides;
 };

@@ -1,6 +1,7 @@
 import { type Pictures, SEXES } from "../../../shared/model/report.ts";
 import type { Coverage } from "../../../shared/model/unmapped.ts";
 import { literal } from "../../platform/sql.ts";
+import { countCoverage } from "../../state/store/totals.ts";
 import { cached, type ManifestReader, tableRows } from "./manifest-reader.ts";
 
 const EVENTS = [
@@ -14,32 +15,12 @@ const EVENTS = [
   ["Specimen", "specimen", "specimen_concept_id", "specimen_date"],
 ] as const;
 
-/** With the rows that should have a concept, where not all should. */
-const CODED: (readonly [domain: string, table: string, concept: string, coded?: string])[] = [
-  ...EVENTS.map(([domain, table, concept]) => [domain, table, concept] as const),
-  ["Unit of measurement", "measurement", "unit_concept_id", "unit_source_value"],
-  ["Unit of observation", "observation", "unit_concept_id", "unit_source_value"],
-  ["Cause of death", "death", "cause_concept_id", "cause_source_value"],
-  ["Gender", "person", "gender_concept_id"],
-  ["Race", "person", "race_concept_id"],
-  ["Ethnicity", "person", "ethnicity_concept_id"],
-];
-
 const TOP = 10;
 const [FEMALE, MALE] = [8532, 8507];
 
 /** How many of each domain's published rows have no concept. */
 export function measureCoverage(reader: ManifestReader): Promise<Coverage[]> {
-  return cached(reader, "coverage", async () => {
-    const coverage: Coverage[] = [];
-    for (const [domain, table, concept, coded] of CODED) {
-      const counts = await reader.db.one<{ rows: number; unmapped: number }>(`
-        SELECT count(*) AS rows, count(*) FILTER (coalesce(${concept}, 0) = 0) AS unmapped
-        FROM ${tableRows(reader, table)} ${coded ? `WHERE ${coded} IS NOT NULL OR ${concept} <> 0` : ""}`);
-      if (counts.rows > 0) coverage.push({ domain, table, ...counts });
-    }
-    return coverage;
-  });
+  return cached(reader, "coverage", () => countCoverage(reader));
 }
 
 function countAges(reader: ManifestReader): Promise<Pictures["ages"]> {

@@ -68,19 +68,26 @@ export function withSnapshot(
   );
 }
 
+const hasTerminal = (): boolean => process.stdin.isTTY && process.stderr.isTTY;
+
+/** Whether the operator answers yes. Without a terminal the answer is no. */
+export async function agrees(question: string): Promise<boolean> {
+  if (!hasTerminal()) return false;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^\s*y(es)?\s*$/i.test(answer);
+}
+
 /** Asks, and throws unless the answer is yes. Without a terminal there is nobody to ask. */
 export async function confirm(question: string): Promise<void> {
   const remedy = "Nothing was changed.";
-  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+  if (!hasTerminal()) {
     throw new ProblemError({
       code: "needs_yes",
       message: "There is no terminal to ask on, so this needs --yes.",
       remedy,
     });
   }
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
-  terminal.close();
-  if (!/^\s*y(es)?\s*$/i.test(answer))
-    throw new ProblemError({ code: "declined", message: "Cancelled.", remedy });
+  if (!(await agrees(question))) throw new ProblemError({ code: "declined", message: "Cancelled.", remedy });
 }

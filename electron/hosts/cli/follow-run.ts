@@ -64,6 +64,7 @@ export async function followRun(
   try {
     const run = await done;
     progress.show(run);
+    for (const warning of run.warnings) sayProblem(warning);
     if (run.problem) sayProblem(run.problem);
     if (options.json) say(outcome(run, destination));
     print(options, run, () => outcome(run, destination));

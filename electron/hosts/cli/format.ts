@@ -1,5 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import { formatCount as count, formatDuration as duration } from "../../../shared/format.ts";
+import type { Overrides } from "../../../shared/model/plan.ts";
 import type { Run, State, StepRun } from "../../../shared/model/run.ts";
 
 export { count, duration };
@@ -57,7 +58,17 @@ export function ledgerText({ rows, maps }: StepRun): string {
     .join(", ");
 }
 
+export function overridesText({ source, params = {} }: Overrides): string {
+  const flags = Object.entries(params).map(([name, value]) => `--param ${name}=${value}`);
+  return printable([...(source ? [`--source ${source}`] : []), ...flags].join(" "));
+}
+
+function scopeOf({ trigger, target, options, restoredRunId }: Run): string {
+  if (trigger === "rerun_cascade") return ` of ${target ?? "the stale steps"}`;
+  if (trigger === "partial") return ` run of ${options.only?.join(" ")}`;
+  return restoredRunId === null ? "" : ` of run ${restoredRunId}`;
+}
+
 export function runTitle(run: Run): string {
-  const scope = run.trigger === "rerun_cascade" ? ` of ${run.target ?? "the stale steps"}` : "";
-  return `Run ${run.id} (${run.trigger}${scope}, ${run.environment})`;
+  return `Run ${run.id} (${run.trigger}${scopeOf(run)}, ${run.environment})`;
 }

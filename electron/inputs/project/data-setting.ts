@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { ifExists } from "../../platform/files.ts";
+import { expandHome } from "../../platform/paths.ts";
 
 /** The absolute path of a project's data folder, given warren.yaml's `data`. `~` is the user's home folder. */
 export function resolveDataFolder(project: string, setting = "data"): string {
-  return resolve(project, /^~([\\/]|$)/.test(setting) ? join(homedir(), setting.slice(1)) : setting);
+  return resolve(project, expandHome(setting));
 }
 
 /** Reads only the `data` line, so that the history can be opened while the rest of warren.yaml has a fault. */

@@ -16,7 +16,14 @@ export function upstreamOf(step: StepShape, steps: StepShape[]): StepShape[] {
   return steps.filter((other) => other.id !== step.id && overlap(other.stores, step.looksUp));
 }
 
-/** An upstream step whose index map, as `step` would read it, is not among the shapes that `held` gives. */
+/** The steps whose index maps some `readers` depend on, directly or through other steps, in the order of `steps`. */
+export function allUpstreamOf(readers: StepShape[], steps: StepShape[]): StepShape[] {
+  const found = new Set(readers.flatMap((reader) => upstreamOf(reader, steps)));
+  for (const step of found) for (const upstream of upstreamOf(step, steps)) found.add(upstream);
+  return steps.filter((step) => found.has(step));
+}
+
+/** An upstream step whose index map `step` reads, but which has not stored it. `held` gives what each step has stored. */
 export function unpublishedUpstream(
   step: StepShape,
   steps: StepShape[],
@@ -59,7 +66,7 @@ export function edgesOf({ order }: Graph): Edge[] {
   const edges = new Map<string, Edge>();
   const link = (from: string, to: string, reason: EdgeReason): void => {
     const edge = edges.get(`${from} ${to}`) ?? { from, to, reasons: [] };
-    // A table's own sequence says nothing that the table does not.
+    // A sequence that is named after its table would only repeat the table's edge.
     if (
       reason.kind === "sequence" &&
       edge.reasons.some(({ kind, name }) => kind === "table" && name === reason.name)

@@ -1,5 +1,12 @@
 import { join } from "node:path";
-import { contentOf, fillsOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
+import {
+  contentOf,
+  engineVersionOf,
+  fillsOf,
+  nextId,
+  partsOf,
+  type StepOutput,
+} from "../../state/store/output.ts";
 import { alteredFiles, type Drift } from "../../targets/backend.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -16,7 +23,7 @@ export function indexFiles(environment: string, outputs: StepOutput[]): IndexFil
   const maps = outputs.flatMap(({ shape, indexes }) =>
     indexes.map(({ table, file, digest }, position) => ({
       path: `${folder}/${table}/${shape.id}.${position + 1}.parquet`,
-      content: digest,
+      content: `${engineVersionOf(outputs)}:${digest}`,
       owners: [shape.id],
       copyOf: file,
     })),
@@ -30,8 +37,9 @@ export function indexFiles(environment: string, outputs: StepOutput[]): IndexFil
   return [...maps, ...sequences];
 }
 
+/** Identifies a table's rows. The engine's version is part of it, so that an upgrade writes every table again. */
 export const tableContent = (outputs: StepOutput[], table: string, cdm: string): string =>
-  `${cdm}:${contentOf([...partsOf(outputs, table), ...fillsOf(outputs, table)])}`;
+  `${cdm}:${engineVersionOf(outputs)}:${contentOf([...partsOf(outputs, table), ...fillsOf(outputs, table)])}`;
 
 export const writersOf = (outputs: StepOutput[], table: string): string[] =>
   outputs.filter(({ shape }) => shape.writes.includes(table)).map(({ shape }) => shape.id);

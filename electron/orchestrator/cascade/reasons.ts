@@ -28,7 +28,7 @@ export function reasonFor(key: string): string {
 
 export function reasonsForChange(then: Fingerprint, now: Fingerprint): string[] {
   const differing = Object.keys({ ...then, ...now }).filter((key) => then[key] !== now[key]);
-  // An ingredient that came or went with an edit to the mapping is that edit, not news of its own.
+  // An input that an edit to the mapping added or removed is not listed as a second reason.
   const edited = differing.some((key) => /^(mapping|view:)/.test(key));
   return differing
     .filter((key) => !edited || (key in then && key in now))

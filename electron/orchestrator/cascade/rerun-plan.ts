@@ -1,15 +1,17 @@
 import type { CascadePlan } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import type { RunOptions } from "../../../shared/model/run.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { invalidProject } from "../../platform/problems.ts";
 import { DERIVED_TABLES, EVENT_TABLES } from "../../state/store/consumed.ts";
-import { outputOf, partsOf, rowCount } from "../../state/store/output.ts";
-import { cascadeOf, possibleFollowers } from "./cascade.ts";
+import { isFromOtherEngine, outputOf, partsOf, rowCount } from "../../state/store/output.ts";
+import { mergeOverrides, requireKnownParams, withOverrides } from "../overrides.ts";
 import { overlap, unpublishedUpstream } from "./graph.ts";
+import { findMembers, readySteps } from "./members.ts";
 import { heldOutputs, problemsOf, type Snapshot } from "./snapshot.ts";
-import { lostSteps, outdatedSteps, removedSteps, staleReasons } from "./staleness.ts";
+import { lostSteps, outdatedSteps, removedSteps } from "./staleness.ts";
 
 export const runPipelineFirst = (why: string): Problem => ({
   code: "run_pipeline_first",
@@ -48,26 +50,33 @@ export function generalProblems(snapshot: Snapshot): Problem[] {
   ];
 }
 
+/** Refuses a run for faults in the project. If they include to-dos, it points to the steps that could run without them. */
+export function refusalFor(snapshot: Snapshot, problems: Problem[]): ProblemError {
+  const { problem } = invalidProject(problems);
+  const ready = problems.some(({ code }) => code === "todo") ? readySteps(snapshot) : [];
+  const partial = `Finish them, or run the steps that are ready: 'warren run --only ${ready.join(" ")}'.`;
+  return new ProblemError(ready.length > 0 ? { ...problem, remedy: partial } : problem);
+}
+
 export const mapStepsOf = ({ steps }: Snapshot, ids: string[]): MapStep[] =>
   ids.flatMap((id) => steps.get(id) ?? []);
 
 async function refusalOf(
   snapshot: Snapshot,
-  members: string[],
-  mayFollow: string[],
-  outdated: string[],
+  { steps: members, mayFollow, only }: Pick<CascadePlan, "steps" | "mayFollow" | "only">,
 ): Promise<Problem | null> {
   const { manifest, graph, project } = snapshot;
   const own = mapStepsOf(snapshot, [...members, ...mayFollow]).flatMap((step) => problemsOf(snapshot, step));
   const problems = [...generalProblems(snapshot), ...own];
-  if (problems.length > 0) return invalidProject(problems).problem;
-  if (!manifest) return runPipelineFirst("Nothing has been published in this environment");
+  if (problems.length > 0) return refusalFor(snapshot, problems).problem;
+  if (!manifest && !only) return runPipelineFirst("Nothing has been published in this environment");
 
   const kept = heldOutputs(snapshot).filter(({ shape }) => !members.includes(shape.id));
-  if (manifest.cdm !== project.cdm && kept.length > 0) return runPipelineFirst("The CDM version has changed");
+  if (manifest?.cdm !== project.cdm && kept.length > 0)
+    return runPipelineFirst("The CDM version has changed");
   const [lost] = await lostSteps(snapshot, kept);
   if (lost) return runPipelineFirst(`The stored rows of ${lost} were deleted`);
-  const willRun = new Set([...members, ...outdated]);
+  const willRun = new Set([...members, ...outdatedSteps(snapshot).keys()]);
   const shapes = new Map([
     ...kept.map(({ shape }) => [shape.id, shape] as const),
     ...graph.order.filter(({ id }) => willRun.has(id)).map((shape) => [shape.id, shape] as const),
@@ -97,48 +106,66 @@ function lastDuration({ workspace, manifest }: Snapshot, members: string[]): num
   return spans.length > 0 ? total : null;
 }
 
-/** The cascade of one step or, for a null target, the cascades of all stale steps. */
-export async function planRerun(snapshot: Snapshot, target: string | null): Promise<CascadePlan> {
-  const { shapes, manifest, resolver } = snapshot;
-  if (target !== null) requireMapStep(snapshot, target);
-  const stale = await staleReasons(snapshot, target === null ? undefined : [POST_AUTOMATION]);
-  const members = cascadeOf(target === null ? [...stale.keys()] : [target], shapes);
-  const steps = members.map(({ id }) => id);
-  const tables = [...new Set(members.flatMap(({ writes }) => writes))].sort();
+/** A wiped table loses all its rows. In any other table, only those of the deleted steps go. */
+function rowsAtStake({ manifest }: Snapshot, wiped: string[], drops: string[]): Record<string, number> {
+  const outputs = manifest?.outputs ?? [];
+  const dropped = outputs.filter(({ shape }) => drops.includes(shape.id));
+  const tables = [...new Set([...wiped, ...dropped.flatMap(({ shape }) => shape.writes)])].sort();
+  return Object.fromEntries(
+    tables.map((table) => [table, rowCount(partsOf(wiped.includes(table) ? outputs : dropped, table))]),
+  );
+}
 
-  // A step that has never been published has consumed nothing, so it cannot follow.
-  const published = shapes.filter(({ id }) => steps.includes(id) || outputOf(manifest, id) || !manifest);
-  const outdated = [...outdatedSteps(snapshot).keys()];
-  const followers = possibleFollowers(steps, outdated, published);
+const NOTHING_STALE: Problem = {
+  code: "nothing_stale",
+  message: "Nothing is stale.",
+  remedy: "There is nothing to re-run.",
+};
+
+/** Plans one step's cascade. For a null target it plans the steps of `options.only`, or else all the stale ones. */
+export async function planRerun(
+  published: Snapshot,
+  target: string | null,
+  options: RunOptions = {},
+): Promise<CascadePlan> {
+  requireKnownParams(published, options);
+  // The kept steps were built from the last publish's source and params, so those stay unless others are given.
+  const snapshot = withOverrides(published, mergeOverrides(published.overrides, options));
+  const { shapes, manifest, resolver } = snapshot;
+  for (const id of options.only ?? (target === null ? [] : [target])) requireMapStep(snapshot, id);
+  const { members, followers, staleUpstream, postAutomationIsDue, anyDue } = await findMembers(
+    snapshot,
+    target,
+    options,
+  );
+  const steps = members.map(({ id }) => id);
+  const drops = removedSteps(snapshot);
   const written = [...members, ...followers].flatMap(({ writes }) => writes);
   const postMayFollow =
-    stale.has(POST_AUTOMATION) || overlap(written, ["person", ...EVENT_TABLES, ...DERIVED_TABLES]);
-  const mayFollow = [...followers.map(({ id }) => id), ...(postMayFollow ? [POST_AUTOMATION] : [])];
-
-  const current: Problem = {
-    code: "nothing_stale",
-    message: "Nothing is stale.",
-    remedy: "There is nothing to re-run.",
-  };
-  const refusal =
-    (await refusalOf(snapshot, steps, mayFollow, outdated)) ??
-    (target === null && stale.size === 0 ? current : null);
+    postAutomationIsDue ||
+    (options.only && !manifest) ||
+    overlap(written, ["person", ...EVENT_TABLES, ...DERIVED_TABLES]);
   const scope = {
     target,
+    only: options.only ?? null,
     steps,
-    tables,
-    mayFollow,
-    drops: removedSteps(snapshot),
+    tables: [...new Set(members.flatMap(({ writes }) => writes))].sort(),
+    mayFollow: [...followers.map(({ id }) => id), ...(postMayFollow ? [POST_AUTOMATION] : [])],
+    drops,
+    overrides: snapshot.overrides,
     destination: snapshot.backend.destination,
   };
-  const recipes = mapStepsOf(snapshot, [...steps, ...mayFollow]).map((step) => resolver.recipeOf(step.maps));
+  const recipes = mapStepsOf(snapshot, [...steps, ...scope.mayFollow]).map((step) =>
+    resolver.recipeOf(step.maps),
+  );
   return {
     ...scope,
-    rowsAtStake: Object.fromEntries(
-      tables.map((table) => [table, rowCount(partsOf(manifest?.outputs ?? [], table))]),
-    ),
+    staleUpstream: [...staleUpstream].map(([id, reasons]) => ({ id, reasons })),
+    upgrade: isFromOtherEngine(manifest),
+    leftOut: shapes.map(({ id }) => id).filter((id) => !steps.includes(id) && !outputOf(manifest, id)),
+    rowsAtStake: rowsAtStake(snapshot, scope.tables, drops),
     lastDurationMs: lastDuration(snapshot, steps),
-    refusal,
+    refusal: (await refusalOf(snapshot, scope)) ?? (anyDue ? null : NOTHING_STALE),
     token: digestOf([scope, recipes, snapshot.environment, snapshot.publication?.runId]),
   };
 }

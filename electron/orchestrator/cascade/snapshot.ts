@@ -3,7 +3,6 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { StepShape } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment, MapStep, Project } from "../../../shared/model/project.ts";
-import { InputResolver } from "../../inputs/input-resolver.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
 import { shapeOf } from "../../inputs/project/step-shape.ts";
 import { didYouMean } from "../../platform/near-match.ts";
@@ -12,19 +11,16 @@ import type { Publication } from "../../state/history/history.ts";
 import { type Manifest, outputOf, type StepOutput } from "../../state/store/output.ts";
 import type { Workspace } from "../../state/workspace.ts";
 import type { Backend } from "../../targets/backend.ts";
+import { declaredIn, publishedOverrides, type Settings, withOverrides } from "../overrides.ts";
 import { backendFor } from "../publish/backends.ts";
 import { finishInterruptedPublish } from "../publish/publish.ts";
 import { withLastTime } from "./cascade.ts";
 import { buildGraph, type Graph } from "./graph.ts";
 
 /** The project's files and one environment's published state, as they were at one moment. */
-export type Snapshot = {
-  workspace: Workspace;
-  project: Project;
-  environment: Environment;
+export type Snapshot = Settings & {
   cdm: CdmDefinition;
   backend: Backend;
-  resolver: InputResolver;
   graph: Graph;
   /** In run order, each joined with what it wrote and read last time. */
   shapes: StepShape[];
@@ -83,7 +79,7 @@ export async function takeSnapshot(
   const publication = workspace.history.publication(environment.name);
   const manifest = publication?.manifest ?? null;
 
-  // A step whose file cannot be read has not been deleted: it stays what it last was.
+  // A step whose file cannot be read is not treated as deleted: it keeps the shape that it was published with.
   const lastShape = (step: MapStep): StepShape | undefined =>
     (
       manifest?.outputs.find(
@@ -96,13 +92,14 @@ export async function takeSnapshot(
   const graph = buildGraph(shapes);
   if (graph.cycle) project.problems.unshift(cycleProblem(graph.cycle, steps));
 
-  return {
+  const declared = declaredIn(project, environment);
+  const snapshot = {
     workspace,
     project,
     environment,
     cdm: cdmDefinition(project.cdm),
     backend: await backendFor(workspace, environment),
-    resolver: new InputResolver(project, environment, workspace.digests),
+    declared,
     graph,
     shapes: graph.order.map((shape) => withLastTime(shape, outputOf(manifest, shape.id)?.shape)),
     steps,
@@ -110,6 +107,7 @@ export async function takeSnapshot(
     manifest,
     previous: publication?.previous ?? null,
   };
+  return withOverrides(snapshot, publishedOverrides(manifest, declared));
 }
 
 /** The published outputs of the map steps that still exist, in today's run order. */

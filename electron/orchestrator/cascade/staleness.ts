@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
+import type { StepRun } from "../../../shared/model/run.ts";
 import { listFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { outdatedKeys } from "../../state/store/consumed.ts";
@@ -8,7 +9,7 @@ import { type Drifts, findDrift, indexFiles, writersOf } from "./published-files
 import { reasonFor, reasonsForChange } from "./reasons.ts";
 import { heldOutputs, type Snapshot } from "./snapshot.ts";
 
-/** For each published step, the things that it consumed and that are no longer so. */
+/** For each published step, the index maps, sequences and rows that it consumed and that have changed since. */
 export function outdatedSteps(snapshot: Snapshot): Map<string, string[]> {
   const held = heldOutputs(snapshot);
   const post = outputOf(snapshot.manifest, POST_AUTOMATION);
@@ -23,6 +24,20 @@ export function removedSteps({ manifest, steps }: Snapshot): string[] {
   return (manifest?.outputs ?? [])
     .map(({ shape }) => shape.id)
     .filter((id) => id !== POST_AUTOMATION && !steps.has(id));
+}
+
+/** A step's latest attempt, if that failed or was aborted and no publish or restore has replaced the step's rows since. */
+export function failedAttempt(
+  { workspace, environment, publication }: Snapshot,
+  id: string,
+): (StepRun & { runId: number }) | null {
+  const manifest = publication?.manifest ?? null;
+  const heldRunId = id === PRE_AUTOMATION ? manifest?.fullRunId : outputOf(manifest, id)?.runId;
+  const [latest] = workspace.history.stepRuns(environment.name, id, 1);
+  const since = Math.max(heldRunId ?? 0, publication?.lastRestoreId ?? 0);
+  return latest && latest.runId > since && (latest.status === "failed" || latest.status === "aborted")
+    ? latest
+    : null;
 }
 
 /** The published steps whose files in the store are gone. */

@@ -4,12 +4,12 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { loadProject } from "../../inputs/project/load.ts";
 import { flushFolder, ifExists, makePrivateFolder, move } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
-import { removeUnusedRunFiles } from "../../state/cleanup.ts";
 import { ActiveRun } from "../../state/history/active-run.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import type { Workspace } from "../../state/workspace.ts";
 import { type Backend, PublishInDoubt } from "../../targets/backend.ts";
 import { backendFor } from "./backends.ts";
+import { cleanUpAfter } from "./clean-up.ts";
 import { ABORTED, watchAbort } from "./watch-abort.ts";
 
 export const stagingFolder = ({ paths }: Workspace, runId: number): string =>
@@ -157,7 +157,7 @@ export async function finishInterruptedPublish(workspace: Workspace): Promise<vo
   try {
     activeRun = ActiveRun.adopt(history);
     if (activeRun && (await finishIfCommitted(workspace, activeRun, ANSWER_MS)))
-      await removeUnusedRunFiles(workspace, activeRun.id);
+      await cleanUpAfter(workspace, activeRun.run);
   } catch {
     if (activeRun) failedAt.set(workspace, Date.now());
   } finally {

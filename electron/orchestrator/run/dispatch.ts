@@ -16,8 +16,9 @@ import { feeds } from "../cascade/cascade.ts";
 import { overlap, unpublishedUpstream } from "../cascade/graph.ts";
 import { mapStepsOf, neverPublished } from "../cascade/rerun-plan.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
-import { staleReasons } from "../cascade/staleness.ts";
+import { failedAttempt, staleReasons } from "../cascade/staleness.ts";
 import type { InputWatch } from "./input-watch.ts";
+import { countSourceRows } from "./shrink.ts";
 import type { Stager } from "./stager.ts";
 
 export type DispatchContext = {
@@ -32,7 +33,7 @@ export type DispatchContext = {
 
 const STEPS_AT_ONCE = 4;
 
-/** Takes a run's steps from wherever they stand to the end, over its staged view of the environment. */
+/** Runs the unfinished steps in dependency order, also after a resume. */
 export class Dispatcher {
   /** The steps that have run in this run. */
   readonly ran: Set<string>;
@@ -41,8 +42,8 @@ export class Dispatcher {
   /** The follow-ups that an earlier owner of the run had begun. */
   readonly #decided: string[];
   readonly #staged: Map<string, StepOutput>;
-  readonly #unsettled: Set<StepShape>;
-  readonly #turns = limit(STEPS_AT_ONCE);
+  readonly #unfinished: Set<StepShape>;
+  readonly #slots = limit(STEPS_AT_ONCE);
 
   constructor(context: DispatchContext) {
     const { snapshot, activeRun } = context;
@@ -54,40 +55,42 @@ export class Dispatcher {
     this.#members = cascadeStepIds;
     this.#decided = steps.filter(({ followUp }) => followUp).map(({ id }) => id);
     this.#staged = new Map(outputs.map((output) => [output.shape.id, output]));
-    this.#unsettled = new Set(snapshot.shapes);
+    this.#unfinished = new Set(snapshot.shapes);
     this.ran = new Set(finished.map(({ shape }) => shape.id));
   }
 
   /** Returns every output in run order. When it rejects, nothing is still running. */
   async run(): Promise<StepOutput[]> {
     const { snapshot, engine, activeRun, stop } = this.#context;
-    if (!this.#members && activeRun.run.steps[0]?.status !== "succeeded") {
-      // Its work, the cleanup, was done when the run was recorded with nothing kept.
+    if (!(this.#members && snapshot.manifest) && activeRun.run.steps[0]?.status !== "succeeded") {
+      // Pre-automation has nothing left to do: the run was recorded with no published output kept.
       activeRun.startStep(PRE_AUTOMATION, false);
       activeRun.finishStep(PRE_AUTOMATION, null);
     }
     const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter((id) => !this.ran.has(id));
-    // Reading starts at once, even for steps whose turn is far off. A failure is met again by the step itself.
+    // Prefetch every step's inputs, and ignore errors: the step that needs an input reports them.
     const reading = Promise.allSettled(
       mapStepsOf(snapshot, certain).flatMap(({ maps }) => maps.map((map) => prepareInputs(engine, map))),
     );
 
-    const settling = new Map<StepShape, Promise<void>>();
+    const finishing = new Map<StepShape, Promise<void>>();
     for (const shape of snapshot.shapes) {
-      const awaited = [...settling].flatMap(([earlier, settled]) => (feeds(earlier, shape) ? [settled] : []));
-      settling.set(
+      const awaited = [...finishing].flatMap(([earlier, finished]) =>
+        feeds(earlier, shape) ? [finished] : [],
+      );
+      finishing.set(
         shape,
-        Promise.all(awaited).then(() => this.#guard(shape.id, () => this.#settle(shape))),
+        Promise.all(awaited).then(() => this.#stopOnError(shape.id, () => this.#runIfDue(shape))),
       );
     }
-    await Promise.all(settling.values());
-    await this.#guard(POST_AUTOMATION, () => this.#settlePostAutomation());
+    await Promise.all(finishing.values());
+    await this.#stopOnError(POST_AUTOMATION, () => this.#runPostAutomationIfDue());
     await reading;
     stop.signal.throwIfAborted();
     return [...this.#outputsBefore(POST_AUTOMATION), this.#staged.get(POST_AUTOMATION) as StepOutput];
   }
 
-  async #guard(stepId: string, work: () => Promise<void>): Promise<void> {
+  async #stopOnError(stepId: string, work: () => Promise<void>): Promise<void> {
     const { stop } = this.#context;
     try {
       if (!stop.signal.aborted) await work();
@@ -119,22 +122,22 @@ export class Dispatcher {
     );
   }
 
-  async #settle(shape: StepShape): Promise<void> {
+  async #runIfDue(shape: StepShape): Promise<void> {
     const { snapshot, engine, stager } = this.#context;
     const isMember = this.#members?.includes(shape.id) ?? true;
     if (!this.ran.has(shape.id) && (isMember || this.#follows(shape))) {
       const step = snapshot.steps.get(shape.id) as MapStep;
-      await this.#turns(() =>
-        this.#perform(shape.id, !isMember, (job) => {
+      await this.#slots(() =>
+        this.#runAndRecord(shape.id, !isMember, async (job) => {
           this.#requireUpstream(shape.id);
-          return runStep(engine, step, job);
+          return { ...(await runStep(engine, step, job)), sourceRows: await countSourceRows(engine, step) };
         }),
       );
     }
-    this.#unsettled.delete(shape);
+    this.#unfinished.delete(shape);
     // A table is written out as soon as no step can change it any more.
     const open = [
-      ...[...this.#unsettled].flatMap(({ writes }) => writes),
+      ...[...this.#unfinished].flatMap(({ writes }) => writes),
       ...DERIVED_TABLES,
       ...FILLED_COLUMNS.map(({ table }) => table),
     ];
@@ -157,19 +160,20 @@ export class Dispatcher {
     if (!held || this.#decided.includes(POST_AUTOMATION) || outdatedKeys(held, outputs).length > 0)
       return true;
     if (this.#wiped(columnsToFill(outputs).map(({ table }) => table))) return true;
+    if (failedAttempt(snapshot, POST_AUTOMATION)) return true;
     return (await staleReasons(snapshot, [POST_AUTOMATION])).size > 0;
   }
 
-  async #settlePostAutomation(): Promise<void> {
+  async #runPostAutomationIfDue(): Promise<void> {
     const isCascade = this.#members !== null;
     if (this.ran.has(POST_AUTOMATION) || (isCascade && !(await this.#postAutomationFollows()))) return;
     const last = this.#staged.get(POST_AUTOMATION);
-    await this.#perform(POST_AUTOMATION, isCascade, (job) =>
+    await this.#runAndRecord(POST_AUTOMATION, isCascade, (job) =>
       runPostAutomation(this.#context.engine, job, last),
     );
   }
 
-  async #perform(
+  async #runAndRecord(
     stepId: string,
     followUp: boolean,
     work: (job: StepJob) => Promise<StepOutput>,

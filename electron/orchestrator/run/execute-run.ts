@@ -1,22 +1,24 @@
-import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Run } from "../../../shared/model/run.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remove } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
-import { pruneCaches, removeUnusedRunFiles } from "../../state/cleanup.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
 import type { Journal } from "../../state/history/journal.ts";
+import { countTotals } from "../../state/store/totals.ts";
 import type { Workspace } from "../../state/workspace.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
+import { cleanUpAfter, type RunTrace } from "../publish/clean-up.ts";
 import { publish, replacedFolder, stagingFolder } from "../publish/publish.ts";
 import { ABORTED, watchAbort } from "../publish/watch-abort.ts";
 import type { OpenEngine } from "../with-engine.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { InputWatch } from "./input-watch.ts";
+import { withLikelyCause } from "./likely-cause.ts";
+import { findShrink } from "./shrink.ts";
+import { type PublishGate, stagedSnapshot } from "./staged-cdm.ts";
 import { Stager } from "./stager.ts";
 
 /** `done` gives the run however it ended. It rejects only if even that could not be recorded. */
@@ -27,21 +29,29 @@ export type RunContext = OpenEngine & {
   activeRun: ActiveRun;
   stop: AbortController;
   resumed: boolean;
+  gate: PublishGate | undefined;
 };
 
 /** A scratch folder that cannot be removed is cleared later, and must not change how the run ends. */
 const closeQuietly = (runContext: RunContext): Promise<void> => runContext.close().catch(() => {});
 
-async function stageSteps({ snapshot, engine, activeRun, stop, resumed }: RunContext): Promise<Journal> {
+async function stageSteps({
+  snapshot,
+  engine,
+  activeRun,
+  stop,
+  resumed,
+  gate,
+}: RunContext): Promise<Journal> {
   const { plan } = activeRun;
   const inputs = new InputWatch(snapshot, activeRun);
   if (resumed)
     await inputs.requireSameAsAtStart(
       plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
     );
-  // A cascade of one step leaves everyone else's files alone, even those that were edited.
+  // A run of named steps leaves the other steps' files alone, even those that were edited by hand.
   const repairs = (owners: string[], ran: Set<string>): boolean =>
-    !plan?.target || owners.some((owner) => ran.has(owner));
+    !(plan?.target || plan?.only) || owners.some((owner) => ran.has(owner));
   const stager = new Stager(snapshot, engine, {
     runId: activeRun.id,
     cdm: snapshot.project.cdm,
@@ -51,8 +61,21 @@ async function stageSteps({ snapshot, engine, activeRun, stop, resumed }: RunCon
   try {
     const dispatcher = new Dispatcher({ snapshot, engine, activeRun, inputs, stager, stop });
     const outputs = await dispatcher.run();
-    const fullRunId = (plan && snapshot.manifest?.fullRunId) || activeRun.id;
-    return await stager.journal({ runId: activeRun.id, fullRunId, outputs }, dispatcher.ran, plan === null);
+    const shrink = findShrink(snapshot.manifest, activeRun.outputs, activeRun.run.options);
+    if (shrink) throw new ProblemError(shrink);
+    const base = {
+      runId: activeRun.id,
+      fullRunId: (plan && snapshot.manifest?.fullRunId) || activeRun.id,
+      outputs,
+      overrides: { given: snapshot.overrides, replaced: snapshot.declared },
+      totals: await countTotals({ db: engine.context.db, store: engine.store, outputs }, snapshot.manifest),
+    };
+    const journal = await stager.journal(base, dispatcher.ran, plan === null);
+    if (snapshot.environment.publishIf) {
+      if (!gate) throw new Error("An environment with publish_if was run without its gate");
+      await gate(stagedSnapshot(snapshot, activeRun.id, journal));
+    }
+    return journal;
   } finally {
     await stager.idle();
   }
@@ -77,7 +100,7 @@ function stageRestore(
   }).journal(previous, new Set(), false);
 }
 
-/** Takes a run to its commit. Otherwise ends it, having first freed the disk that it took, and returns false. */
+/** Stages a run and commits it. If that fails, it deletes the run's files, records the failure, and returns false. */
 async function reachCommit(runContext: RunContext): Promise<boolean> {
   const { engine, activeRun, stop } = runContext;
   const snapshot = { ...runContext.snapshot, signal: stop.signal };
@@ -103,30 +126,29 @@ async function reachCommit(runContext: RunContext): Promise<boolean> {
       remove(join(workspace.paths.store, String(activeRun.id))),
     ]);
     if (stop.signal.reason === ABORTED) activeRun.abort();
-    else activeRun.fail(toProblem(stop.signal.reason));
+    else activeRun.fail(withLikelyCause(toProblem(stop.signal.reason), snapshot, activeRun));
     return false;
   } finally {
     endWatch();
   }
 }
 
-async function sourceBytes({ environment }: Snapshot): Promise<number> {
-  const files = await listSourceFolder(environment.source);
-  return (await Promise.all(files.map(({ path }) => stat(path)))).reduce((sum, { size }) => sum + size, 0);
-}
-
 const leftUnfinished = (runId: number, cause: Problem): ProblemError =>
   new ProblemError({
     ...cause,
-    remedy: `${cause.remedy} Run ${runId} is left unfinished until then: 'warren resume' settles it.`,
+    remedy: `${cause.remedy} Run ${runId} is left unfinished until then: 'warren resume' finishes it.`,
   });
 
-/** Runs `work` as the owner of a run, then clears up after it and lets go. */
-export function ownRun(workspace: Workspace, activeRun: ActiveRun, work: () => Promise<void>): RunHandle {
+/** Runs `work` as the owner of a run, then cleans up and releases the run's lock. */
+export function ownRun(
+  workspace: Workspace,
+  activeRun: ActiveRun,
+  work: () => Promise<RunTrace | undefined>,
+): RunHandle {
   const done = (async () => {
     try {
-      await work();
-      await Promise.allSettled([removeUnusedRunFiles(workspace, activeRun.id), workspace.digests.save()]);
+      const trace = await work();
+      await cleanUpAfter(workspace, activeRun.run, trace);
       return activeRun.run;
     } catch (error) {
       throw activeRun.ended ? error : leftUnfinished(activeRun.id, toProblem(error));
@@ -137,18 +159,14 @@ export function ownRun(workspace: Workspace, activeRun: ActiveRun, work: () => P
   return { id: activeRun.id, done };
 }
 
-/** Takes a recorded run from wherever it stands to its end. */
-export async function executeRun(runContext: RunContext): Promise<void> {
-  const { snapshot, activeRun } = runContext;
+/** Stages and publishes a recorded run, whether it is new or resumed. */
+export async function executeRun(runContext: RunContext): Promise<RunTrace> {
+  const { snapshot, activeRun, engine } = runContext;
   const { workspace } = snapshot;
   try {
     if (await reachCommit(runContext)) await publish(workspace, activeRun, async () => snapshot.backend);
   } finally {
     await closeQuietly(runContext);
   }
-  await pruneCaches(
-    workspace,
-    await sourceBytes(snapshot).catch(() => 0),
-    Date.parse(activeRun.run.startedAt) - 60_000,
-  );
+  return { project: snapshot.project, usedEntries: engine.context.cache.used };
 }

@@ -48,6 +48,7 @@ export async function recordInputs(snapshot: Snapshot, mayRun: string[]): Promis
     ]),
     ["The pipeline's steps", digestOf(graph.order)],
     ["The environment's backend", backend.location],
+    ["The environment's publish_if", JSON.stringify(snapshot.environment.publishIf)],
   ];
   return { definitions: Object.fromEntries(definitions), files: Object.fromEntries(files) };
 }

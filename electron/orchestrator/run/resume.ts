@@ -3,13 +3,15 @@ import { toProblem } from "../../platform/problems.ts";
 import { ActiveRun } from "../../state/history/active-run.ts";
 import type { Workspace } from "../../state/workspace.ts";
 import { takeSnapshot } from "../cascade/snapshot.ts";
+import { withOverrides } from "../overrides.ts";
 import { finishIfCommitted } from "../publish/publish.ts";
 import { openEngine } from "../with-engine.ts";
 import { executeRun, ownRun, type RunContext, type RunHandle } from "./execute-run.ts";
+import type { PublishGate } from "./staged-cdm.ts";
 
 const MAX_DEATHS = 3;
 
-async function prepare(workspace: Workspace, activeRun: ActiveRun): Promise<RunContext> {
+async function prepare(workspace: Workspace, activeRun: ActiveRun, gate?: PublishGate): Promise<RunContext> {
   if (activeRun.deaths >= MAX_DEATHS) {
     throw new ProblemError({
       code: "died_too_often",
@@ -17,7 +19,8 @@ async function prepare(workspace: Workspace, activeRun: ActiveRun): Promise<RunC
       remedy: "If memory ran out, lower WARREN_MEMORY or WARREN_THREADS. Then start a new run.",
     });
   }
-  const snapshot = await takeSnapshot(workspace, activeRun.run.environment);
+  const { environment, options } = activeRun.run;
+  const snapshot = withOverrides(await takeSnapshot(workspace, environment), options);
   const stop = new AbortController();
   return {
     ...(await openEngine(snapshot, { signal: stop.signal })),
@@ -25,19 +28,23 @@ async function prepare(workspace: Workspace, activeRun: ActiveRun): Promise<RunC
     activeRun,
     stop,
     resumed: true,
+    gate,
   };
 }
 
 /** Takes over the orphaned run, in whichever environment. Null if there is none; refused if its owner lives. */
-export async function resumeRun(workspace: Workspace): Promise<RunHandle | null> {
+export async function resumeRun(workspace: Workspace, gate?: PublishGate): Promise<RunHandle | null> {
   const activeRun = ActiveRun.adopt(workspace.history);
   if (!activeRun) return null;
   return ownRun(workspace, activeRun, async () => {
     if (await finishIfCommitted(workspace, activeRun)) return;
-    if (activeRun.abortRequested) return activeRun.abort();
-    const runContext = await prepare(workspace, activeRun).catch((error: unknown) =>
+    if (activeRun.abortRequested) {
+      activeRun.abort();
+      return;
+    }
+    const runContext = await prepare(workspace, activeRun, gate).catch((error: unknown) =>
       activeRun.fail(toProblem(error)),
     );
-    if (runContext) await executeRun(runContext);
+    return runContext ? executeRun(runContext) : undefined;
   });
 }

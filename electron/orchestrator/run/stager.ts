@@ -39,7 +39,7 @@ export type StagerOptions = {
   signal: AbortSignal;
 };
 
-/** Writes the files that a run will publish, and no file that would come out as it is. */
+/** Writes the files that a run will publish to its staging folder, skipping those that would not change. */
 export class Stager {
   readonly #snapshot: Snapshot;
   readonly #engine: Engine;
@@ -84,7 +84,7 @@ export class Stager {
 
   /** Stages the rest, and says what the publish is to do. `resets` also takes away index files that Warren does not know. */
   async journal(
-    base: Pick<Manifest, "runId" | "fullRunId" | "outputs">,
+    base: Pick<Manifest, "runId" | "fullRunId" | "outputs" | "overrides" | "totals">,
     ran: Set<string>,
     resets: boolean,
   ): Promise<Journal> {

@@ -1,34 +1,39 @@
 import type { CascadePlan } from "../../../shared/model/plan.ts";
-import { ProblemError } from "../../../shared/model/problem.ts";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
-import type { Trigger } from "../../../shared/model/run.ts";
-import { invalidProject } from "../../platform/problems.ts";
+import type { RunOptions, Trigger } from "../../../shared/model/run.ts";
 import { ActiveRun, refuseIfInFlight } from "../../state/history/active-run.ts";
-import { generalProblems, mapStepsOf, planRerun } from "../cascade/rerun-plan.ts";
+import { generalProblems, mapStepsOf, planRerun, refusalFor } from "../cascade/rerun-plan.ts";
 import { heldOutputs, type Snapshot } from "../cascade/snapshot.ts";
 import { lostSteps } from "../cascade/staleness.ts";
+import { droppedOverrideWarnings, requireKnownParams, withOverrides } from "../overrides.ts";
 import { openEngine } from "../with-engine.ts";
 import { executeRun, ownRun, type RunHandle } from "./execute-run.ts";
 import { recordInputs } from "./input-watch.ts";
-import { validateSteps } from "./validate.ts";
+import type { PublishGate } from "./staged-cdm.ts";
+import { findWarnings, validateSteps } from "./validate.ts";
 
 export type { RunHandle };
 
-/** `requestedAt` is when the operator asked, if that was before this call. */
-export type StartOptions = { requestedAt?: Date };
+export type StartOptions = RunOptions & {
+  /** When the operator asked, if that was before this call. */
+  requestedAt?: Date;
+  gate?: PublishGate;
+};
 
 async function start(
   snapshot: Snapshot,
   trigger: Trigger,
   plan: CascadePlan | null,
-  requestedAt = new Date(),
+  { requestedAt = new Date(), gate, only, withUpstream, acceptShrink }: StartOptions,
+  knownWarnings: Problem[] = [],
 ): Promise<RunHandle> {
   const { workspace, environment, graph, manifest } = snapshot;
   refuseIfInFlight(workspace.history);
   const stepIds =
     trigger === "restore" ? [] : [PRE_AUTOMATION, ...graph.order.map(({ id }) => id), POST_AUTOMATION];
   const mayRun = plan ? [...plan.steps, ...plan.mayFollow] : stepIds;
-  // The cleanup: the run's staged view begins without its members' tables, sequences and index maps.
+  // The run starts from the published outputs, less those of its members. That is what wipes their tables.
   const held = plan ? [...heldOutputs(snapshot).map(({ shape }) => shape.id), POST_AUTOMATION] : [];
   const kept = held.filter((id) => !plan?.steps.includes(id));
 
@@ -38,8 +43,9 @@ async function start(
     await openEngine(snapshot, { signal: stop.signal }),
   ];
   try {
+    const warnings = [...knownWarnings];
     if (trigger !== "restore") {
-      // Parsing changes nothing but the cache, so it need not wait. A failure is met again by the step itself.
+      // Prefetch the sources during validation, and ignore errors: the step that needs a source reports them.
       const { sources } = snapshot.resolver.dependenciesOf(
         mapStepsOf(snapshot, plan?.steps ?? mayRun).flatMap(({ maps }) => maps),
       );
@@ -48,20 +54,25 @@ async function start(
         ...generalProblems(snapshot),
         ...(await validateSteps(snapshot, opened.engine, mapStepsOf(snapshot, mayRun))),
       ];
-      if (problems.length > 0) throw invalidProject(problems);
+      if (problems.length > 0) throw refusalFor(snapshot, problems);
+      const found = await findWarnings(snapshot, opened.engine, mapStepsOf(snapshot, mayRun));
+      warnings.push(...found.map((problem) => ({ ...problem, warning: true })));
     }
     await snapshot.backend.preflight(manifest);
     const activeRun = ActiveRun.begin(workspace.history, {
       environment: environment.name,
       trigger,
       plan,
+      options: trigger === "restore" ? {} : { ...snapshot.overrides, only, withUpstream, acceptShrink },
+      restoredRunId: trigger === "restore" ? (snapshot.previous?.runId ?? null) : null,
+      warnings,
       stepIds,
       startState: { kept, ...inputs },
       publishedBy: snapshot.publication?.runId ?? null,
       requestedAt,
     });
     return ownRun(workspace, activeRun, () =>
-      executeRun({ ...opened, snapshot, activeRun, stop, resumed: false }),
+      executeRun({ ...opened, snapshot, activeRun, stop, resumed: false, gate }),
     );
   } catch (error) {
     stop.abort(error);
@@ -71,11 +82,13 @@ async function start(
 }
 
 /** Resolves once the run is validated and recorded. */
-export function startFullRun(snapshot: Snapshot, options: StartOptions = {}): Promise<RunHandle> {
-  return start(snapshot, "full", null, options.requestedAt);
+export async function startFullRun(published: Snapshot, options: StartOptions = {}): Promise<RunHandle> {
+  requireKnownParams(published, options);
+  const snapshot = withOverrides(published, options);
+  return start(snapshot, "full", null, options, droppedOverrideWarnings(published.overrides, snapshot));
 }
 
-/** `token` is that of the plan that the operator confirmed, or null if they asked to see none. */
+/** Starts what `planRerun` plans. `token` is that of the plan that the operator confirmed, or null if none was shown. */
 export async function startCascade(
   snapshot: Snapshot,
   target: string | null,
@@ -83,7 +96,7 @@ export async function startCascade(
   options: StartOptions = {},
 ): Promise<RunHandle> {
   refuseIfInFlight(snapshot.workspace.history);
-  const plan = await planRerun(snapshot, target);
+  const plan = await planRerun(snapshot, target, options);
   if (token !== null && token !== plan.token) {
     throw new ProblemError({
       code: "plan_changed",
@@ -92,7 +105,12 @@ export async function startCascade(
     });
   }
   if (plan.refusal) throw new ProblemError(plan.refusal);
-  return start(snapshot, "rerun_cascade", plan, options.requestedAt);
+  return start(
+    withOverrides(snapshot, plan.overrides),
+    plan.only ? "partial" : "rerun_cascade",
+    plan,
+    options,
+  );
 }
 
 /** Refuses unless there is a whole manifest to put back. */
@@ -113,5 +131,5 @@ export async function requireRestorable(snapshot: Snapshot): Promise<void> {
 /** A restore is a publish too, so restoring again undoes it. */
 export async function startRestore(snapshot: Snapshot, options: StartOptions = {}): Promise<RunHandle> {
   await requireRestorable(snapshot);
-  return start(snapshot, "restore", null, options.requestedAt);
+  return start(snapshot, "restore", null, options);
 }

@@ -1,9 +1,10 @@
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { validateStep } from "../../engine/executor/validate.ts";
+import { codeMapWarnings, constantWarnings, validateStep } from "../../engine/executor/validate.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { collecting } from "../../platform/problems.ts";
+import { syncServiceOf } from "../../platform/synced-folders.ts";
 import { problemsOf, type Snapshot } from "../cascade/snapshot.ts";
 
 export const distinct = (problems: Problem[]): Problem[] =>
@@ -32,4 +33,36 @@ export async function validateSteps(
     ),
   ]);
   return distinct([...problems, ...found.flat()]);
+}
+
+async function vocabularyWarnings(engine: Engine): Promise<Problem[]> {
+  if (!(await engine.vocabulary())?.absent.includes("concept_ancestor")) return [];
+  const message =
+    "The vocabulary has no CONCEPT_ANCESTOR.csv, so only exposures to a bare ingredient get a drug era.";
+  return [{ code: "no_ancestors", message, remedy: "Use the whole Athena download.", warning: true }];
+}
+
+async function syncWarnings({ project }: Engine): Promise<Problem[]> {
+  const service = await syncServiceOf(project.dataFolder);
+  if (!service) return [];
+  const message = `${project.dataFolder} holds patient data, and ${service} copies it off this machine.`;
+  const remedy = "Move that folder elsewhere, and give its path as 'data' in warren.yaml.";
+  return [{ code: "data_is_synced", message, remedy, warning: true }];
+}
+
+/** What `validate` and a run both warn of. The steps must have been through `validateSteps`. */
+export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: MapStep[]): Promise<Problem[]> {
+  const { project } = snapshot;
+  const problems: Problem[] = [];
+  const maps = steps.flatMap((step) => step.maps);
+  for (const find of [constantWarnings, codeMapWarnings, vocabularyWarnings, syncWarnings]) {
+    problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));
+  }
+  // A fault in a view that no step reads stops nothing.
+  const owned =
+    project.problems.length > 0 ? project.steps.flatMap((step) => problemsOf(snapshot, step)) : [];
+  const unread = project.problems.filter(
+    ({ message }) => !owned.some((problem) => problem.message === message),
+  );
+  return distinct([...problems, ...unread.map((problem) => ({ ...problem, warning: true }))]);
 }

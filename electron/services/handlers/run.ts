@@ -1,11 +1,16 @@
 import type { RunSummary, runContract, Started } from "../../../shared/contract/run.ts";
-import type { Run } from "../../../shared/model/run.ts";
+import type { Run, RunOptions } from "../../../shared/model/run.ts";
 import type { Snapshot, StartedRun } from "../use-cases.ts";
 import * as useCases from "../use-cases.ts";
 import type { Context, Handlers } from "../window/context.ts";
 
 export function withoutSteps({ steps: _, ...summary }: Run): RunSummary {
   return summary;
+}
+
+/** A relative source folder is taken from the project, as it is in warren.yaml. */
+function withFullPath({ session }: Context, options: RunOptions = {}): RunOptions {
+  return { ...options, source: options.source && useCases.typedPath(options.source, session.project.folder) };
 }
 
 function start({ session }: Context, begin: (snapshot: Snapshot) => Promise<StartedRun>): Promise<Started> {
@@ -28,12 +33,17 @@ export const runHandlers: Handlers<typeof runContract> = {
     );
   },
 
-  planRerun: async ({ target }, { snapshot }) => useCases.planRerun(await snapshot(), target),
+  planRerun: async ({ target, options }, context) =>
+    useCases.planRerun(await context.snapshot(), target, withFullPath(context, options)),
+  getRunDefaults: async (_, { snapshot }) => useCases.readRunDefaults(await snapshot()),
   planRestore: async (_, { snapshot }) => useCases.planRestore(await snapshot()),
 
-  startFullRun: (_, context) => start(context, useCases.startFullRun),
-  startRerun: ({ target, token }, context) =>
-    start(context, (snapshot) => useCases.startRerun(snapshot, target, token)),
+  startFullRun: ({ options }, context) =>
+    start(context, (snapshot) => useCases.startFullRun(snapshot, withFullPath(context, options))),
+  startRerun: ({ target, token, options }, context) =>
+    start(context, (snapshot) =>
+      useCases.startRerun(snapshot, target, token, withFullPath(context, options)),
+    ),
   startRestore: ({ token }, context) => start(context, (snapshot) => useCases.startRestore(snapshot, token)),
 
   resumeRun: (_, { session }) => session.project.resume(),

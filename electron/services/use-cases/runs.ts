@@ -1,8 +1,10 @@
-import type { RestorePlan } from "../../../shared/contract/run.ts";
+import type { RestorePlan, RunDefaults } from "../../../shared/contract/run.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Run } from "../../../shared/model/run.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { paramNames } from "../../orchestrator/overrides.ts";
 import { resumeRun as resume } from "../../orchestrator/run/resume.ts";
+import type { PublishGate } from "../../orchestrator/run/staged-cdm.ts";
 import * as start from "../../orchestrator/run/start.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { refuseIfInFlight, requestAbort } from "../../state/history/active-run.ts";
@@ -19,20 +21,29 @@ function started({ history }: Workspace, handle: start.RunHandle): StartedRun {
   };
 }
 
+const gate: PublishGate = async (staged) =>
+  (await import("../../features/quality/publish-gate.ts")).requireChecksPass(staged);
+
+/** What the app's dialog for a run's options starts from. */
+export function readRunDefaults(snapshot: Snapshot): RunDefaults {
+  const { source, params } = snapshot.declared;
+  return { source, params: paramNames(snapshot).map((name) => ({ name, value: params[name] ?? null })) };
+}
+
 export const refuseIfRunning = ({ history }: Workspace): void => refuseIfInFlight(history);
 
 export async function startFullRun(snapshot: Snapshot, options?: start.StartOptions): Promise<StartedRun> {
-  return started(snapshot.workspace, await start.startFullRun(snapshot, options));
+  return started(snapshot.workspace, await start.startFullRun(snapshot, { ...options, gate }));
 }
 
-/** `token` is that of the plan that the operator confirmed. */
+/** `token` is that of the plan that the operator confirmed, or null if none was shown. */
 export async function startRerun(
   snapshot: Snapshot,
   target: string | null,
-  token: string,
+  token: string | null,
   options?: start.StartOptions,
 ): Promise<StartedRun> {
-  return started(snapshot.workspace, await start.startCascade(snapshot, target, token, options));
+  return started(snapshot.workspace, await start.startCascade(snapshot, target, token, { ...options, gate }));
 }
 
 export async function planRestore(snapshot: Snapshot): Promise<RestorePlan> {
@@ -64,6 +75,6 @@ export async function startRestore(
 
 /** Takes over the orphaned run, if there is one. */
 export async function resumeRun(workspace: Workspace): Promise<StartedRun | null> {
-  const handle = await resume(workspace);
+  const handle = await resume(workspace, gate);
   return handle && started(workspace, handle);
 }

@@ -1,20 +1,29 @@
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Run, Status, StepStatus } from "../../../shared/model/run.ts";
 import { specDrift } from "../../features/rabbit-in-a-hat/drift.ts";
-import { cascadeOf } from "../../orchestrator/cascade/cascade.ts";
+import { cascadeOf, possibleFollowers } from "../../orchestrator/cascade/cascade.ts";
 import { edgesOf } from "../../orchestrator/cascade/graph.ts";
+import { readySteps } from "../../orchestrator/cascade/members.ts";
 import { problemsOf, type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
-import { staleReasons } from "../../orchestrator/cascade/staleness.ts";
+import { failedAttempt, staleReasons } from "../../orchestrator/cascade/staleness.ts";
 import { outputOf, rowCount } from "../../state/store/output.ts";
 
 type Effective = Pick<StepStatus, "state" | "staged" | "runId" | "stepRun" | "heldRunId">;
 
+/** Whether a step and all that it depends on would now read just what they were published from. */
+function isCurrent({ shapes }: Snapshot, id: string, stale: Map<string, string[]>): boolean {
+  const affected = possibleFollowers([], [...stale.keys()], shapes);
+  return id === POST_AUTOMATION ? stale.size === 0 : !affected.some((shape) => shape.id === id);
+}
+
 /** What the CDM holds for a step, unless it is running or has failed since. */
 function effectiveState(
-  { workspace, environment, publication }: Snapshot,
+  snapshot: Snapshot,
   id: string,
   active: Run | null,
+  stale: Map<string, string[]>,
 ): Effective {
+  const { workspace, environment, publication } = snapshot;
   const { history } = workspace;
   const manifest = publication?.manifest ?? null;
   const heldRunId = (id === PRE_AUTOMATION ? manifest?.fullRunId : outputOf(manifest, id)?.runId) ?? null;
@@ -24,10 +33,12 @@ function effectiveState(
     const staged = live.status === "succeeded";
     return { state: staged ? "running" : live.status, staged, runId: active.id, stepRun: live, heldRunId };
   }
-  const [latest] = history.stepRuns(environment.name, id, 1);
-  const since = Math.max(heldRunId ?? 0, publication?.lastRestoreId ?? 0);
-  if (latest && latest.runId > since && (latest.status === "failed" || latest.status === "aborted")) {
-    return { state: latest.status, staged: false, runId: latest.runId, stepRun: latest, heldRunId };
+  const failed = failedAttempt(snapshot, id);
+  // A failure that points into a file is over once the inputs are again those that the CDM was built from.
+  const putRight =
+    failed?.problem?.file !== undefined && heldRunId !== null && isCurrent(snapshot, id, stale);
+  if (failed && !putRight) {
+    return { state: failed.status, staged: false, runId: failed.runId, stepRun: failed, heldRunId };
   }
   const stepRun = heldRunId === null ? null : history.stepRun(heldRunId, id);
   return {
@@ -52,6 +63,10 @@ export async function readStatus(snapshot: Snapshot): Promise<Status> {
   }
 
   const activeRun = workspace.history.activeRun();
+  const ready = readySteps(snapshot);
+  const missingSteps = manifest
+    ? graph.order.map(({ id }) => id).filter((id) => !outputOf(manifest, id))
+    : [];
   const cascades = new Map<string, string[]>();
   for (const { id } of graph.order) {
     if (cascades.has(id)) continue;
@@ -69,12 +84,13 @@ export async function readStatus(snapshot: Snapshot): Promise<Status> {
         kind: step ? "etl_map" : id === PRE_AUTOMATION ? "pre_automation" : "post_automation",
         file: step?.file ?? null,
         description: step?.description ?? null,
-        ...effectiveState(snapshot, id, activeRun),
+        ...effectiveState(snapshot, id, activeRun, stale),
         stale: [...new Set([...(stale.get(id) ?? []), ...drafted.flatMap((name) => drift.get(name) ?? [])])],
         tables: writes.map((name) => ({
           name,
           rows: output ? rowCount(output.parts.filter(({ table }) => table === name)) : null,
         })),
+        ready: ready.includes(id),
         cascade: cascades.get(id) ?? [],
       };
     },
@@ -96,5 +112,8 @@ export async function readStatus(snapshot: Snapshot): Promise<Status> {
     ],
     publishedRunId: manifest?.runId ?? null,
     restorableRunId: snapshot.previous?.runId ?? null,
+    partial: missingSteps.length > 0,
+    missingSteps,
+    overrides: snapshot.overrides,
   };
 }

@@ -1,9 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
-
-/** Reads a leading `~` as the home folder, since PowerShell, cmd and `--out=~/x` pass it on unexpanded. */
-export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => homedir());
+import { expandHome } from "../../platform/paths.ts";
 
 /**
  * A path as an operator types or pastes it, with `~` or Explorer's quotes, made absolute.

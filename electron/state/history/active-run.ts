@@ -1,6 +1,12 @@
 import type { CascadePlan } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
-import { type Run, SKIP_OUTSIDE_CASCADE, SKIP_RUN_ENDED, type Trigger } from "../../../shared/model/run.ts";
+import {
+  type Run,
+  type RunOptions,
+  SKIP_OUTSIDE_CASCADE,
+  SKIP_RUN_ENDED,
+  type Trigger,
+} from "../../../shared/model/run.ts";
 import type { StepOutput } from "../store/output.ts";
 import type { History } from "./history.ts";
 import type { Journal } from "./journal.ts";
@@ -21,6 +27,9 @@ export type NewRun = {
   environment: string;
   trigger: Trigger;
   plan: CascadePlan | null;
+  options: RunOptions;
+  restoredRunId: number | null;
+  warnings: Problem[];
   stepIds: string[];
   startState: StartState;
   /** The publication that the run was planned against. */
@@ -100,8 +109,9 @@ export class ActiveRun {
 
       const id = Number(
         history
-          .sql(`INSERT INTO pipeline_run (environment, trigger, status, target_step_id, cascade_step_ids_json, plan_json, kickoff_json, started_at)
-                VALUES (?, ?, 'running', ?, ?, ?, ?, ?)`)
+          .sql(`INSERT INTO pipeline_run (environment, trigger, status, target_step_id, cascade_step_ids_json, plan_json, kickoff_json,
+                  options_json, restored_run_id, warnings_json, started_at)
+                VALUES (?, ?, 'running', ?, ?, ?, ?, ?, ?, ?, ?)`)
           .run(
             environment,
             trigger,
@@ -109,6 +119,9 @@ export class ActiveRun {
             toJson(plan?.steps),
             toJson(plan),
             toJson(startState),
+            toJson(newRun.options),
+            newRun.restoredRunId,
+            toJson(newRun.warnings),
             now(),
           ).lastInsertRowid,
       );
@@ -232,6 +245,9 @@ export class ActiveRun {
               ON CONFLICT DO UPDATE SET previous_json = generation_json, generation_json = excluded.generation_json,
                 pipeline_run_id = excluded.pipeline_run_id, last_restore_id = max(last_restore_id, excluded.last_restore_id)`)
         .run(environment, this.id, restoreId, toJson(manifest));
+      this.#history
+        .sql("UPDATE pipeline_run SET totals_json = ? WHERE id = ?")
+        .run(toJson(manifest.totals), this.id);
     });
   }
 

@@ -9,7 +9,11 @@ export type RunRow = {
   cascade_step_ids_json: string | null;
   abort_requested: number;
   deaths: number;
+  options_json: string | null;
+  restored_run_id: number | null;
   problem_json: string | null;
+  warnings_json: string | null;
+  totals_json: string | null;
   started_at: string;
   finished_at: string | null;
 };
@@ -68,7 +72,11 @@ export function toRun(row: RunRow, steps: StepRow[], orphaned: boolean): Run {
     abortRequested: row.abort_requested === 1,
     target: row.target_step_id,
     cascadeStepIds: fromJson(row.cascade_step_ids_json),
+    options: fromJson(row.options_json) ?? {},
+    restoredRunId: row.restored_run_id,
     problem: fromJson(row.problem_json),
+    warnings: fromJson(row.warnings_json) ?? [],
+    totals: fromJson(row.totals_json),
     startedAt: row.started_at,
     finishedAt: row.finished_at,
     steps: steps.map(toStepRun),

@@ -1,7 +1,7 @@
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
-import type { StepShape } from "../../../shared/model/plan.ts";
-import type { MapLedger } from "../../../shared/model/run.ts";
-import type { Fingerprint } from "../../inputs/input-resolver.ts";
+import type { Overrides, StepShape } from "../../../shared/model/plan.ts";
+import type { MapLedger, Totals } from "../../../shared/model/run.ts";
+import { ENGINE_VERSION, type Fingerprint } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
 
 /** A Parquet file in the store. `file` is relative to the store, with forward slashes. */
@@ -51,6 +51,8 @@ export type StepOutput = {
   /** The next id of each sequence that it drew on. */
   sequences: Record<string, number>;
   ledgers: MapLedger[];
+  /** The records in each source that it read, by the source's name. Warren 0.1.0 did not record them. */
+  sourceRows?: Record<string, number>;
   /** For post-automation: what each of its files was derived from, by the file's name. */
   bases?: Record<string, string>;
 };
@@ -71,7 +73,17 @@ export type Manifest = {
   tables: Record<string, Published>;
   /** Index maps and sequences, by path under data/. */
   files: Record<string, Published>;
+  /** What `--source` and `--param` gave its run, and the values of warren.yaml that they replaced. */
+  overrides?: { given: Overrides; replaced: Required<Overrides> };
+  totals?: Totals;
 };
+
+/** The version of the engine that wrote some outputs. Those of one manifest all have the same. */
+export const engineVersionOf = (outputs: StepOutput[]): string =>
+  outputs[0]?.madeFrom.engine ?? ENGINE_VERSION;
+
+export const isFromOtherEngine = (manifest: Manifest | null): boolean =>
+  engineVersionOf(manifest?.outputs ?? []) !== ENGINE_VERSION;
 
 export function outputOf(manifest: Manifest | null, stepId: string): StepOutput | undefined {
   return manifest?.outputs.find(({ shape }) => shape.id === stepId);

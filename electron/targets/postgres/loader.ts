@@ -4,7 +4,7 @@ import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { SOURCE_TO_CONCEPT_MAP } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import type { TableContent, TableLoad } from "../../state/history/journal.ts";
-import { contentOf, fillsOf, partsOf, rowCount } from "../../state/store/output.ts";
+import { contentOf, engineVersionOf, fillsOf, partsOf, rowCount } from "../../state/store/output.ts";
 import type { Loader, Staging } from "../backend.ts";
 import { type Owner, readSchema } from "./marker.ts";
 import { otherOwnerProblem } from "./ownership.ts";
@@ -53,7 +53,7 @@ export function postgresLoader(target: LoaderTarget, staging: Staging): Loader {
       const result: TableContent = {
         content,
         rows: rowCount(parts),
-        basis: `${cdm.version}:${contentOf(fillsOf(outputs, table))}`,
+        basis: `${cdm.version}:${engineVersionOf(outputs)}:${contentOf(fillsOf(outputs, table))}`,
         idRanges: parts.map(({ digest, firstId, lastId }) => ({ digest, firstId, lastId })),
       };
       const held = state.isIntact(table) && state.held(table);

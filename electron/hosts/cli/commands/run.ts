@@ -5,6 +5,7 @@ import {
   planRestore,
   resumeRun,
   startFullRun,
+  startRerun,
   startRestore,
   validateProject,
   withWorkspace,
@@ -21,6 +22,7 @@ import {
 } from "../command.ts";
 import { followRun, typedAt } from "../follow-run.ts";
 import { runTitle } from "../format.ts";
+import { type RunFlags, runOptionsOf, withOverrideFlags, withRunFlags } from "../run-options.ts";
 
 function showProblems(options: ProjectOptions, problems: Problem[]): void {
   const [errors, warnings] = [
@@ -38,9 +40,12 @@ function showProblems(options: ProjectOptions, problems: Problem[]): void {
   if (errors.length > 0) process.exitCode = EXIT.invalid;
 }
 
-function run(options: ProjectOptions): Promise<void> {
+function run(options: ProjectOptions & RunFlags): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
-    const handle = await startFullRun(snapshot, { requestedAt: typedAt() });
+    const asked = { ...runOptionsOf(options), requestedAt: typedAt() };
+    const handle = await (asked.only
+      ? startRerun(snapshot, null, null, asked)
+      : startFullRun(snapshot, asked));
     await followRun(options, handle, snapshot.backend.destination);
   });
 }
@@ -85,14 +90,20 @@ function restore(options: ProjectOptions & { yes?: boolean }): Promise<void> {
 }
 
 export function register(program: Command): void {
-  projectCommand(
-    program,
-    "validate",
-    "check the steps against the CDM, the sources' headers and the vocabulary",
-  ).action((options: ProjectOptions) =>
-    withSnapshot(options, async (snapshot) => showProblems(options, await validateProject(snapshot))),
+  withOverrideFlags(
+    projectCommand(
+      program,
+      "validate",
+      "check the steps against the CDM, the sources' headers and the vocabulary",
+    ),
+  ).action((options: ProjectOptions & RunFlags) =>
+    withSnapshot(options, async (snapshot) =>
+      showProblems(options, await validateProject(snapshot, runOptionsOf(options))),
+    ),
   );
-  projectCommand(program, "run", "run the whole pipeline, and publish the CDM all or nothing").action(run);
+  withRunFlags(projectCommand(program, "run", "run the whole pipeline, and publish the CDM all or nothing"))
+    .option("--only <steps...>", "run only these steps, and those that they need")
+    .action(run);
   projectCommand(program, "resume", "finish a run whose process died").action(resume);
   projectCommand(program, "abort", "stop the run in flight, or end an orphaned one").action(abort);
   projectCommand(program, "restore", "put back the CDM that the last publish replaced")

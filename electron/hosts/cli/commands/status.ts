@@ -10,11 +10,11 @@ import {
   wholeNumber,
   withSnapshot,
 } from "../command.ts";
-import { count, elapsed, mark, paint, printable, runTitle, table } from "../format.ts";
+import { count, elapsed, mark, overridesText, paint, printable, runTitle, table } from "../format.ts";
 
 const stateOf = (run: Run): string => (run.orphaned ? "running, but orphaned" : run.status);
 
-function describe({ steps, latestRun }: Status): string {
+function describe({ steps, latestRun, missingSteps, overrides }: Status): string {
   const rows = steps.map(({ id, state, staged, runId, heldRunId, tables, stale }) => [
     id,
     mark(state, `${state.replace("_", " ")}${staged ? " (awaiting publish)" : ""}`),
@@ -29,10 +29,21 @@ function describe({ steps, latestRun }: Status): string {
   const latest = latestRun
     ? `${runTitle(latestRun)}: ${stateOf(latestRun)}, started ${latestRun.startedAt}`
     : "Nothing has run yet. Try 'warren run'.";
-  const next = steps.some(({ stale }) => stale.length > 0)
-    ? "\n'warren rerun --stale' makes everything current."
-    : "";
-  return `${latest}\n\n${table(rows)}${next && `\n${next}`}`;
+  const mapSteps = steps.filter(({ kind }) => kind === "etl_map");
+  const ready = mapSteps.filter((step) => step.ready).map(({ id }) => id);
+  const notes = [
+    missingSteps.length > 0 &&
+      paint(
+        "yellow",
+        `The CDM is partial: it holds ${mapSteps.length - missingSteps.length} of ${mapSteps.length} steps, and nothing from ${missingSteps.join(", ")}.`,
+      ),
+    overridesText(overrides) &&
+      `The CDM was built with ${overridesText(overrides)}, which re-runs go on using.`,
+    ready.length > 0 && ready.length < mapSteps.length
+      ? `'warren run --only ${ready.join(" ")}' runs the steps that are ready.`
+      : steps.some(({ stale }) => stale.length > 0) && "'warren rerun --stale' makes everything current.",
+  ].filter(Boolean);
+  return [latest, table(rows), notes.join("\n")].filter(Boolean).join("\n\n");
 }
 
 function status(options: ProjectOptions): Promise<void> {
@@ -63,7 +74,8 @@ function history(options: ProjectOptions & { limit?: number }): Promise<void> {
         elapsed(run),
         run.trigger === "restore"
           ? ""
-          : `${run.steps.filter((step) => step.status !== "skipped").length} of ${run.steps.length} steps`,
+          : `${run.steps.filter((step) => step.status === "succeeded").length} of ${run.steps.length} steps`,
+        overridesText(run.options),
       ]);
     print(options, runs, () => (runs.length > 0 ? table(rows()) : "Nothing has run yet."));
   });
