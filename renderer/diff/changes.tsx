@@ -7,6 +7,8 @@ import {
   type Example,
   type TableDiff,
 } from "../../shared/model/diff.ts";
+import { describePlace, type StoredRow } from "../../shared/model/lineage.ts";
+import { RowOriginDialog } from "../lineage/row-origin.tsx";
 import { askRestore } from "../store/actions.ts";
 import { whyNoRestore } from "../store/availability.ts";
 import { useApp } from "../store/store.ts";
@@ -62,7 +64,7 @@ function Values({ kind, fields }: Example): ReactElement {
 const EXAMPLE_COLUMNS: Column<Example>[] = [
   { header: "Row", cell: ({ kind }) => <Badge tone={TONES[kind]}>{kind}</Badge> },
   { header: "Id", numeric: true, cell: ({ id }) => id },
-  { header: "From", cell: ({ file, row }) => file && `${file}, data row ${row}` },
+  { header: "From", cell: describePlace },
   { header: "Values", wrap: true, cell: (example) => <Values {...example} /> },
 ];
 
@@ -82,6 +84,7 @@ export function RestoreButton(): ReactElement {
 
 export function Changes({ tables, renumbered, renumberedPeople, altered }: Diff): ReactElement {
   const [chosen, setChosen] = useState<string>();
+  const [opened, setOpened] = useState<StoredRow | null>(null);
   const shown = tables.find(({ table }) => table === chosen) ?? tables[0];
   return (
     <>
@@ -107,9 +110,16 @@ export function Changes({ tables, renumbered, renumberedPeople, altered }: Diff)
           title={`Examples from ${shown.table}`}
           description={shown.columns
             .map(({ name, rows }) => `${name} differs in ${plural(rows, "row")}.`)
+            .concat("Select a row to see where it came from.")
             .join(" ")}
         >
-          <Table label="Examples" columns={EXAMPLE_COLUMNS} rows={shown.examples} />
+          <Table
+            label="Examples"
+            columns={EXAMPLE_COLUMNS}
+            rows={shown.examples}
+            onSelect={({ stored }) => setOpened(stored)}
+          />
+          {opened && <RowOriginDialog stored={opened} onClose={() => setOpened(null)} />}
         </Card>
       )}
     </>

@@ -1,51 +1,101 @@
-import type { ReactElement } from "react";
-import type { RowOrigin as Origin } from "../../shared/model/lineage.ts";
+import { type ReactElement, type ReactNode, useState } from "react";
+import {
+  type DerivedFrom,
+  describePlace,
+  type LinkedRow,
+  type RowOrigin as Origin,
+  type StoredRow,
+} from "../../shared/model/lineage.ts";
 import { useQuery } from "../client/use-query.ts";
-import { formatCount } from "../ui/format.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { formatCount, plural } from "../ui/format.ts";
 import { Notice } from "../ui/problem-view.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { type Column, Table } from "../ui/table.tsx";
 import { SourceRowsTable, useRevision } from "./published.tsx";
 
-function Source({ stepId, runId, file, row, grouped, source }: Origin): ReactElement {
-  const writer = `${stepId}, in run ${runId}`;
-  if (file === null || row === null) return <p>Derived by {writer}, and not from any one source row.</p>;
-  const line = source?.rows[0]?.line;
+const INPUT_COLUMNS: Column<LinkedRow>[] = [
+  { header: "Table", cell: ({ table }) => table },
+  { header: "Id", numeric: true, cell: ({ id }) => id },
+  { header: "Date", cell: ({ date }) => date },
+  { header: "Source", cell: describePlace },
+];
+
+function DerivedInputs({ table, total, rows }: DerivedFrom & { table: string }): ReactElement {
+  const [opened, setOpened] = useState<StoredRow | null>(null);
   return (
-    <div className="stack">
+    <>
+      <p className="muted">
+        {table === "observation_period"
+          ? "These are its person, any death, and the events on its first and last days."
+          : `It joins ${plural(total, "row")}.`}
+        {total > rows.length && ` The first ${formatCount(rows.length)} are listed.`} Select one to see its
+        source row.
+      </p>
+      <Table
+        label="Derived from"
+        columns={INPUT_COLUMNS}
+        rows={rows}
+        onSelect={({ stored }) => setOpened(stored)}
+      />
+      {opened && <RowOriginDialog stored={opened} onClose={() => setOpened(null)} />}
+    </>
+  );
+}
+
+function Source(origin: Origin): ReactElement {
+  const { table, id, stepId, runId, file, grouped, source, derivedFrom } = origin;
+  const name = id === null ? `This row of ${table}` : `${table} ${id}`;
+  const writer = `${stepId} in run ${runId}`;
+  if (file === null) {
+    return (
+      <>
+        <p>
+          {name} was derived by {writer}
+          {derivedFrom ? " from other rows of the CDM." : ", and comes from no one source row."}
+        </p>
+        {derivedFrom && <DerivedInputs table={table} {...derivedFrom} />}
+      </>
+    );
+  }
+  return (
+    <>
       <p>
-        Written by {writer}, from {grouped && "a group of rows that starts at "}
-        <strong>
-          {file}, {line ? `line ${formatCount(line)}` : `data row ${formatCount(row)}`}
-        </strong>
-        .
+        {name} was written by {writer}, from {grouped && "a group of rows that starts at "}
+        <strong>{describePlace(origin)}</strong>.
       </p>
       {source ? (
         <SourceRowsTable {...source} label="Source row" />
       ) : (
         <Notice tone="warning">
-          {file} has changed since, so that row may now be another. Re-run to see its line.
+          {file} is no longer as run {runId} read it, so that row's line and values cannot be shown.
         </Notice>
       )}
-    </div>
+    </>
   );
 }
 
-/** `rowId` is the primary key or, in a table with none, the first field (`person_id` in death). */
-export function RowOrigin({ table, rowId }: { table: string; rowId: number }): ReactElement {
-  const query = useQuery("traceRow", { table, id: rowId }, useRevision());
+export function RowOrigin({ stored }: { stored: StoredRow }): ReactElement {
+  const query = useQuery("traceRow", stored, useRevision());
   return (
     <section className="stack" aria-label="Where this row came from">
       <Loaded query={query}>
-        {(origins) =>
-          origins.length === 0 ? (
-            <p>The CDM no longer holds this row.</p>
-          ) : (
-            origins.map((origin) => (
-              <Source key={`${origin.stepId} ${origin.file} ${origin.row}`} {...origin} />
-            ))
-          )
-        }
+        {(origin) => (origin ? <Source {...origin} /> : <p>The CDM no longer holds this row.</p>)}
       </Loaded>
     </section>
+  );
+}
+
+/** `children` come first, for anything that the opener must say about the row. */
+export function RowOriginDialog(props: {
+  stored: StoredRow | null;
+  onClose(): void;
+  children?: ReactNode;
+}): ReactElement {
+  return (
+    <Dialog title="Where this row came from" size="medium" onClose={props.onClose}>
+      {props.children}
+      {props.stored && <RowOrigin stored={props.stored} />}
+    </Dialog>
   );
 }

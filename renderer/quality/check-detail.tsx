@@ -1,14 +1,16 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import {
   CHECK_TYPES,
   type CheckResult,
   type CheckSamples,
+  describeSource,
   describeThreshold,
   describeViolations,
   placeOf,
   tellingColumns,
 } from "../../shared/model/check.ts";
 import { useQuery } from "../client/use-query.ts";
+import { RowOriginDialog } from "../lineage/row-origin.tsx";
 import { openStep } from "../store/actions.ts";
 import { LinkButton } from "../ui/button.tsx";
 import { formatCount, plural } from "../ui/format.ts";
@@ -22,6 +24,7 @@ const SAMPLE_ROWS = 20;
 
 function SampleTable({ samples, field }: { samples: CheckSamples; field: string | null }): ReactElement {
   type Row = CheckSamples["rows"][number];
+  const [opened, setOpened] = useState<Row | null>(null);
   const cells = tellingColumns(samples, field).map(
     ({ name, index }): Column<Row> => ({
       header: name,
@@ -29,8 +32,9 @@ function SampleTable({ samples, field }: { samples: CheckSamples; field: string 
     }),
   );
   const columns: Column<Row>[] = [
-    { header: "Row", numeric: true, cell: ({ row }) => formatCount(row) },
+    { header: "Source", cell: ({ source }) => describeSource(source) },
     ...cells,
+    { header: "Row", numeric: true, cell: ({ row }) => formatCount(row) },
     { header: "Step", cell: ({ step }) => step },
   ];
   return (
@@ -39,7 +43,22 @@ function SampleTable({ samples, field }: { samples: CheckSamples; field: string 
         {samples.rows.length === SAMPLE_ROWS ? `The first ${SAMPLE_ROWS} violating rows` : "Violating rows"}{" "}
         of {samples.table}
       </h4>
-      <Table label="Sample rows" columns={columns} rows={samples.rows} />
+      <Table label="Sample rows" columns={columns} rows={samples.rows} onSelect={setOpened} />
+      {opened && (
+        <RowOriginDialog stored={opened.source?.stored ?? null} onClose={() => setOpened(null)}>
+          {!opened.source && (
+            <Notice tone="warning">
+              No row in data/store matches this one. It may have been added or edited outside Warren.
+            </Notice>
+          )}
+          {opened.source?.edited && (
+            <Notice tone="warning">
+              This row was edited after it was published. Below is the origin of the row that Warren wrote
+              with its id.
+            </Notice>
+          )}
+        </RowOriginDialog>
+      )}
     </>
   );
 }

@@ -1,13 +1,17 @@
 import { Table2 } from "lucide-react";
 import { type ReactElement, type ReactNode, useState } from "react";
-import type { OutputPage, StepOutputSummary } from "../../shared/contract/step.ts";
+import type { OutputFilter, OutputPage, StepOutputSummary } from "../../shared/contract/step.ts";
+import type { StoredRow } from "../../shared/model/lineage.ts";
+import { call } from "../client/client.ts";
 import { useQuery } from "../client/use-query.ts";
 import { RowOrigin } from "../lineage/row-origin.tsx";
+import { usePublishedRunId } from "../store/store.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { formatCount } from "../ui/format.ts";
 import { Notice } from "../ui/problem-view.tsx";
 import { EmptyState, Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { OutputSearch } from "./output-search.tsx";
 
 export const PAGE_SIZE = 50;
 
@@ -22,8 +26,8 @@ export function NothingPublished(): ReactElement {
 }
 
 function conceptIds(page: OutputPage | undefined): { ids: number[] } | null {
-  const values = page?.rows.flatMap((row) =>
-    row.filter((value, index) => value && page.fields[index]?.concept),
+  const values = page?.rows.flatMap(({ values }) =>
+    values.filter((value, index) => value && page.fields[index]?.concept),
   );
   return values?.length ? { ids: [...new Set(values.map(Number))] } : null;
 }
@@ -38,10 +42,38 @@ function Rows({
   allFields: boolean;
 }): ReactElement {
   const [offset, setOffset] = useState(0);
-  const [selectedId, setSelectedId] = useState<string | null>();
-  const page = useQuery("pageStepOutput", { stepId, table, offset, limit: PAGE_SIZE });
+  const [filter, setFilter] = useState<OutputFilter>();
+  const [selected, setSelected] = useState<StoredRow | null>(null);
+  const [notFound, setNotFound] = useState<string | null>(null);
+  const page = useQuery(
+    "pageStepOutput",
+    { stepId, table, filter, offset, limit: PAGE_SIZE },
+    usePublishedRunId(),
+  );
   // Asked for apart, so that the rows never wait for a vocabulary to be indexed.
   const names = useQuery("nameConcepts", conceptIds(page.value));
+
+  const isSelected = ({ stored }: Row): boolean =>
+    stored.part === selected?.part && stored.index === selected.index;
+
+  function applyFilter(wanted: OutputFilter | undefined): void {
+    setFilter(wanted);
+    setOffset(0);
+    setSelected(null);
+    setNotFound(null);
+  }
+
+  async function goTo(id: string): Promise<void> {
+    const result = await call("findRow", { table, id });
+    applyFilter(undefined);
+    if (!result.ok) return setNotFound(result.problem.message);
+    const found = result.value;
+    if (!found) return setNotFound(`No row of ${table} has the id ${id}.`);
+    if (found.stepId !== stepId)
+      return setNotFound(`${table} ${id} was written by the step ${found.stepId}.`);
+    setOffset(found.position - (found.position % PAGE_SIZE));
+    setSelected(found.stored);
+  }
 
   function withName(id: string | null | undefined): ReactNode {
     const name = id === "0" ? "No matching concept" : id && names.value?.[Number(id)];
@@ -59,7 +91,7 @@ function Rows({
         ? {
             header: name,
             numeric: numeric && !concept,
-            cell: (row) => (concept ? withName(row[index]) : row[index]),
+            cell: ({ values }) => (concept ? withName(values[index]) : values[index]),
           }
         : [],
     );
@@ -68,6 +100,8 @@ function Rows({
     <Loaded query={page}>
       {(found) => (
         <>
+          <OutputSearch {...found} filter={filter} onFilter={applyFilter} onGoTo={goTo} />
+          {notFound && <Notice tone="info">{notFound}</Notice>}
           {names.problem && (
             <Notice tone="warning">Concept names are not shown. {names.problem.message}</Notice>
           )}
@@ -75,15 +109,16 @@ function Rows({
             label={`Rows of ${table}`}
             columns={columnsOf(found)}
             rows={found.rows}
-            empty="The step wrote no rows to this table."
-            onSelect={found.hasIds ? ([id]) => setSelectedId(id === selectedId ? null : id) : undefined}
-            isSelected={([id]) => id === selectedId}
+            empty={filter ? "No row matches." : "The step wrote no rows to this table."}
+            busy={page.loading}
+            onSelect={(row) => setSelected(isSelected(row) ? null : row.stored)}
+            isSelected={isSelected}
             paging={{ offset, pageSize: PAGE_SIZE, total: found.total, onOffset: setOffset }}
           />
-          {selectedId && (
+          {selected && (
             <div className="step-row-origin">
               <Boundary>
-                <RowOrigin key={selectedId} table={table} rowId={Number(selectedId)} />
+                <RowOrigin key={JSON.stringify(selected)} stored={selected} />
               </Boundary>
             </div>
           )}

@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight, ChevronsLeft, ChevronsRight } from "lucide-react";
-import type { KeyboardEvent, ReactElement, ReactNode } from "react";
+import { type KeyboardEvent, type ReactElement, type ReactNode, useEffect, useRef } from "react";
 import { IconButton } from "./button.tsx";
 import { formatCount } from "./format.ts";
 
@@ -18,6 +18,8 @@ type TableProps<Row> = {
   isSelected?(row: Row): boolean;
   paging?: Paging;
   empty?: string;
+  /** The rows are about to be replaced. */
+  busy?: boolean;
 };
 
 function Pager({ offset, pageSize, total, onOffset }: Paging): ReactElement {
@@ -56,13 +58,32 @@ function onRowKey(event: KeyboardEvent<HTMLElement>): void {
   event.preventDefault();
 }
 
+/** Scrolls the table, but not the page, to a row: at once, and whenever a panel beside it takes some of its room. */
+function keepInView(scroller: HTMLElement, index: number): () => void {
+  const observer = new ResizeObserver(() => {
+    const table = scroller.querySelector("table");
+    const row = table?.tBodies[0]?.rows[index];
+    if (!row) return;
+    const lowest = row.offsetTop + row.offsetHeight - scroller.clientHeight;
+    const highest = row.offsetTop - (table.tHead?.offsetHeight ?? 0);
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), highest);
+  });
+  observer.observe(scroller);
+  return () => observer.disconnect();
+}
+
 /** A table with a sticky header, which scrolls when its parent limits its height. */
 export function Table<Row>(props: TableProps<Row>): ReactElement {
   const { label, columns, rows, rowKey, onSelect, isSelected, paging, empty = "No rows." } = props;
+  const scroller = useRef<HTMLDivElement>(null);
+  const selectedIndex = rows.findIndex((row) => isSelected?.(row));
+  useEffect(() => {
+    if (scroller.current && selectedIndex >= 0) return keepInView(scroller.current, selectedIndex);
+  }, [selectedIndex]);
   return (
-    <div className="table-frame">
+    <div className="table-frame" aria-busy={props.busy}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <div className="table-scroll" tabIndex={0}>
+      <div ref={scroller} className="table-scroll" tabIndex={0}>
         <table className="table" aria-label={label}>
           <thead>
             <tr>

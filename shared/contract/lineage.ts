@@ -10,5 +10,6 @@ export const lineageContract = {
   getFlow: method(Nothing).returns<Flow>(),
   /** The rows of a source file that were neither written nor rejected. */
   pageUntaken: method(Range.extend({ file: FilePath })).returns<SourceRows>(),
-  traceRow: method(z.object({ table: z.string().max(100), id: z.int() })).returns<RowOrigin[]>(),
+  /** Null for a row that neither the published CDM nor the one before it holds. */
+  traceRow: method(z.object({ part: FilePath, index: z.int().min(0) })).returns<RowOrigin | null>(),
 };

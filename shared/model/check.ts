@@ -1,4 +1,5 @@
 import { formatCount } from "../format.ts";
+import { describePlace, type PublishedRowSource } from "./lineage.ts";
 
 export const SEVERITIES = ["fatal", "convention", "characterization"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -179,9 +180,12 @@ export type CheckSamples = {
   /** The table that they are rows of: for people missing from a table, `person`. */
   table: string;
   columns: string[];
-  /** `row` counts the file's data rows from 1. */
-  rows: { row: number; step: string | null; values: (string | null)[] }[];
+  /** `row` counts the published table's rows from 1. `source` is null for a row that Warren did not write. */
+  rows: { row: number; step: string | null; values: (string | null)[]; source: PublishedRowSource | null }[];
 };
+
+export const describeSource = (source: PublishedRowSource | null): string =>
+  source ? `${describePlace(source)}${source.edited ? " (edited since)" : ""}` : "unknown";
 
 export const needsAttention = ({ status }: CheckResult): boolean => status === "failed" || status === "error";
 

@@ -1,3 +1,5 @@
+import { formatCount } from "../format.ts";
+
 /** A step whose files are no longer those that its published rows were made from. */
 export type Outdated = { stepId: string; reasons: string[] };
 
@@ -52,14 +54,36 @@ export type SourceRows = { columns: string[]; rows: { line: number; values: (str
 /** Identifies a CDM row, with or without an id: its file in the store, and its position there from 0. */
 export type StoredRow = { part: string; index: number };
 
-export type RowOrigin = {
+/** Where a CDM row came from. `row` counts the file's data rows from 1, and `line` is null once the file has changed. */
+export type SourcePlace = { file: string | null; row: number | null; line: number | null };
+
+export function describePlace({ file, row, line }: Omit<SourcePlace, "line"> & Partial<SourcePlace>): string {
+  if (file === null || row === null) return "derived";
+  return `${file}, ${line ? `line ${formatCount(line)}` : `data row ${formatCount(row)}`}`;
+}
+
+/** Ids are text, since JavaScript's numbers cannot hold 64 bits. */
+export type LinkedRow = SourcePlace & {
+  table: string;
+  id: string | null;
+  date: string | null;
+  stored: StoredRow;
+};
+
+/** The first few of the CDM rows behind an era or an observation period. */
+export type DerivedFrom = { total: number; rows: LinkedRow[] };
+
+/** `edited` means that the published row has the stored row's id, but no longer its values. */
+export type PublishedRowSource = SourcePlace & { stored: StoredRow; edited: boolean };
+
+export type RowOrigin = SourcePlace & {
+  table: string;
+  id: string | null;
   stepId: string;
   runId: number;
-  /** Null for a row that post-automation derived. `row` counts the file's data rows from 1. */
-  file: string | null;
-  row: number | null;
   /** The row stands for a group, of which this source row is the first. */
   grouped: boolean;
-  /** Null when the file has changed since. */
+  /** Null when the file has changed since, or the row has no file. */
   source: SourceRows | null;
+  derivedFrom: DerivedFrom | null;
 };

@@ -1,67 +1,42 @@
-import { stat } from "node:fs/promises";
-import type { OutputPage, RejectedRow } from "../../../shared/contract/step.ts";
-import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+// Pages of the rows and rejects that a step stored, for its Output and Rejects tabs.
+import type { FoundRow, OutputFilter, OutputPage, RejectedRow } from "../../../shared/contract/step.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
-import { ProblemError } from "../../../shared/model/problem.ts";
-import type { Engine } from "../../engine/executor/engine.ts";
-import { ifExists } from "../../platform/files.ts";
-import { literal, parquet } from "../../platform/sql.ts";
-import { partsOf, rowCount, type StepOutput, type Stored } from "../../state/store/output.ts";
-import { Store } from "../../state/store/store.ts";
+import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { partsOf, rowCount, type StepOutput } from "../../state/store/output.ts";
+import { allOf, type ManifestReader } from "./manifest-reader.ts";
+import { conditionFor, equalsInteger } from "./row-filter.ts";
+import { idFieldOf, STORED_ROW, storedRows } from "./stored-rows.ts";
 
 export type Range = { offset: number; limit: number };
 
-/** A range of the rows of some files, taken one after another. DuckDB reads only the row groups that hold it. */
-async function readRange<File extends Stored, Row>(
-  { context, store }: Engine,
-  files: File[],
-  { offset, limit }: Range,
-  columnsOf: (file: File) => string,
-): Promise<Row[]> {
-  const rows: Row[] = [];
-  let first = offset;
-  for (const file of files) {
-    if (first < file.rows && rows.length < limit) {
-      const path = store.path(file.file);
-      if (!(await ifExists(stat(path)))) {
-        throw new ProblemError({
-          code: "stored_rows_gone",
-          message: "These rows are no longer in data/store.",
-          remedy: "Re-run the step to make them again.",
-        });
-      }
-      rows.push(
-        ...(await context.db.all<Row>(`
-          SELECT ${columnsOf(file)} FROM ${parquet(path)}
-          WHERE file_row_number >= ${first} AND file_row_number < ${first + limit - rows.length}
-          ORDER BY file_row_number`)),
-      );
-    }
-    first = Math.max(0, first - file.rows);
-  }
-  return rows;
-}
+/** DuckDB reads only the row groups that hold these positions, however deep the page lies. */
+const within = ({ offset, limit }: Range): string =>
+  `_position >= ${offset} AND _position < ${offset + limit}`;
 
-/** `cdm` is the version that the output was written in, which warren.yaml may since have left. */
 export async function outputPage(
-  engine: Engine,
-  cdm: CdmDefinition,
+  reader: ManifestReader,
   output: StepOutput,
   table: string,
   range: Range,
+  filter?: OutputFilter,
 ): Promise<OutputPage> {
-  const store = new Store(engine.store.folder, cdm);
+  const { db, cdm } = reader;
   const parts = partsOf([output], table);
-  const { fields, primaryKey } = cdmTable(cdm, table);
-  const rows = await readRange<(typeof parts)[number], { cells: (string | null)[] }>(
-    engine,
-    parts,
-    range,
-    (part) => `[${store.fieldsOf(part).map(([, sql]) => `${sql}::VARCHAR`)}] AS cells`,
-  );
+  const { fields } = cdmTable(cdm, table);
+  const all = storedRows(reader, table, parts);
+  let [total, wanted] = [rowCount(parts), within(range)];
+  if (filter) {
+    const matches = db.scratchName("matches");
+    const condition = await conditionFor(reader, table, parts, filter);
+    total = await db.run(`CREATE TABLE ${matches} AS SELECT _position FROM ${all} WHERE ${condition}`);
+    const page = await db.all<{ _position: number }>(
+      `FROM ${matches} ORDER BY _position LIMIT ${range.limit} OFFSET ${range.offset}`,
+    );
+    wanted = page.length > 0 ? `_position IN (${page.map(({ _position }) => _position)})` : "false";
+  }
   return {
-    total: rowCount(parts),
-    hasIds: primaryKey !== null || fields[0]?.name === "person_id",
+    total,
+    idField: idFieldOf(cdm, table),
     fields: fields.map(({ name, type, references, required }) => ({
       name,
       numeric: type === "integer" || type === "float",
@@ -70,15 +45,38 @@ export async function outputPage(
         Boolean(required) ||
         parts.some(({ columns, constants }) => columns.includes(name) || name in constants),
     })),
-    rows: rows.map(({ cells }) => cells),
+    rows: await db.all(`
+      SELECT ${STORED_ROW} AS stored, [${fields.map(({ name }) => `${identifier(name)}::VARCHAR`)}] AS "values"
+      FROM ${all} WHERE ${wanted} ORDER BY _position`),
   };
 }
 
-export function rejectsPage(engine: Engine, output: StepOutput, range: Range): Promise<RejectedRow[]> {
-  return readRange(
-    engine,
-    output.rejects,
-    range,
-    ({ table }) => `${literal(table)} AS "table", _file AS file, line, "column", value, reason`,
+/** The row with an id, whichever step wrote it. */
+export async function findRow(reader: ManifestReader, table: string, id: string): Promise<FoundRow | null> {
+  const field = idFieldOf(reader.cdm, table);
+  if (!field) return null;
+  for (const output of reader.outputs) {
+    const [found] = await reader.db.all<Omit<FoundRow, "stepId">>(`
+      SELECT ${STORED_ROW} AS stored, _position AS position FROM ${storedRows(reader, table, partsOf([output], table))}
+      WHERE ${equalsInteger(identifier(field), id)} ORDER BY _position LIMIT 1`);
+    if (found) return { ...found, stepId: output.shape.id };
+  }
+  return null;
+}
+
+export async function rejectsPage(
+  { db, store }: ManifestReader,
+  output: StepOutput,
+  range: Range,
+): Promise<RejectedRow[]> {
+  const files = output.rejects.filter(({ rows }) => rows > 0);
+  if (files.length === 0) return [];
+  const selects = files.map(
+    ({ table, file }, nth) => `
+      SELECT ${literal(table)} AS "table", _file AS file, line, "column", value, reason,
+        file_row_number + ${rowCount(files.slice(0, nth))} AS _position FROM ${parquet(store.path(file))}`,
+  );
+  return db.all(
+    `SELECT * EXCLUDE _position FROM ${allOf(selects, "")} WHERE ${within(range)} ORDER BY _position`,
   );
 }

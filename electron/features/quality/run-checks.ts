@@ -1,11 +1,15 @@
 import { join } from "node:path";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { CheckReport, CheckSamples } from "../../../shared/model/check.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
 import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { type Manifest, partsOf } from "../../state/store/output.ts";
+import { openManifest } from "../lineage/manifest-reader.ts";
+import { locatePublishedRows } from "../lineage/origin.ts";
+import { findSourceReads } from "../lineage/source-reads.ts";
 import { checkCdm, sampleChecks } from "./check-cdm.ts";
 import { CdmUnderCheck, type Writer } from "./subject.ts";
 import { readThresholds } from "./thresholds.ts";
@@ -23,7 +27,10 @@ function writersOf(manifest: Manifest | null, table: string): Writer[] {
   });
 }
 
-function withCdmUnderCheck<T>(snapshot: Snapshot, work: (subject: CdmUnderCheck) => Promise<T>): Promise<T> {
+function withCdmUnderCheck<T>(
+  snapshot: Snapshot,
+  work: (subject: CdmUnderCheck, engine: Engine) => Promise<T>,
+): Promise<T> {
   const { backend, environment, manifest, workspace, signal } = snapshot;
   // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
   const cdm = manifest ? cdmDefinition(manifest.cdm) : snapshot.cdm;
@@ -49,7 +56,7 @@ function withCdmUnderCheck<T>(snapshot: Snapshot, work: (subject: CdmUnderCheck)
       writers: (table) => writersOf(manifest, table),
       vocabulary,
     });
-    const result = await work(subject).finally(() => workspace.digests.save());
+    const result = await work(subject, engine).finally(() => workspace.digests.save());
     // An interrupted check would otherwise be reported as one that could not run.
     signal?.throwIfAborted();
     return result;
@@ -65,7 +72,29 @@ export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
   return withCdmUnderCheck(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
 }
 
-/** For each check's id, its first violating rows. */
+async function addSources(engine: Engine, manifest: Manifest, samples: CheckSamples[]): Promise<void> {
+  const reader = await openManifest(engine, manifest);
+  const readings = await findSourceReads(reader);
+  for (const { table, rows } of samples) {
+    const sources = await locatePublishedRows(
+      reader,
+      readings,
+      table,
+      rows.map(({ values }) => values),
+    );
+    for (const [position, row] of rows.entries()) row.source = sources[position] ?? null;
+  }
+}
+
+/** For each check's id, its first violating rows, and the source file and line of each. */
 export function readSamples(snapshot: Snapshot, ids: string[], limit: number): Promise<CheckSamples[]> {
-  return withCdmUnderCheck(snapshot, (subject) => sampleChecks(subject, ids, limit));
+  return withCdmUnderCheck(snapshot, async (subject, engine) => {
+    const samples = await sampleChecks(subject, ids, limit);
+    if (!snapshot.manifest || samples.length === 0) return samples;
+    await addSources(engine, snapshot.manifest, samples).catch((error: unknown) => {
+      // The violating rows are worth showing even when data/store or a source cannot be read.
+      if (!(error instanceof ProblemError)) throw error;
+    });
+    return samples;
+  });
 }

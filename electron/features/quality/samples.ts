@@ -34,6 +34,7 @@ export function sampleRows(subject: CdmUnderCheck, probes: Probe[], limit: numbe
           row,
           step: writers[writer ?? -1]?.step ?? null,
           values: cells,
+          source: null,
         })),
       };
     }),

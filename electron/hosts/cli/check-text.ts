@@ -4,6 +4,7 @@ import {
   type CheckResult,
   type CheckSamples,
   countByStatus,
+  describeSource,
   describeThreshold,
   describeViolations,
   isBlocking,
@@ -22,10 +23,11 @@ function sampleText(samples: CheckSamples, field: string | null): string {
   const columns = tellingColumns(samples, field);
   const cell = (value: string | null | undefined): string => printable(value ?? "").replace(/\s/g, " ");
   return table([
-    ["row", ...columns.map(({ name }) => name)],
-    ...samples.rows.map(({ row, values }) => [
+    ["row", ...columns.map(({ name }) => name), "source"],
+    ...samples.rows.map(({ row, values, source }) => [
       String(row),
       ...columns.map(({ index }) => cell(values[index])),
+      cell(describeSource(source)),
     ]),
   ]);
 }

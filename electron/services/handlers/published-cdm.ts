@@ -18,8 +18,8 @@ export const publishedCdmHandlers: Handlers<
     flowInTurn(async () => useCases.readFlow(await project.stoppableSnapshot())),
   pageUntaken: async ({ file, ...range }, { session: { project } }) =>
     useCases.readUntaken(await project.stoppableSnapshot(), file, range),
-  traceRow: async ({ table, id }, { session: { project } }) =>
-    useCases.readOrigin(await project.stoppableSnapshot(), table, id),
+  traceRow: async (stored, { session: { project } }) =>
+    useCases.readOrigin(await project.stoppableSnapshot(), stored),
   getDiff: (_, { session: { project } }) =>
     diffInTurn(async () => useCases.readDiff(await project.stoppableSnapshot())),
   getPictures: async (_, { session: { project } }) =>

@@ -2,11 +2,11 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import type { stepContract } from "../../../shared/contract/step.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import { explainStep } from "../../engine/executor/validate.ts";
-import { outputPage, rejectsPage } from "../../features/lineage/stored-pages.ts";
+import { type ManifestReader, openManifest } from "../../features/lineage/manifest-reader.ts";
+import { findRow, outputPage, rejectsPage } from "../../features/lineage/stored-pages.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
 import { problemsOf, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
@@ -31,6 +31,18 @@ function tablesOf(output: StepOutput): string[] {
   return [...new Set(output.parts.map(({ table }) => table))];
 }
 
+/** Opens only the outputs that are needed, so that one step's lost files do not hide another's rows. */
+function withOutputs<T>(
+  snapshot: Snapshot,
+  isNeeded: (output: StepOutput) => boolean,
+  work: (reader: ManifestReader) => Promise<T>,
+): Promise<T> {
+  const { cdm = snapshot.project.cdm, outputs = [] } = snapshot.manifest ?? {};
+  return withEngine(snapshot, async (engine) =>
+    work(await openManifest(engine, { cdm, outputs: outputs.filter(isNeeded) })),
+  );
+}
+
 /** A file over the limit is a fault that is shown beside it, so only its start is read. */
 async function projectFileText(path: string): Promise<string> {
   return text((await open(path)).createReadStream({ end: LIMITS.projectFileBytes }));
@@ -44,18 +56,30 @@ export const stepHandlers: Handlers<typeof stepContract> = {
     return { runId: output.runId, ledgers: output.ledgers, tables, rejects: rowCount(output.rejects) };
   },
 
-  async pageStepOutput({ stepId, table, ...range }, { session }) {
+  async pageStepOutput({ stepId, table, filter, ...range }, { session }) {
     const snapshot = await session.project.recentSnapshot();
     const output = heldOutput(snapshot, stepId);
     if (!tablesOf(output).includes(table)) gone(`'${stepId}' wrote no table '${table}'.`);
-    const cdm = cdmDefinition(snapshot.manifest?.cdm ?? snapshot.project.cdm);
-    return withEngine(snapshot, (engine) => outputPage(engine, cdm, output, table, range));
+    const isNeeded = (other: StepOutput): boolean =>
+      other === output || (filter !== undefined && tablesOf(other).includes("person"));
+    return withOutputs(snapshot, isNeeded, (reader) => outputPage(reader, output, table, range, filter));
+  },
+
+  async findRow({ table, id }, { session }) {
+    const snapshot = await session.project.recentSnapshot();
+    const writesTable = (output: StepOutput): boolean => tablesOf(output).includes(table);
+    if (!snapshot.manifest?.outputs.some(writesTable)) return null;
+    return withOutputs(snapshot, writesTable, (reader) => findRow(reader, table, id));
   },
 
   async pageStepRejects({ stepId, ...range }, { session }) {
     const snapshot = await session.project.recentSnapshot();
     const output = heldOutput(snapshot, stepId);
-    const rows = await withEngine(snapshot, (engine) => rejectsPage(engine, output, range));
+    const rows = await withOutputs(
+      snapshot,
+      (other) => other === output,
+      (reader) => rejectsPage(reader, output, range),
+    );
     return { total: rowCount(output.rejects), rows };
   },
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Diff } from "../../../shared/model/diff.ts";
-import type { Flow, RowOrigin, SourceRows } from "../../../shared/model/lineage.ts";
+import type { Flow, RowOrigin, SourceRows, StoredRow } from "../../../shared/model/lineage.ts";
 import type { Pictures } from "../../../shared/model/report.ts";
 import type { Picked, Unmapped } from "../../../shared/model/unmapped.ts";
 import { diffManifests } from "../../features/diff/diff.ts";
@@ -8,9 +8,10 @@ import { copyWhole } from "../../features/export/destination.ts";
 import { guardOutput, requireExtension } from "../../features/export/guard-output.ts";
 import { traceFlow } from "../../features/lineage/flow.ts";
 import { type ManifestReader, openManifest } from "../../features/lineage/manifest-reader.ts";
-import { traceRow, untakenRows } from "../../features/lineage/origin.ts";
+import { traceRow } from "../../features/lineage/origin.ts";
 import { drawPictures, measureCoverage } from "../../features/lineage/pictures.ts";
 import { findSourceReads, type SourceReads } from "../../features/lineage/source-reads.ts";
+import { untakenRows } from "../../features/lineage/source-rows.ts";
 import { type Choice, pickConcept } from "../../features/unmapped/pick-concept.ts";
 import {
   type CodeQuery,
@@ -28,8 +29,11 @@ export function publicationOf({ publication, environment }: Snapshot): Publicati
   throw nothingPublished(environment);
 }
 
-function withManifest<T>(snapshot: Snapshot, work: (reader: ManifestReader) => Promise<T>): Promise<T> {
-  const { manifest } = publicationOf(snapshot);
+function withManifest<T>(
+  snapshot: Snapshot,
+  work: (reader: ManifestReader) => Promise<T>,
+  manifest = publicationOf(snapshot).manifest,
+): Promise<T> {
   return withEngine(snapshot, async (engine) => work(await openManifest(engine, manifest)), {
     signal: snapshot.signal,
   });
@@ -54,8 +58,15 @@ export function readUntaken(
   return withSourceReads(snapshot, (reader, readings) => untakenRows(reader, readings, file, range));
 }
 
-export function readOrigin(snapshot: Snapshot, table: string, id: number): Promise<RowOrigin[]> {
-  return withSourceReads(snapshot, (reader, readings) => traceRow(reader, readings, table, id));
+/** A row that the last publish removed is traced in the CDM before it. */
+export function readOrigin(snapshot: Snapshot, stored: StoredRow): Promise<RowOrigin | null> {
+  const { manifest, previous } = publicationOf(snapshot);
+  const isHeld = manifest.outputs.some(({ parts }) => parts.some(({ file }) => file === stored.part));
+  return withManifest(
+    snapshot,
+    async (reader) => traceRow(reader, await findSourceReads(reader), stored),
+    isHeld ? manifest : (previous ?? manifest),
+  );
 }
 
 export const readPictures = (snapshot: Snapshot): Promise<Pictures> => withManifest(snapshot, drawPictures);
