@@ -31,7 +31,11 @@ async function openDesktop(folder) {
   if (!hasDisplay()) return "there is no display for Electron's window";
   if (!installedElectron()) {
     console.error("Downloading Electron's binary…");
-    const failure = await downloadElectron();
+    const failure = await downloadElectron(() =>
+      console.error(
+        `Nothing is arriving; a proxy may be scanning it. To skip this, press Ctrl-C and run: npm start "--" --browser`,
+      ),
+    );
     if (failure !== null) return `Electron's binary could not be downloaded (${failure})`;
   }
   const began = Date.now();

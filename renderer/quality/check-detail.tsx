@@ -83,25 +83,27 @@ export function CheckDetail({ check, revision }: { check: CheckResult; revision:
     check.hasSamples ? { id: check.id, limit: SAMPLE_ROWS } : null,
     revision,
   );
+  const found = describeViolations(check);
   return (
     <aside className="check-detail" aria-label="Check details">
       <Card title={check.name} description={placeOf(check)} actions={<CheckStatusBadge check={check} />}>
         {check.reason && <Notice tone={check.status === "error" ? "warning" : "info"}>{check.reason}</Notice>}
+        <p>
+          {check.description} {found && <strong>Found: {found}.</strong>}
+        </p>
+        {check.hasSamples && (
+          <Loaded query={samples} label="Finding rows…">
+            {(rows) => <SampleTable samples={rows} field={check.field} />}
+          </Loaded>
+        )}
         <Facts
           facts={{
-            "Looks for": check.description,
-            Found: describeViolations(check) || null,
             Threshold: `${describeThreshold(check.threshold)} (set under checks in warren.yaml)`,
             Severity: SEVERITY_WORDS[check.severity].label,
             "Why it matters": CHECK_TYPES[check.name].advice,
             "Written by": check.steps.length > 0 ? <Steps steps={check.steps} /> : "No step",
           }}
         />
-        {check.hasSamples && (
-          <Loaded query={samples} label="Finding rows…">
-            {(found) => <SampleTable samples={found} field={check.field} />}
-          </Loaded>
-        )}
       </Card>
     </aside>
   );

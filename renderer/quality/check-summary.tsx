@@ -9,7 +9,6 @@ import {
   type Severity,
 } from "../../shared/model/check.ts";
 import { formatCount, plural } from "../ui/format.ts";
-import { Card } from "../ui/layout.tsx";
 import { Notice } from "../ui/problem-view.tsx";
 import { SEVERITY_WORDS, STATUS_LOOKS, toneOf } from "./check-status.tsx";
 
@@ -19,7 +18,9 @@ function SeverityCard({ checks, severity, onPick }: Props & { severity: Severity
   const counts = countByStatus(checks.filter((check) => check.severity === severity));
   const { label, meaning } = SEVERITY_WORDS[severity];
   return (
-    <Card title={label} description={meaning}>
+    <section className="card">
+      <h3 title={meaning}>{label}</h3>
+      <p className="muted">{meaning}</p>
       <div className="check-counts">
         {CHECK_STATUSES.map((status) => {
           const words = STATUS_LOOKS[status].label.toLowerCase();
@@ -36,7 +37,7 @@ function SeverityCard({ checks, severity, onPick }: Props & { severity: Severity
           );
         })}
       </div>
-    </Card>
+    </section>
   );
 }
 

@@ -2,6 +2,7 @@ import "./history.css";
 import { History } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import type { RunSummary } from "../../shared/contract/run.ts";
+import { call } from "../client/client.ts";
 import { useQuery } from "../client/use-query.ts";
 import { showRun } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
@@ -39,12 +40,17 @@ function RunEntry({ run, current, now }: { run: RunSummary; current: boolean; no
 
 export function HistoryMode(): ReactElement {
   // Each page is known by the run that it starts below, so that a new run shifts only the first.
-  const [trail, setTrail] = useState<number[]>([]);
+  const [before, setBefore] = useState<number>();
   const latest = useApp((state) => state.status?.latestRun);
   const chosenId = useApp((state) => state.historyRunId);
   const now = useNow(false);
   const revision = [latest?.id, latest?.status, latest?.orphaned, latest?.abortRequested];
-  const query = useQuery("listRuns", { before: trail.at(-1), limit: PAGE_SIZE + 1 }, revision);
+  const query = useQuery("listRuns", { before, limit: PAGE_SIZE + 1 }, revision);
+
+  async function showNewer(): Promise<void> {
+    const newer = await call("listRuns", { after: (before ?? 1) - 1, limit: PAGE_SIZE + 1 });
+    setBefore(newer.ok && newer.value.length > PAGE_SIZE ? newer.value[0]?.id : undefined);
+  }
 
   return (
     <Loaded query={query}>
@@ -63,7 +69,7 @@ export function HistoryMode(): ReactElement {
         return (
           <div className="history">
             <nav className="run-list" aria-label="Runs">
-              <ul key={trail.length} className="plain-list">
+              <ul key={before} className="plain-list">
                 {runs.map((run) => (
                   <RunEntry key={run.id} run={run} current={run.id === shownId} now={now} />
                 ))}
@@ -72,7 +78,7 @@ export function HistoryMode(): ReactElement {
                 className="pager"
                 action={(form) => {
                   const id = Number(form.get("run"));
-                  setTrail([...trail, id + 1]);
+                  setBefore(id + 1);
                   showRun(id);
                 }}
               >
@@ -88,15 +94,17 @@ export function HistoryMode(): ReactElement {
                 />
                 <Button
                   size="small"
-                  disabledReason={trail.length > 0 ? null : "These are the newest runs."}
-                  onClick={() => setTrail(trail.slice(0, -1))}
+                  disabledReason={
+                    before !== undefined && before <= (latest?.id ?? 0) ? null : "These are the newest runs."
+                  }
+                  onClick={showNewer}
                 >
                   Newer
                 </Button>
                 <Button
                   size="small"
                   disabledReason={oldest ? null : "These are the oldest runs."}
-                  onClick={() => oldest && setTrail([...trail, oldest])}
+                  onClick={() => oldest && setBefore(oldest)}
                 >
                   Older
                 </Button>

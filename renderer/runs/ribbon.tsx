@@ -16,6 +16,8 @@ export function Ribbon(): ReactElement {
   const starting = useApp((state) => state.starting);
   const connected = useApp((state) => state.hostProblem === null);
   const inFlight = connected && run?.status === "running" && !run.orphaned;
+  const isRead = useApp((state) => state.status !== null);
+  const isUnreadable = useApp((state) => state.statusProblem !== null);
   const now = useNow(inFlight);
   if (starting && !inFlight) {
     return (
@@ -29,7 +31,9 @@ export function Ribbon(): ReactElement {
   if (!run) {
     return (
       <section className="ribbon muted" aria-label="Latest run">
-        No runs yet. ▶ Run pipeline builds the CDM.
+        {isRead
+          ? "No runs yet. ▶ Run pipeline builds the CDM."
+          : isUnreadable && "The project cannot be read. Its runs are still in History."}
       </section>
     );
   }

@@ -4,7 +4,7 @@ import type { Status } from "../../shared/model/run.ts";
 export type Blocker = (status: Status | null) => string | null;
 
 export const whyNoRun: Blocker = (status) => {
-  if (!status) return "The project has not been read yet.";
+  if (!status) return "The project has not been read.";
   const run = status.activeRun;
   if (!run) return null;
   const where = run.environment === status.environment ? "" : ` in '${run.environment}'`;

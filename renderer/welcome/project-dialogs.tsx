@@ -1,6 +1,7 @@
 import { type ReactElement, useState } from "react";
 import type { NewProject, Session } from "../../shared/contract/session.ts";
 import type { Result } from "../../shared/model/problem.ts";
+import { call } from "../client/client.ts";
 import { useAction } from "../client/use-action.ts";
 import { useQuery } from "../client/use-query.ts";
 import { dismissPrompt, showMode } from "../store/actions.ts";
@@ -85,7 +86,10 @@ export function NewProjectDialog({ template }: { template: NewProject["kind"] })
       confirmLabel="Create project"
       busy={create.busy}
       onConfirm={submit}
-      onClose={dismissPrompt}
+      onClose={() => {
+        if (create.busy) void call("cancelCreateProject", {});
+        dismissPrompt();
+      }}
     >
       <ProjectFolderField
         hint="A new or empty folder. The CDM is written inside it."

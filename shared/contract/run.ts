@@ -50,8 +50,8 @@ export const runContract = {
   resumeRun: method(Nothing).returns<Started | null>(),
   abortRun: method(Nothing).returns<null>(),
   /** The environment's runs, newest first. */
-  listRuns: method(z.object({ before: RunId.optional(), limit: z.int().min(1).max(200) })).returns<
-    RunSummary[]
-  >(),
+  listRuns: method(
+    z.object({ before: RunId.optional(), after: z.int().min(0).optional(), limit: z.int().min(1).max(200) }),
+  ).returns<RunSummary[]>(),
   getRun: method(z.object({ runId: RunId })).returns<Run | null>(),
 };

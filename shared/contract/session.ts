@@ -51,6 +51,8 @@ export const sessionContract = {
   getSession: method(Nothing).returns<Session>(),
   openProject: method(z.object({ folder: FilePath })).returns<Session>(),
   createProject: method(NewProject).returns<Session>(),
+  /** Makes a `createProject` that is under way fail with `cancelled`, and leave nothing behind. */
+  cancelCreateProject: method(Nothing).returns<null>(),
   closeProject: method(Nothing).returns<Session>(),
   forgetProject: method(z.object({ folder: FilePath })).returns<Session>(),
   selectEnvironment: method(z.object({ name: z.string() })).returns<Session>(),

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { openApp, showTab, stepNode } from "../support/app.js";
+import { openApp, showTab, stepNode, waitForRun } from "../support/app.js";
 import { publishedChain } from "../support/app-projects.js";
+import { editFile } from "../support/folders.js";
 
 test("History pages through 10,000 runs, and goes straight to any of them", async () => {
   const project = await publishedChain();
@@ -28,4 +29,30 @@ test("History pages through 10,000 runs, and goes straight to any of them", asyn
   await runs.getByText("Current CDM").waitFor();
   await page.getByRole("row", { name: /^diagnoses Succeeded/ }).waitFor();
   expect(await runs.getByRole("button", { name: "Older" }).isDisabled()).toBe(true);
+
+  await runs.getByLabel("Go to run").fill("500");
+  await page.keyboard.press("Enter");
+  await expect.poll(firstListed, { timeout: 30_000 }).toBe("Run 500");
+  await runs.getByRole("button", { name: "Newer" }).click();
+  await expect.poll(firstListed, { timeout: 30_000 }).toBe("Run 530");
+});
+
+test("a syntax error in warren.yaml is shown as that, and not as a project with no runs", async () => {
+  const project = await publishedChain();
+  const { page } = await openApp(project);
+  await waitForRun(page, 1);
+  editFile(project, "warren.yaml", "environments:", "environments: [");
+  await page
+    .getByText(/warren\.yaml/)
+    .first()
+    .waitFor();
+  await page.reload();
+  await page.getByText("The project cannot be read. Its runs are still in History.").waitFor();
+  await showTab(page, "History");
+  await page.getByRole("navigation", { name: "Runs" }).getByText("Run 1").waitFor();
+  expect(await page.getByText("No runs yet").count()).toBe(0);
+
+  editFile(project, "warren.yaml", "environments: [", "environments:");
+  await showTab(page, "Run");
+  await waitForRun(page, 1);
 });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expectAccessible, openApp, showTab, stepNode, waitForRun } from "../support/app.js";
@@ -141,4 +142,17 @@ test("a fault saved in an outside editor is shown in place, while the rest stays
   editFile(project, "steps/labs.yaml", "value_as_number: result", "value_as_number: reslt");
   await stepNode(page, "labs").getByText("Problem").waitFor();
   expect(await problems.innerText()).toMatch(/steps\/labs.yaml:9.*Did you mean 'result'/);
+});
+
+test("Cancel stops a demo that is being made, and leaves nothing behind", async () => {
+  const folder = join(tempFolder(), "demo");
+  const { page } = await openApp(null);
+  await page.getByRole("button", { name: /^Try the demo/ }).click();
+  await page.getByLabel("Project folder").fill(folder);
+  await page.getByLabel("Patients").fill("100000");
+  await page.getByRole("button", { name: "Create project" }).click();
+  await expect.poll(() => existsSync(folder), { timeout: 30_000 }).toBe(true);
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await expect.poll(() => existsSync(folder), { timeout: 30_000 }).toBe(false);
+  await page.getByText("No projects yet").waitFor();
 });

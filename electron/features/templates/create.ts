@@ -82,11 +82,12 @@ export async function createSyntheaProject(request: {
   folder: string;
   source: string;
   vocabulary: string;
+  signal?: AbortSignal;
 }): Promise<string> {
   const folder = resolve(request.folder);
   await requireSyntheaExport(resolve(request.source));
   await requireVocabulary(request.vocabulary);
-  await fillFolder(folder, (draft) => writeSynthmas(draft, folder, request, SYNTHMAS_PARAMS));
+  await fillFolder(folder, (draft) => writeSynthmas(draft, folder, request, SYNTHMAS_PARAMS), request.signal);
   return folder;
 }
 
@@ -112,19 +113,23 @@ export async function createDemoProject(request: {
     await writeSynthmas(draft, folder, paths, stringify({ params }, { lineWidth: 0 }));
     await generateDemo(draft, { patients, seed }, request.signal);
   };
-  await fillFolder(folder, write, ["source", "vocabulary"]);
+  await fillFolder(folder, write, request.signal, ["source", "vocabulary"]);
   return folder;
 }
 
 /** A project with no steps. Its source folder may come later. */
 export async function createEmptyProject(
-  request: { folder: string; cdm?: CdmVersion } & Paths,
+  request: { folder: string; cdm?: CdmVersion; signal?: AbortSignal } & Paths,
 ): Promise<string> {
   const folder = resolve(request.folder);
   if (request.vocabulary) await requireVocabulary(request.vocabulary);
-  await fillFolder(folder, async (draft) => {
-    await mkdir(join(draft, "steps"));
-    await writeFile(join(draft, "warren.yaml"), await projectFile(folder, request, request.cdm));
-  });
+  await fillFolder(
+    folder,
+    async (draft) => {
+      await mkdir(join(draft, "steps"));
+      await writeFile(join(draft, "warren.yaml"), await projectFile(folder, request, request.cdm));
+    },
+    request.signal,
+  );
   return folder;
 }

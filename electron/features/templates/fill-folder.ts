@@ -48,6 +48,7 @@ async function unmake(folder: string, outermost: string): Promise<void> {
 export async function fillFolder(
   folder: string,
   write: (draft: string) => Promise<void>,
+  signal: AbortSignal | undefined,
   alsoWrites: string[] = [],
 ): Promise<void> {
   await refuseTaken(folder, [...RESERVED, ...alsoWrites]);
@@ -60,6 +61,7 @@ export async function fillFolder(
     const draft = await mkdtemp(join(folder, ".warren-draft-"));
     made.push(draft);
     await write(draft);
+    signal?.throwIfAborted();
     // warren.yaml goes last: until it is there, the folder is no project.
     const names = [...(await listFolder(draft)).filter((name) => name !== PROJECT_FILE), PROJECT_FILE];
     await refuseTaken(folder, names);

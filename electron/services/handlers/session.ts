@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
-import type { NewProject, sessionContract } from "../../../shared/contract/session.ts";
+import { dirname, join } from "node:path";
+import type { NewProject, PickRequest, Session, sessionContract } from "../../../shared/contract/session.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { createDemoProject, createEmptyProject, createSyntheaProject, typedPath } from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
@@ -14,14 +14,24 @@ function desktopOnly(action: string): never {
   });
 }
 
-function create(request: NewProject, folder: string): Promise<unknown> {
-  if (request.kind === "demo") return createDemoProject({ folder, patients: request.patients });
+function create(request: NewProject, folder: string, signal: AbortSignal): Promise<unknown> {
+  if (request.kind === "demo") return createDemoProject({ folder, patients: request.patients, signal });
   const source = typedPath(request.source);
   if (request.kind === "synthea") {
-    return createSyntheaProject({ folder, source, vocabulary: typedPath(request.vocabulary) });
+    return createSyntheaProject({ folder, source, vocabulary: typedPath(request.vocabulary), signal });
   }
   const vocabulary = request.vocabulary && typedPath(request.vocabulary);
-  return createEmptyProject({ folder, source, vocabulary });
+  return createEmptyProject({ folder, source, vocabulary, signal });
+}
+
+/** Where a picker opens. Given no path, or one that is relative or does not exist, the system picks a place of its own. */
+function pickerStart({ kind, defaultPath = "." }: PickRequest, { project, recent }: Session): string {
+  const last = recent.find(({ missing }) => !missing);
+  const wanted = typedPath(defaultPath, project?.folder ?? (last ? dirname(last.folder) : homedir()));
+  if (kind === "save" && existsSync(dirname(wanted))) return wanted;
+  let path = wanted;
+  while (!existsSync(path) && dirname(path) !== path) path = dirname(path);
+  return path;
 }
 
 export const sessionHandlers: Handlers<typeof sessionContract> = {
@@ -32,8 +42,13 @@ export const sessionHandlers: Handlers<typeof sessionContract> = {
   async createProject(request, { session }) {
     session.refuseWhileRunning();
     const folder = typedPath(request.folder);
-    await create(request, folder);
+    await session.cancellable((signal) => create(request, folder, signal));
     return session.open(folder);
+  },
+
+  cancelCreateProject(_, { session }) {
+    session.cancel();
+    return null;
   },
 
   async forgetProject({ folder }, { session }) {
@@ -61,7 +76,10 @@ export const sessionHandlers: Handlers<typeof sessionContract> = {
     }
   },
 
-  pickPath: (request, { host }) => host.pickPath?.(request) ?? desktopOnly("open a file picker"),
+  async pickPath(request, { host, session }) {
+    if (!host.pickPath) return desktopOnly("open a file picker");
+    return host.pickPath({ ...request, defaultPath: pickerStart(request, await session.describe()) });
+  },
 
   revealFile({ path }, { host, session }) {
     if (!host.revealFile) return desktopOnly("show a file in its folder");

@@ -20,6 +20,7 @@ export class WindowSession {
   #project: OpenProject | null = null;
   #problem: Problem | null = null;
   readonly #inTurn = limit(1);
+  #cancelling = new AbortController();
 
   constructor(host: HostServices, emit: (event: AppEvent) => void) {
     this.#host = host;
@@ -86,7 +87,26 @@ export class WindowSession {
 
   /** For a host that is quitting: a run of this window's is aborted. */
   end(): Promise<void> {
+    this.cancel();
     return this.#inTurn(() => this.#release());
+  }
+
+  /** Runs work that belongs to no open project, until it ends or `cancel` is called. Quitting waits for it to tidy up. */
+  cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const { signal } = this.#cancelling;
+    return this.#inTurn(() => work(signal)).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+      throw new ProblemError({
+        code: "cancelled",
+        message: "It was cancelled, so nothing was created.",
+        remedy: "Try again when you are ready.",
+      });
+    });
+  }
+
+  cancel(): void {
+    this.#cancelling.abort();
+    this.#cancelling = new AbortController();
   }
 
   refuseWhileRunning(): void {

@@ -78,12 +78,22 @@ export class History {
   runs({
     environment,
     before,
+    after,
     limit,
   }: {
     environment?: string;
     before?: number;
+    /** With `environment`: the runs just after this one, rather than the newest. */
+    after?: number;
     limit?: number;
   } = {}): Run[] {
+    if (after !== undefined)
+      return this.#runs(
+        "WHERE environment = ? AND id > ? ORDER BY id LIMIT ?",
+        environment,
+        after,
+        limit ?? -1,
+      ).reverse();
     const rest = [before ?? Number.MAX_SAFE_INTEGER, limit ?? -1];
     return environment === undefined
       ? this.#runs("WHERE id < ? ORDER BY id DESC LIMIT ?", ...rest)

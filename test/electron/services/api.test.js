@@ -116,7 +116,9 @@ test("pages of a step's output run across its maps, and hold the published value
     [4, 0],
   ]);
   const published = cdmRows(project, "condition_occurrence").slice(2).map(Object.values);
-  expect(pages.flatMap(({ rows }) => rows.map((row) => row.map((value) => value ?? "")))).toEqual(published);
+  expect(pages.flatMap(({ rows }) => rows.map(({ values }) => values.map((value) => value ?? "")))).toEqual(
+    published,
+  );
 
   rmSync(join(project, "data/store"), { recursive: true });
   expect((await page(0)).problem.code).toBe("stored_rows_gone");

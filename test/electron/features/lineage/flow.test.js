@@ -2,7 +2,6 @@ import { describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../../electron/features/templates/create.ts";
 import {
   readFlow,
-  readOrigin,
   readPictures,
   readUntaken,
 } from "../../../../electron/services/use-cases/published-cdm.ts";
@@ -10,7 +9,7 @@ import { chainProject, parseCsv } from "../../../support/cli.js";
 import { editFile, hasSharedData, tempFolder } from "../../../support/folders.js";
 import { eventsProject, inSnapshot, observations, projectOf } from "../../../support/project.js";
 import { EXPORT_30, VOCABULARY } from "../../../support/synthmas.js";
-import { afterRun, textOf } from "../../../support/trust.js";
+import { afterRun, originOf, textOf } from "../../../support/trust.js";
 
 const flowOf = ({ files }, name) => files.find(({ file }) => file === name);
 const fates = ({ outcomes }) =>
@@ -64,24 +63,28 @@ test("each source row has one fate, whatever number of maps read it", async () =
 test("rows lead to their physical line, until their file changes", async () => {
   const folder = await afterRun(mixedProject());
   const untaken = (snapshot) => readUntaken(snapshot, "events.csv", { offset: 0, limit: 10 });
-  const origin = (snapshot) => readOrigin(snapshot, "observation", 2);
+  const origin = (snapshot) => originOf(snapshot, "observation", 1);
   expect(await inSnapshot(folder, untaken)).toEqual({
     columns: ["kind", "n"],
     rows: [{ line: 5, values: ["void", "3"] }],
   });
-  expect(await inSnapshot(folder, origin)).toMatchObject([
-    { stepId: "events", file: "events.csv", row: 2, source: { rows: [{ line: 4, values: ["one", "2"] }] } },
-  ]);
-  expect(await inSnapshot(folder, (snapshot) => readOrigin(snapshot, "observation_period", 1))).toMatchObject(
-    [{ stepId: "post-automation", file: null }],
-  );
+  expect(await inSnapshot(folder, origin)).toMatchObject({
+    stepId: "events",
+    file: "events.csv",
+    row: 2,
+    source: { rows: [{ line: 4, values: ["one", "2"] }] },
+  });
+  expect(await inSnapshot(folder, (snapshot) => originOf(snapshot, "observation_period", 0))).toMatchObject({
+    stepId: "post-automation",
+    file: null,
+  });
 
   editFile(folder, "source/events.csv", "remark\n", "remark\none,0,\n");
   const flow = await inSnapshot(folder, readFlow);
   expect(flowOf(flow, "events.csv")).toMatchObject({ read: null, outcomes: [] });
   expect(flowOf(flow, "patients.csv").read).toBe(3);
   expect(flow.outdated).toEqual([{ stepId: "events", reasons: ["events.csv changed"] }]);
-  expect(await inSnapshot(folder, origin)).toMatchObject([{ row: 2, source: null }]);
+  expect(await inSnapshot(folder, origin)).toMatchObject({ row: 2, source: null });
   await expect(inSnapshot(folder, untaken)).rejects.toThrow(/not as the published steps read it/);
 });
 
@@ -99,9 +102,11 @@ test("the files of a glob are counted apart, and grouped rows are not called fil
     { observation: 1, grouped: 1 },
     {},
   ]);
-  expect(await inSnapshot(folder, (snapshot) => readOrigin(snapshot, "observation", 3))).toMatchObject([
-    { file: "2021.csv", row: 2, grouped: true },
-  ]);
+  expect(await inSnapshot(folder, (snapshot) => originOf(snapshot, "observation", 2))).toMatchObject({
+    file: "2021.csv",
+    row: 2,
+    grouped: true,
+  });
 });
 
 test("pictures count people by their age at the end of observation, and records by year", async () => {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ensureRenderer } from "../../../support/app.js";
@@ -87,6 +88,21 @@ describe("the desktop's services", () => {
     expect(await ask("pickPath", { kind: "save", title: "Save" })).toBeNull();
     expect(seen.dialogs[0].properties).toContain("openDirectory");
     expect(seen.dialogs[2]).toMatchObject({ filters, properties: expect.arrayContaining(["openFile"]) });
+  });
+
+  test("a picker opens at a path that exists: its field's, the project's, or beside the last project", async () => {
+    const project = chainProject();
+    const { ask, seen } = await launchDesktop(["--project", project]);
+    const startOf = async (kind, defaultPath) => {
+      await ask("pickPath", { kind, title: "Pick", defaultPath });
+      return seen.dialogs.at(-1).defaultPath;
+    };
+    expect(await startOf("folder")).toBe(project);
+    expect(await startOf("save", "report.html")).toBe(join(project, "report.html"));
+    expect(await startOf("new-folder", join(project, "steps/not/yet"))).toBe(join(project, "steps"));
+    expect(await startOf("file", "~")).toBe(homedir());
+    await ask("closeProject");
+    expect(await startOf("folder")).toBe(dirname(project));
   });
 
   test("files are revealed, and the theme reaches the native frame and the shared settings", async () => {
