@@ -96,6 +96,7 @@ test("a check's details are in view on a small screen, and its rows and a diff's
   const { page } = await openApp(project);
   await page.setViewportSize({ width: 1024, height: 640 });
   await showTab(page, "Quality");
+  await page.getByLabel("Status").selectOption("");
   await page.getByLabel("Search").fill("plausibleAfterBirth condition_start_date");
   const sample = rowsOf(page, "Sample rows").filter({ hasText: "events.csv, line 4" });
   await sample.waitFor();
