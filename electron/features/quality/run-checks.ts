@@ -3,7 +3,7 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { CheckReport, CheckSamples } from "../../../shared/model/check.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { vocabularyDigest } from "../../inputs/vocabulary/files.ts";
+import { vocabularyDigestOf } from "../../inputs/vocabulary/environment.ts";
 import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { type Manifest, partsOf } from "../../state/store/output.ts";
@@ -36,10 +36,9 @@ function withCdmUnderCheck<T>(
   const cdm = manifest ? cdmDefinition(manifest.cdm) : snapshot.cdm;
   const examine = async (engine: Engine): Promise<T> => {
     const { context } = engine;
-    const path = environment.vocabulary;
-    const vocabulary = path
+    const vocabulary = environment.vocabulary
       ? {
-          digest: await vocabularyDigest(path, context.digests, signal).catch(() => null),
+          digest: await vocabularyDigestOf(environment, context.digests, signal).catch(() => null),
           open: () => engine.vocabulary(),
         }
       : null;

@@ -12,6 +12,7 @@ export type Layout = {
   validStart?: string;
   validEnd?: string;
   description?: string;
+  author?: string;
 };
 
 const USAGI = {
@@ -21,7 +22,11 @@ const USAGI = {
   valueCode: "sourcevaluecode",
   sourceConcept: "add_info:sourceconceptid",
   description: "sourcename",
+  author: "statussetby",
 };
+
+/** Who set the status of the rows that the app writes. */
+export const AUTHOR = "Warren";
 
 export const USAGI_SAVE = "Usagi save";
 
