@@ -1,9 +1,7 @@
-import { type ReactElement, type RefObject, useEffect, useReducer } from "react";
+import { type ReactElement, type RefObject, useEffect, useReducer, useRef } from "react";
 import type { Arrow } from "./mapping.ts";
 import { ROW_HEIGHT } from "./pick-list.tsx";
 import type { Focus } from "./store.ts";
-
-const WIDTH = 96;
 
 type Side = { list: RefObject<HTMLDivElement | null>; names: string[] };
 
@@ -24,6 +22,8 @@ function endOf({ list, names }: Side, name: string): { y: number; hidden: boolea
 /** The arrows between two lists that scroll apart. The rows say the same in words. */
 export function Arrows(props: { arrows: Arrow[]; columns: Side; fields: Side; focus: Focus }): ReactElement {
   const { arrows, columns, fields, focus } = props;
+  const frame = useRef<SVGSVGElement>(null);
+  const width = frame.current?.clientWidth ?? 0;
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {
     const resizing = new ResizeObserver(redraw);
@@ -39,11 +39,11 @@ export function Arrows(props: { arrows: Arrow[]; columns: Side; fields: Side; fo
   }, [columns.list, fields.list, columns.names.length, fields.names.length]);
 
   return (
-    <svg className="design-arrows" width={WIDTH} aria-hidden="true">
+    <svg ref={frame} className="design-arrows" aria-hidden="true">
       {arrows.map((arrow) => {
         const [from, to] = [endOf(columns, arrow.column), endOf(fields, arrow.field)];
         if (!from || !to || (from.hidden && to.hidden)) return null;
-        const chosen = focus.kind !== "map" && arrow[focus.kind] === focus.name;
+        const chosen = "name" in focus && arrow[focus.kind] === focus.name;
         return (
           <g
             key={`${arrow.column}→${arrow.field}`}
@@ -51,8 +51,8 @@ export function Arrows(props: { arrows: Arrow[]; columns: Side; fields: Side; fo
             data-todo={arrow.todo}
             data-faint={from.hidden || to.hidden}
           >
-            <path className="design-arrow" d={curve(0, from.y, WIDTH - 6, to.y)} />
-            {!to.hidden && <path className="design-arrow-head" d={`M${WIDTH} ${to.y}l-7 -4v8z`} />}
+            <path className="design-arrow" d={curve(0, from.y, width - 6, to.y)} />
+            {!to.hidden && <path className="design-arrow-head" d={`M${width} ${to.y}l-7 -4v8z`} />}
           </g>
         );
       })}

@@ -1,5 +1,13 @@
 import "./board.css";
-import { type PointerEvent, type ReactElement, useId, useMemo, useRef, useState } from "react";
+import {
+  type CSSProperties,
+  type PointerEvent,
+  type ReactElement,
+  useId,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { Badge } from "../ui/badge.tsx";
 import { plural } from "../ui/format.ts";
@@ -45,7 +53,7 @@ export function Board({ input }: { input: MapInput }): ReactElement {
   /** The column whose arrow the keyboard, or a click on its dot, has picked up. */
   const [held, setHeld] = useState<string | null>(null);
   const [drawing, setDrawing] = useState(0);
-  if (focus.kind !== "map" && current[focus.kind] !== focus.name)
+  if ("name" in focus && current[focus.kind] !== focus.name)
     setCurrent({ ...current, [focus.kind]: focus.name });
 
   const byName = useMemo(() => new Map(columns.map((column) => [column.name, column])), [columns]);
@@ -54,6 +62,7 @@ export function Board({ input }: { input: MapInput }): ReactElement {
   const [columnNames, fieldNames] = [matching(columns, filters.column), matching(fields, filters.field)];
   const fieldNamed = (name: string | undefined): FieldGuide | undefined =>
     fields.find((field) => field.name === name);
+  const longestName = Math.max(0, ...fields.map(({ name }) => name.length));
   const needed = fields.filter(
     ({ name, unmapped }) => unmapped === "error" && columnOf(mapping, name) === undefined,
   );
@@ -102,7 +111,11 @@ export function Board({ input }: { input: MapInput }): ReactElement {
   }
 
   return (
-    <div className="design-board" data-holding={held !== null}>
+    <div
+      className="design-board"
+      data-holding={held !== null}
+      style={{ "--longest-name": longestName } as CSSProperties}
+    >
       <div className="design-board-head">
         <h3 className="grow truncate" title={`${sourceOf(mapping)}: ${plural(columns.length, "column")}`}>
           {sourceOf(mapping)}

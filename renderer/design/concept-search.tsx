@@ -1,8 +1,9 @@
+import "./concept-search.css";
 import { BookOpenText } from "lucide-react";
-import { type ReactElement, useRef, useState } from "react";
+import { type ReactElement, useEffect, useRef, useState } from "react";
 import type { Concept } from "../../shared/model/cdm.ts";
 import { Badge } from "../ui/badge.tsx";
-import { Dialog } from "../ui/dialog.tsx";
+import { ConfirmDialog, Dialog } from "../ui/dialog.tsx";
 import { EmptyState, Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { useHasVocabulary } from "./context.ts";
@@ -26,34 +27,57 @@ const COLUMNS: Column<Concept>[] = [
   },
 ];
 
-type Props = { text?: string; domain?: string; onPick?(concept: Concept): void; onClose(): void };
+type Props = {
+  text?: string;
+  /** The domains that the field takes. They are listed first, and a pick from any other is questioned. */
+  domains?: string[];
+  /** The field takes any concept, standard or not, as a source concept field does. */
+  anyStanding?: boolean;
+  onPick?(concept: Concept): void;
+  onClose(): void;
+};
 
-function Check(props: { label: string; checked: boolean; onChange(checked: boolean): void }): ReactElement {
-  return (
-    <label className="row">
-      <input
-        type="checkbox"
-        checked={props.checked}
-        onChange={(event) => props.onChange(event.target.checked)}
-      />
-      {props.label}
-    </label>
-  );
+/** Why a concept is probably the wrong pick, if it is. */
+function doubtsAbout(
+  { name, domain, standard, valid }: Concept,
+  { domains = [], anyStanding }: Props,
+): string[] {
+  return [
+    domains.length > 0 &&
+      !domains.includes(domain) &&
+      `${name} is in the ${domain} domain, and this field takes ${domains.join(" or ")} concepts.`,
+    !anyStanding &&
+      !(standard && valid) &&
+      `${name} is not a standard concept, so analyses will not find it.`,
+  ].filter((doubt) => doubt !== false);
 }
 
-function Finder({ domain, onPick, onClose, ...props }: Props): ReactElement {
+function Finder(props: Props): ReactElement {
+  const { domains, onPick, onClose } = props;
   const [text, setText] = useState(props.text ?? "");
-  const [standardOnly, setStandardOnly] = useState(Boolean(onPick));
-  // A field that takes several domains names them all in one text.
-  const single = domain && !/[,/]/.test(domain) ? domain : undefined;
-  const [inDomain, setInDomain] = useState(true);
+  const [standardOnly, setStandardOnly] = useState(Boolean(onPick) && !props.anyStanding);
+  const [doubted, setDoubted] = useState<Concept | null>(null);
+  /** Enter or Down was pressed, and the keyboard moves to the results once they are this search's. */
+  const [entering, setEntering] = useState(false);
   const results = useRef<HTMLDivElement>(null);
-  const search = text.trim() ? { text, standardOnly, domain: inDomain ? single : undefined } : null;
+  const search = text.trim() ? { text, standardOnly, firstDomains: domains } : null;
   const found = useSettled("searchConcepts", search, null, 120);
-  const pick = (concept: Concept): void => {
+  useEffect(() => {
+    if (!entering || found.loading) return;
+    results.current?.querySelector<HTMLElement>("tbody tr")?.focus();
+    setEntering(false);
+  }, [entering, found.loading]);
+
+  function pick(concept: Concept): void {
     onPick?.(concept);
     onClose();
-  };
+  }
+  function choose(concept: Concept): void {
+    if (found.loading) return;
+    if (doubtsAbout(concept, props).length > 0) setDoubted(concept);
+    else pick(concept);
+  }
+
   return (
     <>
       <div className="row">
@@ -64,15 +88,24 @@ function Finder({ domain, onPick, onClose, ...props }: Props): ReactElement {
           placeholder="Name, code or id"
           maxLength={500}
           value={text}
-          onChange={(event) => setText(event.target.value)}
+          onChange={(event) => {
+            setText(event.target.value);
+            setEntering(false);
+          }}
           onKeyDown={(event) => {
             if (event.key !== "ArrowDown" && event.key !== "Enter") return;
             event.preventDefault();
-            results.current?.querySelector<HTMLElement>("tbody tr")?.focus();
+            setEntering(true);
           }}
         />
-        <Check label="Standard only" checked={standardOnly} onChange={setStandardOnly} />
-        {single && <Check label={`${single} domain only`} checked={inDomain} onChange={setInDomain} />}
+        <label className="row">
+          <input
+            type="checkbox"
+            checked={standardOnly}
+            onChange={(event) => setStandardOnly(event.target.checked)}
+          />
+          Standard only
+        </label>
       </div>
       <div ref={results} className="design-results" aria-busy={found.loading}>
         {search ? (
@@ -85,15 +118,26 @@ function Finder({ domain, onPick, onClose, ...props }: Props): ReactElement {
                 label="Concepts"
                 columns={COLUMNS}
                 rows={concepts}
+                rowKey={({ id }) => id}
                 empty="No concept matches."
-                onSelect={onPick && pick}
+                onSelect={onPick && choose}
               />
             )}
           </Loaded>
         ) : (
-          <EmptyState icon={BookOpenText} title="Type words of a name, or a code" />
+          <EmptyState icon={BookOpenText} title="Type words of a name, a code or a concept id" />
         )}
       </div>
+      {doubted && (
+        <ConfirmDialog
+          title={`Use ${doubted.name}?`}
+          confirmLabel="Use it anyway"
+          onConfirm={() => pick(doubted)}
+          onClose={() => setDoubted(null)}
+        >
+          <p>{doubtsAbout(doubted, props).join(" ")}</p>
+        </ConfirmDialog>
+      )}
     </>
   );
 }
@@ -103,6 +147,9 @@ export function ConceptSearch(props: Props): ReactElement {
   return (
     <Dialog
       title={props.onPick ? "Choose a concept" : "Search the vocabulary"}
+      description={
+        props.domains?.length ? `${props.domains.join(" and ")} concepts are listed first.` : undefined
+      }
       size={hasVocabulary ? "large" : "small"}
       onClose={props.onClose}
     >

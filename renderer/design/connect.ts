@@ -3,7 +3,7 @@ import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { asMap, isSame, parseYaml, valueAt, type Yaml } from "../../shared/yaml/data.ts";
 import { call } from "../client/client.ts";
 import { columnEdit, type Desk, keyEdit } from "./context.ts";
-import { edit } from "./drafts.ts";
+import { edit } from "./form-edit.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
 import { useDesign } from "./store.ts";
 import { frequentValues, suggest } from "./suggest.ts";

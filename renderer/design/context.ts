@@ -4,7 +4,7 @@ import type { Fault, FieldGuide, InputColumn, Outline, TableGuide } from "../../
 import { MAP_KEYS } from "../../shared/model/grammar/step-file.ts";
 import type { Yaml } from "../../shared/yaml/data.ts";
 import { useApp, useProject } from "../store/store.ts";
-import { type Edit, edit } from "./drafts.ts";
+import { type Edit, edit } from "./form-edit.ts";
 import { type Mapping, ownKey } from "./mapping.ts";
 import { draftsOf, useDesign } from "./store.ts";
 
@@ -19,7 +19,9 @@ export type Desk = Catalogue & {
   table: TableGuide | undefined;
   fields: FieldGuide[];
   columns: InputColumn[];
-  /** What `with` adds, as `alias.column`. */
+  /** The columns of each joined file under their own names, by the join's name. `columns` has them too. */
+  joinColumns: Record<string, InputColumn[]>;
+  /** What else `with` adds, as `alias.column`. */
   joined: string[];
   faults: Fault[];
 };

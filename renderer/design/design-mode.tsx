@@ -1,14 +1,17 @@
 import "./design.css";
 import { PencilRuler, Plus } from "lucide-react";
 import { type ReactElement, useEffect, useState } from "react";
+import type { Problem } from "../../shared/model/problem.ts";
 import { useQuery } from "../client/use-query.ts";
 import { findStep } from "../store/selectors.ts";
 import { useApp, useProject } from "../store/store.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { Button } from "../ui/button.tsx";
 import { plural } from "../ui/format.ts";
-import { EmptyState, Loaded, Loading } from "../ui/states.tsx";
+import { Notice, ProblemView } from "../ui/problem-view.tsx";
+import { EmptyState, ErrorState, Loading } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
+import { findOtherDrafts, isBackupBehind } from "./backup.ts";
 import { type Catalogue, useDrafts, useFilesRevision } from "./context.ts";
 import { enterProject } from "./drafts.ts";
 import { FileEditor } from "./file-editor.tsx";
@@ -54,11 +57,46 @@ function MainPane({
   );
 }
 
-function Workshop(): ReactElement {
+function Warnings({ problem }: { problem: Problem | null }): ReactElement {
+  const backupProblem = useDesign((state) => state.backupProblem);
+  const shownAbove = useApp((state) => (state.hostProblem ?? state.statusProblem)?.message);
+  return (
+    <div className="banners">
+      {backupProblem && (
+        <Notice tone="warning">
+          <strong>Your latest changes are only in this window.</strong>{" "}
+          {backupProblem.message !== shownAbove && backupProblem.message} Warren keeps trying to store them.
+          Before you close it, copy them from the YAML tab.
+        </Notice>
+      )}
+      {problem && ![shownAbove, backupProblem?.message].includes(problem.message) && (
+        <ProblemView problem={problem} />
+      )}
+    </div>
+  );
+}
+
+function DesignWindow(): ReactElement {
   const [request, setRequest] = useState<NewFileRequest | null>(null);
-  const outline = useSettled("getOutline", { drafts: useDrafts() }, useFilesRevision(), 350);
+  const revision = useFilesRevision();
+  const outline = useSettled("getOutline", { drafts: useDrafts() }, revision, 350);
   const tables = useQuery("getCdmGuide", {}, useProject()?.cdm);
+  // The editor holds the user's work, so it stays when the project can no longer be read.
+  const [catalogue, setCatalogue] = useState<Catalogue>();
+  if (
+    outline.value &&
+    tables.value &&
+    (outline.value !== catalogue?.outline || tables.value !== catalogue.tables)
+  )
+    setCatalogue({ outline: outline.value, tables: tables.value });
+  const problem = outline.problem ?? tables.problem;
   const askedFor = useApp((state) => findStep(state, state.designStepId)?.file);
+
+  useEffect(() => {
+    void findOtherDrafts();
+    window.addEventListener("focus", findOtherDrafts);
+    return () => window.removeEventListener("focus", findOtherDrafts);
+  }, [revision]);
 
   useEffect(() => {
     if (!askedFor) return;
@@ -66,32 +104,28 @@ function Workshop(): ReactElement {
     useApp.setState({ designStepId: null });
   }, [askedFor]);
 
+  if (!catalogue) {
+    const retry = (): void => (outline.problem ? outline : tables).reload();
+    return problem ? <ErrorState problem={problem} onRetry={retry} /> : <Loading />;
+  }
   return (
-    <Loaded query={tables}>
-      {(tables) => (
-        <Loaded query={outline}>
-          {(outline) => (
-            <div className="design">
-              <Sidebar outline={outline} onNew={setRequest} />
-              <div className="design-main">
-                <Boundary>
-                  <MainPane catalogue={{ outline, tables }} onNew={setRequest} />
-                </Boundary>
-              </div>
-              {request && (
-                <NewFileDialog
-                  {...request}
-                  catalogue={{ outline, tables }}
-                  onClose={() => setRequest(null)}
-                />
-              )}
-            </div>
-          )}
-        </Loaded>
-      )}
-    </Loaded>
+    <div className="design">
+      <Sidebar outline={catalogue.outline} onNew={setRequest} />
+      <div className="design-main">
+        <Warnings problem={problem} />
+        <Boundary>
+          <MainPane catalogue={catalogue} onNew={setRequest} />
+        </Boundary>
+      </div>
+      {request && <NewFileDialog {...request} catalogue={catalogue} onClose={() => setRequest(null)} />}
+    </div>
   );
 }
+
+// The desktop host is never away, and there this would block the close in silence.
+window.addEventListener("beforeunload", (event) => {
+  if (useApp.getState().session?.host.kind === "browser" && isBackupBehind()) event.preventDefault();
+});
 
 function remindOfDrafts(): void {
   const count = Object.keys(draftsOf(useDesign.getState())).length;
@@ -109,5 +143,5 @@ export function DesignMode(): ReactElement {
     if (folder) void enterProject(folder);
     return remindOfDrafts;
   }, [folder]);
-  return entered ? <Workshop /> : <Loading />;
+  return entered ? <DesignWindow /> : <Loading />;
 }

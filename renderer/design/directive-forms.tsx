@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { USAGI_STATUSES } from "../../shared/model/design.ts";
 import { asMap, asText, asTexts, withValue, type Yaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { useQuery } from "../client/use-query.ts";
 import { SelectField } from "../ui/field.tsx";
@@ -50,6 +51,31 @@ export function LookupForm({ keys, faultKey, onChange }: DirectiveProps): ReactE
   );
 }
 
+function Statuses({ keys, onChange }: Omit<DirectiveProps, "faultKey">): ReactElement {
+  const counted = asTexts(keys.statuses ?? "APPROVED").map((status) => status.toUpperCase());
+  const statuses = [...new Set([...USAGI_STATUSES, ...counted])];
+  function count(status: string, counts: boolean): void {
+    const chosen = statuses.filter((other) => (other === status ? counts : counted.includes(other)));
+    onChange(withOptional(keys, "statuses", chosen.join() === "APPROVED" ? "" : chosen));
+  }
+  return (
+    <fieldset className="design-group design-statuses">
+      <legend>Usagi statuses that count</legend>
+      {statuses.map((status) => (
+        <label key={status} className="row">
+          <input
+            type="checkbox"
+            checked={counted.includes(status)}
+            disabled={counted.join() === status}
+            onChange={(event) => count(status, event.target.checked)}
+          />
+          {status}
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
 export function ConceptForm({ keys, faultKey, onChange }: DirectiveProps): ReactElement {
   const column = useDesk().columns.find(({ sql }) => sql === keys.concept);
   const codes = column ? frequentValues(column) : [];
@@ -88,6 +114,7 @@ export function ConceptForm({ keys, faultKey, onChange }: DirectiveProps): React
           onChange(withOptional(withOptional(keys, "vocabulary", keys.vocabulary ?? ""), "code_map", file))
         }
       />
+      {(keys.code_map || keys.statuses) && <Statuses keys={keys} onChange={onChange} />}
     </>
   );
 }

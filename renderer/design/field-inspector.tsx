@@ -1,8 +1,8 @@
 import { Eraser, Search } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { isConceptField } from "../../shared/model/cdm.ts";
-import type { FieldGuide } from "../../shared/model/design.ts";
-import { asMap, asText, type Yaml } from "../../shared/yaml/data.ts";
+import { domainsOf, type FieldGuide, isSourceConceptField } from "../../shared/model/design.ts";
+import { asMap, asText, isSame, type Yaml } from "../../shared/yaml/data.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Field, SelectField, TextField } from "../ui/field.tsx";
@@ -11,10 +11,10 @@ import { ConceptSearch } from "./concept-search.tsx";
 import { disconnect } from "./connect.ts";
 import { columnEdit, setColumn, useDesk } from "./context.ts";
 import { ConceptForm, LookupForm } from "./directive-forms.tsx";
-import { edit } from "./drafts.ts";
 import { ExpressionField, FaultText } from "./expression-field.tsx";
+import { edit } from "./form-edit.ts";
 import { IndexKeyField } from "./map-settings.tsx";
-import { type ColumnKind, columnOf, expressionOf, kindOf } from "./mapping.ts";
+import { type ColumnKind, columnOf, expressionOf, kindOf, summaryOf } from "./mapping.ts";
 import { lookedUpTable, withExpression } from "./suggest.ts";
 import { NextTodo, TodoWords } from "./todo-page.tsx";
 import { ValueMapForm } from "./value-map-form.tsx";
@@ -49,6 +49,8 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
   const concept = isConceptField(field);
   const conceptName = useConceptNames(concept ? [expression] : [])(concept ? expression : null);
   const floor = asText(asMap(column).not_before);
+  // The box stays while its text is cleared to be typed again.
+  const [hadFloor] = useState(Boolean(floor));
   const dated = field.type === "date" || field.type === "datetime";
   return (
     <>
@@ -58,12 +60,12 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
         hint={conceptName ?? "A source column, or SQL over columns. Ctrl+Space lists them."}
         faultKey={field.name}
         value={expression}
-        onChange={(text) => onChange(text ? withExpression(column, text) : undefined)}
+        onChange={(text) => onChange(text.trim() || floor ? withExpression(column, text) : undefined)}
       />
       {concept && (
         <div className="row wrap">
           <Button size="small" icon={Search} onClick={() => setSearching(true)}>
-            Find a concept…
+            {conceptName ? "Change the concept…" : "Find a concept…"}
           </Button>
           {field.name.endsWith("_type_concept_id") && !expression && (
             <Button size="small" onClick={() => onChange(EHR)}>
@@ -72,18 +74,21 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
           )}
         </div>
       )}
-      {expression && (floor || (dated && field.name.includes("_end_"))) && (
+      {(hadFloor || floor || (expression && dated && field.name.includes("_end_"))) && (
         <ExpressionField
           label="Not before"
           hint="Optional. An earlier value is raised to this, and counted."
           value={floor}
-          onChange={(text) => onChange(text ? { expr: expression, not_before: text } : expression)}
+          onChange={(text) =>
+            onChange(text ? { expr: expression, not_before: text } : expression || undefined)
+          }
         />
       )}
       {searching && (
         <ConceptSearch
-          domain={field.domain}
-          onPick={({ id }) => onChange(String(id))}
+          domains={domainsOf(field)}
+          anyStanding={isSourceConceptField(field)}
+          onPick={({ id }) => onChange(withExpression(column, String(id)))}
           onClose={() => setSearching(false)}
         />
       )}
@@ -130,21 +135,41 @@ function ColumnForm({ kind, ...props }: FormProps & { kind: ColumnKind }): React
   }
 }
 
+/** Whether a column has nothing but an expression, and so can take another form without loss. */
+function changesFreely(column: Yaml | undefined, kind: ColumnKind, field: FieldGuide): boolean {
+  const expression = expressionOf(column);
+  return (
+    isSame(column, starting(kindOf(column), expression, field)) &&
+    expressionOf(starting(kind, expression, field)) === expression
+  );
+}
+
 export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
   const desk = useDesk();
   const column = columnOf(desk.mapping, field.name);
   const open = kindOf(column) === "todo";
-  const [writingTodo, setWritingTodo] = useState(false);
-  /** The words stay in sight while the mapping that answers them is made. */
-  const [words] = useState(asText(asMap(column).todo));
-  const kind = open && !writingTodo ? "expression" : kindOf(column);
-  const shownWords = !writingTodo && (open ? asText(asMap(column).todo) : words);
+  /** The to-do stays in sight while it is answered, and comes back if the answer is erased. */
+  const [todo, setTodo] = useState("");
+  if (open && todo !== asText(asMap(column).todo)) setTodo(asText(asMap(column).todo));
+  /** The form that the user asked for. It gives way when an arrow, or Undo, changes the column. */
+  const [chosen, setChosen] = useState<{ kind: ColumnKind; over: Yaml | undefined }>();
+  const kind = chosen && isSame(chosen.over, column) ? chosen.kind : open ? "expression" : kindOf(column);
+  const written = kind === kindOf(column);
+  const shown = written ? column : starting(kind, expressionOf(column), field);
   const numbered = field.primaryKey && column === undefined;
 
   function changeKind(next: ColumnKind): void {
-    setWritingTodo(next === "todo");
-    if (next !== "todo" || !open)
-      edit(desk.file, [columnEdit(desk, field.name, starting(next, expressionOf(column), field))]);
+    const free = changesFreely(column, next, field);
+    const over = free ? starting(next, expressionOf(column), field) : column;
+    setChosen({ kind: next, over });
+    if (free) edit(desk.file, [columnEdit(desk, field.name, over)]);
+  }
+
+  function write(value: Yaml | undefined): void {
+    const erased = todo && kind !== "todo" && isSame(value, starting(kind, "", field));
+    const over = erased ? { todo } : value;
+    setChosen({ kind, over });
+    setColumn(desk, field.name, over);
   }
 
   return (
@@ -160,7 +185,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
         )}
         <p className="muted">{field.meaning}</p>
       </div>
-      {shownWords && <TodoWords words={shownWords} done={!open} />}
+      {todo && kind !== "todo" && <TodoWords words={todo} done={!open} />}
       {numbered ? (
         <IndexKeyField />
       ) : (
@@ -171,12 +196,19 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
             options={KINDS.filter(({ value }) => desk.table || value !== "lookup")}
             onChange={changeKind}
           />
-          <ColumnForm
-            kind={kind}
-            field={field}
-            column={column}
-            onChange={(value) => setColumn(desk, field.name, value)}
-          />
+          {!written && !open && (
+            <div className="design-todo" data-tone="info" role="status">
+              <p>
+                Nothing has changed yet. Filling this in replaces:{" "}
+                {KINDS.find(({ value }) => value === kindOf(column))?.label.toLowerCase()},{" "}
+                <span className="mono">{summaryOf(column ?? "")}</span>
+              </p>
+              <Button size="small" onClick={() => write(shown)}>
+                Replace it now
+              </Button>
+            </div>
+          )}
+          <ColumnForm kind={kind} field={field} column={shown} onChange={write} />
         </>
       )}
       <div className="row wrap">

@@ -6,16 +6,16 @@ import { whyNoCascade, whyNoRun, whyNoStaleRerun } from "../store/availability.t
 import { useApp } from "../store/store.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, IconButton } from "../ui/button.tsx";
-import { ConfirmDialog } from "../ui/dialog.tsx";
 import { Menu, MenuItem } from "../ui/menu.tsx";
 import { ErrorState, Loading } from "../ui/states.tsx";
 import { Tabs } from "../ui/tabs.tsx";
+import { Conflicts } from "./conflicts.tsx";
 import { type Catalogue, useFilesRevision } from "./context.ts";
-import { deleteFile, redo, refresh, reload, save, undo } from "./drafts.ts";
+import { redo, refresh, reload, save, undo } from "./drafts.ts";
+import { DeleteDialog } from "./file-dialogs.tsx";
 import { isStepFile } from "./mapping.ts";
 import { MappingTab } from "./mapping-tab.tsx";
-import { OutsideEdit } from "./outside-edit.tsx";
-import { isOutdated, isUnsaved, type OpenFile, useDesign } from "./store.ts";
+import { isUnsaved, type OpenFile, useDesign } from "./store.ts";
 import { YamlTab } from "./yaml-tab.tsx";
 
 function useShortcuts(file: string): void {
@@ -117,25 +117,7 @@ function Actions({ file, open }: { file: string; open: OpenFile }): ReactElement
           Delete {noun}…
         </MenuItem>
       </Menu>
-      {deleting && (
-        <ConfirmDialog
-          danger
-          title={`Delete ${file}?`}
-          confirmLabel={`Delete ${noun}`}
-          onConfirm={() => {
-            setDeleting(false);
-            void deleteFile(file);
-          }}
-          onClose={() => setDeleting(false)}
-        >
-          <p>
-            This cannot be undone here.{" "}
-            {noun === "step"
-              ? "Any rows that it has published stay in the CDM until the next run."
-              : "Steps that read it will not run without it."}
-          </p>
-        </ConfirmDialog>
-      )}
+      {deleting && <DeleteDialog file={file} open={open} onClose={() => setDeleting(false)} />}
     </div>
   );
 }
@@ -175,7 +157,7 @@ export function FileEditor({ file, catalogue }: { file: string; catalogue: Catal
             </div>
             <Actions file={file} open={open} />
           </div>
-          {isOutdated(open) && <OutsideEdit file={file} open={open} />}
+          <Conflicts file={file} open={open} />
         </>
       )}
     />

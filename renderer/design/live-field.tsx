@@ -1,6 +1,8 @@
 import { type ReactElement, useId, useState } from "react";
 import type { Yaml } from "../../shared/yaml/data.ts";
 import { TextField } from "../ui/field.tsx";
+import { useDesk } from "./context.ts";
+import { inputsOf } from "./new-dialogs.tsx";
 
 type Props = {
   label: string;
@@ -45,4 +47,21 @@ export function listed(text: string): Yaml {
     .map((name) => name.trim())
     .filter(Boolean);
   return names.length > 1 ? names : (names[0] ?? "");
+}
+
+/** The box for a `from`. Clearing it changes nothing, since a map must read something. */
+export function SourceField(props: {
+  label: string;
+  value: string;
+  onChange(from: Yaml): void;
+}): ReactElement {
+  const inputs = inputsOf(useDesk().outline);
+  return (
+    <LiveField
+      {...props}
+      hint="A file, a pattern such as labs_*.csv, several with commas between, or a view."
+      suggestions={inputs}
+      onChange={(text) => text && props.onChange(inputs.includes(text) ? text : listed(text))}
+    />
+  );
 }

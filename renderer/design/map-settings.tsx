@@ -1,15 +1,14 @@
 import { Check, Plus, Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { asMap, asText, asTexts, type YamlMap } from "../../shared/yaml/data.ts";
+import { asText, asTexts } from "../../shared/yaml/data.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
 import { columnEdit, type Desk, keyEdit, setKey, useDesk } from "./context.ts";
-import { ConceptForm, LookupForm } from "./directive-forms.tsx";
-import { edit } from "./drafts.ts";
 import { ExpressionField } from "./expression-field.tsx";
-import { LiveField, listed } from "./live-field.tsx";
-import { kindOf, sourceOf } from "./mapping.ts";
-import { inputsOf, optionsOf } from "./new-dialogs.tsx";
+import { edit } from "./form-edit.ts";
+import { LiveField, SourceField } from "./live-field.tsx";
+import { sourceOf } from "./mapping.ts";
+import { optionsOf } from "./new-dialogs.tsx";
 import { focusOn, useDesign } from "./store.ts";
 import { NextTodo, TodoWords } from "./todo-page.tsx";
 
@@ -18,16 +17,10 @@ const SPELLINGS = [
   { key: "decimal", label: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
 ];
 
-const YAML_ONLY = [
-  "unique",
-  "unpivot",
-  "group_by",
-  "store_sequence",
-  "optional",
-  "optional_columns",
-  "encoding",
-  "delimiter",
-  "header_line",
+/** The keys that need no pointer to the YAML tab. */
+const IN_FORMS = [
+  ..."id description from to with where store_index_map tolerate todo columns".split(" "),
+  ...SPELLINGS.map(({ key }) => key),
 ];
 
 export function IndexKeyField(): ReactElement {
@@ -50,36 +43,14 @@ function finish(desk: Desk, index: number): void {
   edit(desk.file, [Array.isArray(todo) && todo.length > 1 ? { ...done, path: [...done.path, index] } : done]);
 }
 
-function Joins(): ReactElement {
-  const desk = useDesk();
-  const joins = Object.entries(asMap(desk.mapping.keys.with));
-  const others = [
-    ...joins.filter(([, join]) => "from" in asMap(join)).map(([alias]) => `with ${alias}`),
-    ...YAML_ONLY.filter((key) => key in desk.mapping.keys),
-  ];
+function OtherKeys(): ReactElement {
+  const { keys } = useDesk().mapping;
+  const others = Object.keys(keys).filter((key) => !IN_FORMS.includes(key));
   return (
-    <>
-      {joins.map(([alias, join]) => {
-        const kind = kindOf(join);
-        const Form = kind === "lookup" ? LookupForm : kind === "concept" ? ConceptForm : null;
-        const onChange = (keys: YamlMap): void =>
-          edit(desk.file, [keyEdit(desk, ["with", alias], keys)], `${desk.position} with ${alias}`);
-        return (
-          Form && (
-            <fieldset key={alias} className="design-group">
-              <legend className="mono">with {alias}</legend>
-              <Form keys={asMap(join)} faultKey={`with.${alias.toLowerCase()}`} onChange={onChange} />
-            </fieldset>
-          )
-        );
-      })}
-      <p className="field-hint">
-        {others.length > 0
-          ? `This also has ${others.join(", ")}: see`
-          : "For joins, duplicates and wide files, use"}{" "}
-        <LinkButton onClick={() => useDesign.setState({ tab: "yaml" })}>the YAML tab</LinkButton>.
-      </p>
-    </>
+    <p className="field-hint">
+      {others.length > 0 ? `This also has ${others.join(", ")}: see` : "For duplicates and wide files, use"}{" "}
+      <LinkButton onClick={() => useDesign.setState({ tab: "yaml" })}>the YAML tab</LinkButton>.
+    </p>
   );
 }
 
@@ -148,15 +119,7 @@ export function MapSettings(): ReactElement {
           onChange={(text) => setKey(desk, "tolerate", text)}
         />
       )}
-      <LiveField
-        label="Source"
-        hint="A file, a pattern such as labs_*.csv, several with commas between, or a view."
-        suggestions={inputsOf(outline)}
-        value={sourceOf(mapping)}
-        onChange={(text) =>
-          text && setKey(desk, "from", inputsOf(outline).includes(text) ? text : listed(text))
-        }
-      />
+      <SourceField label="Source" value={sourceOf(mapping)} onChange={(from) => setKey(desk, "from", from)} />
       {step && (
         <SelectField
           label="CDM table"
@@ -181,7 +144,7 @@ export function MapSettings(): ReactElement {
           ))}
         </div>
       )}
-      <Joins />
+      <OtherKeys />
       {mapping.path.length === 2 && (
         <div className="row">
           <Button

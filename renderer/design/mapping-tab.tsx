@@ -1,9 +1,10 @@
 import "./inspector.css";
-import { ArrowRight, FileCode2, Plus, Settings2, Table2 } from "lucide-react";
+import { ArrowRight, FileCode2, Merge, Plus, Settings2, Table2 } from "lucide-react";
 import { type ReactElement, useEffect, useMemo, useRef, useState } from "react";
 import type { FieldGuide } from "../../shared/model/design.ts";
-import { asText, parseYaml, type YamlMap } from "../../shared/yaml/data.ts";
+import { asMap, asText, parseYaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { usePublishedRunId } from "../store/store.ts";
+import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { Board } from "./board.tsx";
@@ -16,8 +17,9 @@ import {
   useDrafts,
   useFilesRevision,
 } from "./context.ts";
-import { edit } from "./drafts.ts";
 import { FieldInspector } from "./field-inspector.tsx";
+import { edit } from "./form-edit.ts";
+import { JoinsPanel } from "./joins-panel.tsx";
 import { MapSettings } from "./map-settings.tsx";
 import { columnOf, fieldsOf, isStepFile, type Mapping, mappingsOf, sourceOf } from "./mapping.ts";
 import { NewMapDialog } from "./new-dialogs.tsx";
@@ -33,6 +35,7 @@ function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactEl
   const focus = useDesign((state) => state.focus);
   const field = focus.kind === "field" && desk.fields.find(({ name }) => name === focus.name);
   const column = focus.kind === "column" && desk.columns.find(({ name }) => name === focus.name);
+  const nameInView = column ? column.name.replaceAll(".", "_") : "";
   const aside = useRef<HTMLElement>(null);
   useEffect(() => {
     aside.current?.scrollTo(0, 0);
@@ -46,12 +49,14 @@ function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactEl
       ) : column ? (
         <>
           <ColumnProfile column={column} rows={rows} />
-          {!isStepFile(desk.file) && columnOf(desk.mapping, column.name) === undefined && (
-            <Button icon={Plus} onClick={() => edit(desk.file, [columnEdit(desk, column.name, column.sql)])}>
+          {!isStepFile(desk.file) && columnOf(desk.mapping, nameInView) === undefined && (
+            <Button icon={Plus} onClick={() => edit(desk.file, [columnEdit(desk, nameInView, column.sql)])}>
               Add it to the view
             </Button>
           )}
         </>
+      ) : focus.kind === "joins" ? (
+        <JoinsPanel />
       ) : (
         <MapSettings />
       )}
@@ -88,7 +93,8 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
     table,
     fields,
     columns: input.columns,
-    joined: output?.joined ?? [],
+    joinColumns: input.joinColumns,
+    joined: output?.joined.filter((name) => !input.columns.some((column) => column.name === name)) ?? [],
     faults,
   };
 
@@ -108,6 +114,7 @@ function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
   const kind = isStepFile(file) ? "step" : "view";
   const noun = kind === "step" ? "map" : "part";
   const todos = catalogue.outline.todos.filter((todo) => todo.file === file);
+  const joins = Object.keys(asMap(mappings[position]?.keys.with)).length;
   const listed = mappings.every(({ path }) => path.length === 2);
   function add(keys: YamlMap): void {
     edit(file, [{ path: [kind === "step" ? "maps" : "union", mappings.length], value: keys }]);
@@ -147,9 +154,14 @@ function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
       </Button>
       <span className="grow" />
       {mappings.length > 0 && (
-        <Button variant="ghost" size="small" icon={Settings2} onClick={() => focusOn({ kind: "map" })}>
-          Filter and settings
-        </Button>
+        <>
+          <Button variant="ghost" size="small" icon={Merge} onClick={() => focusOn({ kind: "joins" })}>
+            Joins {joins > 0 && <Badge>{joins}</Badge>}
+          </Button>
+          <Button variant="ghost" size="small" icon={Settings2} onClick={() => focusOn({ kind: "map" })}>
+            Filter and settings
+          </Button>
+        </>
       )}
       {adding && (
         <NewMapDialog kind={kind} catalogue={catalogue} onAdd={add} onClose={() => setAdding(false)} />

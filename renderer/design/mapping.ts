@@ -54,7 +54,7 @@ export function expressionOf(column: Yaml | undefined): string {
 }
 
 /** The keys that say which rows are read. */
-export function inputKeys({ keys }: Mapping): YamlMap {
+export function inputKeys({ keys }: Pick<Mapping, "keys">): YamlMap {
   return Object.fromEntries(Object.entries(keys).filter(([key]) => Object.hasOwn(INPUT_KEYS, key)));
 }
 
@@ -85,7 +85,8 @@ export function fieldsOf(mapping: Mapping, table: TableGuide | undefined, siblin
   ];
 }
 
-const NAME = /'[^']*'|--.*|(::\s*)?(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\p{N}_]*))(\s*\(|\.(?:\w+|"[^"]*"))?/gu;
+const NAME =
+  /'[^']*'|--.*|(::\s*)?(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\p{N}_]*))(\s*\(|\.(?:[\p{L}\p{N}_]+|"[^"]*"))?/gu;
 
 /** The source columns that an expression draws on, also through `with`. Only arrows are drawn from this. */
 function namesIn(expression: string, joins: YamlMap): string[] {
@@ -94,6 +95,7 @@ function namesIn(expression: string, joins: YamlMap): string[] {
     if (!name || cast || suffix?.endsWith("(")) return [];
     if (!suffix) return [name];
     const { [ownKey(joins, name)]: join, ...others } = joins;
+    if ("from" in asMap(join)) return [`${name}.${suffix.slice(1).replaceAll('"', "").toLowerCase()}`];
     return [expressionOf(join), ...Object.values(asMap(asMap(join).on))].flatMap((text) =>
       namesIn(asText(text), others),
     );

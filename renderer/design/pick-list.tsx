@@ -59,6 +59,9 @@ export function PickList({
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE, PageUp: -PAGE, Home: -Infinity, End: Infinity }[
       event.key
     ];
+    // Backspace after a mistyped name starts the name again. It must not clear the row that the name led to.
+    const correcting = event.key === "Backspace" && typed.current.text !== "";
+    if (correcting) return void Object.assign(typed.current, { at: 0 });
     const next = step ? names[Math.max(0, Math.min(names.length - 1, index + step))] : typedName(event);
     if (event.key.length > 1 && event.key !== "Shift") typed.current.text = "";
     if (next !== undefined) onCurrent(next);
@@ -77,6 +80,7 @@ export function PickList({
       onKeyDown={onKeyDown}
       onClick={(event) => {
         const name = nameAt(event.target as Element);
+        typed.current.text = "";
         if (name !== undefined) onClick(name, event.target as Element);
       }}
     >

@@ -69,7 +69,11 @@ function Faults({ faults }: { faults: Fault[] }): ReactNode {
       {key && (
         <LinkButton
           onClick={() =>
-            focusOn(fields.some(({ name }) => name === key) ? { kind: "field", name: key } : { kind: "map" })
+            focusOn(
+              fields.some(({ name }) => name === key)
+                ? { kind: "field", name: key }
+                : { kind: key.startsWith("with.") ? "joins" : "map" },
+            )
           }
         >
           {key}

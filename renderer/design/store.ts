@@ -1,11 +1,13 @@
 import { create } from "zustand";
-import type { Draft, SavedFile, Todo } from "../../shared/model/design.ts";
+import type { Draft, KeptDraft, SavedFile, Todo } from "../../shared/model/design.ts";
+import type { Problem } from "../../shared/model/problem.ts";
 
 export type OpenFile = Draft & {
   /** The file as last seen on disk. Unless it is `base`, someone else has changed it. */
   disk: SavedFile | null;
-  past: string[];
-  future: string[];
+  /** Each undo step keeps its own base, so that undoing past an outside edit cannot overwrite it unasked. */
+  past: Draft[];
+  future: Draft[];
   /** The two versions are being shown side by side. */
   comparing?: boolean;
   /** Where the operator is typing, when they last did, and the text before they began there. */
@@ -14,12 +16,18 @@ export type OpenFile = Draft & {
 
 export type Screen = { kind: "file"; file: string } | { kind: "source"; name: string } | { kind: "todos" };
 /** `arrived` is set when the operator was brought here, and so the keyboard should follow. */
-export type Focus = ({ kind: "map" } | { kind: "field" | "column"; name: string }) & { arrived?: boolean };
+export type Focus = ({ kind: "map" | "joins" } | { kind: "field" | "column"; name: string }) & {
+  arrived?: boolean;
+};
 
 type DesignState = {
   /** The project that all this belongs to. */
   folder: string | null;
   files: Record<string, OpenFile>;
+  /** Unsaved work that other windows have, or left behind. */
+  otherDrafts: KeptDraft[];
+  /** Why some unsaved work exists only in this window. */
+  backupProblem: Problem | null;
   screen: Screen | null;
   tab: "mapping" | "yaml";
   position: number;
@@ -29,6 +37,8 @@ type DesignState = {
 export const NOTHING_OPEN: DesignState = {
   folder: null,
   files: {},
+  otherDrafts: [],
+  backupProblem: null,
   screen: null,
   tab: "mapping",
   position: 0,
@@ -38,7 +48,7 @@ export const NOTHING_OPEN: DesignState = {
 /** It outlives Design mode, so that going to another mode or environment loses nothing. */
 export const useDesign = create<DesignState>(() => NOTHING_OPEN);
 
-export const isUnsaved = ({ text, base }: Draft): boolean => text !== base?.text;
+export const isUnsaved = ({ text, disk }: OpenFile): boolean => text !== disk?.text;
 
 export const isOutdated = ({ base, disk }: OpenFile): boolean => base?.version !== disk?.version;
 

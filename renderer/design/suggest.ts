@@ -1,5 +1,5 @@
 import { isConceptField } from "../../shared/model/cdm.ts";
-import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
+import { type FieldGuide, type InputColumn, isSourceConceptField } from "../../shared/model/design.ts";
 import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
 
@@ -18,7 +18,6 @@ const EXPRESSION_KEYS: Partial<Record<ColumnKind, string>> = {
   expression: "expr",
 };
 
-const SOURCE_CONCEPT = /_source_concept_id$/;
 const PART_OF_BIRTH = /^(year|month|day)_of_birth$/;
 
 /** Whether what an arrow to the field means depends on what the column holds. */
@@ -50,7 +49,7 @@ export type Drawn = {
 };
 
 function conceptFrom(alias: string, { name, required }: FieldGuide): string {
-  if (SOURCE_CONCEPT.test(name)) return `${alias}.source_concept_id`;
+  if (isSourceConceptField({ name })) return `${alias}.source_concept_id`;
   return required ? `coalesce(${alias}.concept_id, 0)` : `${alias}.concept_id`;
 }
 
@@ -67,8 +66,8 @@ function codeSuggestion({ mapping, fields, column, field, system }: Drawn): Sugg
   const inline = fields.map(({ name }) => columnOf(mapping, name)).find(findsCode);
   const join = inline ?? (system && { concept: column.sql, vocabulary: system });
   if (!join) return null;
-  if (!SOURCE_CONCEPT.test(field.name)) return { columns: { [field.name]: join } };
-  let alias = field.name.replace(SOURCE_CONCEPT, "_code");
+  if (!isSourceConceptField(field)) return { columns: { [field.name]: join } };
+  let alias = field.name.replace("_source_concept_id", "_code");
   while (alias in joins) alias += "_";
   const sharers = fields.filter((other) => other === field || isSame(columnOf(mapping, other.name), join));
   return {

@@ -1,14 +1,16 @@
-import { useMemo } from "react";
+import { useEffect, useMemo, useState } from "react";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import type { Problem } from "../../shared/model/problem.ts";
-import { asMap, asText } from "../../shared/yaml/data.ts";
+import { asMap, asText, type YamlMap } from "../../shared/yaml/data.ts";
 import { call } from "../client/client.ts";
 import { useFilesRevision, useViewDrafts } from "./context.ts";
+import { fileJoinsOf, joinedColumn, quoted } from "./joins.ts";
 import { arrowsOf, columnOf, expressionOf, inputKeys, type Mapping } from "./mapping.ts";
 import { useSettled } from "./use-settled.ts";
 
 export type MapInput = {
   columns: InputColumn[];
+  joinColumns: Record<string, InputColumn[]>;
   /** How many rows the profiles are of. */
   rows: number | null;
   /** Nothing is known of it yet. */
@@ -18,11 +20,31 @@ export type MapInput = {
   profiled(column: InputColumn): Promise<InputColumn>;
 };
 
-const unprofiled = (name: string): InputColumn => ({
-  name,
-  sql: /^[a-z_]\w*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`,
-  profile: null,
-});
+const unprofiled = (name: string): InputColumn => ({ name, sql: quoted(name), profile: null });
+
+/** The columns of each file that a map joins. One that cannot be read has none, and the preview says why. */
+function useJoinColumns(file: string, mapping: Mapping): MapInput["joinColumns"] {
+  const [found, setFound] = useState<MapInput["joinColumns"]>({});
+  const inputs = fileJoinsOf(mapping).map(([alias, keys]) => [alias, inputKeys({ keys })]);
+  const request = JSON.stringify([inputs, useViewDrafts(file), useFilesRevision()]);
+  useEffect(() => {
+    const [inputs, drafts]: [[string, YamlMap][], Record<string, string>] = JSON.parse(request);
+    let wanted = true;
+    const timer = setTimeout(async () => {
+      const read = inputs.map(async ([alias, keys]) => {
+        const profile = await call("profileInput", { keys, drafts, depth: "sample" });
+        return [alias, profile.ok ? profile.value.columns : []] as const;
+      });
+      const columns = Object.fromEntries(await Promise.all(read));
+      if (wanted) setFound(columns);
+    }, 200);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [request]);
+  return found;
+}
 
 /** A spec may be imported before its data has come. Its arrows then show the columns that they name. */
 function namedColumns(mapping: Mapping, fields: FieldGuide[]): string[] {
@@ -40,18 +62,26 @@ export function useInput(file: string, mapping: Mapping, fields: FieldGuide[]): 
   const header = useSettled("profileInput", { ...probe, depth: "header" }, revision, 200);
   const sample = useSettled("profileInput", { ...probe, depth: "sample" }, revision, 200);
   const found = sample.value ?? header.value;
-  const problem = sample.problem ?? header.problem;
+  const failure = sample.problem ?? header.problem;
+  const problem = found && failure?.code === "disconnected" ? null : failure;
   const { name, value } = asMap(mapping.keys.unpivot);
   const others = JSON.stringify([
     ...[name, value].map((made) => asText(made).toLowerCase()).filter(Boolean),
     ...(problem && !found ? namedColumns(mapping, fields) : []),
   ]);
-  const columns = useMemo(
-    () => [...[...new Set<string>(JSON.parse(others))].map(unprofiled), ...(found?.columns ?? [])],
-    [others, found],
-  );
+  const joinColumns = useJoinColumns(file, mapping);
+  const columns = useMemo(() => {
+    const joined = Object.entries(joinColumns).flatMap(([alias, own]) =>
+      own.map((column) => joinedColumn(alias, column)),
+    );
+    const made = [...new Set<string>(JSON.parse(others))].filter(
+      (name) => !joined.some((one) => one.name === name),
+    );
+    return [...made.map(unprofiled), ...(found?.columns ?? []), ...joined];
+  }, [others, found, joinColumns]);
   return {
     columns,
+    joinColumns,
     rows: found?.rows ?? null,
     waiting: !found && !problem,
     problem,

@@ -1,7 +1,7 @@
 import { Plus, Search, X } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { isConceptField } from "../../shared/model/cdm.ts";
-import type { FieldGuide } from "../../shared/model/design.ts";
+import { domainsOf, type FieldGuide, isSourceConceptField } from "../../shared/model/design.ts";
 import { asMap, asText, valueAt } from "../../shared/yaml/data.ts";
 import { IconButton } from "../ui/button.tsx";
 import { formatCount } from "../ui/format.ts";
@@ -118,7 +118,8 @@ export function ValueMapForm({
       {searching !== null && (
         <ConceptSearch
           text={searching}
-          domain={field.domain}
+          domains={domainsOf(field)}
+          anyStanding={isSourceConceptField(field)}
           onPick={({ id }) => setResult(searching, String(id))}
           onClose={() => setSearching(null)}
         />

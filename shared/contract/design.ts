@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Concept } from "../model/cdm.ts";
 import type {
-  Draft,
   InputProfile,
+  KeptDraft,
   Outline,
   Preview,
   SavedFile,
@@ -19,6 +19,7 @@ const File = z
   .max(300)
   .regex(/^(steps|views)\/[^./\\:\p{Cc}][^/\\:\p{Cc}]*\.[yY][aA]?[mM][lL]$/u);
 const Version = z.string().max(200);
+const DraftId = z.string().regex(/^[\w-]{1,100}$/);
 /** Unsaved text, by file, to read in place of what is on disk. */
 const Drafts = z.record(File, z.string());
 const SampleRows = z.int().min(1).max(1_000_000);
@@ -36,17 +37,23 @@ export const designContract = {
     z.object({ file: File, text: z.string(), version: Version.nullable() }),
   ).returns<SavedFile>(),
   deleteDesignFile: method(z.object({ file: File, version: Version })).returns<null>(),
-  /** Unsaved work outlives the window, in the project's private folder. A null draft forgets it. */
+  /** Stores unsaved work so that it outlives the window, and then forgets the drafts that it `replaces`. */
   keepDraft: method(
     z.object({
       folder: FilePath,
-      file: File,
       draft: z
-        .object({ text: z.string(), base: z.object({ text: z.string(), version: Version }).nullable() })
+        .object({
+          id: DraftId,
+          file: File,
+          text: z.string(),
+          base: z.object({ text: z.string(), version: Version }).nullable(),
+        })
         .nullable(),
+      replaces: z.array(DraftId),
     }),
   ).returns<null>(),
-  listKeptDrafts: method(Nothing).returns<Record<string, Draft>>(),
+  /** The drafts of every window, oldest first. */
+  listKeptDrafts: method(Nothing).returns<KeptDraft[]>(),
 
   /** The columns of `from`. `depth` says how much of a source is read to profile them. */
   profileInput: method(
@@ -63,7 +70,8 @@ export const designContract = {
   searchConcepts: method(
     z.object({
       text: z.string().max(500),
-      domain: z.string().max(100).optional(),
+      /** Concepts of these domains are listed before the others. */
+      firstDomains: z.array(z.string().max(100)).max(20).optional(),
       standardOnly: z.boolean(),
     }),
   ).returns<Concept[]>(),

@@ -7,11 +7,40 @@ export type SavedFile = { text: string; version: string };
 /** Unsaved text, and the file that it began from: null for a new one. */
 export type Draft = { text: string; base: SavedFile | null };
 
+/** A draft in the project's private folder. Each has its own id, so two windows never overwrite each other's. */
+export type KeptDraft = Draft & { id: string; file: string };
+
 export type FieldGuide = CdmField & {
   meaning: string;
   /** What it holds when nothing is mapped to it. */
   unmapped: "numbered" | "zero" | "error" | "empty";
 };
+
+/** The CDM's specification names no domain for these fields, in some tables or all, though each has one. */
+const USUAL_DOMAINS = new Map([
+  ["unit_concept_id", "Unit"],
+  ["operator_concept_id", "Meas Value Operator"],
+  ["specimen_concept_id", "Specimen"],
+  ["anatomic_site_concept_id", "Spec Anatomic Site"],
+  ["currency_concept_id", "Currency"],
+]);
+
+/** The domains that a field's concept should come from. There are none if any will do. */
+export const domainsOf = ({ name, domain = USUAL_DOMAINS.get(name) }: CdmField): string[] =>
+  domain?.split(", ") ?? [];
+
+export const isSourceConceptField = ({ name }: { name: string }): boolean =>
+  name.endsWith("_source_concept_id");
+
+/** The values of `mappingStatus` in a Usagi file. */
+export const USAGI_STATUSES = [
+  "APPROVED",
+  "UNCHECKED",
+  "AUTO_MAPPED",
+  "AUTO_MAPPED_TO_1",
+  "FLAGGED",
+  "INVALID_TARGET",
+];
 
 export type TableGuide = { name: string; meaning: string; fields: FieldGuide[] };
 

@@ -1,23 +1,36 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Draft } from "../../../shared/model/design.ts";
-import { digestOf } from "../../platform/digest.ts";
+import type { Draft, KeptDraft } from "../../../shared/model/design.ts";
 import { ifExists, listFolder, makePrivateFolder, remove, writeWhole } from "../../platform/files.ts";
 
 const draftsIn = (dataFolder: string): string => join(dataFolder, "drafts");
 
-/** Each draft has a file to itself, so that two windows keep each other's. */
-export async function keepDraft(dataFolder: string, file: string, draft: Draft | null): Promise<void> {
-  const path = join(await makePrivateFolder(draftsIn(dataFolder)), `${digestOf(file)}.json`);
-  await (draft ? writeWhole(path, JSON.stringify([file, draft]), 0o600) : remove(path));
+/** The new draft is written before the old ones are removed, so a crash in between loses nothing. */
+export async function keepDraft(
+  dataFolder: string,
+  kept: KeptDraft | null,
+  replaces: string[],
+): Promise<void> {
+  const folder = await makePrivateFolder(draftsIn(dataFolder));
+  if (kept) {
+    const { id, file, ...draft } = kept;
+    await writeWhole(join(folder, `${id}.json`), JSON.stringify([file, draft]), 0o600);
+  }
+  for (const id of replaces) await remove(join(folder, `${id}.json`));
 }
 
-export async function listKeptDrafts(dataFolder: string): Promise<Record<string, Draft>> {
+export async function listKeptDrafts(dataFolder: string): Promise<KeptDraft[]> {
   const folder = draftsIn(dataFolder);
-  const drafts: [string, Draft][] = [];
+  const found: { kept: KeptDraft; writtenAt: number }[] = [];
   for (const name of await listFolder(folder)) {
-    const text = /^\w+\.json$/.test(name) && (await ifExists(readFile(join(folder, name), "utf8")));
-    if (text) drafts.push(JSON.parse(text));
+    const [, id] = /^([\w-]+)\.json$/.exec(name) ?? [];
+    if (!id) continue;
+    // Another window may replace its draft at any moment.
+    const path = join(folder, name);
+    const read = await ifExists(Promise.all([readFile(path, "utf8"), stat(path)]));
+    if (!read) continue;
+    const [file, draft]: [string, Draft] = JSON.parse(read[0]);
+    found.push({ kept: { ...draft, id, file }, writtenAt: read[1].mtimeMs });
   }
-  return Object.fromEntries(drafts);
+  return found.sort((a, b) => a.writtenAt - b.writtenAt).map(({ kept }) => kept);
 }

@@ -117,3 +117,35 @@ export async function searchConcepts(
   const byRank = new Map(records.map((one) => [one.rank, one.record]));
   return best.map((one) => JSON.parse(byRank.get(one.rank) as string));
 }
+
+/** Part of a list is kept for other domains, so that a common word does not hide them altogether. */
+const SHARE_FOR_OTHER_DOMAINS = 0.2;
+
+/**
+ * What a concept picker lists: the concept whose id was typed, the matches in `firstDomains`, and then the
+ * others. An id that `standardOnly` rules out is listed only if nothing else matches.
+ */
+export async function listCandidates(
+  vocabulary: { search(query: SearchQuery): Promise<Concept[]>; concepts(ids: number[]): Promise<Concept[]> },
+  { firstDomains = [], ...query }: SearchQuery & { firstDomains?: string[] },
+): Promise<Concept[]> {
+  const [byId, all, ...inDomains] = await Promise.all([
+    vocabulary.concepts(/^\d+$/.test(query.text.trim()) ? [Number(query.text)] : []),
+    vocabulary.search(query),
+    ...firstDomains.map((domain) => vocabulary.search({ ...query, domain })),
+  ]);
+  if (all.length === 0) return byId;
+  const others = all.filter(({ domain }) => !firstDomains.includes(domain));
+  const room = query.limit - Math.min(others.length, Math.ceil(query.limit * SHARE_FOR_OTHER_DOMAINS));
+  // The domains take turns, so that each one's best match is near the top.
+  const first = inDomains
+    .flatMap((found) => found.map((concept, place) => ({ concept, place })))
+    .sort((a, b) => a.place - b.place)
+    .map(({ concept }) => concept);
+  const listed = [
+    ...byId.filter(({ standard, valid }) => !query.standardOnly || (standard && valid)),
+    ...first.slice(0, room),
+    ...others,
+  ];
+  return [...new Map(listed.map((concept) => [concept.id, concept])).values()].slice(0, query.limit);
+}

@@ -9,6 +9,7 @@ import { cdmGuide } from "../../features/design/guide.ts";
 import { keepDraft, listKeptDrafts } from "../../features/design/kept-drafts.ts";
 import { outlineOf } from "../../features/design/outline.ts";
 import type { Drafts } from "../../inputs/project/load.ts";
+import { listCandidates } from "../../inputs/vocabulary/search.ts";
 import { type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import type { Handlers } from "../window/context.ts";
@@ -46,16 +47,12 @@ export const designHandlers: Handlers<typeof designContract> = {
     return null;
   },
 
-  async keepDraft({ folder, file, draft }, { session: { project } }) {
+  async keepDraft({ folder, draft, replaces }, { session: { project } }) {
     if (folder !== project.folder) {
-      const message = `The last change to ${file} was not kept, since its project has been closed.`;
-      throw new ProblemError({
-        code: "project_closed",
-        message,
-        remedy: "Open it again, and repeat the change.",
-      });
+      const message = `The project ${folder} has been closed.`;
+      throw new ProblemError({ code: "project_closed", message, remedy: "Open it again." });
     }
-    await keepDraft(project.workspace.paths.data, file, draft);
+    await keepDraft(project.workspace.paths.data, draft, replaces);
     return null;
   },
 
@@ -80,10 +77,10 @@ export const designHandlers: Handlers<typeof designContract> = {
     checkDraft(await drafted(project, drafts), file, { signal: project.signal }),
 
   searchConcepts: (query, { session }) =>
-    withProjectEngine(
-      session.project,
-      async (engine) => (await engine.vocabulary())?.search({ ...query, limit: CONCEPTS_SHOWN }) ?? [],
-    ),
+    withProjectEngine(session.project, async (engine) => {
+      const vocabulary = await engine.vocabulary();
+      return vocabulary ? listCandidates(vocabulary, { ...query, limit: CONCEPTS_SHOWN }) : [];
+    }),
 
   rankCodeSystems: ({ codes }, { session }) =>
     withProjectEngine(session.project, (engine) => rankCodeSystems(engine, codes)),
