@@ -1,5 +1,6 @@
-import { Ellipsis, Play, Redo2, RotateCcw, RotateCw, Save, Trash2, Undo2 } from "lucide-react";
+import { Ellipsis, Pencil, Play, Redo2, RotateCcw, RotateCw, Save, Trash2, Undo2 } from "lucide-react";
 import { type ReactElement, useEffect, useState } from "react";
+import type { Outline } from "../../shared/model/design.ts";
 import type { Problem } from "../../shared/model/problem.ts";
 import { askRerun, runPipeline, showMode } from "../store/actions.ts";
 import { whyNoCascade, whyNoRun, whyNoStaleRerun } from "../store/availability.ts";
@@ -12,7 +13,7 @@ import { Tabs } from "../ui/tabs.tsx";
 import { Conflicts } from "./conflicts.tsx";
 import { type Catalogue, useFilesRevision } from "./context.ts";
 import { redo, refresh, reload, save, undo } from "./drafts.ts";
-import { DeleteDialog } from "./file-dialogs.tsx";
+import { DeleteDialog, RenameDialog } from "./file-dialogs.tsx";
 import { isStepFile } from "./mapping.ts";
 import { MappingTab } from "./mapping-tab.tsx";
 import { isUnsaved, type OpenFile, useDesign } from "./store.ts";
@@ -78,8 +79,9 @@ function StateBadge({ file, unsaved }: { file: string; unsaved: boolean }): Reac
   );
 }
 
-function Actions({ file, open }: { file: string; open: OpenFile }): ReactElement {
-  const [deleting, setDeleting] = useState(false);
+function Actions(props: { file: string; open: OpenFile; outline: Outline }): ReactElement {
+  const { file, open } = props;
+  const [dialog, setDialog] = useState<"rename" | "delete" | null>(null);
   const unsaved = isUnsaved(open);
   const noun = isStepFile(file) ? "step" : "view";
   return (
@@ -113,11 +115,19 @@ function Actions({ file, open }: { file: string; open: OpenFile }): ReactElement
         >
           Discard changes
         </MenuItem>
-        <MenuItem icon={Trash2} onSelect={() => setDeleting(true)}>
+        <MenuItem
+          icon={Pencil}
+          disabledReason={unsaved ? "Save it first." : null}
+          onSelect={() => setDialog("rename")}
+        >
+          Rename {noun}…
+        </MenuItem>
+        <MenuItem icon={Trash2} onSelect={() => setDialog("delete")}>
           Delete {noun}…
         </MenuItem>
       </Menu>
-      {deleting && <DeleteDialog file={file} open={open} onClose={() => setDeleting(false)} />}
+      {dialog === "rename" && <RenameDialog {...props} onClose={() => setDialog(null)} />}
+      {dialog === "delete" && <DeleteDialog {...props} onClose={() => setDialog(null)} />}
     </div>
   );
 }
@@ -155,7 +165,7 @@ export function FileEditor({ file, catalogue }: { file: string; catalogue: Catal
             <div className="grow row">
               <StateBadge file={file} unsaved={isUnsaved(open)} />
             </div>
-            <Actions file={file} open={open} />
+            <Actions file={file} open={open} outline={catalogue.outline} />
           </div>
           <Conflicts file={file} open={open} />
         </>

@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from "react";
-import type { Outline } from "../../shared/model/design.ts";
+import { idFault, type Outline } from "../../shared/model/design.ts";
 import type { YamlMap } from "../../shared/yaml/data.ts";
 import { blockLines } from "../../shared/yaml/render.ts";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -10,9 +10,6 @@ import { useDesign } from "./store.ts";
 
 export type NewFileRequest = { kind: "step" | "view"; from?: string };
 
-const ID = /^[\p{L}\p{N}]([\p{L}\p{N}_.-]{0,78}[\p{L}\p{N}_])?$/u;
-const RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|^(pre|post)-automation$/i;
-
 export const optionsOf = (values: string[]): { value: string; label: string }[] =>
   values.map((value) => ({ value, label: value }));
 
@@ -22,6 +19,20 @@ export function inputsOf({ sources, files }: Outline): string[] {
     ...sources.map(({ name }) => name),
     ...files.filter(({ kind }) => kind === "view").map(({ id }) => id),
   ];
+}
+
+/** Why a step or view cannot be called `id`. `own` is the file that is being renamed, if one is. */
+export function useNameObjection(
+  outline: Outline,
+  kind: "step" | "view",
+  id: string,
+  own?: string,
+): string | null {
+  const open = Object.keys(useDesign((state) => state.files)).filter((file) => file !== own);
+  const listed = outline.files.filter(({ file }) => file !== own);
+  const names = [...open, ...listed.flatMap((other) => [other.file, `${other.kind}s/${other.id}.yaml`])];
+  const taken = names.some((name) => name.toLowerCase() === `${kind}s/${id}.yaml`.toLowerCase());
+  return taken ? `There is a ${kind} '${id}' already.` : (idFault(id) ?? null);
 }
 
 function useMapChoice({ outline, tables }: Catalogue, kind: "step" | "view", first?: string) {
@@ -68,18 +79,7 @@ export function NewFileDialog(
   const [typed, setTyped] = useState<string>();
   const id = typed ?? choice.name;
   const file = `${kind}s/${id}.yaml`;
-  const open = Object.keys(useDesign((state) => state.files));
-  const names = [
-    ...open,
-    ...catalogue.outline.files.flatMap((other) => [other.file, `${other.kind}s/${other.id}.yaml`]),
-  ];
-  const taken = names.some((name) => name.toLowerCase() === file.toLowerCase());
-  const invalid = !ID.test(id) || RESERVED.test(id);
-  const objection = taken
-    ? `There is a ${kind} '${id}' already.`
-    : invalid
-      ? "That cannot be a name. Use up to 80 letters, digits, '-' and '_'."
-      : null;
+  const objection = useNameObjection(catalogue.outline, kind, id);
 
   function create(): void {
     if (objection) return;

@@ -1,5 +1,5 @@
 import { Download, Tags } from "lucide-react";
-import { lazy, type ReactElement, Suspense, useState } from "react";
+import { type ReactElement, useState } from "react";
 import { coverageChart } from "../../shared/charts/pictures.ts";
 import type { UnmappedCode } from "../../shared/model/unmapped.ts";
 import { call } from "../client/client.ts";
@@ -15,12 +15,8 @@ import { formatCount } from "../ui/format.ts";
 import { Card, Page, Stats } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { toast } from "../ui/toast.tsx";
-import "../design/design.css";
+import { CodePicker, PicksCard } from "./picks-card.tsx";
 import "./unmapped.css";
-
-const ConceptSearch = lazy(async () => ({
-  default: (await import("../design/concept-search.tsx")).ConceptSearch,
-}));
 
 const PAGE_SIZE = 25;
 
@@ -46,10 +42,6 @@ function ExportDialog({ onClose }: { onClose(): void }): ReactElement {
     />
   );
 }
-
-/** Words that a concept's name is likely to have too: SNOMED's "(finding)" is not among them. */
-const searchFor = ({ description, code }: UnmappedCode): string =>
-  (description ?? code).slice(0, 200).replace(/\s*\([^()]*\)$/, "");
 
 export function UnmappedView(): ReactElement {
   const [range, setRange] = useState({ search: "", offset: 0 });
@@ -150,19 +142,18 @@ export function UnmappedView(): ReactElement {
             }}
             empty={totals.codes > 0 ? "No code matches." : "Every code that a 'concept' looks up has one."}
           />
+          <PicksCard search={range.search} />
           <Card title="Coverage by domain" description="Published rows that have a concept.">
             {coverageChart(coverage, countText)}
           </Card>
           {exporting && <ExportDialog onClose={() => setExporting(false)} />}
-          <Suspense>
-            {picking && (
-              <ConceptSearch
-                text={searchFor(picking)}
-                onPick={(concept) => save(picking, concept)}
-                onClose={() => setPicking(null)}
-              />
-            )}
-          </Suspense>
+          {picking && (
+            <CodePicker
+              entry={picking}
+              onPick={(concept) => save(picking, concept)}
+              onClose={() => setPicking(null)}
+            />
+          )}
         </Page>
       )}
     </OfPublished>

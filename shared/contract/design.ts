@@ -5,11 +5,13 @@ import type {
   KeptDraft,
   Outline,
   Preview,
+  Renamed,
   SavedFile,
   TableGuide,
   ValueCount,
 } from "../model/design.ts";
 import type { Problem } from "../model/problem.ts";
+import type { ConceptPick } from "../model/unmapped.ts";
 import { method } from "./method.ts";
 import { FilePath, Nothing } from "./session.ts";
 
@@ -37,6 +39,10 @@ export const designContract = {
     z.object({ file: File, text: z.string(), version: Version.nullable() }),
   ).returns<SavedFile>(),
   deleteDesignFile: method(z.object({ file: File, version: Version })).returns<null>(),
+  /** Changes the id, the file's name and every reference. A step keeps its published rows and its history. */
+  renameDesignFile: method(
+    z.object({ file: File, version: Version, id: z.string().max(200) }),
+  ).returns<Renamed>(),
   /** Stores unsaved work so that it outlives the window, and then forgets the drafts that it `replaces`. */
   keepDraft: method(
     z.object({
@@ -75,6 +81,11 @@ export const designContract = {
       standardOnly: z.boolean(),
     }),
   ).returns<Concept[]>(),
+  listPicks: method(Nothing).returns<ConceptPick[]>(),
+  /** Changes what `pickConcept` wrote. A null concept makes the code unmapped again. */
+  changePick: method(
+    z.object({ file: FilePath, code: z.string(), conceptId: z.int32().min(0).nullable() }),
+  ).returns<null>(),
   /** Every code system of the vocabulary, those that hold the most of `codes` first. */
   rankCodeSystems: method(z.object({ codes: z.array(z.string().max(1000)).max(100) })).returns<
     { system: string; holds: number }[]

@@ -1,5 +1,7 @@
 import type { CdmField } from "./cdm.ts";
+import { nameFault } from "./grammar/values.ts";
 import type { Problem } from "./problem.ts";
+import { POST_AUTOMATION, PRE_AUTOMATION } from "./project.ts";
 
 /** A step or view file as it is on disk. `version` names its bytes. */
 export type SavedFile = { text: string; version: string };
@@ -111,3 +113,12 @@ export type PreviewRows = {
 
 /** Fields with a fault are left out of `output`, which is null if a fault leaves no rows to show. */
 export type Preview = { faults: Fault[]; output: PreviewRows | null };
+
+/** The renamed file, and the others whose references were changed. */
+export type Renamed = { file: string; edited: string[] };
+
+/** Why a step or view cannot have an id, whatever else the project holds. */
+export const idFault = (id: string): string | undefined =>
+  [PRE_AUTOMATION, POST_AUTOMATION].includes(id.toLowerCase())
+    ? `'${id}' is Warren's own step.`
+    : nameFault(id);

@@ -15,6 +15,8 @@ export type UnmappedCode = {
   tables: string[];
   /** The `concept` directives that found nothing for it. */
   places: Place[];
+  /** The domains that suit the fields it fills. There are none if any will do. */
+  domains: string[];
   /** A code map says that it has no concept. */
   settled: boolean;
 };
@@ -32,3 +34,10 @@ export type Unmapped = {
 
 /** The code maps that were written, and the step and view files that now name one. */
 export type Picked = { codeMaps: string[]; edited: string[] };
+
+/** A row that a pick wrote to the code map `file`. Concept 0 settles that the code has none. */
+export type ConceptPick = Pick<UnmappedCode, "code" | "description" | "domains"> & {
+  file: string;
+  conceptId: number;
+  conceptName: string | null;
+};

@@ -1,25 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectAccessible, openApp, showTab } from "../support/app.js";
-import { CLINIC_PROJECT, dragArrow, listRow, shoot } from "../support/design.js";
-import { editFile, tempFolder } from "../support/folders.js";
+import { expectAccessible, showTab } from "../support/app.js";
+import { CLINIC_PROJECT, dragArrow, shoot } from "../support/design.js";
+import { designing } from "../support/design-page.js";
+import { editFile } from "../support/folders.js";
 
 const FILE = "steps/person.yaml";
-
-async function designing(files = {}) {
-  const project = tempFolder({ ...CLINIC_PROJECT, ...files });
-  const { page } = await openApp(project, { colorScheme: "dark" });
-  await showTab(page, "Design");
-  return {
-    page,
-    project,
-    onDisk: (file = FILE) => readFileSync(join(project, file), "utf8"),
-    click: (name) => page.getByRole("button", { name, exact: typeof name === "string" }).click(),
-    see: (text) => page.getByText(text).first().waitFor(),
-    field: (name) => listRow(page, "Fields", name),
-  };
-}
 
 test("unsaved work outlives a change of mode and a reload, and never overwrites an outside edit", async () => {
   const { page, project, onDisk, click, see, field } = await designing();

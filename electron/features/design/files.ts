@@ -5,7 +5,7 @@ import type { SavedFile } from "../../../shared/model/design.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
 import { limit } from "../../platform/concurrency.ts";
-import { ifExists, writeWhole } from "../../platform/files.ts";
+import { ifExists, move, writeWhole } from "../../platform/files.ts";
 
 /** So that two saves cannot both find the file unchanged. */
 const inTurn = limit(1);
@@ -68,6 +68,10 @@ async function unchangedPath(folder: string, file: string, version: string | nul
   );
 }
 
+async function write(path: string, text: string): Promise<void> {
+  await writeWhole(path, text, (await ifExists(stat(path)))?.mode);
+}
+
 export function saveDesignFile(
   folder: string,
   file: string,
@@ -77,11 +81,33 @@ export function saveDesignFile(
   return inTurn(async () => {
     requireSize(file, Buffer.byteLength(text));
     const path = await unchangedPath(folder, file, version);
-    await writeWhole(path, text, (await ifExists(stat(path)))?.mode);
+    await write(path, text);
     return { text, version: versionOf(text) };
   });
 }
 
 export function deleteDesignFile(folder: string, file: string, version: string): Promise<void> {
   return inTurn(async () => unlink(await unchangedPath(folder, file, version)));
+}
+
+export type FileChange = { file: string; before: SavedFile; text: string };
+
+/** Saves some files and then moves one. If any of it fails, the files are put back as they were. */
+export function saveAndMove(folder: string, changes: FileChange[], from: string, to: string): Promise<void> {
+  return inTurn(async () => {
+    // Where case is ignored, a name that differs only in case is the same file.
+    if (from.toLowerCase() !== to.toLowerCase()) await unchangedPath(folder, to, null);
+    const written: { path: string; text: string }[] = [];
+    try {
+      for (const { file, before, text } of changes) {
+        const path = await unchangedPath(folder, file, before.version);
+        await write(path, text);
+        written.push({ path, text: before.text });
+      }
+      if (from !== to) await move(join(folder, from), join(folder, to));
+    } catch (error) {
+      for (const { path, text } of written) await write(path, text);
+      throw error;
+    }
+  });
 }

@@ -1,7 +1,5 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Concept } from "../../../shared/model/cdm.ts";
-import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Project, Selection } from "../../../shared/model/project.ts";
 import type { Picked, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
@@ -11,22 +9,15 @@ import { literal } from "../../platform/sql.ts";
 import type { ManifestReader } from "../lineage/manifest-reader.ts";
 import { addCodeMap, type DirectiveKey } from "./add-code-map.ts";
 import { type Directive, directivesOf } from "./code-occurrences.ts";
+import { selectionsOf } from "./domains.ts";
+import { chosenConcept, pickRefusal } from "./picks.ts";
 import type { Site, UnmappedList } from "./unmapped.ts";
 
 export type Choice = { system: string; code: string; conceptId: number };
 
 const FOLDER = "code-maps";
 
-function refusal(why: string, remedy: string): ProblemError {
-  return new ProblemError({ code: "concept_not_saved", message: `Nothing was saved: ${why}`, remedy });
-}
-
 const placeOf = ({ at }: Directive): string => `${at.file}:${at.line}`;
-
-const selectionsOf = ({ steps, views }: Project): Selection[] => [
-  ...steps.flatMap(({ maps }) => maps),
-  ...views.flatMap(({ parts }) => parts),
-];
 
 /** Never a file that is there already: its codes were chosen for other rows. */
 async function newCodeMap(project: Project, system: string): Promise<string> {
@@ -93,19 +84,11 @@ async function refuseNamesake(
       SELECT system FROM ${sightings.codes}
       WHERE nth = ${nth} AND code = ${literal(code)} AND system <> ${literal(system)} ORDER BY system LIMIT 1`);
     if (!other) continue;
-    throw refusal(
+    throw pickRefusal(
       `'${code}' is also a code of ${other.system} at ${placeOf(directive)}, and one code map would give both this concept.`,
       "Map each code system with a 'concept' and a 'code_map' of its own, then pick again.",
     );
   }
-}
-
-async function chosenConcept({ engine }: ManifestReader, id: number): Promise<Pick<Concept, "id">> {
-  const vocabulary = id === 0 ? null : await engine.vocabulary();
-  if (!vocabulary) return { id };
-  const [concept] = await vocabulary.concepts([id]);
-  if (concept?.standard) return concept;
-  throw refusal(`${id} is not a standard concept of the vocabulary.`, "Pick a standard concept.");
 }
 
 /** Gives an unmapped code a concept, in the code map of each directive that missed it. */
@@ -119,12 +102,16 @@ export async function pickConcept(
   const [entry] = await context.db.all<UnmappedCode & { sites: number[] }>(
     `FROM ${list.sql} WHERE system = ${literal(system)} AND code = ${literal(code)}`,
   );
-  if (!entry) throw refusal(`'${code}' is no longer unmapped.`, "To change its concept, edit its code map.");
-  const concept = await chosenConcept(reader, choice.conceptId);
+  if (!entry)
+    throw pickRefusal(
+      `'${code}' is no longer unmapped.`,
+      "Change its concept under Picked here, or in its code map.",
+    );
+  const concept = await chosenConcept(reader.engine, choice.conceptId);
   const own = entry.sites.flatMap((site) => list.sites[site] ?? []);
   const deaf = own.find(({ directive }) => directive.codeMap?.statuses.includes("APPROVED") === false);
   if (deaf)
-    throw refusal(
+    throw pickRefusal(
       `${placeOf(deaf.directive)} does not count approved rows.`,
       "Add APPROVED to its 'statuses'.",
     );
@@ -136,7 +123,10 @@ export async function pickConcept(
   const missed = own.find((site) => !files[list.sites.indexOf(site)]);
   if (missed) {
     const remedy = `Add 'code_map: ${created}' to it by hand, with a Usagi save of that name, then pick again.`;
-    throw refusal(`a code map could not be added to the 'concept' at ${placeOf(missed.directive)}.`, remedy);
+    throw pickRefusal(
+      `a code map could not be added to the 'concept' at ${placeOf(missed.directive)}.`,
+      remedy,
+    );
   }
   const codeMaps = [...new Set(own.map(({ directive }) => directive.codeMap?.file ?? created))];
   const reached = list.sites.filter((_, site) => codeMaps.includes(files[site] ?? ""));

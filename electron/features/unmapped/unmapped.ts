@@ -9,6 +9,7 @@ import { CSV, PARQUET } from "../../state/store/store.ts";
 import { allOf, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
 import type { SourceReads } from "../lineage/source-reads.ts";
 import { type Directive, directivesOf, type Sightings, sightCodes } from "./code-occurrences.ts";
+import { domainsFor } from "./domains.ts";
 
 /** A `concept` directive where it is used. An anchor's directive is a site in each selection that has it. */
 export type Site = { selection: Selection; directive: Directive; nth: number; sightings: Sightings };
@@ -103,7 +104,7 @@ export async function listUnmapped(reader: ManifestReader, readings: SourceReads
 }
 
 export async function pageUnmapped(
-  { db }: ManifestReader,
+  { db, engine }: ManifestReader,
   { sql, sites }: UnmappedList,
   { search = "", smallestCell = 0, offset = 0, limit }: CodeQuery,
 ): Promise<Pick<Unmapped, "totals" | "matching" | "codes">> {
@@ -112,12 +113,16 @@ export async function pageUnmapped(
   const { matching, ...totals } = await db.one<Unmapped["totals"] & { matching: number }>(`
     SELECT count(*) AS codes, coalesce(sum(rows), 0)::BIGINT AS rows, coalesce(sum("leftOut"), 0)::BIGINT AS "leftOut",
       count(*) FILTER (${matches}) AS matching FROM ${sql}`);
-  const found = await db.all<Omit<UnmappedCode, "places"> & { sites: number[] }>(
+  const found = await db.all<Omit<UnmappedCode, "places" | "domains"> & { sites: number[] }>(
     `SELECT * EXCLUDE (rank) FROM ${sql} WHERE ${matches} ORDER BY rank LIMIT ${limit} OFFSET ${offset}`,
   );
   const codes = found.map(({ sites: own, ...code }) => ({
     ...code,
     places: own.flatMap((site) => sites[site]?.directive.at ?? []),
+    domains: domainsFor(
+      engine.project,
+      own.flatMap((site) => sites[site] ?? []),
+    ),
   }));
   return { totals, matching, codes };
 }

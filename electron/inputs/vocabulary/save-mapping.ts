@@ -14,8 +14,8 @@ export type CodeMapping = {
   /** A Usagi save, relative to the project. It is created if need be. */
   file: string;
   code: string;
-  /** Id 0 settles that the code has no concept. */
-  concept: Pick<Concept, "id"> & Partial<Pick<Concept, "name" | "domain">>;
+  /** Id 0 settles that the code has no concept. Null leaves its row unchecked, and without one. */
+  concept: (Pick<Concept, "id"> & Partial<Pick<Concept, "name" | "domain">>) | null;
   /** The code's description, and how many rows have it. */
   description?: string;
   frequency?: number;
@@ -32,6 +32,7 @@ type Draft = {
   replaced: { line: number; nextLine: number | null; cells: Cells }[];
 };
 
+const AUTHOR = "Warren";
 const NEW_HEADER =
   "sourceCode,sourceName,sourceFrequency,sourceAutoAssignedConceptIds,matchScore,mappingStatus,equivalence," +
   "statusSetBy,statusSetOn,conceptId,conceptName,domainId,mappingType,comment,createdBy,createdOn,assignedReviewer";
@@ -52,15 +53,15 @@ function rowText(draft: Draft, mapping: CodeMapping): string {
     sourcename: before.sourcename ?? prose(mapping.description),
     sourcefrequency: before.sourcefrequency ?? mapping.frequency ?? -1,
     matchscore: 0,
-    mappingstatus: "APPROVED",
+    mappingstatus: mapping.concept ? "APPROVED" : "UNCHECKED",
     equivalence: "UNREVIEWED",
-    statussetby: "Warren",
+    statussetby: AUTHOR,
     statusseton: now,
-    conceptid: mapping.concept.id,
-    conceptname: prose(mapping.concept.name),
-    domainid: prose(mapping.concept.domain),
+    conceptid: mapping.concept?.id ?? 0,
+    conceptname: prose(mapping.concept?.name),
+    domainid: prose(mapping.concept?.domain),
     mappingtype: before.mappingtype ?? "MAPS_TO",
-    createdby: "Warren",
+    createdby: AUTHOR,
     createdon: now,
   };
   return Array.from({ length: draft.width }, (_, index) => {
@@ -113,7 +114,7 @@ async function save(context: QueryContext, projectFolder: string, mapping: CodeM
   if (code === "" || code !== code.trim() || /[\0\r]/.test(code)) {
     throw refusal(`a code map cannot hold the code '${code}'.`, "Trim the code in the mapping.");
   }
-  if (concept.id !== (concept.id | 0) || concept.id < 0) {
+  if (concept && (concept.id !== (concept.id | 0) || concept.id < 0)) {
     throw refusal(`${concept.id} is not a concept id.`, "Pick a concept from the vocabulary.");
   }
 
@@ -143,4 +144,34 @@ export function saveCodeMapping(
   mapping: CodeMapping,
 ): Promise<void> {
   return inTurn(() => save(context, projectFolder, mapping));
+}
+
+type SavedMapping = {
+  code: string;
+  description: string | null;
+  conceptId: number;
+  conceptName: string | null;
+  pickedAt: number;
+};
+
+/** The approved rows that `saveCodeMapping` wrote. A Usagi save that does not say who set a status has none. */
+export async function listCodeMappings(
+  context: QueryContext,
+  projectFolder: string,
+  name: string,
+): Promise<SavedMapping[]> {
+  const file = await openCodeMap(context, projectFolder, { file: name, statuses: [] });
+  const { names } = await readLayout(context, file.source, file.file, KNOWN_COLUMNS);
+  if (
+    file.layout.name !== USAGI_SAVE ||
+    !["statussetby", "mappingstatus"].every((one) => names.includes(one))
+  )
+    return [];
+  const cell = (column: string): string => (names.includes(column) ? column : "NULL::VARCHAR");
+  const { sql } = await loadCodeMap(context, file, names);
+  return context.db.all<SavedMapping>(`
+    SELECT ${codeOf(file.layout)} AS code, ${cell("sourcename")} AS description,
+      try_cast(conceptid AS INTEGER) AS "conceptId", ${cell("conceptname")} AS "conceptName",
+      coalesce(try_cast(${cell("statusseton")} AS DOUBLE), 0) AS "pickedAt"
+    FROM ${sql} WHERE statussetby = ${literal(AUTHOR)} AND mappingstatus = 'APPROVED' ORDER BY _row`);
 }

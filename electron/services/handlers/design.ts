@@ -8,6 +8,8 @@ import { deleteDesignFile, readDesignFile, saveDesignFile } from "../../features
 import { cdmGuide } from "../../features/design/guide.ts";
 import { keepDraft, listKeptDrafts } from "../../features/design/kept-drafts.ts";
 import { outlineOf } from "../../features/design/outline.ts";
+import { renameDesignFile } from "../../features/design/rename.ts";
+import { changePick, listPicks } from "../../features/unmapped/picks.ts";
 import type { Drafts } from "../../inputs/project/load.ts";
 import { listCandidates } from "../../inputs/vocabulary/search.ts";
 import { type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
@@ -47,6 +49,12 @@ export const designHandlers: Handlers<typeof designContract> = {
     return null;
   },
 
+  async renameDesignFile(request, { session, emit }) {
+    const renamed = await renameDesignFile(await session.project.snapshot(), request);
+    emit({ type: "files" });
+    return renamed;
+  },
+
   async keepDraft({ folder, draft, replaces }, { session: { project } }) {
     if (folder !== project.folder) {
       const message = `The project ${folder} has been closed.`;
@@ -81,6 +89,17 @@ export const designHandlers: Handlers<typeof designContract> = {
       const vocabulary = await engine.vocabulary();
       return vocabulary ? listCandidates(vocabulary, { ...query, limit: CONCEPTS_SHOWN }) : [];
     }),
+
+  listPicks: async (_, { session: { project } }) =>
+    withEngine(await project.snapshot(), listPicks, { signal: project.signal }),
+
+  async changePick(change, { session: { project }, emit }) {
+    await withEngine(await project.snapshot(), (engine) => changePick(engine, change), {
+      signal: project.signal,
+    });
+    emit({ type: "files" });
+    return null;
+  },
 
   rankCodeSystems: ({ codes }, { session }) =>
     withProjectEngine(session.project, (engine) => rankCodeSystems(engine, codes)),

@@ -91,12 +91,22 @@ test("a file that is not UTF-8, or is too large, is refused by name", async () =
 
 test("unsaved work is kept for the next window, in its own project only", async () => {
   const { folder, ask, text, version } = await opened();
-  const draft = { text: "mine", base: { text, version } };
-  await ask("keepDraft", { folder, file, draft });
-  await expect(ask("keepDraft", { folder: tempFolder(), file, draft: null })).rejects.toMatchObject({
+  const draft = { id: "one", file, text: "mine", base: { text, version } };
+  const second = { ...draft, id: "two", text: "another window's" };
+  await ask("keepDraft", { folder, draft, replaces: [] });
+  await ask("keepDraft", { folder, draft: second, replaces: [] });
+  await expect(
+    ask("keepDraft", { folder: tempFolder(), draft: null, replaces: ["one"] }),
+  ).rejects.toMatchObject({
     code: "project_closed",
   });
-  expect(await designApi(folder)("listKeptDrafts", {})).toEqual({ [file]: draft });
-  await ask("keepDraft", { folder, file, draft: null });
-  expect(await ask("listKeptDrafts", {})).toEqual({});
+  expect(await designApi(folder)("listKeptDrafts", {})).toEqual([draft, second]);
+  await ask("keepDraft", { folder, draft: null, replaces: ["one"] });
+  expect(await ask("listKeptDrafts", {})).toEqual([second]);
+});
+
+test("a draft that 0.1.0 kept is listed", async () => {
+  const draft = { text: "mine", base: null };
+  const { ask } = await opened({ "data/drafts/0a1b.json": JSON.stringify([file, draft]) });
+  expect(await ask("listKeptDrafts", {})).toEqual([{ ...draft, file, id: "0a1b" }]);
 });
