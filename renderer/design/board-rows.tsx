@@ -29,8 +29,9 @@ export const ColumnRow = memo(function ColumnRow({
 }): ReactElement {
   return (
     <>
-      <span className="design-name truncate" title={column.name}>
-        {column.name}
+      <span className="design-name design-column-name" title={column.name}>
+        {column.join && <span className="muted truncate">{column.join}.</span>}
+        <span className="truncate">{column.name.slice(column.join ? column.join.length + 1 : 0)}</span>
       </span>
       <span className="design-sample truncate">{column.profile?.frequent[0]?.value}</span>
       <span className="design-port" data-used={used}>

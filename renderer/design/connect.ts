@@ -2,6 +2,7 @@ import { isConceptField } from "../../shared/model/cdm.ts";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { asMap, isSame, parseYaml, valueAt, type Yaml } from "../../shared/yaml/data.ts";
 import { call } from "../client/client.ts";
+import { toast } from "../ui/toast.tsx";
 import { columnEdit, type Desk, keyEdit } from "./context.ts";
 import { edit } from "./form-edit.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
@@ -55,7 +56,9 @@ export async function connect(
 }
 
 export function disconnect(desk: Desk, field: FieldGuide): void {
-  const storesKey = field.primaryKey && columnOf(desk.mapping, field.name) === undefined;
+  const column = columnOf(desk.mapping, field.name);
+  const storesKey = field.primaryKey && column === undefined;
+  if (column !== undefined) toast(`Cleared ${field.name}. Undo brings it back.`, "info");
   edit(desk.file, [
     storesKey ? keyEdit(desk, ["store_index_map"], undefined) : columnEdit(desk, field.name, undefined),
   ]);

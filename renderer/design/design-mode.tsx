@@ -65,8 +65,8 @@ function Warnings({ problem }: { problem: Problem | null }): ReactElement {
       {backupProblem && (
         <Notice tone="warning">
           <strong>Your latest changes are only in this window.</strong>{" "}
-          {backupProblem.message !== shownAbove && backupProblem.message} Warren keeps trying to store them.
-          Before you close it, copy them from the YAML tab.
+          {backupProblem.message !== shownAbove && backupProblem.message} Until they can be stored, keep it
+          open, or copy them from the YAML tab.
         </Notice>
       )}
       {problem && ![shownAbove, backupProblem?.message].includes(problem.message) && (

@@ -14,20 +14,20 @@ import { ConceptForm, LookupForm } from "./directive-forms.tsx";
 import { ExpressionField, FaultText } from "./expression-field.tsx";
 import { edit } from "./form-edit.ts";
 import { IndexKeyField } from "./map-settings.tsx";
-import { type ColumnKind, columnOf, expressionOf, kindOf, summaryOf } from "./mapping.ts";
+import { type ColumnKind, columnOf, expressionOf, kindOf } from "./mapping.ts";
 import { lookedUpTable, withExpression } from "./suggest.ts";
 import { NextTodo, TodoWords } from "./todo-page.tsx";
 import { ValueMapForm } from "./value-map-form.tsx";
 
 type FormProps = { field: FieldGuide; column: Yaml | undefined; onChange(column: Yaml | undefined): void };
 
-const KINDS: { value: ColumnKind; label: string }[] = [
-  { value: "expression", label: "Column or expression" },
-  { value: "value", label: "Constant" },
-  { value: "map", label: "Value map" },
-  { value: "lookup", label: "Lookup of an id" },
-  { value: "concept", label: "Concept of a code" },
-  { value: "todo", label: "To do" },
+const KINDS: { value: ColumnKind; label: string; noun: string }[] = [
+  { value: "expression", label: "Column or expression", noun: "expression" },
+  { value: "value", label: "Constant", noun: "constant" },
+  { value: "map", label: "Value map", noun: "value map" },
+  { value: "lookup", label: "Lookup of an id", noun: "lookup" },
+  { value: "concept", label: "Concept of a code", noun: "concept settings" },
+  { value: "todo", label: "To do", noun: "to-do" },
 ];
 
 const EHR = "32817";
@@ -156,6 +156,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
   const kind = chosen && isSame(chosen.over, column) ? chosen.kind : open ? "expression" : kindOf(column);
   const written = kind === kindOf(column);
   const shown = written ? column : starting(kind, expressionOf(column), field);
+  const domains = domainsOf(field).join(" or ");
   const numbered = field.primaryKey && column === undefined;
 
   function changeKind(next: ColumnKind): void {
@@ -180,7 +181,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
           <div className="row wrap">
             <Badge>{field.length ? `text, up to ${field.length}` : field.type}</Badge>
             {field.required && <Badge tone="accent">required</Badge>}
-            {field.domain && <Badge tone="info">{field.domain} domain</Badge>}
+            {domains && <Badge tone="info">{domains} domain</Badge>}
           </div>
         )}
         <p className="muted">{field.meaning}</p>
@@ -199,9 +200,8 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
           {!written && !open && (
             <div className="design-todo" data-tone="info" role="status">
               <p>
-                Nothing has changed yet. Filling this in replaces:{" "}
-                {KINDS.find(({ value }) => value === kindOf(column))?.label.toLowerCase()},{" "}
-                <span className="mono">{summaryOf(column ?? "")}</span>
+                Nothing has changed yet. Filling this in replaces the field's{" "}
+                {KINDS.find(({ value }) => value === kindOf(column))?.noun}.
               </p>
               <Button size="small" onClick={() => write(shown)}>
                 Replace it now

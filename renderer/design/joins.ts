@@ -15,6 +15,7 @@ export const fileJoinsOf = ({ keys }: Mapping): [alias: string, keys: YamlMap][]
 /** A column of a joined file, as the map's expressions name it. */
 export const joinedColumn = (alias: string, column: InputColumn): InputColumn => ({
   ...column,
+  join: alias.toLowerCase(),
   name: `${alias.toLowerCase()}.${column.name}`,
   sql: `${quoted(alias.toLowerCase())}.${column.sql}`,
 });

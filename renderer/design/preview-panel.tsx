@@ -91,6 +91,10 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
   const [tall, setTall] = useState(false);
   const output = preview.value?.output;
   const counts = output?.counts;
+  const summary =
+    counts &&
+    `${output.complete ? "All" : "The first"} ${plural(counts.read, "row")}: ${formatCount(counts.written)} written, ` +
+      `${formatCount(counts.filtered)} filtered, ${formatCount(counts.rejected)} rejected`;
   const frame = useRef<HTMLElement>(null);
   const chosen = useDesign(({ focus }) => (focus.kind === "field" ? focus.name : null));
   const shown = output?.fields.findIndex(({ name }) => name === chosen) ?? -1;
@@ -163,21 +167,20 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
           <div className="row">
             {preview.loading && <LoaderCircle className="spin design-busy" />}
             {counts && (
-              <span className="muted numeric truncate">
-                {output.complete ? "All" : "The first"} {plural(counts.read, "row")}:{" "}
-                {formatCount(counts.written)} written, {formatCount(counts.filtered)} filtered,{" "}
-                {formatCount(counts.rejected)} rejected
+              <span className="muted numeric truncate" title={summary}>
+                {summary}
               </span>
             )}
             <select
               className="input"
               aria-label="Sample size"
+              title="How many rows of each source the preview reads"
               value={sampleRows}
               onChange={(event) => onSampleRows(Number(event.target.value))}
             >
               {SAMPLE_SIZES.map((size) => (
                 <option key={size} value={size}>
-                  Up to {plural(size, "row")}
+                  {plural(size, "row")}
                 </option>
               ))}
             </select>

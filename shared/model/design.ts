@@ -63,6 +63,8 @@ export type Outline = {
 
 export type InputColumn = {
   name: string;
+  /** The `with` entry that it comes from, if any. `name` then begins with this and a dot. */
+  join?: string;
   /** The name as an expression writes it. */
   sql: string;
   /** Null for a view's column, or when only the header was read. Frequent values are patient data. */

@@ -118,6 +118,7 @@ maps:
     await page.getByLabel("Name, code or id").fill(text);
     await page.getByRole("dialog").getByRole("cell", { name, exact: true }).first().click();
   }
+  const view = onDisk("views/rows.yaml");
   await warren(project, "run");
   await showTab(page, "Quality");
   await showTab(page, "Unmapped codes");
@@ -132,8 +133,15 @@ maps:
   await picked.getByText("103 Asthma").waitFor();
   await expectAccessible(page);
   await shoot(page, "picks");
+  await click("final has no concept");
+  await picked.getByText("None").waitFor();
   await click("Undo the pick for void");
   await page.getByRole("button", { name: "Pick a concept for void" }).waitFor();
-  await picked.waitFor({ state: "detached" });
   expect(onDisk("code-maps/snomed.csv").match(/^void,.*/gm)).toEqual([expect.stringContaining("UNCHECKED")]);
+
+  // With its last pick undone, the project is as it was.
+  await click("Undo the pick for final");
+  await picked.waitFor({ state: "detached" });
+  expect(onDisk("views/rows.yaml")).toBe(view);
+  expect(readdirSync(join(project, "code-maps"))).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isNode, visit, type YAMLMap } from "yaml";
 import { parsedForEdit } from "../../../shared/yaml/data.ts";
-import { addItem, keyOf } from "../../../shared/yaml/splice.ts";
+import { addItem, keyOf, removeItem } from "../../../shared/yaml/splice.ts";
 
 /** A directive by the key that it stands under, and that key's line. */
 export type DirectiveKey = { name: string; line: number };
@@ -27,4 +27,21 @@ export function addCodeMap(text: string, keys: DirectiveKey[], file: string): st
       (edited, directive) => addItem(edited, directive, directive.items.length - 1, "code_map", file),
       text,
     );
+}
+
+/** Takes `code_map: file` out of every directive of a YAML file that has it. */
+export function removeCodeMap(text: string, file: string): string {
+  let edited: string | undefined;
+  visit(parsedForEdit(text).document, {
+    Map(_, node) {
+      if (node.get("code_map") !== file || !(node.has("concept") || node.has("<<"))) return;
+      edited = removeItem(
+        text,
+        node,
+        node.items.findIndex((item) => keyOf(item) === "code_map"),
+      );
+      return visit.BREAK;
+    },
+  });
+  return edited === undefined ? text : removeCodeMap(edited, file);
 }

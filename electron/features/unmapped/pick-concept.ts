@@ -1,16 +1,16 @@
-import { readFile, realpath, stat } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Project, Selection } from "../../../shared/model/project.ts";
 import type { Picked, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
 import { saveCodeMapping } from "../../inputs/vocabulary/save-mapping.ts";
-import { listFolder, writeWhole } from "../../platform/files.ts";
+import { listFolder } from "../../platform/files.ts";
 import { literal } from "../../platform/sql.ts";
 import type { ManifestReader } from "../lineage/manifest-reader.ts";
 import { addCodeMap, type DirectiveKey } from "./add-code-map.ts";
 import { type Directive, directivesOf } from "./code-occurrences.ts";
 import { selectionsOf } from "./domains.ts";
-import { chosenConcept, pickRefusal } from "./picks.ts";
+import { chosenConcept, pickRefusal, saveDrafts } from "./picks.ts";
 import type { Site, UnmappedList } from "./unmapped.ts";
 
 export type Choice = { system: string; code: string; conceptId: number };
@@ -136,9 +136,6 @@ export async function pickConcept(
   const about = { description: entry.description ?? undefined, frequency: entry.rows + entry.leftOut };
   for (const file of codeMaps.toSorted((a, b) => Number(a === created) - Number(b === created)))
     await saveCodeMapping(context, project.folder, { file, code, concept, ...about });
-  for (const [file, text] of Object.entries(drafts)) {
-    const path = await realpath(join(project.folder, file));
-    await writeWhole(path, text, (await stat(path)).mode);
-  }
+  await saveDrafts(project, drafts);
   return { codeMaps, edited: Object.keys(drafts) };
 }

@@ -152,9 +152,11 @@ type SavedMapping = {
   conceptId: number;
   conceptName: string | null;
   pickedAt: number;
+  approved: boolean;
+  comment: string | null;
 };
 
-/** The approved rows that `saveCodeMapping` wrote. A Usagi save that does not say who set a status has none. */
+/** The rows that `saveCodeMapping` wrote. A Usagi save that does not say who set a status has none. */
 export async function listCodeMappings(
   context: QueryContext,
   projectFolder: string,
@@ -172,6 +174,7 @@ export async function listCodeMappings(
   return context.db.all<SavedMapping>(`
     SELECT ${codeOf(file.layout)} AS code, ${cell("sourcename")} AS description,
       try_cast(conceptid AS INTEGER) AS "conceptId", ${cell("conceptname")} AS "conceptName",
-      coalesce(try_cast(${cell("statusseton")} AS DOUBLE), 0) AS "pickedAt"
-    FROM ${sql} WHERE statussetby = ${literal(AUTHOR)} AND mappingstatus = 'APPROVED' ORDER BY _row`);
+      coalesce(try_cast(${cell("statusseton")} AS DOUBLE), 0) AS "pickedAt",
+      mappingstatus IS NOT DISTINCT FROM 'APPROVED' AS approved, ${cell("comment")} AS comment
+    FROM ${sql} WHERE statussetby = ${literal(AUTHOR)} ORDER BY _row`);
 }

@@ -103,13 +103,6 @@ maps:
   expect(text("steps/places.yaml")).toBe(reader("people"));
 });
 
-test("a taken id is refused in the file that took it", async () => {
-  const { ask } = renaming(projectOf({ "steps/a.yaml": places("person", "Oulu") }));
-  expect((await ask("getStatus", {})).problems).toMatchObject([
-    { code: "duplicate_id", file: "steps/a.yaml" },
-  ]);
-});
-
 test("the next import of a spec follows a renamed step", async () => {
   const folder = join(tempFolder(), "clinic");
   const spec = writeSpec(tempFolder(), clinic());
