@@ -3,6 +3,7 @@ import type { CodeMap, Environment, Project, Selection, Source, View } from "../
 import { remember } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
+import { cdmKey } from "./project/cdm.ts";
 import { expressionsIn, inputsOf, meaningOf } from "./project/meaning.ts";
 import { findSourceFiles, type SourceFile } from "./sources/files.ts";
 import { vocabularyDigestOf, vocabularyFilesOf } from "./vocabulary/environment.ts";
@@ -101,7 +102,7 @@ export class InputResolver {
     const settings = [...Map.groupBy(sources, ({ name }) => name)];
     return Object.fromEntries([
       ["engine", ENGINE_VERSION],
-      ["cdm", this.#project.cdm],
+      ["cdm", cdmKey(this.#project.resolvedCdm.settings)],
       ["time_zone", this.#environment.timeZone],
       ["mapping", this.#meaning(own)],
       ...views.map((view) => [`view:${view.id}`, this.#meaning(view.parts)]),
@@ -136,7 +137,7 @@ export class InputResolver {
   async automationFingerprint(): Promise<Fingerprint> {
     return {
       engine: ENGINE_VERSION,
-      cdm: this.#project.cdm,
+      cdm: cdmKey(this.#project.resolvedCdm.settings),
       extract_date: this.#environment.extractDate ?? "none",
       vocabulary: (await this.#vocabularyDigest()) ?? ABSENT,
     };

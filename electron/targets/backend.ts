@@ -18,7 +18,7 @@ export type Staging = {
   /** A SELECT of some writers' rows, as the CDM holds them. */
   query(outputs: StepOutput[], table: string, parts: Part[]): string;
   /** Writes a query's rows as the table's CSV in the staging folder. */
-  render(table: string, query: string): Promise<{ file: string; rows: number }>;
+  render(table: CdmTable, query: string): Promise<{ file: string; rows: number }>;
 };
 
 /** Works out, table by table, what a database must be sent. */

@@ -1,4 +1,4 @@
-import type { CdmVersion } from "./cdm.ts";
+import type { CdmDefinition, CdmVersion } from "./cdm.ts";
 import type { Problem } from "./problem.ts";
 
 /** A line of a project file. `file` is relative to the project, with forward slashes. */
@@ -173,6 +173,8 @@ export type Project = {
   dataFolder: string;
   name: string;
   cdm: CdmVersion;
+  /** That version's tables, with the project's type of ids and its extensions. */
+  resolvedCdm: CdmDefinition;
   environments: Environment[];
   params: Record<string, string>;
   /** warren.yaml's `checks`, with every scalar as text. electron/quality reads it. */

@@ -31,6 +31,8 @@ const EVERY_FORM = {
 format: 1
 name: all
 cdm: "5.4"
+ids: bigint
+extensions: { person: { a: date, b: { type: text, length: 3 } } }
 environments: { dev: { source: source } }
 sources: { a.csv: { columns: { day: { date_order: dmy } } } }
 checks: { plausibleValueLow: { person: 3, default: 5% } }`,
@@ -68,7 +70,7 @@ test("the loader and the schemas both accept every form", async () => {
 
 test("the schema knows the tables that a step can write", () => {
   const tables = new Set(VERSIONS.flatMap(({ tables }) => tables.map(({ name }) => name)));
-  expect(new Set(SCHEMAS.step.definitions.table.enum)).toEqual(tables);
+  expect(new Set(SCHEMAS.step.definitions.table.examples)).toEqual(tables);
 });
 
 test.each(["resources/templates/synthmas", "test/fixtures/chain", "test/fixtures/carrot"])(
@@ -84,7 +86,6 @@ test.each(["resources/templates/synthmas", "test/fixtures/chain", "test/fixtures
 
 test.each([
   ["steps/a.yaml", "tolerate: 2%", "tolerate: many"],
-  ["steps/a.yaml", "to: location", "to: place"],
   ["steps/a.yaml", "key: id }\n      state", "kye: id }\n      state"],
   ["steps/a.yaml", ", vocabulary: SNOMED", ""],
   ["views/one.yaml", "group_by: []", "columns: { a: { lookup: person, key: id } }"],
@@ -125,5 +126,7 @@ test.each([
 
 test("every table and field of both CDM versions has a meaning", () => {
   const entries = VERSIONS.flatMap(cdmGuide).flatMap((table) => [table, ...table.fields]);
-  expect(entries.filter(({ meaning }) => !/^[^{}]{8,}\.$/.test(meaning))).toEqual([]);
+  expect(
+    entries.filter(({ meaning }) => !/^[^{}]{8,}\.$/.test(meaning) || meaning.includes("project adds")),
+  ).toEqual([]);
 });

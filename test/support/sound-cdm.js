@@ -163,7 +163,10 @@ export async function checker(
   };
   return {
     async check(settings, today) {
-      const options = { thresholds: readThresholds(settings), memoFile: join(data, "checks.json") };
+      const options = {
+        thresholds: readThresholds(settings, cdmDefinition(version)),
+        memoFile: join(data, "checks.json"),
+      };
       const report = await checkCdm(await look(today), options);
       return { ...report, byId: Object.fromEntries(report.checks.map((check) => [check.id, check])) };
     },

@@ -1,5 +1,4 @@
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { Environment, Project, Selection } from "../../../shared/model/project.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
@@ -57,7 +56,7 @@ export class Engine {
     this.context = context;
     this.project = project;
     this.environment = environment;
-    this.cdm = cdmDefinition(project.cdm);
+    this.cdm = project.resolvedCdm;
     this.resolver = new InputResolver(project, environment, context.digests, context.db.signal);
     this.parser = new Parser(context.db);
     this.types = new Types(context.db);

@@ -11,13 +11,17 @@ const PATTERNS = Object.entries(meanings.patterns).map(([ending, text]) => ({
 }));
 
 /** The most specific wording wins: the table's own, the key's, the name's, and then a pattern's. */
-function meaningOf({ table, name, primaryKey }: CdmField): string {
+function meaningOf({ table, name, primaryKey, description }: CdmField): string {
   const text =
+    description ??
     FIELDS[`${table}.${name}`] ??
     (primaryKey ? meanings.primaryKey : FIELDS[name]) ??
     PATTERNS.find(({ ending }) => ending.test(name))?.text;
   const subject = name.replace(/(_source)?_(concept_id|value)$/, "").replaceAll("_", " ");
-  return text?.replaceAll("{row}", TABLES[table]?.row ?? table).replaceAll("{subject}", subject) ?? "";
+  return (
+    text?.replaceAll("{row}", TABLES[table]?.row ?? table).replaceAll("{subject}", subject) ??
+    "A field that this project adds to the CDM."
+  );
 }
 
 function whenUnmapped(field: CdmField): FieldGuide["unmapped"] {
@@ -30,7 +34,7 @@ function whenUnmapped(field: CdmField): FieldGuide["unmapped"] {
 export function cdmGuide(cdm: CdmDefinition): TableGuide[] {
   return cdm.tables.map(({ name, fields }) => ({
     name,
-    meaning: TABLES[name]?.meaning ?? "",
+    meaning: TABLES[name]?.meaning ?? "A table that this project adds to the CDM.",
     fields: fields.map((field) => ({ ...field, meaning: meaningOf(field), unmapped: whenUnmapped(field) })),
   }));
 }

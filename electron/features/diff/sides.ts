@@ -1,5 +1,5 @@
 import type { CdmField } from "../../../shared/model/cdm.ts";
-import { SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
+import { sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { StoredRow } from "../../../shared/model/lineage.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import {
@@ -49,7 +49,11 @@ export class TableSides {
     // A field whose type differs between two CDM versions is compared as text.
     this.fields = [...Map.groupBy(defined, ({ name }) => name).values()].flatMap(([field, other = field]) =>
       field && filled.has(field.name)
-        ? { ...field, type: field.type === other?.type ? field.type : "text" }
+        ? {
+            ...field,
+            type: field.type === other?.type ? field.type : "text",
+            bigint: field.bigint || other?.bigint,
+          }
         : [],
     );
     for (const output of before.outputs) {
@@ -96,7 +100,7 @@ export class TableSides {
     const stored = this.parts[side].map((part, position) =>
       this.#partRows(reader, part, position, translated),
     );
-    const nulls = this.fields.map(({ name, type }) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}, `);
+    const nulls = this.fields.map((field) => `NULL::${sqlTypeOf(field)} AS ${identifier(field.name)}, `);
     let sql = allOf(
       stored,
       `${nulls.join("")}0::BIGINT AS _place, 0 AS _id, '' AS _file, 0::BIGINT AS _row, false AS _sources_unchanged`,
@@ -163,7 +167,7 @@ export class TableSides {
     const output = outputs.find(({ parts }) => parts.includes(part)) as StepOutput;
     const selected = [
       ...this.fields.map(
-        ({ name, type }) => `(${own.get(name) ?? "NULL"})::${SQL_TYPES[type]} AS ${identifier(name)}`,
+        (field) => `(${own.get(field.name) ?? "NULL"})::${sqlTypeOf(field)} AS ${identifier(field.name)}`,
       ),
       `file_row_number + ${position * PART_STRIDE} AS _place`,
       `${own.get(this.#primaryKey ?? "") ?? "NULL::INTEGER"} AS _id`,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { plural } from "../../../shared/format.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import type { ExportResult } from "../../../shared/model/database.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
@@ -79,7 +79,7 @@ async function checkExportable(
 }
 
 async function write(engine: Engine, manifest: Manifest, request: ExportRequest, made: string) {
-  const cdm = cdmDefinition(manifest.cdm);
+  const cdm = resolveCdm(manifest);
   const store = new Store(engine.store.folder, cdm);
   const vocabulary = await engine.vocabulary();
   const tables: ExportTable[] = cdm.tables.map((table) => ({

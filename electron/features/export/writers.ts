@@ -1,7 +1,7 @@
 import { chmod, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { CdmTable } from "../../../shared/model/cdm.ts";
-import { SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
+import { sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { Database } from "../../platform/database.ts";
 import { flushFile, flushFolder, makePrivateFolder } from "../../platform/files.ts";
 import { identifier, literal } from "../../platform/sql.ts";
@@ -20,7 +20,7 @@ const PARQUET = "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION V1";
 
 function typed({ table, query }: ExportTable): string {
   const fields = table.fields.map(
-    ({ name, type }) => `${identifier(name)}::${SQL_TYPES[type]} AS ${identifier(name)}`,
+    (field) => `${identifier(field.name)}::${sqlTypeOf(field)} AS ${identifier(field.name)}`,
   );
   return `SELECT ${fields.join(", ")} FROM (${query})`;
 }
@@ -41,7 +41,7 @@ export async function writeDuckDb(db: Database, path: string, tables: ExportTabl
     const { name, fields } = entry.table;
     const target = `${catalog}.main.${identifier(name)}`;
     const columns = fields.map(
-      (field) => `${identifier(field.name)} ${SQL_TYPES[field.type]}${field.required ? " NOT NULL" : ""}`,
+      (field) => `${identifier(field.name)} ${sqlTypeOf(field)}${field.required ? " NOT NULL" : ""}`,
     );
     await db.run(`CREATE TABLE ${target} (${columns.join(", ")})`);
     counts.push({ name, rows: await db.run(`INSERT INTO ${target} ${typed(entry)}`) });

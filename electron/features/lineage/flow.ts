@@ -6,14 +6,14 @@ import { allOf, cached, type ManifestReader, mappedParts } from "./manifest-read
 import { readingsByFile, type SourceReading, type SourceReads } from "./source-reads.ts";
 
 /** Source rows that share their fate. `tables` has a bit for each of the CDM's tables. */
-type Fate = { file: string; tables: number; rejected: boolean; rows: number };
+type Fate = { file: string; tables: number | string; rejected: boolean; rows: number };
 type Mention = { file: string; stepId: string; table: string | null; rows: number };
 
 /** A relation of (_file, _row, tables, step, target), for each CDM row and each reject. Only CDM rows have a target. */
 export function mentionsOf({ outputs, store, cdm }: ManifestReader): string {
   const selects = outputs.flatMap((output) => {
     const select = (file: string, table: string | null): string => {
-      const bit = table ? 2 ** cdm.tables.findIndex(({ name }) => name === table) : 0;
+      const bit = table ? 1n << BigInt(cdm.tables.findIndex(({ name }) => name === table)) : 0;
       return `SELECT _file, _row, ${bit}::BIGINT AS tables, ${literal(output.shape.id)} AS step,
         ${table ? literal(table) : "NULL::VARCHAR"} AS target FROM ${parquet(store.path(file))}`;
     };

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
-import type { CdmDefinition } from "../../../shared/model/cdm.ts";
-import { cdmDefinition, cdmTable } from "../../../shared/model/cdm-definition.ts";
+import type { CdmDefinition, CdmSettings } from "../../../shared/model/cdm.ts";
+import { cdmTable, resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import type { Database } from "../../platform/database.ts";
@@ -26,9 +26,10 @@ export type ManifestReader = {
 
 export async function openManifest(
   engine: Engine,
-  { cdm: version, outputs }: Pick<Manifest, "cdm" | "outputs">,
+  manifest: CdmSettings & Pick<Manifest, "outputs">,
 ): Promise<ManifestReader> {
-  const cdm = cdmDefinition(version);
+  const { outputs } = manifest;
+  const cdm = resolveCdm(manifest);
   const store = new Store(engine.store.folder, cdm);
   for (const { shape, runId, parts, fills, indexes, rejects } of outputs) {
     const files = [...parts, ...fills, ...indexes, ...rejects].filter(({ rows }) => rows > 0);
@@ -40,7 +41,14 @@ export async function openManifest(
       remedy: "Run the pipeline to make them again.",
     });
   }
-  return { engine, db: engine.context.db, cdm, store, outputs, key: digestOf([ANSWERS_FORMAT, outputs]) };
+  return {
+    engine,
+    db: engine.context.db,
+    cdm,
+    store,
+    outputs,
+    key: digestOf([ANSWERS_FORMAT, cdm.settings, outputs]),
+  };
 }
 
 /** An answer about a manifest, worked out once. */

@@ -26,7 +26,7 @@ export type CheckOptions = {
 /** For each check, a SHA-256 digest of all that its outcome depends on. */
 async function inputKeys(subject: CdmUnderCheck, checks: Check[]): Promise<string[]> {
   const { vocabulary, writers, cdm } = subject.published;
-  const versions = [manifest.version, await subject.context.db.one("SELECT version()"), cdm.version];
+  const versions = [manifest.version, await subject.context.db.one("SELECT version()"), cdm.settings];
   const tableKey = memoized(async (table) => {
     // A file that cannot be read matches no earlier outcome, and its checks then say why.
     const file = await subject.file(table).catch(() => ({ digest: "unreadable" }));

@@ -1,4 +1,5 @@
 import type { CdmDefinition, CdmField, CdmTable } from "../../../shared/model/cdm.ts";
+import { isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { type CheckName, placeOf } from "../../../shared/model/check.ts";
 import { literal } from "../../platform/sql.ts";
@@ -198,6 +199,28 @@ const BY_RULE: Partial<Record<CheckName, Maker>> = {
   },
 };
 
+/** The rules in resources/quality know only the standard fields. An extension's go by its name and type. */
+function extensionRules({
+  table,
+  field,
+}: Site): Partial<Record<CheckName, [percent: number, against?: string]>> {
+  if (!field.extension) return {};
+  const has = (name: string): boolean => table.fields.some((other) => other.name === name);
+  if (isConceptField(field)) {
+    if (field.name.endsWith("_source_concept_id")) return { sourceConceptRecordCompleteness: [100] };
+    return { isStandardValidConcept: [0], standardConceptRecordCompleteness: [field.required ? 5 : 100] };
+  }
+  if (!field.type.startsWith("date")) return {};
+  const end = field.name.replace(/(^|_)start_/, "$1end_");
+  const ended = table.fields.some(
+    ({ name, type }) => name === end && name !== field.name && type.startsWith("date"),
+  );
+  return {
+    ...(has("person_id") && { plausibleAfterBirth: [1], plausibleBeforeDeath: [1] }),
+    ...(ended && { plausibleStartBeforeEnd: [1, end] }),
+  };
+}
+
 const MAKERS = Object.entries({ ...BY_DEFINITION, ...BY_RULE }) as [CheckName, Maker][];
 
 export function fieldChecks(site: Site): Check[] {
@@ -206,7 +229,7 @@ export function fieldChecks(site: Site): Check[] {
     { ...at, name: "cdmField", percent: 0, description: `The ${at.table} table has no ${at.field} column.` },
   ];
   for (const [name, make] of MAKERS) {
-    const rule = rulesFor(site.cdm.version)[name]?.[placeOf(at)];
+    const rule = rulesFor(site.cdm.version)[name]?.[placeOf(at)] ?? extensionRules(site)[name];
     const draft = (rule || name in BY_DEFINITION) && make(site, rule?.[1] ?? "");
     if (!draft) continue;
     const { description, percent = rule?.[0] ?? 0, ...probe } = draft;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import type { CheckReport, CheckSamples } from "../../../shared/model/check.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
@@ -33,7 +33,7 @@ function withCdmUnderCheck<T>(
 ): Promise<T> {
   const { backend, environment, manifest, workspace, signal } = snapshot;
   // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
-  const cdm = manifest ? cdmDefinition(manifest.cdm) : snapshot.cdm;
+  const cdm = manifest ? resolveCdm(manifest) : snapshot.cdm;
   const examine = async (engine: Engine): Promise<T> => {
     const { context } = engine;
     const vocabulary = environment.vocabulary
@@ -66,7 +66,7 @@ function withCdmUnderCheck<T>(
 /** Checks the environment's tables as they are now, unless the snapshot's signal stops it. */
 export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
   const { project, environment, workspace } = snapshot;
-  const thresholds = readThresholds(project.checks, project.cdm);
+  const thresholds = readThresholds(project.checks, project.resolvedCdm);
   const memoFile = join(workspace.paths.cache, `checks-${environment.name}.json`);
   return withCdmUnderCheck(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
 }

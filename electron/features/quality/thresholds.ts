@@ -1,5 +1,4 @@
-import { CDM_VERSIONS, type CdmVersion } from "../../../shared/model/cdm.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { CHECK_TYPES, placeOf, type Threshold } from "../../../shared/model/check.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { didYouMean } from "../../platform/near-match.ts";
@@ -36,14 +35,13 @@ function problem(message: string): Problem {
   };
 }
 
-/** Reads warren.yaml's `checks`, or throws a ProblemError. Without a version, the fields of either will do. */
-export function readThresholds(checks: unknown, version?: CdmVersion): Thresholds {
+/** Reads warren.yaml's `checks`, or throws a ProblemError. */
+export function readThresholds(checks: unknown, cdm: CdmDefinition): Thresholds {
   const thresholds: Thresholds = new Map();
   if (checks === undefined || checks === null || checks === "") return thresholds;
   if (!isMapping(checks)) throw new ProblemError(problem("this must map check names to thresholds."));
 
-  const versions = version ? [version] : CDM_VERSIONS;
-  const known = versions.flatMap((each) => listChecks(cdmDefinition(each), new Date()));
+  const known = listChecks(cdm, new Date());
   const faults: string[] = [];
   for (const [name, entry] of Object.entries(checks)) {
     const scopes = new Set(known.filter((check) => check.name === name).flatMap(scopesOf));

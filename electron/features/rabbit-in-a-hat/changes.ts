@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
-import type { CdmVersion } from "../../../shared/model/cdm.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { draftProject } from "./draft.ts";
 import type { SpecLink } from "./link.ts";
@@ -13,9 +14,9 @@ let latest: { key: string; digests: Map<string, string> } | undefined;
 async function draftDigests(
   path: string,
   digest: string,
-  cdm: CdmVersion,
+  cdm: CdmDefinition,
 ): Promise<Map<string, string> | null> {
-  const key = `${digest}:${cdm}`;
+  const key = JSON.stringify([digest, cdm.settings]);
   if (latest?.key === key) return latest.digests;
   try {
     const { drafts } = draftProject(await readSpec(path), cdm);
@@ -32,7 +33,7 @@ export async function changedSinceImport(
   link: SpecLink,
   specDigest: string,
 ): Promise<Map<string, string>> {
-  const now = await draftDigests(resolve(projectFolder, link.spec), specDigest, link.cdm);
+  const now = await draftDigests(resolve(projectFolder, link.spec), specDigest, resolveCdm(link));
   const spec = `its Rabbit-in-a-Hat spec ${basename(link.spec)}`;
   const reason = now ? `${spec} changed; import it again` : `${spec} changed and cannot be read`;
   const files = await readProjectFiles(projectFolder);

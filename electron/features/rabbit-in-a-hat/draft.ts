@@ -67,8 +67,7 @@ function draftHomeless(map: TableArrow, cdm: CdmDefinition): SelectionDraft {
 }
 
 /** A step for each CDM table, so that steps depend on each other only as the CDM's tables do. */
-export function draftProject(spec: Spec, version: CdmVersion): { drafts: Draft[]; warnings: string[] } {
-  const cdm = cdmDefinition(version);
+export function draftProject(spec: Spec, cdm: CdmDefinition): { drafts: Draft[]; warnings: string[] } {
   const keys = findKeys(spec, cdm);
   const stem = new Stem(spec.tableArrows, cdm, keys);
   const drafts = stem.parts.length > 0 ? [fileDraft(STEM_VIEW, stem.parts)] : [];
@@ -84,7 +83,7 @@ export function draftProject(spec: Spec, version: CdmVersion): { drafts: Draft[]
     drafts.push(fileDraft(id, selections, table?.name));
     if (!table) {
       warnings.push(
-        `Warren writes no table ${maps[0]?.target.name} in CDM ${version}; its maps are to-dos in views/${id}.yaml.`,
+        `Warren writes no table ${maps[0]?.target.name} in CDM ${cdm.version}; its maps are to-dos in views/${id}.yaml.`,
       );
     }
   }

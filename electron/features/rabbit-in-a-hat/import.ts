@@ -3,6 +3,7 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import { structuredPatch } from "diff";
 import { plural } from "../../../shared/format.ts";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
+import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Project } from "../../../shared/model/project.ts";
 import type { RiahImport, RiahPreview } from "../../../shared/model/riah.ts";
@@ -92,7 +93,7 @@ async function planImport(given: ImportRequest) {
   // Taken first, so that a save during the import shows as a change afterwards.
   const digest = await hashFile(path);
   const spec = await readSpec(path);
-  const cdm = existing?.cdm ?? versionFor(spec);
+  const cdm = existing?.resolvedCdm ?? cdmDefinition(versionFor(spec));
   const { drafts, warnings } = draftProject(spec, cdm);
   const oversized = drafts.find(({ text }) => Buffer.byteLength(text) > LIMITS.projectFileBytes);
   if (oversized) throw specTooLarge(path, `${oversized.file} would be over 1 MiB`);
@@ -129,7 +130,7 @@ async function planImport(given: ImportRequest) {
     digest,
     lines: text.split("\n"),
   }));
-  const newLink: SpecLink = { format: 1, spec: inner, digest, cdm, drafts: linked };
+  const newLink: SpecLink = { format: 1, spec: inner, digest, ...cdm.settings, drafts: linked };
   if (link && link.spec !== inner) {
     warnings.push(`${basename(path)} takes the place of ${link.spec} as the project's spec.`);
   }

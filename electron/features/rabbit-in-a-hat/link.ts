@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { CDM_VERSIONS, type CdmVersion } from "../../../shared/model/cdm.ts";
+import { CDM_VERSIONS, type CdmSettings } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { withNewlinesOf } from "../../../shared/yaml/splice.ts";
 import { refuseConflictMarkers } from "../../inputs/project/conflict-markers.ts";
@@ -12,12 +12,11 @@ const LINK_FILE = "riah.lock.json";
 export type LinkedDraft = { id: string; file: string; digest: string; lines: string[] };
 
 /** What ties a project to its spec. It holds nothing that the step files did not. */
-export type SpecLink = {
+export type SpecLink = CdmSettings & {
   format: 1;
   /** Relative to the project. */
   spec: string;
   digest: string;
-  cdm: CdmVersion;
   drafts: LinkedDraft[];
 };
 

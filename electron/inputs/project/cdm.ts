@@ -1,4 +1,5 @@
 // Puts warren.yaml's `cdm`, `ids` and `extensions` in the model.
+
 import { type CdmField, type CdmSettings, isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { CDM_KEYS } from "../../../shared/model/grammar/cdm.ts";
@@ -6,6 +7,7 @@ import type { Fields } from "../../../shared/model/grammar/rule.ts";
 import { nameFault } from "../../../shared/model/grammar/values.ts";
 import type { Place } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
+import { LIMITS } from "./limits.ts";
 import { meaningOf } from "./meaning.ts";
 import { invalid } from "./yaml-node.ts";
 
@@ -74,6 +76,8 @@ export function readCdmSettings({ cdm, ids, extensions = [] }: CdmKeys): CdmSett
   const { tables, vocabularyTables } = cdmDefinition(cdm);
   const standard = new Map(tables.map((table) => [table.name, table]));
   const keys = new Map(tables.flatMap(({ name, primaryKey }) => (primaryKey ? [[name, primaryKey]] : [])));
+  const excess = extensions.filter(({ name }) => !standard.has(name))[LIMITS.extensionTables];
+  if (excess) throw invalid(excess.at, `A project can add up to ${LIMITS.extensionTables} tables.`, "limit");
   for (const table of extensions) {
     const { name, at, value: fields } = table;
     requireSqlName(table);

@@ -5,6 +5,8 @@ export const LIMITS = {
   yamlNesting: 32,
   yamlAliases: 1000,
   yamlValues: 100_000,
+  // With the standard tables they must fit the 63 bits that lineage keeps for a source row.
+  extensionTables: 32,
   viewNesting: 16,
   expressionLength: 100_000,
   expressionNesting: 100,

@@ -1,6 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { MapStep, Project, View } from "../../../shared/model/project.ts";
 import { limit } from "../../platform/concurrency.ts";
@@ -88,7 +87,7 @@ export async function requireProject(folder: string): Promise<void> {
 export async function loadProject(folder: string, drafts: Overrides = {}): Promise<Project> {
   await requireProject(folder);
   const { sources, ...settings } = readProjectFile(folder, await readYaml(folder, PROJECT_FILE, drafts));
-  const cdm = cdmDefinition(settings.cdm);
+  const cdm = settings.resolvedCdm;
   const [stepFiles, viewFiles] = await Promise.all([
     openAll(folder, "steps", drafts),
     openAll(folder, "views", drafts),

@@ -1,5 +1,7 @@
 // Puts the values of warren.yaml in the model. Its keys are declared in shared/model/grammar/project-file.ts.
+
 import { resolve } from "node:path";
+import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import {
   type ENVIRONMENT,
   type FORMAT_KEYS,
@@ -19,6 +21,7 @@ import type {
   ReadSettings,
   Spelling,
 } from "../../../shared/model/project.ts";
+import { readCdmSettings } from "./cdm.ts";
 import { resolveDataFolder } from "./data-setting.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
@@ -124,6 +127,7 @@ export function readProjectFile(folder: string, root: YamlNode): ProjectFile {
   return {
     name: keys.name,
     cdm: keys.cdm,
+    resolvedCdm: resolveCdm(readCdmSettings(keys)),
     environments,
     dataFolder: resolveDataFolder(folder, keys.data),
     params: readParams(keys.params),

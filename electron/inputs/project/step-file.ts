@@ -26,6 +26,8 @@ function readCarries(keys: MapFields, table: CdmTable): string[] {
     .filter(({ type, primaryKey }) => type === "integer" && !primaryKey)
     .map(({ name }) => name);
   const names = (keys.index_carries ?? []).map(({ name, at }) => {
+    if (["id", "key"].includes(name))
+      throw invalid(at, `An index map has its own '${name}', so it cannot carry that field.`);
     if (fields.includes(name)) return name;
     throw invalid(
       at,

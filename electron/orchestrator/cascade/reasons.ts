@@ -3,7 +3,7 @@ import { splitKey } from "../../state/store/consumed.ts";
 
 const WORDING: Record<string, (name: string) => string> = {
   engine: () => "this version of Warren maps rows differently",
-  cdm: () => "the CDM version changed",
+  cdm: () => "the CDM's version, ids or extensions changed",
   time_zone: () => "the time zone changed",
   extract_date: () => "the extract date changed",
   mapping: () => "its mapping changed",

@@ -2,6 +2,7 @@ import type { CascadePlan } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { RunOptions } from "../../../shared/model/run.ts";
+import { cdmKey } from "../../inputs/project/cdm.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { invalidProject } from "../../platform/problems.ts";
@@ -72,8 +73,8 @@ async function refusalOf(
   if (!manifest && !only) return runPipelineFirst("Nothing has been published in this environment");
 
   const kept = heldOutputs(snapshot).filter(({ shape }) => !members.includes(shape.id));
-  if (manifest?.cdm !== project.cdm && kept.length > 0)
-    return runPipelineFirst("The CDM version has changed");
+  if (manifest && cdmKey(manifest) !== cdmKey(project.resolvedCdm.settings) && kept.length > 0)
+    return runPipelineFirst("The CDM's version, ids or extensions have changed");
   const [lost] = await lostSteps(snapshot, kept);
   if (lost) return runPipelineFirst(`The stored rows of ${lost} were deleted`);
   const willRun = new Set([...members, ...outdatedSteps(snapshot).keys()]);

@@ -1,5 +1,4 @@
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { StepShape } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment, MapStep, Project } from "../../../shared/model/project.ts";
@@ -97,7 +96,7 @@ export async function takeSnapshot(
     workspace,
     project,
     environment,
-    cdm: cdmDefinition(project.cdm),
+    cdm: project.resolvedCdm,
     backend: await backendFor(workspace, environment),
     declared,
     graph,

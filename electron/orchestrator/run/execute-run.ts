@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Run } from "../../../shared/model/run.ts";
@@ -54,7 +55,7 @@ async function stageSteps({
     !(plan?.target || plan?.only) || owners.some((owner) => ran.has(owner));
   const stager = new Stager(snapshot, engine, {
     runId: activeRun.id,
-    cdm: snapshot.project.cdm,
+    cdm: snapshot.cdm,
     repairs,
     signal: stop.signal,
   });
@@ -93,7 +94,7 @@ function stageRestore(
   const replaced = replacedFolder(workspace, publication.runId);
   return new Stager(snapshot, engine, {
     runId,
-    cdm: previous.cdm,
+    cdm: resolveCdm(previous),
     repairs: () => false,
     replaced,
     signal,

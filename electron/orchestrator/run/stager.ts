@@ -1,12 +1,14 @@
 import { constants, copyFile, writeFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import { cdmDefinition, cdmTable } from "../../../shared/model/cdm-definition.ts";
+import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { cdmKey } from "../../inputs/project/cdm.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
+import { copyAsCsv } from "../../platform/csv.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
 import { listFilesBelow } from "../../platform/folder-entries.ts";
-import { literal } from "../../platform/sql.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
   type Manifest,
@@ -15,7 +17,7 @@ import {
   rowCount,
   type StepOutput,
 } from "../../state/store/output.ts";
-import { CSV, Store } from "../../state/store/store.ts";
+import { Store } from "../../state/store/store.ts";
 import type { Loader } from "../../targets/backend.ts";
 import { excessLengths, vocabularyRows } from "../../targets/vocabulary-rows.ts";
 import {
@@ -31,7 +33,7 @@ import { stagingFolder } from "../publish/publish.ts";
 
 export type StagerOptions = {
   runId: number;
-  cdm: Manifest["cdm"];
+  cdm: CdmDefinition;
   /** Whether to write again what was altered by hand, given the steps that own it and those that ran. */
   repairs(owners: string[], ran: Set<string>): boolean;
   /** For a restore: the folder of the files that the last publish replaced, which are put back as they were. */
@@ -58,7 +60,7 @@ export class Stager {
     this.#folder = stagingFolder(snapshot.workspace, options.runId);
     this.#drift = findDrift(snapshot);
     this.#drift.catch(() => {});
-    const cdm = cdmDefinition(options.cdm);
+    const { cdm } = options;
     this.#store = new Store(engine.store.folder, cdm);
     this.#loader = snapshot.backend.loader?.({
       cdm,
@@ -74,7 +76,7 @@ export class Stager {
 
   /** Starts on a table that no step will change any more. A failure comes out of `journal`. */
   beginTable(table: string, outputs: StepOutput[], ran: Set<string>): void {
-    if (cdmDefinition(this.#options.cdm).tables.some(({ name }) => name === table))
+    if (this.#options.cdm.tables.some(({ name }) => name === table))
       this.#table(table, outputs, ran).catch(() => {});
   }
 
@@ -92,7 +94,7 @@ export class Stager {
     const { cdm } = this.#options;
     const { store } = this.#engine;
     const altered = (await this.#drift).files;
-    const tables = cdmDefinition(cdm).tables.map(
+    const tables = cdm.tables.map(
       async ({ name }) => [name, await this.#table(name, base.outputs, ran)] as const,
     );
     const files = indexFiles(environment.name, base.outputs).map(async (file) => {
@@ -109,7 +111,7 @@ export class Stager {
     await allEnded([...tables, ...files]);
     const manifest: Manifest = {
       ...base,
-      cdm,
+      ...cdm.settings,
       location: backend.location,
       tables: Object.fromEntries(await Promise.all(tables)),
       files: Object.fromEntries(await Promise.all(files)),
@@ -133,8 +135,8 @@ export class Stager {
   #table(table: string, outputs: StepOutput[], ran: Set<string>): Promise<Published> {
     return remember(this.#tables, table, async () => {
       const { backend, manifest: old } = this.#snapshot;
-      const cdm = cdmDefinition(this.#options.cdm);
-      const content = tableContent(outputs, table, cdm.version);
+      const { cdm } = this.#options;
+      const content = tableContent(outputs, table, cdmKey(cdm.settings));
       const repairs = this.#options.repairs(writersOf(outputs, table), ran);
       const file = backend.fileOf(table);
       if (!file) {
@@ -155,13 +157,11 @@ export class Stager {
     });
   }
 
-  async #render(table: string, query: string): Promise<{ file: string; rows: number }> {
-    const file = `tables/${table}.csv`;
+  async #render({ name, fields }: CdmTable, query: string): Promise<{ file: string; rows: number }> {
+    const file = `tables/${name}.csv`;
     const path = join(this.#folder, file);
     await makePrivateFolder(dirname(path));
-    const rows = await this.#engine.heavy(() =>
-      this.#engine.context.db.run(`COPY (${query}) TO ${literal(path)} (${CSV})`),
-    );
+    const rows = await this.#engine.heavy(() => this.#engine.context.db.run(copyAsCsv(query, fields, path)));
     await flushFile(path);
     return { file, rows };
   }

@@ -37,9 +37,9 @@ function withOutputs<T>(
   isNeeded: (output: StepOutput) => boolean,
   work: (reader: ManifestReader) => Promise<T>,
 ): Promise<T> {
-  const { cdm = snapshot.project.cdm, outputs = [] } = snapshot.manifest ?? {};
+  const manifest = snapshot.manifest ?? { ...snapshot.cdm.settings, outputs: [] };
   return withEngine(snapshot, async (engine) =>
-    work(await openManifest(engine, { cdm, outputs: outputs.filter(isNeeded) })),
+    work(await openManifest(engine, { ...manifest, outputs: manifest.outputs.filter(isNeeded) })),
   );
 }
 

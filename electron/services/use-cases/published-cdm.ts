@@ -108,7 +108,7 @@ export async function readDiff(snapshot: Snapshot): Promise<Diff> {
   const { runId, manifest, previous } = publicationOf(snapshot);
   const [differences, altered] = await Promise.all([
     withManifest(snapshot, async (after) =>
-      diffManifests(await openManifest(after.engine, previous ?? { cdm: manifest.cdm, outputs: [] }), after),
+      diffManifests(await openManifest(after.engine, previous ?? { ...manifest, outputs: [] }), after),
     ),
     alteredTables(snapshot),
   ]);

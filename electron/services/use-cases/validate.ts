@@ -11,7 +11,7 @@ import { collecting } from "../../platform/problems.ts";
 async function projectProblems(snapshot: Snapshot, engine: Engine): Promise<Problem[]> {
   const { project } = snapshot;
   const problems = await validateSteps(snapshot, engine, project.steps);
-  await collecting(problems, () => readThresholds(project.checks, project.cdm));
+  await collecting(problems, () => readThresholds(project.checks, project.resolvedCdm));
   return distinct([...problems, ...(await findWarnings(snapshot, engine, project.steps))]);
 }
 

@@ -1,4 +1,4 @@
-import type { CdmVersion } from "../../../shared/model/cdm.ts";
+import type { CdmSettings } from "../../../shared/model/cdm.ts";
 import type { Overrides, StepShape } from "../../../shared/model/plan.ts";
 import type { MapLedger, Totals } from "../../../shared/model/run.ts";
 import { ENGINE_VERSION, type Fingerprint } from "../../inputs/input-resolver.ts";
@@ -61,11 +61,10 @@ export type StepOutput = {
 export type Published = { content: string; digest: string };
 
 /** What one publish put in place. */
-export type Manifest = {
+export type Manifest = CdmSettings & {
   runId: number;
   /** The full run that it descends from, in which pre-automation last ran. */
   fullRunId: number;
-  cdm: CdmVersion;
   /** In run order; post-automation's is last. */
   outputs: StepOutput[];
   /** The backend that it went to. */

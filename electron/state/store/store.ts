@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
-import { cdmTable, SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
+import { copyAsCsv } from "../../platform/csv.ts";
 import { identifier, parquet, readPath } from "../../platform/sql.ts";
-import { copyAsCsv } from "./csv-lines.ts";
 import { fillsOf, type Part, partsOf, type StepOutput, type Stored } from "./output.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
@@ -26,11 +26,11 @@ export class Store {
 
   /** Each of a table's fields as an expression over a part's file, or over anything with its columns. */
   fieldsOf(part: Pick<Part, "table" | "columns" | "constants">): [name: string, sql: string][] {
-    return cdmTable(this.#cdm, part.table).fields.map(({ name, type }) => [
-      name,
-      part.columns.includes(name)
-        ? identifier(name)
-        : `(${part.constants[name] ?? "NULL"})::${SQL_TYPES[type]}`,
+    return cdmTable(this.#cdm, part.table).fields.map((field) => [
+      field.name,
+      part.columns.includes(field.name)
+        ? identifier(field.name)
+        : `(${part.constants[field.name] ?? "NULL"})::${sqlTypeOf(field)}`,
     ]);
   }
 
@@ -77,18 +77,20 @@ export class Store {
     const { fields } = cdmTable(this.#cdm, table);
     const shown = parts ?? partsOf(outputs, table);
     const filled = fillsOf(outputs, table).map(({ column }) => column);
-    const constantOf = ({ name }: CdmField): string | null => {
+    const constantOf = ({ name }: { name: string }): string | null => {
       const values = new Set(
         shown.map((part) => (part.columns.includes(name) ? null : String(part.constants[name] ?? ""))),
       );
       return values.size === 1 && !filled.includes(name) ? ([...values][0] ?? null) : null;
     };
-    return copyAsCsv(this.tableQuery(outputs, table, { parts: shown }), fields, constantOf, path);
+    return copyAsCsv(this.tableQuery(outputs, table, { parts: shown }), fields, path, constantOf);
   }
 
   /** Index maps as one relation of (key, id). */
   index(indexes: Stored[]): string {
-    return this.#files(indexes) ?? "(SELECT NULL::VARCHAR AS key, NULL::INTEGER AS id WHERE false)";
+    return (
+      this.#files(indexes) ?? `(SELECT NULL::VARCHAR AS key, NULL::${idTypeOf(this.#cdm)} AS id WHERE false)`
+    );
   }
 
   /** Rejects as one relation of (_file, _row, line, column, value, reason), or null if there are none. */

@@ -1,9 +1,18 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { DatabaseLoad, TableLoad } from "../../state/history/journal.ts";
-import { foreignKeysOf, type Relation, readRelations } from "./catalog.ts";
-import { alterColumns, createTableSql, dropOutdatedTable, indexSql, replicaIdentitySql } from "./ddl.ts";
+import { foreignKeysOf, readRelations, tablesWithRows } from "./catalog.ts";
+import {
+  alterColumns,
+  createTableSql,
+  customTypesOf,
+  dropOutdatedTable,
+  indexSql,
+  replicaIdentitySql,
+} from "./ddl.ts";
 import { type Owner, prepareSchema, readSchema, type SchemaState, watchSql, writeMarker } from "./marker.ts";
 import { foreignRowsProblem, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
 import { postgresProblem } from "./problems.ts";
@@ -52,14 +61,18 @@ async function loadTable(
   session: Session,
   table: CdmTable,
   { file, rows, pivot, whole }: TableLoad,
-  relation: Relation | undefined,
+  state: SchemaState,
   folder: string,
 ): Promise<void> {
+  const relation = state.relations.get(table.name);
+  let isNewFile = !relation;
   const name = session.qualified(table.name);
   if (relation && whole) {
     // Not TRUNCATE, after which a reader in mid-transaction would find the table empty.
     await session.run(`DELETE FROM ${name}`);
-    await alterColumns(session, table, relation);
+    isNewFile = await alterColumns(session, table, relation, state.held(table.name)?.customTypes);
+    // A change of type has already hidden the old rows from such a reader. TRUNCATE allows FREEZE, which shows it the new.
+    if (isNewFile) await session.run(`TRUNCATE ${name}`);
   } else if (pivot !== null) {
     await session.run(`DELETE FROM ${name} WHERE ${identifier(table.primaryKey ?? "")} >= ${pivot}`);
   }
@@ -67,7 +80,7 @@ async function loadTable(
   // FREEZE shows a new table's rows even to a transaction that began before the table did.
   const taken = await session.copyIn(
     `COPY ${name} (${table.fields.map((field) => identifier(field.name))})
-     FROM STDIN (FORMAT csv, HEADER true, ENCODING 'UTF8', FREEZE ${!relation})`,
+     FROM STDIN (FORMAT csv, HEADER true, ENCODING 'UTF8', FREEZE ${isNewFile})`,
     join(folder, file),
   );
   if (taken === rows) return;
@@ -104,12 +117,23 @@ export async function applyLoad(session: Session, before: SchemaState, publish: 
     const rows = load.tables[table.name];
     const relation = state.relations.get(table.name);
     await session.run(...replicaIdentitySql(session, table, relation));
-    if (rows) await loadTable(session, table, rows, relation, folder);
+    if (rows) await loadTable(session, table, rows, state, folder);
     await session.run(
       ...indexSql(session, table, relation),
       ...(rows ? watchSql(session, table.name, relation) : []),
       ...(rows?.file ? [`ANALYZE ${session.qualified(table.name)}`] : []),
     );
+  }
+
+  // A shared table that Warren has no rows for follows `ids` and `extensions` too, while nobody else has rows in it.
+  for (const table of cdm.tables.filter(
+    ({ name }) => name in load.tables && !touched.some((one) => one.name === name),
+  )) {
+    const [relation, recorded] = [state.relations.get(table.name), state.held(table.name)?.customTypes];
+    if (!relation?.owned || isDeepStrictEqual(recorded ?? {}, customTypesOf(table))) continue;
+    await session.run(`LOCK TABLE ${session.qualified(table.name)} IN SHARE MODE`);
+    if ((await tablesWithRows(session, [table.name])).length === 0)
+      await alterColumns(session, table, relation, recorded);
   }
 
   const tables = { ...state.marker?.tables };
@@ -120,6 +144,10 @@ export async function applyLoad(session: Session, before: SchemaState, publish: 
   await session.run(...foreignKeys.map(({ add }) => add));
   const relations = await readRelations(session);
   for (const [name, { result }] of Object.entries(load.tables))
-    tables[name] = { ...result, checksum: relations.get(name)?.checksum ?? "" };
+    tables[name] = {
+      ...result,
+      checksum: relations.get(name)?.checksum ?? "",
+      customTypes: customTypesOf(cdmTable(cdm, name)),
+    };
   await writeMarker(session, { ...owner, publishId: load.id, tables });
 }

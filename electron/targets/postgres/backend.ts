@@ -1,4 +1,4 @@
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import type { DatabaseSurvey } from "../../../shared/model/database.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment, Project } from "../../../shared/model/project.ts";
@@ -53,7 +53,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
   const { project, environment, dataFolder, digests } = options;
   const { schema, connection, loadVocabulary } = environment;
   const target = { schema, connection };
-  const cdm = cdmDefinition(project.cdm);
+  const cdm = project.resolvedCdm;
   // Faulty settings are reported by whatever connects. The project can be opened and edited meanwhile.
   const destination = await readSettings(connection).then(
     (settings) => placeOf(settings, schema),
@@ -144,7 +144,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     async commit({ load, manifest }, folder, commitOptions) {
       const publish = {
         load: load as DatabaseLoad,
-        cdm: cdmDefinition(manifest.cdm),
+        cdm: resolveCdm(manifest),
         owner: await owner(),
         folder,
       };
@@ -153,8 +153,8 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     },
 
     async publishedFile(table, context) {
-      const version = options.published()?.cdm ?? project.cdm;
-      return (await remember(dumps, context, () => dumpTables(target, version, context))).get(table) ?? null;
+      const dump = () => dumpTables(target, resolveCdm(options.published() ?? cdm.settings), context);
+      return (await remember(dumps, context, dump)).get(table) ?? null;
     },
 
     async adopt() {

@@ -56,6 +56,18 @@ export async function tablesWithRows(session: Session, tables: string[]): Promis
   return tables.filter((_, position) => filled[position]);
 }
 
+export async function viewsUsing(session: Session, table: string, column: string): Promise<string[]> {
+  const views = await session.all<{ name: string }>(
+    `SELECT DISTINCT 'the view ' || ev_class::regclass AS name FROM pg_depend
+     JOIN pg_rewrite r ON r.oid = objid AND classid = 'pg_rewrite'::regclass
+     JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
+     WHERE refobjid = $1::regclass AND attname = $2 ORDER BY name`,
+    session.qualified(table),
+    column,
+  );
+  return views.map(({ name }) => name);
+}
+
 /** SQL that takes away, and puts back, the foreign keys that users have laid on or towards some tables. */
 export function foreignKeysOf(session: Session, tables: string[]): Promise<{ drop: string; add: string }[]> {
   return session.all(

@@ -1,7 +1,6 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import type { CdmVersion } from "../../../shared/model/cdm.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { readRelations } from "./catalog.ts";
@@ -10,7 +9,7 @@ import { type Target, withSession } from "./session.ts";
 /** Copies the CDM's tables, as the database has them at one moment, to CSV files in the scratch folder. */
 export function dumpTables(
   target: Target,
-  version: CdmVersion,
+  cdm: CdmDefinition,
   context: QueryContext,
 ): Promise<Map<string, string>> {
   return withSession(target, { access: "read", signal: context.db.signal }, async (session) => {
@@ -19,7 +18,7 @@ export function dumpTables(
       await mkdtemp(join(context.scratchFolder, "tables-")),
     ];
     const files = new Map<string, string>();
-    for (const { name, fields, primaryKey } of cdmDefinition(version).tables) {
+    for (const { name, fields, primaryKey } of cdm.tables) {
       const columns = relations.get(name)?.columns;
       if (!columns) continue;
       const present = fields.filter((field) => columns[field.name]).map((field) => identifier(field.name));

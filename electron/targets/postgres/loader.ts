@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { cdmKey } from "../../inputs/project/cdm.ts";
 import { SOURCE_TO_CONCEPT_MAP } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import type { TableContent, TableLoad } from "../../state/history/journal.ts";
@@ -34,7 +35,7 @@ export function postgresLoader(target: LoaderTarget, staging: Staging): Loader {
   async function stageVocabulary(wanted: WantedVocabulary, table: CdmTable): Promise<void> {
     const content = vocabularyContent(wanted, table.name);
     const { query, lengths } = await staging.vocabularyTable(table);
-    const { file, rows } = await staging.render(table.name, query);
+    const { file, rows } = await staging.render(table, query);
     tables[table.name] = {
       file,
       rows,
@@ -53,13 +54,14 @@ export function postgresLoader(target: LoaderTarget, staging: Staging): Loader {
       const result: TableContent = {
         content,
         rows: rowCount(parts),
-        basis: `${cdm.version}:${engineVersionOf(outputs)}:${contentOf(fillsOf(outputs, table))}`,
+        basis: `${cdmKey(cdm.settings)}:${engineVersionOf(outputs)}:${contentOf(fillsOf(outputs, table))}`,
         idRanges: parts.map(({ digest, firstId, lastId }) => ({ digest, firstId, lastId })),
       };
       const held = state.isIntact(table) && state.held(table);
       const { kept, pivot } = held ? findPivot(held, result) : REPLACE_ALL;
       const sent = parts.slice(kept);
-      const staged = sent.length > 0 && (await staging.render(table, staging.query(outputs, table, sent)));
+      const staged =
+        sent.length > 0 && (await staging.render(cdmTable(cdm, table), staging.query(outputs, table, sent)));
       tables[table] = {
         file: staged ? staged.file : null,
         rows: rowCount(sent),

@@ -11,7 +11,8 @@ const EDITS = "warren_edit";
 export type Owner = { projectId: string; projectName: string; environment: string };
 
 /** A table as Warren left it, or one whose rows the operator has let it replace. */
-export type TableRecord = (TableContent & { checksum: string }) | "adopted";
+export type TableRecord =
+  (TableContent & { checksum: string; customTypes?: Record<string, string> }) | "adopted";
 
 /** Warren's record in the schema. It commits with the rows, so it tells which publish the server holds. */
 export type Marker = Owner & { publishId: string; tables: Record<string, TableRecord> };
@@ -20,7 +21,7 @@ export type SchemaState = {
   relations: Map<string, Relation>;
   marker: Marker | null;
   /** What Warren last put in a table, edited since or not. */
-  held(table: string): TableContent | null;
+  held(table: string): Exclude<TableRecord, "adopted"> | null;
   /** The table is there, and nobody has written to it since Warren did. */
   isIntact(table: string): boolean;
 };

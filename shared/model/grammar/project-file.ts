@@ -1,4 +1,5 @@
 // The grammar of warren.yaml. electron/inputs/project/project-file.ts puts its values in the model.
+import { CDM_KEYS } from "./cdm.ts";
 import { entriesOf, form, named, optional, required, scalarOr } from "./rule.ts";
 import { choice, converted, flag, matching, text, textOrBlank, wholeNumber } from "./values.ts";
 
@@ -127,7 +128,7 @@ const checks = {
 export const PROJECT = form({
   format: required(formatNumber, "The version of this file's format."),
   name: required(text, "The project's name."),
-  cdm: required(choice("5.4", "5.3"), "The version of the OMOP CDM."),
+  ...CDM_KEYS,
   environments: required(entriesOf(named("environment", ENVIRONMENT)), "The first is the default."),
   data: optional(
     text,

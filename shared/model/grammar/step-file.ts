@@ -36,7 +36,12 @@ const TABLES = [
   ...new Set(CDM_VERSIONS.flatMap((version) => cdmDefinition(version).tables.map(({ name }) => name))),
 ];
 
-const table = named("table", { ...reference, choices: TABLES, schema: () => ({ enum: TABLES }) });
+// Editors offer the standard tables, but a project's extensions may add any other.
+const table = named("table", {
+  ...reference,
+  choices: TABLES,
+  schema: () => ({ type: "string", examples: TABLES }),
+});
 const conditions = entriesOf(expression, { ignoreCase: true });
 const missing = choice("reject", "skip", "empty");
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { exceeds, readThresholds } from "../../../../electron/features/quality/thresholds.ts";
+import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 
 test.each([
   [{ isRequird: "1%" }, "no check named 'isRequird'. Did you mean 'isRequired'?"],
@@ -11,13 +12,15 @@ test.each([
   [{ isRequired: ["1%"] }, "neither a share"],
   [["isRequired"], "must map check names to thresholds"],
 ])("%j is refused", (checks, message) => {
-  expect(() => readThresholds(checks)).toThrow(message);
+  expect(() => readThresholds(checks, cdmDefinition("5.4"))).toThrow(message);
 });
 
 test("a table of the other CDM version is refused", () => {
   const checks = { isRequired: { episode: "1%" } };
-  expect(readThresholds(checks, "5.4").get("isRequired").get("episode")).toEqual({ percent: 1 });
-  expect(() => readThresholds(checks, "5.3")).toThrow("does not apply to 'episode'");
+  expect(readThresholds(checks, cdmDefinition("5.4")).get("isRequired").get("episode")).toEqual({
+    percent: 1,
+  });
+  expect(() => readThresholds(checks, cdmDefinition("5.3"))).toThrow("does not apply to 'episode'");
 });
 
 test("a share exactly at its threshold passes, whatever the rounding", () => {

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { draftProject } from "../../../../electron/features/rabbit-in-a-hat/draft.ts";
 import { readSpec } from "../../../../electron/features/rabbit-in-a-hat/spec.ts";
 import { readSpecJson } from "../../../../electron/features/rabbit-in-a-hat/spec-file.ts";
+import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
 import { tempFolder } from "../../../support/folders.js";
 import { clinic, SCANNED, specJson } from "../../../support/riah.js";
@@ -109,7 +110,7 @@ test("references cannot multiply a small file into a huge one", async () => {
 
 async function draftsOrRefuses(bytes) {
   try {
-    draftProject(await readSpec(saved(bytes)), "5.4");
+    draftProject(await readSpec(saved(bytes)), cdmDefinition("5.4"));
     return "drafted";
   } catch (error) {
     if (!(error instanceof ProblemError)) throw error;

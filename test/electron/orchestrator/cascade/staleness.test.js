@@ -125,7 +125,10 @@ describe("status gives the reason, and rerun --stale does the least that makes e
       after: "the CDM version changes",
       edit: (project) => editFile(project, "warren.yaml", "5.4", "5.3"),
       stale: Object.fromEntries(
-        ["person", ...TRIO, "prescriptions", POST].map((id) => [id, ["the CDM version changed"]]),
+        ["person", ...TRIO, "prescriptions", POST].map((id) => [
+          id,
+          ["the CDM's version, ids or extensions changed"],
+        ]),
       ),
       ran: ["person", ...TRIO, "prescriptions", POST],
     },

@@ -1,11 +1,14 @@
-import type { CdmField } from "../../../shared/model/cdm.ts";
-import { identifier, literal } from "../../platform/sql.ts";
+import type { FieldType } from "../../shared/model/cdm.ts";
+import { identifier, literal } from "./sql.ts";
 
-function cell({ name, type }: CdmField): string {
+type CsvColumn = { name: string; type: FieldType };
+
+function cell({ name, type }: CsvColumn): string {
   const value = identifier(name);
   if (type !== "text") return value;
   const special = [...'",\r\n'].map((character) => `contains(${value}, ${literal(character)})`).join(" OR ");
-  return `CASE WHEN ${special} THEN '"' || replace(${value}, '"', '""') || '"' ELSE ${value} END`;
+  // Unquoted, empty text would be read back as null.
+  return `CASE WHEN ${special} OR ${value} = '' THEN '"' || replace(${value}, '"', '""') || '"' ELSE ${value} END`;
 }
 
 /**
@@ -14,9 +17,9 @@ function cell({ name, type }: CdmField): string {
  */
 export function copyAsCsv(
   query: string,
-  fields: CdmField[],
-  constantOf: (field: CdmField) => string | null,
+  fields: CsvColumn[],
   path: string,
+  constantOf: (field: CsvColumn) => string | null = () => null,
 ): string {
   const pieces: string[] = [];
   let fixed = "";
