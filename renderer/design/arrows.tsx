@@ -10,7 +10,7 @@ export const curve = (x1: number, y1: number, x2: number, y2: number): string =>
   return `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`;
 };
 
-/** Where a row's arrow meets its list. A row that is scrolled away is met at the edge. */
+/** Where a row's arrow ends. For a row that is scrolled out of view, that is the list's edge. */
 function endOf({ list, names }: Side, name: string): { y: number; hidden: boolean } | null {
   const index = names.indexOf(name);
   if (index < 0 || !list.current) return null;
@@ -19,7 +19,7 @@ function endOf({ list, names }: Side, name: string): { y: number; hidden: boolea
   return { y: seen, hidden: seen !== y };
 }
 
-/** The arrows between two lists that scroll apart. The rows say the same in words. */
+/** The arrows between the two lists. Screen readers skip them, since the rows say the same in words. */
 export function Arrows(props: { arrows: Arrow[]; columns: Side; fields: Side; focus: Focus }): ReactElement {
   const { arrows, columns, fields, focus } = props;
   const frame = useRef<SVGSVGElement>(null);

@@ -3,7 +3,7 @@ import { memo, type ReactElement } from "react";
 import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { asText } from "../../shared/yaml/data.ts";
 import { Badge, type Tone } from "../ui/badge.tsx";
-import { useDesk } from "./context.ts";
+import { useMapEditor } from "./context.ts";
 import { type ColumnKind, columnOf, kindOf, summaryOf } from "./mapping.ts";
 
 const KIND_BADGES: Partial<Record<ColumnKind, [string, Tone]>> = {
@@ -42,7 +42,7 @@ export const ColumnRow = memo(function ColumnRow({
 });
 
 export function FieldRow({ field }: { field: FieldGuide }): ReactElement {
-  const { mapping, faults } = useDesk();
+  const { mapping, faults } = useMapEditor();
   const column = columnOf(mapping, field.name);
   const indexKey = field.primaryKey && column === undefined ? asText(mapping.keys.store_index_map) : "";
   const fault = faults.find(({ key }) => key === (indexKey ? "store_index_map" : field.name))?.problem;

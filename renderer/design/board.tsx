@@ -15,8 +15,8 @@ import { Loading } from "../ui/states.tsx";
 import { Arrows } from "./arrows.tsx";
 import { ColumnRow, FieldRow } from "./board-rows.tsx";
 import { connect, disconnect } from "./connect.ts";
-import { useDesk, useHasVocabulary } from "./context.ts";
-import { Drag, type Grip } from "./drag.tsx";
+import { useHasVocabulary, useMapEditor } from "./context.ts";
+import { Drag, type DragStart } from "./drag.tsx";
 import { arrowsOf, columnOf, sourceOf } from "./mapping.ts";
 import { nameAt, PickList } from "./pick-list.tsx";
 import { focusOn, useDesign } from "./store.ts";
@@ -41,15 +41,15 @@ function Filter(props: { label: string; value: string; onChange(value: string): 
 
 /** Source columns on the left, the table's fields on the right, and the arrows between them. */
 export function Board({ input }: { input: MapInput }): ReactElement {
-  const desk = useDesk();
-  const { mapping, table, fields, columns } = desk;
+  const editor = useMapEditor();
+  const { mapping, table, fields, columns } = editor;
   const focus = useDesign((state) => state.focus);
   const hasVocabulary = useHasVocabulary();
   const [columnList, fieldList] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const hintId = useId();
   const [filters, setFilters] = useState({ column: "", field: "" });
   const [current, setCurrent] = useState<{ column?: string; field?: string }>({});
-  const [grip, setGrip] = useState<Grip | null>(null);
+  const [dragStart, setDragStart] = useState<DragStart | null>(null);
   /** The column whose arrow the keyboard, or a click on its dot, has picked up. */
   const [held, setHeld] = useState<string | null>(null);
   const [drawing, setDrawing] = useState(0);
@@ -73,7 +73,12 @@ export function Board({ input }: { input: MapInput }): ReactElement {
     if (!column || !field) return;
     setDrawing((count) => count + 1);
     focusOn({ kind: "field", name: field.name });
-    await connect(desk, dependsOnValues(field) ? await input.profiled(column) : column, field, hasVocabulary);
+    await connect(
+      editor,
+      dependsOnValues(field) ? await input.profiled(column) : column,
+      field,
+      hasVocabulary,
+    );
     setDrawing((count) => count - 1);
   }
 
@@ -95,7 +100,7 @@ export function Board({ input }: { input: MapInput }): ReactElement {
     const field = fieldNamed(name);
     if (key === "Enter" && held === null)
       document.querySelector<HTMLElement>(".design-inspector :is(.cm-content, input)")?.focus();
-    else if ((key === "Delete" || key === "Backspace") && field) disconnect(desk, field);
+    else if ((key === "Delete" || key === "Backspace") && field) disconnect(editor, field);
     else if (key === "ArrowLeft" || (held !== null && (key === "Enter" || key === "Escape"))) {
       void draw(held ?? "", key === "Enter" ? name : undefined);
       columnList.current?.focus();
@@ -107,7 +112,7 @@ export function Board({ input }: { input: MapInput }): ReactElement {
     const row = (event.target as Element).closest("[role=option]");
     const column = nameAt(row);
     if (row && column !== undefined && event.button === 0)
-      setGrip({ column, row: row.getBoundingClientRect(), x: event.clientX, y: event.clientY });
+      setDragStart({ column, row: row.getBoundingClientRect(), x: event.clientX, y: event.clientY });
   }
 
   return (
@@ -186,13 +191,13 @@ export function Board({ input }: { input: MapInput }): ReactElement {
             ? "Drag a column onto a field, or press Enter on one and then on the other. Delete clears a field. * is required."
             : `Choose the field for ${held}, and click it or press Enter. Escape lets go.`}
       </p>
-      {grip && (
+      {dragStart && (
         <Drag
-          grip={grip}
+          dragStart={dragStart}
           fields={fieldList}
           onEnd={(field) => {
-            setGrip(null);
-            if (field !== undefined) void draw(grip.column, field);
+            setDragStart(null);
+            if (field !== undefined) void draw(dragStart.column, field);
           }}
         />
       )}

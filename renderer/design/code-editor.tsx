@@ -10,7 +10,7 @@ import { type ReactElement, useEffect, useEffectEvent, useRef } from "react";
 
 const fromOutside = Annotation.define<boolean>();
 
-const TINTS = HighlightStyle.define([
+const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.comment, class: "token-comment" },
   { tag: [tags.keyword, tags.null, tags.typeName], class: "token-keyword" },
   { tag: tags.string, class: "token-string" },
@@ -21,7 +21,7 @@ type Props = {
   className: string;
   value: string;
   onChange(value: string): void;
-  /** Called once. */
+  /** Called once, when the editor is created. */
   extensions(): Extension;
   attributes: Record<string, string>;
   /** Marks the faults in a text. `faultsKey` changes when they do. */
@@ -58,7 +58,7 @@ export function CodeEditor(props: Props): ReactElement {
             autocompletion({ icons: false }),
             closeBrackets(),
             keymap.of([...closeBracketsKeymap, ...defaultKeymap]),
-            syntaxHighlighting(TINTS),
+            syntaxHighlighting(HIGHLIGHTS),
             EditorView.lineWrapping,
             EditorView.contentAttributes.of({ ...props.attributes, tabindex: "0" }),
             EditorView.updateListener.of(({ docChanged, transactions, state }) => {
@@ -86,7 +86,7 @@ export function CodeEditor(props: Props): ReactElement {
 }
 
 /** The part of a text that a message quotes, or else all of it. */
-export function blamed(text: string, message: string): [from: number, to: number] {
+export function faultRange(text: string, message: string): [from: number, to: number] {
   for (const [, single, double, leading] of message.matchAll(/'([^']+)'|"([^"]+)"|^(\w+) is not /g)) {
     const word = (single ?? double ?? leading ?? "").toLowerCase();
     const from = text.toLowerCase().lastIndexOf(word);

@@ -3,7 +3,7 @@ import type { InputColumn } from "../../shared/model/design.ts";
 import { formatCount, plural } from "../ui/format.ts";
 import { Facts } from "../ui/layout.tsx";
 
-/** Never rounded to all or to none. */
+/** A share is shown as 0% or 100% only when it is exactly that. */
 export function formatShare(share: number): string {
   const percent = share > 0 && share < 1 ? Math.min(99, Math.max(1, Math.round(share * 100))) : share * 100;
   return `${percent}%`;

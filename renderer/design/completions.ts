@@ -7,7 +7,7 @@ import {
 import { suggestionsAt } from "../../shared/model/grammar/complete.ts";
 import { STEP, VIEW } from "../../shared/model/grammar/step-file.ts";
 import { isStepFile } from "../../shared/yaml/mappings.ts";
-import type { Desk } from "./context.ts";
+import type { MapEditor } from "./context.ts";
 
 /** What mappings use most. Any other repeatable DuckDB function works too. */
 const FUNCTIONS = `
@@ -39,7 +39,7 @@ const TYPES = ["date", "timestamp", "integer", "double", "varchar"].map((label) 
 
 export function complete(
   context: CompletionContext,
-  { columns, joined, outline }: Desk,
+  { columns, joined, outline }: MapEditor,
 ): CompletionResult | null {
   const before = context.state.sliceDoc(0, context.pos);
   if (before.split("'").length % 2 === 0) return null;

@@ -7,7 +7,7 @@ import { ConfirmDialog, Dialog } from "../ui/dialog.tsx";
 import { EmptyState, Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { useHasVocabulary } from "./context.ts";
-import { useSettled } from "./use-settled.ts";
+import { useDebouncedQuery } from "./use-settled.ts";
 
 const COLUMNS: Column<Concept>[] = [
   { header: "Id", cell: ({ id }) => id, numeric: true },
@@ -61,7 +61,7 @@ function Finder(props: Props): ReactElement {
   const [entering, setEntering] = useState(false);
   const results = useRef<HTMLDivElement>(null);
   const search = text.trim() ? { text, standardOnly, firstDomains: domains } : null;
-  const found = useSettled("searchConcepts", search, null, 120);
+  const found = useDebouncedQuery("searchConcepts", search, null, 120);
   useEffect(() => {
     if (!entering || found.loading) return;
     results.current?.querySelector<HTMLElement>("tbody tr")?.focus();

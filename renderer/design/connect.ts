@@ -3,7 +3,7 @@ import type { FieldGuide, InputColumn } from "../../shared/model/design.ts";
 import { asMap, isSame, parseYaml, valueAt, type Yaml } from "../../shared/yaml/data.ts";
 import { call } from "../client/client.ts";
 import { toast } from "../ui/toast.tsx";
-import { columnEdit, type Desk, keyEdit } from "./context.ts";
+import { columnEdit, keyEdit, type MapEditor } from "./context.ts";
 import { edit } from "./form-edit.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
 import { useDesign } from "./store.ts";
@@ -17,49 +17,49 @@ async function systemOf(column: InputColumn): Promise<string | undefined> {
   return best && best.holds * 2 > codes.length && best.holds > (second?.holds ?? 0) ? best.system : undefined;
 }
 
-/** The map as it is after a wait, unless the operator has meanwhile changed the field or what the map is of. */
-function mappingNow({ file, mapping }: Desk, field: string): Mapping | null {
+/** The map as it is now, or null if the user changed the field, `from` or `to` while a call was awaited. */
+function mappingNow({ file, mapping }: MapEditor, field: string): Mapping | null {
   const data = parseYaml(useDesign.getState().files[file]?.text ?? "")?.data;
   const now = { path: mapping.path, keys: asMap(valueAt(data, mapping.path)) };
-  const essence = (map: Mapping): Yaml => [
+  const relevantKeys = (map: Mapping): Yaml => [
     map.keys.from ?? "",
     map.keys.to ?? "",
     columnOf(map, field) ?? "",
   ];
-  return isSame(essence(now), essence(mapping)) ? now : null;
+  return isSame(relevantKeys(now), relevantKeys(mapping)) ? now : null;
 }
 
-/** Draws an arrow: writes what it most likely means, for the operator to check in the preview. */
+/** Draws an arrow: writes what it most likely means, for the user to check in the preview. */
 export async function connect(
-  desk: Desk,
+  editor: MapEditor,
   column: InputColumn,
   field: FieldGuide,
   hasVocabulary: boolean,
 ): Promise<void> {
   if (field.primaryKey) {
-    edit(desk.file, [
-      keyEdit(desk, ["store_index_map"], column.sql),
-      columnEdit(desk, field.name, undefined),
+    edit(editor.file, [
+      keyEdit(editor, ["store_index_map"], column.sql),
+      columnEdit(editor, field.name, undefined),
     ]);
     return;
   }
   const coded =
     hasVocabulary && isConceptField(field) && !isConceptField(column) && field.name !== "gender_concept_id";
   const system = coded ? await systemOf(column) : undefined;
-  const mapping = mappingNow(desk, field.name);
+  const mapping = mappingNow(editor, field.name);
   if (!mapping) return;
-  const { columns, joins = {} } = suggest({ mapping, fields: desk.fields, column, field, system });
-  edit(desk.file, [
-    ...Object.entries(joins).map(([alias, join]) => keyEdit(desk, ["with", alias], join)),
-    ...Object.entries(columns).map(([name, value]) => columnEdit(desk, name, value)),
+  const { columns, joins = {} } = suggest({ mapping, fields: editor.fields, column, field, system });
+  edit(editor.file, [
+    ...Object.entries(joins).map(([alias, join]) => keyEdit(editor, ["with", alias], join)),
+    ...Object.entries(columns).map(([name, value]) => columnEdit(editor, name, value)),
   ]);
 }
 
-export function disconnect(desk: Desk, field: FieldGuide): void {
-  const column = columnOf(desk.mapping, field.name);
+export function disconnect(editor: MapEditor, field: FieldGuide): void {
+  const column = columnOf(editor.mapping, field.name);
   const storesKey = field.primaryKey && column === undefined;
   if (column !== undefined) toast(`Cleared ${field.name}. Undo brings it back.`, "info");
-  edit(desk.file, [
-    storesKey ? keyEdit(desk, ["store_index_map"], undefined) : columnEdit(desk, field.name, undefined),
+  edit(editor.file, [
+    storesKey ? keyEdit(editor, ["store_index_map"], undefined) : columnEdit(editor, field.name, undefined),
   ]);
 }

@@ -11,7 +11,7 @@ import { draftsOf, useDesign } from "./store.ts";
 export type Catalogue = { outline: Outline; tables: TableGuide[] };
 
 /** The map that is being designed, and all that its editors need. */
-export type Desk = Catalogue & {
+export type MapEditor = Catalogue & {
   file: string;
   position: number;
   mapping: Mapping;
@@ -26,13 +26,13 @@ export type Desk = Catalogue & {
   faults: Fault[];
 };
 
-export const DeskContext = createContext<Desk | null>(null);
+export const MapEditorContext = createContext<MapEditor | null>(null);
 
-export const useDesk = (): Desk => useContext(DeskContext) as Desk;
+export const useMapEditor = (): MapEditor => useContext(MapEditorContext) as MapEditor;
 
 export const useDrafts = (): Record<string, string> => useDesign(useShallow(draftsOf));
 
-/** Those that may bear on what `file` reads. */
+/** The unsaved views, other than `file`, since it may read any of them. */
 export function useViewDrafts(file: string): Record<string, string> {
   return Object.fromEntries(
     Object.entries(useDrafts()).filter(([other]) => other !== file && other.startsWith("views/")),
@@ -46,20 +46,20 @@ export function useHasVocabulary(): boolean {
   return project?.environments.find(({ name }) => name === project.environment)?.hasVocabulary ?? false;
 }
 
-export function keyEdit({ mapping }: Desk, path: string[], value: Yaml | undefined): Edit {
+export function keyEdit({ mapping }: MapEditor, path: string[], value: Yaml | undefined): Edit {
   return { path: [...mapping.path, ...path], value, order: MAP_KEYS };
 }
 
-export function columnEdit({ mapping, fields }: Desk, field: string, value: Yaml | undefined): Edit {
+export function columnEdit({ mapping, fields }: MapEditor, field: string, value: Yaml | undefined): Edit {
   const path = [...mapping.path, "columns", ownKey(mapping.keys.columns, field)];
   return { path, value, order: fields.map(({ name }) => name) };
 }
 
 /** Sets a key of the map. Empty text removes it. */
-export function setKey(desk: Desk, key: string, value: Yaml | undefined): void {
-  edit(desk.file, [keyEdit(desk, [key], value || undefined)], `${desk.position} ${key}`);
+export function setKey(editor: MapEditor, key: string, value: Yaml | undefined): void {
+  edit(editor.file, [keyEdit(editor, [key], value || undefined)], `${editor.position} ${key}`);
 }
 
-export function setColumn(desk: Desk, field: string, value: Yaml | undefined): void {
-  edit(desk.file, [columnEdit(desk, field, value)], `${desk.position} columns ${field}`);
+export function setColumn(editor: MapEditor, field: string, value: Yaml | undefined): void {
+  edit(editor.file, [columnEdit(editor, field, value)], `${editor.position} columns ${field}`);
 }

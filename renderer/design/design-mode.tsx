@@ -20,7 +20,7 @@ import { Sidebar } from "./sidebar.tsx";
 import { SourcePage } from "./source-page.tsx";
 import { draftsOf, showScreen, useDesign } from "./store.ts";
 import { TodoPage } from "./todo-page.tsx";
-import { useSettled } from "./use-settled.ts";
+import { useDebouncedQuery } from "./use-settled.ts";
 
 function MainPane({
   catalogue,
@@ -79,7 +79,7 @@ function Warnings({ problem }: { problem: Problem | null }): ReactElement {
 function DesignWindow(): ReactElement {
   const [request, setRequest] = useState<NewFileRequest | null>(null);
   const revision = useFilesRevision();
-  const outline = useSettled("getOutline", { drafts: useDrafts() }, revision, 350);
+  const outline = useDebouncedQuery("getOutline", { drafts: useDrafts() }, revision, 350);
   const tables = useQuery("getCdmGuide", {}, useProject()?.cdm);
   // The editor holds the user's work, so it stays when the project can no longer be read.
   const [catalogue, setCatalogue] = useState<Catalogue>();
@@ -122,7 +122,7 @@ function DesignWindow(): ReactElement {
   );
 }
 
-// The desktop host is never away, and there this would block the close in silence.
+// Only a browser asks here. In Electron, this would block the close without any question.
 window.addEventListener("beforeunload", (event) => {
   if (useApp.getState().session?.host.kind === "browser" && isBackupBehind()) event.preventDefault();
 });

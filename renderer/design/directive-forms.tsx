@@ -3,7 +3,7 @@ import { USAGI_STATUSES } from "../../shared/model/design.ts";
 import { asMap, asText, asTexts, withValue, type Yaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { useQuery } from "../client/use-query.ts";
 import { SelectField } from "../ui/field.tsx";
-import { useDesk, useHasVocabulary } from "./context.ts";
+import { useHasVocabulary, useMapEditor } from "./context.ts";
 import { ExpressionField } from "./expression-field.tsx";
 import { LiveField, listed } from "./live-field.tsx";
 import { frequentValues } from "./suggest.ts";
@@ -21,7 +21,7 @@ export const withOptional = (keys: YamlMap, key: string, value: Yaml): YamlMap =
   asMap(withValue(keys, [key], value || undefined));
 
 export function LookupForm({ keys, faultKey, onChange }: DirectiveProps): ReactElement {
-  const { tables, outline } = useDesk();
+  const { tables, outline } = useMapEditor();
   const keyed = tables.filter(({ fields }) => fields.some(({ primaryKey }) => primaryKey));
   return (
     <>
@@ -77,7 +77,7 @@ function Statuses({ keys, onChange }: Omit<DirectiveProps, "faultKey">): ReactEl
 }
 
 export function ConceptForm({ keys, faultKey, onChange }: DirectiveProps): ReactElement {
-  const column = useDesk().columns.find(({ sql }) => sql === keys.concept);
+  const column = useMapEditor().columns.find(({ sql }) => sql === keys.concept);
   const codes = column ? frequentValues(column) : [];
   const hasVocabulary = useHasVocabulary();
   const systems = useQuery("rankCodeSystems", hasVocabulary ? { codes } : null).value ?? [];

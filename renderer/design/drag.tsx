@@ -2,16 +2,20 @@ import { type ReactElement, type RefObject, useEffect, useEffectEvent, useState 
 import { curve } from "./arrows.tsx";
 import { nameAt } from "./pick-list.tsx";
 
-export type Grip = { column: string; row: DOMRect; x: number; y: number };
+export type DragStart = { column: string; row: DOMRect; x: number; y: number };
 
 const SLOP = 5;
 const EDGE = 8;
 const SCROLL_STEP = 7;
 
-type Props = { grip: Grip; fields: RefObject<HTMLDivElement | null>; onEnd(field: string | undefined): void };
+type Props = {
+  dragStart: DragStart;
+  fields: RefObject<HTMLDivElement | null>;
+  onEnd(field: string | undefined): void;
+};
 
 /** Follows the pointer from a press on a source column until it is let go. */
-export function Drag({ grip, fields, onEnd }: Props): ReactElement | null {
+export function Drag({ dragStart, fields, onEnd }: Props): ReactElement | null {
   const [pointer, setPointer] = useState<{ x: number; y: number } | null>(null);
   const rowAt = (x: number, y: number): Element | undefined =>
     document.elementsFromPoint(x, y).find((element) => element.parentElement === fields.current);
@@ -20,7 +24,7 @@ export function Drag({ grip, fields, onEnd }: Props): ReactElement | null {
     if (event instanceof KeyboardEvent) return event.key === "Escape" ? onEnd(undefined) : undefined;
     const { clientX: x, clientY: y, type } = event;
     if (type !== "pointermove") onEnd(type === "pointerup" ? nameAt(rowAt(x, y) ?? null) : undefined);
-    else if (pointer || Math.hypot(x - grip.x, y - grip.y) > SLOP) setPointer({ x, y });
+    else if (pointer || Math.hypot(x - dragStart.x, y - dragStart.y) > SLOP) setPointer({ x, y });
   });
   const scrollAtEdge = useEffectEvent(() => {
     const box = fields.current?.getBoundingClientRect();
@@ -49,7 +53,7 @@ export function Drag({ grip, fields, onEnd }: Props): ReactElement | null {
       {target && (
         <rect x={target.x + 1} y={target.y} width={target.width - 2} height={target.height} rx={5} />
       )}
-      <path d={curve(grip.row.right, grip.row.top + grip.row.height / 2, x, y)} />
+      <path d={curve(dragStart.row.right, dragStart.row.top + dragStart.row.height / 2, x, y)} />
       <circle cx={x} cy={y} r={4} />
     </svg>
   );

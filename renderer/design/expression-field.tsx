@@ -3,9 +3,9 @@ import { PostgreSQL } from "@codemirror/lang-sql";
 import { keymap, placeholder, tooltips } from "@codemirror/view";
 import { type ReactElement, useId, useRef } from "react";
 import type { Problem } from "../../shared/model/problem.ts";
-import { blamed, CodeEditor } from "./code-editor.tsx";
+import { CodeEditor, faultRange } from "./code-editor.tsx";
 import { complete } from "./completions.ts";
-import { useDesk } from "./context.ts";
+import { useMapEditor } from "./context.ts";
 
 type Props = {
   label: string;
@@ -29,10 +29,12 @@ export function FaultText({ problem }: { problem: Problem }): ReactElement {
 /** A SQL expression over the map's source, with completion, and its fault underlined and spelt out. */
 export function ExpressionField(props: Props): ReactElement {
   const id = useId();
-  const desk = useDesk();
-  const latest = useRef(desk);
-  latest.current = desk;
-  const problem = props.faultKey ? desk.faults.find(({ key }) => key === props.faultKey)?.problem : undefined;
+  const editor = useMapEditor();
+  const latest = useRef(editor);
+  latest.current = editor;
+  const problem = props.faultKey
+    ? editor.faults.find(({ key }) => key === props.faultKey)?.problem
+    : undefined;
   return (
     <div className="field">
       <span id={id} className="design-label">
@@ -56,7 +58,7 @@ export function ExpressionField(props: Props): ReactElement {
         faultsKey={problem}
         diagnose={(text) => {
           if (!problem || problem.code === "no_index") return [];
-          const [from, to] = blamed(text.toString(), problem.message);
+          const [from, to] = faultRange(text.toString(), problem.message);
           return [{ from, to, severity: problem.warning ? "warning" : "error", message: problem.message }];
         }}
       />

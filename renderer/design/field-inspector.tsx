@@ -9,7 +9,7 @@ import { Field, SelectField, TextField } from "../ui/field.tsx";
 import { useConceptNames } from "./concept-names.ts";
 import { ConceptSearch } from "./concept-search.tsx";
 import { disconnect } from "./connect.ts";
-import { columnEdit, setColumn, useDesk } from "./context.ts";
+import { columnEdit, setColumn, useMapEditor } from "./context.ts";
 import { ConceptForm, LookupForm } from "./directive-forms.tsx";
 import { ExpressionField, FaultText } from "./expression-field.tsx";
 import { edit } from "./form-edit.ts";
@@ -48,9 +48,9 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
   const expression = expressionOf(column);
   const concept = isConceptField(field);
   const conceptName = useConceptNames(concept ? [expression] : [])(concept ? expression : null);
-  const floor = asText(asMap(column).not_before);
+  const notBefore = asText(asMap(column).not_before);
   // The box stays while its text is cleared to be typed again.
-  const [hadFloor] = useState(Boolean(floor));
+  const [hadNotBefore] = useState(Boolean(notBefore));
   const dated = field.type === "date" || field.type === "datetime";
   return (
     <>
@@ -60,7 +60,7 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
         hint={conceptName ?? "A source column, or SQL over columns. Ctrl+Space lists them."}
         faultKey={field.name}
         value={expression}
-        onChange={(text) => onChange(text.trim() || floor ? withExpression(column, text) : undefined)}
+        onChange={(text) => onChange(text.trim() || notBefore ? withExpression(column, text) : undefined)}
       />
       {concept && (
         <div className="row wrap">
@@ -74,11 +74,11 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
           )}
         </div>
       )}
-      {(hadFloor || floor || (expression && dated && field.name.includes("_end_"))) && (
+      {(hadNotBefore || notBefore || (expression && dated && field.name.includes("_end_"))) && (
         <ExpressionField
           label="Not before"
           hint="Optional. An earlier value is raised to this, and counted."
-          value={floor}
+          value={notBefore}
           onChange={(text) =>
             onChange(text ? { expr: expression, not_before: text } : expression || undefined)
           }
@@ -98,7 +98,7 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
 
 function ColumnForm({ kind, ...props }: FormProps & { kind: ColumnKind }): ReactElement {
   const { field, column, onChange } = props;
-  const fault = useDesk().faults.find(({ key }) => key === field.name)?.problem;
+  const fault = useMapEditor().faults.find(({ key }) => key === field.name)?.problem;
   const directive = { keys: asMap(column), faultKey: field.name, onChange };
   switch (kind) {
     case "expression":
@@ -145,8 +145,8 @@ function changesFreely(column: Yaml | undefined, kind: ColumnKind, field: FieldG
 }
 
 export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
-  const desk = useDesk();
-  const column = columnOf(desk.mapping, field.name);
+  const editor = useMapEditor();
+  const column = columnOf(editor.mapping, field.name);
   const open = kindOf(column) === "todo";
   /** The to-do stays in sight while it is answered, and comes back if the answer is erased. */
   const [todo, setTodo] = useState("");
@@ -163,14 +163,14 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
     const free = changesFreely(column, next, field);
     const over = free ? starting(next, expressionOf(column), field) : column;
     setChosen({ kind: next, over });
-    if (free) edit(desk.file, [columnEdit(desk, field.name, over)]);
+    if (free) edit(editor.file, [columnEdit(editor, field.name, over)]);
   }
 
   function write(value: Yaml | undefined): void {
     const erased = todo && kind !== "todo" && isSame(value, starting(kind, "", field));
     const over = erased ? { todo } : value;
     setChosen({ kind, over });
-    setColumn(desk, field.name, over);
+    setColumn(editor, field.name, over);
   }
 
   return (
@@ -194,7 +194,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
           <SelectField
             label="Filled by"
             value={kind}
-            options={KINDS.filter(({ value }) => desk.table || value !== "lookup")}
+            options={KINDS.filter(({ value }) => editor.table || value !== "lookup")}
             onChange={changeKind}
           />
           {!written && !open && (
@@ -213,7 +213,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
       )}
       <div className="row wrap">
         {column !== undefined && (
-          <Button size="small" icon={Eraser} onClick={() => disconnect(desk, field)}>
+          <Button size="small" icon={Eraser} onClick={() => disconnect(editor, field)}>
             Leave unmapped
           </Button>
         )}

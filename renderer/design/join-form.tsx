@@ -4,7 +4,7 @@ import type { InputColumn } from "../../shared/model/design.ts";
 import { asMap, asText, asTexts, type YamlMap } from "../../shared/yaml/data.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { SelectField } from "../ui/field.tsx";
-import { DeskContext, useDesk } from "./context.ts";
+import { MapEditorContext, useMapEditor } from "./context.ts";
 import { type DirectiveProps, withOptional } from "./directive-forms.tsx";
 import { ExpressionField, FaultText } from "./expression-field.tsx";
 import { SourceField } from "./live-field.tsx";
@@ -26,7 +26,7 @@ type Props = DirectiveProps & { alias: string; columns: InputColumn[] };
 
 /** The pairs of `on`: a column of the other file, and the expression over this row that it must equal. */
 function JoinKeys({ alias, columns, keys, onChange }: Props): ReactElement {
-  const own = useDesk().columns;
+  const own = useMapEditor().columns;
   const pairs = Object.entries(asMap(keys.on)).map(([column, value]) => [column, asText(value)] as const);
   const setPairs = (changed: typeof pairs): void => onChange({ ...keys, on: Object.fromEntries(changed) });
   const unused = columns
@@ -72,8 +72,8 @@ function JoinKeys({ alias, columns, keys, onChange }: Props): ReactElement {
 /** A join to another file or a view. Each optional key is one field, written with `set`. */
 export function JoinForm(props: Props): ReactElement {
   const { keys, columns, faultKey, onChange } = props;
-  const desk = useDesk();
-  const fault = desk.faults.find(({ key }) => key === faultKey)?.problem;
+  const editor = useMapEditor();
+  const fault = editor.faults.find(({ key }) => key === faultKey)?.problem;
   const set = (key: string) => (value: YamlMap[string]) => onChange(withOptional(keys, key, value));
   const keep = asText(keys.keep).toLowerCase() || (keys.order_by ? "first" : "");
   return (
@@ -96,14 +96,14 @@ export function JoinForm(props: Props): ReactElement {
       />
       {keep && (
         // The order is an expression over the other file alone, so only its columns are suggested.
-        <DeskContext value={{ ...desk, columns, joined: [] }}>
+        <MapEditorContext value={{ ...editor, columns, joined: [] }}>
           <ExpressionField
             label="In order of"
             placeholder="The file's own order"
             value={asText(keys.order_by)}
             onChange={set("order_by")}
           />
-        </DeskContext>
+        </MapEditorContext>
       )}
     </>
   );

@@ -6,7 +6,7 @@ import { Button } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
 import { ProblemView } from "../ui/problem-view.tsx";
-import { keyEdit, useDesk, useViewDrafts } from "./context.ts";
+import { keyEdit, useMapEditor, useViewDrafts } from "./context.ts";
 import { ConceptForm, LookupForm } from "./directive-forms.tsx";
 import { edit } from "./form-edit.ts";
 import { JoinForm } from "./join-form.tsx";
@@ -14,8 +14,8 @@ import { kindOf, sourceOf } from "./mapping.ts";
 import { inputsOf, optionsOf } from "./new-dialogs.tsx";
 
 function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
-  const desk = useDesk();
-  const { file, mapping, outline, columns } = desk;
+  const editor = useMapEditor();
+  const { file, mapping, outline, columns } = editor;
   const self = outline.files.find((other) => other.file === file && other.kind === "view")?.id;
   const inputs = inputsOf(outline).filter((input) => input !== self);
   const [chosen, setChosen] = useState<{ from?: string; alias?: string; theirs?: string; ours?: string }>({});
@@ -38,7 +38,7 @@ function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
 
   function add(): void {
     if (objection || !ours) return;
-    edit(file, [keyEdit(desk, ["with", alias], { from, on: { [theirs]: ours.sql } })]);
+    edit(file, [keyEdit(editor, ["with", alias], { from, on: { [theirs]: ours.sql } })]);
     onClose();
   }
 
@@ -86,9 +86,9 @@ function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
 
 /** Everything under `with`: other files, concepts and lookups. */
 export function JoinsPanel(): ReactElement {
-  const desk = useDesk();
+  const editor = useMapEditor();
   const [adding, setAdding] = useState(false);
-  const joins = Object.entries(asMap(desk.mapping.keys.with));
+  const joins = Object.entries(asMap(editor.mapping.keys.with));
   return (
     <>
       <div className="design-about">
@@ -109,7 +109,7 @@ export function JoinsPanel(): ReactElement {
           keys: asMap(join),
           faultKey: `with.${alias.toLowerCase()}`,
           onChange: (keys: YamlMap): void =>
-            edit(desk.file, [keyEdit(desk, ["with", alias], keys)], `${desk.position} with ${alias}`),
+            edit(editor.file, [keyEdit(editor, ["with", alias], keys)], `${editor.position} with ${alias}`),
         };
         return (
           <fieldset key={alias} className="design-group">
@@ -119,14 +119,14 @@ export function JoinsPanel(): ReactElement {
             ) : kind === "concept" ? (
               <ConceptForm {...form} />
             ) : (
-              <JoinForm {...form} alias={alias} columns={desk.joinColumns[alias] ?? []} />
+              <JoinForm {...form} alias={alias} columns={editor.joinColumns[alias] ?? []} />
             )}
             <div className="row">
               <Button
                 size="small"
                 icon={Trash2}
                 hint="Undo brings it back"
-                onClick={() => edit(desk.file, [keyEdit(desk, path, undefined)])}
+                onClick={() => edit(editor.file, [keyEdit(editor, path, undefined)])}
               >
                 Remove {alias}
               </Button>

@@ -1,7 +1,7 @@
 import { type ReactElement, useId, useState } from "react";
 import type { Yaml } from "../../shared/yaml/data.ts";
 import { TextField } from "../ui/field.tsx";
-import { useDesk } from "./context.ts";
+import { useMapEditor } from "./context.ts";
 import { inputsOf } from "./new-dialogs.tsx";
 
 type Props = {
@@ -13,7 +13,7 @@ type Props = {
   onChange(value: string): void;
 };
 
-/** Writes through on each key, and meanwhile shows what was typed, not what the file makes of it. */
+/** Edits the file at each keystroke. While it has the focus, it shows the text as typed and not as stored. */
 export function LiveField({ suggestions, value, onChange, ...field }: Props): ReactElement {
   const list = useId();
   const [typed, setTyped] = useState<string | null>(null);
@@ -55,7 +55,7 @@ export function SourceField(props: {
   value: string;
   onChange(from: Yaml): void;
 }): ReactElement {
-  const inputs = inputsOf(useDesk().outline);
+  const inputs = inputsOf(useMapEditor().outline);
   return (
     <LiveField
       {...props}

@@ -3,7 +3,7 @@ import { type ReactElement, useState } from "react";
 import { asText, asTexts } from "../../shared/yaml/data.ts";
 import { Button, LinkButton } from "../ui/button.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
-import { columnEdit, type Desk, keyEdit, setKey, useDesk } from "./context.ts";
+import { columnEdit, keyEdit, type MapEditor, setKey, useMapEditor } from "./context.ts";
 import { ExpressionField } from "./expression-field.tsx";
 import { edit } from "./form-edit.ts";
 import { LiveField, SourceField } from "./live-field.tsx";
@@ -12,39 +12,41 @@ import { optionsOf } from "./new-dialogs.tsx";
 import { focusOn, useDesign } from "./store.ts";
 import { NextTodo, TodoWords } from "./todo-page.tsx";
 
-const SPELLINGS = [
+const FORMATS = [
   { key: "date_order", label: "Dates", choices: { dmy: "Day first", mdy: "Month first" } },
   { key: "decimal", label: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
 ];
 
-/** The keys that need no pointer to the YAML tab. */
+/** The keys that the forms edit. Any other is named, with a link to the YAML tab. */
 const IN_FORMS = [
   ..."id description from to with where store_index_map tolerate todo columns".split(" "),
-  ...SPELLINGS.map(({ key }) => key),
+  ...FORMATS.map(({ key }) => key),
 ];
 
 export function IndexKeyField(): ReactElement {
-  const desk = useDesk();
+  const editor = useMapEditor();
   return (
     <ExpressionField
       label="Key to remember"
-      hint={`Other maps look up ids of ${desk.table?.name} by this key (store_index_map).`}
+      hint={`Other maps look up ids of ${editor.table?.name} by this key (store_index_map).`}
       placeholder="None"
       faultKey="store_index_map"
-      value={asText(desk.mapping.keys.store_index_map)}
-      onChange={(text) => setKey(desk, "store_index_map", text)}
+      value={asText(editor.mapping.keys.store_index_map)}
+      onChange={(text) => setKey(editor, "store_index_map", text)}
     />
   );
 }
 
-function finish(desk: Desk, index: number): void {
-  const { todo } = desk.mapping.keys;
-  const done = keyEdit(desk, ["todo"], undefined);
-  edit(desk.file, [Array.isArray(todo) && todo.length > 1 ? { ...done, path: [...done.path, index] } : done]);
+function finish(editor: MapEditor, index: number): void {
+  const { todo } = editor.mapping.keys;
+  const done = keyEdit(editor, ["todo"], undefined);
+  edit(editor.file, [
+    Array.isArray(todo) && todo.length > 1 ? { ...done, path: [...done.path, index] } : done,
+  ]);
 }
 
 function OtherKeys(): ReactElement {
-  const { keys } = useDesk().mapping;
+  const { keys } = useMapEditor().mapping;
   const others = Object.keys(keys).filter((key) => !IN_FORMS.includes(key));
   return (
     <p className="field-hint">
@@ -55,13 +57,13 @@ function OtherKeys(): ReactElement {
 }
 
 function NewColumn(): ReactElement {
-  const desk = useDesk();
+  const editor = useMapEditor();
   const [typed, setTyped] = useState("");
   const name = typed.trim().toLowerCase();
   function add(): void {
     if (!name) return;
-    if (!desk.fields.some((field) => field.name === name))
-      edit(desk.file, [columnEdit(desk, name, { todo: "Give it a value." })]);
+    if (!editor.fields.some((field) => field.name === name))
+      edit(editor.file, [columnEdit(editor, name, { todo: "Give it a value." })]);
     focusOn({ kind: "field", name });
   }
   const button = (
@@ -81,8 +83,8 @@ function NewColumn(): ReactElement {
 }
 
 export function MapSettings(): ReactElement {
-  const desk = useDesk();
-  const { file, mapping, table, tables, outline } = desk;
+  const editor = useMapEditor();
+  const { file, mapping, table, tables, outline } = editor;
   const { keys } = mapping;
   const readsView = outline.files.some(({ kind, id }) => kind === "view" && id === keys.from);
   const step = "to" in keys;
@@ -94,7 +96,7 @@ export function MapSettings(): ReactElement {
       </div>
       {asTexts(keys.todo).map((words, index) => (
         <TodoWords key={words} words={words}>
-          <Button size="small" icon={Check} onClick={() => finish(desk, index)}>
+          <Button size="small" icon={Check} onClick={() => finish(editor, index)}>
             Mark as done
           </Button>
         </TodoWords>
@@ -107,7 +109,7 @@ export function MapSettings(): ReactElement {
         placeholder="All rows"
         faultKey="where"
         value={asText(keys.where)}
-        onChange={(text) => setKey(desk, "where", text)}
+        onChange={(text) => setKey(editor, "where", text)}
       />
       {(table?.fields.some(({ primaryKey }) => primaryKey) || keys.store_index_map) && <IndexKeyField />}
       {step && (
@@ -116,21 +118,25 @@ export function MapSettings(): ReactElement {
           hint="A count such as 10, or a share such as 2%. Beyond it the step fails."
           placeholder="0"
           value={asText(keys.tolerate)}
-          onChange={(text) => setKey(desk, "tolerate", text)}
+          onChange={(text) => setKey(editor, "tolerate", text)}
         />
       )}
-      <SourceField label="Source" value={sourceOf(mapping)} onChange={(from) => setKey(desk, "from", from)} />
+      <SourceField
+        label="Source"
+        value={sourceOf(mapping)}
+        onChange={(from) => setKey(editor, "from", from)}
+      />
       {step && (
         <SelectField
           label="CDM table"
           value={table?.name ?? asText(keys.to)}
           options={optionsOf([...(table ? [] : [asText(keys.to)]), ...tables.map(({ name }) => name)])}
-          onChange={(name) => setKey(desk, "to", name)}
+          onChange={(name) => setKey(editor, "to", name)}
         />
       )}
       {!readsView && (
         <div className="design-pair">
-          {SPELLINGS.map(({ key, label, choices }) => (
+          {FORMATS.map(({ key, label, choices }) => (
             <SelectField
               key={key}
               label={label}
@@ -139,7 +145,7 @@ export function MapSettings(): ReactElement {
                 { value: "", label: "Not set here" },
                 ...Object.entries(choices).map(([value, label]) => ({ value, label })),
               ]}
-              onChange={(choice) => setKey(desk, key, choice)}
+              onChange={(choice) => setKey(editor, key, choice)}
             />
           ))}
         </div>

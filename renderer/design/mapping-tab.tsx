@@ -12,8 +12,8 @@ import { ColumnProfile } from "./column-profile.tsx";
 import {
   type Catalogue,
   columnEdit,
-  type Desk,
-  DeskContext,
+  type MapEditor,
+  MapEditorContext,
   useDrafts,
   useFilesRevision,
 } from "./context.ts";
@@ -27,14 +27,14 @@ import { PreviewPanel, SAMPLE_SIZES } from "./preview-panel.tsx";
 import { reveal, TodoCount } from "./sidebar.tsx";
 import { focusOn, showMapping, useDesign } from "./store.ts";
 import { useInput } from "./use-input.ts";
-import { useSettled } from "./use-settled.ts";
+import { useDebouncedQuery } from "./use-settled.ts";
 
 type Props = { file: string; catalogue: Catalogue; mappings: Mapping[]; position: number };
 
-function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactElement {
+function Inspector({ editor, rows }: { editor: MapEditor; rows: number | null }): ReactElement {
   const focus = useDesign((state) => state.focus);
-  const field = focus.kind === "field" && desk.fields.find(({ name }) => name === focus.name);
-  const column = focus.kind === "column" && desk.columns.find(({ name }) => name === focus.name);
+  const field = focus.kind === "field" && editor.fields.find(({ name }) => name === focus.name);
+  const column = focus.kind === "column" && editor.columns.find(({ name }) => name === focus.name);
   const nameInView = column ? column.name.replaceAll(".", "_") : "";
   const aside = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -49,8 +49,11 @@ function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactEl
       ) : column ? (
         <>
           <ColumnProfile column={column} rows={rows} />
-          {!isStepFile(desk.file) && columnOf(desk.mapping, nameInView) === undefined && (
-            <Button icon={Plus} onClick={() => edit(desk.file, [columnEdit(desk, nameInView, column.sql)])}>
+          {!isStepFile(editor.file) && columnOf(editor.mapping, nameInView) === undefined && (
+            <Button
+              icon={Plus}
+              onClick={() => edit(editor.file, [columnEdit(editor, nameInView, column.sql)])}
+            >
               Add it to the view
             </Button>
           )}
@@ -64,11 +67,11 @@ function Inspector({ desk, rows }: { desk: Desk; rows: number | null }): ReactEl
   );
 }
 
-function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
+function MapPanels({ file, catalogue, mappings, position }: Props): ReactElement {
   const mapping = mappings[position] as Mapping;
   const revision = [useFilesRevision(), usePublishedRunId()];
   const [sampleRows, setSampleRows] = useState<number>(SAMPLE_SIZES[0]);
-  const preview = useSettled(
+  const preview = useDebouncedQuery(
     "previewDraft",
     { file, position, drafts: useDrafts(), sampleRows },
     revision,
@@ -85,7 +88,7 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
   );
   const input = useInput(file, mapping, fields);
   const { faults = [], output } = preview.value ?? {};
-  const desk: Desk = {
+  const editor: MapEditor = {
     ...catalogue,
     file,
     position,
@@ -99,13 +102,13 @@ function MapDesk({ file, catalogue, mappings, position }: Props): ReactElement {
   };
 
   return (
-    <DeskContext value={desk}>
-      <div className="design-desk">
+    <MapEditorContext value={editor}>
+      <div className="design-map-panels">
         <Board input={input} />
-        <Inspector desk={desk} rows={input.rows} />
+        <Inspector editor={editor} rows={input.rows} />
         <PreviewPanel preview={preview} sampleRows={sampleRows} onSampleRows={setSampleRows} />
       </div>
-    </DeskContext>
+    </MapEditorContext>
   );
 }
 
@@ -197,7 +200,7 @@ export function MappingTab({
     <>
       <MapBar {...props} />
       {mappings.length > 0 ? (
-        <MapDesk key={`${props.position} of ${mappings.length}`} {...props} />
+        <MapPanels key={`${props.position} of ${mappings.length}`} {...props} />
       ) : (
         <EmptyState icon={Table2} title="Nothing is mapped here yet">
           Add a map from a source to a CDM table.

@@ -58,7 +58,7 @@ export function inputKeys({ keys }: Pick<Mapping, "keys">): YamlMap {
   return Object.fromEntries(Object.entries(keys).filter(([key]) => Object.hasOwn(INPUT_KEYS, key)));
 }
 
-/** The same with what shapes those rows, as far as a view may have it. */
+/** The input keys with `unpivot`, `with` and `where`. Lookups are left out, since a view cannot have them. */
 export function rowKeys(mapping: Mapping): YamlMap {
   const { unpivot, where } = mapping.keys;
   const joins = Object.entries(asMap(mapping.keys.with));
@@ -88,7 +88,7 @@ export function fieldsOf(mapping: Mapping, table: TableGuide | undefined, siblin
 const NAME =
   /'[^']*'|--.*|(::\s*)?(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\p{N}_]*))(\s*\(|\.(?:[\p{L}\p{N}_]+|"[^"]*"))?/gu;
 
-/** The source columns that an expression draws on, also through `with`. Only arrows are drawn from this. */
+/** The source columns that an expression uses, also through `with`. It is approximate, and used only to draw arrows. */
 function namesIn(expression: string, joins: YamlMap): string[] {
   return [...expression.matchAll(NAME)].flatMap(([, cast, quoted, plain, suffix]) => {
     const name = (quoted?.replaceAll('""', '"') ?? plain)?.toLowerCase();

@@ -8,7 +8,7 @@ import {
   useRef,
 } from "react";
 
-/** Every row is this tall, so that arrows need measure nothing. */
+/** Every row has this height, so arrows are placed without measuring the page. */
 export const ROW_HEIGHT = 28;
 const TYPING_MS = 700;
 const PAGE = 10;

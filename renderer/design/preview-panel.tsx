@@ -10,7 +10,7 @@ import { Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { useConceptNames } from "./concept-names.ts";
-import { useDesk } from "./context.ts";
+import { useMapEditor } from "./context.ts";
 import { FaultText } from "./expression-field.tsx";
 import { focusOn, useDesign } from "./store.ts";
 
@@ -63,7 +63,7 @@ function OutputRows({ output: { fields, rows, counts, complete } }: { output: Pr
 }
 
 function Faults({ faults }: { faults: Fault[] }): ReactNode {
-  const { fields } = useDesk();
+  const { fields } = useMapEditor();
   return faults.map(({ key, problem }) => (
     <p key={`${key} ${problem.message}`} className="design-remark">
       {key && (
@@ -166,11 +166,7 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
         actions={
           <div className="row">
             {preview.loading && <LoaderCircle className="spin design-busy" />}
-            {counts && (
-              <span className="muted numeric truncate" title={summary}>
-                {summary}
-              </span>
-            )}
+            {counts && <span className="muted numeric design-counts">{summary}</span>}
             <select
               className="input"
               aria-label="Sample size"

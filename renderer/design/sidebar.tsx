@@ -24,7 +24,7 @@ type EntryProps = { icon: LucideIcon; label: string; children?: ReactNode } & (
   | { onClick(): void }
 );
 
-/** As a ref, brings the chosen one of many into view. */
+/** Used as a ref, this scrolls the selected item of a list into view. */
 export function reveal(element: Element | null): void {
   element?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
@@ -81,6 +81,7 @@ export function Sidebar({
   onNew(request: NewFileRequest): void;
 }): ReactElement {
   const drafts = useDrafts();
+  const otherDrafts = useDesign((state) => state.otherDrafts);
   const [searching, setSearching] = useState(false);
   const todos = Map.groupBy(outline.todos, ({ file }) => file);
 
@@ -90,6 +91,15 @@ export function Sidebar({
         <CircleAlert className="design-fault-icon" role="img" aria-label={plural(faults, "problem")} />
       )}
       <TodoCount count={todos.get(file)?.length ?? 0} />
+      {!(file in drafts) && otherDrafts.some((draft) => draft.file === file) && (
+        <span
+          className="design-unsaved"
+          data-elsewhere
+          role="img"
+          aria-label="unsaved in another window"
+          title="Unsaved in another window"
+        />
+      )}
       {file in drafts && <span className="design-unsaved" role="img" aria-label="unsaved" title="Unsaved" />}
     </Entry>
   );
@@ -121,7 +131,7 @@ export function Sidebar({
         <Entry icon={ListTodo} label="To-do list" screen={{ kind: "todos" }}>
           <TodoCount count={outline.todos.length} />
         </Entry>
-        <Entry icon={BookOpenText} label="Search the vocabulary" onClick={() => setSearching(true)} />
+        <Entry icon={BookOpenText} label="Search concepts" onClick={() => setSearching(true)} />
         <ImportRiahButton />
       </div>
       {searching && <ConceptSearch onClose={() => setSearching(false)} />}

@@ -10,12 +10,12 @@ export type OpenFile = Draft & {
   future: Draft[];
   /** The two versions are being shown side by side. */
   comparing?: boolean;
-  /** Where the operator is typing, when they last did, and the text before they began there. */
+  /** Where the user is typing, when they last did, and the text before they began there. */
   lastEdit?: { place: string; at: number; origin: string };
 };
 
 export type Screen = { kind: "file"; file: string } | { kind: "source"; name: string } | { kind: "todos" };
-/** `arrived` is set when the operator was brought here, and so the keyboard should follow. */
+/** `arrived` is set when the user was brought here, and so the keyboard should follow. */
 export type Focus = ({ kind: "map" | "joins" } | { kind: "field" | "column"; name: string }) & {
   arrived?: boolean;
 };

@@ -3,7 +3,7 @@ import { type FieldGuide, type InputColumn, isSourceConceptField } from "../../s
 import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "../../shared/yaml/data.ts";
 import { type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
 
-/** Only spellings that can mean nothing else. Numbers such as 1 and 2 differ from source to source. */
+/** These values can mean nothing else. Numbers such as 1 and 2 differ from source to source. */
 const GENDERS = new Map([
   ["m", "8507"],
   ["male", "8507"],

@@ -6,12 +6,12 @@ import { formatCount, plural } from "../ui/format.ts";
 import { Page } from "../ui/layout.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { useDesk } from "./context.ts";
+import { useMapEditor } from "./context.ts";
 import { showTodo } from "./store.ts";
 
 const PAGE_SIZE = 100;
 
-/** An author's words. Long ones scroll, so that the editor under them stays in sight. */
+/** A to-do's text. A long one scrolls, so that the form under it stays in sight. */
 export function TodoWords(props: { words: string; done?: boolean; children?: ReactNode }): ReactElement {
   return (
     <div className="design-todo" data-tone={props.done ? "success" : "warning"}>
@@ -25,7 +25,7 @@ export function TodoWords(props: { words: string; done?: boolean; children?: Rea
 
 /** Goes on to the next to-do: in this map, then in the rest of the project, and then from its start. */
 export function NextTodo({ field }: { field: string | null }): ReactElement | null {
-  const { outline, file, position, fields } = useDesk();
+  const { outline, file, position, fields } = useMapEditor();
   const rank = (name: string | null): number => fields.findIndex((other) => other.name === name);
   const fileRank = (name: string): number => outline.files.findIndex((other) => other.file === name);
   const mapsAhead = (todo: Todo): number => fileRank(todo.file) - fileRank(file) || todo.position - position;

@@ -6,14 +6,14 @@ import { call } from "../client/client.ts";
 import { useFilesRevision, useViewDrafts } from "./context.ts";
 import { fileJoinsOf, joinedColumn, quoted } from "./joins.ts";
 import { arrowsOf, columnOf, expressionOf, inputKeys, type Mapping } from "./mapping.ts";
-import { useSettled } from "./use-settled.ts";
+import { useDebouncedQuery } from "./use-settled.ts";
 
 export type MapInput = {
   columns: InputColumn[];
   joinColumns: Record<string, InputColumn[]>;
   /** How many rows the profiles are of. */
   rows: number | null;
-  /** Nothing is known of it yet. */
+  /** The header has not been read yet. */
   waiting: boolean;
   problem: Problem | null;
   /** Waits for a column's profile, which comes after its name. */
@@ -59,8 +59,8 @@ function namedColumns(mapping: Mapping, fields: FieldGuide[]): string[] {
 export function useInput(file: string, mapping: Mapping, fields: FieldGuide[]): MapInput {
   const probe = { keys: inputKeys(mapping), drafts: useViewDrafts(file) };
   const revision = useFilesRevision();
-  const header = useSettled("profileInput", { ...probe, depth: "header" }, revision, 200);
-  const sample = useSettled("profileInput", { ...probe, depth: "sample" }, revision, 200);
+  const header = useDebouncedQuery("profileInput", { ...probe, depth: "header" }, revision, 200);
+  const sample = useDebouncedQuery("profileInput", { ...probe, depth: "sample" }, revision, 200);
   const found = sample.value ?? header.value;
   const failure = sample.problem ?? header.problem;
   const problem = found && failure?.code === "disconnected" ? null : failure;

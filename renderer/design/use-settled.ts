@@ -5,7 +5,7 @@ import { type Query, useQuery } from "../client/use-query.ts";
 const RETRY_MS = 2000;
 
 /** Like useQuery, for input that changes with each key: one call at a time, and only after a pause. */
-export function useSettled<Name extends MethodName>(
+export function useDebouncedQuery<Name extends MethodName>(
   method: Name,
   input: Input<Name> | null,
   revision: unknown,

@@ -7,12 +7,12 @@ import { IconButton } from "../ui/button.tsx";
 import { formatCount } from "../ui/format.ts";
 import { useConceptNames } from "./concept-names.ts";
 import { ConceptSearch } from "./concept-search.tsx";
-import { useDesk, useFilesRevision, useViewDrafts } from "./context.ts";
+import { useFilesRevision, useMapEditor, useViewDrafts } from "./context.ts";
 import { type DirectiveProps, withOptional } from "./directive-forms.tsx";
 import { ExpressionField } from "./expression-field.tsx";
 import { LiveField } from "./live-field.tsx";
 import { rowKeys } from "./mapping.ts";
-import { useSettled } from "./use-settled.ts";
+import { useDebouncedQuery } from "./use-settled.ts";
 
 /** The listed values, and those of the sample that are not listed yet. A value reaches the file only once it is given a result. */
 export function ValueMapForm({
@@ -21,10 +21,11 @@ export function ValueMapForm({
   onChange,
   field,
 }: DirectiveProps & { field: FieldGuide }): ReactElement {
-  const { file, mapping } = useDesk();
+  const { file, mapping } = useMapEditor();
   const expression = asText(keys.map);
   const probe = { keys: rowKeys(mapping), drafts: useViewDrafts(file), expression };
-  const seen = useSettled("countValues", expression ? probe : null, useFilesRevision(), 250).value ?? [];
+  const seen =
+    useDebouncedQuery("countValues", expression ? probe : null, useFilesRevision(), 250).value ?? [];
   const values = asMap(keys.values);
   /** Rows stay while their result is cleared to be typed again. */
   const [touched, setTouched] = useState<string[]>(Object.keys(values));

@@ -7,14 +7,14 @@ import { CircleCheck } from "lucide-react";
 import { type ReactElement, useRef } from "react";
 import type { Problem } from "../../shared/model/problem.ts";
 import { LinkButton } from "../ui/button.tsx";
-import { blamed, CodeEditor } from "./code-editor.tsx";
+import { CodeEditor, faultRange } from "./code-editor.tsx";
 import { completeYaml } from "./completions.ts";
 import { useDrafts, useFilesRevision } from "./context.ts";
 import { setText } from "./drafts.ts";
 import { FaultText } from "./expression-field.tsx";
-import { useSettled } from "./use-settled.ts";
+import { useDebouncedQuery } from "./use-settled.ts";
 
-/** Only a tint for reading. The loader decides what the text means. */
+/** This grammar only colours the text. The loader decides what it means. */
 const YAML = StreamLanguage.define({
   token(stream) {
     if ((stream.sol() || stream.string[stream.pos - 1] === " ") && stream.match(/^#.*/)) return "comment";
@@ -33,7 +33,7 @@ const isMild = ({ warning, code }: Problem): boolean => Boolean(warning) || code
 
 function diagnosticOf(text: Text, problem: Problem): Diagnostic {
   const line = lineAt(text, problem.line);
-  const [from, to] = blamed(line.text, problem.code === "todo" ? "" : problem.message);
+  const [from, to] = faultRange(line.text, problem.code === "todo" ? "" : problem.message);
   return {
     from: line.from + from,
     to: line.from + to,
@@ -44,7 +44,7 @@ function diagnosticOf(text: Text, problem: Problem): Diagnostic {
 
 export function YamlTab({ file, text }: { file: string; text: string }): ReactElement {
   const frame = useRef<HTMLDivElement>(null);
-  const check = useSettled("checkDraft", { file, drafts: useDrafts() }, useFilesRevision(), 250);
+  const check = useDebouncedQuery("checkDraft", { file, drafts: useDrafts() }, useFilesRevision(), 250);
   const problems = check.problem ? [check.problem] : check.value;
   const isHere = (problem: Problem): boolean => problem.file === file;
   // A stray carriage return stays in its line, so that saving changes no line end.

@@ -2,7 +2,7 @@ import type { Fault } from "../../../shared/model/design.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Place, Selection, TableMap } from "../../../shared/model/project.ts";
 
-/** No file's name has it. */
+/** Separates a file's name from a key. No file name can contain it. */
 const MARK = "\0";
 
 const INDEX_KEY = "store_index_map";
@@ -16,7 +16,7 @@ function marked<T>(piece: T, key: string): T {
   return piece && JSON.parse(JSON.stringify(piece), mark);
 }
 
-/** Adds its key to the place of each piece, so that a fault names the piece even where several share a line. */
+/** Tags each column and join with its key, so that a fault can be traced to one even where several share a line. */
 export function withMarkedPlaces<Marked extends Selection & Partial<TableMap>>(selection: Marked): Marked {
   return {
     ...selection,
@@ -29,7 +29,7 @@ export function withMarkedPlaces<Marked extends Selection & Partial<TableMap>>(s
   };
 }
 
-/** A problem as it is shown beside the piece of `file` that it belongs to. */
+/** A problem as it is shown beside the field or key of `file` that caused it. */
 export function faultOf(problem: Problem, file: string, otherwise: string | null = null): Fault {
   const [own, key = otherwise] = problem.file?.split(MARK) ?? [];
   if (own !== file) return { key, problem };
@@ -37,7 +37,7 @@ export function faultOf(problem: Problem, file: string, otherwise: string | null
   return { key, problem: { ...problem, message, file } };
 }
 
-/** The selection without one field, or null if the key is nothing that its rows can do without. */
+/** The selection without one field, or null if `key` is not something that a preview can leave out. */
 export function without<Rest extends Selection & Partial<TableMap>>(
   selection: Rest,
   key: string | null,

@@ -7,7 +7,7 @@ import { LIMITS } from "../../inputs/project/limits.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { ifExists, move, writeWhole } from "../../platform/files.ts";
 
-/** So that two saves cannot both find the file unchanged. */
+/** Writes run one at a time, so that two saves cannot both find the file unchanged. */
 const inTurn = limit(1);
 
 const versionOf = (text: string): string => createHash("sha256").update(text).digest("hex");
@@ -45,7 +45,7 @@ export async function readDesignFile(folder: string, file: string): Promise<Save
   }
 }
 
-/** The path of a file that is still at `version`, and that no link leads away from its folder. */
+/** The path of a file. It throws if the file is no longer at `version`, or if it or its folder is a link. */
 async function unchangedPath(folder: string, file: string, version: string | null): Promise<string> {
   const home = join(await realpath(folder), dirname(file));
   const path = join(home, basename(file));

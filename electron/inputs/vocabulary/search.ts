@@ -13,7 +13,7 @@ export type SearchQuery = { text: string; domain?: string; standardOnly?: boolea
 export type SearchFacts = { standards: number };
 
 const MAX_WORDS = 12;
-/** A shorter word is matched whole: `10` is not the start of `100`, and `co` starts too much to be of use. */
+/** A shorter word is matched whole: `10` is not the start of `100`, and `co` begins too many words to be useful. */
 const SHORTEST_STEM = 3;
 const MAX_RESULTS = 1000;
 const KEY_LENGTH = 64;
@@ -23,7 +23,7 @@ const LAST_CHARACTER = "\u{10FFFF}";
 const folded = (text: string): string =>
   `trim(regexp_replace(lower(strip_accents(${text})), '[^\\pL\\pN]+', ' ', 'g'))`;
 
-/** No word has a capital, so a domain can stand among the words. */
+/** Indexed words are lower case, so this prefix lets domains share the word index. */
 const DOMAIN_MARK = "D";
 
 /**
