@@ -2,6 +2,7 @@ import "./design.css";
 import { PencilRuler, Plus } from "lucide-react";
 import { type ReactElement, useEffect, useState } from "react";
 import type { Problem } from "../../shared/model/problem.ts";
+import { useDebouncedQuery } from "../client/use-debounced-query.ts";
 import { useQuery } from "../client/use-query.ts";
 import { findStep } from "../store/selectors.ts";
 import { useApp, useProject } from "../store/store.ts";
@@ -11,16 +12,15 @@ import { plural } from "../ui/format.ts";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { EmptyState, ErrorState, Loading } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
-import { findOtherDrafts, isBackupBehind } from "./backup.ts";
-import { type Catalogue, useDrafts, useFilesRevision } from "./context.ts";
-import { enterProject } from "./drafts.ts";
-import { FileEditor } from "./file-editor.tsx";
+import { findOtherDrafts, isBackupBehind } from "./drafts/backup.ts";
+import { enterProject } from "./drafts/drafts.ts";
+import { draftsOf, showScreen, useDesign } from "./drafts/store.ts";
+import { FileEditor } from "./file/file-editor.tsx";
+import { type Catalogue, useDrafts, useFilesRevision } from "./mapping/context.ts";
 import { NewFileDialog, type NewFileRequest } from "./new-dialogs.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { SourcePage } from "./source-page.tsx";
-import { draftsOf, showScreen, useDesign } from "./store.ts";
 import { TodoPage } from "./todo-page.tsx";
-import { useDebouncedQuery } from "./use-settled.ts";
 
 function MainPane({
   catalogue,

@@ -4,9 +4,9 @@ import type { YamlMap } from "../../shared/yaml/data.ts";
 import { blockLines } from "../../shared/yaml/render.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/field.tsx";
-import type { Catalogue } from "./context.ts";
-import { createFile } from "./drafts.ts";
-import { useDesign } from "./store.ts";
+import { createFile } from "./drafts/drafts.ts";
+import { useDesign } from "./drafts/store.ts";
+import type { Catalogue } from "./mapping/context.ts";
 
 export type NewFileRequest = { kind: "step" | "view"; from?: string };
 

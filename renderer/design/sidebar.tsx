@@ -14,10 +14,10 @@ import { ImportRiahButton } from "../riah/import-riah-button.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { IconButton } from "../ui/button.tsx";
 import { formatCount, plural } from "../ui/format.ts";
-import { ConceptSearch } from "./concept-search.tsx";
-import { useDrafts } from "./context.ts";
+import { ConceptSearch } from "./concepts/concept-search.tsx";
+import { type Screen, showScreen, useDesign } from "./drafts/store.ts";
+import { useDrafts } from "./mapping/context.ts";
 import type { NewFileRequest } from "./new-dialogs.tsx";
-import { type Screen, showScreen, useDesign } from "./store.ts";
 
 type EntryProps = { icon: LucideIcon; label: string; children?: ReactNode } & (
   | { screen: Screen }

@@ -9,8 +9,8 @@ import { Notice } from "../ui/problem-view.tsx";
 import { ProgressBar } from "../ui/progress-bar.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { formatShare } from "./column-profile.tsx";
-import { useFilesRevision } from "./context.ts";
+import { formatShare } from "./forms/column-profile.tsx";
+import { useFilesRevision } from "./mapping/context.ts";
 
 const PAGE_SIZE = 100;
 /** A file up to this size is profiled whole without asking. */

@@ -6,8 +6,8 @@ import { formatCount, plural } from "../ui/format.ts";
 import { Page } from "../ui/layout.tsx";
 import { EmptyState } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { useMapEditor } from "./context.ts";
-import { showTodo } from "./store.ts";
+import { showTodo } from "./drafts/store.ts";
+import { useMapEditor } from "./mapping/context.ts";
 
 const PAGE_SIZE = 100;
 

@@ -10,7 +10,7 @@ import { type Column, Table } from "../ui/table.tsx";
 import { toast } from "../ui/toast.tsx";
 
 const ConceptSearch = lazy(async () => ({
-  default: (await import("../design/concept-search.tsx")).ConceptSearch,
+  default: (await import("../design/concepts/concept-search.tsx")).ConceptSearch,
 }));
 
 const PAGE_SIZE = 10;

@@ -39,10 +39,10 @@ async function openTab(folder, host) {
   vi.resetModules();
   vi.stubGlobal("window", { warren: { call } });
   const tab = {
-    ...(await import("../../renderer/design/store.ts")),
-    ...(await import("../../renderer/design/backup.ts")),
-    ...(await import("../../renderer/design/drafts.ts")),
-    ...(await import("../../renderer/design/form-edit.ts")),
+    ...(await import("../../renderer/design/drafts/store.ts")),
+    ...(await import("../../renderer/design/drafts/backup.ts")),
+    ...(await import("../../renderer/design/drafts/drafts.ts")),
+    ...(await import("../../renderer/design/drafts/form-edit.ts")),
     text: () => tab.openFile(FILE)?.text ?? "",
     /** Words that this tab's user put in its text, and so may take out again with Undo. */
     own: new Set(),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { cdmGuide } from "../../../../electron/features/design/guide.ts";
-import { arrowsOf } from "../../../../renderer/design/mapping.ts";
-import { suggest } from "../../../../renderer/design/suggest.ts";
+import { arrowsOf } from "../../../../renderer/design/mapping/mapping.ts";
+import { suggest } from "../../../../renderer/design/mapping/suggest.ts";
 import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 import { CLINIC_PROJECT, designApi } from "../../../support/design.js";
 import { tempFolder } from "../../../support/folders.js";

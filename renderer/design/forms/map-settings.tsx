@@ -1,0 +1,168 @@
+import { Check, Plus, Trash2 } from "lucide-react";
+import { type ReactElement, useState } from "react";
+import { asText, asTexts } from "../../../shared/yaml/data.ts";
+import { Button, LinkButton } from "../../ui/button.tsx";
+import { SelectField, TextField } from "../../ui/field.tsx";
+import { ExpressionField } from "../code/expression-field.tsx";
+import { edit } from "../drafts/form-edit.ts";
+import { focusOn, useDesign } from "../drafts/store.ts";
+import { columnEdit, keyEdit, type MapEditor, setKey, useMapEditor } from "../mapping/context.ts";
+import { sourceOf } from "../mapping/mapping.ts";
+import { optionsOf } from "../new-dialogs.tsx";
+import { NextTodo, TodoWords } from "../todo-page.tsx";
+import { LiveField, SourceField } from "./live-field.tsx";
+
+const FORMATS = [
+  { key: "date_order", label: "Dates", choices: { dmy: "Day first", mdy: "Month first" } },
+  { key: "decimal", label: "Decimal mark", choices: { point: "Point", comma: "Comma" } },
+];
+
+/** The keys that the forms edit. Any other is named, with a link to the YAML tab. */
+const IN_FORMS = [
+  ..."id description from to with where store_index_map tolerate todo columns".split(" "),
+  ...FORMATS.map(({ key }) => key),
+];
+
+export function IndexKeyField(): ReactElement {
+  const editor = useMapEditor();
+  return (
+    <ExpressionField
+      label="Key to remember"
+      hint={`Other maps look up ids of ${editor.table?.name} by this key (store_index_map).`}
+      placeholder="None"
+      faultKey="store_index_map"
+      value={asText(editor.mapping.keys.store_index_map)}
+      onChange={(text) => setKey(editor, "store_index_map", text)}
+    />
+  );
+}
+
+function finish(editor: MapEditor, index: number): void {
+  const { todo } = editor.mapping.keys;
+  const done = keyEdit(editor, ["todo"], undefined);
+  edit(editor.file, [
+    Array.isArray(todo) && todo.length > 1 ? { ...done, path: [...done.path, index] } : done,
+  ]);
+}
+
+function OtherKeys(): ReactElement {
+  const { keys } = useMapEditor().mapping;
+  const others = Object.keys(keys).filter((key) => !IN_FORMS.includes(key));
+  return (
+    <p className="field-hint">
+      {others.length > 0 ? `This also has ${others.join(", ")}: see` : "For duplicates and wide files, use"}{" "}
+      <LinkButton onClick={() => useDesign.setState({ tab: "yaml" })}>the YAML tab</LinkButton>.
+    </p>
+  );
+}
+
+function NewColumn(): ReactElement {
+  const editor = useMapEditor();
+  const [typed, setTyped] = useState("");
+  const name = typed.trim().toLowerCase();
+  function add(): void {
+    if (!name) return;
+    if (!editor.fields.some((field) => field.name === name))
+      edit(editor.file, [columnEdit(editor, name, { todo: "Give it a value." })]);
+    focusOn({ kind: "field", name });
+  }
+  const button = (
+    <Button icon={Plus} onClick={add}>
+      Add
+    </Button>
+  );
+  return (
+    <TextField
+      label="New column"
+      value={typed}
+      onChange={setTyped}
+      onKeyDown={(event) => event.key === "Enter" && add()}
+      after={button}
+    />
+  );
+}
+
+export function MapSettings(): ReactElement {
+  const editor = useMapEditor();
+  const { file, mapping, table, tables, outline } = editor;
+  const { keys } = mapping;
+  const readsView = outline.files.some(({ kind, id }) => kind === "view" && id === keys.from);
+  const step = "to" in keys;
+  return (
+    <>
+      <div className="design-about">
+        <h3>Filter and settings</h3>
+        {table && <p className="muted">{table.meaning}</p>}
+      </div>
+      {asTexts(keys.todo).map((words, index) => (
+        <TodoWords key={words} words={words}>
+          <Button size="small" icon={Check} onClick={() => finish(editor, index)}>
+            Mark as done
+          </Button>
+        </TodoWords>
+      ))}
+      <NextTodo field={null} />
+      {!step && <NewColumn />}
+      <ExpressionField
+        label="Keep rows where"
+        hint="The other rows count as filtered."
+        placeholder="All rows"
+        faultKey="where"
+        value={asText(keys.where)}
+        onChange={(text) => setKey(editor, "where", text)}
+      />
+      {(table?.fields.some(({ primaryKey }) => primaryKey) || keys.store_index_map) && <IndexKeyField />}
+      {step && (
+        <LiveField
+          label="Problem rows to tolerate"
+          hint="A count such as 10, or a share such as 2%. Beyond it the step fails."
+          placeholder="0"
+          value={asText(keys.tolerate)}
+          onChange={(text) => setKey(editor, "tolerate", text)}
+        />
+      )}
+      <SourceField
+        label="Source"
+        value={sourceOf(mapping)}
+        onChange={(from) => setKey(editor, "from", from)}
+      />
+      {step && (
+        <SelectField
+          label="CDM table"
+          value={table?.name ?? asText(keys.to)}
+          options={optionsOf([...(table ? [] : [asText(keys.to)]), ...tables.map(({ name }) => name)])}
+          onChange={(name) => setKey(editor, "to", name)}
+        />
+      )}
+      {!readsView && (
+        <div className="design-pair">
+          {FORMATS.map(({ key, label, choices }) => (
+            <SelectField
+              key={key}
+              label={label}
+              value={asText(keys[key]).toLowerCase()}
+              options={[
+                { value: "", label: "Not set here" },
+                ...Object.entries(choices).map(([value, label]) => ({ value, label })),
+              ]}
+              onChange={(choice) => setKey(editor, key, choice)}
+            />
+          ))}
+        </div>
+      )}
+      <OtherKeys />
+      {mapping.path.length === 2 && (
+        <div className="row">
+          <Button
+            size="small"
+            icon={Trash2}
+            hint="Undo brings it back"
+            onClick={() => edit(file, [{ path: mapping.path, value: undefined }])}
+          >
+            Delete this {step ? "map" : "part"}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+import { createContext, useContext } from "react";
+import { useShallow } from "zustand/react/shallow";
+import type { Fault, FieldGuide, InputColumn, Outline, TableGuide } from "../../../shared/model/design.ts";
+import { MAP_KEYS } from "../../../shared/model/grammar/step-file.ts";
+import type { Yaml } from "../../../shared/yaml/data.ts";
+import { useApp, useProject } from "../../store/store.ts";
+import { type Edit, edit } from "../drafts/form-edit.ts";
+import { draftsOf, useDesign } from "../drafts/store.ts";
+import { type Mapping, ownKey } from "./mapping.ts";
+
+export type Catalogue = { outline: Outline; tables: TableGuide[] };
+
+/** The map that is being designed, and all that its editors need. */
+export type MapEditor = Catalogue & {
+  file: string;
+  position: number;
+  mapping: Mapping;
+  /** Undefined for a part of a view. */
+  table: TableGuide | undefined;
+  fields: FieldGuide[];
+  columns: InputColumn[];
+  /** The columns of each joined file under their own names, by the join's name. `columns` has them too. */
+  joinColumns: Record<string, InputColumn[]>;
+  /** What else `with` adds, as `alias.column`. */
+  joined: string[];
+  faults: Fault[];
+};
+
+export const MapEditorContext = createContext<MapEditor | null>(null);
+
+export const useMapEditor = (): MapEditor => useContext(MapEditorContext) as MapEditor;
+
+export const useDrafts = (): Record<string, string> => useDesign(useShallow(draftsOf));
+
+/** The unsaved views, other than `file`, since it may read any of them. */
+export function useViewDrafts(file: string): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(useDrafts()).filter(([other]) => other !== file && other.startsWith("views/")),
+  );
+}
+
+export const useFilesRevision = (): number => useApp((state) => state.filesRevision);
+
+export function useHasVocabulary(): boolean {
+  const project = useProject();
+  return project?.environments.find(({ name }) => name === project.environment)?.hasVocabulary ?? false;
+}
+
+export function keyEdit({ mapping }: MapEditor, path: string[], value: Yaml | undefined): Edit {
+  return { path: [...mapping.path, ...path], value, order: MAP_KEYS };
+}
+
+export function columnEdit({ mapping, fields }: MapEditor, field: string, value: Yaml | undefined): Edit {
+  const path = [...mapping.path, "columns", ownKey(mapping.keys.columns, field)];
+  return { path, value, order: fields.map(({ name }) => name) };
+}
+
+/** Sets a key of the map. Empty text removes it. */
+export function setKey(editor: MapEditor, key: string, value: Yaml | undefined): void {
+  edit(editor.file, [keyEdit(editor, [key], value || undefined)], `${editor.position} ${key}`);
+}
+
+export function setColumn(editor: MapEditor, field: string, value: Yaml | undefined): void {
+  edit(editor.file, [columnEdit(editor, field, value)], `${editor.position} columns ${field}`);
+}

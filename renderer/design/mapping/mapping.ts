@@ -1,0 +1,135 @@
+import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
+import { DIRECTIVES, INPUT_KEYS } from "../../../shared/model/grammar/step-file.ts";
+import {
+  asMap,
+  asText,
+  asTexts,
+  isYamlMap,
+  type Path,
+  valueAt,
+  type Yaml,
+  type YamlMap,
+} from "../../../shared/yaml/data.ts";
+
+/** A step's map or a view's part, as its file has it. */
+export type Mapping = { path: Path; keys: YamlMap };
+
+export type ColumnKind = "expression" | Exclude<keyof typeof DIRECTIVES, "expr">;
+
+export type Arrow = { column: string; field: string; todo: boolean };
+
+export const isStepFile = (file: string): boolean => file.startsWith("steps/");
+
+const listKeyOf = (file: string): string => (isStepFile(file) ? "maps" : "union");
+
+export function mappingsOf(file: string, data: Yaml): Mapping[] {
+  const key = listKeyOf(file);
+  const list = valueAt(data, [key]);
+  if (Array.isArray(list)) return list.map((keys, index) => ({ path: [key, index], keys: asMap(keys) }));
+  if (isYamlMap(list)) return [{ path: [key], keys: list }];
+  return isStepFile(file) || !isYamlMap(data) ? [] : [{ path: [], keys: data }];
+}
+
+export const sourceOf = ({ keys }: Mapping): string => asTexts(keys.from).join(", ");
+
+/** Names are matched without regard to case, so the file may spell one its own way. */
+export function ownKey(map: Yaml | undefined, name: string): string {
+  return Object.keys(asMap(map)).find((key) => key.toLowerCase() === name) ?? name;
+}
+
+export const columnOf = ({ keys }: Mapping, field: string): Yaml | undefined =>
+  valueAt(keys.columns, [ownKey(keys.columns, field)]);
+
+export function kindOf(column: Yaml | undefined): ColumnKind {
+  const directive = (Object.keys(DIRECTIVES) as (keyof typeof DIRECTIVES)[]).find(
+    (key) => key in asMap(column),
+  );
+  return directive === undefined || directive === "expr" ? "expression" : directive;
+}
+
+/** The expression that a column is made from. */
+export function expressionOf(column: Yaml | undefined): string {
+  const { key, concept, map, expr } = asMap(column);
+  return asText(key ?? concept ?? map ?? expr ?? column);
+}
+
+/** The keys that say which rows are read. */
+export function inputKeys({ keys }: Pick<Mapping, "keys">): YamlMap {
+  return Object.fromEntries(Object.entries(keys).filter(([key]) => Object.hasOwn(INPUT_KEYS, key)));
+}
+
+/** The input keys with `unpivot`, `with` and `where`. Lookups are left out, since a view cannot have them. */
+export function rowKeys(mapping: Mapping): YamlMap {
+  const { unpivot, where } = mapping.keys;
+  const joins = Object.entries(asMap(mapping.keys.with));
+  const plain = joins.filter(([, join]) => kindOf(join) !== "lookup");
+  return {
+    ...inputKeys(mapping),
+    with: Object.fromEntries(plain),
+    ...(unpivot && { unpivot }),
+    ...(where && plain.length === joins.length && { where }),
+  };
+}
+
+/** A table's fields and any others that the file names; for a view, the columns of all its parts. */
+export function fieldsOf(mapping: Mapping, table: TableGuide | undefined, siblings: Mapping[]): FieldGuide[] {
+  const known = table?.fields ?? [];
+  const named = [mapping, ...siblings].flatMap(({ keys }) => Object.keys(asMap(keys.columns)));
+  const others = [...new Set(named.map((name) => name.toLowerCase()))].filter(
+    (name) => !known.some((field) => field.name === name),
+  );
+  const meaning = table ? `${table.name} has no such field.` : "A column of this view, for steps to read.";
+  return [
+    ...known,
+    ...others.map((name): FieldGuide => ({ table: "", name, type: "text", meaning, unmapped: "empty" })),
+  ];
+}
+
+const NAME =
+  /'[^']*'|--.*|(::\s*)?(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\p{N}_]*))(\s*\(|\.(?:[\p{L}\p{N}_]+|"[^"]*"))?/gu;
+
+/** The source columns that an expression uses, also through `with`. It is approximate, and used only to draw arrows. */
+function namesIn(expression: string, joins: YamlMap): string[] {
+  return [...expression.matchAll(NAME)].flatMap(([, cast, quoted, plain, suffix]) => {
+    const name = (quoted?.replaceAll('""', '"') ?? plain)?.toLowerCase();
+    if (!name || cast || suffix?.endsWith("(")) return [];
+    if (!suffix) return [name];
+    const { [ownKey(joins, name)]: join, ...others } = joins;
+    if ("from" in asMap(join)) return [`${name}.${suffix.slice(1).replaceAll('"', "").toLowerCase()}`];
+    return [expressionOf(join), ...Object.values(asMap(asMap(join).on))].flatMap((text) =>
+      namesIn(asText(text), others),
+    );
+  });
+}
+
+/** An imported to-do begins by naming the columns that its author drew arrows from. */
+function namesInTodo(words: string): string[] {
+  return [...words.matchAll(/^From (.+?)(?::|\.$)/gm)].flatMap(([, names = ""]) =>
+    names.toLowerCase().split(", "),
+  );
+}
+
+export function arrowsOf(mapping: Mapping, fields: FieldGuide[]): Arrow[] {
+  return fields.flatMap(({ name, primaryKey }) => {
+    const column = columnOf(mapping, name) ?? (primaryKey ? mapping.keys.store_index_map : undefined);
+    const todo = kindOf(column) === "todo";
+    const names = todo
+      ? namesInTodo(asText(asMap(column).todo))
+      : namesIn(expressionOf(column), asMap(mapping.keys.with));
+    return [...new Set(names)].map((source) => ({ column: source, field: name, todo }));
+  });
+}
+
+/** A column in a few words. */
+export function summaryOf(column: Yaml): string {
+  const keys = asMap(column);
+  const expression = expressionOf(column);
+  return {
+    expression,
+    value: `'${asText(keys.value)}'`,
+    map: `of ${expression}`,
+    lookup: `${asText(keys.lookup)} of ${expression}`,
+    concept: `${expression} in ${asTexts(keys.code_map ?? keys.vocabulary ?? keys.system).join(", ")}`,
+    todo: asText(keys.todo),
+  }[kindOf(column)];
+}
