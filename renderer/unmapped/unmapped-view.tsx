@@ -15,6 +15,7 @@ import { formatCount } from "../ui/format.ts";
 import { Card, Page, Stats } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { toast } from "../ui/toast.tsx";
+import { LocalConceptDialog } from "./local-concept-dialog.tsx";
 import { CodePicker, PicksCard } from "./picks-card.tsx";
 import "./unmapped.css";
 
@@ -47,6 +48,7 @@ export function UnmappedView(): ReactElement {
   const [range, setRange] = useState({ search: "", offset: 0 });
   const query = useQuery("pageUnmapped", { ...range, limit: PAGE_SIZE }, useRevision());
   const [picking, setPicking] = useState<UnmappedCode | null>(null);
+  const [naming, setNaming] = useState<UnmappedCode | null>(null);
   const [saving, setSaving] = useState<UnmappedCode | null>(null);
   const [exporting, setExporting] = useState(false);
 
@@ -72,6 +74,15 @@ export function UnmappedView(): ReactElement {
           onClick={() => setPicking(entry)}
         >
           Pick…
+        </Button>
+        <Button
+          size="small"
+          variant="ghost"
+          aria-label={`Make a local concept for ${entry.code}`}
+          hint="Make a concept of this site's own, where the vocabulary has none that fits."
+          onClick={() => setNaming(entry)}
+        >
+          New…
         </Button>
         {entry.settled ? (
           <Badge>settled as none</Badge>
@@ -147,6 +158,7 @@ export function UnmappedView(): ReactElement {
             {coverageChart(coverage, countText)}
           </Card>
           {exporting && <ExportDialog onClose={() => setExporting(false)} />}
+          {naming && <LocalConceptDialog entry={naming} onClose={() => setNaming(null)} />}
           {picking && (
             <CodePicker
               entry={picking}

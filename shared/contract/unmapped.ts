@@ -12,4 +12,12 @@ export const unmappedContract = {
   pickConcept: method(
     z.object({ system: z.string(), code: z.string(), conceptId: z.int32().min(0) }),
   ).returns<Picked>(),
+  /** Adds a standard concept to the local vocabulary, and picks it for the code. */
+  makeLocalConcept: method(
+    z.object({
+      system: z.string(),
+      code: z.string(),
+      local: z.object({ name: z.string().trim().min(1).max(255), domain: z.string().trim().min(1).max(20) }),
+    }),
+  ).returns<Picked>(),
 };

@@ -41,3 +41,6 @@ export type ConceptPick = Pick<UnmappedCode, "code" | "description" | "domains">
   conceptId: number;
   conceptName: string | null;
 };
+
+/** A local concept that is still to be made. */
+export type NewConcept = { name: string; domain: string };

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Project, Selection } from "../../../shared/model/project.ts";
-import type { Picked, UnmappedCode } from "../../../shared/model/unmapped.ts";
+import type { NewConcept, Picked, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
 import { saveCodeMapping } from "../../inputs/vocabulary/save-mapping.ts";
 import { listFolder } from "../../platform/files.ts";
@@ -10,10 +10,11 @@ import type { ManifestReader } from "../lineage/manifest-reader.ts";
 import { addCodeMap, type DirectiveKey } from "./add-code-map.ts";
 import { type Directive, directivesOf } from "./code-occurrences.ts";
 import { selectionsOf } from "./domains.ts";
+import { draftLocalConcept } from "./local-concept.ts";
 import { chosenConcept, pickRefusal, saveDrafts } from "./picks.ts";
 import type { Site, UnmappedList } from "./unmapped.ts";
 
-export type Choice = { system: string; code: string; conceptId: number };
+export type Choice = { system: string; code: string } & ({ conceptId: number } | { local: NewConcept });
 
 const FOLDER = "code-maps";
 
@@ -107,7 +108,10 @@ export async function pickConcept(
       `'${code}' is no longer unmapped.`,
       "Change its concept under Picked here, or in its code map.",
     );
-  const concept = await chosenConcept(reader.engine, choice.conceptId);
+  const { concept, save: saveLocalConcept } =
+    "local" in choice
+      ? await draftLocalConcept(reader.engine, choice.local)
+      : { concept: await chosenConcept(reader.engine, choice.conceptId), save: undefined };
   const own = entry.sites.flatMap((site) => list.sites[site] ?? []);
   const deaf = own.find(({ directive }) => directive.codeMap?.statuses.includes("APPROVED") === false);
   if (deaf)
@@ -132,6 +136,7 @@ export async function pickConcept(
   const reached = list.sites.filter((_, site) => codeMaps.includes(files[site] ?? ""));
   await refuseNamesake(reader, reached, choice);
 
+  await saveLocalConcept?.();
   // The new file comes last, and before the mappings that name it: a refusal then leaves nothing half made.
   const about = { description: entry.description ?? undefined, frequency: entry.rows + entry.leftOut };
   for (const file of codeMaps.toSorted((a, b) => Number(a === created) - Number(b === created)))

@@ -12,7 +12,6 @@ export type Layout = {
   validStart?: string;
   validEnd?: string;
   description?: string;
-  author?: string;
 };
 
 const USAGI = {
@@ -22,11 +21,7 @@ const USAGI = {
   valueCode: "sourcevaluecode",
   sourceConcept: "add_info:sourceconceptid",
   description: "sourcename",
-  author: "statussetby",
 };
-
-/** Who set the status of the rows that the app writes. */
-export const AUTHOR = "Warren";
 
 export const USAGI_SAVE = "Usagi save";
 

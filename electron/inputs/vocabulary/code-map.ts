@@ -4,7 +4,7 @@ import { didYouMean } from "../../platform/near-match.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { type CodeMapFile, codeMapError, loadCodeMap, openCodeMap } from "./code-map-file.ts";
-import { AUTHOR, columnsOf, type Layout } from "./code-map-layouts.ts";
+import { columnsOf, type Layout } from "./code-map-layouts.ts";
 import { indexPart, writePart } from "./parts.ts";
 import { NO_END, NO_START, periodsQuery } from "./periods.ts";
 import { isBlank } from "./read-table.ts";
@@ -73,8 +73,7 @@ function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }:
       SELECT _row, ${codeOf(layout)} AS code, ${typeOf(layout)} AS type, ${cellOf(layout.target)} AS target_text,
         ${cellOf(layout.sourceConcept)} AS source_text, ${cellOf(layout.sourceVocabulary)} AS system,
         ${cellOf(layout.validStart)} AS start_text, ${cellOf(layout.validEnd)} AS end_text,
-        ${cellOf(layout.description)} AS description, ${cellOf(layout.author)} AS author,
-        if(${isBlank(reason)}, NULL, ${reason}) AS reason,
+        ${cellOf(layout.description)} AS description, if(${isBlank(reason)}, NULL, ${reason}) AS reason,
         (${chosen.join(" AND ")}) IS TRUE AS chosen
       FROM ${rows}),
     typed AS (
@@ -193,18 +192,12 @@ export async function readCodeMap(
     const entries = indexPart(draft, "rows");
     await refuseBadRows(context, file, entries, loaded.lines);
     await refuseMixedSystems(context, codeMap, entries);
-    const used = await writePart(context, draft, "used", usedRows(entries));
-    // Undoing the only pick in the app leaves a map that is meant to map nothing.
-    const { undone, ...counts } = await context.db.one<{
-      codes: number;
-      counted: number;
-      undone: boolean | null;
-    }>(`
-      SELECT count(DISTINCT code) AS codes, count(*) FILTER (counts) AS counted,
-        bool_and((target = 0 AND author = ${literal(AUTHOR)}) IS TRUE) AS undone FROM ${entries}`);
-    if (used === 0 && !undone) throw noUsableRow(codeMap, layout, loaded.rows);
+    if ((await writePart(context, draft, "used", usedRows(entries))) === 0)
+      throw noUsableRow(codeMap, layout, loaded.rows);
     await writePart(context, draft, "targets", targetsOf(indexPart(draft, "used")));
-    return counts;
+    return context.db.one<{ codes: number; counted: number }>(
+      `SELECT count(DISTINCT code) AS codes, count(*) FILTER (counts) AS counted FROM ${entries}`,
+    );
   });
   const [sql, entries] = [indexPart(folder, "targets"), indexPart(folder, "used")];
   return { sql, entries, layout: layout.name, rows: loaded.rows, ...facts };

@@ -24,8 +24,8 @@ export type Vocabulary = {
   codes: string;
   /** Ingredients' and check families' descendants: ingredient, descendant_concept_id, ancestor_concept_id. */
   descendants: string;
-  /** The links of the local vocabulary, if there is one, including those whose target does not exist. */
-  localLinks?: string;
+  /** The rows that define the local concepts, if there are any, as `readCustomMapping` gives them. */
+  localRows?: string;
   /** A relation of drug_concept_id, ingredient_concept_id. */
   ingredients: string;
   /** The ancestor_concept_id, descendant_concept_id pairs of the families that the quality checks use. */

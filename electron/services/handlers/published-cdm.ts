@@ -3,12 +3,22 @@ import type { lineageContract } from "../../../shared/contract/lineage.ts";
 import type { reportContract } from "../../../shared/contract/report.ts";
 import type { unmappedContract } from "../../../shared/contract/unmapped.ts";
 import { SMALLEST_CELL } from "../../../shared/model/report.ts";
+import type { Picked } from "../../../shared/model/unmapped.ts";
+import type { Choice } from "../../features/unmapped/pick-concept.ts";
 import { limit } from "../../platform/concurrency.ts";
 import * as useCases from "../use-cases.ts";
-import type { Handlers } from "../window/context.ts";
+import type { Context, Handlers } from "../window/context.ts";
 
 // Requests that wait their turn find the work already done, and a pick sees the files that the last one wrote.
 const [codesInTurn, flowInTurn, diffInTurn] = [limit(1), limit(1), limit(1)];
+
+async function saveChoice(choice: Choice, { session: { project }, emit }: Context): Promise<Picked> {
+  const picked = await codesInTurn(async () =>
+    useCases.saveConcept(await project.stoppableSnapshot(), choice),
+  );
+  emit({ type: "files" });
+  return picked;
+}
 
 // Each takes the project at once: by its turn, the window may have another open.
 export const publishedCdmHandlers: Handlers<
@@ -32,13 +42,8 @@ export const publishedCdmHandlers: Handlers<
     return { path, codes: await useCases.writeUnmapped(await project.stoppableSnapshot(), path) };
   },
 
-  async pickConcept(choice, { session: { project }, emit }) {
-    const picked = await codesInTurn(async () =>
-      useCases.saveConcept(await project.stoppableSnapshot(), choice),
-    );
-    emit({ type: "files" });
-    return picked;
-  },
+  pickConcept: saveChoice,
+  makeLocalConcept: saveChoice,
 
   async writeReport(input, { session: { project } }) {
     const path = useCases.typedPath(input.path, project.folder);

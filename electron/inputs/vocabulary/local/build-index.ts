@@ -20,7 +20,7 @@ import { localFiles } from "./files.ts";
 const TABLES = cdmDefinition("5.4").vocabularyTables;
 const CONCEPT_FIELDS = TABLES.find(({ name }) => name === "concept")?.fields.map(({ name }) => name);
 
-const NO_CUSTOM_ROWS = `SELECT NULL::BIGINT AS target, '' AS relationship, '' AS reverse, ${NO_START} AS link_start,
+const NO_CUSTOM_ROWS = `SELECT 0 AS _row, NULL::BIGINT AS target, '' AS relationship, '' AS reverse, ${NO_START} AS link_start,
   ${NO_END} AS link_end, '' AS link_invalid_reason WHERE false`;
 
 /** Sorts the folder's files into tables in Athena's layout, and queries for the custom mappings. */

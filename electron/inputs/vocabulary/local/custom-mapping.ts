@@ -72,7 +72,7 @@ async function refuseBadCells(context: QueryContext, file: string, cells: string
 }
 
 /**
- * A query for the file's rows, with `file`, `line`, the concept table's fields, and the link as `target`, `relationship`,
+ * A query for the file's rows, with `file`, `_row`, `line`, the concept table's fields, and the link as `target`, `relationship`,
  * `reverse`, `link_start`, `link_end` and `link_invalid_reason`. `addToIds` raises the ids that the file defines.
  * Null if the file is a code map of another layout, which may share the folder.
  */
@@ -96,14 +96,14 @@ export async function readCustomMapping(
   const columns = COLUMNS.map(
     (name) => `${present.includes(name) ? identifier(name) : "NULL::VARCHAR"} AS ${name}`,
   );
-  const cells = `(SELECT _line AS line, ${columns} FROM ${loaded.sql} JOIN (SELECT _row, _line FROM ${loaded.lines}) USING (_row))`;
+  const cells = `(SELECT _row, _line AS line, ${columns} FROM ${loaded.sql} JOIN (SELECT _row, _line FROM ${loaded.lines}) USING (_row))`;
   await refuseBadCells(context, file.name, cells);
 
   const flag = (name: string): string => `if(${isBlank(name)}, NULL, upper(${name}))`;
   const date = (name: keyof typeof DATES): string => dateOf(name, DATES[name]);
   const [id, target] = [idOf("source_concept_id"), idOf("target_concept_id")];
   return `
-    SELECT ${literal(file.name)} AS file, line, ${id}::BIGINT + ${addToIds} AS concept_id, concept_name,
+    SELECT ${literal(file.name)} AS file, _row, line, ${id}::BIGINT + ${addToIds} AS concept_id, concept_name,
       source_domain_id AS domain_id, source_vocabulary_id AS vocabulary_id,
       coalesce(source_concept_class_id, 'Undefined') AS concept_class_id, ${flag("standard_concept")} AS standard_concept,
       concept_code, ${date("valid_start_date")} AS valid_start_date, ${date("valid_end_date")} AS valid_end_date,

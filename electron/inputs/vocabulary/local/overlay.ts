@@ -58,7 +58,7 @@ export async function withLocalConcepts(
       FROM ${athena.codes} AS theirs ANTI JOIN ${part("codes")} AS ours ON ours.system = theirs.system
         AND ours.key = theirs.key AND ours.icd_code IS NOT DISTINCT FROM theirs.icd_code
       UNION ALL FROM ${part("codes")})`,
-    localLinks: part("links"),
+    localRows: part("defined"),
     table,
     concepts: async (ids) => [
       ...(await athena.concepts(ids)),

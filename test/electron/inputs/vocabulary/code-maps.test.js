@@ -53,11 +53,6 @@ test("Usagi's escapes are undone, and a backslash that it did not write stays", 
   expect(await map.targets()).toEqual(["a\\b>1", "a\\n>1", "b\nc>1", "c\\d>1"]);
 });
 
-test("a map whose only pick was undone in the app is not refused", async () => {
-  const map = await project("sourceCode,mappingStatus,statusSetBy,conceptId\na,UNCHECKED,Warren,0\n");
-  expect(await map.targets()).toEqual([]);
-});
-
 test("a value code is part of the key", async () => {
   const map = await project(
     "sourceCode,sourceValueCode,mappingStatus,conceptId\nq,1,APPROVED,1\nq,2,APPROVED,2\n",
