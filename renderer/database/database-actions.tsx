@@ -1,13 +1,14 @@
 import { Download, PlugZap } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { useProject, usePublishedRunId } from "../store/store.ts";
+import { whyNoCdm } from "../store/availability.ts";
+import { useApp, useProject } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { ConnectionDialog } from "./connection-dialog.tsx";
 import { ExportDialog } from "./export-dialog.tsx";
 
 export function DatabaseActions(): ReactElement {
   const project = useProject();
-  const published = usePublishedRunId() !== null;
+  const blocked = useApp((state) => whyNoCdm(state.status));
   const [open, setOpen] = useState<"connection" | "export" | null>(null);
   const environment = project?.environments.find(({ name }) => name === project.environment);
   const close = (): void => setOpen(null);
@@ -27,7 +28,7 @@ export function DatabaseActions(): ReactElement {
         variant="ghost"
         icon={Download}
         hint="Write the CDM as a DuckDB file or as Parquet"
-        disabledReason={published ? null : "Nothing has been published yet: run the pipeline first."}
+        disabledReason={blocked}
         onClick={() => setOpen("export")}
       >
         Export…

@@ -13,7 +13,8 @@ export function Connections({ step, onPick }: { step: StepStatus; onPick(id: str
       <ul className="plain-list">
         {entries.map(({ id, why }) => (
           <li key={id}>
-            <LinkButton onClick={() => onPick(id)}>{id}</LinkButton> <span className="muted">{why}</span>
+            <LinkButton onClick={() => onPick(id)}>{id}</LinkButton>{" "}
+            {why && <span className="muted">({why})</span>}
           </li>
         ))}
       </ul>

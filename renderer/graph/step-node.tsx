@@ -57,7 +57,7 @@ function StepNodeView({ id, data }: NodeProps<StepNodeData>): ReactElement | nul
     ...step.stale.map((reason) => `Stale: ${reason}`),
     rejected > 0 && `${plural(rejected, "row")} rejected`,
   ].filter((note) => typeof note === "string");
-  const mayBeCut = id.length > 22;
+  const mayBeCut = id.length > 18;
 
   return (
     <Tooltip
@@ -81,9 +81,9 @@ function StepNodeView({ id, data }: NodeProps<StepNodeData>): ReactElement | nul
       >
         <Handle type="target" position={Position.Top} isConnectable={false} />
         <LookIcon look={look} />
-        <span className="step-name truncate">
-          <span className="step-prefix">{prefix}</span>
-          {id.slice(prefix.length)}
+        <span className="step-name">
+          <span className="step-prefix truncate">{prefix}</span>
+          <span className="truncate">{id.slice(prefix.length)}</span>
         </span>
         <span className="step-summary truncate">{summary}</span>
         <span className="step-marks">

@@ -37,7 +37,7 @@ function Shares({ read, outcomes }: FileFlow): ReactElement {
 
 const COLUMNS: Column<FileFlow>[] = [
   { header: "File", cell: ({ file }) => file },
-  { header: "Shares", cell: (flow) => <Shares {...flow} /> },
+  { header: "Outcomes", cell: (flow) => <Shares {...flow} /> },
   { header: "Read", numeric: true, cell: ({ read }) => (read === null ? "–" : formatCount(read)) },
   ...SHARES.map(({ header, kinds }) => ({
     header,

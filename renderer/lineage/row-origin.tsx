@@ -4,6 +4,7 @@ import {
   describePlace,
   type LinkedRow,
   type RowOrigin as Origin,
+  type SourceRows,
   type StoredRow,
 } from "../../shared/model/lineage.ts";
 import { useQuery } from "../client/use-query.ts";
@@ -12,7 +13,8 @@ import { formatCount, plural } from "../ui/format.ts";
 import { Notice } from "../ui/problem-view.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { SourceRowsTable, useRevision } from "./published.tsx";
+import { useRevision } from "./published.tsx";
+import "./lineage.css";
 
 const INPUT_COLUMNS: Column<LinkedRow>[] = [
   { header: "Table", cell: ({ table }) => table },
@@ -21,16 +23,14 @@ const INPUT_COLUMNS: Column<LinkedRow>[] = [
   { header: "Source", cell: describePlace },
 ];
 
-function DerivedInputs({ table, total, rows }: DerivedFrom & { table: string }): ReactElement {
+function DerivedInputs({ total, rows, children }: DerivedFrom & { children: ReactNode }): ReactElement {
   const [opened, setOpened] = useState<StoredRow | null>(null);
   return (
     <>
-      <p className="muted">
-        {table === "observation_period"
-          ? "These are its person, any death, and the events on its first and last days."
-          : `It joins ${plural(total, "row")}.`}
-        {total > rows.length && ` The first ${formatCount(rows.length)} are listed.`} Select one to see its
-        source row.
+      <p>
+        {children}
+        {total > rows.length && ` The first ${formatCount(rows.length)} are listed.`} Select one for its
+        source.
       </p>
       <Table
         label="Derived from"
@@ -43,21 +43,41 @@ function DerivedInputs({ table, total, rows }: DerivedFrom & { table: string }):
   );
 }
 
+/** Wrapped rather than in columns, so that a wide row can be read without scrolling. */
+function SourceValues({ columns, rows: [row] }: SourceRows): ReactElement {
+  return (
+    <dl className="source-values">
+      {columns.map((name, position) => (
+        <div key={name}>
+          <dt className="muted">{name}</dt>
+          <dd>{row?.values[position] ?? <em className="muted">empty</em>}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 function Source(origin: Origin): ReactElement {
   const { table, id, stepId, runId, file, grouped, source, derivedFrom } = origin;
   const name = id === null ? `This row of ${table}` : `${table} ${id}`;
   const writer = `${stepId} in run ${runId}`;
-  if (file === null) {
+  if (derivedFrom) {
+    const inputs =
+      table === "observation_period"
+        ? "its person, any death, and the events on its first and last days"
+        : plural(derivedFrom.total, "row");
     return (
-      <>
-        <p>
-          {name} was derived by {writer}
-          {derivedFrom ? " from other rows of the CDM." : ", and comes from no one source row."}
-        </p>
-        {derivedFrom && <DerivedInputs table={table} {...derivedFrom} />}
-      </>
+      <DerivedInputs {...derivedFrom}>
+        {name} was derived in run {runId} from {inputs}.
+      </DerivedInputs>
     );
   }
+  if (file === null)
+    return (
+      <p>
+        {name} was written by {writer}, and comes from no one source row.
+      </p>
+    );
   return (
     <>
       <p>
@@ -65,7 +85,7 @@ function Source(origin: Origin): ReactElement {
         <strong>{describePlace(origin)}</strong>.
       </p>
       {source ? (
-        <SourceRowsTable {...source} label="Source row" />
+        <SourceValues {...source} />
       ) : (
         <Notice tone="warning">
           {file} is no longer as run {runId} read it, so that row's line and values cannot be shown.

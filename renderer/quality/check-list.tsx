@@ -34,10 +34,10 @@ const COLUMNS: Column<CheckResult>[] = [
       <>
         <strong>{check.name}</strong>
         <div className="muted check-aside">{check.concept?.name ?? placeOf(check)}</div>
+        <div className="check-aside numeric">{describeViolations(check)}</div>
       </>
     ),
   },
-  { header: "Violations", numeric: true, cell: describeViolations },
 ];
 
 type Props = { checks: CheckResult[]; filter: CheckFilter; onFilter(filter: CheckFilter): void };

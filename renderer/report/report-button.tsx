@@ -2,7 +2,8 @@ import { FileText } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { SMALLEST_CELL } from "../../shared/model/report.ts";
 import { useAction } from "../client/use-action.ts";
-import { usePublishedRunId } from "../store/store.ts";
+import { whyNoCdm } from "../store/availability.ts";
+import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/problem-view.tsx";
 import { SaveDialog } from "./save-dialog.tsx";
@@ -34,8 +35,7 @@ function ReportDialog({ onClose }: { onClose(): void }): ReactElement {
 
 export function ReportButton(): ReactElement {
   const [open, setOpen] = useState(false);
-  const blocked =
-    usePublishedRunId() === null ? "Nothing has been published yet: run the pipeline first." : null;
+  const blocked = useApp((state) => whyNoCdm(state.status));
   return (
     <>
       <Button icon={FileText} size="small" disabledReason={blocked} onClick={() => setOpen(true)}>

@@ -1,4 +1,5 @@
 import type { MenuCommand } from "../../shared/contract/events.ts";
+import { selectStep } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { refreshStatus } from "../store/sync.ts";
 import { runCommand } from "./commands.ts";
@@ -29,7 +30,9 @@ function commandOf(event: KeyboardEvent): MenuCommand | undefined {
 
 export function listenToWindow(): void {
   window.addEventListener("keydown", (event) => {
-    const command = isSpokenFor(event) ? undefined : commandOf(event);
+    if (isSpokenFor(event)) return;
+    if (event.key === "Escape" && useApp.getState().mode === "run") return selectStep(null);
+    const command = commandOf(event);
     if (!command) return;
     event.preventDefault();
     runCommand(command);

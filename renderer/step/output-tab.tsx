@@ -153,7 +153,7 @@ export function OutputTab({
             {name} <span className="muted numeric">{formatCount(rows)}</span>
           </button>
         ))}
-        <span className="grow muted">From run {output.runId}. Select a row to see where it came from.</span>
+        <span className="grow muted">From run {output.runId}. Select a row for its source.</span>
         <label className="row">
           <input
             type="checkbox"

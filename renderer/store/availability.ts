@@ -3,6 +3,11 @@ import type { Status } from "../../shared/model/run.ts";
 /** Each of these says why an action is not available, or gives null when it is. */
 export type Blocker = (status: Status | null) => string | null;
 
+export const whyNoCdm: Blocker = (status) => {
+  if (!status) return "The project has not been read.";
+  return status.publishedRunId === null ? "Nothing has been published yet: run the pipeline first." : null;
+};
+
 export const whyNoRun: Blocker = (status) => {
   if (!status) return "The project has not been read.";
   const run = status.activeRun;
@@ -13,9 +18,7 @@ export const whyNoRun: Blocker = (status) => {
     : `Run ${run.id} is in progress${where}, and only one can be at a time.`;
 };
 
-export const whyNoCascade: Blocker = (status) =>
-  whyNoRun(status) ??
-  (status?.publishedRunId === null ? "Nothing has been published yet: run the pipeline first." : null);
+export const whyNoCascade: Blocker = (status) => whyNoRun(status) ?? whyNoCdm(status);
 
 export const whyNoStaleRerun: Blocker = (status) =>
   whyNoCascade(status) ?? (status?.steps.some((step) => step.stale.length > 0) ? null : "No step is stale.");

@@ -77,6 +77,10 @@ export function Table<Row>(props: TableProps<Row>): ReactElement {
   const { label, columns, rows, rowKey, onSelect, isSelected, paging, empty = "No rows." } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const selectedIndex = rows.findIndex((row) => isSelected?.(row));
+  const offset = paging?.offset;
+  useEffect(() => {
+    if (offset !== undefined) scroller.current?.scrollTo({ top: 0 });
+  }, [offset]);
   useEffect(() => {
     if (scroller.current && selectedIndex >= 0) return keepInView(scroller.current, selectedIndex);
   }, [selectedIndex]);

@@ -3,11 +3,11 @@ import { formatCount } from "../format.ts";
 /** A step whose files are no longer those that its published rows were made from. */
 export type Outdated = { stepId: string; reasons: string[] };
 
-/** One of the fates that a file's rows are divided among. No row has two. */
+/** What became of some of a file's rows. Each row has exactly one outcome. */
 export type Outcome = {
   /**
-   * `filtered`, `grouped` and `joined` all mean that no CDM row or reject names the row. Which of them it is
-   * goes by how the file is read: row by row, only through `group_by`, or only under `with`.
+   * `filtered`, `grouped` and `joined` all mean that no CDM row or reject came from the row. Which one applies
+   * depends on how the file is read: row by row, only through `group_by`, or only under `with`.
    */
   kind: "written" | "rejected" | "filtered" | "grouped" | "joined";
   /** For `written`: every table that each of these rows went to. */
@@ -24,9 +24,9 @@ export type FileFlow = {
   outcomes: Outcome[];
   /** Written rows that another map rejected. */
   partlyRejected: number;
-  /** The CDM rows that name the file. */
+  /** The CDM rows that came from the file. */
   targets: { table: string; stepId: string; rows: number }[];
-  /** Steps that also read it through a join or a `group_by`, where a row can count without being named. */
+  /** Steps that also read it through a join or a `group_by`, where a row can matter without being any CDM row's origin. */
   consultedBy: string[];
   rejectedBy: string[];
   unreadColumns: string[];

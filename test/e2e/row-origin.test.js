@@ -81,14 +81,17 @@ test("the Output tab jumps to an id, filters, and opens rows of keyless and deri
   await rowsOf(page, "Rows of fact_relationship").last().click();
   await originIn(page).getByText("events.csv, line 5").waitFor();
   await page.getByRole("button", { name: "Close" }).click();
+  await showTab(page, "Run");
+  await page.keyboard.press("Escape");
+  await page.getByRole("complementary", { name: "Selected step" }).waitFor({ state: "detached" });
 
   await stepNode(page, "post-automation").click();
   await showTab(page, /^Output/);
   await page.getByRole("button", { name: /^condition_era/ }).click();
   await rowsOf(page, "Rows of condition_era").first().click();
-  await page.getByText("It joins 2 rows.").waitFor();
+  await page.getByText("was derived in run 1 from 2 rows.").waitFor();
   await rowsOf(page, "Derived from").filter({ hasText: "events.csv, line 5" }).click();
-  expect(await rowsOf(page, "Source row").textContent()).toContain("2020-01-20");
+  expect(await page.locator(".source-values").textContent()).toContain("2020-01-20");
 });
 
 test("a check's details are in view on a small screen, and its rows and a diff's lead to their lines", async () => {
@@ -103,7 +106,7 @@ test("a check's details are in view on a small screen, and its rows and a diff's
   const { x, y, height } = await sample.boundingBox();
   expect([x < 900, y + height < 640]).toEqual([true, true]);
   await sample.click();
-  expect(await rowsOf(page, "Source row").textContent()).toContain("EARLY");
+  expect(await page.locator(".source-values").textContent()).toContain("EARLY");
   await page.keyboard.press("Escape");
 
   editFile(project, "source/patients.csv", "born\n", "born\nnew,1990-01-01\n");

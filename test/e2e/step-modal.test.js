@@ -25,7 +25,7 @@ test("the modal shows a step's ledger, output, rejected rows, mapping, SQL and p
   };
 
   expect((await cells("Row ledger", 0)).slice(3)).toEqual(["123", "121", "1", "1"]);
-  expect(await modal.innerText()).toMatch(/person index map of person/);
+  expect(await modal.innerText()).toMatch(/person \(index map of person\)/);
   await expectAccessible(page);
 
   await showTab(page, "Output");
@@ -87,7 +87,7 @@ test("the keyboard alone finds a step, walks the DAG, opens the modal and confir
   const hidden = page.getByLabel("labs waits for person: index map of person");
   expect(await hidden.count()).toBe(1);
   expect(await page.getByRole("complementary", { name: "Selected step" }).innerText()).toContain(
-    "labs index map of person",
+    "labs (index map of person)",
   );
   await page.keyboard.press("Escape");
   expect(await hidden.count()).toBe(0);

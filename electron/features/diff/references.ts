@@ -26,12 +26,12 @@ const COST_DOMAINS = {
   specimen: "specimen",
 };
 
-/** Which table a field's ids are of: `sql` gives its name for a row, and is one of `tables`. */
+/** The tables that a foreign key can point at. `sql` gives the name of the one that a row points at. */
 export type Reference = { tables: string[]; sql: string };
 
 const toTable = (table: string): Reference => ({ tables: [table], sql: literal(table) });
 
-/** The tables whose ids the part's map, as it now stands, looks up for a field. */
+/** The tables that the part's map looks up to fill a field, going by today's step file. */
 function lookedUp({ project, parser }: Engine, output: StepOutput, part: Part, field: string): string[] {
   const ofTable = <T extends { table: string }>(all: T[]): T[] =>
     all.filter(({ table }) => table === part.table);

@@ -1,3 +1,4 @@
+// Counts where each source file's rows went.
 import type { FileFlow, Flow, Outcome } from "../../../shared/model/lineage.ts";
 import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remember } from "../../platform/concurrency.ts";
@@ -5,12 +6,12 @@ import { literal, parquet } from "../../platform/sql.ts";
 import { allOf, cached, type ManifestReader, mappedParts } from "./manifest-reader.ts";
 import { readingsByFile, type SourceReading, type SourceReads } from "./source-reads.ts";
 
-/** Source rows that share their fate. `tables` has a bit for each of the CDM's tables. */
-type Fate = { file: string; tables: number | string; rejected: boolean; rows: number };
-type Mention = { file: string; stepId: string; table: string | null; rows: number };
+/** Counts a file's source rows that went to the same tables. `tables` has one bit for each of the CDM's tables. */
+type RowGroup = { file: string; tables: number | string; rejected: boolean; rows: number };
+type Use = { file: string; stepId: string; table: string | null; rows: number };
 
-/** A relation of (_file, _row, tables, step, target), for each CDM row and each reject. Only CDM rows have a target. */
-export function mentionsOf({ outputs, store, cdm }: ManifestReader): string {
+/** A relation of (_file, _row, tables, step, target): the source row of each CDM row and each reject. A reject has no target. */
+export function sourceRowUses({ outputs, store, cdm }: ManifestReader): string {
   const selects = outputs.flatMap((output) => {
     const select = (file: string, table: string | null): string => {
       const bit = table ? 1n << BigInt(cdm.tables.findIndex(({ name }) => name === table)) : 0;
@@ -25,18 +26,18 @@ export function mentionsOf({ outputs, store, cdm }: ManifestReader): string {
   return allOf(selects, "'' AS _file, 0::BIGINT AS _row, 0::BIGINT AS tables, '' AS step, '' AS target");
 }
 
-function countMentions(reader: ManifestReader): Promise<{ fates: Fate[]; mentions: Mention[] }> {
+function countUses(reader: ManifestReader): Promise<{ groups: RowGroup[]; uses: Use[] }> {
   return cached(reader, "flow", async () => {
-    const all = mentionsOf(reader);
-    const fates = await reader.db.all<Fate>(`
+    const all = sourceRowUses(reader);
+    const groups = await reader.db.all<RowGroup>(`
       SELECT _file AS file, tables, rejected, count(*) AS rows
       FROM (SELECT _file, bit_or(tables) AS tables, bool_or(tables = 0) AS rejected
         FROM ${all} WHERE _row IS NOT NULL GROUP BY _file, _row)
       GROUP BY ALL ORDER BY ALL`);
-    const mentions = await reader.db.all<Mention>(`
+    const uses = await reader.db.all<Use>(`
       SELECT _file AS file, step AS "stepId", target AS "table", count(*) AS rows
       FROM ${all} WHERE _file IS NOT NULL GROUP BY ALL ORDER BY rows DESC, 2, 3`);
-    return { fates, mentions };
+    return { groups, uses };
   });
 }
 
@@ -46,20 +47,21 @@ async function sizesOf(reader: ManifestReader, { source }: SourceReading): Promi
   const { sql, malformed, key } = await reader.engine.sources.load(source);
   const sizes = await cached(reader, ["sizes", key], () =>
     reader.db.all<Size>(`
-      SELECT _file AS file, count(*) FILTER (whole) AS rows, count(*) FILTER (NOT whole) AS malformed
-      FROM (SELECT _file, true AS whole FROM ${sql} UNION ALL SELECT _file, false FROM ${malformed.sql}) GROUP BY ALL`),
+      SELECT _file AS file, count(*) FILTER (well_formed) AS rows, count(*) FILTER (NOT well_formed) AS malformed
+      FROM (SELECT _file, true AS well_formed FROM ${sql} UNION ALL SELECT _file, false FROM ${malformed.sql}) GROUP BY ALL`),
   );
   return new Map(sizes.map((size) => [size.file, size]));
 }
 
-function divide(
+/** Splits a file's rows among the outcomes. A row that nothing came from was filtered, grouped or only joined. */
+function outcomesOf(
   { cdm }: ManifestReader,
   size: Omit<Size, "file">,
-  fates: Fate[],
+  groups: RowGroup[],
   readings: SourceReading[],
 ): Outcome[] {
-  const sum = (some: Fate[]): number => some.reduce((total, { rows }) => total + rows, 0);
-  const byTables = Map.groupBy(fates, ({ tables }) => tables);
+  const sum = (some: RowGroup[]): number => some.reduce((total, { rows }) => total + rows, 0);
+  const byTables = Map.groupBy(groups, ({ tables }) => tables);
   const written = [...byTables]
     .filter(([bits]) => bits !== 0)
     .map(([bits, some]): Outcome => {
@@ -70,26 +72,25 @@ function divide(
   const rest = ways.includes("direct") ? "filtered" : ways.includes("grouped") ? "grouped" : "joined";
   const outcomes: Outcome[] = [
     ...written.sort((a, b) => b.rows - a.rows),
-    { kind: rest, tables: [], rows: size.rows - sum(fates) },
+    { kind: rest, tables: [], rows: size.rows - sum(groups) },
     { kind: "rejected", tables: [], rows: sum(byTables.get(0) ?? []) + size.malformed },
   ];
   return outcomes.filter(({ rows }) => rows > 0);
 }
 
-/** Where each source file's rows went. */
 export async function traceFlow(reader: ManifestReader, readings: SourceReads): Promise<Omit<Flow, "runId">> {
   const { engine } = reader;
-  const counts = await countMentions(reader);
-  const fates = Map.groupBy(counts.fates, ({ file }) => file);
-  const mentions = Map.groupBy(counts.mentions, ({ file }) => file);
+  const counts = await countUses(reader);
+  const groups = Map.groupBy(counts.groups, ({ file }) => file);
+  const uses = Map.groupBy(counts.uses, ({ file }) => file);
   const byFile = readingsByFile(readings);
   const sizes = new Map<SourceReading, Promise<Map<string, Size>>>();
 
   const files: FileFlow[] = [];
-  for (const file of [...new Set([...byFile.keys(), ...mentions.keys()])].sort()) {
+  for (const file of [...new Set([...byFile.keys(), ...uses.keys()])].sort()) {
     const own = byFile.get(file) ?? [];
     const [first] = own;
-    const [ownFates, ownMentions] = [fates.get(file) ?? [], mentions.get(file) ?? []];
+    const [ownGroups, ownUses] = [groups.get(file) ?? [], uses.get(file) ?? []];
     const indirect = own.flatMap(({ routes }) => routes).filter(({ way }) => way !== "direct");
     const flow: FileFlow = {
       file,
@@ -97,9 +98,9 @@ export async function traceFlow(reader: ManifestReader, readings: SourceReads): 
       read: null,
       outcomes: [],
       partlyRejected: 0,
-      targets: ownMentions.flatMap(({ table, stepId, rows }) => (table ? { table, stepId, rows } : [])),
+      targets: ownUses.flatMap(({ table, stepId, rows }) => (table ? { table, stepId, rows } : [])),
       consultedBy: [...new Set(indirect.map(({ stepId }) => stepId))],
-      rejectedBy: ownMentions.flatMap(({ table, stepId }) => (table ? [] : stepId)),
+      rejectedBy: ownUses.flatMap(({ table, stepId }) => (table ? [] : stepId)),
       unreadColumns: [],
     };
     files.push(flow);
@@ -109,8 +110,8 @@ export async function traceFlow(reader: ManifestReader, readings: SourceReads): 
       malformed: 0,
     };
     flow.read = size.rows + size.malformed;
-    flow.outcomes = divide(reader, size, ownFates, own);
-    for (const { tables, rejected, rows } of ownFates) if (tables && rejected) flow.partlyRejected += rows;
+    flow.outcomes = outcomesOf(reader, size, ownGroups, own);
+    for (const { tables, rejected, rows } of ownGroups) if (tables && rejected) flow.partlyRejected += rows;
     const header = await engine.sources.header(first.source);
     flow.unreadColumns = header.filter((name) => !own.some(({ columns }) => columns.has(name)));
   }

@@ -10,8 +10,8 @@ import { literal } from "../../platform/sql.ts";
 import { type Manifest, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 
-/** Raise this when the same rows would give other answers. */
-const ANSWERS_FORMAT = 2;
+/** Raise this when a cached result changes its shape or meaning, so that old entries are not used. */
+const CACHE_FORMAT = 2;
 
 /** One publish's stored rows, in the CDM version that they were written in. */
 export type ManifestReader = {
@@ -20,7 +20,7 @@ export type ManifestReader = {
   cdm: CdmDefinition;
   store: Store;
   outputs: StepOutput[];
-  /** Names all that it holds, for cache keys. */
+  /** Cache key for these stored rows. */
   key: string;
 };
 
@@ -47,11 +47,11 @@ export async function openManifest(
     cdm,
     store,
     outputs,
-    key: digestOf([ANSWERS_FORMAT, cdm.settings, outputs]),
+    key: digestOf([CACHE_FORMAT, cdm.settings, outputs]),
   };
 }
 
-/** An answer about a manifest, worked out once. */
+/** Caches a result that depends only on the manifest and `question`. */
 export async function cached<T>(
   reader: ManifestReader,
   question: unknown,
@@ -63,11 +63,11 @@ export async function cached<T>(
 export const tableRows = ({ store, outputs }: ManifestReader, table: string): string =>
   store.rowsOf(table, partsOf(outputs, table));
 
-/** The parts that maps wrote, which name their source rows. */
+/** The parts that steps wrote. Unlike post-automation's, their rows each record a source row. */
 export const mappedParts = (outputs: StepOutput[]): Part[] =>
   outputs.flatMap(({ parts, stepFile }) => (stepFile === null ? [] : parts.filter(({ rows }) => rows > 0)));
 
-/** SELECTs as one relation. `none` gives its columns when there are no SELECTs. */
+/** Joins SELECTs with UNION ALL. `none` gives the columns of the empty result when there are no SELECTs. */
 export const allOf = (selects: string[], none: string): string =>
   `(${selects.join("\nUNION ALL ") || `SELECT ${none} WHERE false`})`;
 

@@ -65,7 +65,7 @@ export async function drawPictures(reader: ManifestReader): Promise<Pictures> {
     ages: await countAges(reader),
     ...(await countEvents(reader)),
   }));
-  // The pictures are of the CDM, so a vocabulary that has gone costs only the names.
+  // If the vocabulary cannot be opened, the charts still show the concepts, by id.
   const vocabulary = await reader.engine.vocabulary().catch(() => null);
   const known = (await vocabulary?.concepts(concepts.map(({ id }) => id))) ?? [];
   const names = new Map(known.map(({ id, name }) => [id, name]));

@@ -1,3 +1,4 @@
+// Works out which steps read each source file, and how.
 import type { Outdated } from "../../../shared/model/lineage.ts";
 import type { Input, Project, Selection, Source, TableMap } from "../../../shared/model/project.ts";
 import { usageOf } from "../../engine/compiler/usage.ts";
@@ -6,7 +7,7 @@ import { reasonsForChange } from "../../orchestrator/cascade/reasons.ts";
 import { remember } from "../../platform/concurrency.ts";
 import type { ManifestReader } from "./manifest-reader.ts";
 
-/** How rows reach a map: one by one and named by its rows, through a `group_by`, or through a join. */
+/** How source rows reach a map. Only a direct row is recorded as the origin of each CDM row that it makes. */
 export type Way = "direct" | "grouped" | "joined";
 
 export type Route = { stepId: string; map: TableMap; way: Way };
@@ -17,7 +18,7 @@ export type SourceReading = {
   files: string[];
   routes: Route[];
   columns: Set<string>;
-  /** It is as every published step read it, so the stored `_file` and `_row` still point into it. */
+  /** True while the source is what every published step read, so that stored row numbers still point at the right rows. */
   current: boolean;
 };
 
@@ -47,7 +48,7 @@ function routesIn({ steps, views }: Project): Map<Selection, Route[]> {
   return routes;
 }
 
-/** Sets today's mappings and sources beside those that were published from. */
+/** Finds what today's mappings read, and which sources and steps have changed since the publish. */
 export async function findSourceReads({ engine, outputs }: ManifestReader): Promise<SourceReads> {
   const { project, resolver, parser } = engine;
   const now = new Map(
@@ -98,7 +99,7 @@ export async function findSourceReads({ engine, outputs }: ManifestReader): Prom
   };
 }
 
-/** The sources that name each file. */
+/** For each file, the sources that include it. A glob and a plain name can both include one file. */
 export function readingsByFile({ sources }: SourceReads): Map<string, SourceReading[]> {
   const byFile = new Map<string, SourceReading[]>();
   for (const reading of sources)
@@ -106,7 +107,7 @@ export function readingsByFile({ sources }: SourceReads): Map<string, SourceRead
   return byFile;
 }
 
-/** The columns that a loaded source has. */
+/** The source's columns that the mappings read, in the file's order. */
 export async function columnsRead(
   { engine }: ManifestReader,
   { source, columns }: SourceReading,

@@ -2,7 +2,7 @@
 import type { SourcePlace, SourceRows } from "../../../shared/model/lineage.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { identifier, literal } from "../../platform/sql.ts";
-import { mentionsOf } from "./flow.ts";
+import { sourceRowUses } from "./flow.ts";
 import type { ManifestReader } from "./manifest-reader.ts";
 import { columnsRead, readingsByFile, type SourceReading, type SourceReads } from "./source-reads.ts";
 import type { Range } from "./stored-pages.ts";
@@ -65,7 +65,7 @@ export async function untakenRows(
   file: string,
   range: Range,
 ): Promise<SourceRows> {
-  const taken = `SELECT _row FROM ${mentionsOf(reader)} WHERE _file = ${literal(file)} AND _row IS NOT NULL`;
+  const taken = `SELECT _row FROM ${sourceRowUses(reader)} WHERE _file = ${literal(file)} AND _row IS NOT NULL`;
   const rows = await sourceRows(reader, readings, file, `_row NOT IN (${taken})`, range);
   if (rows) return rows;
   throw new ProblemError({
