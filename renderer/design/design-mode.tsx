@@ -80,7 +80,7 @@ function DesignWindow(): ReactElement {
   const [request, setRequest] = useState<NewFileRequest | null>(null);
   const revision = useFilesRevision();
   const outline = useDebouncedQuery("getOutline", { drafts: useDrafts() }, revision, 350);
-  const tables = useQuery("getCdmGuide", {}, useProject()?.cdm);
+  const tables = useQuery("getCdmGuide", {}, revision);
   // The editor holds the user's work, so it stays when the project can no longer be read.
   const [catalogue, setCatalogue] = useState<Catalogue>();
   if (

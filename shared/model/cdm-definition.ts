@@ -57,6 +57,10 @@ export function resolveCdm({ cdm, ids, extensions }: CdmSettings): CdmDefinition
   };
 }
 
+/** A CDM without its extensions. Periods and eras are derived from this part alone. */
+export const withoutExtensions = ({ settings }: CdmDefinition): CdmDefinition =>
+  resolveCdm({ ...settings, extensions: undefined });
+
 const STANDARD = { "5.3": resolveCdm({ cdm: "5.3" }), "5.4": resolveCdm({ cdm: "5.4" }) };
 
 /** A version of the CDM as OHDSI defines it, for code that has no project. */

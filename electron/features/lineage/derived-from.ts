@@ -1,5 +1,5 @@
 // Finds the CDM rows that an era or an observation period was derived from.
-import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { cdmTable, withoutExtensions } from "../../../shared/model/cdm-definition.ts";
 import type { DerivedFrom, LinkedRow } from "../../../shared/model/lineage.ts";
 import { literal } from "../../platform/sql.ts";
 import { EVENT_TABLES } from "../../state/store/consumed.ts";
@@ -14,7 +14,8 @@ const MOST_LISTED = 100;
 type Input = { table: string; date: string; where: string };
 
 /** The ends of a period come from the person's birth, death, and first and last events. */
-function periodInputs({ cdm }: ManifestReader): Input[] {
+function periodInputs(reader: ManifestReader): Input[] {
+  const cdm = withoutExtensions(reader.cdm);
   const events = cdm.tables.filter(({ name }) => EVENT_TABLES.includes(name));
   const ends = "derived.observation_period_start_date, derived.observation_period_end_date";
   return [

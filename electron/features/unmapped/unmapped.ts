@@ -2,10 +2,11 @@ import { join } from "node:path";
 import type { Selection } from "../../../shared/model/project.ts";
 import type { Unmapped, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { allEnded } from "../../platform/concurrency.ts";
+import { copyAsCsv } from "../../platform/csv.ts";
 import { invalidProject } from "../../platform/problems.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { partsOf } from "../../state/store/output.ts";
-import { CSV, PARQUET } from "../../state/store/store.ts";
+import { PARQUET } from "../../state/store/store.ts";
 import { allOf, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
 import type { SourceReads } from "../lineage/source-reads.ts";
 import { type Directive, directivesOf, type Sightings, sightCodes } from "./code-occurrences.ts";
@@ -134,8 +135,13 @@ const inert = (text: string): string =>
 
 /** Writes the codes still to be mapped as a CSV for Usagi's "Import codes", and returns how many there are. */
 export function exportUnmapped({ db }: ManifestReader, { sql }: UnmappedList, path: string): Promise<number> {
-  return db.run(`
-    COPY (SELECT ${inert("code")} AS "sourceCode", ${inert("coalesce(description, code)")} AS "sourceName",
-      rows + "leftOut" AS "sourceFrequency", ${inert("system")} AS "sourceSystem"
-    FROM ${sql} WHERE NOT settled ORDER BY rank) TO ${literal(path)} (${CSV})`);
+  const query = `
+    SELECT ${inert("code")} AS "sourceCode", ${inert("coalesce(description, code)")} AS "sourceName",
+      (rows + "leftOut")::VARCHAR AS "sourceFrequency", ${inert("system")} AS "sourceSystem"
+    FROM ${sql} WHERE NOT settled ORDER BY rank`;
+  const columns = ["sourceCode", "sourceName", "sourceFrequency", "sourceSystem"].map((name) => ({
+    name,
+    type: "text" as const,
+  }));
+  return db.run(copyAsCsv(query, columns, path));
 }

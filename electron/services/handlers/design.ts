@@ -1,5 +1,4 @@
 import type { designContract } from "../../../shared/contract/design.ts";
-import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { checkDraft, previewDraft, withProbe } from "../../features/design/drafts.ts";
@@ -28,7 +27,7 @@ async function withProjectEngine<T>(project: OpenProject, work: (engine: Engine)
 }
 
 export const designHandlers: Handlers<typeof designContract> = {
-  getCdmGuide: (_, { session }) => cdmGuide(cdmDefinition(session.project.summary.cdm)),
+  getCdmGuide: async (_, { snapshot }) => cdmGuide((await snapshot()).cdm),
 
   async getOutline({ drafts }, { session }) {
     const { project, environment } = await drafted(session.project, drafts);

@@ -1,41 +1,15 @@
 import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
 import { DIRECTIVES, INPUT_KEYS } from "../../../shared/model/grammar/step-file.ts";
-import {
-  asMap,
-  asText,
-  asTexts,
-  isYamlMap,
-  type Path,
-  valueAt,
-  type Yaml,
-  type YamlMap,
-} from "../../../shared/yaml/data.ts";
+import { asMap, asText, asTexts, valueAt, type Yaml, type YamlMap } from "../../../shared/yaml/data.ts";
+import { type Mapping, ownKey } from "../../../shared/yaml/mappings.ts";
 
-/** A step's map or a view's part, as its file has it. */
-export type Mapping = { path: Path; keys: YamlMap };
+export { isStepFile, type Mapping, mappingsOf, ownKey } from "../../../shared/yaml/mappings.ts";
 
 export type ColumnKind = "expression" | Exclude<keyof typeof DIRECTIVES, "expr">;
 
 export type Arrow = { column: string; field: string; todo: boolean };
 
-export const isStepFile = (file: string): boolean => file.startsWith("steps/");
-
-const listKeyOf = (file: string): string => (isStepFile(file) ? "maps" : "union");
-
-export function mappingsOf(file: string, data: Yaml): Mapping[] {
-  const key = listKeyOf(file);
-  const list = valueAt(data, [key]);
-  if (Array.isArray(list)) return list.map((keys, index) => ({ path: [key, index], keys: asMap(keys) }));
-  if (isYamlMap(list)) return [{ path: [key], keys: list }];
-  return isStepFile(file) || !isYamlMap(data) ? [] : [{ path: [], keys: data }];
-}
-
 export const sourceOf = ({ keys }: Mapping): string => asTexts(keys.from).join(", ");
-
-/** Names are matched without regard to case, so the file may spell one its own way. */
-export function ownKey(map: Yaml | undefined, name: string): string {
-  return Object.keys(asMap(map)).find((key) => key.toLowerCase() === name) ?? name;
-}
 
 export const columnOf = ({ keys }: Mapping, field: string): Yaml | undefined =>
   valueAt(keys.columns, [ownKey(keys.columns, field)]);
