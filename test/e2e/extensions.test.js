@@ -11,5 +11,6 @@ test("Design mode offers a field as soon as warren.yaml declares it", async () =
   editFile(project, "warren.yaml", "environments:", `${declaration}\nenvironments:`);
   await listRow(page, "Fields", "language").click();
   await see("Spoken at home.");
+  expect(await listRow(page, "Fields", "language").getAttribute("aria-selected")).toBe("true");
   await shoot(page, "extension");
 });

@@ -1,10 +1,11 @@
-import { realpath, stat } from "node:fs/promises";
+import { readFile, realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { CodeMap, Source } from "../../../shared/model/project.ts";
 import { ifExists } from "../../platform/files.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
+import { refuseConflictMarkers } from "../project/conflict-markers.ts";
 import type { SourceFile } from "../sources/files.ts";
 import { readHeader } from "../sources/header.ts";
 import { type LoadedSource, loadSource } from "../sources/load.ts";
@@ -71,6 +72,7 @@ export async function loadCodeMap(
 ): Promise<LoadedSource> {
   const loaded = await loadSource(context, source, [file], columns);
   if (loaded.malformed.count === 0) return loaded;
+  refuseConflictMarkers(file.name, await readFile(file.path, "utf8"));
   const { line, reason } = await context.db.one<{ line: number; reason: string }>(
     `SELECT _line AS line, reason FROM (${loaded.malformed.sql}) ORDER BY line LIMIT 1`,
   );

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadProject } from "../../../../electron/inputs/project/load.ts";
 import { tempFolder } from "../../../support/folders.js";
+import { eventsProject, observations, problemsIn } from "../../../support/project.js";
 
 const SETTINGS = 'format: 1\nname: a\ncdm: "5.4"\nenvironments: { dev: { source: source } }\n';
 const step = (id) => `id: ${id}\nmaps: []\n`;
@@ -34,4 +35,12 @@ test("git conflict markers are named at their line, and text that resembles them
   await expect(loadProject(folder, { "warren.yaml": SETTINGS + conflict })).rejects.toThrow(
     /warren.yaml:5: .*git conflict/,
   );
+});
+
+test("git conflict markers in a code map are named too", async () => {
+  const codes =
+    "sourceCode,conceptId,mappingStatus\n<<<<<<< HEAD\na,1,APPROVED\n=======\na,2,APPROVED\n>>>>>>> main\n";
+  const map = observations({ observation_concept_id: { concept: "code", code_map: "codes.csv" } });
+  const problems = await problemsIn(eventsProject("code\na\n", map, { "codes.csv": codes }));
+  expect(problems).toMatchObject([{ code: "merge_conflict", file: "codes.csv", line: 2 }]);
 });
