@@ -60,7 +60,13 @@ export function withOverrides<Base extends Omit<Settings, "resolver" | "override
     project,
     environment,
     resolver: new InputResolver(project, environment, base.workspace.digests),
-    overrides: mergeOverrides(overrides),
+    // A value that warren.yaml gives anyway overrides nothing.
+    overrides: mergeOverrides({
+      source: environment.source === base.declared.source ? undefined : environment.source,
+      params: Object.fromEntries(
+        Object.entries(params).filter(([name, value]) => value !== base.declared.params[name]),
+      ),
+    }),
   };
 }
 
@@ -89,14 +95,16 @@ export function requireKnownParams(settings: Settings, { params = {} }: Override
 }
 
 /** Warns that a full run goes back to warren.yaml's values, where the last publish had others. */
-export function droppedOverrideWarnings(last: Overrides, { overrides, declared }: Settings): Problem[] {
-  const params = Object.entries(last.params ?? {}).filter(
-    ([name, value]) => overrides.params?.[name] === undefined && value !== declared.params[name],
-  );
+export function droppedOverrideWarnings(
+  last: Overrides,
+  given: Overrides,
+  { declared }: Settings,
+): Problem[] {
+  const params = Object.entries(last.params ?? {}).filter(([name]) => given.params?.[name] === undefined);
   const messages = params.map(
     ([name]) => `The last publish was given the param ${name}, and this run is not.`,
   );
-  if (last.source !== undefined && last.source !== declared.source && overrides.source === undefined)
+  if (last.source !== undefined && given.source === undefined)
     messages.unshift(`The last publish read ${last.source}, and this run reads ${declared.source}.`);
   const remedy = "A full run uses warren.yaml's values unless it is given others. A restore undoes it.";
   return messages.map((message) => ({ code: "override_dropped", message, remedy, warning: true }));

@@ -1,8 +1,9 @@
 import { X } from "lucide-react";
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import type { Problem } from "../../shared/model/problem.ts";
+import { FailureAction } from "../runs/next-step.tsx";
 import { openStep, selectStep } from "../store/actions.ts";
-import { belongsTo, useProblems, useStep } from "../store/selectors.ts";
+import { belongsTo, findStep, useProblems, useStep } from "../store/selectors.ts";
 import { useApp } from "../store/store.ts";
 import { Button, IconButton } from "../ui/button.tsx";
 import { plural } from "../ui/format.ts";
@@ -31,7 +32,15 @@ export function SelectionPanel({
   );
 }
 
-function ProblemLine({ problem, lead }: { problem: Problem; lead?: string }): ReactElement {
+function ProblemLine({
+  problem,
+  lead,
+  children,
+}: {
+  problem: Problem;
+  lead?: string;
+  children?: ReactNode;
+}): ReactElement {
   const step = useApp((state) => state.status?.steps.find((one) => belongsTo(problem, one)));
   const tab = !lead && /\.ya?ml$/i.test(problem.file ?? "") ? "mapping" : "overview";
   const action = step && (
@@ -40,9 +49,19 @@ function ProblemLine({ problem, lead }: { problem: Problem; lead?: string }): Re
     </Button>
   );
   return (
-    <Notice tone={problem.warning ? "warning" : "danger"} action={action}>
+    <Notice
+      tone={problem.warning ? "warning" : "danger"}
+      action={
+        <>
+          {children}
+          {action}
+        </>
+      }
+    >
       {lead && <strong>{lead} </strong>}
-      {problem.message} <span className="muted">{problem.remedy}</span>
+      {problem.message}{" "}
+      {lead && !problem.file && problem.causes?.slice(0, 3).map(({ message }) => `${message} `)}
+      <span className="muted">{problem.remedy}</span>
     </Notice>
   );
 }
@@ -61,14 +80,23 @@ function ProblemLines({ problems }: { problems: Problem[] }): ReactElement {
 
 /** Why the latest run failed and what is wrong in the project's files, under the DAG so that it stays usable. */
 export function ProblemsPanel(): ReactElement | null {
-  const failed = useApp(({ status }) => (status?.latestRun?.status === "failed" ? status.latestRun : null));
+  const failed = useApp((state) => {
+    const run = state.status?.latestRun;
+    // Once its step is no longer failed, the value that the error quotes has been put right.
+    const putRight = findStep(state, run?.problem?.stepId)?.state === "succeeded";
+    return run?.status === "failed" && !putRight ? run : null;
+  });
   const problems = useProblems();
   const warnings = problems.filter((problem) => problem.warning);
   if (!failed?.problem && problems.length === 0) return null;
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section className="problems-panel" aria-label="Problems" tabIndex={0}>
-      {failed?.problem && <ProblemLine problem={failed.problem} lead={`Run ${failed.id} failed.`} />}
+      {failed?.problem && (
+        <ProblemLine problem={failed.problem} lead={`Run ${failed.id} failed.`}>
+          <FailureAction run={failed} />
+        </ProblemLine>
+      )}
       <ProblemLines problems={problems.filter((problem) => !problem.warning)} />
       {warnings.length > 0 && (
         <details>

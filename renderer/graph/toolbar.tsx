@@ -1,16 +1,17 @@
-import { RefreshCw, Square, Undo2 } from "lucide-react";
+import { RefreshCw, SlidersHorizontal, Square, Undo2 } from "lucide-react";
 import type { ReactElement } from "react";
 import { Ribbon } from "../runs/ribbon.tsx";
-import { abortRun, askRerun, askRestore, runPipeline } from "../store/actions.ts";
+import { abortRun, ask, askRerun, askRestore, runPipeline } from "../store/actions.ts";
 import { whyNoAbort, whyNoRestore, whyNoRun, whyNoStaleRerun } from "../store/availability.ts";
+import { needsRerun } from "../store/selectors.ts";
 import { useApp } from "../store/store.ts";
 import { Badge } from "../ui/badge.tsx";
-import { Button } from "../ui/button.tsx";
+import { Button, IconButton } from "../ui/button.tsx";
 
 export function Toolbar(): ReactElement {
   const status = useApp((state) => state.status);
   const starting = useApp((state) => state.starting);
-  const stale = status?.steps.filter((step) => step.stale.length > 0).length ?? 0;
+  const stale = status?.steps.filter(needsRerun).length ?? 0;
   return (
     <div className="toolbar">
       <Button
@@ -21,6 +22,13 @@ export function Toolbar(): ReactElement {
       >
         ▶ Run pipeline
       </Button>
+      <IconButton
+        icon={SlidersHorizontal}
+        label="Run with options"
+        hint="Run some steps, or with another source folder or params"
+        disabledReason={whyNoRun(status)}
+        onClick={() => ask({ kind: "run-options" })}
+      />
       <Button
         icon={RefreshCw}
         hint="Run only what makes the CDM current"

@@ -1,4 +1,5 @@
 import { CircleCheck, CirclePause } from "lucide-react";
+import type { Overrides } from "../../shared/model/plan.ts";
 import type { Run, StepRun, StepStatus } from "../../shared/model/run.ts";
 import { type Look, STATE_LOOKS } from "../ui/state-badge.tsx";
 
@@ -17,10 +18,17 @@ export function runLook(run: Omit<Run, "steps">): Look {
   return run.status === "running" && run.abortRequested ? { ...look, word: "Aborting" } : look;
 }
 
-export function describeTrigger({ trigger, target }: Pick<Run, "trigger" | "target">): string {
+export function describeTrigger({ trigger, target, restoredRunId }: Omit<Run, "steps">): string {
   if (trigger === "full") return "Full run";
-  if (trigger === "restore") return "Restore";
+  if (trigger === "partial") return "Partial run";
+  if (trigger === "restore") return restoredRunId === null ? "Restore" : `Restore of run ${restoredRunId}`;
   return target === null ? "Cascade for stale steps" : `Cascade for ${target}`;
+}
+
+/** Empty when a run used warren.yaml's own values. */
+export function describeOverrides({ source, params = {} }: Overrides): string {
+  const given = Object.entries(params).map(([name, value]) => `${name} = ${value}`);
+  return [...(source ? [`the source folder ${source}`] : []), ...given].join(", ");
 }
 
 /** Null until it has both begun and ended. */

@@ -1,17 +1,22 @@
 import "./dialogs.css";
 import { type ReactElement, useState } from "react";
 import type { CascadePlan } from "../../shared/model/plan.ts";
+import type { RunOptions } from "../../shared/model/run.ts";
 import { useAction } from "../client/use-action.ts";
 import { useQuery } from "../client/use-query.ts";
-import { dismissPrompt, selectStep, showMode } from "../store/actions.ts";
+import { dismissPrompt, selectStep, showMode, watchRun } from "../store/actions.ts";
 import { whyNoRun } from "../store/availability.ts";
 import { useApp } from "../store/store.ts";
-import { refreshStatus } from "../store/sync.ts";
+import { Button } from "../ui/button.tsx";
 import { ConfirmDialog } from "../ui/dialog.tsx";
 import { formatCount, formatDuration, plural } from "../ui/format.ts";
 import { Facts } from "../ui/layout.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { describeOverrides } from "./describe.ts";
+import { ReadyStepsAction } from "./next-step.tsx";
+
+type PlanProps = { plan: CascadePlan; onInclude(): void };
 
 /** Inline, so that the sentence reads, and is copied, as one line. */
 function Bullets({ ids }: { ids: string[] }): ReactElement[] {
@@ -33,12 +38,41 @@ function rowsAtStake({ rowsAtStake }: CascadePlan): string {
   return counts.length > 1 ? `${total}: ${each.join(", ")}` : total;
 }
 
-function Plan({ plan }: { plan: CascadePlan }): ReactElement {
+function StaleUpstream({ plan, onInclude }: PlanProps): ReactElement | null {
+  if (plan.staleUpstream.length === 0) return null;
+  return (
+    <Notice
+      tone="warning"
+      action={
+        <Button size="small" onClick={onInclude}>
+          Include them
+        </Button>
+      }
+    >
+      <strong>Steps upstream are stale, so this may fail on ids that they lack.</strong>
+      <ul className="problem-causes">
+        {plan.staleUpstream.map(({ id, reasons }) => (
+          <li key={id}>
+            {id}: {reasons.join("; ")}
+          </li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
+function Plan({ plan, onInclude }: PlanProps): ReactElement {
   return (
     <>
+      {plan.upgrade && (
+        <Notice tone="info">Another version of Warren wrote this CDM, so every step runs again.</Notice>
+      )}
+      <StaleUpstream plan={plan} onInclude={onInclude} />
       <div className="plan">
         <p>
-          <strong>Will re-run {plan.steps.length} step(s):</strong>
+          <strong>
+            Will {plan.only ? "run" : "re-run"} {plan.steps.length} step(s):
+          </strong>
           <Bullets ids={plan.steps} />
         </p>
         <p>
@@ -59,6 +93,9 @@ function Plan({ plan }: { plan: CascadePlan }): ReactElement {
               <p className="field-hint">Each runs only if the ids or rows that it relies on change.</p>
             </>
           ),
+          "Left out":
+            plan.only && plan.leftOut.length > 0 && `${plan.leftOut.join(", ")}. The CDM will be partial.`,
+          Uses: describeOverrides(plan.overrides) || null,
           "Rows at stake": rowsAtStake(plan),
           "Last time":
             plan.lastDurationMs === null ? "Not known" : `Took ${formatDuration(plan.lastDurationMs)}`,
@@ -66,7 +103,10 @@ function Plan({ plan }: { plan: CascadePlan }): ReactElement {
         }}
       />
       {plan.refusal ? (
-        <ProblemView problem={plan.refusal} />
+        <ProblemView
+          problem={plan.refusal}
+          action={!plan.only && <ReadyStepsAction problem={plan.refusal} />}
+        />
       ) : (
         <p className="muted">The published CDM stays as it is unless the whole run succeeds.</p>
       )}
@@ -74,9 +114,21 @@ function Plan({ plan }: { plan: CascadePlan }): ReactElement {
   );
 }
 
+function titleOf(target: string | null, { only }: RunOptions): string {
+  if (only) return "Run only these steps?";
+  return target === null ? "Re-run all stale steps?" : `Re-run cascade for '${target}'?`;
+}
+
 /** Confirms one plan. If the project has changed by then, the new plan is shown and must be confirmed in turn. */
-export function RerunDialog({ target }: { target: string | null }): ReactElement {
-  const query = useQuery("planRerun", { target });
+export function RerunDialog({
+  target,
+  asked = {},
+}: {
+  target: string | null;
+  asked?: RunOptions;
+}): ReactElement {
+  const [options, setOptions] = useState(asked);
+  const query = useQuery("planRerun", { target, options });
   const start = useAction("startRerun");
   const [changed, setChanged] = useState(false);
   const blocked = useApp((state) => whyNoRun(state.status));
@@ -84,13 +136,13 @@ export function RerunDialog({ target }: { target: string | null }): ReactElement
 
   async function confirm(): Promise<void> {
     if (!plan) return;
-    const started = await start.run({ target, token: plan.token });
+    const started = await start.run({ target, options, token: plan.token });
     setChanged(!started.ok && started.problem.code === "plan_changed");
     if (!started.ok) return query.reload();
     dismissPrompt();
     selectStep(null);
     showMode("run");
-    await refreshStatus();
+    await watchRun(started);
   }
 
   function whyNot(): string | null {
@@ -100,8 +152,8 @@ export function RerunDialog({ target }: { target: string | null }): ReactElement
 
   return (
     <ConfirmDialog
-      title={target === null ? "Re-run all stale steps?" : `Re-run cascade for '${target}'?`}
-      confirmLabel="Re-run"
+      title={titleOf(target, options)}
+      confirmLabel={options.only ? "Run" : "Re-run"}
       busy={start.busy}
       disabledReason={whyNot()}
       onConfirm={confirm}
@@ -115,7 +167,7 @@ export function RerunDialog({ target }: { target: string | null }): ReactElement
         start.problem && start.problem.code !== "plan_changed" && <ProblemView problem={start.problem} />
       )}
       <Loaded query={{ ...query, value: plan }} label="Working out the cascade…">
-        {(plan) => <Plan plan={plan} />}
+        {(plan) => <Plan plan={plan} onInclude={() => setOptions({ ...options, withUpstream: true })} />}
       </Loaded>
     </ConfirmDialog>
   );

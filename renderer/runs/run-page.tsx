@@ -4,15 +4,18 @@ import { runProgress } from "../../shared/contract/progress.ts";
 import type { Run } from "../../shared/model/run.ts";
 import { useQuery } from "../client/use-query.ts";
 import { RunChanges } from "../diff/run-changes.tsx";
+import { showRun } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { Boundary } from "../ui/boundary.tsx";
-import { formatCount, formatDuration, formatInstant } from "../ui/format.ts";
+import { LinkButton } from "../ui/button.tsx";
+import { formatCount, formatDuration, formatInstant, plural } from "../ui/format.ts";
 import { Page, Stats } from "../ui/layout.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { EmptyState, Loaded } from "../ui/states.tsx";
-import { describeTrigger, durationOf, rowsMade, runLook } from "./describe.ts";
+import { describeOverrides, describeTrigger, durationOf, rowsMade, runLook } from "./describe.ts";
 import { Timeline } from "./timeline.tsx";
+import { Trends } from "./trends.tsx";
 import { useNow } from "./use-now.ts";
 
 function RunStats({ run, duration }: { run: Run; duration: number | null }): ReactElement {
@@ -51,17 +54,40 @@ function RunDetails({ run }: { run: Run }): ReactElement {
           Run {run.id} <StateBadge look={runLook(run)} />
         </span>
       }
-      description={`${describeTrigger(run)} · started ${formatInstant(run.startedAt)}`}
+      description={[
+        describeTrigger(run),
+        `started ${formatInstant(run.startedAt)}`,
+        describeOverrides(run.options),
+        run.options.acceptShrink && "smaller sources accepted",
+      ]
+        .filter(Boolean)
+        .join(" · ")}
     >
       {run.status === "aborted" ? (
         <Notice tone="warning">This run was aborted, so it published nothing.</Notice>
       ) : (
         run.problem && <ProblemView problem={run.problem} />
       )}
+      {run.warnings.length > 0 && (
+        <details className="disclosure">
+          <summary>{plural(run.warnings.length, "warning")}</summary>
+          {run.warnings.map((warning) => (
+            <ProblemView key={warning.message} problem={warning} />
+          ))}
+        </details>
+      )}
       {run.trigger === "restore" ? (
         run.status === "succeeded" && (
           <Notice tone="info">
-            This put back the CDM that the publish before it had replaced. No step ran.
+            This put back the CDM of{" "}
+            {run.restoredRunId === null ? (
+              "the publish before the last"
+            ) : (
+              <LinkButton onClick={() => showRun(run.restoredRunId as number)}>
+                run {run.restoredRunId}
+              </LinkButton>
+            )}
+            . No step ran.
           </Notice>
         )
       ) : (
@@ -70,6 +96,7 @@ function RunDetails({ run }: { run: Run }): ReactElement {
           <Timeline run={run} now={inFlight ? now : null} />
         </>
       )}
+      {run.totals && <Trends runId={run.id} />}
       <Boundary>
         <RunChanges run={run} />
       </Boundary>

@@ -41,7 +41,7 @@ export function Timeline({ run, now }: { run: Run; now: number | null }): ReactE
       header: "Step",
       cell: name,
     },
-    ...(run.trigger === "rerun_cascade" ? [part] : []),
+    ...(run.cascadeStepIds ? [part] : []),
     { header: "Status", cell: (step) => <StateBadge look={STATE_LOOKS[step.status]} /> },
     { header: "Timeline", cell: bar },
     {

@@ -1,4 +1,5 @@
 import { type ReactElement, useState } from "react";
+import { describeOverrides } from "../runs/describe.ts";
 import { abortRun, resumeRun, selectEnvironment } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
@@ -37,6 +38,29 @@ function ActiveRunBanner(): ReactElement | null {
   );
 }
 
+/** Says when the published CDM is not what a plain full run would give. */
+function PublishedBanner(): ReactElement | null {
+  const status = useApp((state) => state.status);
+  const inDesign = useApp((state) => state.mode === "design");
+  const overrides = describeOverrides(status?.overrides ?? {});
+  if (!status || inDesign || !(status.partial || overrides)) return null;
+  const { partial, missingSteps, steps } = status;
+  const total = steps.filter(({ kind }) => kind === "etl_map").length;
+  const named = missingSteps.slice(0, 5).join(", ") + (missingSteps.length > 5 ? " and others" : "");
+  return (
+    <Notice tone={partial ? "warning" : "info"}>
+      {partial && (
+        <>
+          <strong>The CDM is partial:</strong> it holds {total - missingSteps.length} of {total} steps, and
+          nothing from {named}.{" "}
+        </>
+      )}
+      {overrides &&
+        `The CDM was built with ${overrides}. Re-runs keep that, and ▶ Run pipeline goes back to warren.yaml.`}
+    </Notice>
+  );
+}
+
 /** What the operator must know in every mode. */
 export function Banners(): ReactElement {
   const problem = useApp((state) => state.hostProblem ?? (state.status && state.statusProblem));
@@ -45,6 +69,7 @@ export function Banners(): ReactElement {
   return (
     <div className="banners">
       {problem ? <ProblemView problem={problem} /> : <ActiveRunBanner />}
+      <PublishedBanner />
       {hostFault && hostFault.message !== dismissed && (
         <ProblemView
           problem={hostFault}

@@ -1,6 +1,9 @@
 import type { ReactElement } from "react";
+import { ReadyStepsAction } from "../runs/next-step.tsx";
 import { RerunDialog } from "../runs/rerun-dialog.tsx";
 import { RestoreDialog } from "../runs/restore-dialog.tsx";
+import { RunOptionsDialog } from "../runs/run-options-dialog.tsx";
+import { ShrinkDialog } from "../runs/shrink-dialog.tsx";
 import { dismissPrompt } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
@@ -15,7 +18,11 @@ export function Prompts(): ReactElement | null {
     case undefined:
       return null;
     case "rerun":
-      return <RerunDialog key={prompt.target} target={prompt.target} />;
+      return <RerunDialog key={JSON.stringify(prompt)} target={prompt.target} asked={prompt.options} />;
+    case "run-options":
+      return <RunOptionsDialog />;
+    case "shrink":
+      return <ShrinkDialog run={prompt.run} />;
     case "restore":
       return <RestoreDialog />;
     case "open-project":
@@ -30,7 +37,12 @@ export function Prompts(): ReactElement | null {
           role="alertdialog"
           size="medium"
           title={prompt.title}
-          footer={<Button onClick={dismissPrompt}>Close</Button>}
+          footer={
+            <>
+              <Button onClick={dismissPrompt}>Close</Button>
+              <ReadyStepsAction problem={prompt.problem} />
+            </>
+          }
           onClose={dismissPrompt}
         >
           <ProblemView problem={prompt.problem} />

@@ -1,5 +1,7 @@
+import type { Started } from "../../shared/contract/run.ts";
 import type { Session, Theme } from "../../shared/contract/session.ts";
 import type { Problem, Result } from "../../shared/model/problem.ts";
+import type { RunOptions } from "../../shared/model/run.ts";
 import { call } from "../client/client.ts";
 import { type Mode, type Prompt, type QualityTab, type StepTab, useApp } from "./store.ts";
 import { adoptSession, refreshStatus } from "./sync.ts";
@@ -44,9 +46,9 @@ export function dismissPrompt(): void {
   useApp.setState({ prompt: null });
 }
 
-/** Opens the confirm dialog for a step's cascade or, given null, for those of all stale steps. */
-export function askRerun(target: string | null): void {
-  ask({ kind: "rerun", target });
+/** Opens the confirm dialog for a step's cascade or, given null, for the steps of `options.only` or else all stale ones. */
+export function askRerun(target: string | null, options?: RunOptions): void {
+  ask({ kind: "rerun", target, options });
 }
 
 export function askRestore(): void {
@@ -103,11 +105,18 @@ export async function revealFile(path: string): Promise<void> {
   await reporting("The file could not be shown", call("revealFile", { path }));
 }
 
-export async function runPipeline(): Promise<void> {
+/** Follows a run that this window has just started, so that any question at its end is asked here. */
+export async function watchRun(started: Result<Started>): Promise<void> {
+  if (started.ok) useApp.setState({ watchedRunId: started.value.runId });
+  await refreshStatus();
+}
+
+export const runPipeline = (): Promise<void> => startFullRun({});
+
+export async function startFullRun(options: RunOptions): Promise<void> {
   if (useApp.getState().starting) return;
   useApp.setState({ starting: true, selectedStepId: null });
-  await reporting("The run did not start", call("startFullRun", {}));
-  await refreshStatus();
+  await watchRun(await reporting("The run did not start", call("startFullRun", { options })));
   useApp.setState({ starting: false });
 }
 

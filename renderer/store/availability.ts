@@ -1,4 +1,5 @@
 import type { Status } from "../../shared/model/run.ts";
+import { needsRerun } from "./selectors.ts";
 
 /** Each of these says why an action is not available, or gives null when it is. */
 export type Blocker = (status: Status | null) => string | null;
@@ -21,7 +22,7 @@ export const whyNoRun: Blocker = (status) => {
 export const whyNoCascade: Blocker = (status) => whyNoRun(status) ?? whyNoCdm(status);
 
 export const whyNoStaleRerun: Blocker = (status) =>
-  whyNoCascade(status) ?? (status?.steps.some((step) => step.stale.length > 0) ? null : "No step is stale.");
+  whyNoCascade(status) ?? (status?.steps.some(needsRerun) ? null : "No step is stale.");
 
 export const whyNoAbort: Blocker = (status) => {
   const run = status?.activeRun;

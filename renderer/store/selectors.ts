@@ -11,6 +11,10 @@ export function useStep(id: string | null | undefined): StepStatus | undefined {
   return useApp((state) => findStep(state, id));
 }
 
+/** Whether Re-run stale would take the step: it is stale, or its last attempt did not succeed. */
+export const needsRerun = ({ stale, state }: StepStatus): boolean =>
+  stale.length > 0 || state === "failed" || state === "aborted";
+
 export function useOrphaned(): boolean {
   return useApp((state) => state.status?.activeRun?.orphaned ?? false);
 }

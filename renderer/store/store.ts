@@ -2,7 +2,7 @@ import type { Viewport } from "reactflow";
 import { create } from "zustand";
 import type { NewProject, ProjectSummary, Session } from "../../shared/contract/session.ts";
 import type { Problem } from "../../shared/model/problem.ts";
-import type { Status } from "../../shared/model/run.ts";
+import type { Run, RunOptions, Status } from "../../shared/model/run.ts";
 
 export type Mode = "run" | "design" | "quality" | "history";
 export type QualityTab = "checks" | "flow" | "unmapped" | "changes" | "pictures";
@@ -10,7 +10,9 @@ export type StepTab = "overview" | "output" | "rejects" | "mapping" | "sql" | "r
 
 /** The app's own dialogs, of which one is open at a time. */
 export type Prompt =
-  | { kind: "rerun"; target: string | null }
+  | { kind: "rerun"; target: string | null; options?: RunOptions }
+  | { kind: "run-options" }
+  | { kind: "shrink"; run: Run }
   | { kind: "restore" }
   | { kind: "open-project" }
   | { kind: "new-project"; template: NewProject["kind"] }
@@ -26,6 +28,8 @@ type ProjectState = {
   validation: { checked: boolean; problems: Problem[] };
   /** A full run has been asked for, and is being validated. */
   starting: boolean;
+  /** The run that this window started, until it ends. */
+  watchedRunId: number | null;
   /** Where the operator has moved the DAG to. While null, it keeps fitting the window. */
   viewport: Viewport | null;
   selectedStepId: string | null;
@@ -50,6 +54,7 @@ export const NO_PROJECT: ProjectState = {
   statusProblem: null,
   validation: { checked: false, problems: [] },
   starting: false,
+  watchedRunId: null,
   viewport: null,
   selectedStepId: null,
   openStep: null,

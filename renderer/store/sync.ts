@@ -1,5 +1,6 @@
 import type { MenuCommand } from "../../shared/contract/events.ts";
 import type { Session } from "../../shared/contract/session.ts";
+import { SOURCE_SHRANK } from "../../shared/model/problem.ts";
 import type { Status } from "../../shared/model/run.ts";
 import { call, subscribe } from "../client/client.ts";
 import { NO_PROJECT, projectKey, useApp } from "./store.ts";
@@ -51,6 +52,14 @@ const validate = coalesced(async () => {
   useApp.setState({ validation: { ...now.validation, problems } });
 });
 
+/** When a run that this window started stops for a shrunken source, asks whether to accept that. */
+function askAboutShrink({ latestRun: run }: Status): void {
+  const { watchedRunId, prompt } = useApp.getState();
+  if (run?.id !== watchedRunId || run.status === "running") return;
+  const asks = run.problem?.code === SOURCE_SHRANK && !prompt;
+  useApp.setState({ watchedRunId: null, prompt: asks ? { kind: "shrink", run } : prompt });
+}
+
 export const refreshStatus = coalesced(async () => {
   const { session } = useApp.getState();
   if (!session?.project) return;
@@ -61,6 +70,7 @@ export const refreshStatus = coalesced(async () => {
     status: withUnchangedParts(status, result.value),
     statusProblem: null,
   }));
+  askAboutShrink(result.value);
   clearTimeout(validationTimer);
   validationTimer = setTimeout(validate, VALIDATION_DELAY_MS);
 });

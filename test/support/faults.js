@@ -26,9 +26,9 @@ const faultEnvironment = (faults) => ({
   FAULTS: JSON.stringify([faults].flat()),
 });
 
-export function startWithFaults(project, command, faults) {
+export function startWithFaults(project, command, faults, env = {}) {
   const started = startWarren([...command, "--project", project, "--json"], {
-    env: faultEnvironment(faults),
+    env: { ...faultEnvironment(faults), ...env },
   });
   onTestFinished(() => started.child.kill("SIGKILL"));
   return started;

@@ -2,6 +2,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -44,3 +45,10 @@ export function editFile(folder, name, from, to) {
   if (after === before) throw new Error(`${name} does not hold ${from}`);
   writeFileSync(join(folder, name), after);
 }
+
+/** The paths of the files under a folder whose bytes hold some text. */
+export const filesHolding = (folder, text) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name))
+    .filter((path) => readFileSync(path).includes(text));

@@ -14,8 +14,8 @@ export const restore = (folder) =>
   inSnapshot(folder, async (snapshot) => (await startRestore(snapshot)).done);
 
 /** A step's cascade or, for null, those of all stale steps, in this process. */
-export const rerun = (folder, target) =>
-  inSnapshot(folder, async (snapshot) => (await startCascade(snapshot, target, null)).done);
+export const rerun = (folder, target, options) =>
+  inSnapshot(folder, async (snapshot) => (await startCascade(snapshot, target, null, options)).done);
 
 /** The reasons of each stale step, by its id. */
 export async function staleIn(folder) {

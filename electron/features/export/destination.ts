@@ -1,4 +1,4 @@
-import { chmod, copyFile, link, lstat, mkdtemp, rename } from "node:fs/promises";
+import { chmod, copyFile, link, lstat, mkdtemp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { ExportFormat } from "../../../shared/model/database.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
@@ -9,6 +9,7 @@ import {
   ifExists,
   listFolder,
   makePrivateFolder,
+  move,
   remove,
 } from "../../platform/files.ts";
 import { isClutter, whyNotDuckDbExport, whyNotParquetExport } from "./earlier-export.ts";
@@ -82,7 +83,7 @@ export async function copyWhole(from: string, path: string): Promise<void> {
     await copyFile(from, made);
     await chmod(made, 0o600);
     await flushFile(made);
-    await rename(made, path);
+    await move(made, path);
   } finally {
     await remove(draft);
   }
@@ -91,23 +92,23 @@ export async function copyWhole(from: string, path: string): Promise<void> {
 async function placeFile(made: string, { path, force }: Destination): Promise<void> {
   await ignoreFiles(dirname(path), [path, logOf(path)]);
   if (force) {
-    await rename(made, path);
+    await move(made, path);
     return remove(logOf(path));
   }
   // Unlike a rename, a link cannot replace a file that has just appeared. Some file systems have no links.
   await link(made, path).catch((error) =>
-    errorCode(error) === "EEXIST" ? Promise.reject(taken(path)) : rename(made, path),
+    errorCode(error) === "EEXIST" ? Promise.reject(taken(path)) : move(made, path),
   );
 }
 
 async function placeFolder(made: string, { path }: Destination): Promise<void> {
   await ignoreFolder(made);
   const aside = `${made}.replaced`;
-  await ifExists(rename(path, aside));
+  await ifExists(move(path, aside, path));
   try {
-    await rename(made, path);
+    await move(made, path);
   } catch (error) {
-    await ifExists(rename(aside, path));
+    await ifExists(move(aside, path));
     throw error;
   }
 }

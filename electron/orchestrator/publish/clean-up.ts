@@ -3,7 +3,7 @@ import type { Run } from "../../../shared/model/run.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
 import { loadProject } from "../../inputs/project/load.ts";
 import { listSourceFolder } from "../../inputs/sources/files.ts";
-import { fileSignature } from "../../platform/file-digests.ts";
+import { fileSignature, sizeOf } from "../../platform/file-digests.ts";
 import { pruneCaches, removeUnusedRunFiles } from "../../state/cleanup.ts";
 import { purgeRemovedRows, type SourceVersion } from "../../state/purge.ts";
 import type { Workspace } from "../../state/workspace.ts";
@@ -36,7 +36,7 @@ async function cleanCaches(workspace: Workspace, run: Run, trace: RunTrace | und
   const project = trace?.project ?? (await loadProject(workspace.folder).catch(() => null));
   const sources = project ? await listSources(workspace, project) : [];
   if (run.status === "succeeded") await purgeRemovedRows(workspace, sources, trace?.usedEntries ?? new Set());
-  const bytes = sources.reduce((sum, { signature }) => sum + Number.parseInt(signature ?? "0", 10), 0);
+  const bytes = sources.reduce((sum, { signature }) => sum + sizeOf(signature), 0);
   await pruneCaches(workspace, bytes, Date.parse(run.startedAt) - 60_000);
 }
 

@@ -85,7 +85,13 @@ async function start(
 export async function startFullRun(published: Snapshot, options: StartOptions = {}): Promise<RunHandle> {
   requireKnownParams(published, options);
   const snapshot = withOverrides(published, options);
-  return start(snapshot, "full", null, options, droppedOverrideWarnings(published.overrides, snapshot));
+  return start(
+    snapshot,
+    "full",
+    null,
+    options,
+    droppedOverrideWarnings(published.overrides, options, snapshot),
+  );
 }
 
 /** Starts what `planRerun` plans. `token` is that of the plan that the operator confirmed, or null if none was shown. */
