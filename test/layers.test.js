@@ -7,13 +7,11 @@ import { repository } from "./support/folders.js";
 /** From the top down. */
 const LAYERS = "hosts services features orchestrator targets engine state inputs platform".split(" ");
 
-const imports = globSync("{electron,renderer,shared}/**/*.{ts,tsx}", { cwd: repository })
-  .flatMap((path) => {
-    const from = path.replaceAll("\\", "/");
-    const found = readFileSync(join(repository, path), "utf8").matchAll(/(?:from |import ?\(?)"(\.[^"]+)"/g);
-    return [...found].map(([, target]) => ({ from, to: posix.join(posix.dirname(from), target) }));
-  })
-  .filter(({ from, to }) => !(from.includes("/engine/") && to.includes("/engine/")));
+const imports = globSync("{electron,renderer,shared}/**/*.{ts,tsx}", { cwd: repository }).flatMap((path) => {
+  const from = path.replaceAll("\\", "/");
+  const found = readFileSync(join(repository, path), "utf8").matchAll(/(?:from |import ?\(?)"(\.[^"]+)"/g);
+  return [...found].map(([, target]) => ({ from, to: posix.join(posix.dirname(from), target) }));
+});
 
 function isAllowed({ from, to }) {
   const [[top, layer], [otherTop, otherLayer]] = [from.split("/"), to.split("/")];

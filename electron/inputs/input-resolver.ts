@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
 import type { CodeMap, Environment, Project, Selection, Source, View } from "../../shared/model/project.ts";
 import { remember } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
@@ -8,8 +9,8 @@ import { expressionsIn, inputsOf, meaningOf } from "./project/meaning.ts";
 import { findSourceFiles, type SourceFile } from "./sources/files.ts";
 import { vocabularyDigestOf, vocabularyFilesOf } from "./vocabulary/environment.ts";
 
-/** Raise this when the same files would give other rows, so that stored outputs go stale. */
-export const ENGINE_VERSION = "2";
+/** Raise the number when the same files would give other rows. Stored outputs then go stale, and caches are not used. */
+export const ENGINE_VERSION = `2, DuckDB ${manifest.dependencies["@duckdb/node-bindings"]}`;
 
 /** Digests of all that some rows are made from, by `kind` or `kind:name`. */
 export type Fingerprint = Record<string, string>;

@@ -22,6 +22,7 @@ export const takeSnapshot = lazy(
 export const readStatus = lazy(async () => (await import("./use-cases/status.ts")).readStatus);
 export const listRuns = lazy(async () => (await projects()).listRuns);
 export const validateProject = lazy(async () => (await import("./use-cases/validate.ts")).validateProject);
+export const explainStep = lazy(async () => (await import("./use-cases/explain.ts")).explainStep);
 
 const templates = () => import("../features/templates/create.ts");
 export const createDemoProject = lazy(async () => (await templates()).createDemoProject);

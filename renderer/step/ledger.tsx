@@ -15,6 +15,7 @@ const ASIDES = [
   { count: "added", header: "Added", meaning: "further rows made from one source row" },
   { count: "cut", header: "Cut", meaning: "values shortened to fit their field" },
   { count: "raised", header: "Raised", meaning: "rows with a value raised to its not_before" },
+  { count: "missed", header: "Missed", meaning: "rows with a key that a lookup or join did not find" },
 ] as const;
 
 function countColumn({ count, header }: { count: keyof Counts; header: string }): Column<MapLedger> {

@@ -1,5 +1,6 @@
 import { FolderSearch } from "lucide-react";
 import type { ReactElement } from "react";
+import { planText } from "../../shared/model/plan.ts";
 import type { StepStatus } from "../../shared/model/run.ts";
 import { useQuery } from "../client/use-query.ts";
 import { revealFile } from "../store/actions.ts";
@@ -50,9 +51,9 @@ export function MappingTab({ step }: { step: StepStatus }): ReactElement {
   );
 }
 
-export function SqlTab({ stepId }: { stepId: string }): ReactElement {
+export function PlanTab({ stepId }: { stepId: string }): ReactElement {
   const queries = useQuery(
-    "getStepSql",
+    "explainStep",
     { stepId },
     useApp((state) => state.filesRevision),
   );
@@ -61,13 +62,14 @@ export function SqlTab({ stepId }: { stepId: string }): ReactElement {
       {(found) => (
         <div className="step-tab">
           <p className="muted">
-            The DuckDB query that each map and view compiles to, as the files now stand. Names stand in for
-            the sources, and ids are added afterwards.
+            The plan and the DuckDB query that each map and view compiles to, as the files now stand. Names
+            stand in for the sources, and ids are added afterwards.
           </p>
-          {found.map(({ title, sql }, index) => (
+          {found.map((plan, index) => (
             <section key={index} className="stack">
-              <h3>{title}</h3>
-              <Code language="sql" text={sql} />
+              <h3>{plan.title}</h3>
+              <pre className="plan">{planText(plan)}</pre>
+              <Code language="sql" text={plan.sql} />
             </section>
           ))}
         </div>

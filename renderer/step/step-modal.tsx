@@ -15,7 +15,7 @@ import { formatCompact } from "../ui/format.ts";
 import { StateBadge } from "../ui/state-badge.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Tab, Tabs } from "../ui/tabs.tsx";
-import { MappingTab, SqlTab } from "./mapping-tabs.tsx";
+import { MappingTab, PlanTab } from "./mapping-tabs.tsx";
 import { OutputTab } from "./output-tab.tsx";
 import { OverviewTab } from "./overview-tab.tsx";
 import { PastRunsTab } from "./past-runs-tab.tsx";
@@ -75,7 +75,7 @@ function StepDialog({ step, tab }: { step: StepStatus; tab: StepTab }): ReactEle
       ),
     },
     { id: "mapping", label: "Mapping", content: <MappingTab step={step} /> },
-    { id: "sql", label: "SQL", content: <SqlTab stepId={step.id} /> },
+    { id: "sql", label: "Plan", content: <PlanTab stepId={step.id} /> },
     { id: "runs", label: "Past runs", content: <PastRunsTab step={step} /> },
   ];
   const offered = TABS_OF[step.kind];

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { StoredRow } from "../model/lineage.ts";
+import type { ExplainedPlan } from "../model/plan.ts";
 import type { MapLedger, StepRun } from "../model/run.ts";
 import { method } from "./method.ts";
 import { type RunSummary, StepId } from "./run.ts";
@@ -61,8 +62,8 @@ export const stepContract = {
   nameConcepts: method(z.object({ ids: z.array(z.int()).max(5000) })).returns<Record<number, string>>(),
   /** The step's own file, then those of the views that it reads. */
   getStepFiles: method(Step).returns<{ file: string; text: string }[]>(),
-  /** The query of each of its maps and views, as the step's file now stands. */
-  getStepSql: method(Step).returns<{ title: string; sql: string }[]>(),
+  /** The plan of each of its maps and views, as the step's file now stands. */
+  explainStep: method(Step).returns<ExplainedPlan[]>(),
   /** The runs in which it really ran, newest first. */
   listStepRuns: method(Step.extend({ limit: z.int().min(1).max(200) })).returns<PastStepRun[]>(),
 };

@@ -51,3 +51,28 @@ export type CascadePlan = {
   /** Changes with the project, so that a confirmed plan is never swapped for another. */
   token: string;
 };
+
+/** The query plan of one map or one part of a view, for reading. */
+export type ExplainedPlan = {
+  title: string;
+  /** One line for each operator, first to last. */
+  operators: string[];
+  /** Fields with one value throughout, which the query leaves out. */
+  constants: Record<string, number>;
+  /** A run checks each against the data, and plans again where it does not hold. */
+  assumptions: string[];
+  sql: string;
+};
+
+/** A plan as `warren explain` and the step's modal show it, above its SQL. */
+export function planText({ operators, constants, assumptions }: ExplainedPlan): string {
+  const fixed = Object.entries(constants).map(([field, value]) => `${field} = ${value}`);
+  const checked = assumptions.map((assumption) => `  - ${assumption}`);
+  return [
+    ...operators,
+    ...(fixed.length > 0 ? [`Constants: ${fixed.join(", ")}`] : []),
+    ...(checked.length > 0
+      ? ["", "Assumed here. A run checks each, and plans again if it does not hold:", ...checked]
+      : []),
+  ].join("\n");
+}

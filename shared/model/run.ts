@@ -35,6 +35,8 @@ export type Ledger = {
   cut: number;
   /** Rows with a value raised to its `not_before`. */
   raised: number;
+  /** Rows with a key that a lookup or join did not find, and that `missing: empty` or `skip` let pass. */
+  missed: number;
 };
 
 export type MapLedger = Ledger & { from: string; to: string };

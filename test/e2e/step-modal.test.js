@@ -6,7 +6,7 @@ import { editFile, writeFiles } from "../support/folders.js";
 
 const MARKUP = "<img src=x onerror=document.title='run'>";
 
-test("the modal shows a step's ledger, output, rejected rows, mapping, SQL and past runs, all as text", async () => {
+test("the modal shows a step's ledger, output, rejected rows, mapping, plan and past runs, all as text", async () => {
   const project = chainProject();
   const many = Array.from({ length: 120 }, (_, n) => `7,2020-03-01,C${n}\n`).join("");
   writeFiles(project, {
@@ -45,7 +45,7 @@ test("the modal shows a step's ledger, output, rejected rows, mapping, SQL and p
   await showTab(page, "Mapping");
   await modal.getByText("where: code <> 'void'").waitFor();
   await expectAccessible(page);
-  await showTab(page, "SQL");
+  await showTab(page, "Plan");
   expect(await modal.locator("pre").innerText()).toMatch(/SELECT[\s\S]*'void'/);
   await showTab(page, "Past runs");
   expect((await cells("Past runs", 0)).join(" ")).toMatch(

@@ -2,60 +2,63 @@ import type { Column } from "../../../shared/model/project.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Target } from "./conversion.ts";
 import { NULL, textLiteral } from "./expression/tree.ts";
-import { check, type Slot } from "./query-builder.ts";
-import type { Values } from "./values.ts";
+import type { ExpressionCompiler } from "./expression-compiler.ts";
+import type { ColumnRef } from "./query-builder.ts";
 
-async function listedValue(
-  values: Values,
+function listedValue(
+  compiler: ExpressionCompiler,
   column: Column & { kind: "values" },
   target?: Target,
-): Promise<Slot> {
-  const { frame } = values;
-  const key = await values.text(column.key, column.name);
+): ColumnRef {
+  const { builder } = compiler;
+  const key = compiler.text(column.key, column.name);
   const constants = [...column.values.map(([, value]) => value), column.otherwise ?? ""];
   const type = target && constants.every((value) => /^-?\d{0,9}$/.test(value)) ? "INTEGER" : "VARCHAR";
   const constant = (value: string): string => `${value === "" ? "NULL" : literal(value)}::${type}`;
-  const pairs =
-    column.values.map(([from, to]) => `(${literal(from)}, ${constant(to)})`).join(", ") ||
-    `(NULL::VARCHAR, ${constant("")})`;
-  const [value, listed] = [frame.freshName(column.name), frame.freshName(`${column.name} listed`)];
-  frame.stage(
-    "with values",
-    (rows) => `SELECT ${rows}.*, _list.key IS NOT NULL AS ${listed},
-    CASE WHEN _list.key IS NULL THEN ${constant(column.otherwise ?? "")} ELSE _list.value END AS ${value}
-  FROM ${rows} LEFT JOIN (VALUES ${pairs}) AS _list(key, value) ON _list.key = ${rows}.${key.sql}`,
-  );
-  const unlisted = check(
-    `(${key.sql} IS NOT NULL AND NOT ${listed})`,
-    key.name,
-    key.sql,
-    `is not among the values listed for ${column.name}`,
-  );
+  const pairs = column.values.map(([from, to]) => [literal(from), constant(to)]);
+
+  const names = ["key", "value"].map((part) => builder.compilation.freshName(`${column.name} ${part}`));
+  const [listed, value] = names as [string, string];
+  const rows = pairs.length > 0 ? pairs : [["NULL::VARCHAR", constant("")]];
+  const right = builder.compilation.add("listed", { kind: "values", names, rows });
+  builder.append("with values", (input) => ({
+    kind: "join",
+    type: "left",
+    input,
+    right,
+    keys: [{ left: key.sql, right: listed }],
+  }));
+
+  const reason = `is not among the values listed for ${column.name}`;
+  const unlisted = builder.check(`(${key.sql} IS NOT NULL AND ${listed} IS NULL)`, [key], reason);
   return {
     name: key.name,
-    sql: value,
+    sql: builder.compute(
+      column.name,
+      `CASE WHEN ${listed} IS NULL THEN ${constant(column.otherwise ?? "")} ELSE ${value} END`,
+    ),
     type,
     checks: column.otherwise === undefined ? [...key.checks, unlisted] : key.checks,
   };
 }
 
 /** The value that a column of a map or view gives each row, converted to `target` if there is one. */
-export async function columnValue(values: Values, column: Column, target?: Target): Promise<Slot> {
+export function columnValue(compiler: ExpressionCompiler, column: Column, target?: Target): ColumnRef {
   const purpose = { name: column.name, at: column.at, text: column.name };
-  const converted = async (slot: Slot): Promise<Slot> =>
-    target ? values.converted(slot, purpose, target) : slot;
+  const converted = (value: ColumnRef): ColumnRef =>
+    target ? compiler.converted(value, purpose, target) : value;
   switch (column.kind) {
     case "expression":
-      return values.expression(column.value, column.name, target, true);
+      return compiler.expression(column.value, column.name, target, true);
     case "constant":
-      return values.tree(textLiteral(column.value), { ...purpose, text: column.value }, target);
+      return compiler.tree(textLiteral(column.value), { ...purpose, text: column.value }, target);
     case "values":
-      return converted(await listedValue(values, column, target));
+      return converted(listedValue(compiler, column, target));
     case "joined": {
-      const joined = values.frame.aliases.get(column.alias);
-      return converted((joined?.get("id") ?? joined?.get("concept_id")) as Slot);
+      const joined = compiler.builder.aliases.get(column.alias);
+      return converted((joined?.get("id") ?? joined?.get("concept_id")) as ColumnRef);
     }
     case "todo":
-      return values.tree(NULL, purpose, target);
+      return compiler.tree(NULL, purpose, target);
   }
 }

@@ -1,4 +1,16 @@
-import type { ValueKind } from "../../inputs/sources/format-inference.ts";
+import type { Place } from "../../../shared/model/project.ts";
+import {
+  type Format,
+  hasValue,
+  readerOf,
+  strictFormat,
+  type ValueKind,
+  withoutShortcut,
+} from "../../inputs/sources/format.ts";
+import { faultAt } from "../../platform/problems.ts";
+import type { Compilation } from "./compilation.ts";
+import { byCell } from "./origin.ts";
+import { anyHolds, nativeCast, type Value } from "./value.ts";
 
 /** A date or number that a value is to become. */
 export type Target = {
@@ -23,20 +35,20 @@ export function kindOf(type: string): ValueKind | undefined {
 
 export const isTime = (kind: ValueKind | undefined): boolean => kind === "date" || kind === "datetime";
 
-export const KIND_NAMES: Record<ValueKind, string> = {
+const KIND_NAMES: Record<ValueKind, string> = {
   date: "a date",
   datetime: "a date and time",
   integer: "a whole number that fits",
   float: "a number",
 };
 
-export function canBecome(type: string, kind: ValueKind): boolean {
+function canBecome(type: string, kind: ValueKind): boolean {
   if (isTime(kind)) return /^(DATE|TIMESTAMP)/.test(type);
   return type === "BOOLEAN" || (kindOf(type) !== undefined && !isTime(kindOf(type)));
 }
 
 /** A value that is already a date or number, as the target's type; null where that would change it. */
-export function exactly(sql: string, type: string, target: Target): string {
+function exactly(sql: string, type: string, target: Target): string {
   if (target.kind === "integer" && kindOf(type) === "float") {
     return `CASE WHEN ${sql} = trunc(${sql}) THEN TRY_CAST(${sql} AS ${target.type}) END`;
   }
@@ -46,12 +58,69 @@ export function exactly(sql: string, type: string, target: Target): string {
   return type === target.type ? sql : `TRY_CAST(${sql} AS ${target.type})`;
 }
 
-/** Raises an error where `converted` lost a value. error() would do, but TRY cannot catch it. */
-export function orFail(converted: string, original: string, type: string): string {
-  return `coalesce(${converted}, CAST('!' || (${original})::VARCHAR AS ${type}))`;
+/** SQL that reads text in the format of the file that it came from, and SQL for whether there is a value to read. */
+function readText(
+  compilation: Compilation,
+  value: Value,
+  kind: ValueKind,
+  at: Place,
+): [read: string, filled: string] {
+  const strict = strictFormat(compilation.inputs.timeZone);
+  const origin = value.origin?.numbersOnly && isTime(kind) ? undefined : value.origin;
+  const isWhole = origin && !origin.partial && origin.columns.every(({ cuts }) => cuts.length === 0);
+  const text = isWhole ? value.sql : `nullif(trim(${value.sql}), '')`;
+  const formats = origin?.columns.map((column) => {
+    const found = compilation.ask("format", { ...column, as: kind }, null, at);
+    const byFile = Object.entries(found ?? { "": { ...strict, method: "cast" } as Format });
+    return byFile.map(
+      ([file, format]) => [file, column.cuts.length > 0 ? withoutShortcut(format) : format] as const,
+    );
+  });
+  const inEach = (print: (format: Format) => string): string => {
+    const printed = formats?.map((byFile) =>
+      Object.fromEntries(byFile.map(([file, one]) => [file, print(one)])),
+    );
+    return origin && printed ? byCell(origin, printed, print(strict)) : print(strict);
+  };
+  return [inEach((format) => readerOf(format, kind)(text)), inEach((format) => hasValue(format, text))];
 }
 
-/** Whether a query failed on a value in a row, rather than on its SQL or its resources. */
-export function failedOnValue(error: unknown): boolean {
-  return error instanceof Error && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message);
+/** The value, which is of `type`, as a date or number. Unless the target is lenient, a value that cannot be fails. */
+export function convert(
+  compilation: Compilation,
+  value: Value,
+  type: string,
+  target: Target,
+  { name, at }: { name: string; at: Place },
+): Value {
+  const isText = type === "VARCHAR";
+  if (!isText && target.explicit) return nativeCast(value, target.type, target.lenient);
+  if (!isText && !canBecome(type, target.kind))
+    throw faultAt(
+      at,
+      "invalid_expression",
+      `This gives ${type}, but ${name} needs ${KIND_NAMES[target.kind]}.`,
+    );
+  const [read, filled] = isText
+    ? readText(compilation, value, target.kind, at)
+    : [null, `${value.sql} IS NOT NULL`];
+  const sql = read ? `TRY_CAST(${read} AS ${target.type})` : exactly(value.sql, type, target);
+  if (sql === value.sql) return value;
+
+  const converted = {
+    ...nativeCast(value, target.type),
+    sql,
+    probe: `CAST(NULL AS ${target.type})`,
+    type: /^(DATE|TIMESTAMP|DOUBLE|INTEGER|BIGINT)$/.test(target.type) ? target.type : undefined,
+  };
+  if (target.lenient || (!isText && isTime(target.kind))) return converted;
+  const unreadable = `(${filled} AND ${sql} IS NULL)`;
+  return {
+    ...converted,
+    // The cast raises an error where the value was lost. error() would too, but TRY cannot catch that.
+    sql: `coalesce(${sql}, CAST(CASE WHEN ${filled} THEN '!' || (${value.sql})::VARCHAR END AS ${target.type}))`,
+    failsWhen: compilation.inputs.guarded ? anyHolds([value.failsWhen, unreadable]) : undefined,
+    conversions: value.column ? [{ text: value.column, hasValue: filled, unreadable }] : value.conversions,
+    tryCast: value.column && { sql, expected: KIND_NAMES[target.kind] },
+  };
 }

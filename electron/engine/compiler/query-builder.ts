@@ -1,160 +1,203 @@
+import type { Input } from "../../../shared/model/project.ts";
 import { identifier, literal } from "../../platform/sql.ts";
-import { ORDER } from "./expression/tree.ts";
-import { problemColumn, type Relation, ROW } from "./relation.ts";
+import { anyFails, type Cell, type Check, carried, check } from "./checks.ts";
+import type { Compilation } from "./compilation.ts";
+import type { Origin } from "./origin.ts";
+import { inputsOfNode, type Operator, ORDER, type PlanColumn, type PlanNode } from "./plan.ts";
+import { namesIn } from "./plan-sql.ts";
+import { type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
 
-/** A row has a problem `when` this holds. `detail` gives the JSON text [column, value, reason]. */
-export type Check = { when: string; detail: string };
-
-/** With `byFile`, the frame's `_file` is that of the column, so each file can have its own spelling. */
-export type Origin = { relation: Relation; column: string; byFile: boolean };
-
-/** A value that each row of a frame has. */
-export type Slot = {
+/** A value that each row of a query has. */
+export type ColumnRef = {
   /** What messages call it. */
   name: string;
   sql: string;
   type: string;
   /** They count only for the rows of a map that uses the value. */
   checks: Check[];
-  /** The column that it is, unchanged, so that its spelling can be decided. */
   origin?: Origin;
+  alphabetical?: boolean;
 };
 
-export const check = (when: string, column: string, value: string, reason: string): Check => ({
-  when,
-  detail: `to_json([${literal(column)}, (${value})::VARCHAR, ${literal(reason)}])::VARCHAR`,
-});
-
-export const carried = (column: string): Check => ({ when: `${column} IS NOT NULL`, detail: column });
-
-export const checksOf = (slots: { checks: Check[] }[]): Check[] => [
-  ...new Set(slots.flatMap((slot) => slot.checks)),
-];
-
-export const anyFails = (checks: Check[]): string =>
-  `coalesce(${checks.map(({ when }) => when).join(" OR ") || "false"}, false)`;
-
-/** The detail of a row's first problem, or null. */
-export function firstProblem(checks: Check[]): string {
-  const cases = [...new Set(checks)].map(({ when, detail }) => `WHEN ${when} THEN ${detail}`);
-  return cases.length > 0 ? `CASE ${cases.join("\n    ")} END` : "NULL::VARCHAR";
-}
-
-/** A query under construction, one stage after another, and the names that expressions may use in it. */
+/** A line of plan nodes that begins at one input, and the names that expressions may use at its end. */
 export class QueryBuilder {
+  readonly compilation: Compilation;
   readonly relation: Relation;
-  /** By name, or by alias and name. */
-  columns = new Map<string, Slot>();
-  aliases = new Map<string, Map<string, Slot>>();
+  /** The names of the input's own columns, and those under each `with` alias. */
+  readonly columns = new Map<string, ColumnRef>();
+  readonly aliases = new Map<string, Map<string, ColumnRef>>();
+  /** What each joined input holds, by its alias. */
+  readonly joined = new Map<string, Relation>();
   /** After grouping: the keys and aggregates, by their canonical text. */
-  grouped: Map<string, Slot> | null = null;
-  rowChecks: Check[] = [];
+  grouped: Map<string, ColumnRef> | null = null;
+  /** Problems that reject a row whichever of its values are used. */
+  rowChecks: Check[];
+  /** Conditions for a row having a key that a join did not find. */
+  readonly missed: string[] = [];
   fansOut: boolean;
-  strays: string[];
-  /** The column that `_k` was before any concept multiplied rows. */
-  inputRow = ORDER;
-  readonly #names: Set<string>;
-  readonly #stages: string[] = [];
-  #last = "";
-  /** Columns that no stage has yet, in levels: each reads only the levels before it. */
-  readonly #pending: { column: string; sql: string }[][] = [];
-  #computed = new Map<string, string>();
+  /** SQL for a row's place in source order, and for its source file and row. */
+  readonly order: string;
+  readonly file: string;
+  readonly row: string;
+  /** The column that `order` was before any concept multiplied rows. */
+  inputRow: string;
+  #last: string;
+  /** Columns that no node has yet, in levels: each reads only the levels before it. */
+  readonly #pending: PlanColumn[][] = [];
+  #computed = new Map<string, PlanColumn>();
 
-  /** A frame that will be joined to another shares its `names`. */
-  constructor(relation: Relation, used: Iterable<string>, beside?: QueryBuilder) {
+  /** The rows of a join's other side take its `alias` into the names of their bookkeeping columns. */
+  constructor(compilation: Compilation, input: Input, used: Iterable<string>, alias?: string) {
+    const { relations } = compilation.inputs;
+    const relation = relations.get(input) as Relation;
+    this.compilation = compilation;
     this.relation = relation;
     this.fansOut = relation.fansOut;
-    this.strays = [...relation.strays];
-    this.#names = beside ? beside.#names : new Set();
-    // As an enum, the name that every row carries is one byte to sort and store.
-    const file = relation.files.length > 0 ? `_file::ENUM(${relation.files.map(literal)}) AS _file` : "_file";
-    const selected = ["_k", "_n", file, "_row"];
-    const take = (column: string, name: string): string => {
-      const sql = this.freshName(name);
-      selected.push(column === sql ? sql : `${column} AS ${sql}`);
-      return sql;
+    const columns: PlanColumn[] = alias ? [] : [{ name: "_n", sql: "_n" }];
+    const take = (sql: string, label: string, name = compilation.freshName(label)): string => {
+      columns.push({ name, sql });
+      return name;
     };
+    const bookkeeping = (name: string, sql = name): string =>
+      take(sql, `${alias}${name}`, alias ? undefined : name);
+    const { files } = relation;
+    // As an enum, the name that every row carries is one byte to sort and store.
+    const file = bookkeeping("_file", files.length > 0 ? `_file::ENUM(${files.map(literal)})` : "_file");
+    this.file = files.length === 1 ? literal(files[0] as string) : `${file}::VARCHAR`;
+    this.order = bookkeeping(ORDER);
+    this.row = bookkeeping("_row");
+    this.inputRow = this.order;
+
     const problemsOf = (name: string): Check[] =>
-      relation.faulty.has(name) ? [carried(take(problemColumn(name), `${name} problem`))] : [];
-    for (const [name, sql, type] of [
-      ["_file", "_file::VARCHAR", "VARCHAR"],
-      ["_row", "_row", "BIGINT"],
-      ["_key", "(_file::VARCHAR || ':' || _row)", "VARCHAR"],
-    ] as const) {
-      this.columns.set(name, { name, sql, type, checks: [] });
-    }
+      relation.faulty.includes(name) ? [carried(take(sideColumn("problem", name), `${name} problem`))] : [];
     for (const name of used) {
-      const type = relation.columns.get(name);
-      if (!type || this.columns.has(name)) continue;
-      const origin = { relation, column: name, byFile: !beside && relation.onlyFile === null };
+      const { type, origin, alphabetical } = relation.columns.get(name) ?? {};
+      if (!type) continue;
+      const side = (part: "which" | "file" | "row"): string =>
+        take(sideColumn(part, name), `${name} ${part}`);
       this.columns.set(name, {
         name,
         sql: take(identifier(name), name),
         type,
         checks: problemsOf(name),
-        origin,
+        alphabetical,
+        origin: origin && {
+          columns: origin.columns,
+          partial: origin.partial,
+          numbersOnly: origin.numbersOnly,
+          which: origin.varies ? side("which") : "0",
+          file: origin.elsewhere ? side("file") : this.file,
+          row: origin.elsewhere ? side("row") : this.row,
+        },
       });
     }
-    this.rowChecks = problemsOf(ROW);
-    this.#push("source", `SELECT ${selected.join(", ")} FROM ${relation.sql}`);
+    for (const [name, sql, type] of [
+      ["_file", `${file}::VARCHAR`, "VARCHAR"],
+      ["_row", this.row, "BIGINT"],
+      ["_key", `(${file}::VARCHAR || ':' || ${this.row})`, "VARCHAR"],
+    ] as const) {
+      this.columns.set(name, { name, sql, type, checks: [], alphabetical: true });
+    }
+    this.rowChecks = problemsOf(WHOLE_ROW);
+    const position = [...relations.keys()].indexOf(input);
+    const table = { kind: "input", position, label: relation.label } as const;
+    this.#last = compilation.add(alias ?? "source", { kind: "scan", table, columns });
   }
 
-  freshName(wanted: string): string {
-    const base = wanted.toLowerCase().replace(/^_+/, "").slice(0, 60) || "value";
-    let name = base;
-    for (let count = 2; this.#names.has(name); count++) name = `${base}_${count}`;
-    this.#names.add(name);
-    return identifier(name);
+  /** The name of the last node. */
+  get last(): string {
+    for (const columns of this.#pending.splice(0))
+      this.#last = this.compilation.add("computed", { kind: "compute", input: this.#last, columns });
+    return this.#last;
   }
 
   /** Adds a column to each row, and returns its name. The same SQL is computed once. */
-  add(name: string, sql: string): string {
+  compute(label: string, sql: string, window?: PlanColumn["window"]): string {
     const known = this.#computed.get(sql);
-    if (known) return known;
-    const column = this.freshName(name);
-    // As early as what it reads allows: windows of one stage share a sort.
-    const level =
-      this.#pending.findLastIndex((added) => added.some((other) => sql.includes(other.column))) + 1;
-    this.#pending[level] = [...(this.#pending[level] ?? []), { column, sql }];
+    if (known) return known.name;
+    const column = { name: this.compilation.freshName(label), sql, window };
+    // It goes in the earliest level that it can, since the windows of one level share a sort.
+    const read = new Set(namesIn(sql));
+    const level = this.#pending.findLastIndex((columns) => columns.some(({ name }) => read.has(name))) + 1;
+    this.#pending[level] ??= [];
+    this.#pending[level].push(column);
     this.#computed.set(sql, column);
-    return column;
+    return column.name;
   }
 
-  /** Adds a stage, given the name of the one before it. */
-  stage(name: string, select: (previous: string) => string): void {
-    this.#flush();
-    this.#push(name, select(this.#last));
+  /** Adds a node, given the name of the one before it. */
+  append(label: string, operator: (input: string) => Operator): void {
+    const added = operator(this.last);
+    this.#last = this.compilation.add(label, added);
+    if (added.kind === "aggregate") this.#computed = new Map();
+    // A window over the earlier rows is not the same window over these.
+    else this.#computed = new Map([...this.#computed].filter(([, { window }]) => !window));
   }
 
   /** Keeps the rows that meet the condition, and those for which a problem leaves it undecided. */
-  keep(condition: string, undecided: Check[]): void {
+  keep(condition: string, undecided: Check[] = []): void {
     const rescue = undecided.length > 0 ? ` OR ${anyFails(undecided)}` : "";
-    this.stage("kept", (previous) => `SELECT * FROM ${previous} WHERE ${condition}${rescue}`);
+    this.append("kept", (input) => ({ kind: "filter", input, condition: `${condition}${rescue}` }));
     this.rowChecks.push(...undecided);
-    // A window over the earlier rows is not that window over these.
-    this.#computed = new Map([...this.#computed].filter(([sql]) => !sql.includes(" OVER (")));
   }
 
-  /** Forgets every column: the next stage makes new rows. */
-  restart(): void {
-    this.#flush();
-    this.#computed = new Map();
+  /** Adds an output of the rows so far, off the line, and returns its name. */
+  select(
+    label: string,
+    columns: Record<string, string>,
+    { where, ...options }: { where?: string; distinct?: boolean; orderBy?: string[]; from?: string } = {},
+  ): string {
+    const { from = this.last, ...rest } = options;
+    const input = where
+      ? this.compilation.add(label, { kind: "filter", input: from, condition: where })
+      : from;
+    const selected = Object.entries(columns).map(([name, sql]) => ({ name, sql }));
+    return this.compilation.add(label, { kind: "select", input, columns: selected, ...rest });
   }
 
-  select(columns: string[], rest = ""): string {
-    this.#flush();
-    return `WITH ${this.#stages.join(",\n")}\nSELECT\n  ${columns.join(",\n  ")}\nFROM ${this.#last}${rest && ` ${rest}`}`;
-  }
-
-  #flush(): void {
-    for (const added of this.#pending.splice(0)) {
-      const columns = added.map(({ column, sql }) => `${sql} AS ${column}`).join(",\n    ");
-      this.#push("computed", `SELECT *,\n    ${columns}\n  FROM ${this.#last}`);
+  /** The earliest node that has the same values of `sql` as the last, which spares a question the joins after it. */
+  earliestWith(sql: string): string {
+    const read = new Set(namesIn(sql));
+    let name = this.last;
+    const nodes = new Map(this.compilation.nodes.map((node) => [node.name, node]));
+    const gives = (other: string): boolean => {
+      const node = nodes.get(other) as PlanNode;
+      const made =
+        node.kind === "values" ? node.names : "columns" in node ? node.columns.map(({ name }) => name) : [];
+      return made.some((column) => read.has(column)) || inputsOfNode(node).some(gives);
+    };
+    for (;;) {
+      const node = nodes.get(name);
+      const adds =
+        (node?.kind === "compute" && !node.columns.some((column) => read.has(column.name))) ||
+        (node?.kind === "join" && node.type === "left" && !gives(node.right));
+      if (!adds) return name;
+      name = node.input;
     }
   }
 
-  #push(name: string, select: string): void {
-    this.#last = this.freshName(`${name} rows`);
-    this.#stages.push(`${this.#last} AS (\n  ${select})`);
+  /** The cell that some values were read from. Where they came from no column, it is the row itself. */
+  cellOf(values: Pick<ColumnRef, "name" | "origin">[]): Cell {
+    const names = literal([...new Set(values.map(({ name }) => name))].join(", "));
+    const origin = values.find((value) => value.origin)?.origin;
+    if (!origin) return { column: names, file: this.file, row: this.row };
+    const own = origin.columns.map(({ column }) => literal(column));
+    const picked =
+      new Set(own).size === 1 ? `${own[0]}` : `coalesce([${own}][${origin.which} + 1], ${names})`;
+    const column = values.length === 1 ? picked : names;
+    if (origin.row === this.row) return { column, file: this.file, row: this.row };
+    // A join that found no row has no cell to name.
+    const either = (theirs: string, ours: string): string => `if(${origin.row} IS NULL, ${ours}, ${theirs})`;
+    return {
+      column: either(column, names),
+      file: either(origin.file, this.file),
+      row: either(origin.row, this.row),
+    };
+  }
+
+  /** A problem with some values, which it shows. */
+  check(when: string, values: ColumnRef[], reason: string): Check {
+    const shown = values.length === 1 ? values[0]?.sql : `concat_ws(', ', ${values.map(({ sql }) => sql)})`;
+    return check(when, this.cellOf(values), values.length > 0 ? `${shown}` : "NULL", literal(reason));
   }
 }

@@ -1,12 +1,12 @@
 import type { Input, Selection } from "../../../shared/model/project.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
-import type { Parser } from "./expression/parser.ts";
-import { nodesOf } from "./expression/tree.ts";
+
+import { nodesOf, type Trees } from "./expression/tree.ts";
 
 /** The column names, as [name] or [alias, name], in the prepared expressions of a piece of a mapping. */
-export function pathsIn(parser: Parser, mapping: unknown): string[][] {
+export function pathsIn(trees: Trees, mapping: unknown): string[][] {
   return expressionsIn(mapping).flatMap((expression) => {
-    const tree = parser.known(expression);
+    const tree = trees.known(expression);
     return tree ? [...nodesOf(tree)].flatMap((node) => (node.kind === "column" ? [node.path] : [])) : [];
   });
 }
@@ -17,10 +17,10 @@ export const namesUnder = (paths: string[][], alias?: string): string[] =>
   );
 
 /** The columns that a selection asks of each of its inputs. Only the list of unmapped codes needs those that `describes` adds. */
-export function usageOf(parser: Parser, selection: Selection, describes = false): Map<Input, Set<string>> {
+export function usageOf(trees: Trees, selection: Selection, describes = false): Map<Input, Set<string>> {
   const omitted = { winner: null, ...(!describes && { description: null }) };
   // A join's order_by speaks of the joined rows, not of this one.
-  const paths = pathsIn(parser, {
+  const paths = pathsIn(trees, {
     ...selection,
     joins: selection.joins.map((join) => ({ ...join, ...omitted })),
   });
@@ -31,7 +31,7 @@ export function usageOf(parser: Parser, selection: Selection, describes = false)
     const keys = join.on.map(({ column }) => column);
     usage.set(
       join.input,
-      new Set([...keys, ...namesUnder(paths, join.alias), ...namesUnder(pathsIn(parser, join.winner))]),
+      new Set([...keys, ...namesUnder(paths, join.alias), ...namesUnder(pathsIn(trees, join.winner))]),
     );
   }
   return usage;

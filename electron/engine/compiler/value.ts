@@ -1,87 +1,117 @@
-import { literal } from "../../platform/sql.ts";
-import { probeColumn } from "../executor/types.ts";
-import type { Tree } from "./expression/tree.ts";
-import { type Check, check, type QueryBuilder, type Slot } from "./query-builder.ts";
+import type { Place } from "../../../shared/model/project.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import { type Check, check } from "./checks.ts";
+import type { Operation } from "./expression/tree.ts";
+import type { Origin } from "./origin.ts";
+import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
+import { UNKNOWN } from "./questions.ts";
 
-/** An expression as SQL, before it is a column of a frame. */
+/** What is being compiled, for messages. Only `columns` may use windows. */
+export type Purpose = { name: string; at: Place; text: string; windows?: boolean };
+
+/** An expression as SQL, before it is a column of a query. */
 export type Value = {
   sql: string;
-  /** SQL of the same type, over typed stand-ins for the columns. */
+  /** SQL of the same type, over stand-ins for the columns. */
   probe: string;
   type?: string;
-  reads: Slot[];
-  /** It is just this slot. */
-  slot?: Slot;
-  /** It converts one slot, and this does the same without failing. */
-  gentle?: { sql: string; reason: string };
+  reads: ColumnRef[];
+  /** Set if the value is just this column. */
+  column?: ColumnRef;
+  origin?: Origin;
+  alphabetical?: boolean;
+  /** Set if it converts one column. `sql` does the same, but gives null rather than failing. */
+  tryCast?: { sql: string; expected: string };
   /** Holds for rows on which it is certain to fail, so that they need not be tried: a caught error is slow. */
-  doomed?: string;
+  failsWhen?: string;
+  /** The text that it converts to dates or numbers, for naming the cell that made it fail. */
+  conversions?: Conversion[];
 };
 
-export const ofSlot = (slot: Slot): Value => ({
-  sql: slot.sql,
-  probe: probeColumn(slot.type),
-  type: slot.type,
-  reads: [slot],
-  slot,
+/** `hasValue` and `unreadable` are conditions on the text. */
+export type Conversion = { text: ColumnRef; hasValue: string; unreadable: string };
+
+/** Stands in for any column of a type. */
+export const probeColumn = (type: string): string => identifier(`a ${type}`);
+
+/** What is left of an expression while a type in it is not known. */
+export const PENDING: Value = { sql: "NULL", probe: probeColumn(UNKNOWN), type: UNKNOWN, reads: [] };
+
+export const ofColumn = (column: ColumnRef): Value => ({
+  sql: column.sql,
+  probe: probeColumn(column.type),
+  type: column.type,
+  reads: [column],
+  column,
+  origin: column.origin,
+  alphabetical: column.alphabetical,
+});
+
+/** The value that `print` makes of some others. */
+export const combine = (operands: Value[], print: (operands: string[]) => string): Value => ({
+  sql: print(operands.map(({ sql }) => sql)),
+  probe: print(operands.map(({ probe }) => probe)),
+  reads: operands.flatMap(({ reads }) => reads),
+  conversions: operands.flatMap(({ conversions }) => conversions ?? []),
 });
 
 export function nativeCast(value: Value, type: string, lenient = false): Value {
-  const cast = (sql: string): string => `${lenient ? "TRY_CAST" : "CAST"}(${sql} AS ${type})`;
-  return { sql: cast(value.sql), probe: cast(value.probe), reads: value.reads, doomed: value.doomed };
+  const cast = combine([value], ([sql]) => `${lenient ? "TRY_CAST" : "CAST"}(${sql} AS ${type})`);
+  return { ...cast, failsWhen: value.failsWhen };
 }
 
-export function eitherDooms(conditions: (string | undefined)[]): string | undefined {
+export function anyHolds(conditions: (string | undefined)[]): string | undefined {
   const stated = conditions.filter((condition) => condition !== undefined);
   return stated.length > 0
     ? `CASE ${stated.map((condition) => `WHEN ${condition} THEN true`).join(" ")} END`
     : undefined;
 }
 
-/** When a node fails through its operands. Only those that a row is sure to reach count. */
-export function doomOf(tree: Extract<Tree, { print: unknown }>, operands: Value[]): string | undefined {
+/** When an operation fails through its operands. Only those that a row is sure to reach count. */
+export function failsThrough(tree: Operation, operands: Value[]): string | undefined {
   if (tree.kind !== "choice")
-    return eitherDooms(operands.slice(0, tree.surelyTries).map(({ doomed }) => doomed));
-  // The same conditions that pick a result pick its doom. In coalesce there are none, and only the first is sure.
-  const picks = !tree.results.includes(0) && tree.results.some((position) => operands[position]?.doomed);
-  const branches = operands.map(({ sql, doomed }, position) =>
-    tree.results.includes(position) ? (doomed ?? "false") : sql,
+    return anyHolds(operands.slice(0, tree.surelyTries).map(({ failsWhen }) => failsWhen));
+  // The conditions that pick a result also pick its failure. In coalesce there are none, and only the first is sure.
+  const picks = !tree.results.includes(0) && tree.results.some((position) => operands[position]?.failsWhen);
+  const branches = operands.map(({ sql, failsWhen }, position) =>
+    tree.results.includes(position) ? (failsWhen ?? "false") : sql,
   );
-  return eitherDooms([operands[0]?.doomed, picks ? tree.print(branches) : undefined]);
+  return anyHolds([operands[0]?.failsWhen, picks ? tree.print(branches) : undefined]);
 }
 
-/** Adds the value to the frame so that a row on which it fails gets null, and gives the check that finds those rows. */
-export function addGuarded(
-  frame: QueryBuilder,
+/** Adds the value as a column that is null where it fails, and gives the checks that find those rows. */
+export function computeGuarded(
+  builder: QueryBuilder,
   value: Value,
-  column: string,
   { name, text }: { name: string; text: string },
-): { sql: string; failure: Check } {
-  const reads = [...new Set(value.reads)].map((slot) => slot.sql);
-  const shown = reads.length > 0 ? `concat_ws(', ', ${reads})` : literal(text);
-  if (value.gentle) {
-    const sql = frame.add(name, value.gentle.sql);
-    return {
-      sql,
-      failure: check(
-        `(${reads[0]} IS NOT NULL AND ${sql} IS NULL)`,
-        column,
-        shown,
-        `${value.gentle.reason}, as ${name} needs`,
-      ),
-    };
+): { sql: string; failures: Check[] } {
+  const { tryCast, conversions = [] } = value;
+  const [only] = conversions;
+  if (tryCast && only) {
+    const sql = builder.compute(name, tryCast.sql);
+    const reason = `is not ${tryCast.expected}, as ${name} needs`;
+    return { sql, failures: [builder.check(`(${only.hasValue} AND ${sql} IS NULL)`, [only.text], reason)] };
   }
-  const doomed = value.doomed ? frame.add(`${name} fails`, `TRY(${value.doomed})`) : "false";
-  const sql = frame.add(name, `CASE WHEN ${doomed} THEN NULL ELSE TRY(${value.sql}) END`);
+  const certain = value.failsWhen ? builder.compute(`${name} fails`, `TRY(${value.failsWhen})`) : "false";
+  const sql = builder.compute(name, `CASE WHEN ${certain} THEN NULL ELSE TRY(${value.sql}) END`);
   // Even null has a hash, and DuckDB cannot reason that test away as it can `IS NULL`.
-  const failed = `CASE WHEN ${doomed} THEN true WHEN ${sql} IS NULL THEN TRY(hash(${value.sql})) IS NULL END`;
+  const failed = builder.compute(
+    `${name} failed`,
+    `CASE WHEN ${certain} THEN true WHEN ${sql} IS NULL THEN TRY(hash(${value.sql})) IS NULL END`,
+  );
+  const reason = `does not give a valid ${name} in ${text.replace(/\s+/g, " ").slice(0, 200)}`;
+  const reads = [...new Set(value.reads)];
+  const cells =
+    reads.length > 1 ? [...new Map(conversions.map((one) => [one.unreadable, one])).values()] : [];
   return {
     sql,
-    failure: check(
-      failed,
-      column,
-      shown,
-      `does not give a valid ${name} in ${text.replace(/\s+/g, " ").slice(0, 200)}`,
-    ),
+    failures: [
+      ...cells.map((one) =>
+        builder.check(`CASE WHEN ${failed} THEN ${one.unreadable} END`, [one.text], reason),
+      ),
+      reads.length > 0
+        ? builder.check(failed, reads, reason)
+        : check(failed, builder.cellOf([{ name }]), literal(text), literal(reason)),
+    ],
   };
 }

@@ -2,19 +2,16 @@ import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import type { Environment, Project, Selection } from "../../../shared/model/project.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
-import { decideSpellings, type ValueKind } from "../../inputs/sources/format-inference.ts";
 import { openVocabularyOf } from "../../inputs/vocabulary/environment.ts";
 import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import type { Cache } from "../../platform/cache.ts";
-import { limit, remember } from "../../platform/concurrency.ts";
+import { limit } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
-import { Parser } from "../compiler/expression/parser.ts";
-import type { Origin } from "../compiler/query-builder.ts";
-import type { BuiltView, Relation } from "../compiler/relation.ts";
+import type { InputRows } from "./input-rows.ts";
+import { Parser } from "./parser.ts";
 import { Sources } from "./sources.ts";
-import { Types } from "./types.ts";
 
 export type EngineOptions = {
   context: QueryContext;
@@ -28,8 +25,6 @@ export type EngineOptions = {
   sampleRows?: number;
 };
 
-type Reader = (valueSql: string) => string;
-
 /** One project and environment on one DuckDB. It remembers what it reads, so it lives for one run or request. */
 export class Engine {
   readonly options: EngineOptions;
@@ -39,15 +34,15 @@ export class Engine {
   readonly cdm: CdmDefinition;
   readonly resolver: InputResolver;
   readonly parser: Parser;
-  readonly types: Types;
   readonly sources: Sources;
   readonly store: Store;
   /** Views, with rows and without, by id. */
-  readonly views = new Map<string, Promise<BuiltView>>();
-  readonly viewOutlines = new Map<string, Promise<Relation>>();
+  readonly views = new Map<string, Promise<InputRows>>();
+  readonly viewOutlines = new Map<string, Promise<InputRows>>();
   /** Queries over whole tables take turns: each uses every core, and holds its rows in memory. */
   readonly heavy = limit(2);
-  readonly #readers = new Map<string, Promise<Reader>>();
+  /** Answers about types and about sources, by the id of their question. */
+  readonly answers = new Map<string, Promise<unknown>>();
   #vocabulary: Promise<Vocabulary | null> | undefined;
 
   constructor(options: EngineOptions) {
@@ -59,7 +54,6 @@ export class Engine {
     this.cdm = project.resolvedCdm;
     this.resolver = new InputResolver(project, environment, context.digests, context.db.signal);
     this.parser = new Parser(context.db);
-    this.types = new Types(context.db);
     this.sources = new Sources(context, this.resolver, this.parser, project, options.sampleRows);
     this.store = new Store(options.storeFolder, this.cdm);
   }
@@ -74,23 +68,5 @@ export class Engine {
   vocabulary(): Promise<Vocabulary | null> {
     this.#vocabulary ??= openVocabularyOf(this.context, this.environment, this.options.vocabularyIndexes);
     return this.#vocabulary;
-  }
-
-  /** The value of param('argument'), cdm_version() or vocabulary_version(). */
-  async setting(name: string, argument = ""): Promise<string | null> {
-    const { params, cdm } = this.project;
-    if (name === "param") return Object.hasOwn(params, argument) ? (params[argument] ?? null) : null;
-    return name === "cdm_version" ? cdm : ((await this.vocabulary())?.version ?? null);
-  }
-
-  /** How to read a text column as a date or number, in the spelling that its values show. */
-  async reader({ relation, column, byFile }: Origin, kind: ValueKind): Promise<Reader> {
-    const { key } = relation;
-    // With no rows the spelling is unknown, and the SQL is only for reading.
-    if (!key) return (value) => value;
-    return remember(this.#readers, JSON.stringify([key, column, kind, byFile]), async () => {
-      const [reader] = await decideSpellings(this.context, { ...relation, key, byFile }, [{ column, kind }]);
-      return reader as Reader;
-    });
   }
 }

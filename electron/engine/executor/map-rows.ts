@@ -1,96 +1,111 @@
 import type { Database } from "../../platform/database.ts";
-import { identifier } from "../../platform/sql.ts";
-import type { MapQuery } from "../compiler/map-query.ts";
-import { check } from "../compiler/query-builder.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import { check } from "../compiler/checks.ts";
 
-/** A map's rows on their way to the store. They stay in source order, so that `rowid` numbers them. */
+const problemWith = (column: string, value: string, reason: string): string =>
+  check("", { column: literal(column), file: "_file::VARCHAR", row: "_row" }, value, literal(reason)).detail;
+
+/** A selection's rows in a scratch table, less those with problems. They stay in source order, so `rowid` numbers them. */
 export class MapRows {
-  table: string;
-  /** A table of (_n, _file, _row, _problem), one row for each source row that was rejected; only if any was. */
+  table = "";
+  /** A table of (_n, _file, _row, _problem), one row for each source row that was rejected. It exists only if any was. */
   readonly problems: string;
   rejected = 0;
   readonly #db: Database;
-  readonly #scratch: string[];
-  #losers: string | null = null;
+  readonly #tables: string[] = [];
 
-  private constructor(db: Database, scratch: string[]) {
+  constructor(db: Database) {
     this.#db = db;
-    this.#scratch = scratch;
-    this.table = this.#name("rows");
     this.problems = this.#name("problems");
   }
 
-  static async select(db: Database, query: MapQuery, scratch: string[]): Promise<MapRows> {
-    const rows = new MapRows(db, scratch);
-    await db.run(`CREATE TABLE ${rows.table} AS ${query.sql}`);
-    if (query.losers) {
-      rows.#losers = rows.#name("losers");
-      await db.run(`CREATE TABLE ${rows.#losers} AS ${query.losers}`);
-    }
-    if (await rows.#any(`FROM ${rows.table} WHERE _problem IS NOT NULL`)) {
-      await rows.#reject(
-        `SELECT _n, _file, _row, rowid AS _place, _problem FROM ${rows.table} WHERE _problem IS NOT NULL`,
-      );
-    }
-    return rows;
+  /** Makes a scratch table, which lasts until the rows are disposed of. */
+  async create(label: string, select: string): Promise<[table: string, rows: number]> {
+    const table = this.#name(label);
+    return [table, await this.#db.run(`CREATE TABLE ${table} AS ${select}`)];
   }
 
-  /** For ids that the mapping gives: the first row with each keeps it, unless `earlier` rows have it. */
-  async rejectRepeatedIds(key: string, earlier: string): Promise<void> {
-    const id = identifier(key);
-    const repeats = `
-      SELECT _n, _file, _row, _place, ${check("", key, id, "is the id of an earlier row").detail} AS _problem
+  /** `select` has `_n`, `_file`, `_row` and `_problem`. */
+  async load(select: string): Promise<void> {
+    [this.table] = await this.create("rows", select);
+    await this.#reject(
+      `SELECT _n, _file, _row, rowid AS _place, _problem FROM ${this.table} WHERE _problem IS NOT NULL`,
+    );
+  }
+
+  /** The first row with each value of a field keeps it, unless `earlier` rows have it. */
+  async rejectRepeats(
+    [field, value]: [name: string, sql: string],
+    earlier: string,
+    reason: string,
+  ): Promise<void> {
+    await this.#reject(`
+      SELECT _n, _file, _row, _place, ${problemWith(field, value, reason)} AS _problem
       FROM (SELECT *, rowid AS _place FROM ${this.table})
-      QUALIFY row_number() OVER (PARTITION BY ${id} ORDER BY _place) > 1 OR ${id} IN (SELECT ${id} FROM ${earlier})`;
-    if (await this.#any(repeats)) await this.#reject(repeats);
+      QUALIFY row_number() OVER (PARTITION BY ${value} ORDER BY _place) > 1 OR ${value} IN (SELECT ${identifier(field)} FROM ${earlier})`);
   }
 
-  /** Rejects the rows whose key another source row has stored, and returns the SELECT of `key` and `values` for the rest. */
+  /**
+   * Rejects the rows whose key another source row has stored, and returns the SELECT of `key` and `values` for the rest.
+   * The keys of `losers`, a SELECT of (_key, _winner), lead to their winner's values.
+   */
   async indexEntries(
     values: [name: string, sql: string][],
     keyName: string,
+    losers: string | null,
     earlier: string | null,
   ): Promise<string> {
+    const [lost] = losers ? await this.create("losers", losers) : [];
     const names = values.map(([name]) => identifier(name));
     const entries = (): string => {
-      const own = `SELECT _key AS key, ${values.map(([name, sql]) => `${sql} AS ${identifier(name)}`)}, rowid AS _place, _n, _file, _row${this.#losers ? ", _winner" : ""} FROM ${this.table}`;
-      const shared = `SELECT loser._key, own.* EXCLUDE (key) FROM ${this.#losers} AS loser JOIN (${own}) AS own USING (_winner)`;
-      return `(FROM (${own}${this.#losers ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
+      const own = `SELECT _key AS key, ${values.map(([name, sql]) => `${sql} AS ${identifier(name)}`)}, rowid AS _place,
+        _n, _file, _row${lost ? ", _winner" : ""} FROM ${this.table}`;
+      const shared = `SELECT loser._key, own.* EXCLUDE (key) FROM ${lost} AS loser JOIN (${own}) AS own USING (_winner)`;
+      return `(FROM (${own}${lost ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
     };
     const keys = `SELECT key FROM ${entries()}${earlier ? ` UNION ALL SELECT key FROM ${earlier}` : ""}`;
-    if (!(await this.#any(`SELECT 1 FROM (${keys}) HAVING count(*) > count(DISTINCT hash(key))`))) {
+    // Different hashes prove different keys. Equal ones only lead to the exact test below.
+    if (!(await this.#any(`SELECT 1 FROM (${keys}) HAVING count(*) > count(DISTINCT hash(key))`)))
       return `SELECT key, ${names} FROM ${entries()}`;
-    }
     // Rows that came of one source row may share its key, which then leads to the first.
     await this.#reject(`
-      SELECT _n, _file, _row, _place, ${check("", keyName, "key", "is a key that an earlier row has stored").detail} AS _problem
+      SELECT _n, _file, _row, _place, ${problemWith(keyName, "key", "is a key that an earlier row has stored")} AS _problem
       FROM ${entries()}
       QUALIFY (_file, _row) IS DISTINCT FROM first_value((_file, _row)) OVER (PARTITION BY key ORDER BY _place)
         ${earlier ? `OR key IN (SELECT key FROM ${earlier})` : ""}`);
     return `SELECT key, ${names.map((name) => `arg_min_null(${name}, _place) AS ${name}`)} FROM ${entries()} GROUP BY key ORDER BY id, key`;
   }
 
+  async [Symbol.asyncDispose](): Promise<void> {
+    // After an abort this fails too, and the tables go with the database.
+    await this.#db
+      .run(this.#tables.map((table) => `DROP TABLE IF EXISTS ${table}`).join(";"))
+      .catch(() => {});
+  }
+
   /** Takes out every row of the source rows that have these problems. */
   async #reject(found: string): Promise<void> {
-    const first = `SELECT _n, any_value(_file) AS _file, any_value(_row) AS _row, arg_min(_problem, (_place, _problem)) AS _problem FROM (${found}) GROUP BY _n`;
-    const count =
-      await this.#db.run(`CREATE TABLE IF NOT EXISTS ${this.problems} (_n BIGINT, _file VARCHAR, _row BIGINT, _problem VARCHAR);
+    if (!(await this.#any(found))) return;
+    const first = `SELECT _n, any_value(_file) AS _file, any_value(_row) AS _row, arg_min(_problem, (_place, _problem)) AS _problem
+      FROM (${found}) GROUP BY _n`;
+    this.rejected += await this.#db.run(`
+      CREATE TABLE IF NOT EXISTS ${this.problems} (_n BIGINT, _file VARCHAR, _row BIGINT, _problem VARCHAR);
       INSERT INTO ${this.problems} ${first}`);
-    if (count === 0) return;
-    this.rejected += count;
-    const rest = this.#name("rows");
-    await this.#db.run(`CREATE TABLE ${rest} AS FROM ${this.table} WHERE _n NOT IN (SELECT _n FROM ${this.problems}) ORDER BY rowid;
-      DROP TABLE ${this.table}`);
-    this.table = rest;
+    const before = this.table;
+    [this.table] = await this.create(
+      "rows",
+      `FROM ${before} WHERE _n NOT IN (SELECT _n FROM ${this.problems}) ORDER BY rowid`,
+    );
+    await this.#db.run(`DROP TABLE ${before}`);
   }
 
   async #any(select: string): Promise<boolean> {
     return (await this.#db.all(`SELECT 1 FROM (${select}) LIMIT 1`)).length > 0;
   }
 
-  #name(prefix: string): string {
-    const name = this.#db.scratchName(prefix);
-    this.#scratch.push(name);
+  #name(label: string): string {
+    const name = this.#db.scratchName(label);
+    this.#tables.push(name);
     return name;
   }
 }

@@ -4,7 +4,7 @@ import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { ifExists } from "../../platform/files.ts";
-import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { literal } from "../../platform/sql.ts";
 import {
   columnsToFill,
   consumedByPostAutomation,
@@ -21,10 +21,11 @@ import {
   type StepOutput,
   type Stored,
 } from "../../state/store/output.ts";
-import { digestSql, PARQUET } from "../../state/store/store.ts";
+import { PARQUET } from "../../state/store/store.ts";
 import { conditionEras, drugEras, observationPeriods, precedingVisits } from "../compiler/derived.ts";
 import type { Engine } from "./engine.ts";
 import { beginOutput, type StepJob } from "./run-step.ts";
+import { identified } from "./store-rows.ts";
 
 type Derivation = { from: string[]; sql(): Promise<string> };
 
@@ -71,7 +72,7 @@ export async function runPostAutomation(
       [...last.parts, ...last.fills].find((stored) => stored.table === table);
     const path = store.path(file);
     if (old && (await ifExists(copyFile(store.path(old.file), path, constants.COPYFILE_FICLONE))) !== null) {
-      return { table, file, rows: old.rows, digest: old.digest };
+      return { ...old, file };
     }
     const { db } = engine.context;
     const select = `SELECT *, NULL::VARCHAR AS _file, NULL::BIGINT AS _row FROM (${await sql()})`;
@@ -80,11 +81,8 @@ export async function runPostAutomation(
         db.run(`COPY (${select}) TO ${literal(path)} (${PARQUET})`),
       ),
     );
-    const { digest } = await db.one<{ digest: string }>(
-      `SELECT ${digestSql(columns.map(identifier))} AS digest FROM ${parquet(path)}`,
-    );
     job.onProgress(++done / (tables.length + fills.length));
-    return { table, file, rows: count, digest };
+    return identified(engine, { table, file, rows: count, columns }, true);
   };
 
   const deriveTable = async (table: (typeof tables)[number]): Promise<void> => {
@@ -121,6 +119,7 @@ export async function runPostAutomation(
       added: 0,
       cut: 0,
       raised: 0,
+      missed: 0,
     };
   });
   return { ...output, madeFrom, consumed: consumedByPostAutomation(earlier), bases, ledgers };

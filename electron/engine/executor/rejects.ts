@@ -1,5 +1,5 @@
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
-import type { TableMap } from "../../../shared/model/project.ts";
+import type { Selection, TableMap } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Engine } from "./engine.ts";
@@ -16,18 +16,24 @@ export type Reject = {
 
 const SHOWN = 10;
 
-/** Rejects, as yet without lines, from a relation of (_file, _row, _problem). */
-export function rejectsOf(problems: string): string {
-  return `SELECT _file::VARCHAR AS _file, _row, NULL::BIGINT AS line, _detail[1] AS "column", _detail[2] AS value, _detail[3] AS reason
-    FROM (SELECT _file, _row, _problem::JSON::VARCHAR[] AS _detail FROM ${problems})`;
+/**
+ * Rejects, as yet without lines, from a relation of (_file, _row, _problem). Each names the cell that has the problem.
+ * A join may have brought that from another row, so `_rejected_file` and `_rejected_row` name the row that was rejected.
+ */
+export function rejectsOf(problems: string, grouped = false): string {
+  // A group is no row of a file, so what is rejected is the row with the problem.
+  const [file, row] = grouped ? ["_detail[4]", "_detail[5]"] : ["_file", "_row"];
+  return `SELECT _detail[4] AS _file, _detail[5]::BIGINT AS _row, NULL::BIGINT AS line, _detail[1] AS "column", _detail[2] AS value,
+    _detail[3] AS reason, _rejected_file, _rejected_row
+    FROM (SELECT _problem::JSON::VARCHAR[] AS _detail, ${file}::VARCHAR AS _rejected_file, ${row}::BIGINT AS _rejected_row FROM ${problems})`;
 }
 
-export function malformedRejects(malformed: string): string {
-  return `SELECT _file, NULL::BIGINT AS _row, _line AS line, NULL::VARCHAR AS "column", text AS value, reason FROM ${malformed}`;
-}
+/** The distinct rows of some SELECTs. */
+export const unionOf = (selects: string[]): string =>
+  `SELECT DISTINCT * FROM (${[...new Set(selects)].map((select) => `(${select})`).join(" UNION ALL ")})`;
 
 /** The rejects of a table, in order, each with the line of its file that it starts on. */
-export async function withLines(engine: Engine, map: TableMap, rejects: string): Promise<string> {
+export async function withLines(engine: Engine, map: Selection, rejects: string): Promise<string> {
   const rows = await engine.context.db.all<{ _file: string }>(
     `SELECT DISTINCT _file FROM ${rejects} WHERE line IS NULL`,
   );
@@ -44,7 +50,7 @@ export async function withLines(engine: Engine, map: TableMap, rejects: string):
     lines.length > 0
       ? `SELECT reject.* REPLACE (coalesce(line, _line) AS line) FROM ${rejects} AS reject LEFT JOIN (${lines.join(" UNION ALL ")}) USING (_file, _row)`
       : `FROM ${rejects}`;
-  return `FROM (${placed}) ORDER BY _file, line, "column", reason`;
+  return `FROM (${placed}) ORDER BY _file, line, "column", reason, _rejected_file, _rejected_row`;
 }
 
 function describe({ _file, line, column, value, reason }: Reject): Problem {

@@ -10,13 +10,13 @@ import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
-import type { Parser } from "../compiler/expression/parser.ts";
-import { emptyRelation, type Relation } from "../compiler/relation.ts";
+import type { ColumnShape } from "../compiler/relation.ts";
 import { usageOf } from "../compiler/usage.ts";
-import { malformedRejects } from "./rejects.ts";
+import { type InputRows, malformedRejects, withoutRows } from "./input-rows.ts";
+import type { Parser } from "./parser.ts";
 
-const textColumns = (names: Iterable<string>): Map<string, string> =>
-  new Map([...names].map((name) => [name, "VARCHAR"]));
+const textColumns = (names: string[]): [string, ColumnShape][] =>
+  names.map((name) => [name, { type: "VARCHAR" }]);
 
 /** Parsing this much text is about as much work as mapping one row. */
 const BYTES_IN_A_ROW = 500;
@@ -105,40 +105,53 @@ export class Sources {
     });
   }
 
-  /** `used` are the columns that the caller needs. With `dry`, only the header is read. */
-  async relation(input: Input & { kind: "source" }, used: Set<string>, dry: boolean): Promise<Relation> {
+  /** `used` are the columns that the caller needs. With `outline`, only the header is read. */
+  async rowsOf(input: Input & { kind: "source" }, used: Set<string>, outline: boolean): Promise<InputRows> {
     const source = this.#resolver.settled(input.source);
     const files = await this.#resolver.filesOf(source);
     if (files.length === 0 && !input.optional) throw await this.#notFound(input);
     const header = await this.header(source);
     const asked = [...used].filter((name) => !/^_(file|row|key|n|k)$/.test(name));
+    const shape = {
+      label: source.name,
+      absent: false,
+      faulty: [],
+      fansOut: false,
+      grouped: false,
+      files: [],
+    };
     if (header.length === 0) {
       // No header at all is more often a failed export than an empty one.
       if (!input.optional) {
         const remedy = "Export it again, or mark it 'optional: true' if it may be empty.";
         throw faultAt(input.at, "empty_source", `${source.name} is empty: it has not even a header.`, remedy);
       }
-      return { ...emptyRelation(source.name, textColumns(asked), dry), absent: true };
+      return withoutRows({ ...shape, columns: new Map(textColumns(asked)), absent: true }, outline);
     }
 
     if (files.length > 1) await readHeader(this.#context, source, files, asked);
     const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
-    const empty = emptyRelation(source.name, textColumns([...header, ...lacking]), true);
-    if (dry) return empty;
+    const read = header.map((column): [string, ColumnShape] => [
+      column,
+      {
+        type: "VARCHAR",
+        origin: { columns: [{ source, column, cuts: [] }], varies: false, partial: false, elsewhere: false },
+      },
+    ]);
+    const relation = { ...shape, columns: new Map([...read, ...textColumns(lacking)]) };
+    if (outline) return withoutRows(relation, true);
     const loaded = await this.load(source, asked);
     const nulls = lacking.map((name) => `, NULL::VARCHAR AS ${identifier(name)}`).join("");
     const columns = (await this.#presentColumns(source, asked))
       .filter((name) => name !== "_k")
       .map((name) => `, ${identifier(name)}`);
     return {
-      ...empty,
-      key: loaded.key,
-      sql: `(SELECT _n AS _k, _n, _file, _row${columns.join("")}${nulls} FROM ${loaded.sql})`,
+      relation: { ...relation, files: files.map(({ name }) => name) },
+      // The comment makes the text of a query name its rows, so that it can serve as a cache key.
+      sql: () =>
+        `(/* ${loaded.key} */ SELECT _n AS _k, _n, _file, _row${columns.join("")}${nulls} FROM ${loaded.sql})`,
       records: loaded.rows,
-      onlyFile: files.length === 1 ? (files[0]?.name ?? null) : null,
-      files: files.map(({ name }) => name),
-      settings: loaded.settings,
-      strays: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
+      rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
     };
   }
 

@@ -3,17 +3,17 @@ import type { Column, MapStep, Place, Selection, TableMap } from "../../../share
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { collecting, faultAt } from "../../platform/problems.ts";
+import { compileSelection } from "../compiler/compile.ts";
 import { nodesOf, type Tree } from "../compiler/expression/tree.ts";
-import { compileMap } from "../compiler/map-query.ts";
-import { compilePart } from "../compiler/view-query.ts";
+import type { Plan } from "../compiler/plan.ts";
 import type { Engine } from "./engine.ts";
-import { dryOptions } from "./views.ts";
+import { inputRows, outlinePlan } from "./views.ts";
 
 async function checkCodeSystems(engine: Engine, selection: Selection, problems: Problem[]): Promise<void> {
   const concepts = selection.joins.filter((join) => join.kind === "concept");
   if (concepts.length === 0) return;
   // A file that is switched off has no codes to look up.
-  if ((await dryOptions(engine, problems).relationOf(selection.input, new Set())).absent) return;
+  if ((await inputRows(engine, selection.input, new Set(), true)).relation.absent) return;
   const vocabulary = await engine.vocabulary();
   for (const { at, codeMap, vocabularies, system } of concepts) {
     if (codeMap)
@@ -101,32 +101,18 @@ export async function codeMapWarnings(engine: Engine, maps: TableMap[]): Promise
   return warnings;
 }
 
-/** Checks a step against the CDM, its sources' headers and the vocabulary. No rows are read. */
-export async function validateStep(engine: Engine, step: MapStep): Promise<Problem[]> {
+/** The faults of a map or a view's part against the CDM and its sources' headers. No rows are read. */
+export async function validateSelection(engine: Engine, selection: Selection): Promise<Problem[]> {
   const problems: Problem[] = [];
-  for (const map of step.maps)
-    await collecting(problems, () => compileMap(engine, map, dryOptions(engine, problems)));
+  await collecting(problems, () => outlinePlan<Plan>(engine, selection, compileSelection));
+  return problems;
+}
+
+/** The same for a step, and for the code systems that it uses. */
+export async function validateStep(engine: Engine, step: MapStep): Promise<Problem[]> {
+  const problems = (await Promise.all(step.maps.map((map) => validateSelection(engine, map)))).flat();
   for (const selection of engine.resolver.dependenciesOf(step.maps).selections) {
     await collecting(problems, () => checkCodeSystems(engine, selection, problems));
   }
   return problems.map((problem) => ({ ...problem, stepId: step.id }));
-}
-
-/** A step's SQL, for reading: each view that it uses, then each map. Names stand in for the files. */
-export async function explainStep(engine: Engine, step: MapStep): Promise<{ title: string; sql: string }[]> {
-  const options = { ...dryOptions(engine, []), attempt: <T>(work: () => Promise<T>) => work() };
-  const explained = [];
-  for (const map of step.maps) {
-    const { sql, relation } = await compileMap(engine, map, options);
-    explained.push({ title: `${relation.label} → ${map.table}`, sql });
-  }
-  for (const { id, parts } of engine.resolver.dependenciesOf(step.maps).views) {
-    for (const [position, part] of parts.entries()) {
-      explained.push({
-        title: `view ${id}${parts.length > 1 ? `, part ${position + 1}` : ""}`,
-        sql: (await compilePart(engine, part, options)).sql,
-      });
-    }
-  }
-  return explained;
 }

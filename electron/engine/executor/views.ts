@@ -2,189 +2,139 @@ import { join } from "node:path";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Input, Selection, View } from "../../../shared/model/project.ts";
 import { inputsOf } from "../../inputs/project/meaning.ts";
-import type { CacheEntry } from "../../platform/cache.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
-import { digestOf } from "../../platform/digest.ts";
 import { collecting, faultAt, invalidProject } from "../../platform/problems.ts";
-import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { literal, parquet } from "../../platform/sql.ts";
 import { PARQUET } from "../../state/store/store.ts";
-import { type BuiltView, emptyRelation, problemColumn, type Relation } from "../compiler/relation.ts";
-import type { SelectionOptions } from "../compiler/selection.ts";
+import type { Plan } from "../compiler/plan.ts";
 import { usageOf } from "../compiler/usage.ts";
-import { compilePart, type PartShape } from "../compiler/view-query.ts";
+import { probeColumn } from "../compiler/value.ts";
+import { compilePart, type PartPlan } from "../compiler/view-plan.ts";
 import type { Engine } from "./engine.ts";
-import { execute } from "./execute.ts";
+import { type InputRows, withoutRows } from "./input-rows.ts";
+import { refuseNearMisses } from "./missed-keys.ts";
+import { type BoundPlan, execute, makePlan, type Planning } from "./planner.ts";
+import { cachedQueries } from "./query-cache.ts";
+import { rejectsOf, unionOf } from "./rejects.ts";
+import { describeType } from "./types.ts";
+import { type BuiltPart, REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
-type PartFacts = PartShape & { key: string; rows: number; records: number; hasStrays: boolean };
-
-const ROWS = "rows.parquet";
-const STRAYS = "strays.parquet";
-
-const viewOf = (engine: Engine, id: string): View =>
-  engine.project.views.find((view) => view.id === id) as View;
-
-const noIndex = (): string => "";
-
-/** The rows of a source or view, made if need be. Its SQL need have only the `used` columns. */
-export async function relationOf(engine: Engine, input: Input, used: Set<string>): Promise<Relation> {
-  if (input.kind === "source") return engine.sources.relation(input, used, false);
-  return (await remember(engine.views, input.id, () => buildView(engine, viewOf(engine, input.id))))(used);
+/** The rows of a source or view, made if need be. An outline has only their shape, and reads nothing but headers. */
+export function inputRows(
+  engine: Engine,
+  input: Input,
+  used: Set<string>,
+  outline: boolean,
+): Promise<InputRows> {
+  if (input.kind === "source") return engine.sources.rowsOf(input, used, outline);
+  const view = engine.project.views.find(({ id }) => id === input.id) as View;
+  return outline
+    ? remember(engine.viewOutlines, view.id, () => outlineView(engine, view))
+    : remember(engine.views, view.id, () => buildView(engine, view));
 }
 
-/** Options for compiling without rows. Faults go to `problems`. */
-export function dryOptions(engine: Engine, problems: Problem[]): SelectionOptions {
-  return {
-    dry: true,
-    guarded: false,
-    scratch: [],
-    indexOf: (table) => identifier(`index of ${table}`),
-    attempt: (work) => collecting(problems, work),
-    relationOf: (input, used) =>
-      input.kind === "source"
-        ? engine.sources.relation(input, used, true)
-        : remember(engine.viewOutlines, input.id, () => outlineView(engine, viewOf(engine, input.id))),
-  };
+/** The same for everything that a selection reads. */
+export async function prepareInputs(
+  engine: Engine,
+  selection: Selection,
+  { outline = false, describesCodes = outline }: { outline?: boolean; describesCodes?: boolean } = {},
+): Promise<Map<Input, InputRows>> {
+  const usage = usageOf(await engine.preparedParser(selection), selection, describesCodes);
+  const found = inputsOf(selection).map(
+    async (input) => [input, await inputRows(engine, input, usage.get(input) ?? new Set(), outline)] as const,
+  );
+  return new Map(await allEnded(found));
 }
 
-async function unitedTypes(engine: Engine, view: View, shapes: PartShape[]): Promise<Map<string, string>> {
-  const columns = new Map<string, string>();
+/** A selection's plan, without reading a row. Names stand in for its tables. */
+export async function outlinePlan<Result>(
+  engine: Engine,
+  selection: Selection,
+  compile: Planning<Result, Selection>["compile"],
+): Promise<BoundPlan<Result>> {
+  const inputs = await prepareInputs(engine, selection, { outline: true });
+  return makePlan(engine, { selection, compile, inputs }, "outline");
+}
+
+/** Makes a selection's inputs, plans it, and does `work` with the plan. */
+export async function runSelection<Result, Selected extends Selection, T>(
+  engine: Engine,
+  planning: Omit<Planning<Result, Selected>, "inputs">,
+  work: (bound: BoundPlan<Result>) => Promise<T>,
+): Promise<T> {
+  const { selection, describesCodes } = planning;
+  const inputs = await prepareInputs(engine, selection, { describesCodes });
+  const rows =
+    Math.max(...[...inputs.values()].map(({ records }) => records)) *
+    (selection.unpivot?.columns.length ?? 1);
+  return engine.context.db.job(rows, () => execute(engine, { ...planning, inputs }, work));
+}
+
+/** SELECTs of the rejects that belong to none of a plan's rows: its inputs' own, and joined rows with an unreadable key. */
+export const inputRejects = ({ plan, inputs, sql }: BoundPlan<Plan>): string[] => [
+  ...[...inputs.values()].flatMap(({ rejects }) => rejects),
+  ...plan.unjoinable.map((node) => rejectsOf(`(${sql(node)})`)),
+];
+
+async function unitedTypes(
+  engine: Engine,
+  view: View,
+  shapes: PartPlan["shape"][],
+): Promise<Map<string, string>> {
+  const united = new Map<string, string>();
   for (const { name, at } of view.parts.flatMap((part) => part.columns)) {
-    const types = shapes.flatMap((shape) =>
-      shape.columns.flatMap(([column, type]) => (column === name ? [type] : [])),
-    );
-    if (columns.has(name)) continue;
-    if (types.includes("VARCHAR") && types.some((type) => type !== "VARCHAR")) {
-      throw faultAt(
-        at,
-        "invalid_expression",
-        `'${name}' is text in one part of the view and not in another. Cast them alike.`,
-      );
-    }
-    columns.set(name, types.length > 0 ? await engine.types.common(types, at) : "VARCHAR");
+    if (united.has(name)) continue;
+    const own = shapes.flatMap(({ columns }) => columns.filter(([column]) => column === name));
+    const types = [...new Set(own.map(([, { type }]) => type))];
+    const unlike = (): Error => {
+      const message = `'${name}' is ${types.includes("VARCHAR") ? "text in one part of the view and not in another" : types.join(" and ")}. Cast them alike.`;
+      return faultAt(at, "invalid_expression", message);
+    };
+    if (types.length > 1 && types.includes("VARCHAR")) throw unlike();
+    const probe = `coalesce(${types.map(probeColumn)})`;
+    const common = () =>
+      describeType(engine.context.db, { probe, columnTypes: types }).catch(() => Promise.reject(unlike()));
+    united.set(name, types.length > 1 ? await common() : (types[0] ?? "VARCHAR"));
   }
-  return columns;
+  return united;
 }
 
-async function outlineView(engine: Engine, view: View): Promise<Relation> {
+async function outlineView(engine: Engine, view: View): Promise<InputRows> {
   const problems: Problem[] = [];
-  const options = dryOptions(engine, problems);
   const parts = await Promise.all(
-    view.parts.map((part) => collecting(problems, () => compilePart(engine, part, options))),
+    view.parts.map((part) => collecting(problems, () => outlinePlan(engine, part, compilePart))),
   );
   if (problems.length > 0) throw invalidProject(problems);
-  const shapes = parts.flatMap((part) => part?.shape ?? []);
-  return {
-    ...emptyRelation(view.id, await unitedTypes(engine, view, shapes), true),
-    absent: shapes.every(({ absent }) => absent),
-  };
+  const shapes = parts.flatMap((part) => part?.plan.shape ?? []);
+  return withoutRows(uniteShapes(view.id, shapes, await unitedTypes(engine, view, shapes)), true);
 }
 
-/** Makes the rows of everything that a selection reads. */
-export async function prepareInputs(engine: Engine, selection: Selection): Promise<Relation[]> {
-  const usage = usageOf(await engine.preparedParser(selection), selection);
-  return allEnded(
-    inputsOf(selection).map((input) => relationOf(engine, input, usage.get(input) ?? new Set())),
-  );
-}
-
-/** Roughly how many rows a selection works on. */
-export const rowsIn = (inputs: Relation[], { unpivot }: Selection): number =>
-  Math.max(...inputs.map(({ records }) => records)) * (unpivot?.columns.length ?? 1);
-
-/** Names all that a part's rows depend on. Its inputs come first, so that no file is read just to be named. */
-async function partKey(engine: Engine, part: Selection, inputs: Relation[]): Promise<string> {
-  return digestOf([
-    "view part",
-    inputs.map(({ key }) => key),
-    await engine.resolver.fingerprintOf([part], { sources: false }),
-  ]);
-}
-
-async function buildPart(engine: Engine, part: Selection): Promise<CacheEntry<PartFacts>> {
-  const { db, cache } = engine.context;
-  const inputs = await prepareInputs(engine, part);
-  const key = await partKey(engine, part, inputs);
-  const sight = {
-    indexOf: noIndex,
-    relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used),
-  };
-  return cache.entry(key, (folder) =>
-    db.job(rowsIn(inputs, part), () =>
-      execute(engine, part, sight, async (options) => {
-        const { sql, shape, strays } = await compilePart(engine, part, options);
-        const file = join(folder, ROWS);
-        const rows = await engine.heavy(() => db.run(`COPY (${sql}) TO ${literal(file)} (${PARQUET})`));
-        const { records } = shape.fansOut
-          ? await db.one<{ records: number }>(`SELECT count(DISTINCT _n) AS records FROM ${parquet(file)}`)
-          : { records: rows };
-        const strayRows =
-          strays.length > 0
-            ? await db.run(`COPY (${unionOf(strays)}) TO ${literal(join(folder, STRAYS))} (${PARQUET})`)
-            : 0;
-        return { ...shape, key, rows, records, hasStrays: strayRows > 0 };
-      }),
-    ),
-  );
-}
-
-/** The distinct rows of some SELECTs. */
-export const unionOf = (selects: string[]): string =>
-  `SELECT DISTINCT * FROM (${[...new Set(selects)].map((select) => `(${select})`).join(" UNION ALL ")})`;
-
-/** One SELECT over all the parts. DuckDB takes its time over every column that is named, even an unused one. */
-function selectParts(
-  parts: CacheEntry<PartFacts>[],
-  columns: [string, string][],
-  faulty: Set<string>,
-): string {
-  let offset = 0;
-  const selects = parts.map(({ folder, facts: part }, position) => {
-    const own = new Set(part.columns.map(([name]) => name));
-    const selected = [
-      `file_row_number + ${offset} AS _k`,
-      `${part.fansOut ? "_n" : "file_row_number"} * ${parts.length} + ${position} AS _n`,
-      `${part.onlyFile === null ? "_file" : literal(part.onlyFile)} AS _file`,
-      "_row",
-      ...columns.map(
-        ([name, type]) => `${own.has(name) ? identifier(name) : "NULL"}::${type} AS ${identifier(name)}`,
-      ),
-      ...[...faulty].map(
-        (name) =>
-          `${part.faulty.includes(name) ? problemColumn(name) : "NULL::VARCHAR"} AS ${problemColumn(name)}`,
-      ),
-    ];
-    offset += part.rows;
-    return `SELECT ${selected.join(", ")} FROM ${parquet(join(folder, ROWS))}`;
+function buildPart(engine: Engine, part: Selection): Promise<BuiltPart> {
+  const { context } = engine;
+  const { db } = context;
+  return runSelection(engine, { selection: part, compile: compilePart }, async (bound) => {
+    const { shape, misses } = bound.plan;
+    const [query, rejects] = [bound.sql(bound.plan.rows), inputRejects(bound)];
+    const doubtful = misses.filter(({ checksForm }) => checksForm);
+    const key = [query, rejects, doubtful.map(({ missed }) => bound.sql(missed))];
+    const entry = await cachedQueries(context, key, !bound.guarded, async (folder) => {
+      const copy = (select: string, name: string): Promise<number> =>
+        engine.heavy(() => db.run(`COPY (${select}) TO ${literal(join(folder, name))} (${PARQUET})`));
+      const rows = await copy(query, ROWS_FILE);
+      for (const miss of doubtful) await refuseNearMisses(db, part, miss, bound.sql);
+      const { records } = shape.fansOut
+        ? await db.one<{ records: number }>(
+            `SELECT count(DISTINCT _n) AS records FROM ${parquet(join(folder, ROWS_FILE))}`,
+          )
+        : { records: rows };
+      return { rows, records, rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0 };
+    });
+    return { ...entry, shape };
   });
-  return `(${selects.join("\n    UNION ALL ")})`;
 }
 
-async function buildView(engine: Engine, view: View): Promise<BuiltView> {
+async function buildView(engine: Engine, view: View): Promise<InputRows> {
   const parts = await allEnded(view.parts.map((part) => buildPart(engine, part)));
-  const facts = parts.map((part) => part.facts);
-  const columns = await unitedTypes(engine, view, facts);
-  const faulty = new Set(facts.flatMap((part) => part.faulty));
-  const [first] = facts as [PartFacts];
-  const settingsAgree = facts.every(({ settings }) => digestOf(settings) === digestOf(first.settings));
-  return (used) => ({
-    key: digestOf(facts.map(({ key }) => key)),
-    label: view.id,
-    sql: selectParts(
-      parts,
-      [...columns].filter(([name]) => used.has(name)),
-      faulty,
-    ),
-    columns,
-    absent: facts.every(({ absent }) => absent),
-    faulty,
-    records: facts.reduce((sum, { records }) => sum + records, 0),
-    fansOut: facts.some(({ fansOut }) => fansOut),
-    // Parts number their rows apart, so even from one file `_row` may run backwards.
-    onlyFile: parts.length === 1 ? first.onlyFile : null,
-    files: [...new Set(facts.flatMap(({ files }) => files))],
-    settings: settingsAgree ? first.settings : engine.environment.settings,
-    strays: parts.flatMap(({ folder, facts: part }) =>
-      part.hasStrays ? [`FROM ${parquet(join(folder, STRAYS))}`] : [],
-    ),
-  });
+  const shapes = parts.map(({ shape }) => shape);
+  return viewRows(uniteShapes(view.id, shapes, await unitedTypes(engine, view, shapes)), parts);
 }

@@ -1,17 +1,17 @@
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
-import type { Input, TableMap } from "../../../shared/model/project.ts";
+import type { TableMap } from "../../../shared/model/project.ts";
 import type { MapLedger } from "../../../shared/model/run.ts";
 import { faultAt } from "../../platform/problems.ts";
-import { identifier, literal } from "../../platform/sql.ts";
+import { identifier } from "../../platform/sql.ts";
 import { indexesOf, type Part, partsOf, type StepOutput, type Stored } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
-import { compileMap, type MapQuery } from "../compiler/map-query.ts";
+import { compileMap, type MapPlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
-import { execute } from "./execute.ts";
+import { accountFor } from "./ledger.ts";
 import { MapRows } from "./map-rows.ts";
-import { enforceTolerance, rejectsOf, withLines } from "./rejects.ts";
-import { storeIndex, storePart } from "./store-rows.ts";
-import { prepareInputs, relationOf, rowsIn, unionOf } from "./views.ts";
+import type { BoundPlan } from "./planner.ts";
+import { enforceTolerance } from "./rejects.ts";
+import { identified, writeStored } from "./store-rows.ts";
+import { runSelection } from "./views.ts";
 
 export type MapJob = {
   map: TableMap;
@@ -28,41 +28,86 @@ export type MapResult = { part: Part; index: Stored | null; rejects: Stored | nu
 /** Roughly how far a map has come once its inputs are read, and once its rows are mapped. */
 const [READ, MAPPED] = [0.5, 0.8];
 
-/** Stores the rejects with their lines, and fails if they are more than the map tolerates. */
-async function storeRejects(
+/**
+ * Loads a map's rows, and rejects those that repeat an id, a death or an index key. `unknown` are fields whose values
+ * are only stand-ins. Returns the SELECT of the index map's entries, if the map stores one.
+ */
+export async function loadMapRows(
   engine: Engine,
-  { map, stem }: MapJob,
-  query: MapQuery,
+  { map, earlier, firstId }: Pick<MapJob, "map" | "earlier" | "firstId">,
+  { plan, sql }: BoundPlan<MapPlan>,
   rows: MapRows,
-  scratch: string[],
-): Promise<[Stored | null, number]> {
-  const { db } = engine.context;
-  const selects = [
-    ...(query.strays.length > 0 ? [unionOf(query.strays)] : []),
-    ...(rows.rejected > 0 ? [rejectsOf(rows.problems)] : []),
-  ];
-  if (selects.length === 0) return [null, 0];
-  const [unplaced, placed] = [db.scratchName("rejects"), db.scratchName("rejects")];
-  scratch.push(unplaced, placed);
-  const count = await db.run(
-    `CREATE TABLE ${unplaced} AS ${selects.map((select) => `(${select})`).join(" UNION ALL ")}`,
+  unknown = new Set<string>(),
+): Promise<string | null> {
+  const { store } = engine;
+  const { table, indexKey } = map;
+  await rows.load(sql(plan.rows));
+  const key = cdmTable(engine.cdm, table).primaryKey;
+  const fields = store.fieldsOf({ table, ...plan });
+  const [once, reason] =
+    table === "death" ? ["person_id", "has a death in an earlier row"] : [key, "is the id of an earlier row"];
+  const field = fields.find(
+    ([name]) => name === once && (plan.columns.includes(name) || name in plan.constants),
   );
-  if (count === 0) return [null, 0];
-  const strays = count - rows.rejected;
-  await db.run(`CREATE TABLE ${placed} AS ${await withLines(engine, map, unplaced)}`);
-  await enforceTolerance(engine.context, map, placed, count, query.relation.records + strays);
-  const file = `${stem}.rejects.parquet`;
-  await db.run(`COPY ${placed} TO ${literal(engine.store.path(file))} (${PARQUET})`);
-  return [{ table: map.table, file, rows: count, digest: "" }, strays];
+  if (field && !unknown.has(field[0]))
+    await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), reason);
+  if (!indexKey) return null;
+  const id = map.sequence ? `(rowid + ${firstId})::INTEGER` : (field?.[1] ?? "NULL");
+  const stored = indexesOf(earlier, table);
+  return rows.indexEntries(
+    [["id", id], ...fields.filter(([name]) => map.carries.includes(name))],
+    indexKey.text,
+    plan.losers && sql(plan.losers),
+    stored.length > 0 ? store.index(stored) : null,
+  );
 }
 
-function mapAndStore(engine: Engine, job: MapJob): Promise<MapResult> {
-  const { map, earlier, firstId, stem, onProgress } = job;
-  const { store } = engine;
-  const indexOf = (table: string, fields: string[] = []): string => {
+async function storePart(
+  engine: Engine,
+  { map, firstId, stem }: MapJob,
+  plan: MapPlan,
+  table: string,
+): Promise<Part> {
+  const key = cdmTable(engine.cdm, map.table).primaryKey;
+  const generated = map.sequence && key;
+  const ownIds = key !== null && !generated;
+  const file = `${stem}.parquet`;
+  const id = generated ? [`(rowid + ${firstId})::INTEGER AS ${identifier(generated)}`] : [];
+  const rows = await writeStored(
+    engine,
+    file,
+    `SELECT ${[...id, ...plan.columns.map(identifier)].concat("_file", "_row").join(", ")} FROM ${table}`,
+  );
+  const numbered =
+    generated && rows > 0 ? { firstId, lastId: firstId + rows - 1 } : { firstId: null, lastId: null };
+  const ids = ownIds
+    ? await engine.context.db.one<Pick<Part, "firstId" | "lastId">>(
+        `SELECT min(${identifier(key)}) AS "firstId", max(${identifier(key)}) AS "lastId" FROM ${table}`,
+      )
+    : numbered;
+  const columns = generated ? [generated, ...plan.columns] : plan.columns;
+  return identified(
+    engine,
+    { table: map.table, file, rows, columns, constants: plan.constants, ownIds, ...ids },
+    !ownIds,
+  );
+}
+
+async function storeIndex(engine: Engine, { map, stem }: MapJob, entries: string): Promise<Stored> {
+  const { table, carries } = map;
+  const file = `${stem}.index.parquet`;
+  // Keys are all different, so a dictionary would be wasted work.
+  const rows = await writeStored(engine, file, entries, ", DICTIONARY_SIZE_LIMIT 0");
+  return identified(engine, { table, file, rows, carries, columns: ["key", "id", ...carries] }, false);
+}
+
+/** Runs one map, and stores its rows, its index map and its rejects. */
+export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
+  const { map, earlier, stem, onProgress } = job;
+  const indexOf = (table: string, fields: string[]): string => {
     const indexes = indexesOf(earlier, table);
     const lacking = fields.find((field) => indexes.some(({ carries }) => !carries?.includes(field)));
-    if (!lacking) return store.index(indexes);
+    if (!lacking) return engine.store.index(indexes, fields);
     const message = `The published index map of ${table} does not carry ${lacking} yet.`;
     throw faultAt(
       map.at,
@@ -71,54 +116,23 @@ function mapAndStore(engine: Engine, job: MapJob): Promise<MapResult> {
       "Re-run the stale steps together, or run the pipeline.",
     );
   };
-  const sight = { indexOf, relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used) };
-  return execute(engine, map, sight, async (options) => {
-    const query = await compileMap(engine, map, options);
+  return runSelection(engine, { selection: map, compile: compileMap, indexOf }, (bound) => {
     onProgress(READ);
     return engine.heavy(async () => {
-      const rows = await MapRows.select(engine.context.db, query, options.scratch);
+      await using rows = new MapRows(engine.context.db);
+      const entries = await loadMapRows(engine, job, bound, rows);
       onProgress(MAPPED);
-      const key = cdmTable(engine.cdm, map.table).primaryKey;
-      if (key && !map.sequence)
-        await rows.rejectRepeatedIds(key, store.rowsOf(map.table, partsOf(earlier, map.table)));
-      const id = map.sequence ? `(rowid + ${firstId})::INTEGER` : identifier(key ?? "");
-      const earlierKeys = indexesOf(earlier, map.table).length > 0 ? indexOf(map.table) : null;
-      const carried = store
-        .fieldsOf({ table: map.table, ...query })
-        .filter(([name]) => map.carries.includes(name));
-      const entries =
-        map.indexKey && (await rows.indexEntries([["id", id], ...carried], map.indexKey.text, earlierKeys));
-
-      const [rejects, strays] = await storeRejects(engine, job, query, rows, options.scratch);
-      const [part, { written, cut, raised }] = await storePart(
-        engine,
-        { map, firstId, file: `${stem}.parquet` },
-        query,
-        rows.table,
-      );
-      const { records, label } = query.relation;
+      const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut);
+      if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
+      const file = `${stem}.rejects.parquet`;
       return {
-        part,
-        index: entries ? await storeIndex(engine, map, `${stem}.index.parquet`, entries) : null,
-        rejects,
-        ledger: {
-          from: label,
-          to: map.table,
-          read: records + strays,
-          written,
-          filtered: records - written - rows.rejected,
-          rejected: rows.rejected + strays,
-          added: part.rows - written,
-          cut,
-          raised,
-        },
+        part: await storePart(engine, job, bound.plan, rows.table),
+        index: entries ? await storeIndex(engine, job, entries) : null,
+        rejects: rejects
+          ? { table: map.table, file, rows: await writeStored(engine, file, `FROM ${rejects}`), digest: "" }
+          : null,
+        ledger: { from: `${bound.inputs.get(map.input)?.relation.label}`, to: map.table, ...ledger },
       };
     });
   });
-}
-
-/** Runs one map, and stores its rows, its index map and its rejects. */
-export async function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
-  const inputs = await prepareInputs(engine, job.map);
-  return engine.context.db.job(rowsIn(inputs, job.map), () => mapAndStore(engine, job));
 }

@@ -1,10 +1,8 @@
 import type { Fault, Preview } from "../../../shared/model/design.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Selection } from "../../../shared/model/project.ts";
-import { compilePart } from "../../engine/compiler/view-query.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { constantWarnings } from "../../engine/executor/validate.ts";
-import { dryOptions } from "../../engine/executor/views.ts";
+import { constantWarnings, validateSelection } from "../../engine/executor/validate.ts";
 import type { Drafts } from "../../inputs/project/load.ts";
 import { heldOutputs, type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { validateSteps } from "../../orchestrator/run/validate.ts";
@@ -96,7 +94,7 @@ export async function checkDraft(snapshot: Snapshot, file: string, use: EngineUs
     const steps = project.steps.filter((step) => step.file === file);
     problems.push(...(await validateSteps(snapshot, engine, steps)));
     for (const part of selections.filter((selection) => !isTableMap(selection)))
-      await collecting(problems, () => compilePart(engine, part, dryOptions(engine, problems)));
+      problems.push(...(await validateSelection(engine, part)));
     await collecting(problems, async () =>
       problems.push(...(await constantWarnings(engine, selections.filter(isTableMap)))),
     );

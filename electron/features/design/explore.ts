@@ -1,9 +1,9 @@
 import type { InputProfile, ValueCount } from "../../../shared/model/design.ts";
 import type { Input, Selection } from "../../../shared/model/project.ts";
+import { type CompileInputs, compile } from "../../engine/compiler/compilation.ts";
 import { selectRows } from "../../engine/compiler/selection.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { execute } from "../../engine/executor/execute.ts";
-import { dryOptions, relationOf } from "../../engine/executor/views.ts";
+import { inputRows, runSelection } from "../../engine/executor/views.ts";
 import { profileSource } from "../../inputs/sources/profile.ts";
 import { literal } from "../../platform/sql.ts";
 import { columnExpression } from "../rabbit-in-a-hat/names.ts";
@@ -12,7 +12,7 @@ const MOST_VALUES = 100;
 
 export async function profileInput(engine: Engine, input: Input, namesOnly: boolean): Promise<InputProfile> {
   // For a source too, since this is what says why one cannot be read.
-  const outline = await dryOptions(engine, []).relationOf(input, new Set());
+  const outline = (await inputRows(engine, input, new Set(), true)).relation;
   if (namesOnly || input.kind === "view" || outline.absent) {
     const columns = [...outline.columns.keys()].map((name) => ({
       name,
@@ -38,18 +38,17 @@ export async function profileInput(engine: Engine, input: Input, namesOnly: bool
 export function countValues(engine: Engine, part: Selection): Promise<ValueCount[]> {
   const [column] = part.columns;
   if (column?.kind !== "expression") return Promise.resolve([]);
-  const sight = {
-    indexOf: () => "",
-    relationOf: (input: Input, used: Set<string>) => relationOf(engine, input, used),
-  };
-  return execute(engine, part, sight, async (options) => {
-    const values = await selectRows(engine, part, options);
-    const { sql } = await values.text(column.value, column.name);
-    const found = values.frame.select([`${sql} AS value`], `WHERE ${sql} IS NOT NULL`);
-    return engine.context.db.all<ValueCount>(
-      `SELECT value, count(*) AS count FROM (${found}) GROUP BY value ORDER BY count DESC, value LIMIT ${MOST_VALUES}`,
-    );
-  });
+  const values = (inputs: CompileInputs) =>
+    compile(inputs, (compilation) => {
+      const { compiler } = selectRows(compilation, part);
+      const { sql } = compiler.text(column.value, column.name);
+      return { rows: compiler.builder.select("values", { value: sql }, { where: `${sql} IS NOT NULL` }) };
+    });
+  return runSelection(engine, { selection: part, compile: values }, ({ plan, sql }) =>
+    engine.context.db.all<ValueCount>(
+      `SELECT value, count(*) AS count FROM (${sql(plan.rows)}) GROUP BY value ORDER BY count DESC, value LIMIT ${MOST_VALUES}`,
+    ),
+  );
 }
 
 export async function rankCodeSystems(

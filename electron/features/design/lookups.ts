@@ -6,14 +6,15 @@ import { indexesOf, type StepOutput } from "../../state/store/output.ts";
 
 export type Lookups<Looking> = {
   selection: Looking;
-  indexOf(table: string): string;
+  indexOf(table: string, fields: string[]): string;
   /** The fields whose values are only stand-ins. */
   pending: Set<string>;
   caveats: string[];
 };
 
 /** In place of an index that no run has made yet, every key that is not null finds this one entry. */
-const STAND_IN = "(SELECT 'any' AS key, 0 AS id)";
+const standIn = (fields: string[]): string =>
+  `(SELECT 'any' AS key, 0 AS id${fields.map((name) => `, NULL::INTEGER AS ${identifier(name)}`).join("")})`;
 
 function anyKey(key: Expression): Expression {
   // Alone, a word that SQL reserves is a column; inside an expression it is not.
@@ -51,7 +52,11 @@ export async function publishedLookups<Looking extends Selection>(
           : join,
       ),
     },
-    indexOf: (table) => (isPublished(table) ? engine.store.index(indexesOf(outputs, table)) : STAND_IN),
+    indexOf: (table, fields) => {
+      if (!isPublished(table)) return standIn(fields);
+      // A field that the published index map does not carry yet is empty.
+      return `(FROM ${engine.store.index(indexesOf(outputs, table))} UNION ALL BY NAME FROM ${engine.store.index([], fields)})`;
+    },
     pending: new Set(pending.map(({ name }) => name)),
     caveats: [
       ...(open.length > 0

@@ -3,16 +3,17 @@ import type { Fault, Preview, PreviewRows } from "../../../shared/model/design.t
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Selection } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { PlanFaults } from "../../engine/executor/planner.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { faultOf, withMarkedPlaces, without } from "./faults.ts";
 import { publishedLookups } from "./lookups.ts";
 import { isTableMap } from "./outline.ts";
-import { FieldFaults, previewRows } from "./preview-rows.ts";
+import { previewRows } from "./preview-rows.ts";
 import { asSampled, sampleLimits } from "./sample.ts";
 
 function faultsIn(error: unknown, file: string): Fault[] {
-  if (error instanceof FieldFaults)
-    return error.faults.map(([field, problem]) => faultOf(problem, file, field));
+  if (error instanceof PlanFaults)
+    return error.faults.map(({ column, problem }) => faultOf(problem, file, column));
   if (error instanceof ProblemError)
     return (error.problem.causes ?? [error.problem]).map((cause) => faultOf(cause, file));
   throw error;

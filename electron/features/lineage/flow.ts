@@ -10,17 +10,23 @@ import { readingsByFile, type SourceReading, type SourceReads } from "./source-r
 type RowGroup = { file: string; tables: number | string; rejected: boolean; rows: number };
 type Use = { file: string; stepId: string; table: string | null; rows: number };
 
+/** The row that holds each problem, and the row that was rejected for it where that is another. Older files lack those. */
+const rejectedRows = (rejects: string): string => `(
+  WITH reject AS (FROM ${rejects} UNION ALL BY NAME SELECT '' AS _rejected_file, 0 AS _rejected_row WHERE false)
+  SELECT _file, _row FROM reject UNION ALL
+  SELECT _rejected_file, _rejected_row FROM reject WHERE _rejected_file <> _file OR _rejected_row <> _row)`;
+
 /** A relation of (_file, _row, tables, step, target): the source row of each CDM row and each reject. A reject has no target. */
 export function sourceRowUses({ outputs, store, cdm }: ManifestReader): string {
   const selects = outputs.flatMap((output) => {
-    const select = (file: string, table: string | null): string => {
+    const select = (rows: string, table: string | null): string => {
       const bit = table ? 1n << BigInt(cdm.tables.findIndex(({ name }) => name === table)) : 0;
       return `SELECT _file, _row, ${bit}::BIGINT AS tables, ${literal(output.shape.id)} AS step,
-        ${table ? literal(table) : "NULL::VARCHAR"} AS target FROM ${parquet(store.path(file))}`;
+        ${table ? literal(table) : "NULL::VARCHAR"} AS target FROM ${rows}`;
     };
     return [
-      ...mappedParts([output]).map(({ file, table }) => select(file, table)),
-      ...output.rejects.map(({ file }) => select(file, null)),
+      ...mappedParts([output]).map(({ file, table }) => select(parquet(store.path(file)), table)),
+      ...output.rejects.map(({ file }) => select(rejectedRows(parquet(store.path(file))), null)),
     ];
   });
   return allOf(selects, "'' AS _file, 0::BIGINT AS _row, 0::BIGINT AS tables, '' AS step, '' AS target");

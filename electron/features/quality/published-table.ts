@@ -3,7 +3,8 @@ import { basename, join } from "node:path";
 import type { CdmField, CdmTable } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Source } from "../../../shared/model/project.ts";
-import { decideSpellings, plainReader } from "../../inputs/sources/format-inference.ts";
+import { readerOf, strictFormat } from "../../inputs/sources/format.ts";
+import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource } from "../../inputs/sources/load.ts";
 import { hashFile } from "../../platform/file-digests.ts";
@@ -156,18 +157,18 @@ async function storeEdited(
   await refuseMalformedRows(context, name, loaded);
 
   const ambiguous = new Set<string>();
-  const relation = { key: loaded.key, sql: loaded.sql, label: name, settings: loaded.settings };
+  const relation = { key: loaded.key, sql: loaded.sql, label: name, settings: loaded.fileSettings };
   const read = async ({ name: column, type }: CdmField): Promise<string> => {
     const text = identifier(column);
     if (type === "text") return text;
     if (type === "integer")
       return `CASE WHEN regexp_full_match(${text}, '[+-]?[0-9]+') THEN try_cast(${text} AS BIGINT) END`;
-    const [reader] = await decideSpellings(context, relation, [{ column, kind: type }]).catch((error) => {
+    const formats = await inferFormats(context, { ...relation, name: column }, type).catch((error) => {
       if (!(error instanceof ProblemError)) throw error;
       ambiguous.add(column);
-      return [];
+      return {};
     });
-    return (reader ?? plainReader(type, context.timeZone))(text);
+    return readerOf(Object.values(formats)[0] ?? strictFormat(context.timeZone), type)(text);
   };
   const columns = await Promise.all(
     table.fields.map(async (field) => {

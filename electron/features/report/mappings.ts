@@ -12,7 +12,7 @@ import type {
   TableMap,
   Winner,
 } from "../../../shared/model/project.ts";
-import type { Parser } from "../../engine/compiler/expression/parser.ts";
+import type { Parser } from "../../engine/executor/parser.ts";
 import { card, code, facts, inline, note, table } from "./html.ts";
 import { redactSql } from "./redact-sql.ts";
 import { NO_REDACTION, type Redactor } from "./redaction.ts";

@@ -1,10 +1,10 @@
 import { join as joinPath } from "node:path";
 import type { ConceptJoin, Join, Selection } from "../../../shared/model/project.ts";
-import { findWinners, selectRows } from "../../engine/compiler/selection.ts";
+import { type CompileInputs, compile } from "../../engine/compiler/compilation.ts";
+import { keepUnique, selectRows } from "../../engine/compiler/selection.ts";
 import { pathsIn } from "../../engine/compiler/usage.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { execute } from "../../engine/executor/execute.ts";
-import { relationOf } from "../../engine/executor/views.ts";
+import { runSelection } from "../../engine/executor/views.ts";
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { indexesOf } from "../../state/store/output.ts";
@@ -43,52 +43,61 @@ function pared({ parser }: Engine, selection: Selection): Selection {
   return { at, input, unpivot, where, unique, joins, columns: [], todos: [] };
 }
 
+/** A plan with the codes that each directive meets: in all rows, and in those that the selection keeps. */
+function compileCodes(inputs: CompileInputs, selection: Selection) {
+  return compile(inputs, (compilation) => {
+    const { compiler, codes } = selectRows(compilation, selection);
+    const { builder } = compiler;
+    if (selection.unique) keepUnique(compiler, selection.unique);
+    const directives = codes.map(({ join, rows, code, system, description }, position) => {
+      const columns = {
+        nth: String(position),
+        _file: "_file",
+        _row: "_row",
+        system: `coalesce(${system?.sql ?? "NULL"}, ${literal(searchedIn(join))})`,
+        code: code.sql,
+        description: description?.sql ?? "NULL::VARCHAR",
+        concept_id: `${builder.aliases.get(join.alias)?.get("concept_id")?.sql}`,
+      };
+      const select = (from: string): string =>
+        builder.select("codes", columns, { from, where: `${code.sql} IS NOT NULL` });
+      return { join, all: select(rows), kept: select(builder.last) };
+    });
+    return { rows: builder.last, directives };
+  });
+}
+
 async function writeSightings(
   { engine, store, outputs }: ManifestReader,
   selection: Selection,
   folder: string,
 ): Promise<null> {
   const { context, project } = engine;
-  const sight = {
-    indexOf: (table: string) => store.index(indexesOf(outputs, table)),
-    relationOf: relationOf.bind(null, engine),
-  };
-  return execute(engine, selection, sight, async (options) => {
-    const met: { directive: Directive; rows: string; select(): string }[] = [];
-    const values = await selectRows(engine, selection, {
-      ...options,
-      onConcept(directive, frame, { code, system, description }) {
-        const columns = [
-          `${met.length} AS nth, _file, _row`,
-          `coalesce(${system?.sql ?? "NULL"}, ${literal(searchedIn(directive))}) AS system`,
-          `${code.sql} AS code, ${description?.sql ?? "NULL::VARCHAR"} AS description`,
-          `${frame.aliases.get(directive.alias)?.get("concept_id")?.sql} AS concept_id`,
-        ];
-        const select = (): string => `(${frame.select(columns, `WHERE ${code.sql} IS NOT NULL`)})`;
-        met.push({ directive, rows: select(), select });
-      },
-    });
-    if (selection.unique) values.frame.keep((await findWinners(values, selection.unique)).wins, []);
-
-    const { where, unique, joins } = selection;
-    const dropsRows = where || unique || joins.some((join) => join.kind !== "concept");
-    const misses: string[] = [];
-    for (const { directive, rows, select } of met) {
-      const map = directive.codeMap && (await readCodeMap(context, project.folder, directive.codeMap));
-      const missed = (from: string, kept: boolean): string => `
-        SELECT * EXCLUDE (concept_id), ${map ? `code IN (SELECT code FROM ${map.sql})` : "false"} AS settled, ${kept} AS kept
-        FROM ${from} WHERE concept_id = 0`;
-      misses.push(missed(select(), true), ...(dropsRows ? [missed(rows, false)] : []));
-    }
-    const codes = met.map(({ rows }) => `SELECT DISTINCT nth, system, code FROM ${rows}`);
-    for (const [name, selects] of Object.entries({ codes, misses })) {
-      const file = literal(joinPath(folder, `${name}.parquet`));
-      await engine.heavy(() =>
-        context.db.run(`COPY (${selects.join(" UNION ALL ")}) TO ${file} (${PARQUET})`),
-      );
-    }
-    return null;
-  });
+  const indexOf = (table: string, fields: string[]): string => store.index(indexesOf(outputs, table), fields);
+  return runSelection(
+    engine,
+    { selection, compile: compileCodes, indexOf, describesCodes: true },
+    async ({ plan, sql }) => {
+      const { where, unique, joins } = selection;
+      const dropsRows = where || unique || joins.some((join) => join.kind !== "concept");
+      const misses: string[] = [];
+      for (const { join, all, kept } of plan.directives) {
+        const map = join.codeMap && (await readCodeMap(context, project.folder, join.codeMap));
+        const missed = (node: string): string => `
+        SELECT * EXCLUDE (concept_id), ${map ? `code IN (SELECT code FROM ${map.sql})` : "false"} AS settled, ${node === kept} AS kept
+        FROM (${sql(node)}) WHERE concept_id = 0`;
+        misses.push(missed(kept), ...(dropsRows ? [missed(all)] : []));
+      }
+      const codes = plan.directives.map(({ all }) => `SELECT DISTINCT nth, system, code FROM (${sql(all)})`);
+      for (const [name, selects] of Object.entries({ codes, misses })) {
+        const file = literal(joinPath(folder, `${name}.parquet`));
+        await engine.heavy(() =>
+          context.db.run(`COPY (${selects.join(" UNION ALL ")}) TO ${file} (${PARQUET})`),
+        );
+      }
+      return null;
+    },
+  );
 }
 
 /** Runs a selection as far as its concepts, with the files as they now are. */

@@ -54,7 +54,11 @@ export function ledgerText({ rows, maps }: StepRun): string {
   if (maps.length === 0) return "";
   const always = ["read", "written"];
   return Object.entries(rows)
-    .flatMap(([name, value]) => (value || always.includes(name) ? [`${count(value ?? 0)} ${name}`] : []))
+    .flatMap(([name, value]) =>
+      value || always.includes(name)
+        ? [`${count(value ?? 0)} ${name === "missed" ? "with a key not found" : name}`]
+        : [],
+    )
     .join(", ");
 }
 

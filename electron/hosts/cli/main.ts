@@ -5,6 +5,7 @@ import { toProblem } from "../../services/use-cases.ts";
 import { EXIT, exitStatusOf, print, sayProblem } from "./command.ts";
 import { register as cascade } from "./commands/cascade.ts";
 import { register as check } from "./commands/check.ts";
+import { register as explain } from "./commands/explain.ts";
 import { register as exporting } from "./commands/export.ts";
 import { register as importRiah } from "./commands/import-riah.ts";
 import { register as newProject } from "./commands/new-project.ts";
@@ -27,7 +28,18 @@ const program = new Command("warren")
   .version(manifest.version)
   .exitOverride()
   .addHelpText("after", HELP);
-for (const register of [newProject, importRiah, run, cascade, status, check, publishedCdm, exporting, serve])
+for (const register of [
+  newProject,
+  importRiah,
+  run,
+  cascade,
+  status,
+  explain,
+  check,
+  publishedCdm,
+  exporting,
+  serve,
+])
   register(program);
 
 // A reader such as `head` may stop listening; that is no reason to stop a run.

@@ -4,13 +4,13 @@ import { text } from "node:stream/consumers";
 import type { stepContract } from "../../../shared/contract/step.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
-import { explainStep } from "../../engine/executor/validate.ts";
 import { type ManifestReader, openManifest } from "../../features/lineage/manifest-reader.ts";
 import { findRow, outputPage, rejectsPage } from "../../features/lineage/stored-pages.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
-import { problemsOf, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { outputOf, partsOf, rowCount, type StepOutput } from "../../state/store/output.ts";
+import { explainStep } from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
 import { withoutSteps } from "./run.ts";
 
@@ -103,14 +103,8 @@ export const stepHandlers: Handlers<typeof stepContract> = {
     );
   },
 
-  async getStepSql({ stepId }, context) {
-    const snapshot = await context.snapshot();
-    const step = stepOf(snapshot, stepId);
-    const [fault] = problemsOf(snapshot, step);
-    if (fault) throw new ProblemError(fault);
-    return withEngine(snapshot, (engine) => explainStep(engine, step), {
-      signal: context.session.project.signal,
-    });
+  async explainStep({ stepId }, context) {
+    return explainStep({ ...(await context.snapshot()), signal: context.session.project.signal }, stepId);
   },
 
   listStepRuns({ stepId, limit }, { session: { project } }) {

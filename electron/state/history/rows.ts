@@ -39,7 +39,7 @@ export const now = (): string => new Date().toISOString();
 export function toStepRun(row: StepRow): StepRun {
   const maps = fromJson<MapLedger[]>(row.ledgers_json);
   const total = (count: keyof StepRun["rows"]): number | null =>
-    maps?.reduce((sum, map) => sum + map[count], 0) ?? null;
+    maps?.reduce((sum, map) => sum + (map[count] ?? 0), 0) ?? null;
   return {
     id: row.step_id,
     status: row.status,
@@ -54,6 +54,7 @@ export function toStepRun(row: StepRow): StepRun {
       added: total("added"),
       cut: total("cut"),
       raised: total("raised"),
+      missed: total("missed"),
     },
     maps: maps ?? [],
     progress: row.progress,

@@ -9,11 +9,13 @@ export type Stored = {
   table: string;
   file: string;
   rows: number;
+  /** Equal digests prove equal rows. */
   digest: string;
   /** For an index map: the fields beside its key and id. */
   carries?: string[];
-  /** Names all that the file holds together with its signature, so that a later run can copy it rather than write it. */
-  seal?: string;
+  /** The columns that `digest` covers, and the SHA-256 of the file's bytes. */
+  columns?: string[];
+  checksum?: string;
 };
 
 /** The rows that one map wrote, with `_file` and `_row` for where each came from. */

@@ -3,7 +3,7 @@ import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import { identifier, parquet, readPath } from "../../platform/sql.ts";
-import { fillsOf, type Part, partsOf, type StepOutput, type Stored } from "./output.ts";
+import { contentOf, fillsOf, type Part, partsOf, type StepOutput, type Stored } from "./output.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
 export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
@@ -86,11 +86,11 @@ export class Store {
     return copyAsCsv(this.tableQuery(outputs, table, { parts: shown }), fields, path, constantOf);
   }
 
-  /** Index maps as one relation of (key, id). */
-  index(indexes: Stored[]): string {
-    return (
-      this.#files(indexes) ?? `(SELECT NULL::VARCHAR AS key, NULL::${idTypeOf(this.#cdm)} AS id WHERE false)`
-    );
+  /** Index maps as one relation of (key, id) and the carried `fields`. Its text changes when its rows do. */
+  index(indexes: Stored[], fields: string[] = []): string {
+    const none = ["id", ...fields].map((name) => `NULL::${idTypeOf(this.#cdm)} AS ${identifier(name)}`);
+    const rows = this.#files(indexes) ?? `(SELECT NULL::VARCHAR AS key, ${none} WHERE false)`;
+    return `/* ${contentOf(indexes)} */ ${rows}`;
   }
 
   /** Rejects as one relation of (_file, _row, line, column, value, reason), or null if there are none. */
@@ -104,10 +104,4 @@ export class Store {
       ? `read_parquet([${paths}], hive_partitioning = false, union_by_name = true)`
       : null;
   }
-}
-
-/** An aggregate that names a set of rows, in any order. Callers hash a row's id or place with it. */
-export function digestSql(values: string[]): string {
-  // Hashed twice, because one hash merely XORs its last value in.
-  return `count(*) || '-' || coalesce(sum(hash(hash(${values.join(", ")}))), 0)`;
 }

@@ -1,8 +1,9 @@
 import { identifier } from "../../../platform/sql.ts";
+import { ORDER } from "../plan.ts";
 import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, PICKERS, RANKINGS } from "./functions.ts";
 import { equality, sortKey } from "./on-text.ts";
 import { Objection, type Ordering, type Syntax } from "./syntax.ts";
-import { type Extreme, ORDER, type Tree } from "./tree.ts";
+import type { Extreme, Tree } from "./tree.ts";
 
 type Read = (syntax: Syntax | undefined) => Tree;
 type Piece = (operands: string[]) => string;
@@ -83,9 +84,17 @@ function orderedCall(
     `${identifier(name)}(${distinct}${clause("", given)(sql)}${orderBy(sql)}${nulls})${filter?.(sql) ?? ""}`;
 }
 
-/** Asked just before the arguments are read. A third argument, such as lag's default, brings other values in. */
-function pickedOperand(name: string, syntax: Syntax, operands: Operands): number | undefined {
-  return PICKERS.has(name) && (syntax.arguments?.length ?? 0) <= 2 ? operands.trees.length : undefined;
+/** What an aggregate or window does with its arguments. Asked just before they are read. */
+function argumentRoles(
+  name: string,
+  syntax: Syntax,
+  operands: Operands,
+): { picks?: number[]; distinguishes: number[] } {
+  const positions = (syntax.arguments ?? []).map((_, position) => operands.trees.length + position);
+  // The third argument of lag and lead is the value where there is no such row.
+  const picks = positions.filter((_, position) => position === 0 || position === 2);
+  const isPicker = PICKERS.has(name) && (positions.length <= 2 || /^(lag|lead)$/.test(name));
+  return { picks: isPicker ? picks : undefined, distinguishes: name === "count" ? positions : [] };
 }
 
 function extremeOf(name: string, syntax: Syntax, read: Read): Extreme | undefined {
@@ -118,13 +127,13 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   const operands = new Operands(read);
   if (AGGREGATES.has(name)) {
     const order = operands.orders(syntax.order_bys?.orders, syntax.distinct);
-    const picks = pickedOperand(name, syntax, operands);
+    const roles = argumentRoles(name, syntax, operands);
     const print = orderedCall(name, syntax, operands, order, [sourceOrder]);
     return {
       kind: "aggregate",
       operands: operands.trees,
       print,
-      picks,
+      ...roles,
       extreme: extremeOf(name, syntax, read),
     };
   }
@@ -141,9 +150,9 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   const [first, second] = trees;
   if (name === "if") return { kind: "choice", operands: trees, results: [1, 2], print };
   if (name === "greatest" || name === "least")
-    return { kind: "choice", operands: trees, results: [...trees.keys()], print };
+    return { kind: "choice", operands: trees, results: [...trees.keys()], print, ranks: true };
   if (name !== "nullif" || !first || !second || trees.length > 2)
-    return { kind: "scalar", operands: trees, print, trims: /^[lr]?trim$/.test(name) && trees.length === 1 };
+    return { kind: "scalar", operands: trees, print, name };
   // nullif(dose, 'NA') compares the text, and only what is left becomes a number.
   const blank = equality([first, second], ([a, b]) => `(${a} = ${b})`);
   return {
@@ -167,6 +176,7 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
     "PARTITION BY ",
     (syntax.partitions ?? []).map((key) => operands.add(key)),
   );
+  const partitionBy = [...operands.trees.keys()];
   const orders = operands.orders(syntax.orders, syntax.distinct);
   const { start = "", end = "" } = syntax;
   const unit = /_(ROWS|RANGE|GROUPS)$/.exec(end)?.[1] ?? /_(ROWS|RANGE|GROUPS)$/.exec(start)?.[1] ?? "ROWS";
@@ -184,14 +194,16 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
     RANKINGS.has(name) || (readsFrame && (unit !== "ROWS" || /GROUP|TIES/.test(exclusion ?? "")));
   const ownOrder = operands.orders(syntax.arg_orders, syntax.distinct);
   const tieBreak = (keepsTies && readsFrame) || ownOrder.length > 0 ? [...orders, sourceOrder] : [];
-  const picks = pickedOperand(name, syntax, operands);
+  const roles = argumentRoles(name, syntax, operands);
   const call = orderedCall(name, syntax, operands, ownOrder, RANKINGS.has(name) ? [] : tieBreak);
   const orderBy = clause(" ORDER BY ", keepsTies ? orders : [...orders, sourceOrder]);
   const frame: Piece = (sql) =>
     readsFrame ? ` ${unit} BETWEEN ${from(sql)} AND ${to(sql)}${exclusion ?? ""}` : "";
   return {
     kind: "window",
-    picks,
+    ...roles,
+    distinguishes: [...roles.distinguishes, ...partitionBy],
+    keys: { partitionBy, orderBy: orders.map((_, position) => partitionBy.length + position) },
     extreme: extremeOf(name, syntax, read),
     operands: operands.trees,
     print: (sql) => `${call(sql)} OVER (${partitions(sql)}${orderBy(sql)}${frame(sql)})`,

@@ -1,10 +1,8 @@
-import type { Tree } from "./tree.ts";
+import { type Operation, scalar, type Tree } from "./tree.ts";
 
 // What some expressions mean on text, where SQL's own meaning would depend on how a file spells its dates.
 
 type Print = (operands: string[]) => string;
-
-const scalar = (operands: Tree[], print: Print): Tree => ({ kind: "scalar", operands, print });
 
 const timestamp = (text: Tree, lenient: boolean): Tree => ({
   kind: "cast",
@@ -13,9 +11,9 @@ const timestamp = (text: Tree, lenient: boolean): Tree => ({
   lenient,
 });
 
-/** <, > or BETWEEN: dates go by the calendar, and other text by the alphabet. */
-export function rangeComparison(operands: Tree[], print: Print): Tree {
-  const plain: Tree = { kind: "comparison", operands, print };
+/** Dates go by the calendar, and other text by the alphabet. */
+function dateComparison(operands: Tree[], print: Print): Operation {
+  const plain: Operation = { kind: "comparison", operands, print };
   if (operands.some((tree) => tree.kind === "literal" && !/^\d{4}-\d\d-\d\d/.test(tree.text ?? "")))
     return plain;
   const dates = operands.map((operand) => timestamp(operand, true));
@@ -23,21 +21,27 @@ export function rangeComparison(operands: Tree[], print: Print): Tree {
   return { ...plain, onText };
 }
 
+/** <, > or BETWEEN. */
+export const rangeComparison = (operands: Tree[], print: Print): Tree => ({
+  ...dateComparison(operands, print),
+  ranks: true,
+});
+
 /** = or IN: text stays as written, unless it is held against a date such as '1900-01-01'. */
 export function equality(operands: Tree[], print: Print): Tree {
   return operands.some((tree) => tree.kind === "literal")
-    ? rangeComparison(operands, print)
+    ? dateComparison(operands, print)
     : { kind: "comparison", operands, print };
 }
 
 /** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
-export function sortKey(value: Tree): Tree {
+export function sortKey(value: Tree): Operation {
   const onText = scalar(
     [value, timestamp(value, true)],
     ([text, date]) =>
       `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text} ELSE coalesce(${date}::VARCHAR, ${text}) END`,
   );
-  return { kind: "scalar", operands: [value], print: ([sql]) => `${sql}`, onText };
+  return { kind: "scalar", operands: [value], print: ([sql]) => `${sql}`, onText, ranks: true };
 }
 
 /** A cast to a time of day or an instant. DuckDB's would drop a "PM", ignore the time zone, or take ISO dates only. */

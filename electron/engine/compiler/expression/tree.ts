@@ -1,14 +1,19 @@
+import type { Expression } from "../../../../shared/model/project.ts";
 import { remember } from "../../../platform/concurrency.ts";
 import { identifier, literal } from "../../../platform/sql.ts";
 
-type Operation = {
+type Operands = {
   operands: Tree[];
   /** Stands in for it where all its operands are text. */
   onText?: Tree;
 };
 
-type Printable = Operation & {
+type Printable = Operands & {
   print(operands: string[]): string;
+  /** The function or operator, if it is one. */
+  name?: string;
+  /** It puts its operands in order. */
+  ranks?: boolean;
   /** How many operands, from the first, are evaluated for every row and fail it if they fail. The default is all. */
   surelyTries?: number;
 };
@@ -24,20 +29,35 @@ export type Tree =
   | { kind: "variable"; name: string }
   /** param('name'), vocabulary_version() or cdm_version(). */
   | { kind: "setting"; name: string; argument?: string }
-  | ({ kind: "cast"; operands: [Tree]; type: string; lenient: boolean } & Pick<Operation, "onText">)
+  | ({ kind: "cast"; operands: [Tree]; type: string; lenient: boolean } & Pick<Operands, "onText">)
   /** Its value is one of the operands at `results`, so converting it means converting those. */
   | ({ kind: "choice"; results: number[] } & Printable)
-  /** If it `trims`, its value is the same date or number as its operand's. */
   | ({
       kind: "comparison" | "scalar" | "aggregate" | "window";
-      trims?: boolean;
       extreme?: Extreme;
-      /** The operand that its value is taken from, unchanged, in some row. */
-      picks?: number;
+      /** The operands that its value is taken from, unchanged, in some row. */
+      picks?: number[];
+      /** The operands that it only tells apart, such as a window's partition keys or what it counts distinctly. */
+      distinguishes?: number[];
+      /** For a window: the operands that it partitions by, and those that it orders by. */
+      keys?: { partitionBy: number[]; orderBy: number[] };
     } & Printable);
 
-/** The column that puts rows in source order. */
-export const ORDER = "_k";
+export type Operation = Extract<Tree, { print: unknown }>;
+
+/** The trees of expressions that have been parsed. */
+export type Trees = {
+  /** Undefined for a faulty expression. */
+  known(expression: Expression): Tree | undefined;
+  /** Throws the fault of a faulty expression. */
+  treeOf(expression: Expression): Tree;
+};
+
+export const scalar = (operands: Tree[], print: Printable["print"]): Operation => ({
+  kind: "scalar",
+  operands,
+  print,
+});
 
 export const textLiteral = (text: string): Tree => ({
   kind: "literal",

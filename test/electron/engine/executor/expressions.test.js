@@ -176,7 +176,7 @@ maps:
     ]);
     expect(run.step("events").rows).toMatchObject({ read: 4, written: 2, filtered: 1, rejected: 1 });
     expect(await rejectsOf(run.folder, "events")).toMatchObject([
-      { line: 4, column: "kind, value", value: "n, junk" },
+      { line: 4, column: "value", value: "junk" },
     ]);
   });
 });

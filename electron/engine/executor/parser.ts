@@ -1,12 +1,12 @@
-import type { Expression } from "../../../../shared/model/project.ts";
-import { LIMITS } from "../../../inputs/project/limits.ts";
-import { UNQUOTED_CONSTANT } from "../../../inputs/project/selection.ts";
-import type { Database } from "../../../platform/database.ts";
-import { faultAt } from "../../../platform/problems.ts";
-import { literal } from "../../../platform/sql.ts";
-import { readTree } from "./read.ts";
-import { Objection, type Syntax } from "./syntax.ts";
-import { sizeOf, type Tree } from "./tree.ts";
+import type { Expression } from "../../../shared/model/project.ts";
+import { LIMITS } from "../../inputs/project/limits.ts";
+import { UNQUOTED_CONSTANT } from "../../inputs/project/selection.ts";
+import type { Database } from "../../platform/database.ts";
+import { faultAt } from "../../platform/problems.ts";
+import { literal } from "../../platform/sql.ts";
+import { readTree } from "../compiler/expression/read.ts";
+import { Objection, type Syntax } from "../compiler/expression/syntax.ts";
+import { sizeOf, type Tree } from "../compiler/expression/tree.ts";
 
 type Parsed = {
   error?: boolean;
@@ -90,6 +90,10 @@ export class Parser {
 
   async parse(expression: Expression): Promise<Tree> {
     await this.prepare([expression]);
+    return this.treeOf(expression);
+  }
+
+  treeOf(expression: Expression): Tree {
     const tree = this.#trees.get(expression.text);
     if (tree && !(tree instanceof Objection)) return tree;
     throw faultAt(expression.at, "invalid_expression", tree?.message ?? "This is not one SQL expression.");

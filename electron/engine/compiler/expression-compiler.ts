@@ -1,0 +1,248 @@
+import type { Expression } from "../../../shared/model/project.ts";
+import { faultAt } from "../../platform/problems.ts";
+import { literal } from "../../platform/sql.ts";
+import { checksOf } from "./checks.ts";
+import { convert, isTime, kindOf, type Target } from "./conversion.ts";
+import { sortKey } from "./expression/on-text.ts";
+import { canonical, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
+import { hashedText, isHashed, plainHash, withHashes } from "./hashed.ts";
+import { orderedText } from "./ordering.ts";
+import { overRows } from "./over-rows.ts";
+import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
+import { UNKNOWN } from "./questions.ts";
+import { resolveColumn } from "./scope.ts";
+import { parseTime } from "./strptime.ts";
+import { originOfResult } from "./text-origin.ts";
+import {
+  combine,
+  computeGuarded,
+  failsThrough,
+  nativeCast,
+  ofColumn,
+  PENDING,
+  type Purpose,
+  type Value,
+} from "./value.ts";
+
+// Some forms repeat their operands, so a short expression can grow without bound.
+const MAX_NODES = 200_000;
+const MAX_SQL_LENGTH = 2 ** 21;
+
+const usesVariable = (tree: Tree): boolean => [...nodesOf(tree)].some(({ kind }) => kind === "variable");
+
+/** Compiles expressions into columns of one query. */
+export class ExpressionCompiler {
+  readonly builder: QueryBuilder;
+  #budget = MAX_NODES;
+
+  constructor(builder: QueryBuilder) {
+    this.builder = builder;
+  }
+
+  expression(expression: Expression, name: string, target?: Target, windows = false): ColumnRef {
+    const tree = this.builder.compilation.inputs.trees.treeOf(expression);
+    return this.tree(tree, { name, ...expression, windows }, target);
+  }
+
+  /** A column to sort by. */
+  sortKey(expression: Expression): ColumnRef {
+    const tree = sortKey(this.builder.compilation.inputs.trees.treeOf(expression));
+    return this.tree(tree, { name: "order_by", ...expression });
+  }
+
+  text(expression: Expression, name: string): ColumnRef {
+    return this.asText(this.expression(expression, name));
+  }
+
+  /** As in a source, empty text is null. */
+  asText(column: ColumnRef): ColumnRef {
+    const { type, origin } = column;
+    if (
+      type === "VARCHAR" &&
+      origin &&
+      !origin.partial &&
+      origin.columns.every(({ cuts }) => cuts.length === 0)
+    )
+      return column;
+    const sql = this.builder.compute(column.name, `nullif(${plainHash(ofColumn(column)).sql}::VARCHAR, '')`);
+    return { ...column, sql, type: "VARCHAR", origin: type === "VARCHAR" ? origin : undefined };
+  }
+
+  tree(tree: Tree, purpose: Purpose, target?: Target): ColumnRef {
+    return this.toColumn(this.lower(tree, purpose, target), purpose);
+  }
+
+  converted(column: ColumnRef, purpose: Purpose, target: Target): ColumnRef {
+    return this.toColumn(this.#convert(ofColumn(column), purpose, target), purpose);
+  }
+
+  toColumn(value: Value, purpose: Purpose): ColumnRef {
+    if (value.column) return value.column;
+    const type = this.typeOf(value, purpose);
+    const reads = [...new Set(value.reads)];
+    const { sql, failures } = this.builder.compilation.inputs.guarded
+      ? computeGuarded(this.builder, value, purpose)
+      : { sql: this.builder.compute(purpose.name, value.sql), failures: [] };
+    // A date or number has no format left to keep, but a problem with it can still name its cell.
+    const cell = reads.length === 1 ? reads[0]?.origin : undefined;
+    return {
+      name: [...new Set(reads.map(({ name }) => name))].join(", ") || purpose.name,
+      sql,
+      type,
+      checks: [...checksOf(reads), ...failures],
+      origin: type === "VARCHAR" ? value.origin : cell,
+      alphabetical: value.alphabetical,
+    };
+  }
+
+  typeOf({ type, probe, reads }: Value, { at }: Purpose): string {
+    if (type) return type;
+    if (probe.includes(PENDING.probe)) return UNKNOWN;
+    const columnTypes = [...new Set(reads.map((column) => column.type))].filter((one) => one !== UNKNOWN);
+    return this.builder.compilation.ask("type", { probe, columnTypes }, UNKNOWN, at);
+  }
+
+  lower(tree: Tree, purpose: Purpose, target?: Target): Value {
+    const grouped = this.builder.grouped?.get(canonical(tree));
+    const value = grouped ? ofColumn(grouped) : this.#lowerNode(tree, purpose, target);
+    if (--this.#budget < 0 || value.sql.length > MAX_SQL_LENGTH)
+      throw faultAt(
+        purpose.at,
+        "limit",
+        "The expression is too intricate.",
+        "Split it over the columns of a view.",
+      );
+    // A choice has converted each of its results already.
+    return target && (grouped || tree.kind !== "choice")
+      ? this.#convert(value, purpose, target, tree)
+      : value;
+  }
+
+  #lowerNode(tree: Tree, purpose: Purpose, target?: Target): Value {
+    const refusal = (message: string): Error => faultAt(purpose.at, "invalid_expression", message);
+    switch (tree.kind) {
+      case "column":
+        return ofColumn(resolveColumn(this.builder, tree.path, purpose.at));
+      case "literal":
+        return {
+          sql: tree.sql,
+          probe: tree.sql,
+          type: tree.type === "text" ? "VARCHAR" : undefined,
+          reads: [],
+        };
+      case "variable":
+        return { sql: tree.name, probe: tree.name, reads: [] };
+      case "setting": {
+        const text = this.#setting(tree.name, tree.argument ?? "", purpose);
+        const sql = `${text === null ? "NULL" : literal(text)}::VARCHAR`;
+        return { sql, probe: sql, type: "VARCHAR", reads: [] };
+      }
+      case "cast":
+        return this.#cast(tree, purpose);
+      case "aggregate":
+        throw refusal("An aggregate needs the columns of a view with 'group_by', or an OVER clause.");
+      case "window":
+        if (!purpose.windows)
+          throw refusal("A window function works only in 'columns'. Compute it in a view.");
+        return ofColumn(overRows(this, tree, purpose, (...column) => this.builder.compute(...column)));
+      default:
+        return this.#operation(tree, purpose, target);
+    }
+  }
+
+  #setting(name: string, argument: string, { at }: Purpose): string | null {
+    const { compilation } = this.builder;
+    const { params, cdm } = compilation.inputs;
+    if (name === "param") return Object.hasOwn(params, argument) ? (params[argument] ?? null) : null;
+    return name === "cdm_version" ? cdm.version : compilation.ask("vocabularyVersion", {}, null, at);
+  }
+
+  #cast(tree: Tree & { kind: "cast" }, purpose: Purpose): Value {
+    const { type, lenient, operands, onText } = tree;
+    const inLambda = usesVariable(tree);
+    const kind = inLambda ? undefined : kindOf(type);
+    if (kind) return this.lower(operands[0], purpose, { kind, type, lenient, explicit: true });
+    const operand = this.lower(operands[0], purpose);
+    const toText = /^(VARCHAR|TEXT|STRING|CHAR|BPCHAR)\b(?!.*\])/.test(type);
+    if (toText && isHashed(operand)) return hashedText([operand], ([sql]) => `CAST(${sql} AS VARCHAR)`);
+    const cast = nativeCast(plainHash(operand), type, lenient);
+    if (inLambda || !(toText || onText)) return cast;
+    const from = this.typeOf(operand, purpose);
+    if (from === UNKNOWN) return PENDING;
+    if (toText)
+      return { ...cast, alphabetical: true, origin: from === "VARCHAR" ? operand.origin : undefined };
+    return onText && from === "VARCHAR" ? this.lower(onText, purpose) : cast;
+  }
+
+  #operation(tree: Operation, purpose: Purpose, target?: Target): Value {
+    const isResult = (position: number): boolean => tree.kind === "choice" && tree.results.includes(position);
+    let operands = tree.operands.map((operand, position) =>
+      this.lower(operand, purpose, isResult(position) ? target : undefined),
+    );
+    const hashed = withHashes(tree, operands);
+    if (hashed) return hashed;
+    operands = operands.map(plainHash);
+    const alphabetical = operands.some((operand) => operand.alphabetical);
+
+    if ((tree.onText || tree.ranks || tree.kind === "comparison") && !usesVariable(tree)) {
+      const types = operands.map((operand, position) =>
+        this.#operandType(tree.operands[position], operand, purpose),
+      );
+      if (types.includes(UNKNOWN)) return PENDING;
+      if (!alphabetical && types.every((type) => type === "VARCHAR")) {
+        const instead = tree.ranks ? orderedText(this.builder, tree, operands, purpose) : tree.onText;
+        if (instead) return this.lower(instead, purpose);
+      }
+      if (tree.kind === "comparison") operands = this.#comparable(tree.operands, operands, types, purpose);
+    }
+    const parsesTime = /^(try_)?strptime$/.test(tree.name ?? "");
+    const value = parsesTime
+      ? parseTime(this.builder.compilation, tree, operands, purpose)
+      : combine(operands, tree.print);
+    if (value.sql === operands[0]?.sql) return operands[0];
+    return {
+      ...value,
+      alphabetical,
+      origin:
+        tree.kind === "comparison" || parsesTime ? undefined : originOfResult(tree, operands, value.sql),
+      failsWhen: this.builder.compilation.inputs.guarded ? failsThrough(tree, operands) : undefined,
+    };
+  }
+
+  /** Most literals show their type, which spares a question. */
+  #operandType(tree: Tree | undefined, value: Value, purpose: Purpose): string {
+    const shown = tree?.kind === "literal" && { null: "VARCHAR", integer: "BIGINT" }[tree.type as string];
+    return shown || this.typeOf(value, purpose);
+  }
+
+  /** Text that is compared with a number or a date becomes one, in its own format. DuckDB would round it. */
+  #comparable(trees: Tree[], operands: Value[], types: string[], purpose: Purpose): Value[] {
+    const other = types.map(kindOf).find(Boolean);
+    if (!other) return operands;
+    // A double cannot tell long codes apart.
+    const long = trees.some(
+      (tree) => tree.kind === "literal" && tree.type === "integer" && tree.sql.length > 15,
+    );
+    const number: Target = long ? { kind: "integer", type: "BIGINT" } : { kind: "float", type: "DOUBLE" };
+    const target: Target = isTime(other)
+      ? { kind: other, type: other === "date" ? "DATE" : "TIMESTAMP" }
+      : number;
+    return trees.map((tree, position) =>
+      types[position] === "VARCHAR" && tree.kind !== "literal"
+        ? this.lower(tree, purpose, target)
+        : (operands[position] as Value),
+    );
+  }
+
+  #convert(value: Value, purpose: Purpose, target: Target, tree?: Tree): Value {
+    const small =
+      tree?.kind === "literal" && tree.type === "integer" && tree.sql.length < 10 && !isTime(target.kind);
+    if (tree === NULL || small)
+      return { ...nativeCast(value, target.type), type: target.explicit ? undefined : target.type };
+    const plain = plainHash(value);
+    const type = this.typeOf(plain, purpose);
+    // The result's type does not depend on the operand's, so the expression around it can be asked about at once.
+    if (type === UNKNOWN) return { ...PENDING, type: undefined, probe: `CAST(NULL AS ${target.type})` };
+    return convert(this.builder.compilation, plain, type, target, purpose);
+  }
+}

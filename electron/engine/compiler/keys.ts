@@ -1,0 +1,81 @@
+import type { Expression, Missing, Place, Winner } from "../../../shared/model/project.ts";
+import { literal } from "../../platform/sql.ts";
+import type { Check } from "./checks.ts";
+import type { ExpressionCompiler } from "./expression-compiler.ts";
+import { half, isHashed } from "./hashed.ts";
+import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
+import { ofColumn } from "./value.ts";
+
+/** Whether text is an id that a spreadsheet has rounded, such as 1.23457E+08. `3E04305` is a real code. */
+export const isRounded = (text: string): string =>
+  `regexp_full_match(${text}, ${literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d")})`;
+
+/** Finds the rows on which a key or id was read from a rounded cell. Such ids match each other, and nobody's own. */
+export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at: Place): Check[] {
+  const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
+  return columns
+    .filter(({ type }) => type === "VARCHAR")
+    .filter(({ origin }) =>
+      origin?.columns.some((column) =>
+        builder.compilation.ask("rounded", { ...column, cuts: [] }, false, at),
+      ),
+    )
+    .map((column) => builder.check(isRounded(column.sql), [column], reason));
+}
+
+/** A column that rows are matched or told apart by. */
+export function keyColumn(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {
+  const purpose = { name, ...expression };
+  const value = compiler.lower(compiler.builder.compilation.inputs.trees.treeOf(expression), purpose);
+  const key = compiler.toColumn(value, purpose);
+  const cells =
+    value.origin?.numbersOnly || key.type !== "VARCHAR" || !key.origin ? [...new Set(value.reads)] : [key];
+  return { ...key, checks: [...roundedIdChecks(compiler.builder, cells, expression.at), ...key.checks] };
+}
+
+/** The same as text, which is how index maps and the vocabulary hold their keys. */
+export function textKey(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {
+  const key = keyColumn(compiler, expression, name);
+  return compiler.asText(
+    isHashed(key) ? { ...key, sql: half(ofColumn(key), "_of").sql, type: "VARCHAR" } : key,
+  );
+}
+
+/** An ORDER BY list that puts the winner first. */
+export function winnerOrder(winner: Winner, by: ColumnRef | undefined, row: string): string[] {
+  const direction = winner.keep === "first" ? "ASC" : "DESC";
+  return [...(by ? [`${by.sql} ${direction} NULLS LAST`] : []), `${row} ${direction}`];
+}
+
+export const keyList = (keys: string[]): string => `[${keys.map((key) => `${key}::VARCHAR`)}]::VARCHAR[]`;
+
+export type Match = {
+  join: { alias: string; missing: Missing };
+  label: string;
+  reason: string;
+  keys: ColumnRef[];
+  /** A column that is null where no row was found. */
+  found: string;
+  /** The node that lists the other side's keys, as `keyList` gives them. */
+  known: string;
+  checksForm: boolean;
+};
+
+/** Applies a join's `missing`, and adds the outputs that count its misses. */
+export function handleMisses(builder: QueryBuilder, { join, keys, found, reason, ...rest }: Match): void {
+  const { alias, missing } = join;
+  const missed = `(${keys.map(({ sql }) => `${sql} IS NOT NULL AND `).join("")}${found} IS NULL)`;
+  builder.compilation.misses.push({
+    ...rest,
+    alias,
+    missed: builder.select(
+      `${alias} missed`,
+      { key: keyList(keys.map(({ sql }) => sql)) },
+      { where: missed },
+    ),
+    dropsRows: missing === "skip",
+  });
+  if (missing === "skip") builder.keep(`NOT ${missed}`);
+  if (missing === "empty") builder.missed.push(missed);
+  if (missing === "reject") builder.rowChecks.push(builder.check(missed, keys, reason));
+}

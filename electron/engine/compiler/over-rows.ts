@@ -1,0 +1,73 @@
+import { checksOf } from "./checks.ts";
+import type { Operation, Tree } from "./expression/tree.ts";
+import { isHashed, plainHash } from "./hashed.ts";
+import { chooseOrigin, movedOrigin, type Origin } from "./origin.ts";
+import type { PlanColumn } from "./plan.ts";
+import type { ColumnRef } from "./query-builder.ts";
+import { UNKNOWN } from "./questions.ts";
+import { combine, ofColumn, type Purpose, type Value } from "./value.ts";
+
+type OperandCompiler = {
+  lower(tree: Tree, purpose: Purpose): Value;
+  toColumn(value: Value, purpose: Purpose): ColumnRef;
+  typeOf(value: Value, purpose: Purpose): string;
+};
+
+/** Makes a column of an aggregate's or window's SQL, and returns its name. */
+type AddColumn = (label: string, sql: string, window?: PlanColumn["window"]) => string;
+
+/** Compiles an aggregate or window. Its operands become columns first, where their problems are caught row by row. */
+export function overRows(
+  compiler: OperandCompiler,
+  tree: Operation,
+  purpose: Purpose,
+  add: AddColumn,
+): ColumnRef {
+  if (tree.kind === "choice") throw new Error("A choice is no aggregate");
+  const within = { ...purpose, windows: tree.kind === "window" };
+  const { name } = purpose;
+  const extreme = tree.extreme?.();
+  const type = extreme && compiler.typeOf(compiler.lower(extreme.of, within), purpose);
+  if (type === UNKNOWN) return { name, sql: "NULL", type, checks: [] };
+  if (extreme && type === "VARCHAR") return overRows(compiler, extreme.onText as Operation, purpose, add);
+
+  const { picks = [], distinguishes = [], keys } = tree;
+  const operands = tree.operands.map((operand, position) => {
+    const lowered = compiler.lower(operand, within);
+    const value = picks.includes(position) || distinguishes.includes(position) ? lowered : plainHash(lowered);
+    return value.reads.length > 0 ? ofColumn(compiler.toColumn(value, purpose)) : value;
+  });
+  const sqlAt = (position: number): string => (operands[position] as Value).sql;
+  const window = keys && { partitionBy: keys.partitionBy.map(sqlAt), orderBy: keys.orderBy.map(sqlAt) };
+  const value = combine(operands, tree.print);
+  const picked = picks.map((position) => operands[position] as Value);
+
+  /** The same call, picking other values from the same row. They are null where the text is, as nulls may be skipped. */
+  const pick = (parts: string[]): string => {
+    const replaced = operands.map(({ sql }, position) =>
+      picks.includes(position)
+        ? `CASE WHEN ${sql} IS NOT NULL THEN ${parts[picks.indexOf(position)] ?? parts[0]} END`
+        : sql,
+    );
+    return add(`${name} origin`, tree.print(replaced), window);
+  };
+  const originOfText = (): Origin | undefined => {
+    const [from] = picked;
+    if (!from?.origin || from.type !== "VARCHAR") return undefined;
+    const moved = movedOrigin(from.origin, (part) => pick([part]));
+    if (picked.length === 1) return moved;
+    const chosen = chooseOrigin(
+      picked.map(({ origin, sql }) => (sql === "NULL" ? null : origin)),
+      pick,
+    );
+    return chosen && { ...chosen, file: moved.file, row: moved.row };
+  };
+  return {
+    name,
+    sql: add(name, value.sql, window),
+    type: picked.find(isHashed)?.type ?? compiler.typeOf(value, purpose),
+    checks: checksOf(value.reads),
+    origin: originOfText(),
+    alphabetical: picked[0]?.alphabetical,
+  };
+}

@@ -1,0 +1,72 @@
+// A plan is plain data: the compiler makes it, and the executor runs it. Column names in it are quoted as SQL needs.
+
+/** Rows that the executor supplies. */
+export type Table = { label: string } & (
+  | { kind: "input" /** Its place in `inputsOf(selection)`. */; position: number }
+  | { kind: "index"; table: string; fields: string[] }
+  | { kind: "concepts"; alias: string }
+);
+
+export type PlanColumn = {
+  name: string;
+  sql: string;
+  /** Only a window function has these: the columns that it partitions by, and those that it orders by. */
+  window?: { partitionBy: string[]; orderBy: string[] };
+};
+
+export type JoinKey = { left: string; right: string; nullsMatch?: boolean };
+
+/** `input` and `right` name earlier nodes. */
+export type Operator =
+  | { kind: "scan"; table: Table; columns: PlanColumn[] }
+  | { kind: "values"; names: string[]; rows: string[][] }
+  /** Adds columns to each row. Those that call `unnest` multiply it, and `renumber` then gives the new `_k`. */
+  | { kind: "compute"; input: string; columns: PlanColumn[]; renumber?: string }
+  | { kind: "filter"; input: string; condition: string }
+  | {
+      kind: "join";
+      type: "left" | "inner" | "anti";
+      input: string;
+      right: string;
+      keys: JoinKey[];
+      condition?: string;
+    }
+  /** Keeps the first row of each key. */
+  | { kind: "first"; input: string; keys: string[]; orderBy: string[] }
+  | { kind: "aggregate"; input: string; keys: string[]; columns: PlanColumn[] }
+  | { kind: "select"; input: string; columns: PlanColumn[]; distinct?: boolean; orderBy?: string[] };
+
+export type PlanNode = Operator & { name: string };
+
+/** The keys that one lookup or join did not find. */
+export type MissedKeys = {
+  alias: string;
+  /** What the keys were looked for in. */
+  label: string;
+  /** Nodes with one column, `key`, a list of text: a row for each miss, and one for each key that exists. */
+  missed: string;
+  known: string;
+  /** The rows are dropped before the output, so its `_missed` does not show them. */
+  dropsRows: boolean;
+  /** The selection's `where` reads the join, and so may drop its misses. */
+  filteredOn?: boolean;
+  /** Misses that differ from a known key only by `.0` or leading zeros are a fault. */
+  checksForm: boolean;
+};
+
+/** How one map, or one part of a view, makes its rows. Its outputs are named nodes. */
+export type Plan = {
+  nodes: PlanNode[];
+  rows: string;
+  /** Nodes of (_file, _row, _problem), for the rows of a joined input whose key is unreadable. */
+  unjoinable: string[];
+  misses: MissedKeys[];
+};
+
+/** The column that puts rows in source order. It is unique. */
+export const ORDER = "_k";
+
+export function inputsOfNode(node: Operator): string[] {
+  if (node.kind === "scan" || node.kind === "values") return [];
+  return node.kind === "join" ? [node.input, node.right] : [node.input];
+}

@@ -1,0 +1,44 @@
+// The compiler runs no query. Where a plan depends on the data, it asks a question and goes on with an assumption.
+// The executor answers the questions, and compiles again if an answer differs from what was assumed.
+import type { Problem } from "../../../shared/model/problem.ts";
+import type { ConceptJoin, Join, Source } from "../../../shared/model/project.ts";
+import type { Format, ValueKind } from "../../inputs/sources/format.ts";
+
+/** A column of a source. `cuts` are the expressions that made the text from it, each over the result of the last. */
+export type SourceColumn = { source: Source; column: string; cuts: string[] };
+
+/** `rows` names a node of the plan. */
+type Questions = {
+  /** DuckDB's type for an expression over stand-in columns. */
+  type: { asks: { probe: string; columnTypes: string[] }; answer: string };
+  vocabularyVersion: { asks: object; answer: string | null };
+  /** How each file writes the column's dates or numbers. */
+  format: { asks: SourceColumn & { as: ValueKind }; answer: Record<string, Format> | null };
+  /** For each file, the first of the hundred years that a two-digit year can mean. */
+  century: { asks: SourceColumn; answer: Record<string, number> };
+  /** Whether the column holds ids that a spreadsheet has rounded. */
+  rounded: { asks: SourceColumn; answer: boolean };
+  /** What the text in the column `value` is, when it is put in order. */
+  order: { asks: { rows: string; label: string }; answer: "text" | "integers" | "numbers" };
+  /** Whether rows share their keys, which are the named `keys` columns, and whether any key could have lost leading zeros or gained `.0`. */
+  keys: {
+    asks: { rows: string; label: string; keys: string[] };
+    answer: { repeat: boolean; numeric: boolean };
+  };
+  /** The most concepts that one of the distinct (system, code) pairs maps to. It makes the join's `concepts` table. */
+  concepts: { asks: { rows: string; join: Join & ConceptJoin }; answer: { targets: number } };
+};
+
+export type QuestionKind = keyof Questions;
+export type Asks<Kind extends QuestionKind> = Questions[Kind]["asks"];
+export type Answer<Kind extends QuestionKind> = Questions[Kind]["answer"];
+
+export type Question = {
+  [Kind in QuestionKind]: { kind: Kind; id: string; assumed: Answer<Kind> } & Asks<Kind>;
+}[QuestionKind];
+
+/** Answers by their question's id. A problem says why there is no answer. */
+export type Facts = Map<string, { answer: unknown } | { problem: Problem }>;
+
+/** Stands for a type that has been asked for and is not known yet. A plan that holds it is never used. */
+export const UNKNOWN = "UNKNOWN";

@@ -1,0 +1,29 @@
+import type { ExplainedPlan } from "../../../shared/model/plan.ts";
+import type { MapStep, Selection } from "../../../shared/model/project.ts";
+import { compileSelection } from "../compiler/compile.ts";
+import { describeAssumption, describePlan } from "../compiler/explain.ts";
+import type { Engine } from "./engine.ts";
+import { outlinePlan } from "./views.ts";
+
+/** The plans of a step's maps, then of the views that they read. No rows are read. */
+export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPlan[]> {
+  const explain = async (selection: Selection, title: (from: string) => string): Promise<ExplainedPlan> => {
+    const { plan, sql, inputs, assumptions } = await outlinePlan(engine, selection, compileSelection);
+    return {
+      title: title(`${inputs.get(selection.input)?.relation.label}`),
+      operators: describePlan(plan),
+      constants: "constants" in plan ? plan.constants : {},
+      assumptions: [...new Set(assumptions.flatMap(describeAssumption))],
+      sql: sql(plan.rows),
+    };
+  };
+  const { views } = engine.resolver.dependenciesOf(step.maps);
+  return Promise.all([
+    ...step.maps.map((map) => explain(map, (from) => `${from} → ${map.table}`)),
+    ...views.flatMap(({ id, parts }) =>
+      parts.map((part, position) =>
+        explain(part, () => `view ${id}${parts.length > 1 ? `, part ${position + 1}` : ""}`),
+      ),
+    ),
+  ]);
+}

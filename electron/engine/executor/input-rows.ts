@@ -1,0 +1,26 @@
+import { identifier } from "../../platform/sql.ts";
+import type { Relation } from "../compiler/relation.ts";
+
+/** A source or view, ready to be read. */
+export type InputRows = {
+  relation: Relation;
+  /** It has at least the `columns` given, as quoted names. Its text changes whenever its rows do. */
+  sql(columns: Set<string>): string;
+  /** How many source rows it stands for. */
+  records: number;
+  /** SELECTs of the rejects that belong to none of its rows, such as a ragged line. */
+  rejects: string[];
+};
+
+/** An input with no rows. The SQL of an outline is only printed, so a name serves it better than a query. */
+export function withoutRows(relation: Relation, outline: boolean): InputRows {
+  const nulls = [...relation.columns]
+    .map(([name, { type }]) => `, NULL::${type} AS ${identifier(name)}`)
+    .join("");
+  const none = `(SELECT 0::BIGINT AS _k, 0::BIGINT AS _n, '' AS _file, 0::BIGINT AS _row${nulls} WHERE false)`;
+  return { relation, sql: () => (outline ? identifier(relation.label) : none), records: 0, rejects: [] };
+}
+
+export const malformedRejects = (malformed: string): string =>
+  `SELECT _file, NULL::BIGINT AS _row, _line AS line, NULL::VARCHAR AS "column", text AS value, reason,
+    _file AS _rejected_file, NULL::BIGINT AS _rejected_row FROM ${malformed}`;

@@ -1,0 +1,79 @@
+import type { Selection } from "../../../shared/model/project.ts";
+import type { Ledger } from "../../../shared/model/run.ts";
+import type { Plan } from "../compiler/plan.ts";
+import type { Engine } from "./engine.ts";
+import type { InputRows } from "./input-rows.ts";
+import type { MapRows } from "./map-rows.ts";
+import { refuseNearMisses } from "./missed-keys.ts";
+import type { BoundPlan } from "./planner.ts";
+import { rejectsOf, unionOf, withLines } from "./rejects.ts";
+import { inputRejects } from "./views.ts";
+
+/** Throws unless every source row is accounted for. Only a fault in Warren can cause that, and nothing may be published. */
+export function requireBalanced(
+  { read, written, filtered, rejected, added }: Ledger,
+  mayFilter: boolean,
+): void {
+  if (filtered >= 0 && added >= 0 && (mayFilter || filtered === 0)) return;
+  throw new Error(
+    `The ledger does not add up: ${read} read, ${written} written, ${filtered} filtered, ${rejected} rejected, ${added} added.`,
+  );
+}
+
+/** Counts what became of a selection's source rows. `rejects` is a scratch table of them with their lines, if there are any. */
+export async function accountFor(
+  engine: Engine,
+  selection: Selection,
+  bound: BoundPlan<Plan>,
+  rows: MapRows,
+  fansOut: boolean,
+): Promise<{ ledger: Ledger; rejects: string | null }> {
+  const { db } = engine.context;
+  const { records, relation } = bound.inputs.get(selection.input) as InputRows;
+  const { all, ...counts } = await db.one<
+    Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number }
+  >(`
+    SELECT count(*) AS "all", count(${fansOut ? "DISTINCT _n" : "*"}) AS written, coalesce(sum(_cut), 0)::BIGINT AS cut,
+      coalesce(sum(_raised), 0)::BIGINT AS raised, count(${fansOut ? "DISTINCT _n" : "*"}) FILTER (_missed) AS missed
+    FROM ${rows.table}`);
+  const filtered = records - counts.written - rows.rejected;
+
+  let skipped = 0;
+  for (const miss of bound.plan.misses) {
+    const dropped = miss.dropsRows
+      ? (await db.one<{ rows: number }>(`SELECT count(*) AS rows FROM (${bound.sql(miss.missed)})`)).rows
+      : 0;
+    skipped += dropped;
+    // A `where` may drop the rows that found nothing, so they would not show as missed.
+    const mayHaveMissed = dropped + counts.missed + rows.rejected > 0 || (filtered > 0 && miss.filteredOn);
+    if (miss.checksForm && mayHaveMissed) await refuseNearMisses(db, selection, miss, bound.sql);
+  }
+
+  const [ofInputs, own] = [inputRejects(bound), rejectsOf(rows.problems, relation.grouped)];
+  const selects = [...(ofInputs.length > 0 ? [unionOf(ofInputs)] : []), ...(rows.rejected > 0 ? [own] : [])];
+  const [unplaced, rejected] =
+    selects.length > 0
+      ? await rows.create("rejects", selects.map((select) => `(${select})`).join(" UNION ALL "))
+      : ["", 0];
+  const ledger = {
+    read: records + rejected - rows.rejected,
+    written: counts.written,
+    filtered,
+    rejected,
+    added: all - counts.written,
+    cut: counts.cut,
+    raised: counts.raised,
+    missed: counts.missed + skipped,
+  };
+  const { where, unique, unpivot, groupBy, joins } = selection;
+  const mayFilter =
+    where ||
+    unique ||
+    unpivot ||
+    groupBy ||
+    joins.some((join) => "missing" in join && join.missing === "skip");
+  // A group of no rows at all is still one row.
+  if (groupBy?.length !== 0) requireBalanced(ledger, Boolean(mayFilter));
+  if (rejected === 0) return { ledger, rejects: null };
+  return { ledger, rejects: (await rows.create("rejects", await withLines(engine, selection, unplaced)))[0] };
+}

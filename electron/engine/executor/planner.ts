@@ -1,0 +1,170 @@
+import { isDeepStrictEqual } from "node:util";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Input, Project, Selection } from "../../../shared/model/project.ts";
+import { allEnded, remember } from "../../platform/concurrency.ts";
+import { faultAt, invalidProject, toProblem } from "../../platform/problems.ts";
+import { identifier } from "../../platform/sql.ts";
+import type { Compiled, CompileInputs, Fault } from "../compiler/compilation.ts";
+import type { PlanNode } from "../compiler/plan.ts";
+import { planSql, type TableSql } from "../compiler/plan-sql.ts";
+import type { Facts, Question } from "../compiler/questions.ts";
+import type { Engine } from "./engine.ts";
+import type { InputRows } from "./input-rows.ts";
+import { failedOnValue } from "./query-cache.ts";
+import { findConcepts, findKeyFacts, findOrder } from "./row-answers.ts";
+import { findCenturies, findFormats, hasRoundedIds } from "./source-answers.ts";
+import { describeType } from "./types.ts";
+
+export type Planning<Result, Selected extends Selection> = {
+  selection: Selected;
+  compile(inputs: CompileInputs, selection: Selected): Compiled<Result>;
+  inputs: Map<Input, InputRows>;
+  /** A table's index map, as a relation of (key, id) and the carried `fields`. Its text changes when its rows do. */
+  indexOf?(table: string, fields: string[]): string;
+  describesCodes?: boolean;
+};
+
+/** A plan with the tables that it reads. */
+export type BoundPlan<Result> = {
+  plan: Result;
+  /** The query that gives a node's rows. */
+  sql(node: string): string;
+  inputs: Map<Input, InputRows>;
+  guarded: boolean;
+  /** What it takes for granted about the data. Only the plan of an outline has any. */
+  assumptions: Question[];
+};
+
+/** The faults of one selection. As a problem, it is the only one or else sums them up. */
+export class PlanFaults extends ProblemError {
+  readonly faults: Fault[];
+
+  constructor(faults: Fault[]) {
+    const { problem } = invalidProject(faults.map((fault) => fault.problem));
+    super(problem.causes?.length === 1 ? (problem.causes[0] ?? problem) : problem);
+    this.faults = faults;
+  }
+}
+
+/** By table, the fields that every map which stores its index map has it carry. */
+function carriedFields({ steps }: Project): Record<string, string[]> {
+  const storing = steps.flatMap(({ maps }) => maps).filter(({ indexKey }) => indexKey);
+  const common = [...Map.groupBy(storing, ({ table }) => table)].map(([table, maps]) => [
+    table,
+    maps[0]?.carries.filter((field) => maps.every(({ carries }) => carries.includes(field))),
+  ]);
+  return Object.fromEntries(common);
+}
+
+/** Answers a question that does not depend on the plan, once for each engine. */
+export function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }>): Promise<unknown> {
+  return remember(engine.answers, question.id, async () => {
+    switch (question.kind) {
+      case "type":
+        return describeType(engine.context.db, question);
+      case "vocabularyVersion":
+        return (await engine.vocabulary())?.version ?? null;
+      case "format":
+        return findFormats(engine, question);
+      case "century":
+        return findCenturies(engine, question);
+      case "rounded":
+        return hasRoundedIds(engine, question);
+    }
+  });
+}
+
+/** Compiles until no question is open. For an outline only types are asked about, so no row is read. */
+export async function makePlan<Result, Selected extends Selection>(
+  engine: Engine,
+  { selection, compile, inputs, indexOf, describesCodes = false }: Planning<Result, Selected>,
+  mode: "outline" | "unguarded" | "guarded",
+): Promise<BoundPlan<Result>> {
+  const { project, cdm, context } = engine;
+  const [outline, guarded] = [mode === "outline", mode === "guarded"];
+  const facts: Facts = new Map();
+  const given: CompileInputs = {
+    cdm,
+    params: project.params,
+    timeZone: context.timeZone,
+    trees: await engine.preparedParser(selection),
+    relations: new Map([...inputs].map(([input, { relation }]) => [input, relation])),
+    carried: carriedFields(project),
+    facts,
+    guarded,
+    describesCodes: describesCodes || outline,
+  };
+  const conceptTables = new Map<string, string>();
+  const tableSql: TableSql = (table, columns) => {
+    if (table.kind === "input") return ([...inputs.values()][table.position] as InputRows).sql(columns);
+    const sql =
+      table.kind === "index" ? indexOf?.(table.table, table.fields) : conceptTables.get(table.alias);
+    return sql ?? identifier(table.label);
+  };
+
+  const answer = async (question: Question, nodes: PlanNode[]): Promise<unknown> => {
+    if (!("rows" in question)) return answerOnce(engine, question);
+    const asked = { engine, guarded, sql: planSql(nodes, question.rows, tableSql) };
+    if (question.kind === "order") return findOrder(asked, question);
+    if (question.kind === "keys") return findKeyFacts(asked, question);
+    const found = await findConcepts(asked, question);
+    conceptTables.set(question.join.alias, found.table);
+    return found.answer;
+  };
+  /** Records the answer, and says whether it was as assumed. */
+  const confirms = async (question: Question, nodes: PlanNode[]): Promise<boolean> => {
+    try {
+      const found = await answer(question, nodes);
+      facts.set(question.id, { answer: found });
+      return isDeepStrictEqual(found, question.assumed);
+    } catch (error) {
+      if (!(error instanceof ProblemError)) throw error;
+      facts.set(question.id, { problem: error.problem });
+      return false;
+    }
+  };
+  const confirmsAll = async ({ questions, nodes }: Compiled<Result>): Promise<boolean> => {
+    const types = questions.filter(({ kind }) => kind === "type");
+    const independent =
+      types.length > 0 || outline ? types : questions.filter((question) => !("rows" in question));
+    if ((await allEnded(independent.map((question) => confirms(question, nodes)))).includes(false))
+      return false;
+    // The rows that a question is about depend on the answers before it.
+    for (const question of outline ? [] : questions)
+      if ("rows" in question && !(await confirms(question, nodes))) return false;
+    return true;
+  };
+
+  let compiled = compile(given, selection);
+  while (!(await confirmsAll(compiled))) compiled = compile(given, selection);
+  const { plan, nodes, faults, questions } = compiled;
+  if (!plan) throw new PlanFaults(faults);
+  const sql = (node: string): string => planSql(nodes, node, tableSql);
+  return { plan, sql, inputs, guarded, assumptions: outline ? questions : [] };
+}
+
+/** Plans a selection and does `work` with the plan: unguarded first, and again with guards only if a value fails. */
+export async function execute<Result, Selected extends Selection, T>(
+  engine: Engine,
+  planning: Planning<Result, Selected>,
+  work: (bound: BoundPlan<Result>) => Promise<T>,
+): Promise<T> {
+  try {
+    try {
+      return await work(await makePlan(engine, planning, "unguarded"));
+    } catch (error) {
+      if (!failedOnValue(error)) throw error;
+      return await work(await makePlan(engine, planning, "guarded"));
+    }
+  } catch (error) {
+    const fromSql =
+      error instanceof Error &&
+      /^(Binder|Catalog|Conversion|Invalid Input|Out of Range|Not implemented) Error/.test(error.message);
+    if (error instanceof ProblemError || !fromSql || toProblem(error).code !== "unexpected") throw error;
+    throw faultAt(
+      planning.selection.at,
+      "query_failed",
+      `DuckDB could not run this: ${error.message.split("\n")[0]}`,
+    );
+  }
+}

@@ -1,0 +1,80 @@
+// Answers to the compiler's questions about the rows at some node of a plan.
+import { join as joinPath } from "node:path";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { isNumber } from "../../inputs/sources/numbers.ts";
+import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
+import { resolveCodes } from "../../inputs/vocabulary/resolve.ts";
+import { literal, parquet } from "../../platform/sql.ts";
+import { PARQUET } from "../../state/store/store.ts";
+import type { Answer, Asks } from "../compiler/questions.ts";
+import type { Engine } from "./engine.ts";
+import { cachedQueries } from "./query-cache.ts";
+
+/** `sql` is the query of the question's rows. Unguarded, it may fail on a value. */
+export type Asked = { engine: Engine; sql: string; guarded: boolean };
+
+/** With this share of numbers, a column is more likely numbers with a few notes than text. */
+const MOSTLY = 0.9;
+
+async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: string): Promise<Row> {
+  return (await cachedQueries(context, [query], !guarded, () => context.db.one<Row>(query))).facts;
+}
+
+export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise<Answer<"order">> {
+  const counts = await cachedRow<{ all: number; numbers: number; integers: number; odd: string }>(
+    asked,
+    `SELECT coalesce(sum(uses), 0)::BIGINT AS "all", coalesce(sum(uses) FILTER (number), 0)::BIGINT AS numbers,
+       coalesce(sum(uses) FILTER (regexp_full_match(value, '-?\\d{1,38}')), 0)::BIGINT AS integers, min(value) FILTER (NOT number) AS odd
+     FROM (SELECT value, count(*) AS uses, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
+       FROM (SELECT trim(value) AS value FROM (${asked.sql})) WHERE value NOT IN ('', 'NA', '.') GROUP BY value)`,
+  );
+  const { all, numbers, integers, odd } = counts;
+  if (numbers === 0 || numbers < MOSTLY * all) return "text";
+  if (numbers === all) return integers === all ? "integers" : "numbers";
+  throw new ProblemError({
+    code: "ambiguous_order",
+    message: `The order of '${label}' is ambiguous: ${numbers} of its ${all} values are numbers, but '${odd}' is not.`,
+    remedy:
+      "Cast it: try_cast(… as double) orders the numbers and leaves the rest empty, and ::varchar orders by the alphabet.",
+  });
+}
+
+export function findKeyFacts(asked: Asked, { keys }: Asks<"keys">): Promise<Answer<"keys">> {
+  const numeric =
+    keys.map((key) => `regexp_full_match(${key}::VARCHAR, '\\d+(\\.0+)?|0[^-]*')`).join(" OR ") || "false";
+  // Different hashes prove different keys. Equal ones only cost a sort that was not needed.
+  return cachedRow(
+    asked,
+    `SELECT count(*) > count(DISTINCT hash(${["_one", ...keys]})) AS repeat, coalesce(bool_or(${numeric}), false) AS "numeric" FROM (${asked.sql})`,
+  );
+}
+
+/** Finds the concepts of the codes that the rows hold, and gives their table with the answer. */
+export async function findConcepts(
+  { engine, sql, guarded }: Asked,
+  { join }: Asks<"concepts">,
+): Promise<{ table: string; answer: Answer<"concepts"> }> {
+  const { context, project } = engine;
+  const { vocabularies, codeMap } = join;
+  const vocabulary = await engine.vocabulary();
+  const request = { codesSql: sql, vocabularies, codeMap, projectFolder: project.folder };
+  const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;
+  const FILE = "concepts.parquet";
+  const { folder, facts } = await cachedQueries(
+    context,
+    [request, vocabulary?.digest, mapSql],
+    !guarded,
+    async (draft) => {
+      const { table } = await resolveCodes(context, { ...request, vocabulary });
+      try {
+        await context.db.run(`COPY ${table} TO ${literal(joinPath(draft, FILE))} (${PARQUET})`);
+        return await context.db.one<Answer<"concepts">>(
+          `SELECT coalesce(max(nth), 1) AS targets FROM ${table}`,
+        );
+      } finally {
+        await context.db.run(`DROP TABLE ${table}`);
+      }
+    },
+  );
+  return { table: parquet(joinPath(folder, FILE)), answer: facts };
+}

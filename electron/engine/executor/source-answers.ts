@@ -1,0 +1,63 @@
+// Answers to the compiler's questions about a source's column. Each is decided from all of the column's values.
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { inferFormats } from "../../inputs/sources/format-inference.ts";
+import { identifier } from "../../platform/sql.ts";
+import { isRounded } from "../compiler/keys.ts";
+import type { Answer, Asks, SourceColumn } from "../compiler/questions.ts";
+import { CUT_TEXT } from "../compiler/text-origin.ts";
+import type { Engine } from "./engine.ts";
+import { cachedQueries } from "./query-cache.ts";
+
+/** The text that `cuts` make of each value. Where they leave none, the whole value still shows the column's format. */
+function cutValues(rows: string, column: string, cuts: string[]): string {
+  const cut = cuts.reduce(
+    (inner, sql) => `(SELECT _file, _whole, TRY(${sql}) AS ${CUT_TEXT} FROM ${inner})`,
+    `(SELECT _file, ${column} AS _whole, ${column} AS ${CUT_TEXT} FROM ${rows})`,
+  );
+  return `(SELECT _file, coalesce(nullif(trim(${CUT_TEXT}::VARCHAR), ''), _whole) AS ${column} FROM ${cut})`;
+}
+
+export async function findFormats(engine: Engine, asks: Asks<"format">): Promise<Answer<"format">> {
+  const { source, column: name, cuts, as } = asks;
+  const loaded = await engine.sources.load(source, [name]);
+  const column = { label: source.name, name, settings: loaded.fileSettings };
+  const whole = () => inferFormats(engine.context, { ...column, key: loaded.key, sql: loaded.sql }, as);
+  if (cuts.length === 0) return whole();
+  const sql = cutValues(loaded.sql, identifier(name), cuts);
+  return inferFormats(engine.context, { ...column, key: `${loaded.key} ${cuts}`, sql }, as).catch(
+    (error: Error) => {
+      // A piece of a lambda, for one, means nothing outside its expression.
+      if (/^(Binder|Parser) Error/.test(error.message)) return whole();
+      throw error;
+    },
+  );
+}
+
+export async function findCenturies(
+  engine: Engine,
+  { source, column }: SourceColumn,
+): Promise<Answer<"century">> {
+  const { fileSettings } = await engine.sources.load(source, [column]);
+  const years = Object.entries(fileSettings).map(([file, settings]) => {
+    const year = settings.columns?.[column]?.firstYear ?? settings.firstYear;
+    if (year !== undefined) return [file, year];
+    throw new ProblemError({
+      code: "ambiguous_spelling",
+      message: `${file}, column '${column}' is ambiguous: a year of two digits, as %y reads, does not show its century.`,
+      remedy: `Set \`two_digit_years_from\`, such as 1930 for the years 1930 to 2029, for ${file} under \`sources:\` in warren.yaml.`,
+      file,
+      column,
+    });
+  });
+  return Object.fromEntries(years);
+}
+
+export async function hasRoundedIds(engine: Engine, { source, column }: SourceColumn): Promise<boolean> {
+  const { context } = engine;
+  const { sql, key } = await engine.sources.load(source, [column]);
+  const value = identifier(column);
+  const query = `SELECT 1 FROM ${sql} WHERE CASE WHEN contains(${value}, '+') THEN ${isRounded(value)} END LIMIT 1`;
+  return (
+    await cachedQueries(context, [key, query], false, async () => (await context.db.all(query)).length > 0)
+  ).facts;
+}

@@ -1,0 +1,106 @@
+// A view is read as the union of its parts' cached files.
+import { join } from "node:path";
+import type { CacheEntry } from "../../platform/cache.ts";
+import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { uniteColumns } from "../compiler/origin.ts";
+import { type ColumnShape, type Relation, sideColumn } from "../compiler/relation.ts";
+import type { PartPlan } from "../compiler/view-plan.ts";
+import type { InputRows } from "./input-rows.ts";
+
+export const ROWS_FILE = "rows.parquet";
+export const REJECTS_FILE = "rejects.parquet";
+
+type Shape = PartPlan["shape"];
+export type BuiltPart = CacheEntry<{ rows: number; records: number; rejects: number }> & { shape: Shape };
+
+const columnIn = (shape: Shape, name: string): ColumnShape | undefined =>
+  shape.columns.find(([own]) => own === name)?.[1];
+
+const fileIn = ({ files }: Shape): string => (files.length === 1 ? literal(files[0] as string) : "_file");
+
+const originsOf = (shapes: Shape[], name: string): ReturnType<typeof uniteColumns> =>
+  uniteColumns(
+    shapes.map((shape) => {
+      const origin = columnIn(shape, name)?.origin;
+      return origin && { ...origin, which: origin.varies ? sideColumn("which", name) : "0" };
+    }),
+  );
+
+/** `types` has the type that all parts share for each column. */
+export function uniteShapes(label: string, shapes: Shape[], types: Map<string, string>): Relation {
+  const columns = [...types].map(([name, type]): [string, ColumnShape] => {
+    const own = shapes.flatMap((shape) => columnIn(shape, name) ?? []);
+    const { columns: sources } = originsOf(shapes, name);
+    const partial = own.some(({ origin }) => !origin || origin.partial);
+    const origin = {
+      columns: sources,
+      partial,
+      varies: partial || sources.length > 1,
+      elsewhere: own.some(({ origin }) => origin?.elsewhere),
+      numbersOnly: own.some(({ origin }) => origin?.numbersOnly),
+    };
+    const alphabetical = own.some((column) => column.alphabetical);
+    return [name, { type, alphabetical, origin: sources.length > 0 ? origin : undefined }];
+  });
+  return {
+    label,
+    columns: new Map(columns),
+    absent: shapes.every(({ absent }) => absent),
+    faulty: [...new Set(shapes.flatMap(({ faulty }) => faulty))],
+    fansOut: shapes.some(({ fansOut }) => fansOut),
+    grouped: shapes.some(({ grouped }) => grouped),
+    files: [...new Set(shapes.flatMap(({ files }) => files))],
+  };
+}
+
+/** For each column of the view, by its quoted name, its SQL in each part. */
+function columnsByPart({ columns, faulty }: Relation, shapes: Shape[]): [string, string[]][] {
+  const values = [...columns].flatMap(([name, { type }]): [string, string[]][] => {
+    const [file, row] = [sideColumn("file", name), sideColumn("row", name)];
+    const isElsewhere = (shape: Shape): boolean => columnIn(shape, name)?.origin?.elsewhere ?? false;
+    return [
+      [
+        identifier(name),
+        shapes.map((shape) => `${columnIn(shape, name) ? identifier(name) : "NULL"}::${type}`),
+      ],
+      [sideColumn("which", name), originsOf(shapes, name).whiches],
+      [file, shapes.map((shape) => (isElsewhere(shape) ? file : fileIn(shape)))],
+      [row, shapes.map((shape) => (isElsewhere(shape) ? row : "_row"))],
+    ];
+  });
+  const problems = faulty.map((name): [string, string[]] => {
+    const problem = sideColumn("problem", name);
+    return [problem, shapes.map((shape) => (shape.faulty.includes(name) ? problem : "NULL::VARCHAR"))];
+  });
+  return [...values, ...problems];
+}
+
+export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
+  const all = columnsByPart(
+    relation,
+    parts.map(({ shape }) => shape),
+  );
+  return {
+    relation,
+    sql(wanted) {
+      const columns = all.filter(([name]) => wanted.has(name));
+      let offset = 0;
+      const selects = parts.map(({ folder, facts, shape }, position) => {
+        const selected = [
+          `file_row_number + ${offset} AS _k`,
+          `${shape.fansOut ? "_n" : "file_row_number"} * ${parts.length} + ${position} AS _n`,
+          `${fileIn(shape)} AS _file`,
+          "_row",
+          ...columns.map(([name, byPart]) => `${byPart[position]} AS ${name}`),
+        ];
+        offset += facts.rows;
+        return `SELECT ${selected.join(", ")} FROM ${parquet(join(folder, ROWS_FILE))}`;
+      });
+      return `(${selects.join("\n    UNION ALL ")})`;
+    },
+    records: parts.reduce((sum, { facts }) => sum + facts.records, 0),
+    rejects: parts.flatMap(({ folder, facts }) =>
+      facts.rejects > 0 ? `FROM ${parquet(join(folder, REJECTS_FILE))}` : [],
+    ),
+  };
+}
