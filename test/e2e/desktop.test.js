@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { _electron } from "playwright";
 import { expect, onTestFinished, test } from "vitest";
 import { root } from "../../electron/scripts/bundles.js";
 import { hasDisplay, installedElectron } from "../../electron/scripts/electron-binary.js";
 import { ensureRenderer, stepNode, waitForRun } from "../support/app.js";
+import { slowDownLabs } from "../support/app-projects.js";
 import { launchChromium } from "../support/browser.js";
 import { cdmRows, chainProject } from "../support/cli.js";
 import { builtMain, launchDesktop, menuItems } from "../support/desktop.js";
@@ -60,22 +63,68 @@ async function showInChromium({ seen, warren }) {
   return page;
 }
 
-test("over the desktop's bundles, the menu and a native picker open a project and run it", async () => {
+async function desktopInChromium(args) {
   await ensureRenderer();
-  const project = chainProject();
-  const desktop = await launchDesktop();
+  const desktop = await launchDesktop(args);
   const choose = (id) =>
     menuItems(desktop)
       .find((item) => item.id === id)
       .click({}, desktop.window);
-  const page = await showInChromium(desktop);
-  await page.getByRole("button", { name: /demo/i }).waitFor();
+  return { ...desktop, choose, page: await showInChromium(desktop) };
+}
 
-  desktop.answers.push({ canceled: false, filePaths: [project] });
+test("over the desktop's bundles, the menus and native pickers open a project, run it and save its report", async () => {
+  const project = chainProject();
+  const { page, choose, answers, seen } = await desktopInChromium();
+  await page.getByRole("button", { name: /demo/i }).waitFor();
+  choose("run-pipeline");
+  await page.getByText("No project is open.").waitFor();
+
+  choose("new-empty-project");
+  answers.push({ canceled: false, filePaths: [join(project, "source")] });
+  await page.getByRole("button", { name: "Browse…" }).nth(1).click();
+  await expect
+    .poll(() => page.getByLabel("Source folder").inputValue(), { timeout: 30_000 })
+    .toBe(join(project, "source"));
+  await page.getByRole("button", { name: "Cancel" }).click();
+
+  answers.push({ canceled: false, filePaths: [project] });
   choose("open-project");
   await stepNode(page, "person", "never_run").waitFor();
   choose("run-pipeline");
   await waitForRun(page, 1);
   await stepNode(page, "labs", "succeeded").waitFor();
   expect(cdmRows(project, "person").length).toBeGreaterThan(0);
+
+  choose("show-quality");
+  await page.getByRole("button", { name: "Report…" }).click();
+  const report = join(tempFolder(), "picked.html");
+  answers.push({ canceled: false, filePath: report });
+  await page.getByRole("button", { name: "Browse…" }).click();
+  await expect
+    .poll(() => page.getByLabel("File", { exact: true }).inputValue(), { timeout: 30_000 })
+    .toBe(report);
+  expect(seen.dialogs.at(-1)).toMatchObject({ kind: "save", defaultPath: join(project, "report.html") });
+  await page.getByRole("button", { name: "Save", exact: true }).click();
+  await expect.poll(() => seen.revealed, { timeout: 30_000 }).toEqual([report]);
+  expect(existsSync(report)).toBe(true);
+
+  choose("close-project");
+  await page.getByRole("list", { name: "Recent projects" }).waitFor();
+});
+
+test("closing the window during a run asks, Keep Running keeps it, and the menu's Abort ends it", async () => {
+  const project = chainProject();
+  slowDownLabs(project, 300_000);
+  const { page, choose, window, seen } = await desktopInChromium(["--project", project]);
+  await page.getByRole("button", { name: "Run pipeline" }).click();
+  await waitForRun(page, 1, "running");
+  window.close();
+  expect(seen.dialogs.map(({ buttons }) => buttons)).toEqual([["Keep Running", "Abort and Close"]]);
+
+  choose("abort");
+  await waitForRun(page, 1, "aborted");
+  expect(window.isDestroyed()).toBe(false);
+  window.close();
+  expect([window.isDestroyed(), seen.dialogs.length]).toEqual([true, 1]);
 });

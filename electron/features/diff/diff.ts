@@ -25,16 +25,14 @@ async function findRenumbering(db: Database, sides: TableSides, pairs: string): 
 
 /** Matches each table after those that it points at, so that its foreign keys can be translated first. */
 async function matchTables(
-  before: ManifestReader,
-  after: ManifestReader,
-  names: string[],
+  db: Database,
+  tables: Map<string, TableSides>,
 ): Promise<{ matches: Map<string, MatchedTable>; renumberings: Renumberings }> {
-  const { db } = after;
-  const waiting = new Set(inMatchingOrder(names));
+  const waiting = new Set(inMatchingOrder([...tables.keys()]));
   const renumberings: Renumberings = new Map();
   const matches = new Map<string, MatchedTable>();
   for (const table of waiting) {
-    const sides = new TableSides(before, after, table);
+    const sides = tables.get(table) as TableSides;
     await sides.skipUnchangedParts((target) => renumberings.has(target) || waiting.has(target));
     if (Object.values(sides.parts).flat().length > 0) {
       const deferred = sides.fields.filter(({ name }) =>
@@ -55,13 +53,15 @@ async function countRenumbered(db: Database, { pairs }: MatchedTable): Promise<n
   return (await db.one<{ count: number }>(`SELECT count(*) AS count FROM ${pairs} WHERE old <> new`)).count;
 }
 
-async function compare(before: ManifestReader, after: ManifestReader): Promise<Differences> {
-  const { db, engine } = after;
-  await engine.parser.prepare(expressionsIn(engine.project.steps.flatMap(({ maps }) => maps)));
-  const names = [...new Set([after, before].flatMap(({ cdm }) => cdm.tables.map(({ name }) => name)))];
-  const { matches, renumberings } = await matchTables(before, after, names);
+async function compare(
+  before: ManifestReader,
+  after: ManifestReader,
+  tables: Map<string, TableSides>,
+): Promise<Differences> {
+  const { db } = after;
+  const { matches, renumberings } = await matchTables(db, tables);
   const diff: Differences = { tables: [], renumbered: [], renumberedPeople: 0 };
-  for (const table of names) {
+  for (const table of tables.keys()) {
     const matched = matches.get(table);
     if (!matched) continue;
     const [added, removed, { changed, columns, examples }, renumbered] = await Promise.all([
@@ -88,6 +88,11 @@ async function compare(before: ManifestReader, after: ManifestReader): Promise<D
   return diff;
 }
 
-export function diffManifests(before: ManifestReader, after: ManifestReader): Promise<Differences> {
-  return cached(after, ["diff", before.key], () => compare(before, after));
+export async function diffManifests(before: ManifestReader, after: ManifestReader): Promise<Differences> {
+  const { engine } = after;
+  await engine.parser.prepare(expressionsIn(engine.project.steps.flatMap(({ maps }) => maps)));
+  const names = new Set([after, before].flatMap(({ cdm }) => cdm.tables.map(({ name }) => name)));
+  const tables = new Map([...names].map((name) => [name, new TableSides(before, after, name)]));
+  const references = [...tables.values()].map((sides) => sides.references);
+  return cached(after, ["diff", before.key, references], () => compare(before, after, tables));
 }

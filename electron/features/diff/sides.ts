@@ -66,6 +66,11 @@ export class TableSides {
     }
   }
 
+  /** What each earlier part's foreign keys point at. Some of that is read from today's step files. */
+  get references(): (Reference | null)[][] {
+    return [...this.#references.values()].map((found) => [...found.values()]);
+  }
+
   /** The tables that a field pointed at before. */
   targetsOf(field: string): string[] {
     return [...new Set([...this.#references.values()].flatMap((found) => found.get(field)?.tables ?? []))];
