@@ -16,7 +16,7 @@ export async function fileSignature(path: string): Promise<string | null> {
 }
 
 /** Whether two signatures give one size and modification time, as after a remount or a careful copy. */
-export function looksUnedited(one: string | null, other: string | null): boolean {
+function looksUnedited(one: string | null, other: string | null): boolean {
   if (!one || !other) return false;
   const [[size, time], [otherSize, otherTime]] = [one.split(":"), other.split(":")];
   return size === otherSize && Math.abs(Number(time) - Number(otherTime)) < 2e6;
@@ -113,8 +113,8 @@ export class FileDigests {
     const versions = [...(this.#versions.get(path) ?? [])];
     if (versions.some(([seen, other]) => changeTimeOf(seen) > since && other !== digest)) return false;
     const original = before.digest ?? this.peek(path, before.signature);
-    // If the file was never hashed under the old signature, none of its rows were read then, so no versions can mix.
-    return original ? original === digest : sizeOf(before.signature) === sizeOf(signature);
+    // If the file was never hashed under the old signature, none of its rows were read then, and only its size and time are known.
+    return original ? original === digest : looksUnedited(before.signature, signature);
   }
 
   /** Forgets the files that are gone, because a file's name may identify a patient. */

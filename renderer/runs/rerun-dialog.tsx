@@ -29,13 +29,13 @@ function Bullets({ ids }: { ids: string[] }): ReactElement[] {
 }
 
 function rowsAtStake({ rowsAtStake }: CascadePlan): string {
-  const counts = Object.entries(rowsAtStake);
+  const counts = Object.entries(rowsAtStake).filter(([, rows]) => rows > 0);
   const total = plural(
     counts.reduce((sum, [, rows]) => sum + rows, 0),
     "row",
   );
   const each = counts.map(([table, rows]) => `${formatCount(rows)} in ${table}`);
-  return counts.length > 1 ? `${total}: ${each.join(", ")}` : total;
+  return counts.length > 0 && Object.keys(rowsAtStake).length > 1 ? `${total}: ${each.join(", ")}` : total;
 }
 
 function StaleUpstream({ plan, onInclude }: PlanProps): ReactElement | null {

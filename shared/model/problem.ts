@@ -14,6 +14,8 @@ export type Problem = {
   stepId?: string;
   /** The stale steps upstream that may have caused it, and that a re-run can include. */
   staleUpstream?: string[];
+  /** Its step failed on a mapping or source that differed from the one it was published from. */
+  ownInputsChanged?: boolean;
   /** A warning stops nothing. */
   warning?: boolean;
   /** The separate problems that this one sums up. */

@@ -54,7 +54,7 @@ export async function lostSteps({ workspace }: Snapshot, outputs: StepOutput[]):
 }
 
 /** Why a step's own inputs make its output stale. */
-async function ownReasons({ steps, resolver }: Snapshot, output: StepOutput): Promise<string[]> {
+export async function ownReasons({ steps, resolver }: Snapshot, output: StepOutput): Promise<string[]> {
   const step = steps.get(output.shape.id);
   if (step?.broken) return ["its file has a problem"];
   try {

@@ -17,7 +17,7 @@ import { ABORTED, watchAbort } from "../publish/watch-abort.ts";
 import type { OpenEngine } from "../with-engine.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { InputWatch } from "./input-watch.ts";
-import { withLikelyCause } from "./likely-cause.ts";
+import { explainFailure } from "./likely-cause.ts";
 import { findShrink } from "./shrink.ts";
 import { type PublishGate, stagedSnapshot } from "./staged-cdm.ts";
 import { Stager } from "./stager.ts";
@@ -127,7 +127,7 @@ async function reachCommit(runContext: RunContext): Promise<boolean> {
       remove(join(workspace.paths.store, String(activeRun.id))),
     ]);
     if (stop.signal.reason === ABORTED) activeRun.abort();
-    else activeRun.fail(withLikelyCause(toProblem(stop.signal.reason), snapshot, activeRun));
+    else activeRun.fail(await explainFailure(toProblem(stop.signal.reason), snapshot, activeRun));
     return false;
   } finally {
     endWatch();

@@ -3,7 +3,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION } from "../../../shared/model/project.ts";
 import { ENGINE_VERSION } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
-import { fileSignature, looksUnedited } from "../../platform/file-digests.ts";
+import { fileSignature } from "../../platform/file-digests.ts";
 import type { ActiveRun, StartState } from "../../state/history/active-run.ts";
 import { mapStepsOf } from "../cascade/rerun-plan.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
@@ -74,12 +74,7 @@ export class InputWatch {
     }
     for (const file of Object.keys({ ...then.files, ...now.files })) {
       const [old, found] = [then.files[file], now.files[file]];
-      // Where the run died before it hashed a file, only the size and time can show an edit.
-      const comparable =
-        old &&
-        found &&
-        (old.digest || old.signature === found.signature || looksUnedited(old.signature, found.signature));
-      if (!comparable || !(await this.#isUnchanged(file))) throw changed(file, when);
+      if (!old || !found || !(await this.#isUnchanged(file))) throw changed(file, when);
     }
   }
 

@@ -1,8 +1,10 @@
 import type { CascadePlan } from "../../../shared/model/plan.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
+import { outputOf } from "../../state/store/output.ts";
 import { allUpstreamOf } from "../cascade/graph.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
+import { ownReasons } from "../cascade/staleness.ts";
 import { findShrink } from "./shrink.ts";
 
 /** The failures that an outdated or incomplete index map can cause. */
@@ -24,7 +26,7 @@ function staleUpstreamOf(
 }
 
 /** Adds to a step's failure what may lie behind it: a stale step that it looks up, or a source that arrived short. */
-export function withLikelyCause(problem: Problem, snapshot: Snapshot, activeRun: ActiveRun): Problem {
+function withLikelyCause(problem: Problem, snapshot: Snapshot, activeRun: ActiveRun): Problem {
   const { stepId, code, message, remedy } = problem;
   if (!stepId || !LOOKUP_FAILURES.includes(code)) return problem;
   const stale = staleUpstreamOf(snapshot, activeRun, stepId);
@@ -44,4 +46,15 @@ export function withLikelyCause(problem: Problem, snapshot: Snapshot, activeRun:
     ...problem,
     message: `${message} The extract may be incomplete: ${shrunk.map((cause) => cause.message).join(" ")}`,
   };
+}
+
+/** The problem to record for a failed run. It notes what `status` needs to tell, later, that the cause was put right. */
+export async function explainFailure(
+  problem: Problem,
+  snapshot: Snapshot,
+  activeRun: ActiveRun,
+): Promise<Problem> {
+  const held = problem.file && outputOf(snapshot.manifest, problem.stepId ?? "");
+  const changed = held && (await ownReasons(snapshot, held)).length > 0;
+  return { ...withLikelyCause(problem, snapshot, activeRun), ...(changed && { ownInputsChanged: true }) };
 }

@@ -1,5 +1,5 @@
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
-import type { Run, Status, StepStatus } from "../../../shared/model/run.ts";
+import type { Run, Status, StepRun, StepStatus } from "../../../shared/model/run.ts";
 import { specDrift } from "../../features/rabbit-in-a-hat/drift.ts";
 import { cascadeOf, possibleFollowers } from "../../orchestrator/cascade/cascade.ts";
 import { edgesOf } from "../../orchestrator/cascade/graph.ts";
@@ -10,10 +10,13 @@ import { outputOf, rowCount } from "../../state/store/output.ts";
 
 type Effective = Pick<StepStatus, "state" | "staged" | "runId" | "stepRun" | "heldRunId">;
 
-/** Whether a step and all that it depends on would now read just what they were published from. */
-function isCurrent({ shapes }: Snapshot, id: string, stale: Map<string, string[]>): boolean {
-  const affected = possibleFollowers([], [...stale.keys()], shapes);
-  return id === POST_AUTOMATION ? stale.size === 0 : !affected.some((shape) => shape.id === id);
+/** Whether the inputs that a step failed on are again those that the CDM was built from. */
+function isPutRight({ shapes }: Snapshot, { id, problem }: StepRun, stale: Map<string, string[]>): boolean {
+  if (problem?.file === undefined || stale.has(id)) return false;
+  if (problem.ownInputsChanged) return true;
+  // Otherwise it failed on what an earlier step gave it, so those must be current too.
+  if (id === POST_AUTOMATION) return stale.size === 0;
+  return !possibleFollowers([], [...stale.keys()], shapes).some((shape) => shape.id === id);
 }
 
 /** What the CDM holds for a step, unless it is running or has failed since. */
@@ -34,10 +37,7 @@ function effectiveState(
     return { state: staged ? "running" : live.status, staged, runId: active.id, stepRun: live, heldRunId };
   }
   const failed = failedAttempt(snapshot, id);
-  // A failure that points into a file is over once the inputs are again those that the CDM was built from.
-  const putRight =
-    failed?.problem?.file !== undefined && heldRunId !== null && isCurrent(snapshot, id, stale);
-  if (failed && !putRight) {
+  if (failed && (heldRunId === null || !isPutRight(snapshot, failed, stale))) {
     return { state: failed.status, staged: false, runId: failed.runId, stepRun: failed, heldRunId };
   }
   const stepRun = heldRunId === null ? null : history.stepRun(heldRunId, id);

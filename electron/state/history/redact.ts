@@ -18,7 +18,7 @@ const WITHOUT_VALUES = [
 /** The problem with only its kind and its place. */
 function withoutValues(problem: Problem): Problem {
   if (WITHOUT_VALUES.includes(problem.code)) return problem;
-  const { code, file, line, column, stepId } = problem;
+  const { code, file, line, column, stepId, ownInputsChanged } = problem;
   const place = [file && `${file}${line ? ` line ${line}` : ""}`, column && `column ${column}`].filter(
     Boolean,
   );
@@ -30,6 +30,7 @@ function withoutValues(problem: Problem): Problem {
     line,
     column,
     stepId,
+    ownInputsChanged,
   };
 }
 

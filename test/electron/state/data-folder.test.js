@@ -70,6 +70,8 @@ test.each([
 
 test("brief locks on renamed files, and changes to a source's attributes, do not fail a run", async () => {
   const { project, newer } = await editedChain();
+  // The project is a copy, so its files have not been hashed at this path yet.
+  await staleIn(project);
   const { child, output, done } = startWithFaults(project, RERUN_PERSON, [
     { at: "^rename .*/cache/rows/", action: "EACCES", once: true },
     { at: AT.moveOut("person.csv"), action: "EBUSY", once: true },

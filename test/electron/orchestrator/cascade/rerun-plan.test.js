@@ -52,7 +52,9 @@ test("a step is no longer failed once its value is put right, and re-running the
   await runProject(project);
   expect(await stateOf(project, "labs")).toBe("failed");
   editFile(project, "source/labs.csv", "high", "139.5");
+  addPatientAtTop(project);
   expect(await stateOf(project, "labs")).toBe("succeeded");
+  await rerun(project, null);
 
   for (const id of ["labs", "post-automation"]) {
     await startWithFaults(project, ["run"], { at: `^mkdir .*/store/\\d+/${id}$`, action: "ENOSPC" }).done;
