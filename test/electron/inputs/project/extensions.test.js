@@ -21,6 +21,7 @@ const EXTENSIONS = `extensions:
   measurement:
     abnormal_flag: { type: text, length: 10 }
     image_occurrence_id: integer
+    checked_date: date
   image_occurrence:
     image_occurrence_id: integer
     person_id: { type: integer, required: true }
@@ -44,6 +45,7 @@ maps:
       person_id: { lookup: person, key: patient }
       measurement_date: day
       abnormal_flag: flag
+      checked_date: day::date + 90
       image_occurrence_id: { lookup: image_occurrence, key: id }
 `,
 };
@@ -77,6 +79,9 @@ test("extra tables and fields are mapped, checked, exported, compared and restor
     { abnormal_flag: "H", image_occurrence_id: "1" },
     { abnormal_flag: "", image_occurrence_id: "2" },
   ]);
+
+  // An added date is not taken for the end of the event.
+  expect(cdmRows(folder, "observation_period")[2].observation_period_end_date).toBe("1999-05-06");
 
   // Until the next run, checks and exports go by the declaration that was published.
   editFile(folder, "warren.yaml", "order: text", "order: integer");
@@ -137,7 +142,7 @@ test.skipIf(!hasPostgres)(
 
     await site.succeed("restore", "--yes");
     expect(await orders()).toEqual([7, 8]);
-    expect(await lastColumns()).toEqual(["theirs", "abnormal_flag", "image_occurrence_id"]);
+    expect(await lastColumns()).toEqual(["theirs", "abnormal_flag", "image_occurrence_id", "checked_date"]);
     const { checks } = (await site.warren("check")).json;
     expect(
       checks.find(({ id }) => id === "isPrimaryKey:image_occurrence:image_occurrence_id").denominator,
