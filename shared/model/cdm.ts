@@ -22,9 +22,6 @@ export type CdmField = {
   description?: string;
 };
 
-/** A row's id. One that a JavaScript number cannot hold exactly is its decimal text. */
-export type RowId = number | string;
-
 /** Whether a field or column is named like those that hold a concept's id, such as `domain_concept_id_1`. */
 export const isConceptField = ({ name }: { name: string }): boolean => /concept_id(_\d)?$/.test(name);
 

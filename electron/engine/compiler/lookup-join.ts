@@ -1,3 +1,4 @@
+import { idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { Join, LookupJoin } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
@@ -5,13 +6,12 @@ import { checksOf } from "./checks.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { handleMisses, keyList, textKey } from "./keys.ts";
 
-const ID_TYPE = { kind: "integer", type: "INTEGER" } as const;
-
 /** Joins a table's index map. `used` are the names that the mapping asks of it. */
 export function joinLookup(compiler: ExpressionCompiler, join: Join & LookupJoin, used: string[]): void {
   const { builder } = compiler;
   const { compilation } = builder;
   const { table, alias } = join;
+  const idType = { kind: "integer", type: idTypeOf(compilation.inputs.cdm) } as const;
   const carried = compilation.inputs.carried[table] ?? [];
   const fields = [...new Set([...used, ...join.on.map(({ column }) => column)])].filter(
     (name) => name !== "id",
@@ -29,7 +29,7 @@ export function joinLookup(compiler: ExpressionCompiler, join: Join & LookupJoin
   const key = textKey(compiler, join.key, `${table} key`);
   const matching = [
     { column: "key", ours: key },
-    ...join.on.map(({ column, value }) => ({ column, ours: compiler.expression(value, column, ID_TYPE) })),
+    ...join.on.map(({ column, value }) => ({ column, ours: compiler.expression(value, column, idType) })),
   ];
   const names = new Map(
     ["key", "id", ...fields].map((name) => [name, compilation.freshName(`${table} ${name}`)]),
@@ -53,7 +53,7 @@ export function joinLookup(compiler: ExpressionCompiler, join: Join & LookupJoin
   });
 
   const checks = checksOf(matching.map(({ ours }) => ours));
-  const shape = { name: key.name, type: ID_TYPE.type, checks, origin: key.origin };
+  const shape = { name: key.name, type: idType.type, checks, origin: key.origin };
   builder.aliases.set(
     alias,
     new Map(["id", ...fields].map((name) => [name, { ...shape, sql: nameOf(name) }])),

@@ -1,5 +1,6 @@
 import type { CdmField } from "../../../shared/model/cdm.ts";
-import { cdmTable, SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
+import { isConceptField, isRowIdField } from "../../../shared/model/cdm.ts";
+import { cdmTable, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { Column, TableMap } from "../../../shared/model/project.ts";
 import { isRequiredConcept } from "../../inputs/project/rules.ts";
 import { identifier } from "../../platform/sql.ts";
@@ -62,13 +63,16 @@ function fieldValue(
   findings: Findings,
 ): string {
   const { builder } = compiler;
-  const target = field.type === "text" ? undefined : { kind: field.type, type: SQL_TYPES[field.type] };
+  // A 32-bit id is read with 64 bits first, so that one past the limit can be told from one that is no number.
+  const narrowed = isRowIdField(field) && !field.bigint && written.kind !== "joined";
+  const target =
+    field.type === "text" ? undefined : { kind: field.type, type: narrowed ? "BIGINT" : sqlTypeOf(field) };
   // In a text field, 007 is not 7.
   const digits = !target && written.kind === "expression" && /^[\d.]+$/.test(written.value.text);
   const column: Column = digits ? { ...written, kind: "constant", value: written.value.text } : written;
   const value = columnValue(compiler, column, target);
   const typed = target ? value : compiler.asText(value);
-  if (HOLDS_ID.test(field.name) && !/concept_id$/.test(field.name) && column.kind === "expression") {
+  if (HOLDS_ID.test(field.name) && !isConceptField(field) && column.kind === "expression") {
     const read = pathsIn(builder.compilation.inputs.trees, column).map((path) =>
       resolveColumn(builder, path, column.at),
     );
@@ -91,6 +95,11 @@ function fieldValue(
     findings.checks.push(
       builder.check(`${typed.sql} IS NULL`, [typed], `cannot fill the required field ${field.name}`),
     );
+  if (narrowed) {
+    const reason = `is beyond 2,147,483,647, the limit of ${field.name}; 'ids: bigint' in warren.yaml raises it`;
+    findings.checks.push(builder.check(`${sql} NOT BETWEEN -2147483648 AND 2147483647`, [typed], reason));
+    return `TRY_CAST(${sql} AS INTEGER)`;
+  }
   if (field.type === "datetime") return `date_trunc('second', ${sql})::TIMESTAMP`;
   // Adding zero turns -0 into 0.
   if (field.type === "float") return `${sql} + 0::DOUBLE`;

@@ -1,5 +1,5 @@
 import { constants, copyFile } from "node:fs/promises";
-import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { cdmTable, withoutExtensions } from "../../../shared/model/cdm-definition.ts";
 import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { digestOf } from "../../platform/digest.ts";
@@ -21,7 +21,7 @@ import {
   type StepOutput,
   type Stored,
 } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { PARQUET, Store } from "../../state/store/store.ts";
 import { conditionEras, drugEras, observationPeriods, precedingVisits } from "../compiler/derived.ts";
 import type { Engine } from "./engine.ts";
 import { beginOutput, type StepJob } from "./run-step.ts";
@@ -35,7 +35,8 @@ export async function runPostAutomation(
   job: StepJob,
   last: StepOutput | undefined,
 ): Promise<StepOutput> {
-  const { store, cdm } = engine;
+  const cdm = withoutExtensions(engine.cdm);
+  const store = new Store(engine.store.folder, cdm);
   const { earlier } = job;
   const mapped = mappedBySteps(earlier);
   const tables = DERIVED_TABLES.filter((table) => !mapped.includes(table));
@@ -48,7 +49,9 @@ export async function runPostAutomation(
   });
   const madeFrom = await engine.resolver.automationFingerprint();
   const rows = (table: string): string => store.rowsOf(table, partsOf(earlier, table));
-  const eventTables = EVENT_TABLES.filter((table) => partsOf(earlier, table).length > 0);
+  const eventTables = EVENT_TABLES.filter(
+    (table) => cdm.tables.some(({ name }) => name === table) && partsOf(earlier, table).length > 0,
+  );
   const fills = columnsToFill(earlier).filter(({ table }) => eventTables.includes(table));
   const derivations: Record<(typeof DERIVED_TABLES)[number], Derivation> = {
     observation_period: {

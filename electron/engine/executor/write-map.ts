@@ -1,4 +1,4 @@
-import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { cdmTable, idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import type { MapLedger } from "../../../shared/model/run.ts";
 import { faultAt } from "../../platform/problems.ts";
@@ -52,7 +52,7 @@ export async function loadMapRows(
   if (field && !unknown.has(field[0]))
     await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), reason);
   if (!indexKey) return null;
-  const id = map.sequence ? `(rowid + ${firstId})::INTEGER` : (field?.[1] ?? "NULL");
+  const id = map.sequence ? `(rowid + ${firstId})::${idTypeOf(engine.cdm)}` : (field?.[1] ?? "NULL");
   const stored = indexesOf(earlier, table);
   return rows.indexEntries(
     [["id", id], ...fields.filter(([name]) => map.carries.includes(name))],
@@ -72,7 +72,7 @@ async function storePart(
   const generated = map.sequence && key;
   const ownIds = key !== null && !generated;
   const file = `${stem}.parquet`;
-  const id = generated ? [`(rowid + ${firstId})::INTEGER AS ${identifier(generated)}`] : [];
+  const id = generated ? [`(rowid + ${firstId})::${idTypeOf(engine.cdm)} AS ${identifier(generated)}`] : [];
   const rows = await writeStored(
     engine,
     file,
@@ -82,7 +82,9 @@ async function storePart(
     generated && rows > 0 ? { firstId, lastId: firstId + rows - 1 } : { firstId: null, lastId: null };
   const ids = ownIds
     ? await engine.context.db.one<Pick<Part, "firstId" | "lastId">>(
-        `SELECT min(${identifier(key)}) AS "firstId", max(${identifier(key)}) AS "lastId" FROM ${table}`,
+        `SELECT if(exact, low, NULL) AS "firstId", if(exact, high, NULL) AS "lastId" FROM (
+          SELECT min(${identifier(key)}) AS low, max(${identifier(key)}) AS high,
+            low >= ${Number.MIN_SAFE_INTEGER} AND high <= ${Number.MAX_SAFE_INTEGER} AS exact FROM ${table})`,
       )
     : numbered;
   const columns = generated ? [generated, ...plan.columns] : plan.columns;

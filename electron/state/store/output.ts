@@ -24,7 +24,7 @@ export type Part = Stored & {
   columns: string[];
   /** Fields with one value throughout, which the file leaves out. */
   constants: Record<string, number>;
-  /** The range of its ids; null without rows or without a key. */
+  /** The range of its ids; null without rows, without a key, or where a number cannot hold them exactly. */
   firstId: number | null;
   lastId: number | null;
   /** The ids came from the mapping, so they are in no order. */

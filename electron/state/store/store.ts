@@ -8,8 +8,6 @@ import { contentOf, fillsOf, type Part, partsOf, type StepOutput, type Stored } 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
 export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
 
-export const CSV = "FORMAT csv, HEADER true, NEW_LINE '\\n', USE_TMP_FILE false";
-
 /** The folder of every step's stored output, and SQL for reading it back. */
 export class Store {
   readonly folder: string;

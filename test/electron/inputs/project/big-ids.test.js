@@ -18,7 +18,7 @@ test("an id past 32 bits names the setting, and with it is exact in every table,
   const { code, stderr } = await warren(folder, "run");
   expect(code, stderr).toBe(0);
   expect(column("person", "care_site_id")[0]).toBe("9007199254740995");
-  expect(column("observation_period", "person_id")).toEqual([B, C]);
+  expect(column("observation_period", "person_id")).toEqual(BIG_IDS);
   expect(column("visit_occurrence", "preceding_visit_occurrence_id")).toEqual(["", "", B]);
   expect(column("condition_occurrence", "person_id")).toEqual([B, B, C]);
   expect(column("condition_occurrence", "visit_occurrence_id")).toEqual([B, C, A]);
