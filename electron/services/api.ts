@@ -6,6 +6,7 @@ import { toProblem } from "../platform/problems.ts";
 import { checksHandlers } from "./handlers/checks.ts";
 import { databaseHandlers } from "./handlers/database.ts";
 import { designHandlers } from "./handlers/design.ts";
+import { documentsHandlers } from "./handlers/documents.ts";
 import { publishedCdmHandlers } from "./handlers/published-cdm.ts";
 import { riahHandlers } from "./handlers/riah.ts";
 import { runHandlers } from "./handlers/run.ts";
@@ -33,6 +34,7 @@ const handlers: Handlers<Contract> = {
   ...checksHandlers,
   ...publishedCdmHandlers,
   ...databaseHandlers,
+  ...documentsHandlers,
 };
 
 function badRequest(message: string): Result<never> {

@@ -46,6 +46,7 @@ export const abortRun = lazy(async () => (await import("../orchestrator/run/abor
 
 const checks = () => import("../features/quality/run-checks.ts");
 export const runChecks = lazy(async () => (await checks()).runChecks);
+export const writeDqdResults = lazy(async () => (await checks()).writeDqdResults);
 export const readSamples = lazy(async () => (await checks()).readSamples);
 
 const published = () => import("./use-cases/published-cdm.ts");
@@ -60,6 +61,10 @@ export const writeUnmapped = lazy(async () => (await published()).writeUnmapped)
 
 export const writeReport = lazy(async () => (await import("./use-cases/report.ts")).writeReport);
 export const exportCdm = lazy(async () => (await import("../features/export/export.ts")).exportCdm);
+
+const documents = () => import("./use-cases/documents.ts");
+export const writeSpecification = lazy(async () => (await documents()).writeSpecification);
+export const scanSources = lazy(async () => (await documents()).scanSources);
 
 const database = () => import("./use-cases/database.ts");
 export const readConnection = lazy(async () => (await database()).readConnection);

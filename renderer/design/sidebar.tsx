@@ -2,14 +2,17 @@ import {
   BookOpenText,
   CircleAlert,
   FileSpreadsheet,
+  FileText,
   Layers,
   ListTodo,
   type LucideIcon,
   Plus,
+  ScanSearch,
   Workflow,
 } from "lucide-react";
 import { type ReactElement, type ReactNode, useState } from "react";
 import type { Outline, OutlineFile } from "../../shared/model/design.ts";
+import { DocumentDialog, type DocumentKind } from "../report/document-dialog.tsx";
 import { ImportRiahButton } from "../riah/import-riah-button.tsx";
 import { Badge } from "../ui/badge.tsx";
 import { IconButton } from "../ui/button.tsx";
@@ -83,6 +86,7 @@ export function Sidebar({
   const drafts = useDrafts();
   const otherDrafts = useDesign((state) => state.otherDrafts);
   const [searching, setSearching] = useState(false);
+  const [saving, setSaving] = useState<DocumentKind | null>(null);
   const todos = Map.groupBy(outline.todos, ({ file }) => file);
 
   const entryOf = ({ file, id, kind, faults }: OutlineFile): ReactElement => (
@@ -118,7 +122,17 @@ export function Sidebar({
             {outline.files.filter((file) => file.kind === kind).map(entryOf)}
           </Section>
         ))}
-        <Section title="Sources">
+        <Section
+          title="Sources"
+          action={
+            <IconButton
+              icon={ScanSearch}
+              size="small"
+              label="Scan the sources"
+              onClick={() => setSaving("writeScan")}
+            />
+          }
+        >
           {outline.sources.map(({ name }) => (
             <Entry key={name} icon={FileSpreadsheet} label={name} screen={{ kind: "source", name }} />
           ))}
@@ -132,9 +146,11 @@ export function Sidebar({
           <TodoCount count={outline.todos.length} />
         </Entry>
         <Entry icon={BookOpenText} label="Search concepts" onClick={() => setSearching(true)} />
+        <Entry icon={FileText} label="ETL specification…" onClick={() => setSaving("writeSpecification")} />
         <ImportRiahButton />
       </div>
       {searching && <ConceptSearch onClose={() => setSearching(false)} />}
+      {saving && <DocumentDialog kind={saving} onClose={() => setSaving(null)} />}
     </nav>
   );
 }

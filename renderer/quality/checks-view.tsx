@@ -1,7 +1,8 @@
-import { RefreshCw, ShieldCheck } from "lucide-react";
+import { Download, RefreshCw, ShieldCheck } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import type { CheckReport } from "../../shared/model/check.ts";
 import { useQuery } from "../client/use-query.ts";
+import { DocumentDialog } from "../report/document-dialog.tsx";
 import { useApp, usePublishedRunId } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { formatCount, plural } from "../ui/format.ts";
@@ -23,6 +24,7 @@ export function ChecksView(): ReactElement {
   const revision = [usePublishedRunId(), useApp((state) => state.filesRevision)];
   const report = useQuery("runChecks", {}, revision);
   const [filter, setFilter] = useState<CheckFilter>({ ...NO_FILTER, status: "attention" });
+  const [saving, setSaving] = useState(false);
 
   if (report.problem?.code === "nothing_published") {
     return (
@@ -40,9 +42,18 @@ export function ChecksView(): ReactElement {
             title="Checks"
             description={describeWork(value)}
             actions={
-              <Button icon={RefreshCw} busy={report.loading} onClick={report.reload}>
-                Check again
-              </Button>
+              <>
+                <Button
+                  icon={Download}
+                  hint="Save the results file that DataQualityDashboard's viewer reads"
+                  onClick={() => setSaving(true)}
+                >
+                  Save for DQD…
+                </Button>
+                <Button icon={RefreshCw} busy={report.loading} onClick={report.reload}>
+                  Check again
+                </Button>
+              </>
             }
           >
             <CheckSummary
@@ -51,6 +62,7 @@ export function ChecksView(): ReactElement {
             />
             <CheckFilters {...list} />
             <CheckList key={JSON.stringify(filter)} {...list} revision={revision} />
+            {saving && <DocumentDialog kind="writeDqdResults" onClose={() => setSaving(false)} />}
           </Page>
         );
       }}

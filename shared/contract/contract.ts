@@ -4,6 +4,7 @@ import { checksContract } from "./checks.ts";
 import { databaseContract } from "./database.ts";
 import { designContract } from "./design.ts";
 import { diffContract } from "./diff.ts";
+import { documentsContract } from "./documents.ts";
 import type { AppEvent } from "./events.ts";
 import { lineageContract } from "./lineage.ts";
 import type { OutputOf } from "./method.ts";
@@ -27,6 +28,7 @@ export const contract = {
   ...unmappedContract,
   ...reportContract,
   ...databaseContract,
+  ...documentsContract,
 };
 
 export type Contract = typeof contract;

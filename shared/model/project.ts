@@ -95,9 +95,9 @@ export type LookupJoin = {
   exactKeys?: boolean;
 };
 
-export type Join = { alias: string; at: Place } & (RowJoin | ConceptJoin | LookupJoin);
+export type Join = { alias: string; at: Place; note?: string } & (RowJoin | ConceptJoin | LookupJoin);
 
-export type Column = { name: string; at: Place } & (
+export type Column = { name: string; at: Place; note?: string } & (
   | { kind: "expression"; value: Expression; notBefore?: Expression }
   | { kind: "constant"; value: string }
   | { kind: "values"; key: Expression; values: [string, string][]; otherwise?: string }
@@ -117,6 +117,7 @@ export type Selection = {
   groupBy?: Expression[];
   columns: Column[];
   todos: string[];
+  note?: string;
 };
 
 export type Tolerance = { rows: number } | { share: number };

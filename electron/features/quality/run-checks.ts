@@ -6,11 +6,14 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import { vocabularyDigestOf } from "../../inputs/vocabulary/environment.ts";
 import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
+import { writeWhole } from "../../platform/files.ts";
 import { type Manifest, partsOf } from "../../state/store/output.ts";
+import { guardOutput, requireExtension } from "../export/guard-output.ts";
 import { openManifest } from "../lineage/manifest-reader.ts";
 import { locatePublishedRows } from "../lineage/origin.ts";
 import { findSourceReads } from "../lineage/source-reads.ts";
-import { checkCdm, sampleChecks } from "./check-cdm.ts";
+import { type CheckOptions, checkCdm, sampleChecks } from "./check-cdm.ts";
+import { dqdResults, readCdmSource } from "./dqd.ts";
 import { CdmUnderCheck, type Writer } from "./subject.ts";
 import { readThresholds } from "./thresholds.ts";
 
@@ -63,12 +66,31 @@ function withCdmUnderCheck<T>(
   return withEngine(snapshot, examine, { signal });
 }
 
+function optionsOf({ project, environment, workspace }: Snapshot): CheckOptions {
+  const thresholds = readThresholds(project.checks, project.resolvedCdm);
+  return { thresholds, memoFile: join(workspace.paths.cache, `checks-${environment.name}.json`) };
+}
+
 /** Checks the environment's tables as they are now, unless the snapshot's signal stops it. */
 export async function runChecks(snapshot: Snapshot): Promise<CheckReport> {
-  const { project, environment, workspace } = snapshot;
-  const thresholds = readThresholds(project.checks, project.resolvedCdm);
-  const memoFile = join(workspace.paths.cache, `checks-${environment.name}.json`);
-  return withCdmUnderCheck(snapshot, (subject) => checkCdm(subject, { thresholds, memoFile }));
+  const options = optionsOf(snapshot);
+  return withCdmUnderCheck(snapshot, (subject) => checkCdm(subject, options));
+}
+
+/** Runs the checks, and also writes their results as DataQualityDashboard does. */
+export async function writeDqdResults(snapshot: Snapshot, path: string): Promise<CheckReport> {
+  const [options, started] = [optionsOf(snapshot), new Date()];
+  requireExtension(path, /^\.json$/i, ".json");
+  await guardOutput(snapshot, path);
+  const [report, cdmSource] = await withCdmUnderCheck(snapshot, async (subject) => {
+    const unlessMapped = { cdmSourceName: snapshot.project.name, cdmVersion: subject.published.cdm.version };
+    return [
+      await checkCdm(subject, options),
+      { ...unlessMapped, ...(await readCdmSource(subject)) },
+    ] as const;
+  });
+  await writeWhole(path, `${JSON.stringify(dqdResults(report.checks, cdmSource, started))}\n`, 0o600);
+  return report;
 }
 
 async function addSources(engine: Engine, manifest: Manifest, samples: CheckSamples[]): Promise<void> {

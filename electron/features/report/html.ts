@@ -11,6 +11,9 @@ export const warning = (...content: ReactNode[]): ReactElement =>
 
 export const inline = (...content: ReactNode[]): ReactElement => h("span", null, ...content);
 
+export const listed = (items: ReactNode[], between = ", "): ReactElement =>
+  inline(...items.flatMap((item, position) => [position > 0 && between, item]));
+
 export const card = (title: ReactNode, ...content: ReactNode[]): ReactElement =>
   h("div", { className: "card" }, h("h3", null, title), ...content);
 
@@ -71,6 +74,9 @@ tbody tr:last-child td { border: 0; }
 th { font-weight: 500; }
 .number { font-variant-numeric: tabular-nums; text-align: right; white-space: nowrap; }
 #mappings td:first-child { width: 270px; }
+#tables table, #views table { table-layout: fixed; }
+#tables th:nth-child(3), #views th:nth-child(3) { width: 34%; }
+#tables th:first-child, #views th:first-child { width: 25%; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 20px; margin: 8px 0; }
 dd { min-width: 0; margin: 0; }
 .sizes dl { grid-template-columns: repeat(auto-fill, 170px 110px); column-gap: 0; }

@@ -1,5 +1,4 @@
-import { createElement as h, type ReactElement, type ReactNode } from "react";
-import { renderToStaticMarkup } from "react-dom/server";
+import { createElement as h, type ReactElement } from "react";
 import manifest from "../../../package.json" with { type: "json" };
 import type { CheckResult } from "../../../shared/model/check.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
@@ -10,12 +9,14 @@ import type { ManifestReader } from "../lineage/manifest-reader.ts";
 import { drawPictures } from "../lineage/pictures.ts";
 import type { SourceReads } from "../lineage/source-reads.ts";
 import { listUnmapped, pageUnmapped } from "../unmapped/unmapped.ts";
-import { card, facts, note, STYLE, warning } from "./html.ts";
-import { MappingDocument } from "./mappings.ts";
+import { card, facts, note, warning } from "./html.ts";
+import { MappingWording } from "./mapping-wording.ts";
+import { page, toHtml } from "./page.ts";
 import { NO_REDACTION, type Redactor, redactorFor, sourcesOfPeople } from "./redaction.ts";
 import {
   checksSection,
   ledgerSection,
+  mappingsSection,
   picturesSection,
   unmappedSection,
   versionsSection,
@@ -32,30 +33,6 @@ export type ReportRequest = {
 };
 
 const CODES_LISTED = 50;
-const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
-
-type Section = [id: string, title: string, content: ReactNode[]];
-
-function page(title: string, lead: ReactNode[], sections: Section[]): ReactElement {
-  const head = h(
-    "head",
-    null,
-    h("meta", { charSet: "utf-8" }),
-    h("meta", { httpEquiv: "Content-Security-Policy", content: POLICY }),
-    h("meta", { name: "viewport", content: "width=device-width, initial-scale=1" }),
-    h("title", null, title),
-    h("style", null, STYLE),
-  );
-  const main = h(
-    "main",
-    null,
-    h("h1", null, title),
-    h("nav", null, ...sections.map(([id, name]) => h("a", { href: `#${id}` }, name))),
-    ...lead,
-    ...sections.map(([id, name, content]) => h("section", { id }, h("h2", null, name), ...content)),
-  );
-  return h("html", { lang: "en" }, head, h("body", null, main));
-}
 
 /** The release of the vocabulary that was published with, where that is still known. */
 async function vocabularyRelease({ engine, outputs }: ManifestReader): Promise<string> {
@@ -137,12 +114,16 @@ export async function renderReport(
       [
         "mappings",
         "Mappings",
-        new MappingDocument(redactor, engine).render({ steps, views: project.views }, described),
+        mappingsSection(
+          { steps, views: project.views },
+          engine.cdm,
+          new MappingWording(engine.parser, redactor, described),
+        ),
       ],
       ["versions", "Versions", versionsSection(outputs, masking)],
     ]);
   };
   const redactor =
     smallestCell === null ? NO_REDACTION : await redactorFor(reader, readings, smallestCell, render);
-  return `<!doctype html>\n${renderToStaticMarkup(render(redactor))}\n`;
+  return toHtml(render(redactor));
 }

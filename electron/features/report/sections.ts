@@ -2,6 +2,8 @@ import { createElement as h, type ReactNode } from "react";
 import { flowChart } from "../../../shared/charts/flow.ts";
 import { agesChart, conceptsChart, coverageChart, yearsChart } from "../../../shared/charts/pictures.ts";
 import { formatCount, plural } from "../../../shared/format.ts";
+import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import {
   byUrgency,
   CHECK_STATUSES,
@@ -14,11 +16,13 @@ import {
   SEVERITIES,
 } from "../../../shared/model/check.ts";
 import { describeOutcome, type FileFlow, type Flow, type Outcome } from "../../../shared/model/lineage.ts";
+import type { Project, Selection } from "../../../shared/model/project.ts";
 import type { Pictures } from "../../../shared/model/report.ts";
 import type { Unmapped } from "../../../shared/model/unmapped.ts";
 import { splitKey } from "../../state/store/consumed.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { card, code, grid, inline, note, table } from "./html.ts";
+import type { MappingWording } from "./mapping-wording.ts";
 import { HIDDEN, type Redactor } from "./redaction.ts";
 import type { SmallCells } from "./small-cells.ts";
 
@@ -194,6 +198,44 @@ export function unmappedSection(
     ),
     rows.length > 0 &&
       card("The commonest", table(["System", "Code", "Description", "#Rows", "#Left out"], rows)),
+  ];
+}
+
+export function mappingsSection(
+  { steps, views }: Pick<Project, "steps" | "views">,
+  cdm: CdmDefinition,
+  wording: MappingWording,
+): ReactNode[] {
+  const selectionBlock = (selection: Selection, target: string, fields: string[] = []): ReactNode[] => [
+    h("h4", null, `${wording.input(selection.input)} → ${target}`),
+    wording.paragraph(selection.note),
+    wording.rows(selection),
+    table(
+      ["Field", "Value"],
+      selection.columns
+        .toSorted((a, b) => fields.indexOf(a.name) - fields.indexOf(b.name) || a.at.line - b.at.line)
+        .map((column) => [
+          code(column.name),
+          h("div", null, wording.column(column, selection), wording.paragraph(column.note)),
+        ]),
+    ),
+  ];
+  const fieldsOf = (name: string): string[] => cdmTable(cdm, name).fields.map((field) => field.name);
+  return [
+    ...steps.map(({ id, description, maps, broken }) =>
+      card(
+        `Step ${wording.name(id)}`,
+        broken ? note("Its file cannot be read.") : wording.paragraph(description),
+        ...maps.flatMap((map) => selectionBlock(map, map.table, fieldsOf(map.table))),
+      ),
+    ),
+    ...views.map(({ id, description, parts }) =>
+      card(
+        `View ${wording.name(id)}`,
+        wording.paragraph(description),
+        ...parts.flatMap((part) => selectionBlock(part, wording.name(id))),
+      ),
+    ),
   ];
 }
 

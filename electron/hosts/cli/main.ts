@@ -5,6 +5,7 @@ import { toProblem } from "../../services/use-cases.ts";
 import { EXIT, exitStatusOf, print, sayProblem } from "./command.ts";
 import { register as cascade } from "./commands/cascade.ts";
 import { register as check } from "./commands/check.ts";
+import { register as documents } from "./commands/documents.ts";
 import { register as explain } from "./commands/explain.ts";
 import { register as exporting } from "./commands/export.ts";
 import { register as importRiah } from "./commands/import-riah.ts";
@@ -37,6 +38,7 @@ for (const register of [
   explain,
   check,
   publishedCdm,
+  documents,
   exporting,
   serve,
 ])

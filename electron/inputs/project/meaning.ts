@@ -12,11 +12,11 @@ function withoutComments(sql: string): string {
 const isExpression = (value: unknown): value is Expression =>
   typeof value === "object" && value !== null && "text" in value && "at" in value && !("kind" in value);
 
-/** A digest of what a piece of a mapping does, blind to its comments, descriptions and layout. */
+/** A digest of what a piece of a mapping does, blind to its comments, notes, descriptions and layout. */
 export function meaningOf(mapping: unknown): string {
   return digestOf(
     JSON.stringify(mapping, (key, value) => {
-      if (key === "at" || key === "description" || key === "settings") return undefined;
+      if (["at", "description", "note", "settings"].includes(key)) return undefined;
       return isExpression(value) ? withoutComments(value.text) : value;
     }),
   );

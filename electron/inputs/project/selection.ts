@@ -121,7 +121,7 @@ function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: Surroundings): Row
 }
 
 function readJoin(alias: string, keys: JoinFields, project: Surroundings): Join {
-  const join = { alias, at: keys.at };
+  const join = { alias, at: keys.at, note: keys.note };
   if (keys.kind === "lookup") return { ...join, ...readLookup(keys, project) };
   return { ...join, ...(keys.kind === "concept" ? readConcept(keys) : readRowJoin(keys, project)) };
 }
@@ -131,7 +131,7 @@ export const UNQUOTED_CONSTANT =
   /^(\d+(-\d+)+([ T][\d:.]+(Z|[-+][\d:]+)?)?|\d+\/\d+\/\d+|\d\d?(:\d\d){1,2})$/;
 
 function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], project: Surroundings): Column {
-  const column = { name, at };
+  const column = { name, at, note: keys.kind === "bare" ? undefined : keys.note };
   switch (keys.kind) {
     case "bare":
       if (UNQUOTED_CONSTANT.test(keys.text)) return { ...column, kind: "constant", value: keys.text };
@@ -142,6 +142,8 @@ function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], proje
       if (keys.value === null) return { ...column, kind: "expression", value: { text: "null", at } };
       return { ...column, kind: "constant", value: keys.value };
     case "expr":
+      if (!keys.not_before && UNQUOTED_CONSTANT.test(keys.expr.text))
+        return { ...column, kind: "constant", value: keys.expr.text };
       return { ...column, kind: "expression", value: keys.expr, notBefore: keys.not_before };
     case "map":
       // The model writes a null constant as empty text.
@@ -182,5 +184,6 @@ export function readSelection(keys: SelectionFields, project: Surroundings): Sel
     unique: unique && { key: unique.key, ...readWinner(unique) },
     columns,
     todos: keys.todo ?? [],
+    note: keys.note,
   };
 }

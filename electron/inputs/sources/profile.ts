@@ -12,6 +12,9 @@ export type ColumnProfile = {
   filled: number;
   fillRate: number;
   distinct: number;
+  /** What all of its values look like, and how many characters the longest has. */
+  type: "empty" | "integer" | "number" | "date" | "text";
+  longest: number;
   /** The commonest values first. These are patient data. */
   frequent: { value: string; count: number }[];
 };
@@ -25,15 +28,22 @@ export type SourceProfile = {
 };
 
 const FREQUENT_VALUES = 10;
-const SHOWN_CHARACTERS = 200;
+export const SHOWN_CHARACTERS = 200;
+const INTEGER = "[+-]?\\d+";
+const NUMBER = "[+-]?(\\d[\\d.,]*|[.,]\\d+)([eE][+-]?\\d+)?";
+/** Matches the start of a date or a timestamp, in any of the usual orders. */
+export const DATE =
+  "^(\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?[-/. ](\\d\\d?|[A-Za-z]{3})[-/. ]\\d{2,4})([T ]|$)";
 /** Counting holds every distinct value in memory, so only this many cells are counted at once. */
 const CELLS_AT_ONCE = 2_000_000;
 const COLUMNS_AT_ONCE = 100;
 
-function countingQuery(rows: string, names: string[]): string {
+function countingQuery(rows: string, names: string[], mostValues: number): string {
   return `
-    SELECT place, sum(uses)::BIGINT AS filled, count(*) AS "distinct",
-      list_transform(min({ rank: -uses, value: left(value, ${SHOWN_CHARACTERS}) }, ${FREQUENT_VALUES}),
+    SELECT place, sum(uses)::BIGINT AS filled, count(*) AS "distinct", max(length(value)) AS longest,
+      CASE WHEN bool_and(regexp_full_match(value, '${INTEGER}')) THEN 'integer' WHEN bool_and(regexp_matches(value, '${DATE}')) THEN 'date'
+        WHEN bool_and(regexp_full_match(value, '${NUMBER}')) THEN 'number' ELSE 'text' END AS type,
+      list_transform(min({ rank: -uses, value: left(value, ${SHOWN_CHARACTERS}) }, ${mostValues}),
         lambda top: { value: top.value, count: (-top.rank)::DOUBLE }) AS frequent
     FROM (
       SELECT place, value, count(*) AS uses
@@ -46,12 +56,19 @@ async function profileColumns(
   context: QueryContext,
   loaded: LoadedSource,
   names: string[],
+  mostValues: number,
 ): Promise<ColumnProfile[]> {
   type Counts = Omit<ColumnProfile, "name" | "fillRate"> & { place: number };
-  const found = await context.db.all<Counts>(countingQuery(loaded.sql, names));
+  const found = await context.db.all<Counts>(countingQuery(loaded.sql, names, mostValues));
   return names.map((name, place) => {
-    const { filled = 0, distinct = 0, frequent = [] } = found.find((column) => column.place === place) ?? {};
-    return { name, filled, fillRate: filled / (loaded.rows || 1), distinct, frequent };
+    const {
+      filled = 0,
+      distinct = 0,
+      type = "empty",
+      longest = 0,
+      frequent = [],
+    } = found.find((column) => column.place === place) ?? {};
+    return { name, filled, fillRate: filled / (loaded.rows || 1), distinct, type, longest, frequent };
   });
 }
 
@@ -61,6 +78,7 @@ export async function profileSource(
   source: Source,
   files: SourceFile[],
   firstRows?: number,
+  mostValues = FREQUENT_VALUES,
 ): Promise<SourceProfile> {
   // Of several files, only the columns that all have can be mapped.
   const headers: string[][] = [];
@@ -70,12 +88,12 @@ export async function profileSource(
   const loaded = await (firstRows === undefined
     ? loadSource(context, source, files, names)
     : sampleSource(context, source, files, names, firstRows));
-  const key = await cacheKey(context, loaded.key, countingQuery("rows", names));
+  const key = await cacheKey(context, loaded.key, countingQuery("rows", names, mostValues));
   const entry = await context.cache.entry(key, async () => {
     const step = Math.max(1, Math.min(COLUMNS_AT_ONCE, Math.floor(CELLS_AT_ONCE / loaded.rows)));
     const columns: ColumnProfile[] = [];
     for (let start = 0; start < names.length; start += step) {
-      columns.push(...(await profileColumns(context, loaded, names.slice(start, start + step))));
+      columns.push(...(await profileColumns(context, loaded, names.slice(start, start + step), mostValues)));
     }
     return columns;
   });

@@ -12,10 +12,11 @@ import { ConceptSearch } from "../concepts/concept-search.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { disconnect } from "../mapping/connect.ts";
 import { columnEdit, setColumn, useMapEditor } from "../mapping/context.ts";
-import { type ColumnKind, columnOf, expressionOf, kindOf } from "../mapping/mapping.ts";
+import { type ColumnKind, columnOf, expressionOf, kindOf, noteOf, withNote } from "../mapping/mapping.ts";
 import { lookedUpTable, withExpression } from "../mapping/suggest.ts";
 import { NextTodo, TodoWords } from "../todo-page.tsx";
 import { ConceptForm, LookupForm } from "./directive-forms.tsx";
+import { LiveField } from "./live-field.tsx";
 import { IndexKeyField } from "./map-settings.tsx";
 import { ValueMapForm } from "./value-map-form.tsx";
 
@@ -146,7 +147,11 @@ function changesFreely(column: Yaml | undefined, kind: ColumnKind, field: FieldG
 
 export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
   const editor = useMapEditor();
-  const column = columnOf(editor.mapping, field.name);
+  const stored = columnOf(editor.mapping, field.name);
+  const column = withNote(stored, "");
+  /** The note outlasts a moment in which the field is empty, as when its expression is retyped. */
+  const [note, setNote] = useState("");
+  if (stored !== undefined && note !== noteOf(stored)) setNote(noteOf(stored));
   const open = kindOf(column) === "todo";
   /** The to-do stays in sight while it is answered, and comes back if the answer is erased. */
   const [todo, setTodo] = useState("");
@@ -163,14 +168,14 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
     const free = changesFreely(column, next, field);
     const over = free ? starting(next, expressionOf(column), field) : column;
     setChosen({ kind: next, over });
-    if (free) edit(editor.file, [columnEdit(editor, field.name, over)]);
+    if (free) edit(editor.file, [columnEdit(editor, field.name, over, note)]);
   }
 
   function write(value: Yaml | undefined): void {
     const erased = todo && kind !== "todo" && isSame(value, starting(kind, "", field));
     const over = erased ? { todo } : value;
     setChosen({ kind, over });
-    setColumn(editor, field.name, over);
+    setColumn(editor, field.name, over, note);
   }
 
   return (
@@ -209,6 +214,14 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
             </div>
           )}
           <ColumnForm kind={kind} field={field} column={shown} onChange={write} />
+          {column !== undefined && (
+            <LiveField
+              label="Note"
+              hint="For the ETL specification."
+              value={note}
+              onChange={(text) => setColumn(editor, field.name, column, text)}
+            />
+          )}
         </>
       )}
       <div className="row wrap">

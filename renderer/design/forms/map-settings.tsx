@@ -121,6 +121,12 @@ export function MapSettings(): ReactElement {
           onChange={(text) => setKey(editor, "tolerate", text)}
         />
       )}
+      <LiveField
+        label="Note"
+        hint="For the ETL specification."
+        value={asText(keys.note)}
+        onChange={(text) => setKey(editor, "note", text)}
+      />
       <SourceField
         label="Source"
         value={sourceOf(mapping)}

@@ -6,7 +6,7 @@ import type { Yaml } from "../../../shared/yaml/data.ts";
 import { useApp, useProject } from "../../store/store.ts";
 import { type Edit, edit } from "../drafts/form-edit.ts";
 import { draftsOf, useDesign } from "../drafts/store.ts";
-import { type Mapping, ownKey } from "./mapping.ts";
+import { columnOf, type Mapping, noteOf, ownKey, withNote } from "./mapping.ts";
 
 export type Catalogue = { outline: Outline; tables: TableGuide[] };
 
@@ -50,9 +50,15 @@ export function keyEdit({ mapping }: MapEditor, path: string[], value: Yaml | un
   return { path: [...mapping.path, ...path], value, order: MAP_KEYS };
 }
 
-export function columnEdit({ mapping, fields }: MapEditor, field: string, value: Yaml | undefined): Edit {
+/** The column keeps its note, unless another is given. */
+export function columnEdit(
+  { mapping, fields }: MapEditor,
+  field: string,
+  value: Yaml | undefined,
+  note = noteOf(columnOf(mapping, field)),
+): Edit {
   const path = [...mapping.path, "columns", ownKey(mapping.keys.columns, field)];
-  return { path, value, order: fields.map(({ name }) => name) };
+  return { path, value: withNote(value, note), order: fields.map(({ name }) => name) };
 }
 
 /** Sets a key of the map. Empty text removes it. */
@@ -60,6 +66,6 @@ export function setKey(editor: MapEditor, key: string, value: Yaml | undefined):
   edit(editor.file, [keyEdit(editor, [key], value || undefined)], `${editor.position} ${key}`);
 }
 
-export function setColumn(editor: MapEditor, field: string, value: Yaml | undefined): void {
-  edit(editor.file, [columnEdit(editor, field, value)], `${editor.position} columns ${field}`);
+export function setColumn(editor: MapEditor, field: string, value: Yaml | undefined, note?: string): void {
+  edit(editor.file, [columnEdit(editor, field, value, note)], `${editor.position} columns ${field}`);
 }

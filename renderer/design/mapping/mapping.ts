@@ -1,6 +1,14 @@
 import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
 import { DIRECTIVES, INPUT_KEYS } from "../../../shared/model/grammar/step-file.ts";
-import { asMap, asText, asTexts, valueAt, type Yaml, type YamlMap } from "../../../shared/yaml/data.ts";
+import {
+  asMap,
+  asText,
+  asTexts,
+  isYamlMap,
+  valueAt,
+  type Yaml,
+  type YamlMap,
+} from "../../../shared/yaml/data.ts";
 import { type Mapping, ownKey } from "../../../shared/yaml/mappings.ts";
 
 export { isStepFile, type Mapping, mappingsOf, ownKey } from "../../../shared/yaml/mappings.ts";
@@ -13,6 +21,16 @@ export const sourceOf = ({ keys }: Mapping): string => asTexts(keys.from).join("
 
 export const columnOf = ({ keys }: Mapping, field: string): Yaml | undefined =>
   valueAt(keys.columns, [ownKey(keys.columns, field)]);
+
+export const noteOf = (column: Yaml | undefined): string => asText(asMap(column).note);
+
+/** A column with this note, or with none. A bare expression has no place for one, so it goes under `expr`. */
+export function withNote(column: Yaml | undefined, note: string): Yaml | undefined {
+  if (column === undefined || noteOf(column) === note) return column;
+  const { note: _, ...keys } = isYamlMap(column) ? column : ({ expr: column } as YamlMap);
+  if (note) return { ...keys, note };
+  return Object.keys(keys).join() === "expr" ? keys.expr : keys;
+}
 
 export function kindOf(column: Yaml | undefined): ColumnKind {
   const directive = (Object.keys(DIRECTIVES) as (keyof typeof DIRECTIVES)[]).find(

@@ -85,6 +85,8 @@ export const WINNER_KEYS = {
   order_by: optional(expression, "What first and last go by, before source order."),
 };
 
+const note = optional(text, "Explains it, for `warren document`. Changing it makes no step stale.");
+
 const exact_keys = optional(
   flag,
   "Keys that differ only in leading zeros or '.0', such as 007 and 7, are different keys.",
@@ -98,6 +100,7 @@ export const LOOKUP = named(
     on: optional(conditions, "Carried fields, each with an expression that it must equal."),
     missing: optional(missing, "What an unknown key does; the default is reject."),
     exact_keys,
+    note,
   }),
 );
 
@@ -113,6 +116,7 @@ export const CONCEPT = named(
       statuses: optional(texts, "The Usagi statuses that count; the default is APPROVED."),
       source_vocabulary: optional(text, "Picks one source_vocabulary_id of the code map."),
       encoding: optional(text, "The code map's encoding."),
+      note,
     },
     { anyOf: [{ required: ["vocabulary"] }, { required: ["system"] }, { required: ["code_map"] }] },
   ),
@@ -126,6 +130,7 @@ export const ROW_JOIN = named(
     ...WINNER_KEYS,
     missing: optional(missing, "What a row with no match does; the default is empty."),
     exact_keys,
+    note,
   }),
 );
 
@@ -136,7 +141,7 @@ const TODO_HELP = "What is still to do. A step with a to-do does not run.";
 
 /** The forms of a column, other than a bare expression. */
 export const DIRECTIVES = {
-  todo: named("todo", form({ todo: required(text, TODO_HELP) })),
+  todo: named("todo", form({ todo: required(text, TODO_HELP), note })),
   lookup: LOOKUP,
   concept: CONCEPT,
   map: named(
@@ -145,6 +150,7 @@ export const DIRECTIVES = {
       map: required(expression, "The value to find in the list."),
       values: required(entriesOf(textOrNull), "The constant for each value, matched exactly."),
       default: optional(textOrNull, "For any other value, which is otherwise a problem row."),
+      note,
     }),
   ),
   expr: named(
@@ -152,9 +158,10 @@ export const DIRECTIVES = {
     form({
       expr: required(expression, "A DuckDB SQL expression over source columns."),
       not_before: optional(expression, "An earlier value is raised to this, and counted."),
+      note,
     }),
   ),
-  value: named("constant", form({ value: required(textOrNull, "Constant text.") })),
+  value: named("constant", form({ value: required(textOrNull, "Constant text."), note })),
 };
 
 const bareExpression: Rule<{ kind: "bare"; text: string }> = {
@@ -194,6 +201,7 @@ function selectionKeys(lookup: Rule<ValueOf<typeof LOOKUP>>) {
       unique: optional(named("unique", unique), "Keeps one row for each key."),
     },
     values: {
+      note,
       todo: optional(texts, TODO_HELP),
       columns: optional(entriesOf(column, { ignoreCase: true }), "A value for each field."),
     },

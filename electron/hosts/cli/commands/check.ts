@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
 import {
   type CheckResult,
   isBlocking,
@@ -6,11 +7,31 @@ import {
   needsAttention,
 } from "../../../../shared/model/check.ts";
 import { ProblemError } from "../../../../shared/model/problem.ts";
-import { didYouMean, readSamples, runChecks } from "../../../services/use-cases.ts";
+import {
+  didYouMean,
+  expandHome,
+  readSamples,
+  runChecks,
+  writeDqdResults,
+} from "../../../services/use-cases.ts";
 import { checkText } from "../check-text.ts";
-import { EXIT, type ProjectOptions, print, projectCommand, wholeNumber, withSnapshot } from "../command.ts";
+import {
+  EXIT,
+  type ProjectOptions,
+  print,
+  projectCommand,
+  say,
+  wholeNumber,
+  withSnapshot,
+} from "../command.ts";
 
-type Options = ProjectOptions & { all?: boolean; table?: string; samples?: number };
+type Options = ProjectOptions & {
+  all?: boolean;
+  table?: string;
+  samples?: number;
+  format?: "dqd";
+  out?: string;
+};
 
 function ofTable(checks: CheckResult[], table: string): CheckResult[] {
   const found = checks.filter((check) => check.table === table.toLowerCase());
@@ -31,9 +52,23 @@ export function register(program: Command): void {
       "show the first violating rows of each listed check (patient data)",
       wholeNumber(1, MOST_SAMPLES),
     )
+    .addOption(
+      new Option("--format <format>", "also write the results in DataQualityDashboard's format")
+        .choices(["dqd"])
+        .conflicts("table"),
+    )
+    .option("--out <file>", "the .json file for --format dqd", expandHome)
     .action((options: Options) =>
       withSnapshot(options, async (snapshot) => {
-        const report = await runChecks(snapshot);
+        if (Boolean(options.format) !== Boolean(options.out))
+          throw new ProblemError({
+            code: "usage",
+            message: "Give --format dqd and --out together.",
+            remedy: "",
+          });
+        const file = options.out && resolve(options.out);
+        const report = await (file ? writeDqdResults(snapshot, file) : runChecks(snapshot));
+        if (file) say(`Wrote ${file}`);
         const results = options.table ? ofTable(report.checks, options.table) : report.checks;
         const isListed = (check: CheckResult): boolean => options.all || needsAttention(check);
 

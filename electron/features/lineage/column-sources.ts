@@ -1,0 +1,64 @@
+import type { Input, Join, Selection, View } from "../../../shared/model/project.ts";
+import type { Trees } from "../../engine/compiler/expression/tree.ts";
+import { pathsIn } from "../../engine/compiler/usage.ts";
+import { remember } from "../../platform/concurrency.ts";
+
+export type SourceColumn = { source: string; column: string };
+
+const distinct = (columns: SourceColumn[]): SourceColumn[] =>
+  [...new Map(columns.map((one) => [JSON.stringify(one), one]))]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, one]) => one);
+
+/** Follows expressions through joins and views to the source columns that they read. It looks at the mappings alone. */
+export class ColumnSources {
+  readonly #trees: Trees;
+  readonly #views: View[];
+  readonly #known = new Map<object, Map<string, SourceColumn[]>>();
+
+  /** `trees` has every expression of the project. */
+  constructor(trees: Trees, views: View[]) {
+    this.#trees = trees;
+    this.#views = views;
+  }
+
+  /** `piece` is a column of the selection, or anything else in it that holds expressions. */
+  of(selection: Selection, piece: unknown): SourceColumn[] {
+    const { alias } = (piece ?? {}) as { alias?: string };
+    const paths = [...pathsIn(this.#trees, piece), ...(alias ? [[alias, ""]] : [])];
+    return distinct(
+      paths.flatMap(([name = "", member]) => {
+        const join = member !== undefined && selection.joins.find((one) => one.alias === name);
+        if (join) return this.#ofJoin(selection, join, member);
+        const { unpivot, input } = selection;
+        const names = unpivot && [unpivot.name, unpivot.value].includes(name) ? unpivot.columns : [name];
+        return names.flatMap((one) => this.#ofInput(input, one.toLowerCase()));
+      }),
+    );
+  }
+
+  #ofJoin(selection: Selection, join: Join, member: string): SourceColumn[] {
+    if (join.kind === "rows") return this.#ofInput(join.input, member);
+    return this.#once(join, "", () => this.of(selection, join.kind === "lookup" ? join.key : join.code));
+  }
+
+  #ofInput(input: Input, column: string): SourceColumn[] {
+    if (input.kind === "source") return [{ source: input.source.name, column }];
+    const parts = this.#views.find(({ id }) => id === input.id)?.parts ?? [];
+    return parts.flatMap((part) =>
+      this.#once(part, column, () =>
+        this.of(
+          part,
+          part.columns.find(({ name }) => name === column),
+        ),
+      ),
+    );
+  }
+
+  /** Remembers each answer. It is empty while it is worked out, so that a faulty project's cycle ends. */
+  #once(owner: object, name: string, find: () => SourceColumn[]): SourceColumn[] {
+    const known = remember(this.#known, owner, () => new Map<string, SourceColumn[]>());
+    if (!known.has(name)) known.set(name, []).set(name, find());
+    return known.get(name) ?? [];
+  }
+}

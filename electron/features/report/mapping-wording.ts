@@ -1,0 +1,165 @@
+import type { ReactElement, ReactNode } from "react";
+import { isConceptField } from "../../../shared/model/cdm.ts";
+import type {
+  Column,
+  ConceptJoin,
+  Condition,
+  Expression,
+  Input,
+  Join,
+  Selection,
+  TableMap,
+  Winner,
+} from "../../../shared/model/project.ts";
+import type { Trees } from "../../engine/compiler/expression/tree.ts";
+import { code, facts, inline, listed, note } from "./html.ts";
+import { redactSql } from "./redact-sql.ts";
+import { NO_REDACTION, type Redactor } from "./redaction.ts";
+
+const WHEN_MISSING = { reject: "the row is rejected", skip: "the row is filtered", empty: "it is empty" };
+
+/** Puts mappings into words, for both the report and the ETL specification. */
+export class MappingWording {
+  readonly #trees: Trees;
+  readonly #redactor: Redactor;
+  readonly #described: boolean;
+
+  /**
+   * `trees` has every expression of the mappings. `described` is false when descriptions and notes
+   * could not be checked for patients' names, and so must be left out.
+   */
+  constructor(trees: Trees, redactor = NO_REDACTION, described = true) {
+    this.#trees = trees;
+    this.#redactor = redactor;
+    this.#described = described;
+  }
+
+  name(text: string): string {
+    return this.#redactor.prose(text);
+  }
+
+  /** A description or a note. */
+  remark(text: string | undefined): string | undefined {
+    return this.#described && text ? this.name(text) : undefined;
+  }
+
+  paragraph(text: string | undefined): ReactNode {
+    const remark = this.remark(text);
+    return remark && note(remark);
+  }
+
+  input(input: Input): string {
+    return this.name(input.kind === "view" ? `view ${input.id}` : input.source.name);
+  }
+
+  /** How a column gets its value. */
+  column(column: Column, { joins }: Selection): ReactNode {
+    const isConcept = isConceptField(column);
+    const constant = (text: string): string =>
+      isConcept && /^\d+$/.test(text) ? text : this.#redactor.value(text);
+    switch (column.kind) {
+      case "expression":
+        return inline(
+          this.#sql(column.value, isConcept),
+          column.notBefore && inline(", but not before ", this.#sql(column.notBefore)),
+        );
+      case "constant":
+        return inline("Always ", code(constant(column.value)));
+      case "values": {
+        const pairs = column.values.map(
+          ([from, to]) => `${this.#redactor.value(from)} → ${constant(to) || "empty"}`,
+        );
+        const otherwise =
+          column.otherwise === undefined ? "a problem row" : constant(column.otherwise) || "empty";
+        return inline("By ", this.#sql(column.key), ": ", code(pairs.join(", ")), `; otherwise ${otherwise}`);
+      }
+      case "joined":
+        return this.#join(joins.find(({ alias }) => alias === column.alias) as Join);
+      case "todo":
+        return "Still to do";
+    }
+  }
+
+  /** Which rows a map or a view's part takes, and what it joins to them. */
+  rows(selection: Selection & Partial<TableMap>): ReactElement {
+    const { input, unpivot, joins, where, unique, groupBy, indexKey, tolerance } = selection;
+    const tolerated =
+      tolerance && ("rows" in tolerance ? tolerance.rows : `${Number((tolerance.share * 100).toFixed(6))}%`);
+    const withRemark = (join: Join): ReactNode =>
+      inline(this.#join(join), this.remark(join.note) && `. ${this.remark(join.note)}`);
+    return facts([
+      ["If the file is absent", input.kind === "source" && input.optional && "There are no rows"],
+      [
+        "A row for each of",
+        unpivot &&
+          inline(
+            code(this.name(unpivot.columns.join(", "))),
+            ", as ",
+            code(unpivot.name),
+            " and ",
+            code(unpivot.value),
+          ),
+      ],
+      ...joins
+        .filter(({ alias }) => !alias.startsWith("("))
+        .map((join): [string, ReactNode] => [`With ${this.name(join.alias)}`, withRemark(join)]),
+      ["Only where", where && this.#sql(where)],
+      ["One row for each", unique && inline(this.#list(unique.key), this.#winner(unique))],
+      ["Grouped by", groupBy && (groupBy.length > 0 ? this.#list(groupBy) : "nothing: one row in all")],
+      ["Stored under", indexKey && this.#sql(indexKey)],
+      ["Problem rows tolerated", tolerated],
+    ]);
+  }
+
+  #sql(expression: Expression, isConcept = false): ReactElement {
+    const [{ text }, redactor] = [expression, this.#redactor];
+    // On one line, a comment would seem to run on over the SQL after it.
+    const shown =
+      redactor === NO_REDACTION
+        ? text.replace(/'[^']*'|"[^"]*"|--(.*)/g, (piece, comment?: string) =>
+            comment === undefined ? piece : `/*${comment} */`,
+          )
+        : redactSql(text, this.#trees.known(expression), redactor, isConcept);
+    return code(shown.replace(/\s+/g, " ").trim());
+  }
+
+  #list(expressions: Expression[]): ReactElement {
+    return listed(expressions.map((each) => this.#sql(each)));
+  }
+
+  #winner({ keep, orderBy }: Winner): ReactElement {
+    return inline(`; the ${keep} is kept`, orderBy && inline(", by ", this.#sql(orderBy)));
+  }
+
+  #conditions(on: Condition[]): ReactElement {
+    return inline(
+      ...on.map(({ column, value }, position) =>
+        inline(position > 0 ? " and " : " whose ", code(column), " is ", this.#sql(value)),
+      ),
+    );
+  }
+
+  #concept(join: ConceptJoin): ReactElement {
+    const places = [join.codeMap?.file ?? [], join.vocabularies].flat().map((place) => this.name(place));
+    const system = join.system && inline("the system ", this.#sql(join.system));
+    return inline(
+      "The standard concept for ",
+      this.#sql(join.code),
+      " in ",
+      listed([...places, ...(system ? [system] : [])], ", then "),
+    );
+  }
+
+  #join(join: Join): ReactElement {
+    if (join.kind === "concept") return this.#concept(join);
+    const row =
+      join.kind === "lookup"
+        ? inline(`The ${join.table} stored for `, this.#sql(join.key), this.#conditions(join.on))
+        : inline(
+            `The row of ${this.input(join.input)}`,
+            this.#conditions(join.on),
+            join.winner && this.#winner(join.winner),
+          );
+    return inline(row, `; with none, ${WHEN_MISSING[join.missing]}`);
+  }
+}

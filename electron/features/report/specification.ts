@@ -1,0 +1,181 @@
+// The ETL specification that OHDSI studies ask for. It is made from the project's files, and reads no data.
+import { createElement as h, type ReactElement, type ReactNode } from "react";
+import manifest from "../../../package.json" with { type: "json" };
+import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
+import type { Column, Selection, TableMap } from "../../../shared/model/project.ts";
+import type { Parser } from "../../engine/executor/parser.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
+import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
+import { FILLED_COLUMNS } from "../../state/store/consumed.ts";
+import { cdmGuide } from "../design/guide.ts";
+import { ColumnSources } from "../lineage/column-sources.ts";
+import { DERIVATIONS, PRECEDING_RULE } from "./derived-wording.ts";
+import { card, code, facts, inline, listed, note, table, warning } from "./html.ts";
+import { MappingWording } from "./mapping-wording.ts";
+import { page } from "./page.ts";
+
+type Describing = { wording: MappingWording; sources: ColumnSources };
+type Writer = { step: string; map: TableMap };
+
+const HEADERS = ["Field", "Source", "Rule", "Note"];
+
+const WHEN_UNMAPPED: Record<FieldGuide["unmapped"], string> = {
+  numbered: "Numbered by Warren, in source order",
+  zero: "0, No matching concept",
+  error: "Required, and not mapped yet",
+  empty: "Left empty",
+};
+
+function columnRow(column: Column, selection: Selection, { wording, sources }: Describing): ReactNode[] {
+  const bySource = [...Map.groupBy(sources.of(selection, column), ({ source }) => source)];
+  const origins = bySource.map(([source, own]) =>
+    inline(`${source}: `, code(own.map((one) => one.column).join(", "))),
+  );
+  return [code(column.name), listed(origins, "; "), wording.column(column, selection), column.note];
+}
+
+function selectionBlock(
+  title: string,
+  selection: Selection,
+  rows: ReactNode[][],
+  { wording }: Describing,
+): ReactNode[] {
+  return [
+    h("h4", null, title),
+    wording.paragraph(selection.note),
+    wording.rows(selection),
+    table(HEADERS, rows),
+  ];
+}
+
+function mappedTable(
+  { name, meaning, fields }: TableGuide,
+  writers: Writer[],
+  describing: Describing,
+): ReactElement {
+  const isDerived = (field: string): boolean =>
+    FILLED_COLUMNS.some((filled) => filled.table === name && filled.column === field) &&
+    !writers.some(({ map }) => map.columns.some((column) => column.name === field));
+  const blocks = writers.flatMap(({ step, map }) => {
+    const rows = fields.map((field) => {
+      const column = map.columns.find((one) => one.name === field.name);
+      if (column) return columnRow(column, map, describing);
+      return [
+        code(field.name),
+        "",
+        isDerived(field.name) ? PRECEDING_RULE : WHEN_UNMAPPED[field.unmapped],
+        "",
+      ];
+    });
+    return selectionBlock(
+      `From ${describing.wording.input(map.input)}, in step ${step}`,
+      map,
+      rows,
+      describing,
+    );
+  });
+  return card(name, note(meaning), ...blocks);
+}
+
+function derivedTable({ name, meaning, fields }: TableGuide): ReactElement {
+  const derivation = DERIVATIONS[name as keyof typeof DERIVATIONS];
+  const ruleOf = (field: FieldGuide): string =>
+    field.primaryKey
+      ? "Numbered by Warren"
+      : field.name === "person_id"
+        ? "The person"
+        : (derivation.fields[field.name] ?? WHEN_UNMAPPED[field.unmapped]);
+  return card(
+    name,
+    note(meaning),
+    facts([
+      ["Derived from", derivation.from],
+      ["Rule", derivation.rule],
+    ]),
+    table(
+      ["Field", "Rule"],
+      fields.map((field) => [code(field.name), ruleOf(field)]),
+    ),
+  );
+}
+
+function overview({ project, environment, cdm, graph, steps, resolver }: Snapshot): ReactNode[] {
+  const inOrder = graph.order.flatMap(({ id }) => steps.get(id) ?? []);
+  const names = (all: string[]): string => [...new Set(all)].join(", ");
+  const rows = inOrder.map(({ id, description, maps }) => {
+    const { sources, codeMaps } = resolver.dependenciesOf(maps);
+    const reads = [...sources.map(({ name }) => name), ...codeMaps.map(({ file }) => file)];
+    return [id, names(reads), names(maps.map((map) => map.table)), description];
+  });
+  return [
+    card(
+      "Settings",
+      facts([
+        ["CDM version", cdm.version],
+        ["Time zone", environment.timeZone],
+        ["The extract's date", environment.extractDate ?? "The latest start of any event"],
+        ...Object.entries(project.params).map(([name, value]): [string, ReactNode] => [
+          `param('${name}')`,
+          value,
+        ]),
+        ["Written by", `Warren ${manifest.version}`],
+      ]),
+    ),
+    card("Steps, in run order", table(["Step", "Reads", "Writes", "Description"], rows)),
+  ];
+}
+
+export async function specification(snapshot: Snapshot, parser: Parser): Promise<ReactElement> {
+  const { project, cdm, graph, steps } = snapshot;
+  await parser.prepare(expressionsIn([project.steps, project.views]));
+  const describing = {
+    wording: new MappingWording(parser),
+    sources: new ColumnSources(parser, project.views),
+  };
+  const writers = Map.groupBy(
+    graph.order.flatMap(({ id }) => steps.get(id)?.maps.map((map): Writer => ({ step: id, map })) ?? []),
+    ({ map }) => map.table,
+  );
+  const {
+    mapped = [],
+    derived = [],
+    empty = [],
+  } = Object.groupBy(cdmGuide(cdm), ({ name }) =>
+    writers.has(name) ? "mapped" : name in DERIVATIONS ? "derived" : "empty",
+  );
+  const views = project.views.map(({ id, description, parts }) =>
+    card(
+      id,
+      describing.wording.paragraph(description),
+      ...parts.flatMap((part) => {
+        const rows = part.columns
+          .toSorted((a, b) => a.at.line - b.at.line)
+          .map((column) => columnRow(column, part, describing));
+        return selectionBlock(`From ${describing.wording.input(part.input)}`, part, rows, describing);
+      }),
+    ),
+  );
+  const unfinished = [...new Set(project.problems.flatMap(({ file }) => file ?? []))];
+  const lead = [
+    note(
+      "How each table of the OMOP CDM is made. Rules are DuckDB SQL, and Source names the columns that a rule reads, through any views and joins.",
+    ),
+    unfinished.length > 0 &&
+      warning(`This is incomplete, because there are to-dos or problems in ${unfinished.join(", ")}.`),
+  ];
+  return page(`${project.name}: ETL specification`, lead, [
+    ["overview", "Overview", overview(snapshot)],
+    [
+      "tables",
+      "Mapped tables",
+      mapped.map((one) => mappedTable(one, writers.get(one.name) ?? [], describing)),
+    ],
+    ["derived", "Derived tables", derived.map(derivedTable)],
+    [
+      "empty",
+      "Tables left empty",
+      [facts(empty.map(({ name, fields }) => [name, fields.map((field) => field.name).join(", ")]))],
+    ],
+    ["views", "Views", views.length > 0 ? views : [note("There are none.")]],
+  ]);
+}

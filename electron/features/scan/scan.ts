@@ -1,0 +1,180 @@
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import type { Source } from "../../../shared/model/project.ts";
+import type { Scan, ScannedColumn } from "../../../shared/model/scan.ts";
+import type { Engine } from "../../engine/executor/engine.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
+import { listSourceFolder } from "../../inputs/sources/files.ts";
+import { loadSource } from "../../inputs/sources/load.ts";
+import {
+  type ColumnProfile,
+  DATE,
+  profileSource,
+  SHOWN_CHARACTERS,
+  type SourceProfile,
+} from "../../inputs/sources/profile.ts";
+import { collecting } from "../../platform/problems.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import { ColumnSources } from "../lineage/column-sources.ts";
+import { type Identifier, identifierFinder, recordKey } from "./identifiers.ts";
+
+const MOST_VALUES = 100;
+/** This many files whose names differ only in their digits are one source. Such names are often patients' ids. */
+const FILES_IN_A_SERIES = 10;
+
+const isDate = (text: string): boolean => new RegExp(DATE, "i").test(text);
+
+type Listed = Source & { mapped: boolean };
+
+/** `sql` is a relation of the source's rows. */
+type Profiled = SourceProfile & { name: string; files: number; sql: string };
+
+/** The sources that the mappings read, and then every other data file in the source folder. */
+async function listSources({ project, resolver }: Engine, problems: Problem[]): Promise<Listed[]> {
+  const selections = [
+    ...project.steps.flatMap(({ maps }) => maps),
+    ...project.views.flatMap(({ parts }) => parts),
+  ];
+  const mapped = [
+    ...new Map(resolver.dependenciesOf(selections).sources.map((one) => [one.name, one])).values(),
+  ];
+  const read = await Promise.all(
+    mapped.map((source) => collecting(problems, () => resolver.filesOf(source))),
+  );
+  const readNames = new Set(read.flatMap((files) => files?.map(({ name }) => name) ?? []));
+  const unread = (await listSourceFolder(resolver.sourceFolder))
+    .map(({ name }) => name)
+    .filter((name) => !readNames.has(name));
+  const others = [...Map.groupBy(unread, (name) => name.replace(/\d+/g, "*"))].flatMap(([name, patterns]) =>
+    patterns.length >= FILES_IN_A_SERIES
+      ? [{ name, patterns }]
+      : patterns.map((one) => ({ name: one, patterns: [one] })),
+  );
+  return [
+    ...mapped.filter((_, position) => read[position]?.length).map((source) => ({ ...source, mapped: true })),
+    ...others.map((source) => ({ ...resolver.settled({ ...source, settings: {} }), mapped: false })),
+  ].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** The first line of a letter, or of a file with no header, is a patient's data rather than columns' names. */
+function seemsNoTable({ name }: Source, { rows, malformed, columns }: SourceProfile): boolean {
+  const isProse = malformed > rows || (columns.length === 1 && /\.txt$/i.test(name));
+  return isProse || columns.some((column) => isDate(column.name) || /^\d{5}/.test(column.name));
+}
+
+async function profile({ context, resolver }: Engine, { mapped, ...source }: Listed): Promise<Profiled> {
+  const files = await resolver.filesOf(source);
+  const found = await profileSource(context, source, files, undefined, MOST_VALUES);
+  const names = found.columns.map(({ name }) => name);
+  if (!mapped && seemsNoTable(source, found)) {
+    const message = `${source.name} does not seem to be a table with a header row, so it was not scanned.`;
+    throw new ProblemError({
+      code: "no_header",
+      message,
+      remedy: "If it is one, read it in a step or view.",
+    });
+  }
+  const { sql } = await loadSource(context, source, files, names);
+  return { ...found, name: source.name, files: files.length, sql };
+}
+
+/** Whether most of a column's commonest values are another file's keys, as a patient's id is in a file of events. */
+async function refersToRecords(
+  { context }: Engine,
+  column: ColumnProfile,
+  others: Profiled[],
+): Promise<boolean> {
+  const values = column.frequent.map(({ value }) => value);
+  // Flags and small codes are among any keys that count from 1.
+  if (values.length < 10 && values.every(({ length }) => length <= 2)) return false;
+  const counts = others.flatMap((other) => {
+    const key = recordKey(other);
+    return key
+      ? `(SELECT count(*) FROM ${other.sql} WHERE ${identifier(key.name)} IN (${values.map(literal)}))`
+      : [];
+  });
+  const { found } = await context.db.one<{ found: number }>(
+    `SELECT greatest(${["0::BIGINT", ...counts]}) AS found`,
+  );
+  return found > values.length / 2;
+}
+
+/** Those of some values that enough people have, by every column that tells whose a row is. */
+async function sharedByPeople(
+  { context }: Engine,
+  { sql }: Profiled,
+  column: string,
+  values: string[],
+  people: string[],
+  smallest: number,
+): Promise<string[]> {
+  if (people.length === 0 || values.length === 0) return values;
+  const found = await context.db.all<{ value: string }>(`
+    SELECT left(${identifier(column)}, ${SHOWN_CHARACTERS}) AS value FROM ${sql} GROUP BY ${identifier(column)}
+    HAVING left(${identifier(column)}, ${SHOWN_CHARACTERS}) IN (${values.map(literal)})
+      AND least(${people.map((name) => `count(DISTINCT ${identifier(name)})`)}) >= ${smallest}`);
+  return found.map(({ value }) => value);
+}
+
+async function scanColumns(
+  engine: Engine,
+  source: Profiled,
+  kinds: (Identifier | undefined)[],
+  smallest: number,
+): Promise<ScannedColumn[]> {
+  const people = source.columns.filter((_, position) => kinds[position] === "person").map(({ name }) => name);
+  const scanned: ScannedColumn[] = [];
+  for (const [position, { name, type, longest, filled, distinct, frequent }] of source.columns.entries()) {
+    const isIdentifier = kinds[position] !== undefined;
+    const common = isIdentifier
+      ? []
+      : frequent.filter(({ value, count }) => count >= smallest && !isDate(value));
+    const shared = await sharedByPeople(
+      engine,
+      source,
+      name,
+      common.map(({ value }) => value),
+      people,
+      smallest,
+    );
+    const values = common.filter(({ value }) => shared.includes(value));
+    scanned.push({ name, type, longest, filled, distinct, identifier: isIdentifier, values });
+  }
+  return scanned;
+}
+
+/** Profiles every source. It lists no identifier or date, and no value that fewer than `smallest` rows or people have. */
+export async function scanSources(engine: Engine, smallest: number): Promise<Scan> {
+  const { project, parser } = engine;
+  await parser.prepare(expressionsIn([project.steps, project.views]));
+  const identifierOf = identifierFinder(project, new ColumnSources(parser, project.views));
+  const problems: Problem[] = [];
+  const profiles: Profiled[] = [];
+  for (const source of await listSources(engine, problems)) {
+    const profiled = await collecting(problems, () => profile(engine, source));
+    if (profiled) profiles.push(profiled);
+  }
+
+  const sources: Scan["sources"] = [];
+  for (const source of profiles) {
+    const kinds = source.columns.map((column) => identifierOf(source.name, column));
+    const others = profiles.filter((other) => other !== source);
+    // Where nothing names the person's column, any column that refers to another file may be it.
+    for (const [position, column] of kinds.includes("person") ? [] : source.columns.entries()) {
+      const isRepeated = column.frequent.some(({ count }) => count >= smallest);
+      if (isRepeated && (await refersToRecords(engine, column, others))) kinds[position] = "person";
+    }
+    const { name, files, rows, malformed } = source;
+    sources.push({
+      name,
+      files,
+      rows,
+      malformed,
+      columns: await scanColumns(engine, source, kinds, smallest),
+    });
+  }
+  return {
+    smallestCell: smallest,
+    sources,
+    warnings: problems.map((problem) => ({ ...problem, warning: true })),
+  };
+}

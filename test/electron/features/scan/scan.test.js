@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { warren } from "../../../support/cli.js";
+import { hasSharedData, sharedData } from "../../../support/folders.js";
+import { projectOf } from "../../../support/project.js";
+import { textOf } from "../../../support/trust.js";
+
+const ids = Array.from({ length: 24 }, (_, n) => `K${7000 + n}`);
+const csv = (header, rows) => `${[header, ...rows.flat()].join("\n")}\n`;
+const times = (count, row) => Array(count).fill(row);
+
+/** Everyone has 12 rows of a common code, and one person has 30 of a rare one. */
+const events = [
+  ...ids.map((id) => times(12, `${id},2020-05-06,common,1.5`)),
+  times(30, "K7001,2020-05-07,rare-code,"),
+];
+
+test("profiles mapped and unmapped files, and lists no identifier, date or value that few people have", async () => {
+  const folder = projectOf({
+    "source/patients.csv": csv(
+      "id,born,last_name,sex",
+      ids.map((id, n) => `${id},1940-01-01,Quimby,${n < 20 ? "F" : "Unstated"}`),
+    ),
+    "source/events.csv": csv("who,day,code,result", events),
+    "source/unmapped.csv": csv("potilas,day,code,result", events),
+    "source/codes.csv": csv("code,label", ["common,Common", "rare-code,Rare"]),
+    "source/headless.csv": "Xavier,1931-02-03\nYolanda,1932-02-03\n",
+    "source/letter.txt": "Dear Zebediah\nThe results are in\n",
+    ...Object.fromEntries(ids.map((id) => [`source/notes/${id}.csv`, "kind\n<b>note</b>\n"])),
+    "steps/events.yaml": {
+      id: "events",
+      maps: [
+        {
+          from: "events.csv",
+          to: "observation",
+          columns: { person_id: { lookup: "person", key: "who" }, observation_date: "day" },
+        },
+      ],
+    },
+  });
+  const { code, json } = await warren(folder, "scan", "--out", join(folder, "scan.html"));
+  expect(code).toBe(0);
+  const sources = Object.fromEntries(json.sources.map((source) => [source.name, source]));
+  expect(Object.keys(sources)).toEqual([
+    "codes.csv",
+    "events.csv",
+    "notes/K*.csv",
+    "patients.csv",
+    "unmapped.csv",
+  ]);
+  for (const name of ["events.csv", "unmapped.csv"]) {
+    expect(sources[name]).toMatchObject({
+      rows: 318,
+      columns: [
+        { identifier: true, distinct: 24, longest: 5, values: [] },
+        { name: "day", type: "date", values: [] },
+        { name: "code", type: "text", distinct: 2, values: [{ value: "common", count: 288 }] },
+        { name: "result", type: "number", filled: 288 },
+      ],
+    });
+  }
+  expect(sources["patients.csv"].columns.at(-1).values).toEqual([{ value: "F", count: 20 }]);
+  expect(json.warnings.map(({ message }) => message.split(" ")[0])).toEqual(["headless.csv", "letter.txt"]);
+  const html = textOf(folder, "scan.html");
+  expect(html).toContain("&lt;b&gt;note&lt;/b&gt; (24)");
+  expect(html + JSON.stringify(json)).not.toMatch(
+    /K70|Quimby|Unstated|rare-code|2020-05|19[34]\d-|Xavier|Zebediah/i,
+  );
+});
+
+test.skipIf(!hasSharedData)(
+  "lists codes but no patient's or encounter's id from a Synthea export that no step reads",
+  async () => {
+    const folder = projectOf({}, { environment: { source: sharedData("synthea-3.0-27/source") } });
+    const { stdout } = await warren(folder, "scan");
+    expect(stdout).toContain('"8302-2"');
+    expect(stdout).not.toMatch(/[\da-f]{8}-[\da-f]{4}-|\d{4}-\d\d-\d\d/);
+  },
+);
