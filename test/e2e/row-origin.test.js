@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { expectAccessible, openApp, showTab, stepNode } from "../support/app.js";
 import { editFile } from "../support/folders.js";
-import { eventsProject } from "../support/project.js";
+import { eventsProject, observations } from "../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../support/small-vocabulary.js";
 import { afterRun } from "../support/trust.js";
 
@@ -122,4 +122,29 @@ test("a check's details are in view on a small screen, and its rows and a diff's
   await rowsOf(page, "Tables that changed").filter({ hasText: "condition_occurrence" }).click();
   await rowsOf(page, "Examples").filter({ hasText: "removed" }).click();
   await originIn(page).getByText("events.csv, line 4").waitFor();
+});
+
+test("64-bit ids that are one JavaScript number stay apart on the screen", async () => {
+  const map = observations({ observation_id: "id", value_as_string: "note" });
+  const project = eventsProject(
+    "id,note\n9007199254740992,even\n9007199254740993,odd\n",
+    map,
+    {},
+    { ids: "bigint" },
+  );
+  await afterRun(project);
+  editFile(project, "source/events.csv", "odd", "edited");
+  const { page } = await openApp(await afterRun(project));
+  await stepNode(page, "events").click();
+  await showTab(page, /^Output/);
+  await page.getByLabel("Go to id").fill("9007199254740993");
+  await page.keyboard.press("Enter");
+  await page
+    .getByText("observation 9007199254740993 was written by events in run 2, from events.csv, line 3.")
+    .waitFor();
+  await page.getByRole("button", { name: "Close" }).click();
+
+  await showTab(page, "Quality");
+  await showTab(page, "What changed");
+  expect(await rowsOf(page, "Examples").textContent()).toContain("9007199254740993");
 });
