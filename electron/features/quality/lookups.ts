@@ -58,8 +58,8 @@ export class Lookups {
         const key = identifier((lookup.kind !== "people" && primaryKey) || "person_id");
         const rows = await subject.rowsOf(lookup.table);
         if (lookup.kind === "repeats")
-          return `SELECT ${key} AS id FROM ${rows} GROUP BY id HAVING count(*) > 1`;
-        return `SELECT ${key} AS id ${EXTRA_COLUMNS[lookup.table] ?? ""} FROM ${rows} GROUP BY id`;
+          return `SELECT ${key} AS id FROM ${rows} GROUP BY 1 HAVING count(*) > 1`;
+        return `SELECT ${key} AS id ${EXTRA_COLUMNS[lookup.table] ?? ""} FROM ${rows} GROUP BY 1`;
       }
       case "overlaps":
         // In order of start, if any two periods meet then two neighbours do.

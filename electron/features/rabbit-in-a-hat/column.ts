@@ -33,7 +33,7 @@ const KEY_HINT = "(Warren numbers the rows unless this field is mapped; store_in
 
 const isDate = (field: CdmField): boolean => field.type === "date" || field.type === "datetime";
 
-/** An id of some row, which no source's own number can stand for. */
+/** Whether a field refers to a row of some table, so that a source's value cannot simply be copied into it. */
 export const isRowId = (field: CdmField): boolean => isRowIdField(field) || field.references === "domain";
 
 export const joinWords = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join("\n");
@@ -122,7 +122,7 @@ function certainValue(
   return context.dates.has(from) && !field.name.endsWith("_source_value") ? undefined : column;
 }
 
-/** How to go on, where the author's words would not say. */
+/** Advice on finishing a to-do, for cases where the author's words give none. */
 function hint(field: CdmField, arrows: Arrow[], context: ColumnContext): string | undefined {
   if (field.primaryKey) return KEY_HINT;
   if (isRowId(field) && field.references && !context.keys.has(field.references)) {

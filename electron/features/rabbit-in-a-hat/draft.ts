@@ -21,7 +21,7 @@ export type Draft = {
   /** Relative to the project. */
   file: string;
   text: string;
-  /** Of what the text means: comments do not count. */
+  /** A digest of the text's values, which ignores its comments. */
   digest: string;
   /** The CDM table that a step writes. */
   table?: string;
@@ -50,8 +50,8 @@ function draftMap(
   };
 }
 
-/** A map needs a real table, so one into any other waits in a view that no step reads. */
-function draftHomeless(map: TableArrow, cdm: CdmDefinition): SelectionDraft {
+/** A map into a table that the CDM lacks cannot be a step, so it is drafted as a view that no step reads. */
+function draftUnknownTable(map: TableArrow, cdm: CdmDefinition): SelectionDraft {
   const names = mentionedFields(map).filter(Boolean);
   const fields = names.map((name) => ({ table: map.target.name, name, type: "text" as const }));
   const selection = draftSelection(map, fields, new Map());
@@ -78,7 +78,7 @@ export function draftProject(spec: Spec, cdm: CdmDefinition): { drafts: Draft[];
   for (const [id, maps] of Map.groupBy(outward, (map) => idOf(map.target.name))) {
     const table = cdm.tables.find(({ name }) => idOf(name) === id);
     const draft = (map: TableArrow): SelectionDraft =>
-      table ? draftMap(map, table, cdm, keys) : draftHomeless(map, cdm);
+      table ? draftMap(map, table, cdm, keys) : draftUnknownTable(map, cdm);
     const selections = maps.map((map) => (table && map.source.stem ? stem.route(map, draft) : draft(map)));
     drafts.push(fileDraft(id, selections, table?.name));
     if (!table) {

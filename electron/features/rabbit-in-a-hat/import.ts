@@ -62,14 +62,14 @@ function specWarnings(spec: Spec, cdm: CdmVersion): string[] {
 /** What the operator should know about how the drafts sit among the project's own steps. */
 function projectWarnings(project: Project, outcomes: Outcome[], drafts: Draft[]): string[] {
   const files = new Set(outcomes.map(({ file }) => file));
-  const rivals = outcomes.flatMap(({ id, change }) => {
+  const otherWriters = outcomes.flatMap(({ id, change }) => {
     const table = ["created", "restored"].includes(change) && drafts.find((draft) => draft.id === id)?.table;
     return project.steps
       .filter((step) => !files.has(step.file) && step.maps.some((map) => map.table === table))
       .map((step) => `The step ${step.id} writes ${table} too. Check that ${id} does not repeat its rows.`);
   });
   const faults = project.problems.filter(({ code, file }) => code !== "todo" && files.has(file ?? ""));
-  return [...rivals, ...faults.map(({ message }) => message)];
+  return [...otherWriters, ...faults.map(({ message }) => message)];
 }
 
 function specPath(request: ImportRequest, link: SpecLink | null): string {
@@ -107,10 +107,10 @@ async function planImport(given: ImportRequest) {
 
   // Text that the loader could not decode would be written back garbled.
   const rewritten = new Set(outcomes.filter(isChange).map(({ file }) => file));
-  const garbled = existing?.problems.find(
+  const undecodable = existing?.problems.find(
     ({ code, file }) => code === "encoding" && rewritten.has(file ?? ""),
   );
-  if (garbled) throw new ProblemError(garbled);
+  if (undecodable) throw new ProblemError(undecodable);
 
   const unknown = request.restore?.find(
     (id) => !outcomes.some((one) => one.id === id && one.change === "restored"),

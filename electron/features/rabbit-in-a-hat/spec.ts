@@ -7,11 +7,11 @@ export type SpecTable = {
   name: string;
   comment: string;
   stem: boolean;
-  /** By tidied name. */
+  /** By normalized name. */
   fields: Map<string, SpecField>;
 };
 
-/** An end that the file has lost is "". */
+/** `from` or `to` is "" where the file refers to a field that it does not hold. */
 export type Arrow = { from: string; to: string; logic: string; comment: string };
 
 export type TableArrow = {
@@ -127,7 +127,7 @@ class SpecReader {
       keys.map((key, index) => {
         const list = this.#graph.object(lists[index]) ?? lists[index];
         const first = this.#graph.list(list)?.[0];
-        // Where a key has lost a table, its arrows' fields still know theirs.
+        // If the key's table is missing from the file, take the table from its arrows' fields.
         const end = (side: string): unknown =>
           this.#graph.object(key?.[side]) ?? this.#graph.object(first?.[side])?.table;
         const { source, target, pair } = this.#ends({
@@ -167,7 +167,7 @@ class SpecReader {
     };
   }
 
-  /** References let a small file repeat one text without end, so every use counts. */
+  /** A small file can refer to one long text many times, so each use counts towards the limit. */
   #counted(value: unknown, tidy = text): string {
     this.#used.words += 1 + (typeof value === "string" ? value.length : 0);
     if (this.#used.words > SPEC_LIMITS.words) {

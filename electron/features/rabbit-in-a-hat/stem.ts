@@ -102,7 +102,7 @@ export class Stem {
     for (const field of this.#fields) {
       const column = part.columns.get(field.name);
       if (typeof column?.value !== "string" || isRowId(field)) continue;
-      // Dates and numbers are read here, where each file's own spelling is known.
+      // Dates and numbers are read here, where each file's own format is known.
       const cast = isConceptField(field) ? "::integer" : CASTS[field.type];
       if (!/^[-\d.]+$|::date$/.test(column.value)) column.value += cast;
     }

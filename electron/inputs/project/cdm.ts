@@ -83,7 +83,12 @@ export function readCdmSettings({ cdm, ids, extensions = [] }: CdmKeys): CdmSett
     requireSqlName(table);
     if (vocabularyTables.some((other) => other.name === name))
       throw invalid(at, `${name} is a table of the vocabulary, which cannot be extended.`);
-    if (fields.length === 0) throw invalid(at, `${name} needs at least one field.`);
+    // In a CSV file of one column, a row with no value could not be told from a blank line.
+    if (!standard.has(name) && fields.length < 2)
+      throw invalid(
+        at,
+        `CDM ${cdm} has no table ${name}, and a new table needs at least two fields.${didYouMean(name, standard.keys())}`,
+      );
     const taken = fields.find((field) =>
       standard.get(name)?.fields.some((other) => other.name === field.name),
     );

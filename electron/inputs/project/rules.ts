@@ -10,7 +10,7 @@ import { inputsOf } from "./meaning.ts";
 const fault = (at: Place, code: string, message: string, remedy?: string): Problem =>
   faultAt(at, code, message, remedy).problem;
 
-/** Unmapped, such a field is 0. */
+/** A required concept field is 0 when nothing is mapped to it. */
 export const isRequiredConcept = (field: CdmField): boolean =>
   Boolean(field.required) && isConceptField(field);
 
@@ -75,7 +75,7 @@ function numberingProblems(steps: MapStep[]): Problem[] {
 }
 
 function lookupProblems(steps: MapStep[]): Problem[] {
-  // A file that cannot be read may well be the one that stores it.
+  // A step that cannot be read may be the one that stores the index map, so no lookup is blamed.
   if (steps.some((step) => step.broken)) return [];
   const storers = Map.groupBy(
     steps.flatMap((step) =>

@@ -28,6 +28,7 @@ const EXTENSIONS = `extensions:
     modality_concept_id: { type: integer, required: true }
     image_occurrence_date: date
     order: text
+    id: text
 `;
 const STEPS = {
   "steps/images.yaml": `id: images
@@ -73,7 +74,7 @@ test("extra tables and fields are mapped, checked, exported, compared and restor
   await succeed("run");
   const first = cdmFiles(folder);
   expect(first["image_occurrence.csv"]).toBe(
-    "image_occurrence_id,person_id,modality_concept_id,image_occurrence_date,order\n1,2,0,2020-01-02,007\n2,3,0,1999-05-06,8\n",
+    "image_occurrence_id,person_id,modality_concept_id,image_occurrence_date,order,id\n1,2,0,2020-01-02,007,\n2,3,0,1999-05-06,8,\n",
   );
   expect(cdmRows(folder, "measurement")).toMatchObject([
     { abnormal_flag: "H", image_occurrence_id: "1" },
@@ -155,9 +156,9 @@ test.each([
   ["concept: { note: text }", "table of the vocabulary"],
   ["../x: { a: text }", "cannot name a table"],
   ["warren_marker: { a: text }", "is reserved"],
-  ["scan: {}", "needs at least one field"],
-  ["scan: { scan_id: text }", "its type must be integer"],
-  ["scan: { by: { type: integer, references: provder } }", "no table 'provder' .*'provider'"],
+  ["measurment: { flag: text }", "needs at least two fields.*'measurement'"],
+  ["scan: { scan_id: text, a: text }", "its type must be integer"],
+  ["scan: { by: { type: integer, references: provder }, a: text }", "no table 'provder' .*'provider'"],
   ["scan: { a: varchar }", "must be integer or float or date or datetime or text"],
   ["drug_era: { a: { type: text, required: true } }", "cannot be required"],
 ])("the extension %s is refused at its line", async (declaration, message) => {
