@@ -42,7 +42,7 @@ export function SaveDialog({ name, action, save, children, ...dialog }: Props): 
     >
       <PathField
         label="File"
-        hint="A name alone goes in the project's folder. A file of that name is replaced."
+        hint="A name alone goes in the project's folder. An earlier copy of that name is replaced."
         value={path}
         onChange={setPath}
         pick={{ kind: "save", title: dialog.title, filters }}

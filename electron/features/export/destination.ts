@@ -62,7 +62,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** A private folder beside the destination. Those that killed exports left there go, since they hold patient data. */
+/** Makes a private folder beside the destination, and deletes any that killed exports left there with patient data. */
 export async function makeDraftFolder(path: string): Promise<string> {
   const parent = await makePrivateFolder(dirname(path));
   const prefix = `.${basename(path)}.draft-`;

@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, extname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
@@ -49,7 +49,7 @@ async function holdsData(path: string): Promise<boolean> {
   return !(await ifExists(stat(join(path, MANIFEST)))) && (await listSourceFolder(path)).length > 0;
 }
 
-/** Refuses an output's path where a slip would cost a source, a vocabulary, a code map, a project file or the CDM. */
+/** Refuses an output's path where a mistake would overwrite a source, a vocabulary, a code map, a project file or the CDM. */
 export async function guardOutput(snapshot: Snapshot, path: string): Promise<void> {
   const { project, workspace } = snapshot;
   const own = (name: string): string => join(workspace.folder, name);
@@ -67,7 +67,7 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
   const inputs = await realPlaces(
     project.environments.flatMap((environment) => [environment.source, ...vocabularyPlaces(environment)]),
   );
-  // A folder that holds the project itself has to take new files, and a web page is harmless in any.
+  // New files are allowed in a source folder that contains the project, and an HTML file is never read as a source.
   const closed = WEB_PAGE.test(path) ? [] : inputs.filter((folder) => !isWithin(home, folder));
   const used = [...kept, ...closed].find(liesIn) ?? [...kept, ...inputs].find(covers);
   if (used) {
@@ -83,7 +83,14 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
     throw refusal(path, "already holds data, and lies among the project's sources or code maps");
 }
 
-/** A name with another kind of file's ending is more likely a slip than meant. */
+/** Refuses to replace a file, such as a README, unless its text shows that it is an earlier output of the same kind. */
+export async function requireEarlierOutput(path: string, signature: RegExp): Promise<void> {
+  const text = await ifExists(readFile(path, "utf8"));
+  if (text && !signature.test(text))
+    throw refusal(path, "exists, and is not an earlier copy of this document");
+}
+
+/** A path with another kind of file's extension is probably a mistake, and could replace that file. */
 export function requireExtension(path: string, extension: RegExp, example: string): void {
   if (!extension.test(extname(path))) throw refusal(path, `does not end in ${example}`);
 }

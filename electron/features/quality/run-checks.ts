@@ -8,7 +8,7 @@ import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snap
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { writeWhole } from "../../platform/files.ts";
 import { type Manifest, partsOf } from "../../state/store/output.ts";
-import { guardOutput, requireExtension } from "../export/guard-output.ts";
+import { guardOutput, requireEarlierOutput, requireExtension } from "../export/guard-output.ts";
 import { openManifest } from "../lineage/manifest-reader.ts";
 import { locatePublishedRows } from "../lineage/origin.ts";
 import { findSourceReads } from "../lineage/source-reads.ts";
@@ -82,6 +82,7 @@ export async function writeDqdResults(snapshot: Snapshot, path: string): Promise
   const [options, started] = [optionsOf(snapshot), new Date()];
   requireExtension(path, /^\.json$/i, ".json");
   await guardOutput(snapshot, path);
+  await requireEarlierOutput(path, /"CheckResults"/);
   const [report, cdmSource] = await withCdmUnderCheck(snapshot, async (subject) => {
     const unlessMapped = { cdmSourceName: snapshot.project.name, cdmVersion: subject.published.cdm.version };
     return [

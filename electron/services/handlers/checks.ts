@@ -4,7 +4,7 @@ import { limit } from "../../platform/concurrency.ts";
 import { readSamples, runChecks } from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
 
-// A publish changes many files in a burst. Requests that wait their turn find the work already done.
+// A publish changes many files in a burst. Checks run one request at a time, so that later ones reuse the results.
 const inTurn = limit(1);
 
 export const checksHandlers: Handlers<typeof checksContract> = {

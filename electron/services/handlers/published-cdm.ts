@@ -9,7 +9,7 @@ import { limit } from "../../platform/concurrency.ts";
 import * as useCases from "../use-cases.ts";
 import type { Context, Handlers } from "../window/context.ts";
 
-// Requests that wait their turn find the work already done, and a pick sees the files that the last one wrote.
+// These requests run one at a time, so that a repeat uses the cached answer and a pick sees the last pick's files.
 const [codesInTurn, flowInTurn, diffInTurn] = [limit(1), limit(1), limit(1)];
 
 async function saveChoice(choice: Choice, { session: { project }, emit }: Context): Promise<Picked> {
@@ -20,7 +20,7 @@ async function saveChoice(choice: Choice, { session: { project }, emit }: Contex
   return picked;
 }
 
-// Each takes the project at once: by its turn, the window may have another open.
+// Each handler captures the project before it queues, because the window may open another in the meantime.
 export const publishedCdmHandlers: Handlers<
   typeof lineageContract & typeof diffContract & typeof unmappedContract & typeof reportContract
 > = {

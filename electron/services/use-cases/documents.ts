@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Scan } from "../../../shared/model/scan.ts";
-import { guardOutput, requireExtension } from "../../features/export/guard-output.ts";
+import { guardOutput, requireEarlierOutput, requireExtension } from "../../features/export/guard-output.ts";
 import { toMarkdown } from "../../features/report/markdown.ts";
 import { toHtml } from "../../features/report/page.ts";
 import { specification } from "../../features/report/specification.ts";
@@ -12,22 +12,27 @@ import { withEngine } from "../../orchestrator/with-engine.ts";
 import { writeWhole } from "../../platform/files.ts";
 
 /** Checks the path before any work is done, and returns what writes a page to it in the format of its extension. */
-async function pageWriter(snapshot: Snapshot, path: string): Promise<(page: ReactElement) => Promise<void>> {
+async function pageWriter(
+  snapshot: Snapshot,
+  path: string,
+  title: RegExp,
+): Promise<(page: ReactElement) => Promise<void>> {
   requireExtension(path, /^\.(html?|md)$/i, ".html or .md");
   await guardOutput(snapshot, path);
+  await requireEarlierOutput(path, title);
   return (page) => writeWhole(path, (/\.md$/i.test(path) ? toMarkdown : toHtml)(page), 0o600);
 }
 
 /** Writes the ETL specification, and returns the project's problems, which leave it incomplete. */
 export async function writeSpecification(snapshot: Snapshot, path: string): Promise<Problem[]> {
-  const write = await pageWriter(snapshot, path);
+  const write = await pageWriter(snapshot, path, /: ETL specification(<|$)/m);
   await write(await withEngine(snapshot, ({ parser }) => specification(snapshot, parser)));
   return snapshot.project.problems.map((problem) => ({ ...problem, warning: true }));
 }
 
 /** Profiles the sources, and writes the result to `path` if one is given. */
 export async function scanSources(snapshot: Snapshot, smallestCell: number, path?: string): Promise<Scan> {
-  const write = path === undefined ? null : await pageWriter(snapshot, path);
+  const write = path === undefined ? null : await pageWriter(snapshot, path, /: scan of the sources(<|$)/m);
   const found = await withEngine(snapshot, (engine) => scan(engine, smallestCell), {
     signal: snapshot.signal,
   });

@@ -103,7 +103,7 @@ export async function alteredTables(snapshot: Snapshot): Promise<string[]> {
   return [...tables.keys()].sort();
 }
 
-/** The last publish beside the one before, or beside nothing if it was the first. */
+/** Compares the last publish with the one before, or with an empty CDM if it was the first. */
 export async function readDiff(snapshot: Snapshot): Promise<Diff> {
   const { runId, manifest, previous } = publicationOf(snapshot);
   const [differences, altered] = await Promise.all([

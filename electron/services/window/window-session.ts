@@ -35,7 +35,7 @@ export class WindowSession {
 
   get ownRunId(): number | null {
     const id = this.#project?.ownRunId ?? null;
-    // The history shows a run's end a moment before its owner lets go, which closing the project waits for.
+    // A run ends in the history just before its handle is released. Closing the project waits for that release.
     return id !== null && this.project.workspace.history.run(id)?.status === "running" ? id : null;
   }
 

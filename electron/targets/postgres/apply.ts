@@ -31,7 +31,7 @@ const changedMeanwhile = (session: Session, what: string): Error =>
     "Start the run again.",
   );
 
-/** Locks the tables that the load replaces against other writers, though not readers, and makes sure that it may. */
+/** Locks the tables that the load replaces against other writers, and refuses if they hold rows that are not Warren's to replace. */
 async function lockReplacedTables(session: Session, before: SchemaState, { load, owner }: Publish) {
   const refusal = otherOwnerProblem(session, before, owner);
   if (refusal) throw refusal;
@@ -97,7 +97,7 @@ export async function applyLoad(session: Session, before: SchemaState, publish: 
   const { state, replaced } = await lockReplacedTables(session, before, publish);
   await session.run(TUNING);
   await prepareSchema(session, state);
-  // Left in place they would refuse the DELETE, or carry it into the users' own tables.
+  // Users' foreign keys would block the DELETE or cascade it into their own tables, so they are dropped and put back.
   const foreignKeys = await foreignKeysOf(session, replaced);
   await session.run(...foreignKeys.map(({ drop }) => drop));
 

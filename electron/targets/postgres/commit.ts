@@ -11,13 +11,13 @@ import { isProblem, postgresProblem } from "./problems.ts";
 import { placeOf, type Session, type Target, withSession } from "./session.ts";
 import { readSettings } from "./settings.ts";
 
-/** In the run's staging folder from just before COMMIT is sent: without it, the server cannot have the publish. */
+/** This file is written to the staging folder just before COMMIT is sent. If it is absent, the server has not committed. */
 const COMMIT_SENT = "commit-sent";
 
 /** `unseen` until the marker has been read, `absent` once it shows that the server lacks the publish. */
 type Stage = "unseen" | "absent" | "sent";
 
-/** Adds who is in the way to the report of a lock that was held too long. */
+/** Adds the sessions that hold the locks to the error for a lock timeout. */
 async function namingHolders(session: Session, error: unknown): Promise<never> {
   if (!isProblem(error, "locked")) throw error;
   const { problem } = error as ProblemError;
@@ -40,7 +40,8 @@ function inDoubt(error: unknown, maybeTaken: boolean): PublishInDoubt {
 }
 
 /**
- * Takes a load in one transaction, once, however often it is called. It fails outright only when the server is
+ * Commits a load in one transaction, and does nothing if that load is already committed.
+ * It fails outright only when the server is
  * known to lack the publish and has refused it, or the operator has aborted; all else is left for `resume`.
  */
 export async function commitLoad(target: Target, publish: Publish, options: CommitOptions): Promise<void> {
@@ -64,7 +65,7 @@ export async function commitLoad(target: Target, publish: Publish, options: Comm
     // So that the server lets go of its locks soon after Warren is killed. Not every server can.
     await session.attempt("SET LOCAL client_connection_check_interval = '1s'", /^(42704|22023)$/);
     await applyLoad(session, state, publish);
-    // Users' deferred constraints refuse here, so that whatever befalls COMMIT is the connection's doing.
+    // Users' deferred constraints are checked now, so that a failed COMMIT can only mean a lost connection.
     await session.run("SET CONSTRAINTS ALL IMMEDIATE");
     await writeWhole(sentFile, `${load.id}\n`);
     await flushFolder(folder);

@@ -78,7 +78,7 @@ export async function connect(settings: Settings, signal: AbortSignal): Promise<
     } catch (error) {
       signal.throwIfAborted();
       const problem = connectProblem(error, settings.server, settings.user);
-      // That the other kind of connection is barred too says less than why the first one failed.
+      // If pg_hba.conf rejects the second attempt, the first attempt's error is the more useful one to report.
       const barred = stateOf(error) === "28000";
       if (!barred || !failure || /does not support SSL/.test(String(failure))) failure = problem;
       if (!barred && !isProblem(problem, "tls")) break;

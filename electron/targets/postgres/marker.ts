@@ -97,7 +97,7 @@ export async function prepareSchema(session: Session, { relations }: SchemaState
   );
 }
 
-/** SQL that has a table note every later write to it, and forgets the earlier ones. */
+/** SQL that installs the trigger which logs later edits of a table, and clears its log of earlier ones. */
 export function watchSql(session: Session, table: string, relation: Relation | undefined): string[] {
   const name = session.qualified(table);
   const create = `CREATE TRIGGER ${EDIT_TRIGGER} AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON ${name}

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { IdRange, TableContent } from "../../state/history/journal.ts";
 
-/** How many of the first id ranges stay, and the id from which rows go. It is null when all rows go, or none. */
+/** The first `kept` id ranges stay, and rows with ids from `pivot` on are deleted. `pivot` is null when all rows are, or none. */
 export type Pivot = { kept: number; pivot: number | null };
 
 export const REPLACE_ALL: Pivot = { kept: 0, pivot: null };
 
-/** The pivot rule: the earlier writers keep their rows, as far as those are unchanged and an id parts them from the rest. */
+/** Keeps the rows of a table's leading writers while they are unchanged, provided that all other rows have higher ids. */
 export function findPivot(held: TableContent, wanted: TableContent): Pivot {
   if (held.basis !== wanted.basis) return REPLACE_ALL;
   const differs = held.idRanges.findIndex(

@@ -147,7 +147,7 @@ export async function withSession<T>(
         "Check the server and the network with 'warren connection'.",
       ),
     );
-  // Loading the driver is not the server's time.
+  // The driver is loaded before the timer starts, so that only the server is timed.
   await import("pg");
   const timer = withinMs === undefined ? undefined : setTimeout(giveUp, withinMs);
   try {

@@ -98,7 +98,7 @@ function oneOf<const Value extends string>(given: Given, name: Parameter, values
   throw badSetting(`${VARIABLES[name]} is '${value}', and must be one of ${values.join(", ")}.`);
 }
 
-/** A demand for safety that Warren cannot meet stops it, rather than being passed over. */
+/** Refuses a security setting that Warren does not support, because ignoring it would weaken the connection. */
 function refuseUnsupported(given: Given): void {
   const demands: Parameter[] = ["sslcrldir", "require_auth", "requirepeer"];
   const unmet =

@@ -13,7 +13,7 @@ export const vocabularyContent = ({ digest, codeMaps }: WantedVocabulary, table:
 
 /**
  * The vocabulary tables that are to be loaded, and why; none when `wanted` is null.
- * An edit is no reason, since sites add concepts of their own.
+ * An edited table is not reloaded, since sites add concepts of their own.
  */
 export async function dueVocabulary(
   session: Session,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 import { warren } from "../../../support/cli.js";
-import { editFile } from "../../../support/folders.js";
+import { editFile, writeFiles } from "../../../support/folders.js";
 import { projectOf } from "../../../support/project.js";
 import { afterRun, textOf } from "../../../support/trust.js";
 
@@ -64,5 +64,10 @@ test("the specification traces every field to its source, with notes that make n
   ]);
   expect(names.filter((name) => !markdown.includes(name))).toEqual([]);
   expect(await written("etl.html")).toContain("not &lt;b&gt;reported");
-  expect((await warren(folder, "document", "--out", join(folder, "warren.yaml"))).code).toBe(2);
+  expect(await written("etl.md")).toBe(markdown);
+  writeFiles(folder, { "README.md": "# Ours" });
+  for (const name of ["warren.yaml", "README.md"])
+    expect((await warren(folder, "document", "--out", join(folder, name))).json.error.code).toBe(
+      "bad_destination",
+    );
 });
