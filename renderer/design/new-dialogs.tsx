@@ -30,9 +30,10 @@ export function useNameObjection(
 ): string | null {
   const open = Object.keys(useDesign((state) => state.files)).filter((file) => file !== own);
   const listed = outline.files.filter(({ file }) => file !== own);
-  const names = [...open, ...listed.flatMap((other) => [other.file, `${other.kind}s/${other.id}.yaml`])];
-  const taken = names.some((name) => name.toLowerCase() === `${kind}s/${id}.yaml`.toLowerCase());
-  return taken ? `There is a ${kind} '${id}' already.` : (idFault(id) ?? null);
+  const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+  if (listed.some((other) => other.kind === kind && same(other.id, id))) return `There is a ${kind} '${id}' already.`;
+  const file = [...open, ...listed.map(({ file }) => file)].find((file) => same(file, `${kind}s/${id}.yaml`));
+  return file ? `There is a file ${file} already.` : (idFault(id) ?? null);
 }
 
 function useMapChoice({ outline, tables }: Catalogue, kind: "step" | "view", first?: string) {
