@@ -31,7 +31,8 @@ export function useNameObjection(
   const open = Object.keys(useDesign((state) => state.files)).filter((file) => file !== own);
   const listed = outline.files.filter(({ file }) => file !== own);
   const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
-  if (listed.some((other) => other.kind === kind && same(other.id, id))) return `There is a ${kind} '${id}' already.`;
+  if (listed.some((other) => other.kind === kind && same(other.id, id)))
+    return `There is a ${kind} '${id}' already.`;
   const file = [...open, ...listed.map(({ file }) => file)].find((file) => same(file, `${kind}s/${id}.yaml`));
   return file ? `There is a file ${file} already.` : (idFault(id) ?? null);
 }

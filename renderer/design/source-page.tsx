@@ -1,6 +1,6 @@
 import { Plus, ScanSearch } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import type { InputColumn } from "../../shared/model/design.ts";
+import type { InputColumn, ValueCount } from "../../shared/model/design.ts";
 import { useQuery } from "../client/use-query.ts";
 import { Button } from "../ui/button.tsx";
 import { formatCount, plural } from "../ui/format.ts";
@@ -15,6 +15,10 @@ import { useFilesRevision } from "./mapping/context.ts";
 const PAGE_SIZE = 100;
 /** A file up to this size is profiled whole without asking. */
 const QUICK_BYTES = 5 * 2 ** 20;
+
+/** Where no value repeats, as in an id, two examples say as much as ten. */
+const commonest = (values: ValueCount[]): ValueCount[] =>
+  values[0]?.count === 1 ? values.slice(0, 2) : values;
 
 const COLUMNS: Column<InputColumn>[] = [
   { header: "Column", cell: ({ name }) => <span className="mono">{name}</span> },
@@ -33,7 +37,7 @@ const COLUMNS: Column<InputColumn>[] = [
     wrap: true,
     cell: ({ profile }) => (
       <div className="design-commonest">
-        {profile?.frequent.map(({ value, count }) => (
+        {commonest(profile?.frequent ?? []).map(({ value, count }) => (
           <span key={value} title={value}>
             <span className="truncate">{value}</span>{" "}
             <span className="muted numeric">{formatCount(count)}</span>

@@ -84,6 +84,24 @@ function Faults({ faults }: { faults: Fault[] }): ReactNode {
   ));
 }
 
+/** Several notes are folded into one line, since they would push the rows out of a small window. */
+function Caveats({ caveats }: { caveats: string[] }): ReactNode {
+  const notes = caveats.map((caveat) => (
+    <p key={caveat} className="design-remark muted">
+      <Info /> {caveat}
+    </p>
+  ));
+  if (notes.length < 2) return notes;
+  return (
+    <details>
+      <summary className="muted">
+        {plural(notes.length, "note")} on this preview, and how a run may differ
+      </summary>
+      {notes}
+    </details>
+  );
+}
+
 type Props = { preview: Query<Preview>; sampleRows: number; onSampleRows(rows: number): void };
 
 export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): ReactElement {
@@ -114,11 +132,7 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
         <>
           <div className="design-remarks">
             <Faults faults={faults} />
-            {output?.caveats.map((caveat) => (
-              <p key={caveat} className="design-remark muted">
-                <Info /> {caveat}
-              </p>
-            ))}
+            <Caveats caveats={output?.caveats ?? []} />
           </div>
           {output ? (
             table(output)

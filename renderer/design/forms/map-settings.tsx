@@ -148,7 +148,7 @@ export function MapSettings(): ReactElement {
               label={label}
               value={asText(keys[key]).toLowerCase()}
               options={[
-                { value: "", label: "Not set here" },
+                { value: "", label: "Not set" },
                 ...Object.entries(choices).map(([value, label]) => ({ value, label })),
               ]}
               onChange={(choice) => setKey(editor, key, choice)}
