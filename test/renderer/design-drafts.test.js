@@ -11,9 +11,12 @@ import { seeded } from "../support/seeded.js";
 
 const FILE = "steps/a.yaml";
 const START = "id: a\ncolumns:\n  first: x\n";
-const [SEEDS, STEPS] = [40, 60];
+const [SEEDS, STEPS] = [40, 100];
 
 const wordsIn = (...texts) => new Set(texts.join(" ").match(/w\d+/g));
+
+/** The saved words that a draft's author took out. Whoever continues with the draft takes that over too. */
+const removedBy = (draft) => wordsIn(draft?.base?.text).difference(wordsIn(draft?.text));
 
 afterEach(() => {
   vi.useRealTimers();
@@ -50,6 +53,7 @@ async function openTab(folder, host) {
     setAside: new Set(),
   };
   await tab.enterProject(folder);
+  tab.own = removedBy(tab.openFile(FILE));
   await tab.refresh(FILE);
   return tab;
 }
@@ -127,7 +131,7 @@ async function live(seed) {
       const [other] = tab.useDesign.getState().otherDrafts;
       if (!other || !tab.openFile(FILE) || host.away) return;
       if (random.chance(0.5)) {
-        tab.own = tab.own.union(wordsIn(other.text));
+        tab.own = tab.own.union(wordsIn(other.text)).union(removedBy(other));
         return putAside(tab, () => tab.adoptDraft(other));
       }
       for (const word of wordsIn(other.text).difference(wordsIn(onDisk()))) wanted.delete(word);

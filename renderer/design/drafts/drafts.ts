@@ -66,10 +66,6 @@ export async function enterProject(folder: string): Promise<void> {
   showOtherDrafts(kept);
 }
 
-/** Whether Undo holds unsaved work that was set aside for an outside edit. */
-const holdsOlderWork = ({ past, future, disk }: OpenFile): boolean =>
-  [...past, ...future].some(({ text, base }) => base?.version !== disk?.version && text !== base?.text);
-
 /** Looks at the file on disk. A change there is shown, as a step to undo, unless there is unsaved work. */
 export async function refresh(file: string): Promise<Problem | null> {
   const [{ folder }, before] = [useDesign.getState(), openFile(file)?.disk];
@@ -79,7 +75,7 @@ export async function refresh(file: string): Promise<Problem | null> {
   // What was read may be older than a save that has been made meanwhile.
   if (saving.has(file) || open?.disk !== before || useDesign.getState().folder !== folder) return null;
   if (open && disk?.version === open.disk?.version) return null;
-  if (open && (isUnsaved(open) || (!disk && holdsOlderWork(open)))) update(file, { ...open, disk });
+  if (open && (isUnsaved(open) || (!disk && open.setAside))) update(file, { ...open, disk });
   else if (!disk) close(file);
   else {
     const draft = { text: disk.text, base: disk };
@@ -147,7 +143,7 @@ export function compare(file: string, comparing: boolean): void {
 export function reload(file: string): void {
   const open = openFile(file);
   if (!open?.disk) close(file);
-  else update(file, movedTo(open, { text: open.disk.text, base: open.disk }));
+  else update(file, { ...movedTo(open, { text: open.disk.text, base: open.disk }), setAside: true });
 }
 
 /** Saves over `seen`, the outside edit that the user has looked at, and over no later one. */
@@ -162,7 +158,7 @@ export function adoptDraft(other: KeptDraft): void {
   const open = openFile(other.file);
   if (!open) return;
   takeOver(other);
-  update(other.file, movedTo(open, other));
+  update(other.file, { ...movedTo(open, other), setAside: true });
 }
 
 export async function discardDraft({ id, file }: KeptDraft): Promise<void> {

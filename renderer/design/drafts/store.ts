@@ -8,6 +8,8 @@ export type OpenFile = Draft & {
   /** Each undo step keeps its own base, so that undoing past an outside edit cannot overwrite it unasked. */
   past: Draft[];
   future: Draft[];
+  /** Undo may hold unsaved work that was put aside, so the file stays open even if it is deleted on disk. */
+  setAside?: boolean;
   /** The two versions are being shown side by side. */
   comparing?: boolean;
   /** Where the user is typing, when they last did, and the text before they began there. */
