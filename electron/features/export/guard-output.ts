@@ -65,7 +65,10 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
     ...(await filesRead(snapshot)),
   ]);
   const inputs = await realPlaces(
-    project.environments.flatMap((environment) => [environment.source, ...vocabularyPlaces(environment)]),
+    [...project.environments, snapshot.environment].flatMap((environment) => [
+      environment.source,
+      ...vocabularyPlaces(environment),
+    ]),
   );
   // New files are allowed in a source folder that contains the project, and an HTML file is never read as a source.
   const closed = WEB_PAGE.test(path) ? [] : inputs.filter((folder) => !isWithin(home, folder));
