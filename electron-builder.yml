@@ -26,6 +26,7 @@ asar: true
 asarUnpack:
   - "**/node_modules/better-sqlite3/**"
   - "**/node_modules/@duckdb/**"
+  - "**/node_modules/odbc/**"
 # DuckDB cannot read inside the asar. electron/platform/resources.ts looks here.
 extraResources:
   - from: resources

@@ -6,7 +6,9 @@ import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
 import { cdmKey } from "./project/cdm.ts";
 import { expressionsIn, inputsOf, meaningOf } from "./project/meaning.ts";
-import { findSourceFiles, type SourceFile } from "./sources/files.ts";
+import { ensureExtract, extractOf } from "./sources/databases/extracts.ts";
+import { findSourceFiles, listSourceTables, type SourceFile } from "./sources/files.ts";
+import { mayOverlap } from "./sources/settings.ts";
 import { vocabularyDigestOf, vocabularyFilesOf } from "./vocabulary/environment.ts";
 
 /** Raise the number when the same files would give other rows. Stored outputs then go stale, and caches are not used. */
@@ -69,13 +71,37 @@ export class InputResolver {
     };
   }
 
-  /** A source with its environment's settings beneath its own. */
+  /** A source with the settings that it inherits: its environment's, and the entries of `sources:` that may apply. */
   settled(source: Source): Source {
-    return { ...source, settings: { ...this.#environment.settings, ...source.settings } };
+    const declared = this.#project.sources
+      .filter(({ name }) => source.patterns.some((pattern) => mayOverlap(name, pattern)))
+      .map(({ at: _, ...declaration }) => declaration);
+    return { ...source, inherited: { environment: this.#environment.settings, declared } };
   }
 
+  /** The source's files. A table in a database is first copied to one, unless its extract is current. */
   filesOf(source: Source): Promise<SourceFile[]> {
-    return remember(this.#files, source.name, () => findSourceFiles(this.#environment.source, source));
+    return remember(this.#files, source.name, async () => {
+      for (const name of source.patterns)
+        await ensureExtract(this.#project, this.#environment, name, this.#signal);
+      return this.filesOnDisk(source);
+    });
+  }
+
+  /** The same without ever connecting to a database, so an extract may be absent. */
+  async filesOnDisk(source: Source): Promise<SourceFile[]> {
+    const extracts = source.patterns.map((name) => extractOf(this.#project, this.#environment, name));
+    const patterns = source.patterns.filter((_, index) => !extracts[index]);
+    const files = await findSourceFiles(this.#environment.source, { ...source, patterns });
+    return [...files, ...new Map(extracts.flatMap((file) => (file ? [[file.name, file]] : []))).values()];
+  }
+
+  /** All that `from` can name here: files, sheets, and the tables declared in databases. */
+  async listSources(): Promise<SourceFile[]> {
+    const tables = this.#project.sources.flatMap(
+      ({ name }) => extractOf(this.#project, this.#environment, name) ?? [],
+    );
+    return [...(await listSourceTables(this.#environment.source)), ...tables];
   }
 
   /** Every file on disk that the selections read. */
@@ -104,10 +130,13 @@ export class InputResolver {
     return Object.fromEntries([
       ["engine", ENGINE_VERSION],
       ["cdm", cdmKey(this.#project.resolvedCdm.settings)],
-      ["time_zone", this.#environment.timeZone],
+      ["time_zone", this.#environment.timeZone ?? "none"],
       ["mapping", this.#meaning(own)],
       ...views.map((view) => [`view:${view.id}`, this.#meaning(view.parts)]),
-      ...settings.map(([name, uses]) => [`settings:${name}`, digestOf(uses.map((use) => use.settings))]),
+      ...settings.map(([name, uses]) => [
+        `settings:${name}`,
+        digestOf(uses.map((use) => [use.settings, use.inherited])),
+      ]),
       ...params
         .filter(([name]) => sql.includes(name.toLowerCase()))
         .map(([name, value]) => [`param:${name}`, digestOf(value)]),

@@ -10,7 +10,7 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node24",
-  external: ["electron", "better-sqlite3", "@duckdb/node-bindings", "pg", "pg-copy-streams"],
+  external: ["electron", "better-sqlite3", "@duckdb/node-bindings", "pg", "pg-copy-streams", "odbc"],
   logLevel: "warning",
 };
 

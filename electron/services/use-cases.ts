@@ -34,7 +34,7 @@ export const previewImport = lazy(async () => (await importer()).previewImport);
 export const importSpec = lazy(async () => (await importer()).importSpec);
 
 const runs = () => import("./use-cases/runs.ts");
-export const planRerun = lazy(async () => (await import("../orchestrator/cascade/rerun-plan.ts")).planRerun);
+export const planRerun = lazy(async () => (await runs()).planRerun);
 export const planRestore = lazy(async () => (await runs()).planRestore);
 export const readRunDefaults = lazy(async () => (await runs()).readRunDefaults);
 export const refuseIfRunning = lazy(async () => (await runs()).refuseIfRunning);
@@ -71,4 +71,7 @@ export const readConnection = lazy(async () => (await database()).readConnection
 export const saveConnection = lazy(async () => (await database()).saveConnection);
 export const approveServer = lazy(async () => (await database()).approveServer);
 export const testConnection = lazy(async () => (await database()).testConnection);
+const sourceDatabases = () => import("./use-cases/source-databases.ts");
+export const testSourceDatabases = lazy(async () => (await sourceDatabases()).testSourceDatabases);
+export const saveSourcePassword = lazy(async () => (await sourceDatabases()).saveSourcePassword);
 export const adoptSchema = lazy(async () => (await database()).adoptSchema);

@@ -1,19 +1,30 @@
-import { Download, PlugZap } from "lucide-react";
+import { Database, Download, PlugZap } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { whyNoCdm } from "../store/availability.ts";
 import { useApp, useProject } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { ConnectionDialog } from "./connection-dialog.tsx";
 import { ExportDialog } from "./export-dialog.tsx";
+import { SourceDatabasesDialog } from "./source-databases-dialog.tsx";
 
 export function DatabaseActions(): ReactElement {
   const project = useProject();
   const blocked = useApp((state) => whyNoCdm(state.status));
-  const [open, setOpen] = useState<"connection" | "export" | null>(null);
+  const [open, setOpen] = useState<"sources" | "connection" | "export" | null>(null);
   const environment = project?.environments.find(({ name }) => name === project.environment);
   const close = (): void => setOpen(null);
   return (
     <>
+      {environment?.hasSourceDatabases && (
+        <Button
+          variant="ghost"
+          icon={Database}
+          hint="Test the connections to the source databases"
+          onClick={() => setOpen("sources")}
+        >
+          Source databases
+        </Button>
+      )}
       {environment?.backend === "postgres" && (
         <Button
           variant="ghost"
@@ -33,6 +44,7 @@ export function DatabaseActions(): ReactElement {
       >
         Export…
       </Button>
+      {open === "sources" && <SourceDatabasesDialog onClose={close} />}
       {open === "connection" && <ConnectionDialog onClose={close} />}
       {open === "export" && <ExportDialog onClose={close} />}
     </>

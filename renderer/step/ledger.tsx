@@ -16,10 +16,20 @@ const ASIDES = [
   { count: "cut", header: "Cut", meaning: "values shortened to fit their field" },
   { count: "raised", header: "Raised", meaning: "rows with a value raised to its not_before" },
   { count: "missed", header: "Missed", meaning: "rows with a key that a lookup or join did not find" },
+  {
+    count: "superseded",
+    header: "Superseded",
+    meaning: "rows of a delta that a later one replaced, which are not read",
+  },
+  {
+    count: "deleted",
+    header: "Deleted",
+    meaning: "rows of a delta that delete their key, which are not read",
+  },
 ] as const;
 
 function countColumn({ count, header }: { count: keyof Counts; header: string }): Column<MapLedger> {
-  return { header, numeric: true, cell: (map) => formatCount(map[count]) };
+  return { header, numeric: true, cell: (map) => formatCount(map[count] ?? 0) };
 }
 
 function Shares({ map }: { map: MapLedger }): ReactElement {
@@ -33,7 +43,7 @@ function Shares({ map }: { map: MapLedger }): ReactElement {
 }
 
 export function Ledger({ runId, maps }: { runId: number | null; maps: MapLedger[] }): ReactElement {
-  const asides = ASIDES.filter(({ count }) => maps.some((map) => map[count] > 0));
+  const asides = ASIDES.filter(({ count }) => maps.some((map) => map[count]));
   const columns: Column<MapLedger>[] = [
     { header: "From", cell: (map) => map.from },
     { header: "To", cell: (map) => map.to },

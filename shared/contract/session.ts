@@ -25,7 +25,12 @@ export const NewProject = z.discriminatedUnion("kind", [
 ]);
 export type NewProject = z.infer<typeof NewProject>;
 
-export type EnvironmentSummary = { name: string; backend: "csv" | "postgres"; hasVocabulary: boolean };
+export type EnvironmentSummary = {
+  name: string;
+  backend: "csv" | "postgres";
+  hasVocabulary: boolean;
+  hasSourceDatabases: boolean;
+};
 
 export type ProjectSummary = {
   folder: string;

@@ -8,6 +8,14 @@ export type ConnectionSettings = {
   passwordFile: string | null;
 };
 
+/** A login to one source database. `server` is its host and port, or its ODBC data source, if the settings can be read. */
+export type SourceDatabaseTest = {
+  name: string;
+  kind: "postgres" | "odbc";
+  server: string | null;
+  problem: Problem | null;
+};
+
 /** What a connection test found. It never holds a password. */
 export type DatabaseSurvey = {
   /** The schema, database and server, in words. */

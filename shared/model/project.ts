@@ -7,7 +7,8 @@ export type Place = { file: string; line: number };
 /** A user's SQL expression, not yet parsed. */
 export type Expression = { text: string; at: Place };
 
-export type Spelling = {
+/** How the values of a file, or of one column, are written. */
+export type ColumnSettings = {
   dateOrder?: "dmy" | "mdy";
   decimal?: "point" | "comma";
   /** The first of the hundred years that a two-digit year can mean. */
@@ -15,7 +16,7 @@ export type Spelling = {
 };
 
 /** What the operator has declared about a file. Whatever is absent is worked out from the file. */
-export type ReadSettings = Spelling & {
+export type ReadSettings = ColumnSettings & {
   encoding?: string;
   delimiter?: string;
   headerLine?: number;
@@ -24,11 +25,28 @@ export type ReadSettings = Spelling & {
   /** Whether a quoted value whose lines look like rows is one value, or quotes are ordinary text. */
   quotes?: "trust" | "ignore";
   /** By lower-case column name. */
-  columns?: Record<string, Spelling>;
+  columns?: Record<string, ColumnSettings>;
+  delta?: Delta;
 };
 
-/** An entry under `sources:` in warren.yaml. Its name is a file's or a glob. */
-export type SourceDeclaration = { name: string; at: Place; settings: ReadSettings };
+/** How a series of deliveries makes up a current state. Columns are in lower case. */
+export type Delta = {
+  key: string[];
+  /** Columns, `_file` or `_row`. The row of a key that comes last in this order is current. */
+  orderBy: string[];
+  /** Without `values`, any value in the column marks a delete. */
+  deleted?: { column: string; values?: string[] };
+};
+
+export type OdbcSource = { dsn: string; user?: string; passwordEnv?: string };
+
+export type SourceDatabase = { kind: "postgres"; connection: Connection } | ({ kind: "odbc" } & OdbcSource);
+
+/** It has either a `table` or a `query`, in the database's own SQL. */
+export type DatabaseTable = { database: string; table?: string; query?: string; orderBy: string[] };
+
+/** An entry under `sources:` in warren.yaml. Its name is a file's, a glob, or the one given to a database's table. */
+export type SourceDeclaration = { name: string; at: Place; settings: ReadSettings; table?: DatabaseTable };
 
 export type Source = {
   /** As the mapping names it, such as "patients.csv". */
@@ -155,7 +173,10 @@ export type Environment = {
   source: string;
   vocabulary: string | null;
   localVocabulary: LocalVocabulary | null;
-  timeZone: string;
+  /** Null leaves dates and times with an offset as they are written. */
+  timeZone: string | null;
+  /** The databases that sources are read from, by the name that `sources:` uses. */
+  databases: Record<string, SourceDatabase>;
   /** As YYYY-MM-DD. No derived observation period ends after it. */
   extractDate: string | null;
   settings: ReadSettings;
@@ -180,6 +201,7 @@ export type Project = {
   params: Record<string, string>;
   /** warren.yaml's `checks`, with every scalar as text. electron/quality reads it. */
   checks: unknown;
+  sources: SourceDeclaration[];
   steps: MapStep[];
   views: View[];
   /** What is wrong with the step and view files, short of looking at the data. */

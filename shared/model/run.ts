@@ -37,6 +37,9 @@ export type Ledger = {
   raised: number;
   /** Rows with a key that a lookup or join did not find, and that `missing: empty` or `skip` let pass. */
   missed: number;
+  /** For a map straight from a delta: delivered rows that a later one replaced, and delete marks. Neither is in `read`. */
+  superseded?: number;
+  deleted?: number;
 };
 
 export type MapLedger = Ledger & { from: string; to: string };

@@ -120,7 +120,9 @@ export function convert(
     // The cast raises an error where the value was lost. error() would too, but TRY cannot catch that.
     sql: `coalesce(${sql}, CAST(CASE WHEN ${filled} THEN '!' || (${value.sql})::VARCHAR END AS ${target.type}))`,
     failsWhen: compilation.inputs.guarded ? anyHolds([value.failsWhen, unreadable]) : undefined,
-    conversions: value.column ? [{ text: value.column, hasValue: filled, unreadable }] : value.conversions,
+    conversions: value.column
+      ? [{ text: value.column, hasValue: filled, unreadable, kind: target.kind }]
+      : value.conversions,
     tryCast: value.column && { sql, expected: KIND_NAMES[target.kind] },
   };
 }

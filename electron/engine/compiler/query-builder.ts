@@ -1,4 +1,5 @@
 import type { Input } from "../../../shared/model/project.ts";
+import type { ValueKind } from "../../inputs/sources/format.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { anyFails, type Cell, type Check, carried, check } from "./checks.ts";
 import type { Compilation } from "./compilation.ts";
@@ -196,8 +197,8 @@ export class QueryBuilder {
   }
 
   /** A problem with some values, which it shows. */
-  check(when: string, values: ColumnRef[], reason: string): Check {
+  check(when: string, values: ColumnRef[], reason: string, kind?: ValueKind): Check {
     const shown = values.length === 1 ? values[0]?.sql : `concat_ws(', ', ${values.map(({ sql }) => sql)})`;
-    return check(when, this.cellOf(values), values.length > 0 ? `${shown}` : "NULL", literal(reason));
+    return check(when, this.cellOf(values), values.length > 0 ? `${shown}` : "NULL", literal(reason), kind);
   }
 }

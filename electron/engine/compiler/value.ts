@@ -1,4 +1,5 @@
 import type { Place } from "../../../shared/model/project.ts";
+import type { ValueKind } from "../../inputs/sources/format.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { type Check, check } from "./checks.ts";
 import type { Operation } from "./expression/tree.ts";
@@ -29,7 +30,7 @@ export type Value = {
 };
 
 /** `hasValue` and `unreadable` are conditions on the text. */
-export type Conversion = { text: ColumnRef; hasValue: string; unreadable: string };
+export type Conversion = { text: ColumnRef; hasValue: string; unreadable: string; kind: ValueKind };
 
 /** Stands in for any column of a type. */
 export const probeColumn = (type: string): string => identifier(`a ${type}`);
@@ -90,7 +91,10 @@ export function computeGuarded(
   if (tryCast && only) {
     const sql = builder.compute(name, tryCast.sql);
     const reason = `is not ${tryCast.expected}, as ${name} needs`;
-    return { sql, failures: [builder.check(`(${only.hasValue} AND ${sql} IS NULL)`, [only.text], reason)] };
+    return {
+      sql,
+      failures: [builder.check(`(${only.hasValue} AND ${sql} IS NULL)`, [only.text], reason, only.kind)],
+    };
   }
   const certain = value.failsWhen ? builder.compute(`${name} fails`, `TRY(${value.failsWhen})`) : "false";
   const sql = builder.compute(name, `CASE WHEN ${certain} THEN NULL ELSE TRY(${value.sql}) END`);
@@ -107,10 +111,10 @@ export function computeGuarded(
     sql,
     failures: [
       ...cells.map((one) =>
-        builder.check(`CASE WHEN ${failed} THEN ${one.unreadable} END`, [one.text], reason),
+        builder.check(`CASE WHEN ${failed} THEN ${one.unreadable} END`, [one.text], reason, one.kind),
       ),
       reads.length > 0
-        ? builder.check(failed, reads, reason)
+        ? builder.check(failed, reads, reason, reads.length === 1 ? only?.kind : undefined)
         : check(failed, builder.cellOf([{ name }]), literal(text), literal(reason)),
     ],
   };

@@ -8,6 +8,8 @@ export type InputRows = {
   sql(columns: Set<string>): string;
   /** How many source rows it stands for. */
   records: number;
+  /** For a delta, the delivered rows that are not among its records. */
+  delta?: { superseded: number; deleted: number };
   /** SELECTs of the rejects that belong to none of its rows, such as a ragged line. */
   rejects: string[];
 };

@@ -29,7 +29,7 @@ export async function accountFor(
   fansOut: boolean,
 ): Promise<{ ledger: Ledger; rejects: string | null }> {
   const { db } = engine.context;
-  const { records, relation } = bound.inputs.get(selection.input) as InputRows;
+  const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
   const { all, ...counts } = await db.one<
     Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number }
   >(`
@@ -64,6 +64,7 @@ export async function accountFor(
     cut: counts.cut,
     raised: counts.raised,
     missed: counts.missed + skipped,
+    ...delta,
   };
   const { where, unique, unpivot, groupBy, joins } = selection;
   const mayFilter =

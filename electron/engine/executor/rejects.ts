@@ -1,5 +1,6 @@
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Selection, TableMap } from "../../../shared/model/project.ts";
+import { unreadableCause } from "../../inputs/sources/unreadable.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Engine } from "./engine.ts";
@@ -24,7 +25,7 @@ export function rejectsOf(problems: string, grouped = false): string {
   // A group is no row of a file, so what is rejected is the row with the problem.
   const [file, row] = grouped ? ["_detail[4]", "_detail[5]"] : ["_file", "_row"];
   return `SELECT _detail[4] AS _file, _detail[5]::BIGINT AS _row, NULL::BIGINT AS line, _detail[1] AS "column", _detail[2] AS value,
-    _detail[3] AS reason, _rejected_file, _rejected_row
+    _detail[3] || ${unreadableCause("_detail[2]", "_detail[6]")} AS reason, _rejected_file, _rejected_row
     FROM (SELECT _problem::JSON::VARCHAR[] AS _detail, ${file}::VARCHAR AS _rejected_file, ${row}::BIGINT AS _rejected_row FROM ${problems})`;
 }
 

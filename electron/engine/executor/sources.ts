@@ -2,12 +2,10 @@ import { stat } from "node:fs/promises";
 import type { Input, Project, Source } from "../../../shared/model/project.ts";
 import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
-import { listSourceFolder } from "../../inputs/sources/files.ts";
+import { requireFiles } from "../../inputs/source-checks.ts";
 import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource, sampleSource } from "../../inputs/sources/load.ts";
 import { limit, remember } from "../../platform/concurrency.ts";
-import { didYouMean } from "../../platform/near-match.ts";
-import { faultAt } from "../../platform/problems.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { ColumnShape } from "../compiler/relation.ts";
@@ -34,6 +32,7 @@ export class Sources {
   readonly #project: Project;
   readonly #sampleRows: number | undefined;
   readonly #headers = new Map<string, Promise<string[]>>();
+  readonly #checked = new Map<Input, Promise<void>>();
   readonly #loaded = new Map<string, Promise<LoadedSource>>();
   // Each parse holds buffers of its own, and two keep the cores busy.
   readonly #parsing = limit(2);
@@ -109,7 +108,9 @@ export class Sources {
   async rowsOf(input: Input & { kind: "source" }, used: Set<string>, outline: boolean): Promise<InputRows> {
     const source = this.#resolver.settled(input.source);
     const files = await this.#resolver.filesOf(source);
-    if (files.length === 0 && !input.optional) throw await this.#notFound(input);
+    await remember(this.#checked, input, () =>
+      requireFiles(this.#context, this.#resolver, this.#project, input),
+    );
     const header = await this.header(source);
     const asked = [...used].filter((name) => !/^_(file|row|key|n|k)$/.test(name));
     const shape = {
@@ -121,11 +122,6 @@ export class Sources {
       files: [],
     };
     if (header.length === 0) {
-      // No header at all is more often a failed export than an empty one.
-      if (!input.optional) {
-        const remedy = "Export it again, or mark it 'optional: true' if it may be empty.";
-        throw faultAt(input.at, "empty_source", `${source.name} is empty: it has not even a header.`, remedy);
-      }
       return withoutRows({ ...shape, columns: new Map(textColumns(asked)), absent: true }, outline);
     }
 
@@ -151,6 +147,7 @@ export class Sources {
       sql: () =>
         `(/* ${loaded.key} */ SELECT _n AS _k, _n, _file, _row${columns.join("")}${nulls} FROM ${loaded.sql})`,
       records: loaded.rows,
+      delta: loaded.delta?.counts,
       rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
     };
   }
@@ -164,19 +161,5 @@ export class Sources {
     return [...new Set([...(await this.#wantedOf(source)), ...further])]
       .filter((name) => header.includes(name))
       .sort();
-  }
-
-  async #notFound({ source, at }: Input & { kind: "source" }): Promise<Error> {
-    const folder = this.#resolver.sourceFolder;
-    const names = (await listSourceFolder(folder).catch(() => [])).map(({ name }) => name);
-    const hint = didYouMean(source.name, [...names, ...this.#project.views.map(({ id }) => id)]);
-    const remedy =
-      "Correct the name, or 'source' in warren.yaml. If the file may be absent, mark it 'optional: true'.";
-    return faultAt(
-      at,
-      "unknown_source",
-      `There is no ${source.name} in ${folder}, and no view of that name.${hint}`,
-      remedy,
-    );
   }
 }

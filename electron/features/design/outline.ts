@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import type { Outline, OutlineFile, Todo } from "../../../shared/model/design.ts";
-import type { Environment, Project, Selection, TableMap } from "../../../shared/model/project.ts";
-import { listSourceFolder } from "../../inputs/sources/files.ts";
+import type { Project, Selection, TableMap } from "../../../shared/model/project.ts";
+import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { ifExists } from "../../platform/files.ts";
 import { collecting } from "../../platform/problems.ts";
 
@@ -32,7 +32,7 @@ function todosOf(selection: Selection, position: number): Todo[] {
   ];
 }
 
-export async function outlineOf(project: Project, environment: Environment): Promise<Outline> {
+export async function outlineOf(project: Project, resolver: InputResolver): Promise<Outline> {
   const faults = Map.groupBy(
     project.problems.filter(({ code }) => code !== "todo"),
     ({ file }) => file,
@@ -41,11 +41,11 @@ export async function outlineOf(project: Project, environment: Environment): Pro
     entries.map(({ file, id }) => ({ file, id, kind, faults: faults.get(file)?.length ?? 0 }));
   const files = [...listed("step", project.steps), ...listed("view", project.views)];
   // A project may be designed before its source folder exists.
-  const sources = (await collecting([], () => listSourceFolder(environment.source))) ?? [];
+  const sources = (await collecting([], () => resolver.listSources())) ?? [];
   const storing = project.steps.flatMap(({ maps }) => maps).filter(({ indexKey }) => indexKey);
   return {
     files,
-    sourceFolder: environment.source,
+    sourceFolder: resolver.sourceFolder,
     sources: await Promise.all(
       sources.map(async ({ name, path }) => ({ name, bytes: (await ifExists(stat(path)))?.size ?? 0 })),
     ),

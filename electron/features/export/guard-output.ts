@@ -35,7 +35,7 @@ async function filesRead({ project, workspace }: Snapshot): Promise<string[]> {
     return [
       Promise.resolve(codeMaps.map(({ file }) => join(project.folder, file))),
       resolver.vocabularyPaths(),
-      ...sources.map(async (source) => (await resolver.filesOf(source)).map(({ path }) => path)),
+      ...sources.map(async (source) => (await resolver.filesOnDisk(source)).map(({ path }) => path)),
     ];
   });
   // What cannot be listed is still guarded by its folder.

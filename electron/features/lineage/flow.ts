@@ -1,6 +1,5 @@
 // Counts where each source file's rows went.
 import type { FileFlow, Flow, Outcome } from "../../../shared/model/lineage.ts";
-import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { remember } from "../../platform/concurrency.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { allOf, cached, type ManifestReader, mappedParts } from "./manifest-reader.ts";
@@ -115,12 +114,14 @@ export async function traceFlow(reader: ManifestReader, readings: SourceReads): 
       rows: 0,
       malformed: 0,
     };
-    flow.read = size.rows + size.malformed;
+    const superseded = (await engine.sources.load(first.source)).delta?.byFile[file] ?? 0;
+    flow.read = size.rows + size.malformed + superseded;
     flow.outcomes = outcomesOf(reader, size, ownGroups, own);
+    if (superseded > 0) flow.outcomes.push({ kind: "superseded", tables: [], rows: superseded });
     for (const { tables, rejected, rows } of ownGroups) if (tables && rejected) flow.partlyRejected += rows;
     const header = await engine.sources.header(first.source);
     flow.unreadColumns = header.filter((name) => !own.some(({ columns }) => columns.has(name)));
   }
-  const present = (await listSourceFolder(engine.environment.source)).map(({ name }) => name);
+  const present = (await engine.resolver.listSources()).map(({ name }) => name);
   return { files, unreadFiles: present.filter((name) => !byFile.has(name)), outdated: readings.outdated };
 }

@@ -86,7 +86,7 @@ export async function requireProject(folder: string): Promise<void> {
 /** Reads a project's files. A fault in warren.yaml throws; one in a step or view leaves the rest usable. */
 export async function loadProject(folder: string, drafts: Overrides = {}): Promise<Project> {
   await requireProject(folder);
-  const { sources, ...settings } = readProjectFile(folder, await readYaml(folder, PROJECT_FILE, drafts));
+  const settings = readProjectFile(folder, await readYaml(folder, PROJECT_FILE, drafts));
   const cdm = settings.resolvedCdm;
   const [stepFiles, viewFiles] = await Promise.all([
     openAll(folder, "steps", drafts),
@@ -94,7 +94,6 @@ export async function loadProject(folder: string, drafts: Overrides = {}): Promi
   ]);
   const tableNames = cdm.tables.map((table) => table.name);
   const surroundings: Surroundings = {
-    sources,
     viewIds: new Set(viewFiles.map(({ id }) => id)),
     tableName({ name, at }) {
       if (tableNames.includes(name)) return name;

@@ -4,56 +4,22 @@ import { resolve } from "node:path";
 import { resolveCdm } from "../../../shared/model/cdm-definition.ts";
 import {
   type ENVIRONMENT,
-  type FORMAT_KEYS,
   formatNumber,
   type LOCAL_VOCABULARY,
   POSTGRES_KEYS,
   PROJECT,
-  type SETTING_KEYS,
-  type SOURCE,
 } from "../../../shared/model/grammar/project-file.ts";
-import type { Entry, Fields, ValueOf } from "../../../shared/model/grammar/rule.ts";
+import type { Entry, ValueOf } from "../../../shared/model/grammar/rule.ts";
 import { nameFault } from "../../../shared/model/grammar/values.ts";
-import type {
-  Environment,
-  LocalVocabulary,
-  Project,
-  ReadSettings,
-  Spelling,
-} from "../../../shared/model/project.ts";
+import type { Environment, LocalVocabulary, Project } from "../../../shared/model/project.ts";
 import { readCdmSettings } from "./cdm.ts";
 import { resolveDataFolder } from "./data-setting.ts";
+import { readConnection, readDeclaration, readSettings, readSourceDatabase } from "./source-settings.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
 export const PROJECT_FILE = "warren.yaml";
 
-export type ProjectFile = Omit<Project, "folder" | "steps" | "views" | "problems" | "sources"> & {
-  /** By lower-case file name or glob. */
-  sources: Map<string, ReadSettings>;
-};
-
-/** Leaves out the settings that were not given, so that they do not override less specific ones. */
-function stated<T extends object>(values: T): T {
-  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as T;
-}
-
-function readFormat(keys: Fields<typeof FORMAT_KEYS>): Spelling {
-  return stated({ dateOrder: keys.date_order, decimal: keys.decimal });
-}
-
-export function readSettings(keys: Fields<typeof SETTING_KEYS>): ReadSettings {
-  return stated({
-    ...readFormat(keys),
-    encoding: keys.encoding?.toLowerCase(),
-    delimiter: keys.delimiter,
-    headerLine: keys.header_line,
-  });
-}
-
-function readSourceSettings(keys: ValueOf<typeof SOURCE>): ReadSettings {
-  const columns = (keys.columns ?? []).map(({ name, value }) => [name.toLowerCase(), readFormat(value)]);
-  return { ...readSettings(keys), ...(columns.length > 0 && { columns: Object.fromEntries(columns) }) };
-}
+export type ProjectFile = Omit<Project, "folder" | "steps" | "views" | "problems">;
 
 /** A param that is left blank counts as not given. */
 const readParams = (entries: Entry<string | undefined>[] = []): Record<string, string> =>
@@ -81,9 +47,12 @@ function readEnvironment(
   const common = {
     name,
     source: resolve(folder, keys.source),
+    databases: Object.fromEntries(
+      (keys.databases ?? []).map(({ name, value }) => [name, readSourceDatabase(value)]),
+    ),
     vocabulary: keys.vocabulary === undefined ? null : resolve(folder, keys.vocabulary),
     localVocabulary: readLocalVocabulary(folder, keys.local_vocabulary ?? project.local_vocabulary),
-    timeZone: keys.time_zone ?? "UTC",
+    timeZone: keys.time_zone ?? null,
     extractDate: keys.extract_date ?? null,
     settings: readSettings(keys),
     params: readParams(keys.params),
@@ -100,13 +69,7 @@ function readEnvironment(
     backend: "postgres",
     schema: keys.schema,
     loadVocabulary: keys.load_vocabulary ?? false,
-    connection: stated({
-      service: keys.service,
-      host: keys.host,
-      port: keys.port,
-      database: keys.database,
-      user: keys.user,
-    }),
+    connection: readConnection(keys),
   };
 }
 
@@ -132,6 +95,6 @@ export function readProjectFile(folder: string, root: YamlNode): ProjectFile {
     dataFolder: resolveDataFolder(folder, keys.data),
     params: readParams(keys.params),
     checks: keys.checks,
-    sources: new Map(keys.sources?.map(({ name, value }) => [name.toLowerCase(), readSourceSettings(value)])),
+    sources: (keys.sources ?? []).map((entry) => readDeclaration(entry, environments)),
   };
 }

@@ -19,19 +19,17 @@ import type {
   Input,
   Join,
   LookupJoin,
-  ReadSettings,
   RowJoin,
   Selection,
   Winner,
 } from "../../../shared/model/project.ts";
 import { inputMeaning } from "./meaning.ts";
-import { readSettings } from "./project-file.ts";
+import { readSettings } from "./source-settings.ts";
 import { invalid } from "./yaml-node.ts";
 
 /** What reading a step or view needs to know of the rest of the project. */
 export type Surroundings = {
   viewIds: Set<string>;
-  sources: Map<string, ReadSettings>;
   /** Checks that the CDM has a table, and returns its name. */
   tableName(table: Reference): string;
 };
@@ -51,13 +49,12 @@ function readInput(keys: Fields<typeof INPUT_KEYS>, project: Surroundings): Inpu
     if (misplaced) throw invalid(at, `'${misplaced}' applies to files, and '${name}' is a view.`);
     return { kind: "view", id: name, at };
   }
-  const declared = patterns.map((pattern) => project.sources.get(lowerCase(pattern)));
   return {
     kind: "source",
     source: {
       name,
       patterns,
-      settings: Object.assign({}, ...declared, readSettings(keys)),
+      settings: readSettings(keys),
       optionalColumns: keys.optional_columns?.map(lowerCase).sort() ?? [],
     },
     optional: keys.optional ?? false,

@@ -1,9 +1,9 @@
-import type { Spelling } from "../../../shared/model/project.ts";
+import type { ColumnSettings } from "../../../shared/model/project.ts";
 import { literal } from "../../platform/sql.ts";
 import { matches, type Reader, withValue } from "./numbers.ts";
 
 export type DateKind = "date" | "datetime";
-export type DateOrder = NonNullable<Spelling["dateOrder"]>;
+export type DateOrder = NonNullable<ColumnSettings["dateOrder"]>;
 
 const YEAR = "(?:[1-9]\\d{3}|0[1-9]\\d\\d|00[1-9]\\d|000[1-9])";
 const ISO_DATE = `${YEAR}-\\d\\d-\\d\\d`;

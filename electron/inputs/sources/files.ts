@@ -4,7 +4,7 @@ import type { Source } from "../../../shared/model/project.ts";
 import { listEntries } from "../../platform/folder-entries.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
 import { READERS } from "./readers/index.ts";
-import { foldName, isGlob } from "./settings.ts";
+import { foldName, isGlob, splitSheet } from "./settings.ts";
 import type { SourceFile } from "./source-file.ts";
 
 export type { SourceFile };
@@ -16,6 +16,7 @@ const LITTER = /^(\.|~\$|__MACOSX$)/;
 
 export const isDataFile = (name: string): boolean => READERS.some(({ fileNames }) => fileNames.test(name));
 
+const sheetOf = (file: SourceFile, sheet: string): SourceFile => ({ ...file, name: `${file.name}#${sheet}` });
 const byName = (a: SourceFile, b: SourceFile): number => (a.name < b.name ? -1 : Number(a.name > b.name));
 
 async function entriesIn(folder: SourceFile): Promise<Entry[]> {
@@ -64,16 +65,17 @@ async function leadingOutside(folder: string, files: SourceFile[]): Promise<Sour
   return files.filter((_, index) => !isWithin(places[index] as string, root));
 }
 
+/** The files that one name or glob matches. */
+export async function findFiles(folder: string, pattern: string): Promise<SourceFile[]> {
+  const { file, sheet } = splitSheet(pattern);
+  const segments = file.split(/[/\\]/).filter((segment) => segment !== ".");
+  const files = await walk({ name: "", path: folder }, segments);
+  return sheet ? files.map((workbook) => sheetOf(workbook, sheet)) : files;
+}
+
 /** The files that a source names, each once, sorted by name. */
 export async function findSourceFiles(folder: string, source: Source): Promise<SourceFile[]> {
-  const found = await Promise.all(
-    source.patterns.map((pattern) =>
-      walk(
-        { name: "", path: folder },
-        pattern.split(/[/\\]/).filter((segment) => segment !== "."),
-      ),
-    ),
-  );
+  const found = await Promise.all(source.patterns.map((pattern) => findFiles(folder, pattern)));
   const files = [...new Map(found.flat().map((file) => [file.name, file])).values()].sort(byName);
   const [linked] = await leadingOutside(folder, files);
   if (!linked) return files;
@@ -90,4 +92,16 @@ export async function listSourceFolder(folder: string): Promise<SourceFile[]> {
   const files = await walk({ name: "", path: folder }, ["**"]);
   const outside = new Set(await leadingOutside(folder, files));
   return files.filter((file) => isDataFile(file.name) && !outside.has(file)).sort(byName);
+}
+
+/** All that `from` can name in the folder: each data file, or each of its sheets if it has several. */
+export async function listSourceTables(folder: string): Promise<SourceFile[]> {
+  const tables: SourceFile[] = [];
+  for (const file of await listSourceFolder(folder)) {
+    const reader = READERS.find(({ fileNames }) => fileNames.test(file.name));
+    // A damaged file is still listed. Reading it says what is wrong.
+    const sheets = (await reader?.sheets?.(file).catch(() => [])) ?? [];
+    tables.push(...(sheets.length > 1 ? sheets.map((sheet) => sheetOf(file, sheet)) : [file]));
+  }
+  return tables;
 }

@@ -2,14 +2,11 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
-import { identifier, literal } from "../../platform/sql.ts";
 import type { DateOrder } from "./dates.ts";
-import { type Format, isDate, type Reader, readerOf, strictFormat, type ValueKind } from "./format.ts";
+import { type Format, isDate, type ValueKind } from "./format.ts";
 import { countFormats, type FormatCount } from "./format-counts.ts";
 import type { Decimal } from "./numbers.ts";
 import { setting } from "./refusals.ts";
-
-export type { ValueKind };
 
 export type TextColumn = {
   /** What errors call the source. */
@@ -170,32 +167,3 @@ export async function inferFormats(
     return { ...common(file), ...(dateOrder && { dateOrder }), ...(firstYear && { firstYear }) };
   });
 }
-
-/** A reader for each wanted column of a relation whose files share their settings. */
-export async function decideSpellings(
-  context: QueryContext,
-  relation: { key: string; sql: string; byFile?: boolean; label: string; settings: ReadSettings },
-  wants: { column: string; kind: ValueKind }[],
-): Promise<Reader[]> {
-  const { label, byFile } = relation;
-  const readers: Reader[] = [];
-  for (const { column: name, kind } of wants) {
-    const sql = `(SELECT ${byFile ? "_file" : literal(label)} AS _file, ${identifier(name)} FROM ${relation.sql})`;
-    const files = byFile ? await context.db.all<{ _file: string }>(`SELECT DISTINCT _file FROM ${sql}`) : [];
-    const names = files.length > 0 ? files.map(({ _file }) => _file) : [label];
-    const settings = Object.fromEntries(names.map((file) => [file, relation.settings]));
-    const key = JSON.stringify([relation.key, byFile || label]);
-    const formats = await inferFormats(context, { label, name, key, sql, settings }, kind);
-    const groups = [...Map.groupBy(names, (file) => JSON.stringify(formats[file]))];
-    readers.push((value) =>
-      groups.reduce((others, [format, files]) => {
-        const read = readerOf(JSON.parse(format), kind)(value);
-        return others ? `CASE WHEN _file IN (${files.map(literal)}) THEN ${read} ELSE ${others} END` : read;
-      }, ""),
-    );
-  }
-  return readers;
-}
-
-export const plainReader = (kind: ValueKind, timeZone: string | null): Reader =>
-  readerOf(strictFormat(timeZone), kind);

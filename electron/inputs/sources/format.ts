@@ -49,6 +49,17 @@ export function readerOf(format: Format, kind: ValueKind): Reader {
   return (value) => read(`trim(CAST(${value} AS VARCHAR))`);
 }
 
+/** Reads each row by the format of its own file. `_file` must be in scope. */
+export function readerByFile(formats: Record<string, Format>, kind: ValueKind): Reader {
+  const groups = [...Map.groupBy(Object.entries(formats), ([, format]) => JSON.stringify(format)).values()];
+  return (value) =>
+    groups.reduce((others, group, index) => {
+      const read = readerOf(group[0]?.[1] as Format, kind)(value);
+      const files = group.map(([file]) => literal(file));
+      return index === 0 ? read : `CASE WHEN _file IN (${files}) THEN ${read} ELSE ${others} END`;
+    }, `NULL::${SQL_TYPES[kind]}`);
+}
+
 /** SQL that is true when the text holds a value. If the reader then gives null, the value is unreadable. */
 export const hasValue = ({ emptyMarks }: Format, value: string): string =>
   emptyMarks.length === 0

@@ -1,30 +1,18 @@
 import { join } from "node:path";
-import type { ReadSettings, Source } from "../../../shared/model/project.ts";
+import type { Delta, Source } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
+import { didYouMean } from "../../platform/near-match.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, readPath } from "../../platform/sql.ts";
+import { currentState, deltaColumns } from "./delta.ts";
 import { loadFile, type ParsedFile } from "./file-cache.ts";
+import { columnPlaces } from "./header.ts";
+import type { LoadedSource } from "./loaded-source.ts";
 import { MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
-import { settingsOf, withFindings } from "./settings.ts";
+import { deltaOf, settingsOf, withFindings } from "./settings.ts";
 import type { SourceFile } from "./source-file.ts";
 
-/** Each piece of SQL is a SELECT in parentheses. */
-export type LoadedSource = {
-  /** A digest of all that the rows depend on. */
-  key: string;
-  /** `_n` (1 to `span`, in source order), `_file`, `_row`, and the columns as trimmed text, null when empty. */
-  sql: string;
-  rows: number;
-  span: number;
-  /** `_file`, `_line`, `reason` and `text` of each record that is not a row. They have no `_row`. */
-  malformed: { count: number; sql: string };
-  /** `_file`, `_row` and `_line`: the physical line where each row starts. */
-  lines: string;
-  /** The source's settings, with the delimiter that was found. For `decideSpellings`. */
-  settings: ReadSettings;
-  /** Each file's own settings, with what reading it has shown, by `_file`. */
-  fileSettings: Record<string, ReadSettings>;
-};
+export type { LoadedSource };
 
 const FILES_AT_ONCE = 4;
 const ROW = "file_row_number + 1";
@@ -60,7 +48,6 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
     rows += one.rows;
   }
   const flawed = parsed.filter((one) => one.malformed > 0);
-  const semicolons = parsed.some(({ delimiter }) => delimiter === ";");
   const fileSettings = Object.fromEntries(
     parsed.map((one) => [one.file.name, withFindings(settingsOf(source, one.file.name), one)]),
   );
@@ -77,7 +64,6 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
       ]),
     ]),
     rows,
-    span: rows,
     malformed: {
       count: total(flawed.map((one) => one.malformed)),
       sql: select(flawed, MALFORMED_FILE, [
@@ -92,9 +78,58 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
       ["_row", "BIGINT", ROW],
       ["_line", "BIGINT", `${ROW} + shift`],
     ]),
-    settings: semicolons ? { ...source.settings, delimiter: ";" } : source.settings,
     fileSettings,
   };
+}
+
+async function parseAll(
+  context: QueryContext,
+  source: Source,
+  files: SourceFile[],
+  columns: string[],
+): Promise<ParsedFile[]> {
+  const parsed: ParsedFile[] = [];
+  for (let first = 0; first < files.length; first += FILES_AT_ONCE) {
+    const batch = files.slice(first, first + FILES_AT_ONCE);
+    // All settle first, so that the failure reported is always that of the first file.
+    const results = await Promise.allSettled(
+      batch.map((file) => loadFile(context, source, file, columns, Infinity)),
+    );
+    for (const result of results) {
+      if (result.status === "rejected") throw result.reason;
+      if (result.value) parsed.push(result.value);
+    }
+  }
+  return parsed;
+}
+
+/**
+ * A full delivery, which the deltas follow, often has no column for the delete mark. If a second file lacks it, or has a
+ * heading much like it, the name is probably wrong, and every delete would be read as a row.
+ */
+function requireDeleteColumn(parsed: ParsedFile[], mark: string): void {
+  const lacking = parsed.filter(({ layout }) => !layout.names.includes(mark));
+  const suspect =
+    lacking[1] ?? lacking.find(({ layout }) => parsed.length === 1 && didYouMean(mark, layout.names));
+  if (suspect) columnPlaces(suspect.file, suspect.layout, [mark]);
+}
+
+async function loadDelta(
+  context: QueryContext,
+  source: Source,
+  files: SourceFile[],
+  columns: string[],
+  delta: Delta,
+): Promise<LoadedSource> {
+  const mark = delta.deleted?.column;
+  const needed = deltaColumns({ ...delta, deleted: undefined });
+  const optionalColumns = [...(source.optionalColumns ?? []), ...(mark ? [mark] : [])].filter(
+    (name) => !needed.includes(name),
+  );
+  const held = [...new Set([...columns, ...deltaColumns(delta)])];
+  const parsed = await parseAll(context, { ...source, optionalColumns }, files, held);
+  if (mark) requireDeleteColumn(parsed, mark);
+  return currentState(context, source.name, combine(source, parsed, held), delta, columns);
 }
 
 /** Parses the columns of a source into the cache, unless they are there. */
@@ -105,19 +140,9 @@ export async function loadSource(
   columns: string[],
 ): Promise<LoadedSource> {
   const distinct = [...new Set(columns)];
-  const parsed: ParsedFile[] = [];
-  for (let first = 0; first < files.length; first += FILES_AT_ONCE) {
-    const batch = files.slice(first, first + FILES_AT_ONCE);
-    // All settle first, so that the failure reported is always that of the first file.
-    const results = await Promise.allSettled(
-      batch.map((file) => loadFile(context, source, file, distinct, Infinity)),
-    );
-    for (const result of results) {
-      if (result.status === "rejected") throw result.reason;
-      if (result.value) parsed.push(result.value);
-    }
-  }
-  return combine(source, parsed, distinct);
+  const delta = deltaOf(source, files);
+  if (delta) return loadDelta(context, source, files, distinct, delta);
+  return combine(source, await parseAll(context, source, files, distinct), distinct);
 }
 
 /** The first rows only, as quickly from a large file as from a small one. */
@@ -128,6 +153,13 @@ export async function sampleSource(
   columns: string[],
   rows: number,
 ): Promise<LoadedSource> {
+  if (deltaOf(source, files)) {
+    // Any delivery may replace one of the first rows, so all are read.
+    const whole = await loadSource(context, source, files, columns);
+    const kept = Math.min(rows, whole.rows);
+    const sql = `(FROM ${whole.sql} WHERE _n <= ${kept})`;
+    return { ...whole, key: digestOf([whole.key, kept]), sql, rows: kept };
+  }
   const distinct = [...new Set(columns)];
   const parsed: ParsedFile[] = [];
   let missing = rows;

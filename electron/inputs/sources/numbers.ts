@@ -1,9 +1,9 @@
-import type { Spelling } from "../../../shared/model/project.ts";
+import type { ColumnSettings } from "../../../shared/model/project.ts";
 import { literal } from "../../platform/sql.ts";
 
 export type Reader = (valueSql: string) => string;
 export type NumberKind = "float" | "integer";
-export type Decimal = NonNullable<Spelling["decimal"]>;
+export type Decimal = NonNullable<ColumnSettings["decimal"]>;
 
 export const matches = (value: string, pattern: string): string =>
   `regexp_full_match(${value}, ${literal(pattern)})`;

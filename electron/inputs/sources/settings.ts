@@ -1,6 +1,8 @@
 // Works out which settings apply to each file of a source.
 import { posix } from "node:path";
-import type { ReadSettings, Source } from "../../../shared/model/project.ts";
+import type { Delta, ReadSettings, Source } from "../../../shared/model/project.ts";
+import { refusal } from "./refusals.ts";
+import type { SourceFile } from "./source-file.ts";
 
 export const foldName = (name: string): string => name.normalize().toLowerCase();
 export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
@@ -41,6 +43,15 @@ export function settingsOf({ settings, inherited }: Source, fileName: string): R
     .filter(({ name }) => covers(name, fileName))
     .sort((a, b) => specificity(a.name) - specificity(b.name));
   return [...declared.map((entry) => entry.settings), settings].reduce(overlay, inherited?.environment ?? {});
+}
+
+/** The delta that a source's files make up, if they do. */
+export function deltaOf(source: Source, files: SourceFile[]): Delta | undefined {
+  const deltas = files.map(({ name }) => settingsOf(source, name).delta);
+  const odd = files.find((_, index) => JSON.stringify(deltas[index]) !== JSON.stringify(deltas[0]));
+  if (!odd) return deltas[0];
+  const what = `and ${files[0]?.name} are read as one source, but do not have the same \`delta\`.`;
+  throw refusal(odd, "delta_settings", what, "Declare it once, for a glob that matches every delivery.");
 }
 
 /** Adds what parsing has found. Typed numbers are stored with a decimal point, whatever is declared. */

@@ -21,7 +21,7 @@ async function listSources({ history, digests }: Workspace, project: Project): P
     const resolver = new InputResolver(project, { ...environment, source }, digests);
     return [
       listSourceFolder(source),
-      ...resolver.dependenciesOf(maps).sources.map((one) => resolver.filesOf(one)),
+      ...resolver.dependenciesOf(maps).sources.map((one) => resolver.filesOnDisk(one)),
     ];
   });
   // Another environment's folder may be closed to this user.

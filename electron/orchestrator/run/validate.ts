@@ -2,6 +2,7 @@ import type { Problem } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { codeMapWarnings, constantWarnings, validateStep } from "../../engine/executor/validate.ts";
+import { declarationProblems } from "../../inputs/source-checks.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { collecting } from "../../platform/problems.ts";
 import { syncServiceOf } from "../../platform/synced-folders.ts";
@@ -32,7 +33,14 @@ export async function validateSteps(
       }),
     ),
   ]);
-  return distinct([...problems, ...found.flat()]);
+  const { project, resolver } = snapshot;
+  const declared = await declarationProblems(
+    engine.context,
+    resolver,
+    project,
+    await engine.sources.wanted(),
+  );
+  return distinct([...problems, ...declared, ...found.flat()]);
 }
 
 async function vocabularyWarnings(engine: Engine): Promise<Problem[]> {

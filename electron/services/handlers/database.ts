@@ -5,7 +5,9 @@ import {
   exportCdm,
   readConnection,
   saveConnection,
+  saveSourcePassword,
   testConnection,
+  testSourceDatabases,
   typedPath,
 } from "../use-cases.ts";
 import type { Context, Handlers } from "../window/context.ts";
@@ -28,6 +30,14 @@ export const databaseHandlers: Handlers<typeof databaseContract> = {
   },
 
   testConnection: async (_, { snapshot }) => testConnection(await snapshot()),
+
+  testSourceDatabases: async (_, { snapshot }) => testSourceDatabases(await snapshot()),
+
+  async saveSourcePassword(request, { snapshot, emit }) {
+    await saveSourcePassword(await snapshot(), request);
+    emit({ type: "files" });
+    return null;
+  },
 
   async adoptSchema({ destination }, { snapshot, emit }) {
     await adoptSchema(await snapshot(), destination);

@@ -30,8 +30,8 @@ export const designHandlers: Handlers<typeof designContract> = {
   getCdmGuide: async (_, { snapshot }) => cdmGuide((await snapshot()).cdm),
 
   async getOutline({ drafts }, { session }) {
-    const { project, environment } = await drafted(session.project, drafts);
-    return outlineOf(project, environment);
+    const { project, resolver } = await drafted(session.project, drafts);
+    return outlineOf(project, resolver);
   },
 
   readDesignFile: ({ file }, { session }) => readDesignFile(session.project.folder, file),

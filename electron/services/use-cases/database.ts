@@ -7,11 +7,11 @@ import { loadProject } from "../../inputs/project/load.ts";
 import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { pickEnvironment, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { databaseOf, postgresEnvironment } from "../../orchestrator/publish/backends.ts";
+import { approve } from "../../platform/postgres/approval.ts";
+import { savePassword } from "../../platform/postgres/credentials.ts";
+import { readSettings } from "../../platform/postgres/settings.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { refuseIfInFlight } from "../../state/history/active-run.ts";
-import { approve } from "../../targets/postgres/approval.ts";
-import { savePassword } from "../../targets/postgres/credentials.ts";
-import { readSettings } from "../../targets/postgres/settings.ts";
 
 export async function readConnection({ environment }: Snapshot): Promise<ConnectionSettings> {
   const { connection } = postgresEnvironment(environment);
@@ -47,11 +47,17 @@ export async function saveConnection(
 
 /** Lets Warren connect to the server that warren.yaml names. `server` shows that the operator has seen which it is. */
 export async function approveServer({ environment }: Snapshot, server: string): Promise<void> {
-  const settings = await readSettings(postgresEnvironment(environment).connection);
-  if (settings.server === server) return approve(server);
+  const connections = [
+    ...(environment.backend === "postgres" ? [environment.connection] : []),
+    ...Object.values(environment.databases).flatMap((one) =>
+      one.kind === "postgres" ? [one.connection] : [],
+    ),
+  ];
+  const servers = await Promise.all(connections.map(async (one) => (await readSettings(one)).server));
+  if (servers.includes(server)) return approve(server);
   throw new ProblemError({
     code: "plan_changed",
-    message: `The environment leads to ${settings.server}, not ${server}, so nothing was approved.`,
+    message: `The environment leads to ${servers.join(" and ") || "no PostgreSQL server"}, not ${server}, so nothing was approved.`,
     remedy: "Check the host and port in warren.yaml.",
   });
 }

@@ -1,6 +1,8 @@
 import type { RestorePlan, RunDefaults } from "../../../shared/contract/run.ts";
+import type { CascadePlan } from "../../../shared/model/plan.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import type { Run } from "../../../shared/model/run.ts";
+import type { Run, RunOptions } from "../../../shared/model/run.ts";
+import { planRerun as plan } from "../../orchestrator/cascade/rerun-plan.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { paramNames } from "../../orchestrator/overrides.ts";
 import { resumeRun as resume } from "../../orchestrator/run/resume.ts";
@@ -9,6 +11,7 @@ import * as start from "../../orchestrator/run/start.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { refuseIfInFlight, requestAbort } from "../../state/history/active-run.ts";
 import type { Workspace } from "../../state/workspace.ts";
+import { RECENT_MS, refreshSources } from "./source-databases.ts";
 
 /** A run that this process is carrying out. `read` gives its present state. */
 export type StartedRun = start.RunHandle & { read(): Run; abort(): void };
@@ -33,7 +36,17 @@ export function readRunDefaults(snapshot: Snapshot): RunDefaults {
 export const refuseIfRunning = ({ history }: Workspace): void => refuseIfInFlight(history);
 
 export async function startFullRun(snapshot: Snapshot, options?: start.StartOptions): Promise<StartedRun> {
+  await refreshSources(snapshot);
   return started(snapshot.workspace, await start.startFullRun(snapshot, { ...options, gate }));
+}
+
+export async function planRerun(
+  snapshot: Snapshot,
+  target: string | null,
+  options?: RunOptions,
+): Promise<CascadePlan> {
+  await refreshSources(snapshot);
+  return plan(snapshot, target, options);
 }
 
 /** `token` is that of the plan that the operator confirmed, or null if none was shown. */
@@ -43,6 +56,8 @@ export async function startRerun(
   token: string | null,
   options?: start.StartOptions,
 ): Promise<StartedRun> {
+  // A plan that was shown has just read the databases, and the run takes the rows that it was made from.
+  await refreshSources(snapshot, token === null ? 0 : RECENT_MS);
   return started(snapshot.workspace, await start.startCascade(snapshot, target, token, { ...options, gate }));
 }
 

@@ -7,6 +7,7 @@ import { readySteps } from "../../orchestrator/cascade/members.ts";
 import { problemsOf, type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { failedAttempt, staleReasons } from "../../orchestrator/cascade/staleness.ts";
 import { outputOf, rowCount } from "../../state/store/output.ts";
+import { RECENT_MS, refreshSources } from "./source-databases.ts";
 
 type Effective = Pick<StepStatus, "state" | "staged" | "runId" | "stepRun" | "heldRunId">;
 
@@ -52,6 +53,7 @@ function effectiveState(
 
 export async function readStatus(snapshot: Snapshot): Promise<Status> {
   const { workspace, environment, project, graph, manifest, resolver } = snapshot;
+  await refreshSources(snapshot, RECENT_MS);
   const [stale, drift] = await Promise.all([
     staleReasons(snapshot),
     specDrift(workspace.folder, workspace.digests),

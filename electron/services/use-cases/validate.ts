@@ -7,6 +7,7 @@ import { requireKnownParams, withOverrides } from "../../orchestrator/overrides.
 import { distinct, findWarnings, validateSteps } from "../../orchestrator/run/validate.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { collecting } from "../../platform/problems.ts";
+import { RECENT_MS, refreshSources } from "./source-databases.ts";
 
 async function projectProblems(snapshot: Snapshot, engine: Engine): Promise<Problem[]> {
   const { project } = snapshot;
@@ -16,8 +17,9 @@ async function projectProblems(snapshot: Snapshot, engine: Engine): Promise<Prob
 }
 
 /** Every fault and warning that can be found without reading rows. With `overrides`, they are those of a full run given the same. */
-export function validateProject(published: Snapshot, overrides?: Overrides): Promise<Problem[]> {
+export async function validateProject(published: Snapshot, overrides?: Overrides): Promise<Problem[]> {
   requireKnownParams(published, overrides ?? {});
+  await refreshSources(published, RECENT_MS);
   const snapshot = overrides ? withOverrides(published, overrides) : published;
   return withEngine(snapshot, (engine) => projectProblems(snapshot, engine), { signal: snapshot.signal });
 }

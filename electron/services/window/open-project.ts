@@ -25,10 +25,11 @@ function summaryOf({ project, environment }: Snapshot): ProjectSummary {
     name: project.name,
     cdm: project.cdm,
     environment: environment.name,
-    environments: project.environments.map(({ name, backend, vocabulary }) => ({
+    environments: project.environments.map(({ name, backend, vocabulary, databases }) => ({
       name,
       backend,
       hasVocabulary: vocabulary !== null,
+      hasSourceDatabases: Object.keys(databases).length > 0,
     })),
   };
 }

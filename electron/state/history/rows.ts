@@ -55,6 +55,10 @@ export function toStepRun(row: StepRow): StepRun {
       cut: total("cut"),
       raised: total("raised"),
       missed: total("missed"),
+      ...(maps?.some((map) => "superseded" in map) && {
+        superseded: total("superseded"),
+        deleted: total("deleted"),
+      }),
     },
     maps: maps ?? [],
     progress: row.progress,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { postgresProblem } from "../../platform/postgres/problems.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { DatabaseLoad, TableLoad } from "../../state/history/journal.ts";
 import { foreignKeysOf, readRelations, tablesWithRows } from "./catalog.ts";
@@ -15,7 +16,6 @@ import {
 } from "./ddl.ts";
 import { type Owner, prepareSchema, readSchema, type SchemaState, watchSql, writeMarker } from "./marker.ts";
 import { foreignRowsProblem, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
-import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
 
 export type Publish = { load: DatabaseLoad; cdm: CdmDefinition; owner: Owner; folder: string };

@@ -6,6 +6,8 @@ import { vocabularyDigestOf } from "../../inputs/vocabulary/environment.ts";
 import { codeMapsDigest, SOURCE_TO_CONCEPT_MAP } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import { remember } from "../../platform/concurrency.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
+import { isProblem } from "../../platform/postgres/problems.ts";
+import { readSettings } from "../../platform/postgres/settings.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { DatabaseLoad } from "../../state/history/journal.ts";
@@ -16,9 +18,7 @@ import { dumpTables } from "./dump.ts";
 import { postgresLoader } from "./loader.ts";
 import { type Owner, readSchema, type SchemaState } from "./marker.ts";
 import { adopt, isOurs, projectIdOf, SHARED_TABLES } from "./ownership.ts";
-import { isProblem } from "./problems.ts";
 import { placeOf, withSession } from "./session.ts";
-import { readSettings } from "./settings.ts";
 import { survey } from "./survey.ts";
 import { dueVocabulary, type WantedVocabulary } from "./vocabulary.ts";
 

@@ -2,14 +2,14 @@ import { join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { fileSignature } from "../../platform/file-digests.ts";
 import { flushFolder, remove, writeWhole } from "../../platform/files.ts";
+import { isProblem, postgresProblem } from "../../platform/postgres/problems.ts";
+import { readSettings } from "../../platform/postgres/settings.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { type CommitOptions, PublishInDoubt } from "../backend.ts";
 import { applyLoad, type Publish } from "./apply.ts";
 import { lockHolders } from "./catalog.ts";
 import { lockSchema, readSchema } from "./marker.ts";
-import { isProblem, postgresProblem } from "./problems.ts";
 import { placeOf, type Session, type Target, withSession } from "./session.ts";
-import { readSettings } from "./settings.ts";
 
 /** This file is written to the staging folder just before COMMIT is sent. If it is absent, the server has not committed. */
 const COMMIT_SENT = "commit-sent";

@@ -1,9 +1,9 @@
 import { CDM_VERSIONS, type CdmField, type CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import { postgresProblem } from "../../platform/postgres/problems.ts";
 import { identifier } from "../../platform/sql.ts";
 import { type Relation, readRelations, viewsUsing } from "./catalog.ts";
 import { INDEXES } from "./indexes.ts";
-import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
 
 /** For each kind of field: the official type, then the others that hold its values unchanged. */

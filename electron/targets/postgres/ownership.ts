@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import type { ProblemError } from "../../../shared/model/problem.ts";
 import { errorCode, flushFolder } from "../../platform/files.ts";
+import { postgresProblem } from "../../platform/postgres/problems.ts";
 import { tablesWithRows } from "./catalog.ts";
 import {
   lockSchema,
@@ -13,7 +14,6 @@ import {
   type SchemaState,
   writeMarker,
 } from "./marker.ts";
-import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
 
 /** ATLAS, HADES and users fill these, so their rows are left alone unless Warren has rows of its own for them. */

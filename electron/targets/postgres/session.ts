@@ -2,11 +2,11 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Client } from "pg";
 import type { Connection } from "../../../shared/model/project.ts";
+import { connect } from "../../platform/postgres/connect.ts";
+import { badSetting, postgresProblem, statementProblem, stateOf } from "../../platform/postgres/problems.ts";
+import { readSettings, type Settings } from "../../platform/postgres/settings.ts";
 import { toProblem } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
-import { connect } from "./connect.ts";
-import { badSetting, postgresProblem, statementProblem, stateOf } from "./problems.ts";
-import { readSettings, type Settings } from "./settings.ts";
 
 const CHUNK_BYTES = 2 ** 20;
 const LONGEST_NAME_BYTES = 63;

@@ -1,10 +1,10 @@
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import type { DatabaseSurvey } from "../../../shared/model/database.ts";
 import type { ProblemError } from "../../../shared/model/problem.ts";
+import { postgresProblem } from "../../platform/postgres/problems.ts";
 import { tablesWithRows } from "./catalog.ts";
 import { type Owner, readSchema, type SchemaState } from "./marker.ts";
 import { foreignRowsProblem, isOurs, otherOwnerProblem, SHARED_TABLES } from "./ownership.ts";
-import { postgresProblem } from "./problems.ts";
 import type { Session } from "./session.ts";
 import { dueVocabulary, type WantedVocabulary } from "./vocabulary.ts";
 

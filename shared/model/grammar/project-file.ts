@@ -1,6 +1,7 @@
 // The grammar of warren.yaml. electron/inputs/project/project-file.ts puts its values in the model.
 import { CDM_KEYS } from "./cdm.ts";
 import { entriesOf, form, named, optional, required, scalarOr } from "./rule.ts";
+import { CONNECTION_KEYS, SETTING_KEYS, SOURCE, SOURCE_DATABASE } from "./sources.ts";
 import { choice, converted, flag, matching, text, textOrBlank, wholeNumber } from "./values.ts";
 
 const FORMAT = 1;
@@ -11,10 +12,6 @@ export const formatNumber = converted(wholeNumber("a number"), (format, node) =>
     `This project has format ${format}, and this Warren reads format ${FORMAT}. Update Warren.`,
   );
 });
-
-const delimiter = converted(matching(/^([^"\r\n]|tab|\\t)$/, "one character, or tab"), (written) =>
-  written.replace(/^(tab|\\t)$/, "\t"),
-);
 
 const timeZone = converted(matching(/^[A-Za-z][\w/+-]*$/, "a name such as Europe/Helsinki"), (name, node) => {
   try {
@@ -28,25 +25,6 @@ const date = converted(matching(/^\d{4}-\d\d-\d\d$/, "a date such as 2025-01-31"
   // JavaScript rolls 30 February over into March, so the day must come back unchanged.
   if (new Date(day).toJSON()?.startsWith(day)) return day;
   throw node.fault(`'${day}' is not a day of the calendar.`);
-});
-
-/** How values are written. These keys apply to a whole file, or to one column. */
-export const FORMAT_KEYS = {
-  date_order: optional(choice("dmy", "mdy"), "Which comes first in dates such as 03/04/2020."),
-  decimal: optional(choice("point", "comma"), "The decimal mark."),
-};
-
-/** How a file is read. These keys may stand on an environment, under `sources`, or beside a `from`. */
-export const SETTING_KEYS = {
-  encoding: optional(text, "The file's encoding, if it is not UTF-8."),
-  delimiter: optional(delimiter, "One character, or tab."),
-  header_line: optional(wholeNumber("a line number"), "The line that holds the column names."),
-  ...FORMAT_KEYS,
-};
-
-export const SOURCE = form({
-  ...SETTING_KEYS,
-  columns: optional(entriesOf(named("columnFormat", form(FORMAT_KEYS))), "The formats of single columns."),
 });
 
 const publishIf = named(
@@ -73,36 +51,25 @@ const local_vocabulary = optional(
   "A folder of the site's own concepts, with ids from 2 billion.",
 );
 
-/** The error does not quote the value, because a connection string may hold a password. */
-const connectionPart = converted(text, (part, node) => {
-  if (!/:\/\/|password\s*=|\p{Cc}/u.test(part)) return part;
-  throw node.fault(
-    `${node.label} takes one name, not a connection string. Passwords stay out of the project.`,
-  );
-});
-
 /** These keys apply only with `backend: postgres`. */
 export const POSTGRES_KEYS = {
   schema: optional(text, "The PostgreSQL schema."),
   load_vocabulary: optional(flag, "Also loads the vocabulary's tables into PostgreSQL."),
-  service: optional(connectionPart, "A service in your pg_service.conf, in place of PGSERVICE."),
-  host: optional(connectionPart, "The PostgreSQL server, or the folder of its socket, in place of PGHOST."),
-  port: optional(wholeNumber("a port number", 1, 65_535), "The server's port, in place of PGPORT."),
-  database: optional(connectionPart, "The database, in place of PGDATABASE."),
-  user: optional(
-    connectionPart,
-    "The role to log in as, in place of PGUSER. Its password stays out of the project.",
-  ),
+  ...CONNECTION_KEYS,
 };
 
 export const ENVIRONMENT = form(
   {
     source: required(text, "The folder of source files, relative to this file."),
+    databases: optional(
+      entriesOf(named("sourceDatabase", SOURCE_DATABASE)),
+      "The databases that sources are read from, by a name of your choice.",
+    ),
     vocabulary: optional(text, "An Athena download, folder or zip."),
     local_vocabulary,
     time_zone: optional(
       timeZone,
-      "The zone that times with an offset are converted to, such as Europe/Helsinki.",
+      "The zone that times with an offset are converted to, such as Europe/Helsinki. Without it they stay as written.",
     ),
     extract_date: optional(
       date,
@@ -142,7 +109,7 @@ export const PROJECT = form({
   params: optional(entriesOf(textOrBlank), "Text that expressions read with param('name')."),
   sources: optional(
     entriesOf(named("source", SOURCE)),
-    "What cannot be worked out from a file, by its name or glob.",
+    "What cannot be worked out from a file, by its name or glob, and the sources that lie in a database.",
   ),
   checks: optional(
     checks,

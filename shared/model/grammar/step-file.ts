@@ -3,7 +3,6 @@
 import { CDM_VERSIONS } from "../cdm.ts";
 import { cdmDefinition } from "../cdm-definition.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION, type Tolerance } from "../project.ts";
-import { SETTING_KEYS } from "./project-file.ts";
 import {
   entriesOf,
   form,
@@ -17,6 +16,7 @@ import {
   type ValueOf,
   variants,
 } from "./rule.ts";
+import { SETTING_KEYS } from "./sources.ts";
 import {
   choice,
   converted,

@@ -16,6 +16,7 @@ import {
   expandHome,
   exportCdm,
   testConnection,
+  testSourceDatabases,
 } from "../../../services/use-cases.ts";
 import {
   confirm,
@@ -77,11 +78,17 @@ function surveyText(found: DatabaseSurvey): string {
 function connection(options: ProjectOptions & { approve?: string }): Promise<void> {
   return withSnapshot(options, async (snapshot) => {
     if (options.approve) await approveServer(snapshot, options.approve);
-    const found = await testConnection(snapshot);
-    print(options, found, () => surveyText(found));
-    if (!found.problem) return;
-    sayProblem(found.problem);
-    process.exitCode = EXIT.failed;
+    const sources = await testSourceDatabases(snapshot);
+    const onlySources = sources.length > 0 && snapshot.environment.backend !== "postgres";
+    const found = onlySources ? null : await testConnection(snapshot);
+    const lines = sources.map(({ name, server, problem }) =>
+      printable(`Source database ${name}: ${problem ? "no connection" : `connected to ${server}`}`),
+    );
+    print(options, { ...found, sources }, () => [...lines, ...(found ? [surveyText(found)] : [])].join("\n"));
+    for (const problem of [...sources, found].flatMap((test) => test?.problem ?? [])) {
+      sayProblem(problem);
+      process.exitCode = EXIT.failed;
+    }
   });
 }
 
@@ -111,7 +118,7 @@ export function register(program: Command): void {
   projectCommand(
     program,
     "connection",
-    "test the connection to a PostgreSQL environment, changing nothing in it",
+    "test the connections to an environment's PostgreSQL and source databases, changing nothing",
   )
     .option("--approve <host:port>", "first approve the server that warren.yaml names, for this user")
     .action(connection);

@@ -3,11 +3,13 @@ import { errorCode } from "../../../platform/files.ts";
 import { refusal } from "../refusals.ts";
 import type { SourceFile } from "../source-file.ts";
 import { csvReader } from "./csv.ts";
+import { extractReader } from "./extract.ts";
 import { parquetReader } from "./parquet.ts";
 import type { FileLayout, SourceReader } from "./reader.ts";
+import { workbookReader } from "./workbook.ts";
 
 /** The first reader that recognizes a file reads it. CSV has no mark of its own, so it comes last. */
-export const READERS = [parquetReader, csvReader] as const;
+export const READERS = [parquetReader, workbookReader, extractReader, csvReader] as const;
 
 export type KnownLayout = Awaited<ReturnType<(typeof READERS)[number]["readLayout"]>>;
 
@@ -30,7 +32,6 @@ const UNSUPPORTED = [
     is: "a workbook in the old .xls format, or one with a password",
     remedy: "Save it as .xlsx with no password, or as CSV UTF-8.",
   },
-  { start: /^PK\cC\cD/, is: "a workbook or a zip archive", remedy: "Save the sheet as CSV UTF-8." },
 ];
 
 const START_BYTES = 256;

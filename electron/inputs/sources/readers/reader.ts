@@ -53,5 +53,5 @@ export type SourceReader<Layout extends FileLayout, Queries = Record<string, str
   /** Is shown the file's bytes while they are hashed, which spares a second read. */
   lineCounter?(layout: Layout): LineCounter;
   /** The tables in a file that can hold several. */
-  sheets?(path: string): Promise<string[]>;
+  sheets?(file: SourceFile): Promise<string[]>;
 };

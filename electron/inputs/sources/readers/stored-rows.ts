@@ -29,7 +29,7 @@ export const trimmed = (value: string): string => `nullif(trim(${value}, ${PADDI
 export function typedText(text: string, isNumber: boolean, nulls: string[]): string {
   if (!isNumber) return `CASE WHEN NOT ${isOneOf(trimmed(text), nulls)} THEN ${trimmed(text)} END`;
   return `CASE WHEN contains(${text}, '.') AND NOT contains(lower(${text}), 'e')
-    THEN rtrim(rtrim(${text}, '0'), '.') ELSE ${text} END`;
+    THEN rtrim(rtrim(${text}, '0'), '.') ELSE nullif(${text}, '') END`;
 }
 
 /**
@@ -46,6 +46,10 @@ export function readCsv(path: string, delimiter: string, width: number, options:
 /** The options of `readCsv` for a file that Warren has written. */
 export const OWN_CSV = `header = false, new_line = '\\n', max_line_size = ${LIMITS.recordBytes + 2 ** 16},
   buffer_size = ${LIMITS.recordBytes * 2}`;
+
+/** One line of such a file. Null becomes empty text. */
+export const csvLine = (fields: (string | null)[]): string =>
+  `${fields.map((field) => `"${field?.replaceAll('"', '""') ?? ""}"`)}\n`;
 
 /** Streams in parallel and in order. Each thread holds a row group, so wide ones are shorter. */
 export function copyTo(path: string, select: string, width: number): string {

@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { decideSpellings, plainReader } from "../../../../electron/inputs/sources/format-inference.ts";
+import { readerByFile, readerOf, strictFormat } from "../../../../electron/inputs/sources/format.ts";
+import { inferFormats } from "../../../../electron/inputs/sources/format-inference.ts";
 import { digestOf } from "../../../../electron/platform/digest.ts";
 import { literal } from "../../../../electron/platform/sql.ts";
 import { testQueryContext } from "../../../support/query-context.js";
 import { problemOf, sourceFolder } from "../../../support/sources.js";
 
-const relationOf = (values) => `(SELECT unnest([${values.map(literal)}]) AS v)`;
+const relationOf = (values) => `(SELECT unnest([${values.map(literal)}]) AS v, 'labs.csv' AS _file)`;
 
 async function apply(context, reader, values) {
   const rows = await context.db.all(`SELECT ${reader("v")} AS value FROM ${relationOf(values)}`);
@@ -15,15 +16,15 @@ async function apply(context, reader, values) {
 
 async function read(kind, values, { timeZone, ...settings } = {}) {
   const context = await testQueryContext([], { timeZone });
-  const relation = { key: digestOf(values), sql: relationOf(values), label: "labs.csv", settings };
-  const [reader] = await decideSpellings(context, relation, [{ column: "v", kind }]);
-  return apply(context, reader, values);
+  const column = { key: digestOf(values), sql: relationOf(values), label: "labs.csv", name: "v" };
+  const formats = await inferFormats(context, { ...column, settings: { "labs.csv": settings } }, kind);
+  return apply(context, readerByFile(formats, kind), values);
 }
 
 const all = (values, value) => values.map(() => value);
 
 describe("dates", () => {
-  test("every usual spelling of a day is read", async () => {
+  test("every usual format of a day is read", async () => {
     const values = [
       "2020-02-14",
       "2020/2/14",
@@ -192,12 +193,11 @@ describe("several files", () => {
   async function readFiles(contents) {
     const { context, read, values } = await sourceFolder(contents);
     const { loaded } = await read("*.csv");
-    const wants = [
-      { column: "day", kind: "date" },
-      { column: "dose", kind: "float" },
-    ];
-    const [day, dose] = await decideSpellings(context, { ...loaded, label: "*.csv", byFile: true }, wants);
-    return values(`SELECT ${day("day")} AS a, ${dose("dose")} AS b FROM ${loaded.sql} ORDER BY _n`);
+    const column = { key: loaded.key, sql: loaded.sql, label: "*.csv", settings: loaded.fileSettings };
+    const typed = async (name, kind) =>
+      readerByFile(await inferFormats(context, { ...column, name }, kind), kind)(name);
+    const [day, dose] = [await typed("day", "date"), await typed("dose", "float")];
+    return values(`SELECT ${day} AS a, ${dose} AS b FROM ${loaded.sql} ORDER BY _n`);
   }
   const finnish = "day;dose\n13/4/2020;1,5\n";
   const american = "day,dose\n4/13/2020,1.5\n";
@@ -224,7 +224,7 @@ describe("several files", () => {
 
 test("computed text is read as ISO dates and point decimals only", async () => {
   const context = await testQueryContext();
-  const plain = (kind, values) => apply(context, plainReader(kind, "UTC"), values);
+  const plain = (kind, values) => apply(context, readerOf(strictFormat("UTC"), kind), values);
   expect(await plain("datetime", ["2020-02-14T10:00+02:00", "14.02.2020", "epoch"])).toEqual([
     "2020-02-14 08:00:00",
     null,
@@ -273,6 +273,8 @@ test("no reader fails on any text, and each number read is the one written", asy
       .filter(([value]) => value !== null);
     expect(found.length).toBeGreaterThan(0);
     if (kind.startsWith("date")) continue;
-    expect(found.filter(([value, written]) => value !== Number(written.replace(/[, ]/g, "")))).toEqual([]);
+    expect(
+      found.filter(([value, written]) => Number(value) !== Number(written.replace(/[, ]/g, ""))),
+    ).toEqual([]);
   }
 });

@@ -1,5 +1,5 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { errorCode } from "../../platform/files.ts";
+import { errorCode } from "../files.ts";
 
 export const postgresProblem = (code: string, message: string, remedy: string): ProblemError =>
   new ProblemError({ code: `postgres_${code}`, message, remedy });

@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type ConnectionOptions, checkServerIdentity, getCACertificates, type SecureVersion } from "node:tls";
-import { ifExists, writeWhole } from "../../platform/files.ts";
-import { realPlace } from "../../platform/paths.ts";
+import { ifExists, writeWhole } from "../files.ts";
+import { realPlace } from "../paths.ts";
 import { badSetting, postgresProblem } from "./problems.ts";
 import { type Settings, SOCKET_FOLDERS } from "./settings.ts";
 

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import type { Connection } from "../../../shared/model/project.ts";
-import { ifExists } from "../../platform/files.ts";
+import { ifExists } from "../files.ts";
 import { isApproved } from "./approval.ts";
 import { badSetting } from "./problems.ts";
 

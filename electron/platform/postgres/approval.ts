@@ -3,8 +3,8 @@
 import { appendFile, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { ProblemError } from "../../../shared/model/problem.ts";
-import { ifExists, makePrivateFolder } from "../../platform/files.ts";
-import { settingsFolder } from "../../platform/settings-folder.ts";
+import { ifExists, makePrivateFolder } from "../files.ts";
+import { settingsFolder } from "../settings-folder.ts";
 import { postgresProblem } from "./problems.ts";
 
 /** One server a line. It is kept outside the project, so that a copy of a project brings no approval with it. */
@@ -26,5 +26,5 @@ export const notApproved = (server: string): ProblemError =>
   postgresProblem(
     "not_approved",
     `warren.yaml names the PostgreSQL server ${server}, which you have not approved. It was sent no password and no data.`,
-    "If it is the right server, approve it under Connection in the app, or with 'warren connection --approve HOST:PORT'.",
+    "If it is the right server, approve it under Connection or Source databases in the app, or with 'warren connection --approve HOST:PORT'.",
   );

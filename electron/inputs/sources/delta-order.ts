@@ -1,0 +1,86 @@
+// Turns a delta's `order_by` into SQL values that sort from the oldest row to the newest.
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { QueryContext } from "../../platform/query-context.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import { cacheKey } from "./cache-key.ts";
+import { readerByFile } from "./format.ts";
+import { inferFormats } from "./format-inference.ts";
+import type { LoadedSource } from "./loaded-source.ts";
+import { matches } from "./numbers.ts";
+import { foldName } from "./settings.ts";
+
+/** Dates with the year last, such as 31-01-2025 or 31012025, do not sort by their first number. */
+const YEAR_LAST = /^(?!(19|20)\d\d[01]\d)(\d\d?[-_./](\d\d?[-_./])?|[0-3]\d([0-3]\d)?)(19|20)\d\d(?!\d)/;
+
+/** Compares the first numbers in which two names differ. Words, such as jan and feb, have no order to go by. */
+function compareNames(one: string, other: string): number {
+  const [a, b] = [one, other].map((name) => foldName(name).split(/(\d+)/)) as [string[], string[]];
+  // The pieces at odd places are the numbers.
+  const place = a.findIndex((piece, at) =>
+    at % 2 ? BigInt(piece) !== BigInt(b[at] ?? -1) : piece !== b[at],
+  );
+  const yearFirst = a.slice(0, place).some((piece) => /^(19|20)\d\d/.test(piece));
+  const yearLast = [a, b].some((pieces) => YEAR_LAST.test(pieces.slice(place).join("")));
+  if (place % 2 === 1 && (yearFirst || !yearLast))
+    return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
+  throw new ProblemError({
+    code: "delta_order",
+    message: `The names ${one} and ${other} do not show which was delivered first.`,
+    remedy:
+      "Name the files by year, month and day, as in labs_2025-01-31.csv, or order the delta by a column.",
+    file: one,
+  });
+}
+
+const fileOrder = (names: string[]): string =>
+  `list_position([${names.toSorted(compareNames).map(literal)}]::VARCHAR[], _file)`;
+
+async function columnOrder(
+  context: QueryContext,
+  label: string,
+  all: LoadedSource,
+  name: string,
+): Promise<string> {
+  const value = identifier(name);
+  const firstWhere = async (condition: string): Promise<{ file: string; value: string } | null> => {
+    const query = (rows: string): string => `SELECT _file AS file, ${value} AS value FROM ${rows}
+      WHERE ${value} IS NOT NULL AND ${condition} ORDER BY _n LIMIT 1`;
+    const entry = await context.cache.entry(await cacheKey(context, all.key, query("rows")), () =>
+      context.db.all<{ file: string; value: string }>(query(all.sql)),
+    );
+    return entry.facts[0] ?? null;
+  };
+  if (!(await firstWhere(`NOT ${matches(value, "-?\\d{1,38}")}`))) return `${value}::HUGEINT`;
+  // SQL Server writes row versions and log positions in hexadecimal.
+  if (!(await firstWhere(`NOT ${matches(value, "0x[\\dA-Fa-f]{1,32}")}`)))
+    return `lpad(upper(${value}[3:]), 32, '0')`;
+  // Times with an offset are compared as instants, so that the end of summer time does not swap two of them.
+  const inUtc = { ...context, timeZone: context.timeZone ?? "UTC" };
+  const column = { label, name, key: all.key, sql: all.sql, settings: all.fileSettings };
+  const time = readerByFile(await inferFormats(inUtc, column, "datetime"), "datetime")(value);
+  const other = await firstWhere(`(${time}) IS NULL`);
+  if (!other) return time;
+  const { file } = other;
+  throw new ProblemError({
+    code: "delta_order",
+    message: `${file}, column '${name}': '${other.value}' cannot order the delta, which takes a column of whole numbers or of dates and times.`,
+    remedy: "Correct the value, or change the delta's `order_by`.",
+    file,
+    column: name,
+    value: other.value,
+  });
+}
+
+export async function orderValues(
+  context: QueryContext,
+  label: string,
+  all: LoadedSource,
+  orderBy: string[],
+): Promise<string[]> {
+  const values: string[] = [];
+  for (const name of orderBy) {
+    if (name === "_file") values.push(fileOrder(Object.keys(all.fileSettings)));
+    else values.push(name === "_row" ? name : await columnOrder(context, label, all, name));
+  }
+  return values;
+}

@@ -1,0 +1,18 @@
+import type { ReadSettings } from "../../../shared/model/project.ts";
+
+/** Each piece of SQL is a SELECT in parentheses. */
+export type LoadedSource = {
+  /** A digest of all that the rows depend on. */
+  key: string;
+  /** `_n` (1 to `rows`, in source order), `_file`, `_row`, and the columns as trimmed text, null when empty. */
+  sql: string;
+  rows: number;
+  /** `_file`, `_line`, `reason` and `text` of each record that is not a row. They have no `_row`. */
+  malformed: { count: number; sql: string };
+  /** `_file`, `_row` and `_line`: the physical line where each row starts. */
+  lines: string;
+  /** Each file's own settings, with what reading it has shown, by `_file`. */
+  fileSettings: Record<string, ReadSettings>;
+  /** For a delta, the delivered rows that are not among `rows`: those that a later row replaced, and the delete marks. */
+  delta?: { counts: { superseded: number; deleted: number }; byFile: Record<string, number> };
+};

@@ -1,0 +1,109 @@
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { writeFiles } from "../../../support/folders.js";
+import { eventsProject, observations, rejectsOf, runProject } from "../../../support/project.js";
+import { problemOf, sourceFolder } from "../../../support/sources.js";
+
+const deleted = { column: "op", values: ["D"] };
+const BY_FILE = { key: ["id"], orderBy: ["_file"], deleted };
+
+test("deliveries are read as their current state, and only a new one is parsed", async () => {
+  const { folder, context, read, values } = await sourceFolder({
+    "labs_1.csv": "id,v\na,1\nb,1\nc,1\n",
+    "labs_2.csv": "Title\nop;id;v\nU;b;2\nd;c;\n;;9\n",
+  });
+  const settings = { columns: ["v"], delta: BY_FILE };
+  await read("labs_*.csv", settings);
+  writeFiles(folder, { "labs_10.csv": "id,v,op\nc,10,I\nb,10,U\nz,,D\n" });
+  const run = vi.spyOn(context.db, "run");
+  const { loaded, malformed } = await read("labs_*.csv", settings);
+  expect(run.mock.calls.filter(([sql]) => sql.includes("read_csv"))).toHaveLength(1);
+  expect(
+    await values(
+      `SELECT _n, _file, _line, v FROM ${loaded.sql} JOIN ${loaded.lines} USING (_file, _row) ORDER BY _n`,
+    ),
+  ).toEqual([
+    [1, "labs_1.csv", 2, "1"],
+    [2, "labs_10.csv", 2, "10"],
+    [3, "labs_10.csv", 3, "10"],
+  ]);
+  expect(loaded.delta.counts).toEqual({ superseded: 4, deleted: 1 });
+  expect(malformed).toEqual([[5, "has no value in 'id', which is the delta's key", null]]);
+});
+
+test("any history of changes gives what applying them one by one gives", async () => {
+  const { folder, read } = await sourceFolder({});
+  const change = fc.tuple(
+    fc.constantFrom("1,23", "12,3", "1,023", "A,b", "a,b"),
+    fc.constantFrom("U", "U", "D"),
+  );
+  const histories = fc.sample(fc.array(fc.array(change, { maxLength: 6 }), { minLength: 1, maxLength: 4 }), {
+    seed: 3,
+    numRuns: 8,
+  });
+  for (const [index, deliveries] of histories.entries()) {
+    const state = new Map();
+    let version = 0;
+    for (const [month, changes] of deliveries.entries()) {
+      const lines = changes.map(([key, op]) => {
+        if (op === "D") state.delete(key);
+        else state.set(key, `${version + 1}`);
+        return `${key},${op},${++version}\n`;
+      });
+      writeFiles(folder, { [`${index}/${month}.csv`]: `site,id,op,v\n${lines.join("")}` });
+    }
+    for (const orderBy of [["_file", "_row"], ["v"]]) {
+      const { rows, loaded } = await read(`${index}/*.csv`, {
+        columns: ["v"],
+        delta: { key: ["site", "id"], orderBy, deleted },
+      });
+      expect(rows.flat().sort()).toEqual([...state.values()].sort());
+      expect(loaded.rows + loaded.delta.counts.superseded + loaded.delta.counts.deleted).toBe(version);
+    }
+  }
+});
+
+test("times order a delta as instants, each in its file's format, and a row sent twice is one", async () => {
+  const { read } = await sourceFolder(
+    {
+      "x.csv": "id,at,v,gone\na,2024-10-27T03:10:00+02:00,new,\nb,2024-01-20,old,\nc,2024-01-01,same,\n",
+      "y.csv":
+        "id,at,v,gone\na,2024-10-27T03:50:00+03:00,old,\nb,13/02/2024,new,\nc,2024-01-01,same,\nd,2024-01-01,,2024-01-01\n",
+    },
+    { timeZone: null },
+  );
+  const delta = { key: ["id"], orderBy: ["at"], deleted: { column: "gone" } };
+  expect((await read("*.csv", { columns: ["v"], delta })).rows.flat()).toEqual(["new", "new", "same"]);
+});
+
+test("a run counts the rows that a delta leaves out, and a problem names its own delivery", async () => {
+  const map = observations({ value_as_number: "v" }, { from: "labs/*.csv", tolerate: 1 });
+  const files = {
+    "source/labs/1.csv": "id,v\na,bad\nb,1\nc,1\n",
+    "source/labs/2.csv": "id,v,op\na,2,U\nb,,D\nd,worse,I\n",
+  };
+  const sources = { "labs/*.csv": { delta: { key: "ID", order_by: "_file", deleted } } };
+  const run = await runProject(eventsProject("", map, files, { sources }));
+  expect(run.rows("observation", "value_as_number")).toEqual(["1.0", "2.0"]);
+  expect(run.step("events").rows).toMatchObject({
+    read: 3,
+    written: 2,
+    rejected: 1,
+    superseded: 2,
+    deleted: 1,
+  });
+  expect(await rejectsOf(run.folder, "events")).toMatchObject([
+    { file: "labs/2.csv", line: 4, value: "worse" },
+  ]);
+});
+
+test.each([
+  [{ "1.csv": "id,v,op\na,1,\na,2,\n" }, BY_FILE, /1\.csv line 2 and 1\.csv line 3 have the same key/],
+  [{ "jan.csv": "id,v,op\n", "feb.csv": "id,v,op\n" }, BY_FILE, /do not show which was delivered first/],
+  [{ "31-01-2024.csv": "id,v,op\n", "01-02-2024.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "1.csv": "id,v,action\n", "2.csv": "id,v,action\n" }, BY_FILE, /2\.csv has no column 'op'/],
+  [{ "1.csv": "id,v\na,2\na,ten\n" }, { key: ["id"], orderBy: ["v"] }, /cannot order the delta/],
+])("%j is refused", async (files, delta, message) => {
+  const { read } = await sourceFolder(files);
+  expect((await problemOf(read("*.csv", { columns: ["v"], delta }))).message).toMatch(message);
+});

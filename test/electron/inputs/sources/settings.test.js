@@ -1,0 +1,101 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { editFile } from "../../../support/folders.js";
+import {
+  eventsProject,
+  observations,
+  problemsIn,
+  projectOf,
+  rejectsOf,
+  runProject,
+} from "../../../support/project.js";
+import { staleIn } from "../../../support/runs.js";
+
+const FILES = {
+  "source/labs_de.csv": "day;result\n05.03.2020;1.200\n",
+  "source/labs_uk.csv": "day,result\n03/04/20,NA\n",
+  "source/labs_us.csv": "day,result\n03/04/2020,1.200\n",
+};
+
+const labsProject = (from, settings, files = {}) =>
+  projectOf(
+    {
+      ...FILES,
+      ...files,
+      "steps/labs.yaml": {
+        id: "labs",
+        maps: [observations({ observation_date: "day", value_as_number: "result" }, from)],
+      },
+    },
+    settings,
+  );
+
+const messagesIn = async (folder) =>
+  (await problemsIn(folder)).filter(({ warning }) => !warning).map(({ message }) => message);
+
+test("each file of a glob is read by its own settings, and only they make its steps stale", async () => {
+  const folder = labsProject(
+    { from: "labs_*.csv" },
+    {
+      environment: { date_order: "dmy" },
+      sources: {
+        "Labs_US.csv": { date_order: "mdy" },
+        "labs_u*.csv": { date_order: "dmy", two_digit_years_from: 1921 },
+        "labs_de.csv": { columns: { Result: { decimal: "comma" } } },
+      },
+    },
+  );
+  expect((await runProject(folder)).rows("observation", "observation_date", "value_as_number")).toEqual([
+    ["2020-03-05", "1200.0"],
+    ["2020-04-03", ""],
+    ["2020-03-04", "1.2"],
+  ]);
+  editFile(folder, "warren.yaml", "1921", "1900");
+  expect(await staleIn(folder)).toEqual({ labs: ["the settings for reading labs_*.csv changed"] });
+});
+
+test("a name or column under sources that is about nothing is an error", async () => {
+  const sources = {
+    "labs_usa.csv": { decimal: "comma" },
+    "labs_de.csv": { columns: { reslt: { decimal: "comma" } } },
+    "unread.csv": { columns: { a: { decimal: "comma" } } },
+  };
+  expect(
+    await messagesIn(labsProject({ from: "labs_*.csv" }, { sources }, { "source/unread.csv": "a\n" })),
+  ).toEqual([
+    expect.stringMatching(/^warren\.yaml:\d+: 'labs_usa\.csv' under 'sources' matches no file.*labs_us\.csv/),
+    expect.stringMatching(/labs_de\.csv has no column 'reslt'.*'result'/),
+  ]);
+});
+
+test("an absent file in a list, or an empty one under a glob, is an error unless the source is optional", async () => {
+  const empty = { "source/labs_fr.csv": "" };
+  const list = ["labs_us.csv", "labs_ca.csv"];
+  expect(await messagesIn(labsProject({ from: list }))).toEqual([
+    expect.stringContaining("There is no labs_ca.csv in"),
+  ]);
+  expect(await messagesIn(labsProject({ from: "labs_*.csv" }, {}, empty))).toEqual([
+    expect.stringContaining("labs_fr.csv is empty"),
+  ]);
+  const optional = { from: [...list, "labs_fr.csv"], optional: true };
+  expect(await messagesIn(labsProject(optional, {}, empty))).toEqual([]);
+});
+
+test("a moved source folder is one error that says so", async () => {
+  const folder = labsProject({ from: "labs_*.csv", optional: true }, { sources: { "labs_us.csv": {} } });
+  renameSync(join(folder, "source"), join(folder, "moved"));
+  expect(await messagesIn(folder)).toEqual([`The source folder ${join(folder, "source")} does not exist.`]);
+});
+
+test("an unreadable value is named for what it is", async () => {
+  const columns = { observation_date: "day", value_as_number: "n::double * 2" };
+  const csv = "day,n\n43875,1\n14FEB20:13:45:00,1\n2020-01-01,n/a\n2020-01-01,43875x\n";
+  const { folder } = await runProject(eventsProject(csv, observations(columns, { tolerate: 4 })));
+  expect((await rejectsOf(folder, "events")).map(({ reason }) => reason)).toEqual([
+    expect.stringContaining("Excel day number"),
+    expect.stringContaining("`two_digit_years_from`"),
+    expect.stringContaining("`nulls`"),
+    expect.not.stringContaining("("),
+  ]);
+});
