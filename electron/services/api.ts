@@ -12,6 +12,7 @@ import { riahHandlers } from "./handlers/riah.ts";
 import { runHandlers } from "./handlers/run.ts";
 import { sessionHandlers } from "./handlers/session.ts";
 import { stepHandlers } from "./handlers/step.ts";
+import { vocabularyImpactHandlers } from "./handlers/vocabulary-impact.ts";
 import type { Context, Handlers } from "./window/context.ts";
 import type { HostServices } from "./window/host.ts";
 import { WindowSession } from "./window/window-session.ts";
@@ -35,6 +36,7 @@ const handlers: Handlers<Contract> = {
   ...publishedCdmHandlers,
   ...databaseHandlers,
   ...documentsHandlers,
+  ...vocabularyImpactHandlers,
 };
 
 function badRequest(message: string): Result<never> {

@@ -59,6 +59,10 @@ export const readUnmapped = lazy(async () => (await published()).readUnmapped);
 export const saveConcept = lazy(async () => (await published()).saveConcept);
 export const writeUnmapped = lazy(async () => (await published()).writeUnmapped);
 
+const impact = () => import("./use-cases/vocabulary-impact.ts");
+export const readVocabularyImpact = lazy(async () => (await impact()).readVocabularyImpact);
+export const acceptReplacements = lazy(async () => (await impact()).acceptReplacements);
+
 export const writeReport = lazy(async () => (await import("./use-cases/report.ts")).writeReport);
 export const exportCdm = lazy(async () => (await import("../features/export/export.ts")).exportCdm);
 

@@ -8,6 +8,7 @@ import { showQuality } from "../store/actions.ts";
 import { type QualityTab, useApp } from "../store/store.ts";
 import { type Tab, Tabs } from "../ui/tabs.tsx";
 import { UnmappedView } from "../unmapped/unmapped-view.tsx";
+import { ImpactView } from "../vocabulary-impact/impact-view.tsx";
 
 const VIEWS: Tab<QualityTab>[] = [
   { id: "checks", label: "Checks", content: <ChecksView /> },
@@ -15,6 +16,7 @@ const VIEWS: Tab<QualityTab>[] = [
   { id: "unmapped", label: "Unmapped codes", content: <UnmappedView /> },
   { id: "changes", label: "What changed", content: <ChangesView /> },
   { id: "pictures", label: "Pictures", content: <PicturesView /> },
+  { id: "vocabulary", label: "New vocabulary", content: <ImpactView /> },
 ];
 
 export function QualityMode(): ReactElement {

@@ -5,7 +5,7 @@ import type { Problem } from "../../shared/model/problem.ts";
 import type { Run, RunOptions, Status } from "../../shared/model/run.ts";
 
 export type Mode = "run" | "design" | "quality" | "history";
-export type QualityTab = "checks" | "flow" | "unmapped" | "changes" | "pictures";
+export type QualityTab = "checks" | "flow" | "unmapped" | "changes" | "pictures" | "vocabulary";
 export type StepTab = "overview" | "output" | "rejects" | "mapping" | "sql" | "runs";
 
 /** The app's own dialogs, of which one is open at a time. */

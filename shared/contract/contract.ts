@@ -14,6 +14,7 @@ import { runContract } from "./run.ts";
 import { sessionContract } from "./session.ts";
 import { stepContract } from "./step.ts";
 import { unmappedContract } from "./unmapped.ts";
+import { vocabularyImpactContract } from "./vocabulary-impact.ts";
 
 /** Every method that the window may call. Names are unique across the slices. */
 export const contract = {
@@ -26,6 +27,7 @@ export const contract = {
   ...lineageContract,
   ...diffContract,
   ...unmappedContract,
+  ...vocabularyImpactContract,
   ...reportContract,
   ...databaseContract,
   ...documentsContract,

@@ -101,6 +101,10 @@ export type ConceptJoin = {
   system?: Expression;
   codeMap?: CodeMap;
   description?: Expression;
+  /** Chooses among the meanings of a code that has had several. The default is the row's start date. */
+  date?: Expression;
+  /** The alternatives of the `first_of` at `at` are `count` joins in a row, and the last has its alias. */
+  alternative?: { position: number; count: number; at: Place };
 };
 
 export type LookupJoin = {

@@ -120,7 +120,7 @@ export async function testVocabulary(files = ATHENA, inside = "") {
 export async function resolved({ context, vocabulary, folder }, codes, request = {}) {
   const text = (value) => (value === null ? "NULL" : `'${value.replaceAll("'", "''")}'`);
   const pairs = codes.map((code) => `(${(Array.isArray(code) ? code : [null, code]).map(text)})`);
-  const { table, fansOut } = await resolveCodes(context, {
+  const table = await resolveCodes(context, {
     codesSql: `SELECT DISTINCT system, code FROM (VALUES ${pairs}) AS given(system, code)`,
     vocabulary,
     vocabularies: [],
@@ -130,7 +130,7 @@ export async function resolved({ context, vocabulary, folder }, codes, request =
   const rows = await context.db.all(`
     SELECT * REPLACE (valid_from::VARCHAR AS valid_from, valid_to::VARCHAR AS valid_to) FROM ${table}
     ORDER BY code, system, valid_from, nth`);
-  return { fansOut, rows };
+  return { fansOut: rows.some(({ nth }) => nth > 1), rows };
 }
 
 /** A deflated zip of `files`. `declare` may overrule the size and checksum that it states for each. */

@@ -25,8 +25,14 @@ type Questions = {
     asks: { rows: string; label: string; keys: string[] };
     answer: { repeat: boolean; numeric: boolean };
   };
-  /** The most concepts that one of the distinct (system, code) pairs maps to. It makes the join's `concepts` table. */
-  concepts: { asks: { rows: string; join: Join & ConceptJoin }; answer: { targets: number } };
+  /**
+   * About the distinct (system, code) pairs: the most rows that one gives, whether any has several meanings over time, and
+   * whether any is a problem. It makes the join's `concepts` table.
+   */
+  concepts: {
+    asks: { rows: string; join: Join & ConceptJoin; usesValue: boolean; usesUnit: boolean };
+    answer: { targets: number; dated: boolean; problems: boolean };
+  };
 };
 
 export type QuestionKind = keyof Questions;

@@ -1,8 +1,10 @@
-import type { Expression, Selection } from "../../../shared/model/project.ts";
+import { alternativesOf, startColumnOf } from "../../../shared/model/concept-joins.ts";
+import type { Expression, Join, Selection } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { anyFails, checksOf } from "./checks.ts";
+import { columnValue } from "./columns.ts";
 import type { Compilation } from "./compilation.ts";
-import { type JoinedCodes, joinConcept } from "./concept-join.ts";
+import { AS_DATE, type JoinedCodes, joinConcept } from "./concept-join.ts";
 import { ExpressionCompiler } from "./expression-compiler.ts";
 import { keyColumn, winnerOrder } from "./keys.ts";
 import { joinLookup } from "./lookup-join.ts";
@@ -10,7 +12,7 @@ import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { joinRows } from "./row-join.ts";
 import { unpivot } from "./unpivot.ts";
-import { namesUnder, pathsIn, usageOf } from "./usage.ts";
+import { joinsRead, namesUnder, pathsIn, usageOf } from "./usage.ts";
 
 export function compileCondition(compiler: ExpressionCompiler, where: Expression): ColumnRef {
   const condition = compiler.expression(where, "where");
@@ -19,12 +21,12 @@ export function compileCondition(compiler: ExpressionCompiler, where: Expression
   throw faultAt(where.at, "invalid_expression", message);
 }
 
-/** A selection's rows: its input, unpivoted, joined and filtered. */
+/** A selection's rows: its input, unpivoted, joined and filtered. Each of `codes` names the node that first has its result. */
 export function selectRows(
   compilation: Compilation,
   selection: Selection,
-): { compiler: ExpressionCompiler; codes: JoinedCodes[] } {
-  const { trees, describesCodes } = compilation.inputs;
+): { compiler: ExpressionCompiler; codes: (JoinedCodes & { rows: string })[] } {
+  const { cdm, trees, describesCodes } = compilation.inputs;
   const { input, where, joins } = selection;
   const usage = usageOf(trees, selection, describesCodes);
   const builder = new QueryBuilder(compilation, input, usage.get(input) ?? []);
@@ -40,12 +42,34 @@ export function selectRows(
     builder.keep(sql, checks);
   };
   const paths = pathsIn(trees, selection);
-  const codes: JoinedCodes[] = [];
+  const codes: (JoinedCodes & { rows: string })[] = [];
+  const started = new Set<Join>();
+  // The start date may come from joins that are listed later, and those are then made first.
+  const startDate = (): ColumnRef | undefined => {
+    const column = startColumnOf(cdm, selection);
+    const needed = joinsRead(trees, joins, column);
+    const unfinished = (join: Join): boolean =>
+      started.has(join) && !codes.some((done) => done.join === join);
+    if (!column || needed.some((join) => join.kind === "concept" && unfinished(join))) return undefined;
+    for (const join of needed) add(join);
+    return columnValue(compiler, column, AS_DATE);
+  };
+  const add = (join: Join): void => {
+    if (started.has(join)) return;
+    started.add(join);
+    if (join.kind === "lookup") joinLookup(compiler, join, namesUnder(paths, join.alias));
+    else if (join.kind === "rows") joinRows(compiler, join, usage.get(join.input) ?? new Set());
+    else {
+      const alternatives = alternativesOf(joins, join);
+      for (const alternative of alternatives) started.add(alternative);
+      const columns = namesUnder(paths, alternatives.at(-1)?.alias);
+      const joined = joinConcept(compiler, alternatives, { columns, startDate });
+      codes.push(...joined.map((one) => ({ ...one, rows: builder.last })));
+    }
+  };
   filter(-1);
   for (const [position, join] of joins.entries()) {
-    if (join.kind === "lookup") joinLookup(compiler, join, namesUnder(paths, join.alias));
-    else if (join.kind === "concept") codes.push(joinConcept(compiler, join));
-    else joinRows(compiler, join, usage.get(join.input) ?? new Set());
+    add(join);
     filter(position);
   }
   for (const miss of compilation.misses) miss.filteredOn = aliases.includes(miss.alias);

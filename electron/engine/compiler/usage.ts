@@ -1,4 +1,5 @@
-import type { Input, Selection } from "../../../shared/model/project.ts";
+import { alternativesOf } from "../../../shared/model/concept-joins.ts";
+import type { Input, Join, Selection } from "../../../shared/model/project.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 
 import { nodesOf, type Trees } from "./expression/tree.ts";
@@ -15,6 +16,18 @@ export const namesUnder = (paths: string[][], alias?: string): string[] =>
   paths.flatMap(([first = "", second]) =>
     second === undefined ? (alias ? [] : [first]) : first === alias ? [second] : [],
   );
+
+/** The joins that a piece of a mapping reads, and those that they read in turn, in their own order. */
+export function joinsRead(trees: Trees, joins: Join[], mapping: unknown): Join[] {
+  const aliasesIn = (piece: unknown): string[] => pathsIn(trees, piece).flatMap((path) => path.slice(0, -1));
+  const aliases = aliasesIn(mapping);
+  for (const join of joins.toReversed()) {
+    if (!aliases.includes(join.alias)) continue;
+    aliases.push(...aliasesIn(join));
+    if (join.kind === "concept") aliases.push(...alternativesOf(joins, join).map(({ alias }) => alias));
+  }
+  return joins.filter(({ alias }) => aliases.includes(alias));
+}
 
 /** The columns that a selection asks of each of its inputs. Only the list of unmapped codes needs those that `describes` adds. */
 export function usageOf(trees: Trees, selection: Selection, describes = false): Map<Input, Set<string>> {

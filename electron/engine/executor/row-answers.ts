@@ -52,12 +52,19 @@ export function findKeyFacts(asked: Asked, { keys }: Asks<"keys">): Promise<Answ
 /** Finds the concepts of the codes that the rows hold, and gives their table with the answer. */
 export async function findConcepts(
   { engine, sql, guarded }: Asked,
-  { join }: Asks<"concepts">,
+  { join, usesValue, usesUnit }: Asks<"concepts">,
 ): Promise<{ table: string; answer: Answer<"concepts"> }> {
   const { context, project } = engine;
   const { vocabularies, codeMap } = join;
   const vocabulary = await engine.vocabulary();
-  const request = { codesSql: sql, vocabularies, codeMap, projectFolder: project.folder };
+  const request = {
+    codesSql: sql,
+    vocabularies,
+    codeMap,
+    projectFolder: project.folder,
+    usesValue,
+    usesUnit,
+  };
   const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;
   const FILE = "concepts.parquet";
   const { folder, facts } = await cachedQueries(
@@ -65,11 +72,11 @@ export async function findConcepts(
     [request, vocabulary?.digest, mapSql],
     !guarded,
     async (draft) => {
-      const { table } = await resolveCodes(context, { ...request, vocabulary });
+      const table = await resolveCodes(context, { ...request, vocabulary });
       try {
         await context.db.run(`COPY ${table} TO ${literal(joinPath(draft, FILE))} (${PARQUET})`);
         return await context.db.one<Answer<"concepts">>(
-          `SELECT coalesce(max(nth), 1) AS targets FROM ${table}`,
+          `SELECT coalesce(max(nth), 1) AS targets, count(valid_from) > 0 AS dated, count(problem) > 0 AS problems FROM ${table}`,
         );
       } finally {
         await context.db.run(`DROP TABLE ${table}`);

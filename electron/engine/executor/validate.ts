@@ -86,21 +86,6 @@ export async function constantWarnings(engine: Engine, maps: TableMap[]): Promis
   });
 }
 
-/** Warnings for code maps of which no row counts, as when nothing in a Usagi save has been approved. */
-export async function codeMapWarnings(engine: Engine, maps: TableMap[]): Promise<Problem[]> {
-  const warnings: Problem[] = [];
-  for (const join of engine.resolver.dependenciesOf(maps).selections.flatMap(({ joins }) => joins)) {
-    if (join.kind !== "concept" || !join.codeMap) continue;
-    const { file, statuses } = join.codeMap;
-    const { rows, counted } = await readCodeMap(engine.context, engine.project.folder, join.codeMap);
-    if (rows === 0 || counted > 0) continue;
-    const message = `None of the ${rows} rows of ${file} counts, so it maps nothing.`;
-    const remedy = `Only ${statuses.join(" and ")} rows count. Approve them in Usagi, or set 'statuses'.`;
-    warnings.push({ ...faultAt(join.at, "idle_code_map", message, remedy).problem, warning: true });
-  }
-  return warnings;
-}
-
 /** The faults of a map or a view's part against the CDM and its sources' headers. No rows are read. */
 export async function validateSelection(engine: Engine, selection: Selection): Promise<Problem[]> {
   const problems: Problem[] = [];

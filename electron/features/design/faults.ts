@@ -1,3 +1,4 @@
+import { resultAlias } from "../../../shared/model/concept-joins.ts";
 import type { Fault } from "../../../shared/model/design.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Place, Selection, TableMap } from "../../../shared/model/project.ts";
@@ -21,9 +22,10 @@ export function withMarkedPlaces<Marked extends Selection & Partial<TableMap>>(s
   return {
     ...selection,
     columns: selection.columns.map((column) => marked(column, column.name)),
-    joins: selection.joins.map((join) =>
-      marked(join, isInline(join) ? join.alias.slice(1, -1) : `with.${join.alias}`),
-    ),
+    joins: selection.joins.map((join) => {
+      const alias = resultAlias(selection.joins, join);
+      return marked(join, isInline({ alias }) ? alias.slice(1, -1) : `with.${alias}`);
+    }),
     where: marked(selection.where, "where"),
     indexKey: marked(selection.indexKey, INDEX_KEY),
   };
@@ -52,6 +54,6 @@ export function without<Rest extends Selection & Partial<TableMap>>(
     columns: selection.columns.filter(
       (column) => column !== gone && !(column.kind === "joined" && column.alias === alias),
     ),
-    joins: selection.joins.filter((join) => join.alias !== alias),
+    joins: selection.joins.filter((join) => resultAlias(selection.joins, join) !== alias),
   };
 }

@@ -32,7 +32,8 @@ export type SourceReads = {
 const wayOf = (selection: Selection, input: Input, way: Way): Way =>
   input === selection.input ? way : "joined";
 
-function routesIn({ steps, views }: Project): Map<Selection, Route[]> {
+/** Every map, and every part of a view that one reads, with the maps that its rows reach. */
+export function routesIn({ steps, views }: Project): Map<Selection, Route[]> {
   const routes = new Map<Selection, Route[]>();
   const follow = (selection: Selection, route: Route): void => {
     const way = route.way === "direct" && selection.groupBy ? "grouped" : route.way;

@@ -1,5 +1,6 @@
 import type { ReactElement, ReactNode } from "react";
 import { isConceptField } from "../../../shared/model/cdm.ts";
+import { alternativesOf } from "../../../shared/model/concept-joins.ts";
 import type {
   Column,
   ConceptJoin,
@@ -74,7 +75,7 @@ export class MappingWording {
         return inline("By ", this.#sql(column.key), ": ", code(pairs.join(", ")), `; otherwise ${otherwise}`);
       }
       case "joined":
-        return this.#join(joins.find(({ alias }) => alias === column.alias) as Join);
+        return this.#join(joins.find(({ alias }) => alias === column.alias) as Join, joins);
       case "todo":
         return "Still to do";
     }
@@ -86,7 +87,7 @@ export class MappingWording {
     const tolerated =
       tolerance && ("rows" in tolerance ? tolerance.rows : `${Number((tolerance.share * 100).toFixed(6))}%`);
     const withRemark = (join: Join): ReactNode =>
-      inline(this.#join(join), this.remark(join.note) && `. ${this.remark(join.note)}`);
+      inline(this.#join(join, joins), this.remark(join.note) && `. ${this.remark(join.note)}`);
     return facts([
       ["If the file is absent", input.kind === "source" && input.optional && "There are no rows"],
       [
@@ -143,15 +144,19 @@ export class MappingWording {
     const places = [join.codeMap?.file ?? [], join.vocabularies].flat().map((place) => this.name(place));
     const system = join.system && inline("the system ", this.#sql(join.system));
     return inline(
-      "The standard concept for ",
+      "for ",
       this.#sql(join.code),
       " in ",
       listed([...places, ...(system ? [system] : [])], ", then "),
+      join.date && inline(", as of ", this.#sql(join.date)),
     );
   }
 
-  #join(join: Join): ReactElement {
-    if (join.kind === "concept") return this.#concept(join);
+  #join(join: Join, joins: Join[]): ReactElement {
+    if (join.kind === "concept") {
+      const alternatives = alternativesOf(joins, join).map((one) => this.#concept(one));
+      return inline("The standard concept ", listed(alternatives, "; failing that, "));
+    }
     const row =
       join.kind === "lookup"
         ? inline(`The ${join.table} stored for `, this.#sql(join.key), this.#conditions(join.on))

@@ -1,23 +1,29 @@
-import { isAlias, isMap, isNode, visit, type YAMLMap } from "yaml";
+import { isAlias, isMap, isNode, isSeq, visit, type YAMLMap } from "yaml";
 import { parsedForEdit } from "../../../shared/yaml/data.ts";
 import { addItem, keyOf, removeItem } from "../../../shared/yaml/splice.ts";
 
-/** A directive by the key that it stands under, and that key's line. */
-export type DirectiveKey = { name: string; line: number };
+/** A directive by the key that it stands under, and that key's line. `position` picks one alternative of a `first_of`. */
+export type DirectiveKey = { name: string; line: number; position?: number };
 
 /** Adds `code_map` to some directives of a YAML file. A directive that is an alias gets it at its anchor. */
 export function addCodeMap(text: string, keys: DirectiveKey[], file: string): string {
   const { document } = parsedForEdit(text);
   const directives = new Set<YAMLMap>();
+  const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
   visit(document, {
     Pair(_, pair) {
       const named = keys.filter(({ name }) => name === keyOf(pair)?.toLowerCase());
       const lineOf = (): number =>
         text.slice(0, isNode(pair.key) ? pair.key.range?.[0] : 0).split("\n").length;
-      if (!named.some(({ line }) => line === lineOf())) return;
-      const node = isAlias(pair.value) ? pair.value.resolve(document) : pair.value;
-      if (isMap(node) && node.items.some((item) => ["concept", "<<"].includes(keyOf(item) ?? "")))
-        directives.add(node);
+      for (const { position } of named.filter(({ line }) => line === lineOf())) {
+        let node = resolved(pair.value);
+        if (position !== undefined && isMap(node)) {
+          const alternatives = resolved(node.get("first_of", true));
+          node = isSeq(alternatives) ? resolved(alternatives.items[position]) : alternatives;
+        }
+        if (isMap(node) && node.items.some((item) => ["concept", "<<"].includes(keyOf(item) ?? "")))
+          directives.add(node);
+      }
     },
   });
   // The last directive is edited first, so that the positions of the others stay true.

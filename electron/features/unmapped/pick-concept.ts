@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { resultAlias } from "../../../shared/model/concept-joins.ts";
 import type { Project, Selection } from "../../../shared/model/project.ts";
 import type { NewConcept, Picked, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
@@ -42,11 +43,14 @@ async function newCodeMap(project: Project, system: string): Promise<string> {
 
 /** Columns with the same directive share one join, and must go on sharing it. */
 function keysOf({ selection, directive }: Site): DirectiveKey[] {
-  const columns = selection.columns.filter(
-    (column) => column.kind === "joined" && column.alias === directive.alias,
-  );
-  if (columns.length === 0) return [{ name: directive.alias, line: directive.at.line }];
-  return columns.map(({ name, at }) => ({ name, line: at.line }));
+  const alias = resultAlias(selection.joins, directive);
+  const { position, at } = directive.alternative ?? { at: directive.at, position: undefined };
+  const columns = selection.columns.filter((column) => column.kind === "joined" && column.alias === alias);
+  return (columns.length > 0 ? columns : [{ name: alias, at }]).map(({ name, at: { line } }) => ({
+    name,
+    line,
+    position,
+  }));
 }
 
 async function draftsNaming(project: Project, sites: Site[], codeMap: string): Promise<Drafts> {
@@ -74,15 +78,15 @@ async function codeMapsAfter(
   });
 }
 
-/** A code map takes no notice of the code system, so it would give the concept to a namesake too. */
-async function refuseNamesake(
+/** A code map takes no notice of the code system, so it would also give the concept to the same code in another system. */
+async function refuseSharedCode(
   { db }: ManifestReader,
   sites: Site[],
   { system, code }: Choice,
 ): Promise<void> {
-  for (const { sightings, nth, directive } of sites) {
+  for (const { occurrences, nth, directive } of sites) {
     const [other] = await db.all<{ system: string }>(`
-      SELECT system FROM ${sightings.codes}
+      SELECT system FROM ${occurrences.codes}
       WHERE nth = ${nth} AND code = ${literal(code)} AND system <> ${literal(system)} ORDER BY system LIMIT 1`);
     if (!other) continue;
     throw pickRefusal(
@@ -113,10 +117,10 @@ export async function pickConcept(
       ? await draftLocalConcept(reader.engine, choice.local)
       : { concept: await chosenConcept(reader.engine, choice.conceptId), save: undefined };
   const own = entry.sites.flatMap((site) => list.sites[site] ?? []);
-  const deaf = own.find(({ directive }) => directive.codeMap?.statuses.includes("APPROVED") === false);
-  if (deaf)
+  const unapproving = own.find(({ directive }) => directive.codeMap?.statuses.includes("APPROVED") === false);
+  if (unapproving)
     throw pickRefusal(
-      `${placeOf(deaf.directive)} does not count approved rows.`,
+      `${placeOf(unapproving.directive)} does not count approved rows.`,
       "Add APPROVED to its 'statuses'.",
     );
 
@@ -134,7 +138,7 @@ export async function pickConcept(
   }
   const codeMaps = [...new Set(own.map(({ directive }) => directive.codeMap?.file ?? created))];
   const reached = list.sites.filter((_, site) => codeMaps.includes(files[site] ?? ""));
-  await refuseNamesake(reader, reached, choice);
+  await refuseSharedCode(reader, reached, choice);
 
   await saveLocalConcept?.();
   // The new file comes last, and before the mappings that name it: a refusal then leaves nothing half made.

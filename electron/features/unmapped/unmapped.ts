@@ -3,25 +3,37 @@ import type { Selection } from "../../../shared/model/project.ts";
 import type { Unmapped, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
-import { invalidProject } from "../../platform/problems.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { partsOf } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import { allOf, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
 import type { SourceReads } from "../lineage/source-reads.ts";
-import { type Directive, directivesOf, type Sightings, sightCodes } from "./code-occurrences.ts";
+import {
+  type CodeOccurrences,
+  type Directive,
+  directivesOf,
+  findOccurrences,
+  requireReadable,
+} from "./code-occurrences.ts";
 import { domainsFor } from "./domains.ts";
+import { filledRows } from "./filled-rows.ts";
 
-/** A `concept` directive where it is used. An anchor's directive is a site in each selection that has it. */
-export type Site = { selection: Selection; directive: Directive; nth: number; sightings: Sightings };
+/** A `concept` directive in one selection; a YAML anchor can put it in several. `filled` is as `filledRows` gives it. */
+export type Site = {
+  selection: Selection;
+  directive: Directive;
+  nth: number;
+  occurrences: CodeOccurrences;
+  filled: string | null;
+};
 
 /** `sql` is a relation of the codes, in `rank` order, whose `sites` are places in `sites`. */
 export type UnmappedList = { sql: string; sites: Site[] };
 
 export type CodeQuery = { search?: string; smallestCell?: number; offset?: number; limit: number };
 
-/** The stored files that show which of a selection's rows were written, or null if none can. */
-function witnessesOf(
+/** The stored files that hold a selection's written rows, or null if its rows cannot be traced to any. */
+function writtenFilesOf(
   { outputs }: ManifestReader,
   { selections }: SourceReads,
   selection: Selection,
@@ -37,31 +49,32 @@ function witnessesOf(
 function rankingSql(reader: ManifestReader, readings: SourceReads, sites: Site[]): string {
   const changed = readings.sources.flatMap(({ files, current }) => (current ? [] : files));
   const traceable = `NOT list_contains([${changed.map(literal)}]::VARCHAR[], _file)`;
-  const witnesses = sites.map(({ selection }) => witnessesOf(reader, readings, selection));
+  const writtenFiles = sites.map(({ selection }) => writtenFilesOf(reader, readings, selection));
   const misses = sites.map(
-    ({ selection, nth, sightings }, site) => `
+    ({ selection, nth, occurrences, filled }, site) => `
       SELECT * EXCLUDE (nth), ${site} AS site, ${Boolean(selection.unpivot)} AS is_cell,
-        ${witnesses[site] ? traceable : "false"} AS traced FROM ${sightings.misses} WHERE nth = ${nth}`,
+        ${writtenFiles[site] ? traceable : "false"} AS traced FROM ${occurrences.misses} AS miss
+      ${filled ? `ANTI JOIN ${filled} AS filled USING (_file, _row)` : ""} WHERE nth = ${nth}`,
   );
   const none = `'' AS _file, 0::BIGINT AS _row, '' AS system, '' AS code, '' AS description, false AS settled,
     false AS kept, 0 AS site, false AS is_cell, false AS traced`;
-  const pairs = witnesses.map(
+  const pairs = writtenFiles.map(
     (files, site) => `SELECT ${site} AS site, unnest([${(files ?? []).map(literal)}]::VARCHAR[]) AS part`,
   );
-  // A source row counts once for each code, however many steps read it. One that a site turned down and
-  // another map wrote was not that site's business.
+  // A source row counts once for each code, however many steps read it. A row that one directive's map
+  // filtered out and another map wrote does not count as left out.
   return `
     WITH miss AS MATERIALIZED (FROM ${allOf(misses, none)}),
     origin AS MATERIALIZED (
       FROM ${originsOf(reader, mappedParts(reader.outputs))} SEMI JOIN miss USING (_file, _row) WHERE ${traceable}),
-    verdict AS (
+    outcome AS (
       SELECT _file, _row, system, code, description, site, settled, person_id,
-        kept AND (witness.part IS NOT NULL OR NOT traced) AS written,
-        CASE WHEN kept AND witness.part IS NOT NULL AND person_id IS NOT NULL THEN target END AS target,
+        kept AND (own.part IS NOT NULL OR NOT traced) AS written,
+        CASE WHEN kept AND own.part IS NOT NULL AND person_id IS NOT NULL THEN target END AS target,
         origin.part IS NULL OR is_cell AS lost
       FROM miss LEFT JOIN origin USING (_file, _row)
-        LEFT JOIN (SELECT DISTINCT * FROM ${allOf(pairs, "0 AS site, '' AS part")}) AS witness USING (site, part)),
-    affected AS MATERIALIZED (FROM verdict WHERE written OR lost),
+        LEFT JOIN (SELECT DISTINCT * FROM ${allOf(pairs, "0 AS site, '' AS part")}) AS own USING (site, part)),
+    affected AS MATERIALIZED (FROM outcome WHERE written OR lost),
     source_row AS MATERIALIZED (
       SELECT system, code, bool_or(written) AS written, min(description) AS description, min(person_id) AS person_id
       FROM affected GROUP BY system, code, _file, _row),
@@ -81,22 +94,22 @@ function rankingSql(reader: ManifestReader, readings: SourceReads, sites: Site[]
 /** The codes for which today's mappings, code maps and vocabulary find no concept. */
 export async function listUnmapped(reader: ManifestReader, readings: SourceReads): Promise<UnmappedList> {
   const { project, context } = reader.engine;
-  // A file that cannot be read would otherwise pass for one with no unmapped codes.
-  const unreadable = [
-    ...project.steps.filter(({ broken }) => broken),
-    ...project.views.filter(({ parts }) => parts.length === 0),
-  ].map(({ file }) => file);
-  const faults = project.problems.filter(
-    ({ file, code }) => unreadable.includes(file ?? "") || /cycle/.test(code),
-  );
-  if (faults.length > 0) throw invalidProject(faults);
-
+  requireReadable(project);
   const coded = [...readings.selections.keys()].filter((selection) => directivesOf(selection).length > 0);
-  const sighted = coded.map(async (selection) => {
-    const sightings = await sightCodes(reader, selection);
-    return directivesOf(selection).map((directive, nth) => ({ selection, directive, nth, sightings }));
+  const found = coded.map(async (selection) => {
+    const occurrences = await findOccurrences(reader, selection);
+    const own = directivesOf(selection).map(async (directive, nth) => {
+      return {
+        selection,
+        directive,
+        nth,
+        occurrences,
+        filled: await filledRows(reader, { selection, directive }),
+      };
+    });
+    return allEnded(own);
   });
-  const sites = (await allEnded(sighted)).flat();
+  const sites = (await allEnded(found)).flat();
   const sql = rankingSql(reader, readings, sites);
   const { folder } = await context.cache.entry([reader.key, sql], (draft) =>
     context.db.run(`COPY (${sql}) TO ${literal(join(draft, "codes.parquet"))} (${PARQUET})`),

@@ -14,6 +14,7 @@ import { register as publishedCdm } from "./commands/published-cdm.ts";
 import { register as run } from "./commands/run.ts";
 import { register as serve } from "./commands/serve.ts";
 import { register as status } from "./commands/status.ts";
+import { register as vocabularyImpact } from "./commands/vocabulary-impact.ts";
 
 const HELP = `
 Start here:
@@ -38,6 +39,7 @@ for (const register of [
   explain,
   check,
   publishedCdm,
+  vocabularyImpact,
   documents,
   exporting,
   serve,

@@ -103,6 +103,7 @@ function readConcept(keys: ValueOf<typeof CONCEPT>): ConceptJoin {
             encoding: keys.encoding,
           },
     description: keys.description,
+    date: keys.date,
   };
 }
 
@@ -117,10 +118,28 @@ function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: Surroundings): Row
   };
 }
 
-function readJoin(alias: string, keys: JoinFields, project: Surroundings): Join {
+function readJoin(
+  alias: string,
+  keys: Exclude<JoinFields, { kind: "first_of" }>,
+  project: Surroundings,
+): Join {
   const join = { alias, at: keys.at, note: keys.note };
   if (keys.kind === "lookup") return { ...join, ...readLookup(keys, project) };
   return { ...join, ...(keys.kind === "concept" ? readConcept(keys) : readRowJoin(keys, project)) };
+}
+
+/** One join, or one for each alternative of a `first_of`. An alias in parentheses cannot be named in an expression. */
+function readJoins(alias: string, keys: JoinFields, project: Surroundings): Join[] {
+  if (keys.kind !== "first_of") return [readJoin(alias, keys, project)];
+  const { at, first_of: listed } = keys;
+  return listed.map((one, position) => ({
+    ...(position === listed.length - 1
+      ? { alias, note: keys.note ?? one.note }
+      : { alias: `(${alias} ${position + 1})` }),
+    at: one.at,
+    ...readConcept(one),
+    alternative: { position, count: listed.length, at },
+  }));
 }
 
 /** Dates, times and codes. As SQL, 2020-01-31 and LOINC's 8480-6 would be subtractions. */
@@ -153,17 +172,25 @@ function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], proje
       };
     default: {
       // Equal directives, here or under `with`, share one join, and so one row for each target.
-      const join = readJoin(`(${name})`, keys, project);
-      const equal = joins.find((other) => inputMeaning(other) === inputMeaning(join));
-      if (!equal) joins.push(join);
-      return { ...column, kind: "joined", alias: (equal ?? join).alias };
+      const own = readJoins(`(${name})`, keys, project);
+      const meaning = own.map(inputMeaning).join();
+      const start = joins.findIndex(
+        (_, first) =>
+          joins
+            .slice(first, first + own.length)
+            .map(inputMeaning)
+            .join() === meaning,
+      );
+      if (start < 0) joins.push(...own);
+      const { alias } = joins.at(start < 0 ? -1 : start + own.length - 1) as Join;
+      return { ...column, kind: "joined", alias };
     }
   }
 }
 
 export function readSelection(keys: SelectionFields, project: Surroundings): Selection {
   const { unpivot, unique } = keys;
-  const joins = (keys.with ?? []).map(({ name, value }) => readJoin(name, value, project));
+  const joins = (keys.with ?? []).flatMap(({ name, value }) => readJoins(name, value, project));
   // Columns are sorted so that moving a line in the file changes nothing.
   const columns = (keys.columns ?? [])
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))

@@ -15,17 +15,11 @@ export type ResolveRequest = {
   vocabularies: string[];
   codeMap?: CodeMap;
   projectFolder: string;
-  /** The caller chooses among a code's meanings by date. Otherwise a code with several meanings is a problem. */
-  byDate?: boolean;
   /** The mapping reads value_concept_id, so each value target gives a row. */
   usesValue?: boolean;
   /** The mapping reads unit_concept_id, so a code map's unit target must exist. */
   usesUnit?: boolean;
 };
-
-/** Why a row with no date cannot use a code whose meaning changed. Like every `problem`, it follows the code. */
-export const NEEDS_DATE =
-  "has had several meanings over time, and the row has no date to choose one by; set 'date' in the 'concept'";
 
 const TARGET_COLUMNS =
   "valid_from, valid_to, concept_id, source_concept_id, domain, value_concept_ids, unit_concept_id, problem";
@@ -131,12 +125,6 @@ function overlayMap(
         AND coalesce(own.valid_from <= mapped.valid_to AND mapped.valid_from <= own.valid_to, true)`;
 }
 
-/** With no date to go by, a code with several meanings keeps its latest, as a problem. */
-const undated = (targets: string): string => `
-  SELECT * REPLACE (NULL::DATE AS valid_from, NULL::DATE AS valid_to,
-    if(valid_to IS NULL, problem, ${literal(NEEDS_DATE)}) AS problem)
-  FROM (${targets}) WHERE valid_to IS NULL OR valid_to = DATE 'infinity'`;
-
 /**
  * Gives each value a row. Only observations and measurements hold a value, so where a code has such a target, its other
  * targets are not repeated.
@@ -148,16 +136,13 @@ const withEachValue = (targets: string): string => `
     FROM (${targets}))`;
 
 /**
- * Makes a scratch table with at least one row for each pair given: system, code, nth, concept_id, source_concept_id,
+ * Makes a scratch table, and returns its name. It has at least one row for each pair given: system, code, nth, concept_id, source_concept_id,
  * domain, value_concept_id, unit_concept_id, valid_from, valid_to and problem.
  *
  * The dates are null for a code with one meaning. Otherwise its periods cover all time without overlapping, and `nth`
  * counts from 1 in each. A source row that meets a row with a `problem` is a problem row.
  */
-export async function resolveCodes(
-  context: QueryContext,
-  request: ResolveRequest,
-): Promise<{ table: string; fansOut: boolean }> {
+export async function resolveCodes(context: QueryContext, request: ResolveRequest): Promise<string> {
   const { db } = context;
   const map = request.codeMap
     ? (await readCodeMap(context, request.projectFolder, request.codeMap)).sql
@@ -175,7 +160,6 @@ export async function resolveCodes(
         map,
         concept: await request.vocabulary?.table("concept"),
       });
-    if (!request.byDate) targets = undated(targets);
     targets = request.usesValue
       ? withEachValue(targets)
       : `SELECT *, value_concept_ids[1] AS value_concept_id FROM (${targets})`;
@@ -185,10 +169,7 @@ export async function resolveCodes(
         (row_number() OVER (PARTITION BY system, code, valid_from ORDER BY concept_id, value_concept_id))::INTEGER AS nth,
         concept_id, source_concept_id, domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem
       FROM (${targets})`);
-    const { fansOut } = await db.one<{ fansOut: boolean }>(
-      `SELECT count(*) > 0 AS "fansOut" FROM ${table} WHERE nth > 1`,
-    );
-    return { table, fansOut };
+    return table;
   } finally {
     await db.run(`DROP TABLE ${pairs}`);
   }

@@ -1,7 +1,7 @@
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { codeMapWarnings, constantWarnings, validateStep } from "../../engine/executor/validate.ts";
+import { constantWarnings, validateStep } from "../../engine/executor/validate.ts";
 import { declarationProblems } from "../../inputs/source-checks.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { collecting } from "../../platform/problems.ts";
@@ -63,7 +63,7 @@ export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: Ma
   const { project } = snapshot;
   const problems: Problem[] = [];
   const maps = steps.flatMap((step) => step.maps);
-  for (const find of [constantWarnings, codeMapWarnings, vocabularyWarnings, syncWarnings]) {
+  for (const find of [constantWarnings, vocabularyWarnings, syncWarnings]) {
     problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));
   }
   // A fault in a view that no step reads stops nothing.

@@ -115,6 +115,13 @@ export function ConceptForm({ keys, faultKey, onChange }: DirectiveProps): React
         }
       />
       {(keys.code_map || keys.statuses) && <Statuses keys={keys} onChange={onChange} />}
+      <ExpressionField
+        label="Date"
+        placeholder="The row's start date"
+        hint="Optional. It chooses among the meanings of a code that has had several."
+        value={asText(keys.date)}
+        onChange={(date) => onChange(withOptional(keys, "date", date))}
+      />
     </>
   );
 }

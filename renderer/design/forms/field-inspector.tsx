@@ -15,7 +15,8 @@ import { columnEdit, setColumn, useMapEditor } from "../mapping/context.ts";
 import { type ColumnKind, columnOf, expressionOf, kindOf, noteOf, withNote } from "../mapping/mapping.ts";
 import { lookedUpTable, withExpression } from "../mapping/suggest.ts";
 import { NextTodo, TodoWords } from "../todo-page.tsx";
-import { ConceptForm, LookupForm } from "./directive-forms.tsx";
+import { LookupForm } from "./directive-forms.tsx";
+import { FallbacksForm } from "./fallbacks-form.tsx";
 import { LiveField } from "./live-field.tsx";
 import { IndexKeyField } from "./map-settings.tsx";
 import { ValueMapForm } from "./value-map-form.tsx";
@@ -107,7 +108,7 @@ function ColumnForm({ kind, ...props }: FormProps & { kind: ColumnKind }): React
     case "lookup":
       return <LookupForm {...directive} />;
     case "concept":
-      return <ConceptForm {...directive} />;
+      return <FallbacksForm {...directive} />;
     case "map":
       return <ValueMapForm {...directive} field={field} />;
     case "value":

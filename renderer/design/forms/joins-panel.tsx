@@ -10,7 +10,8 @@ import { edit } from "../drafts/form-edit.ts";
 import { keyEdit, useMapEditor, useViewDrafts } from "../mapping/context.ts";
 import { kindOf, sourceOf } from "../mapping/mapping.ts";
 import { inputsOf, optionsOf } from "../new-dialogs.tsx";
-import { ConceptForm, LookupForm } from "./directive-forms.tsx";
+import { LookupForm } from "./directive-forms.tsx";
+import { FallbacksForm } from "./fallbacks-form.tsx";
 import { JoinForm } from "./join-form.tsx";
 
 function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
@@ -117,7 +118,7 @@ export function JoinsPanel(): ReactElement {
             {kind === "lookup" ? (
               <LookupForm {...form} />
             ) : kind === "concept" ? (
-              <ConceptForm {...form} />
+              <FallbacksForm {...form} />
             ) : (
               <JoinForm {...form} alias={alias} columns={editor.joinColumns[alias] ?? []} />
             )}

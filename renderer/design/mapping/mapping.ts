@@ -13,7 +13,7 @@ import { type Mapping, ownKey } from "../../../shared/yaml/mappings.ts";
 
 export { isStepFile, type Mapping, mappingsOf, ownKey } from "../../../shared/yaml/mappings.ts";
 
-export type ColumnKind = "expression" | Exclude<keyof typeof DIRECTIVES, "expr">;
+export type ColumnKind = "expression" | Exclude<keyof typeof DIRECTIVES, "expr" | "first_of">;
 
 export type Arrow = { column: string; field: string; todo: boolean };
 
@@ -36,14 +36,27 @@ export function kindOf(column: Yaml | undefined): ColumnKind {
   const directive = (Object.keys(DIRECTIVES) as (keyof typeof DIRECTIVES)[]).find(
     (key) => key in asMap(column),
   );
+  if (directive === "first_of") return "concept";
   return directive === undefined || directive === "expr" ? "expression" : directive;
 }
 
-/** The expression that a column is made from. */
+/** The alternatives of a `first_of`, or any other directive alone. */
+export function alternativesIn(column: Yaml | undefined): YamlMap[] {
+  const { first_of: listed } = asMap(column);
+  return [listed ?? column].flat().map(asMap);
+}
+
+/** The expression that a column is made from. Of a `first_of`, it is the first code. */
 export function expressionOf(column: Yaml | undefined): string {
-  const { key, concept, map, expr } = asMap(column);
+  const { key, concept, map, expr } = alternativesIn(column)[0] ?? {};
   return asText(key ?? concept ?? map ?? expr ?? column);
 }
+
+/** The same, with the codes of a `first_of`'s other alternatives. */
+const expressionsOf = (column: Yaml | undefined): string[] => [
+  expressionOf(column),
+  ...alternativesIn(column).slice(1).map(expressionOf),
+];
 
 /** The keys that say which rows are read. */
 export function inputKeys({ keys }: Pick<Mapping, "keys">): YamlMap {
@@ -88,7 +101,7 @@ function namesIn(expression: string, joins: YamlMap): string[] {
     if (!suffix) return [name];
     const { [ownKey(joins, name)]: join, ...others } = joins;
     if ("from" in asMap(join)) return [`${name}.${suffix.slice(1).replaceAll('"', "").toLowerCase()}`];
-    return [expressionOf(join), ...Object.values(asMap(asMap(join).on))].flatMap((text) =>
+    return [...expressionsOf(join), ...Object.values(asMap(asMap(join).on))].flatMap((text) =>
       namesIn(asText(text), others),
     );
   });
@@ -107,7 +120,7 @@ export function arrowsOf(mapping: Mapping, fields: FieldGuide[]): Arrow[] {
     const todo = kindOf(column) === "todo";
     const names = todo
       ? namesInTodo(asText(asMap(column).todo))
-      : namesIn(expressionOf(column), asMap(mapping.keys.with));
+      : expressionsOf(column).flatMap((text) => namesIn(text, asMap(mapping.keys.with)));
     return [...new Set(names)].map((source) => ({ column: source, field: name, todo }));
   });
 }
@@ -121,7 +134,12 @@ export function summaryOf(column: Yaml): string {
     value: `'${asText(keys.value)}'`,
     map: `of ${expression}`,
     lookup: `${asText(keys.lookup)} of ${expression}`,
-    concept: `${expression} in ${asTexts(keys.code_map ?? keys.vocabulary ?? keys.system).join(", ")}`,
+    concept: alternativesIn(column)
+      .map(
+        (one) =>
+          `${expressionOf(one)} in ${asTexts(one.code_map ?? one.vocabulary ?? one.system).join(", ")}`,
+      )
+      .join(", or else "),
     todo: asText(keys.todo),
   }[kindOf(column)];
 }

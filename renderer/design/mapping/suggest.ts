@@ -1,7 +1,7 @@
 import { isConceptField } from "../../../shared/model/cdm.ts";
 import { type FieldGuide, type InputColumn, isSourceConceptField } from "../../../shared/model/design.ts";
 import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "../../../shared/yaml/data.ts";
-import { type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
+import { alternativesIn, type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
 
 /** These values can mean nothing else. Numbers such as 1 and 2 differ from source to source. */
 const GENDERS = new Map([
@@ -32,6 +32,10 @@ export const frequentValues = ({ profile }: InputColumn): string[] =>
 
 /** The column with its expression replaced, and the rest of its directive kept. */
 export function withExpression(column: Yaml | undefined, expression: string): Yaml {
+  if (asMap(column).first_of) {
+    const [first, ...others] = alternativesIn(column);
+    return { ...asMap(column), first_of: [{ ...first, concept: expression }, ...others] };
+  }
   const key = isYamlMap(column) && EXPRESSION_KEYS[kindOf(column)];
   return key ? { ...asMap(column), [key]: expression } : expression;
 }

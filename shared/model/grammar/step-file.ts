@@ -111,6 +111,10 @@ export const CONCEPT = named(
       concept: required(expression, "The code to find."),
       vocabulary: optional(texts, "A vocabulary id, or a list: the first that holds the code is used."),
       system: optional(expression, "The row's own vocabulary id."),
+      date: optional(
+        expression,
+        "Chooses among a code's meanings over time; the default is the row's start date.",
+      ),
       description: optional(expression, "Describes the code, for the list of unmapped codes."),
       code_map: optional(pathInside("the project"), "A Usagi or source_to_concept_map file in the project."),
       statuses: optional(texts, "The Usagi statuses that count; the default is APPROVED."),
@@ -120,6 +124,17 @@ export const CONCEPT = named(
     },
     { anyOf: [{ required: ["vocabulary"] }, { required: ["system"] }, { required: ["code_map"] }] },
   ),
+);
+
+const FIRST_OF = named(
+  "firstOf",
+  form({
+    first_of: required(
+      listOf(CONCEPT, "'first_of' lists no concepts."),
+      "Concepts to try in turn: the first that gives one wins.",
+    ),
+    note,
+  }),
 );
 
 export const ROW_JOIN = named(
@@ -135,7 +150,7 @@ export const ROW_JOIN = named(
 );
 
 /** What may stand under `with`. */
-export const JOINS = { lookup: LOOKUP, concept: CONCEPT, from: ROW_JOIN };
+export const JOINS = { lookup: LOOKUP, concept: CONCEPT, first_of: FIRST_OF, from: ROW_JOIN };
 
 const TODO_HELP = "What is still to do. A step with a to-do does not run.";
 
@@ -144,6 +159,7 @@ export const DIRECTIVES = {
   todo: named("todo", form({ todo: required(text, TODO_HELP), note })),
   lookup: LOOKUP,
   concept: CONCEPT,
+  first_of: FIRST_OF,
   map: named(
     "valueMap",
     form({

@@ -72,7 +72,7 @@ beforeEach(async () => {
 });
 
 test("a reused code's meanings cover all time, and dates play no part for any other code", async () => {
-  const result = await resolved(opened, ["001", "002", "003"], { vocabularies: ["DRG"], byDate: true });
+  const result = await resolved(opened, ["001", "002", "003"], { vocabularies: ["DRG"] });
   expect(result.fansOut).toBe(false);
   expect(periods(result)).toEqual([
     ["001", "-infinity", "2007-09-30", 20, 3, 1],
@@ -82,14 +82,9 @@ test("a reused code's meanings cover all time, and dates play no part for any ot
   ]);
 });
 
-test("with no date, only a code with several meanings is a problem", async () => {
-  const { rows } = await resolved(opened, ["001", "003"], { vocabularies: ["DRG"] });
-  expect(rows.map((row) => row.problem)).toEqual([expect.stringContaining("several meanings"), null]);
-});
-
 test("a code map's dates choose among a code's rows", async () => {
   const codes = ["changed", "shifted", "expired", "corrected", "001"];
-  const request = mapped("dated.csv", { vocabularies: ["DRG"], byDate: true });
+  const request = mapped("dated.csv", { vocabularies: ["DRG"] });
   expect(periods(await resolved(opened, codes, request))).toEqual([
     ["001", "-infinity", "2007-09-30", 20, 1, 1],
     ["001", "2007-10-01", "infinity", 21, 1, 1],

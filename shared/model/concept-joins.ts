@@ -1,0 +1,20 @@
+import type { CdmDefinition } from "./cdm.ts";
+import type { Column, ConceptJoin, Join, Selection, TableMap } from "./project.ts";
+
+/** The alternatives of the `first_of` that a concept join belongs to, or the join alone. The last has the result's name. */
+export function alternativesOf(joins: Join[], join: Join & ConceptJoin): (Join & ConceptJoin)[] {
+  const { position = 0, count = 1 } = join.alternative ?? {};
+  const start = joins.indexOf(join) - position;
+  return joins.slice(start, start + count) as (Join & ConceptJoin)[];
+}
+
+/** The name under which a mapping reads a join's result. */
+export const resultAlias = (joins: Join[], join: Join): string =>
+  ((join.kind === "concept" && alternativesOf(joins, join).at(-1)) || join).alias;
+
+/** The column that gives a map's rows their start date: the table's first required date. A view has none. */
+export function startColumnOf(cdm: CdmDefinition, selection: Selection): Column | undefined {
+  const { fields = [] } = cdm.tables.find(({ name }) => name === (selection as TableMap).table) ?? {};
+  const start = fields.find(({ type, required }) => type === "date" && required);
+  return selection.columns.find(({ name }) => name === start?.name);
+}
