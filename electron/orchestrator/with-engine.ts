@@ -15,13 +15,20 @@ export type EngineUse = {
   /** Further folders that Warren's own SQL may touch, such as an export's. */
   folders?: string[];
   sampleRows?: number;
+  /** Keeps what steps write in a store that is removed with the engine. */
+  scratchStore?: boolean;
+};
+
+/** As much of a snapshot as an engine needs. */
+type EngineBasis = Pick<Snapshot, "project" | "environment" | "manifest"> & {
+  workspace: Pick<Snapshot["workspace"], "folder" | "paths" | "digests">;
 };
 
 export type OpenEngine = { engine: Engine; close(): Promise<void> };
 
 /** A DuckDB that can reach the project, its sources and its vocabulary, and nothing else. */
 export async function openEngine(
-  { workspace, project, environment, manifest }: Snapshot,
+  { workspace, project, environment, manifest }: EngineBasis,
   use: EngineUse = {},
 ): Promise<OpenEngine> {
   const { paths, digests } = workspace;
@@ -48,7 +55,7 @@ export async function openEngine(
     context: { db, cache: new Cache(paths.rowCache, ENGINE_VERSION), digests, scratchFolder, timeZone },
     project,
     environment,
-    storeFolder: paths.store,
+    storeFolder: use.scratchStore ? join(scratchFolder, "store") : paths.store,
     published: isFromOtherEngine(manifest) ? [] : (manifest?.outputs ?? []),
     vocabularyIndexes: new Cache(paths.vocabularyCache, ENGINE_VERSION),
     sampleRows: use.sampleRows,
@@ -63,7 +70,7 @@ export async function openEngine(
 }
 
 export async function withEngine<T>(
-  snapshot: Snapshot,
+  snapshot: EngineBasis,
   work: (engine: Engine) => Promise<T>,
   use?: EngineUse,
 ): Promise<T> {

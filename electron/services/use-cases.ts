@@ -23,6 +23,7 @@ export const readStatus = lazy(async () => (await import("./use-cases/status.ts"
 export const listRuns = lazy(async () => (await projects()).listRuns);
 export const validateProject = lazy(async () => (await import("./use-cases/validate.ts")).validateProject);
 export const explainStep = lazy(async () => (await import("./use-cases/explain.ts")).explainStep);
+export const testMappings = lazy(async () => (await import("./use-cases/mapping-tests.ts")).testMappings);
 
 const templates = () => import("../features/templates/create.ts");
 export const createDemoProject = lazy(async () => (await templates()).createDemoProject);

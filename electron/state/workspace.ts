@@ -5,7 +5,7 @@ import { FileDigests } from "../platform/file-digests.ts";
 import { HISTORY_FILE, prepareDataFolder, rethrowAsReadOnly } from "./data-folder.ts";
 import { History } from "./history/history.ts";
 
-function pathsIn(data: string) {
+export function pathsIn(data: string) {
   return {
     data,
     history: join(data, HISTORY_FILE),

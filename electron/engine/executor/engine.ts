@@ -41,7 +41,8 @@ export class Engine {
   readonly viewOutlines = new Map<string, Promise<InputRows>>();
   /** Queries over whole tables take turns: each uses every core, and holds its rows in memory. */
   readonly heavy = limit(2);
-  /** Answers about types and about sources, by the id of their question. */
+  /** Answers about types, and answers about sources, by the id of their question. */
+  readonly types = new Map<string, Promise<unknown>>();
   readonly answers = new Map<string, Promise<unknown>>();
   #vocabulary: Promise<Vocabulary | null> | undefined;
 

@@ -58,7 +58,7 @@ function carriedFields({ steps }: Project): Record<string, string[]> {
 
 /** Answers a question that does not depend on the plan, once for each engine. */
 export function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }>): Promise<unknown> {
-  return remember(engine.answers, question.id, async () => {
+  return remember(question.kind === "type" ? engine.types : engine.answers, question.id, async () => {
     switch (question.kind) {
       case "type":
         return describeType(engine.context.db, question);

@@ -54,17 +54,29 @@ export async function withLines(engine: Engine, map: Selection, rejects: string)
   return `FROM (${placed}) ORDER BY _file, line, "column", reason, _rejected_file, _rejected_row`;
 }
 
-function describe({ _file, line, column, value, reason }: Reject): Problem {
-  const shown = value !== null && value.length > 200 ? `${value.slice(0, 200)}…` : value;
-  const what = column === null ? reason : `${shown ? `'${shown}'` : "an empty value"} ${reason}`;
+const shortened = (value: string | null): string | null =>
+  value !== null && value.length > 200 ? `${value.slice(0, 200)}…` : value;
+
+/** What is wrong with a rejected row, as a sentence. */
+export function describeValue({ column, value, reason }: Reject): string {
+  const what = column === null ? reason : `${value ? `'${shortened(value)}'` : "an empty value"} ${reason}`;
+  return what.replace(/\.?$/, ".");
+}
+
+/** How many of the rows that it has read a map may reject. The nudge keeps 29% of 100 from being 28.999…. */
+export const toleratedRows = ({ tolerance }: TableMap, read: number): number =>
+  "rows" in tolerance ? tolerance.rows : Math.floor(tolerance.share * read + 1e-9);
+
+function describe(reject: Reject): Problem {
+  const { _file, line, column, value } = reject;
   return {
     code: "problem_row",
-    message: `${_file} line ${line}${column === null ? "" : `, column ${column}`}: ${what.replace(/\.?$/, ".")}`,
+    message: `${_file} line ${line}${column === null ? "" : `, column ${column}`}: ${describeValue(reject)}`,
     remedy: "",
     file: _file,
     line: line ?? undefined,
     column: column ?? undefined,
-    value: shown ?? undefined,
+    value: shortened(value) ?? undefined,
   };
 }
 
@@ -76,9 +88,8 @@ export async function enforceTolerance(
   rejected: number,
   read: number,
 ): Promise<void> {
-  const { tolerance, at } = map;
-  // The nudge keeps 29% of 100 from being 28.999….
-  const allowed = "rows" in tolerance ? tolerance.rows : Math.floor(tolerance.share * read + 1e-9);
+  const { at } = map;
+  const allowed = toleratedRows(map, read);
   if (rejected <= allowed) return;
   const causes = (await context.db.all<Reject>(`FROM ${rejects} LIMIT ${SHOWN}`)).map(describe);
   const [first] = causes as [Problem];

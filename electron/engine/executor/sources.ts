@@ -8,7 +8,7 @@ import { type LoadedSource, loadSource, sampleSource } from "../../inputs/source
 import { limit, remember } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
-import type { ColumnShape } from "../compiler/relation.ts";
+import type { ColumnShape, Relation } from "../compiler/relation.ts";
 import { usageOf } from "../compiler/usage.ts";
 import { type InputRows, malformedRejects, withoutRows } from "./input-rows.ts";
 import type { Parser } from "./parser.ts";
@@ -23,6 +23,30 @@ const readingKey = ({ name, settings }: Source): string => JSON.stringify([name,
 
 /** One reading serves every mapping, so it demands no column. Each mapping checks for its own. */
 const lenient = (source: Source, columns: string[]): Source => ({ ...source, optionalColumns: columns });
+
+/** A source with these columns in its header, and no files as yet. */
+export function sourceRelation(source: Source, header: string[]): Relation {
+  const columns = header.map((column): [string, ColumnShape] => [
+    column,
+    {
+      type: "VARCHAR",
+      origin: { columns: [{ source, column, cuts: [] }], varies: false, partial: false, elsewhere: false },
+    },
+  ]);
+  const flags = { absent: false, fansOut: false, grouped: false };
+  return { label: source.name, columns: new Map(columns), faulty: [], files: [], ...flags };
+}
+
+/** `selected` is the SQL of each column, over the loaded rows. */
+export const sourceRows = (relation: Relation, loaded: LoadedSource, selected: string[]): InputRows => ({
+  relation,
+  // The comment makes the text of a query name its rows, so that it can serve as a cache key.
+  sql: () =>
+    `(/* ${loaded.key} */ SELECT ${["_n AS _k, _n, _file, _row", ...selected].join(", ")} FROM ${loaded.sql})`,
+  records: loaded.rows,
+  delta: loaded.delta?.counts,
+  rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
+});
 
 /** Source files as relations. Each is parsed once, with every column that any mapping asks of it. */
 export class Sources {
@@ -113,43 +137,21 @@ export class Sources {
     );
     const header = await this.header(source);
     const asked = [...used].filter((name) => !/^_(file|row|key|n|k)$/.test(name));
-    const shape = {
-      label: source.name,
-      absent: false,
-      faulty: [],
-      fansOut: false,
-      grouped: false,
-      files: [],
-    };
+    const shape = sourceRelation(source, header);
     if (header.length === 0) {
       return withoutRows({ ...shape, columns: new Map(textColumns(asked)), absent: true }, outline);
     }
 
     if (files.length > 1) await readHeader(this.#context, source, files, asked);
     const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
-    const read = header.map((column): [string, ColumnShape] => [
-      column,
-      {
-        type: "VARCHAR",
-        origin: { columns: [{ source, column, cuts: [] }], varies: false, partial: false, elsewhere: false },
-      },
-    ]);
-    const relation = { ...shape, columns: new Map([...read, ...textColumns(lacking)]) };
+    const relation = { ...shape, columns: new Map([...shape.columns, ...textColumns(lacking)]) };
     if (outline) return withoutRows(relation, true);
     const loaded = await this.load(source, asked);
-    const nulls = lacking.map((name) => `, NULL::VARCHAR AS ${identifier(name)}`).join("");
-    const columns = (await this.#presentColumns(source, asked))
-      .filter((name) => name !== "_k")
-      .map((name) => `, ${identifier(name)}`);
-    return {
-      relation: { ...relation, files: files.map(({ name }) => name) },
-      // The comment makes the text of a query name its rows, so that it can serve as a cache key.
-      sql: () =>
-        `(/* ${loaded.key} */ SELECT _n AS _k, _n, _file, _row${columns.join("")}${nulls} FROM ${loaded.sql})`,
-      records: loaded.rows,
-      delta: loaded.delta?.counts,
-      rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
-    };
+    const present = (await this.#presentColumns(source, asked)).filter((name) => name !== "_k");
+    return sourceRows({ ...relation, files: files.map(({ name }) => name) }, loaded, [
+      ...present.map(identifier),
+      ...lacking.map((name) => `NULL::VARCHAR AS ${identifier(name)}`),
+    ]);
   }
 
   async #wantedOf(source: Source): Promise<string[]> {

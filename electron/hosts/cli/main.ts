@@ -14,6 +14,7 @@ import { register as publishedCdm } from "./commands/published-cdm.ts";
 import { register as run } from "./commands/run.ts";
 import { register as serve } from "./commands/serve.ts";
 import { register as status } from "./commands/status.ts";
+import { register as test } from "./commands/test.ts";
 import { register as vocabularyImpact } from "./commands/vocabulary-impact.ts";
 
 const HELP = `
@@ -22,7 +23,7 @@ Start here:
   warren run --project my-demo      build its CDM
   warren serve --project my-demo    open it in a browser
 
-Exit status: 0 done; 1 the run or a fatal check failed, or was aborted;
+Exit status: 0 done; 1 the run, a test or a fatal check failed, or was aborted;
 2 bad usage or an invalid project; 3 another run is in flight or orphaned.`;
 
 const program = new Command("warren")
@@ -37,6 +38,7 @@ for (const register of [
   cascade,
   status,
   explain,
+  test,
   check,
   publishedCdm,
   vocabularyImpact,

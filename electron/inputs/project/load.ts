@@ -22,7 +22,7 @@ type Overrides = Record<string, string | null>;
 
 const reading = limit(32);
 
-async function readYaml(folder: string, file: string, drafts: Overrides): Promise<YamlNode> {
+export async function readYaml(folder: string, file: string, drafts: Overrides): Promise<YamlNode> {
   const at = { file, line: 1 };
   const path = join(folder, file);
   let text = drafts[file] ?? undefined;
@@ -45,7 +45,7 @@ async function readYaml(folder: string, file: string, drafts: Overrides): Promis
   return YamlNode.parse(file, text);
 }
 
-async function openAll(folder: string, kind: "steps" | "views", drafts: Overrides): Promise<OpenedFile[]> {
+export async function filesIn(folder: string, kind: string, drafts: Overrides): Promise<string[]> {
   const onDisk = (await listFolder(join(folder, kind))).map((name) => `${kind}/${name}`);
   // Editors keep lock and backup files beside the real ones, under names that begin with a dot.
   const files = [...new Set([...onDisk, ...Object.keys(drafts)])].filter(
@@ -58,8 +58,12 @@ async function openAll(folder: string, kind: "steps" | "views", drafts: Override
       remedy: "Put several maps in one file, or split the project.",
     });
   }
+  return files.sort();
+}
+
+async function openAll(folder: string, kind: "steps" | "views", drafts: Overrides): Promise<OpenedFile[]> {
   const opened = await Promise.all(
-    files.sort().map(async (file) => {
+    (await filesIn(folder, kind, drafts)).map(async (file) => {
       const problems: Problem[] = [];
       const root = await collecting(problems, () => readYaml(folder, file, drafts));
       const id = root && (await collecting(problems, () => readId(root)));

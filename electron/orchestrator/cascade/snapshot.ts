@@ -49,7 +49,7 @@ export const nothingPublished = ({ name }: Environment): ProblemError =>
     remedy: "Run the pipeline first.",
   });
 
-function cycleProblem(cycle: string[], steps: Map<string, MapStep>): Problem {
+export function cycleProblem(cycle: string[], steps: Map<string, MapStep>): Problem {
   const step = steps.get(cycle[0] as string) as MapStep;
   const message = `Steps look up each other's ids in a cycle: ${[...cycle, step.id].join(" → ")}.`;
   return faultAt(
