@@ -5,7 +5,7 @@ import { remember } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
 import { cdmKey } from "./project/cdm.ts";
-import { expressionsIn, inputsOf, meaningOf } from "./project/meaning.ts";
+import { expressionsIn, inputsOf, meaningOf, textsOf } from "./project/meaning.ts";
 import { ensureExtract, extractOf } from "./sources/databases/extracts.ts";
 import { findSourceFiles, listSourceTables, type SourceFile } from "./sources/files.ts";
 import { mayOverlap } from "./sources/settings.ts";
@@ -66,7 +66,10 @@ export class InputResolver {
       views: [...views],
       sources,
       codeMaps: concepts.flatMap(({ codeMap }) => codeMap ?? []),
-      usesVocabulary: concepts.length > 0 || /vocabulary_version/i.test(sqlOf(selections)),
+      usesVocabulary:
+        concepts.length > 0 ||
+        own.some((selection) => "routes" in selection) ||
+        /vocabulary_version/i.test(sqlOf(selections)),
       selections,
     };
   }
@@ -197,7 +200,5 @@ export class InputResolver {
 export const ABSENT = "absent";
 
 function sqlOf(selections: Selection[]): string {
-  return expressionsIn(selections)
-    .map(({ text }) => text)
-    .join("\n");
+  return expressionsIn(selections).flatMap(textsOf).join("\n");
 }

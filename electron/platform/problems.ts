@@ -5,12 +5,18 @@ import { errorCode } from "./files.ts";
 
 /** A fault at a line of a project file. */
 export function faultAt(
-  at: Place,
+  { file, line, via }: Place,
   code: string,
   message: string,
   remedy = "Correct the file.",
 ): ProblemError {
-  return new ProblemError({ code, message: `${at.file}:${at.line}: ${message}`, remedy, ...at });
+  return new ProblemError({
+    code,
+    message: `${file}:${line}: ${message}${via ? ` (In ${via}.)` : ""}`,
+    remedy,
+    file,
+    line,
+  });
 }
 
 /** Runs `work`, and files an expected failure in `problems` so that the next one can be found too. */

@@ -1,5 +1,6 @@
 import fields53 from "../../resources/cdm/5.3.json" with { type: "json" };
 import fields54 from "../../resources/cdm/5.4.json" with { type: "json" };
+import { BY_DOMAIN, byDomainTable } from "./by-domain.ts";
 import {
   type CdmDefinition,
   type CdmField,
@@ -70,6 +71,7 @@ export function cdmDefinition(version: CdmVersion): CdmDefinition {
 
 /** A table by a name that has already been validated. */
 export function cdmTable(cdm: CdmDefinition, name: string): CdmTable {
+  if (name === BY_DOMAIN) return byDomainTable(cdm);
   const named = (table: CdmTable): boolean => table.name === name;
   const table = cdm.tables.find(named) ?? cdm.vocabularyTables.find(named);
   if (!table) throw new Error(`CDM ${cdm.version} has no table ${name}`);

@@ -16,5 +16,7 @@ export const resultAlias = (joins: Join[], join: Join): string =>
 export function startColumnOf(cdm: CdmDefinition, selection: Selection): Column | undefined {
   const { fields = [] } = cdm.tables.find(({ name }) => name === (selection as TableMap).table) ?? {};
   const start = fields.find(({ type, required }) => type === "date" && required);
-  return selection.columns.find(({ name }) => name === start?.name);
+  const named = (wanted?: string): Column | undefined =>
+    selection.columns.find(({ name }) => name === wanted);
+  return named(start?.name) ?? ("table" in selection ? named("start") : undefined);
 }

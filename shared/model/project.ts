@@ -2,10 +2,24 @@ import type { CdmDefinition, CdmVersion } from "./cdm.ts";
 import type { Problem } from "./problem.ts";
 
 /** A line of a project file. `file` is relative to the project, with forward slashes. */
-export type Place = { file: string; line: number };
+export type Place = {
+  file: string;
+  line: number;
+  /** Where the macros that are used there are defined, in words. */
+  via?: string;
+};
+
+export type NamedExpression = { params: string[]; body: string };
 
 /** A user's SQL expression, not yet parsed. */
-export type Expression = { text: string; at: Place };
+export type Expression = {
+  text: string;
+  at: Place;
+  /** The named expressions that it may call, directly or not. */
+  macros?: Record<string, NamedExpression>;
+  /** In a block: what the parameters that it names stand for. */
+  args?: Record<string, Expression>;
+};
 
 /** How the values of a file, or of one column, are written. */
 export type ColumnSettings = {
@@ -88,6 +102,8 @@ export type RowJoin = {
   kind: "rows";
   input: Input;
   on: Condition[];
+  /** A further condition over both sides. */
+  where?: Expression;
   winner?: Winner;
   missing: Missing;
   /** Keys such as `007` and `7` are meant to be different keys. Absent when false. */
@@ -137,6 +153,8 @@ export type Selection = {
   where?: Expression;
   unique?: Winner & { key: Expression[] };
   groupBy?: Expression[];
+  /** A view's part also gives its input's columns. `asked` has every name that the view's readers might use. */
+  passThrough?: { asked: string[] };
   columns: Column[];
   todos: string[];
   note?: string;
@@ -144,8 +162,13 @@ export type Selection = {
 
 export type Tolerance = { rows: number } | { share: number };
 
+/** The tables that `to: by_domain` chooses among, and the one for rows with no concept. */
+export type Routes = { tables: string[]; unmapped: string };
+
 export type TableMap = Selection & {
+  /** With `routes`, this is `by_domain`. */
   table: string;
+  routes?: Routes;
   indexKey?: Expression;
   /** Whole-number fields that the index map keeps beside each id. */
   carries: string[];

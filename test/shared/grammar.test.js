@@ -13,7 +13,10 @@ import { repository, tempFolder } from "../support/folders.js";
 
 const read = (...path) => readFileSync(join(repository, ...path), "utf8");
 const SCHEMAS = Object.fromEntries(
-  ["step", "view", "warren"].map((name) => [name, JSON.parse(read("resources/schema", `${name}.json`))]),
+  ["step", "view", "macros", "warren"].map((name) => [
+    name,
+    JSON.parse(read("resources/schema", `${name}.json`)),
+  ]),
 );
 const ajv = new Ajv({ allowUnionTypes: true });
 const VERSIONS = ["5.4", "5.3"].map(cdmDefinition);

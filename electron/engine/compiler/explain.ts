@@ -31,7 +31,7 @@ function describe(node: PlanNode): string[] {
       const keys = node.keys.map(({ left, right }) => `${plain(left)} = ${plain(right)}`);
       const terms = [...keys, ...(node.condition ? [shortened(node.condition)] : [])];
       return [
-        `${{ left: "Left", inner: "Inner", anti: "Anti" }[node.type]} join on ${terms.join(" and ") || "no key"}`,
+        `${{ left: "Left", inner: "Inner", anti: "Anti", asof: "As-of" }[node.type]} join on ${terms.join(" and ") || "no key"}`,
       ];
     }
     case "first":

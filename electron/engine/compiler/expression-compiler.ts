@@ -44,6 +44,16 @@ export class ExpressionCompiler {
     return this.tree(tree, { name, ...expression, windows }, target);
   }
 
+  /** Keeps the rows for which a condition is true. */
+  filter(tree: Tree, purpose: Purpose): void {
+    const { sql, type, checks } = this.tree(tree, purpose);
+    if (type !== "BOOLEAN" && type !== UNKNOWN) {
+      const message = `'where' must be true or false, as in code = 'x', but this gives ${type}.`;
+      throw faultAt(purpose.at, "invalid_expression", message);
+    }
+    this.builder.keep(sql, checks);
+  }
+
   /** A column to sort by. */
   sortKey(expression: Expression): ColumnRef {
     const tree = sortKey(this.builder.compilation.inputs.trees.treeOf(expression));

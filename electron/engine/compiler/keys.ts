@@ -59,10 +59,14 @@ export type Match = {
   /** The node that lists the other side's keys, as `keyList` gives them. */
   known: string;
   checksForm: boolean;
+  undecided?: Check[];
 };
 
 /** Applies a join's `missing`, and adds the outputs that count its misses. */
-export function handleMisses(builder: QueryBuilder, { join, keys, found, reason, ...rest }: Match): void {
+export function handleMisses(
+  builder: QueryBuilder,
+  { join, keys, found, reason, undecided = [], ...rest }: Match,
+): void {
   const { alias, missing } = join;
   const missed = `(${keys.map(({ sql }) => `${sql} IS NOT NULL AND `).join("")}${found} IS NULL)`;
   builder.compilation.misses.push({
@@ -75,7 +79,8 @@ export function handleMisses(builder: QueryBuilder, { join, keys, found, reason,
     ),
     dropsRows: missing === "skip",
   });
-  if (missing === "skip") builder.keep(`NOT ${missed}`);
+  // A row with an unreadable key found nothing for that reason, and its problem must be reported.
+  if (missing === "skip") builder.keep(`NOT ${missed}`, undecided);
   if (missing === "empty") builder.missed.push(missed);
   if (missing === "reject") builder.rowChecks.push(builder.check(missed, keys, reason));
 }

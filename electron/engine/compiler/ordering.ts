@@ -2,22 +2,28 @@
 import { sortKey } from "./expression/on-text.ts";
 import { type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { QueryBuilder } from "./query-builder.ts";
+import type { Answer } from "./questions.ts";
 import type { Purpose, Value } from "./value.ts";
 
-/** The operands as numbers, if a column among them holds numbers. */
-function asNumbers(builder: QueryBuilder, trees: Tree[], operands: Value[], purpose: Purpose): Tree[] | null {
-  const holds = operands.map(({ sql, reads }, position) => {
-    const tree = trees[position];
-    if (reads.length === 0)
-      return tree?.kind === "literal" && /^-?\d+$/.test(tree.text ?? "") ? "whole" : "constant";
-    const value = builder.compilation.inputs.guarded ? `TRY(${sql})` : sql;
-    const rows = builder.select("ordered", { value }, { from: builder.earliestWith(sql) });
-    const label = [...new Set(reads.map(({ name }) => name))].join(", ");
-    return builder.compilation.ask("order", { rows, label }, "text", purpose.at);
-  });
+/** What the text of some rows is when it is put in order. */
+export function textOrder(
+  builder: QueryBuilder,
+  { sql, reads }: Pick<Value, "sql" | "reads">,
+  { at }: Purpose,
+): Answer<"order"> {
+  const value = builder.compilation.inputs.guarded ? `TRY(${sql})` : sql;
+  const rows = builder.select("ordered", { value }, { from: builder.earliestWith(sql) });
+  const label = [...new Set(reads.map(({ name }) => name))].join(", ");
+  return builder.compilation.ask("order", { rows, label }, "text", at);
+}
+
+/** Some text operands as numbers, if a column among them holds numbers. `holds` is null for a constant. */
+export function asNumbers(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] | null {
   if (!holds.includes("integers") && !holds.includes("numbers")) return null;
+  const isWhole = (tree: Tree, position: number): boolean =>
+    holds[position] === "integers" || (tree.kind === "literal" && /^-?\d+$/.test(tree.text ?? ""));
   // A double cannot tell long ids apart.
-  if (holds.every((kind) => kind === "integers" || kind === "whole"))
+  if (trees.every(isWhole))
     return trees.map((tree) => scalar([tree], ([sql]) => `TRY_CAST(${sql} AS HUGEINT)`));
   return trees.map((tree) => ({ kind: "cast", operands: [tree], type: "DOUBLE", lenient: true }));
 }
@@ -29,7 +35,10 @@ export function orderedText(
   operands: Value[],
   purpose: Purpose,
 ): Tree | undefined {
-  const numbers = asNumbers(builder, tree.operands, operands, purpose);
+  const holds = operands.map((operand) =>
+    operand.reads.length > 0 ? textOrder(builder, operand, purpose) : null,
+  );
+  const numbers = asNumbers(tree.operands, holds);
   if (tree.kind === "scalar") return numbers?.[0] ?? tree.onText;
   if (tree.kind === "comparison") {
     // Against text that is no number, a number still has its place in the calendar or the alphabet.

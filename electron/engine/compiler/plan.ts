@@ -25,7 +25,7 @@ export type Operator =
   | { kind: "filter"; input: string; condition: string }
   | {
       kind: "join";
-      type: "left" | "inner" | "anti";
+      type: "left" | "inner" | "anti" | "asof";
       input: string;
       right: string;
       keys: JoinKey[];

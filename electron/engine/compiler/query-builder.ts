@@ -135,6 +135,15 @@ export class QueryBuilder {
     else this.#computed = new Map([...this.#computed].filter(([, { window }]) => !window));
   }
 
+  /** Adds nodes off the line, from the rows so far. `build` starts with no row checks, and names its output. */
+  branch(build: () => string): string {
+    const [last, computed, rowChecks] = [this.last, new Map(this.#computed), this.rowChecks];
+    this.rowChecks = [];
+    const output = build();
+    [this.#last, this.#computed, this.rowChecks] = [last, computed, rowChecks];
+    return output;
+  }
+
   /** Keeps the rows that meet the condition, and those for which a problem leaves it undecided. */
   keep(condition: string, undecided: Check[] = []): void {
     const rescue = undecided.length > 0 ? ` OR ${anyFails(undecided)}` : "";

@@ -20,10 +20,10 @@ type Questions = {
   rounded: { asks: SourceColumn; answer: boolean };
   /** What the text in the column `value` is, when it is put in order. */
   order: { asks: { rows: string; label: string }; answer: "text" | "integers" | "numbers" };
-  /** Whether rows share their keys, which are the named `keys` columns, and whether any key could have lost leading zeros or gained `.0`. */
+  /** How many rows share their keys, which are the named `keys` columns, and whether any key could have lost leading zeros or gained `.0`. */
   keys: {
-    asks: { rows: string; label: string; keys: string[] };
-    answer: { repeat: boolean; numeric: boolean };
+    asks: { rows: string; label: string; keys: string[]; tellsMany: boolean };
+    answer: { sharing: "none" | "few" | "many"; numeric: boolean };
   };
   /**
    * About the distinct (system, code) pairs: the most rows that one gives, whether any has several meanings over time, and
@@ -33,6 +33,8 @@ type Questions = {
     asks: { rows: string; join: Join & ConceptJoin; usesValue: boolean; usesUnit: boolean };
     answer: { targets: number; dated: boolean; problems: boolean };
   };
+  /** It has no answer, but makes the table of the domains of the distinct `concept_id`s. */
+  domains: { asks: { rows: string }; answer: null };
 };
 
 export type QuestionKind = keyof Questions;

@@ -1,12 +1,14 @@
-import type { Join, RowJoin } from "../../../shared/model/project.ts";
+import type { Join, RowJoin, Winner } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { anyFails, type Check, checksOf, firstProblem } from "./checks.ts";
 import { kindOf } from "./conversion.ts";
 import { ExpressionCompiler } from "./expression-compiler.ts";
 import { isHashed, plainHash } from "./hashed.ts";
+import { splitCondition } from "./join-condition.ts";
 import { handleMisses, keyColumn, keyList, roundedIdChecks, winnerOrder } from "./keys.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
+import { joinByRange } from "./range-join.ts";
 import { ofColumn } from "./value.ts";
 
 /** The two sides of each condition, with text converted where the other side is a date or number. */
@@ -36,61 +38,83 @@ function pairKeys(
   return { ours: pairs.map(([our]) => our), theirs: pairs.map(([, their]) => their) };
 }
 
+/** Keeps one of the rows that share `keys`, and returns the problems with that choice. */
+function keepWinner(
+  rows: QueryBuilder,
+  keys: string[],
+  { winner, by, order }: { winner?: Winner; by?: ColumnRef; order: string },
+  several: (when: string) => Check,
+): Check[] {
+  const count = `count(*) OVER (${keys.length > 0 ? `PARTITION BY ${keys}` : ""})`;
+  const checks = winner
+    ? (by?.checks ?? [])
+    : [several(`${rows.compute("matches", count, { partitionBy: keys, orderBy: [] })} > 1`)];
+  // A row whose order is unreadable wins, so that its problem is reported.
+  const undecided = by?.checks.length ? [`${anyFails(by.checks)} DESC`] : [];
+  const orderBy = [...undecided, ...winnerOrder(winner ?? { keep: "first" }, by, order)];
+  rows.append("winning", (input) => ({ kind: "first", input, keys, orderBy }));
+  return checks;
+}
+
 /** Joins at most one row of another source or view to each row. `used` are the columns that are asked of it. */
 export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, used: Set<string>): void {
   const { builder } = compiler;
   const { compilation } = builder;
-  const { alias, winner } = join;
+  const { alias, winner, where } = join;
   const other = new QueryBuilder(compilation, join.input, used, alias);
   const { label } = other.relation;
   const otherCompiler = new ExpressionCompiler(other);
+  const expose = (to: QueryBuilder, checks: Check[]): void => {
+    const columns = [...other.columns].map(([name, column]): [string, ColumnRef] => [
+      name,
+      { ...column, name: `${alias}.${name}`, checks: [...checks, ...column.checks] },
+    ]);
+    to.aliases.set(alias, new Map(columns));
+    to.joined.set(alias, other.relation);
+  };
+  expose(other, []);
+  const condition = where && splitCondition([compiler, otherCompiler], where, alias);
+  const bounds = condition?.bounds ?? [];
   const { ours, theirs } = pairKeys(compiler, otherCompiler, join);
   const theirKeys = theirs.map(({ sql }) => sql);
+  const keys = ours.map(({ sql }, position) => ({ left: sql, right: theirKeys[position] as string }));
 
   // A row whose key is unreadable matches nothing, so no row of ours would carry its problem.
-  const keyChecks = checksOf(theirs);
+  const keyChecks = checksOf([...theirs, ...bounds.map((bound) => bound.theirs)]);
   if (keyChecks.length > 0) {
     const columns = { _file: other.file, _row: other.row, _problem: firstProblem(keyChecks) };
     compilation.unjoinable.push(other.select("unjoinable", columns, { where: anyFails(keyChecks) }));
   }
 
   const filled = theirKeys.map((key) => `${key} IS NOT NULL`).join(" AND ") || undefined;
-  const rows = other.select(
-    `${alias} keys`,
-    Object.fromEntries([["_one", "true"], ...theirKeys.map((key) => [key, key])]),
-    {
-      where: filled,
-    },
-  );
+  const columns = Object.fromEntries([["_one", "true"], ...theirKeys.map((key) => [key, key])]);
+  const rows = other.select(`${alias} keys`, columns, { where: filled });
   const known = other.select(`${alias} known`, { key: keyList(theirKeys) });
   // Mostly no two rows share a key, and the join is then spared a sort.
-  const facts = compilation.ask(
+  const assumed = { sharing: "none", numeric: false } as const;
+  const { sharing, numeric } = compilation.ask(
     "keys",
-    { rows, label, keys: theirKeys },
-    { repeat: false, numeric: false },
+    { rows, label, keys: theirKeys, tellsMany: bounds.length > 0 },
+    assumed,
     join.at,
   );
   const by = winner?.orderBy && otherCompiler.sortKey(winner.orderBy);
-  const ownChecks: Check[] = [];
-  if (facts.repeat) {
-    if (!winner) {
-      const count = `count(*) OVER (${theirKeys.length > 0 ? `PARTITION BY ${theirKeys}` : ""})`;
-      const matches = other.compute("matches", count, { partitionBy: theirKeys, orderBy: [] });
-      ownChecks.push(
-        builder.check(`${matches} > 1`, ours, `matches several rows of ${label}; 'keep' would pick one`),
-      );
-    }
-    // A row whose order is unreadable wins, so that its problem is reported.
-    const undecided = by?.checks.length ? [`${anyFails(by.checks)} DESC`] : [];
-    const orderBy = [...undecided, ...winnerOrder(winner ?? { keep: "first" }, by, other.order)];
-    other.append("winning", (input) => ({ kind: "first", input, keys: theirKeys, orderBy }));
-    ownChecks.push(...(by?.checks ?? []));
-  }
+  const several = (when: string): Check =>
+    builder.check(when, ours, `matches several rows of ${label}; 'keep' would pick one`);
+  const pick = (among: QueryBuilder, sharedKeys: string[]): Check[] =>
+    sharing === "none" ? [] : keepWinner(among, sharedKeys, { winner, by, order: other.order }, several);
 
   const found = other.compute(`${alias} found`, "true");
-  const right = other.last;
-  const keys = ours.map(({ sql }, position) => ({ left: sql, right: theirKeys[position] as string }));
-  builder.append(`with ${alias}`, (input) => ({ kind: "join", type: "left", input, right, keys }));
+  let ownChecks: Check[];
+  if (condition && bounds.length + condition.rest.length > 0) {
+    expose(builder, []);
+    ownChecks = joinByRange(compiler, { join, other, keys, ...condition, crowded: sharing === "many", pick });
+  } else {
+    ownChecks = pick(other, theirKeys);
+    const right = other.last;
+    builder.append(`with ${alias}`, (input) => ({ kind: "join", type: "left", input, right, keys }));
+  }
+  const undecided = checksOf(bounds.map((bound) => bound.ours));
   const reason = `matches no row of ${label}`;
   handleMisses(builder, {
     join,
@@ -99,17 +123,9 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
     keys: ours,
     found,
     known,
-    checksForm: facts.numeric && !join.exactKeys,
+    checksForm: numeric && !join.exactKeys,
+    undecided,
   });
   builder.rowChecks.push(...ownChecks);
-
-  const checks = [...checksOf(ours), ...other.rowChecks, ...ownChecks];
-  const columns = [...other.columns]
-    .filter(([name]) => other.relation.columns.has(name))
-    .map(([name, column]): [string, ColumnRef] => [
-      name,
-      { ...column, name: `${alias}.${name}`, checks: [...checks, ...column.checks] },
-    ]);
-  builder.aliases.set(alias, new Map(columns));
-  builder.joined.set(alias, other.relation);
+  expose(builder, [...checksOf(ours), ...undecided, ...other.rowChecks, ...ownChecks]);
 }

@@ -1,6 +1,5 @@
 import { alternativesOf, startColumnOf } from "../../../shared/model/concept-joins.ts";
-import type { Expression, Join, Selection } from "../../../shared/model/project.ts";
-import { faultAt } from "../../platform/problems.ts";
+import type { Join, Selection } from "../../../shared/model/project.ts";
 import { anyFails, checksOf } from "./checks.ts";
 import { columnValue } from "./columns.ts";
 import type { Compilation } from "./compilation.ts";
@@ -9,27 +8,20 @@ import { ExpressionCompiler } from "./expression-compiler.ts";
 import { keyColumn, winnerOrder } from "./keys.ts";
 import { joinLookup } from "./lookup-join.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
-import { UNKNOWN } from "./questions.ts";
 import { joinRows } from "./row-join.ts";
 import { unpivot } from "./unpivot.ts";
 import { joinsRead, namesUnder, pathsIn, usageOf } from "./usage.ts";
-
-export function compileCondition(compiler: ExpressionCompiler, where: Expression): ColumnRef {
-  const condition = compiler.expression(where, "where");
-  if (condition.type === "BOOLEAN" || condition.type === UNKNOWN) return condition;
-  const message = `'where' must be true or false, as in code = 'x', but this gives ${condition.type}.`;
-  throw faultAt(where.at, "invalid_expression", message);
-}
 
 /** A selection's rows: its input, unpivoted, joined and filtered. Each of `codes` names the node that first has its result. */
 export function selectRows(
   compilation: Compilation,
   selection: Selection,
 ): { compiler: ExpressionCompiler; codes: (JoinedCodes & { rows: string })[] } {
-  const { cdm, trees, describesCodes } = compilation.inputs;
+  const { cdm, trees, describesCodes, outline, relations } = compilation.inputs;
   const { input, where, joins } = selection;
   const usage = usageOf(trees, selection, describesCodes);
-  const builder = new QueryBuilder(compilation, input, usage.get(input) ?? []);
+  const offered = selection.passThrough && outline ? relations.get(input)?.columns.keys() : usage.get(input);
+  const builder = new QueryBuilder(compilation, input, offered ?? []);
   const compiler = new ExpressionCompiler(builder);
   if (selection.unpivot) unpivot(builder, selection.unpivot, selection.at);
 
@@ -37,9 +29,7 @@ export function selectRows(
   const aliases = pathsIn(trees, where).flatMap((path) => path.slice(0, -1));
   const filterAfter = joins.findLastIndex(({ alias }) => aliases.includes(alias));
   const filter = (position: number): void => {
-    if (!where || position !== filterAfter) return;
-    const { sql, checks } = compileCondition(compiler, where);
-    builder.keep(sql, checks);
+    if (where && position === filterAfter) compiler.filter(trees.treeOf(where), { name: "where", ...where });
   };
   const paths = pathsIn(trees, selection);
   const codes: (JoinedCodes & { rows: string })[] = [];

@@ -38,13 +38,15 @@ export function usageOf(trees: Trees, selection: Selection, describes = false): 
     joins: selection.joins.map((join) => ({ ...join, ...omitted })),
   });
   const unpivoted = selection.unpivot?.columns.map((name) => name.toLowerCase()) ?? [];
-  const usage = new Map([[selection.input, new Set([...namesUnder(paths), ...unpivoted])]]);
+  const passed = selection.passThrough?.asked ?? [];
+  const usage = new Map([[selection.input, new Set([...namesUnder(paths), ...unpivoted, ...passed])]]);
   for (const join of selection.joins) {
     if (join.kind !== "rows") continue;
     const keys = join.on.map(({ column }) => column);
+    const order = pathsIn(trees, join.winner);
     usage.set(
       join.input,
-      new Set([...keys, ...namesUnder(paths, join.alias), ...namesUnder(pathsIn(trees, join.winner))]),
+      new Set([...keys, ...namesUnder([...paths, ...order], join.alias), ...namesUnder(order)]),
     );
   }
   return usage;

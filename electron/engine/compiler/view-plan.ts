@@ -67,6 +67,14 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
       shape.faulty.push(name);
       output[sideColumn("problem", name)] = firstProblem(checks);
     };
+    const store = (name: string, value: ColumnRef): void => {
+      // Parquet would keep the sum of integers as a double.
+      const type = value.type === "HUGEINT" ? "BIGINT" : value.type;
+      output[identifier(name)] = type === "VARCHAR" ? compiler.asText(value).sql : `${value.sql}::${type}`;
+      const origin = storeOrigin(builder, name, value, output);
+      shape.columns.push([name, { type, origin, alphabetical: value.alphabetical }]);
+      storeProblems(name, value.checks);
+    };
     for (const column of part.columns) {
       const { name, at } = column;
       compilation.attempt(name, () => {
@@ -82,15 +90,18 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
           (column.kind === "expression" && inputs.trees.known(column.value) === NULL)
         )
           return;
-        const value = columnValue(compiler, column);
-        // Parquet would keep the sum of integers as a double.
-        const type = value.type === "HUGEINT" ? "BIGINT" : value.type;
-        output[identifier(name)] = type === "VARCHAR" ? compiler.asText(value).sql : `${value.sql}::${type}`;
-        const origin = storeOrigin(builder, name, value, output);
-        shape.columns.push([name, { type, origin, alphabetical: value.alphabetical }]);
-        storeProblems(name, value.checks);
+        store(name, columnValue(compiler, column));
       });
     }
+    const isOwn = (name: string): boolean =>
+      name.startsWith("_") || part.columns.some((column) => column.name === name);
+    for (const [name, column] of part.passThrough ? builder.columns : [])
+      if (
+        !isOwn(name) &&
+        builder.relation.columns.has(name) &&
+        (inputs.outline || part.passThrough?.asked.includes(name))
+      )
+        store(name, column);
     storeProblems(WHOLE_ROW, builder.rowChecks);
     return { rows: builder.select("view", output, { orderBy: [ORDER] }), shape };
   });

@@ -12,7 +12,7 @@ export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPl
     return {
       title: title(`${inputs.get(selection.input)?.relation.label}`),
       operators: describePlan(plan),
-      constants: "constants" in plan ? plan.constants : {},
+      constants: "tables" in plan ? Object.assign({}, ...plan.tables.map(({ constants }) => constants)) : {},
       assumptions: [...new Set(assumptions.flatMap(describeAssumption))],
       sql: sql(plan.rows),
     };

@@ -13,6 +13,8 @@ export class MapRows {
   rejected = 0;
   readonly #db: Database;
   readonly #tables: string[] = [];
+  #losers: string | undefined;
+  #keysRepeat = false;
 
   constructor(db: Database) {
     this.#db = db;
@@ -46,34 +48,35 @@ export class MapRows {
   }
 
   /**
-   * Rejects the rows whose key another source row has stored, and returns the SELECT of `key` and `values` for the rest.
-   * The keys of `losers`, a SELECT of (_key, _winner), lead to their winner's values.
+   * Rejects the rows whose `_key` another source row has stored, or `earlier` holds. The keys of `losers`, a SELECT of
+   * (_key, _winner), count as their winner's.
    */
-  async indexEntries(
-    values: [name: string, sql: string][],
-    keyName: string,
-    losers: string | null,
-    earlier: string | null,
-  ): Promise<string> {
-    const [lost] = losers ? await this.create("losers", losers) : [];
-    const names = values.map(([name]) => identifier(name));
-    const entries = (): string => {
-      const own = `SELECT _key AS key, ${values.map(([name, sql]) => `${sql} AS ${identifier(name)}`)}, rowid AS _place,
-        _n, _file, _row${lost ? ", _winner" : ""} FROM ${this.table}`;
-      const shared = `SELECT loser._key, own.* EXCLUDE (key) FROM ${lost} AS loser JOIN (${own}) AS own USING (_winner)`;
-      return `(FROM (${own}${lost ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
-    };
-    const keys = `SELECT key FROM ${entries()}${earlier ? ` UNION ALL SELECT key FROM ${earlier}` : ""}`;
+  async rejectRepeatedKeys(keyName: string, losers: string | null, earlier: string | null): Promise<void> {
+    if (losers) [this.#losers] = await this.create("losers", losers);
+    const entries = this.#entries(`(SELECT *, rowid AS _place FROM ${this.table})`);
+    const keys = `SELECT key FROM ${entries}${earlier ? ` UNION ALL SELECT key FROM ${earlier}` : ""}`;
     // Different hashes prove different keys. Equal ones only lead to the exact test below.
-    if (!(await this.#any(`SELECT 1 FROM (${keys}) HAVING count(*) > count(DISTINCT hash(key))`)))
-      return `SELECT key, ${names} FROM ${entries()}`;
-    // Rows that came of one source row may share its key, which then leads to the first.
+    this.#keysRepeat = await this.#any(`SELECT 1 FROM (${keys}) HAVING count(*) > count(DISTINCT hash(key))`);
+    if (!this.#keysRepeat) return;
     await this.#reject(`
       SELECT _n, _file, _row, _place, ${problemWith(keyName, "key", "is a key that an earlier row has stored")} AS _problem
-      FROM ${entries()}
+      FROM ${entries}
       QUALIFY (_file, _row) IS DISTINCT FROM first_value((_file, _row)) OVER (PARTITION BY key ORDER BY _place)
         ${earlier ? `OR key IN (SELECT key FROM ${earlier})` : ""}`);
-    return `SELECT key, ${names.map((name) => `arg_min_null(${name}, _place) AS ${name}`)} FROM ${entries()} GROUP BY key ORDER BY id, key`;
+  }
+
+  /** The SELECT of an index map: `key` and `values`, which are SQL over `numbered`, some of the rows with their `_place`. */
+  indexEntries(numbered: string, values: [name: string, sql: string][]): string {
+    // Rows that came of one source row may share its key, which then leads to the first.
+    const pick = (sql: string): string => (this.#keysRepeat ? `arg_min_null(${sql}, _place)` : sql);
+    const selected = values.map(([name, sql]) => `${pick(sql)} AS ${identifier(name)}`);
+    return `SELECT key, ${selected} FROM ${this.#entries(numbered)}${this.#keysRepeat ? " GROUP BY key ORDER BY id, key" : ""}`;
+  }
+
+  /** Each row once for each key that leads to it. */
+  #entries(rows: string): string {
+    const shared = `SELECT loser._key, own.* FROM ${this.#losers} AS loser JOIN ${rows} AS own USING (_winner)`;
+    return `(FROM (SELECT _key AS key, * FROM ${rows}${this.#losers ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -1,9 +1,12 @@
 import type { Expression } from "../../../shared/model/project.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
+import { textsOf } from "../../inputs/project/meaning.ts";
 import { UNQUOTED_CONSTANT } from "../../inputs/project/selection.ts";
+import { remember } from "../../platform/concurrency.ts";
 import type { Database } from "../../platform/database.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
+import { expandedTree } from "../compiler/expression/macros.ts";
 import { readTree } from "../compiler/expression/read.ts";
 import { Objection, type Syntax } from "../compiler/expression/syntax.ts";
 import { sizeOf, type Tree } from "../compiler/expression/tree.ts";
@@ -55,7 +58,9 @@ function simpleSyntax(text: string): Syntax | null {
 /** Turns users' expressions into trees, with DuckDB's own parser. Nothing is executed. */
 export class Parser {
   readonly #db: Database;
-  readonly #trees = new Map<string, Tree | Objection>();
+  /** By text. A function, since it throws for text that is no expression. */
+  readonly #syntax = new Map<string, () => Syntax>();
+  readonly #trees = new Map<string | Expression, Tree | Objection>();
 
   constructor(db: Database) {
     this.#db = db;
@@ -64,27 +69,25 @@ export class Parser {
   /** Parses many at once, which is much quicker than one by one. */
   async prepare(expressions: Expression[]): Promise<void> {
     const texts: string[] = [];
-    for (const text of new Set(expressions.map((expression) => expression.text))) {
-      if (this.#trees.has(text)) continue;
+    for (const text of new Set(expressions.flatMap(textsOf))) {
+      if (this.#syntax.has(text)) continue;
       const simple = simpleSyntax(text);
-      if (simple) this.#keep(text, () => simple);
+      if (simple) this.#syntax.set(text, () => simple);
       else if (text.length <= LIMITS.expressionLength && !text.includes("\0")) texts.push(text);
-      else
-        this.#trees.set(
-          text,
-          new Objection(`An expression is text of at most ${LIMITS.expressionLength} characters.`),
-        );
     }
     if (texts.length === 0) return;
     const rows = await this.#db.all<{ text: string; parsed: string }>(`
       SELECT text, json_serialize_sql('SELECT ' || text, skip_null := true, skip_empty := true)::VARCHAR AS parsed
       FROM unnest([${texts.map(literal)}]) AS expressions(text)`);
-    for (const { text, parsed } of rows) this.#keep(text, () => soleExpression(JSON.parse(parsed)));
+    for (const { text, parsed } of rows) {
+      const statement: Parsed = JSON.parse(parsed);
+      this.#syntax.set(text, () => soleExpression(statement));
+    }
   }
 
   /** The tree of a prepared expression, unless it is faulty. */
   known(expression: Expression): Tree | undefined {
-    const tree = this.#trees.get(expression.text);
+    const tree = this.#read(expression);
     return tree instanceof Objection ? undefined : tree;
   }
 
@@ -94,20 +97,24 @@ export class Parser {
   }
 
   treeOf(expression: Expression): Tree {
-    const tree = this.#trees.get(expression.text);
-    if (tree && !(tree instanceof Objection)) return tree;
-    throw faultAt(expression.at, "invalid_expression", tree?.message ?? "This is not one SQL expression.");
+    const tree = this.#read(expression);
+    if (tree instanceof Objection) throw faultAt(expression.at, "invalid_expression", tree.message);
+    return tree;
   }
 
-  #keep(text: string, syntax: () => Syntax): void {
-    try {
-      const tree = readTree(syntax());
-      if (sizeOf(tree) > LIMITS.expressionParts)
-        throw new Objection("The expression is too intricate. Split it over the columns of a view.");
-      this.#trees.set(text, tree);
-    } catch (error) {
-      if (!(error instanceof Objection)) throw error;
-      this.#trees.set(text, error);
-    }
+  #read(expression: Expression): Tree | Objection {
+    const syntaxOf = (text: string): Syntax => this.#syntax.get(text)?.() as Syntax;
+    if (!textsOf(expression).every((text) => this.#syntax.has(text)))
+      return new Objection(`An expression is text of at most ${LIMITS.expressionLength} characters.`);
+    return remember(this.#trees, expression.macros || expression.args ? expression : expression.text, () => {
+      try {
+        const tree = expandedTree(expression, syntaxOf, readTree);
+        if (sizeOf(tree) <= LIMITS.expressionParts) return tree;
+        return new Objection("The expression is too intricate. Split it over the columns of a view.");
+      } catch (error) {
+        if (error instanceof Objection) return error;
+        throw error;
+      }
+    });
   }
 }

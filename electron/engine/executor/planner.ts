@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Input, Project, Selection } from "../../../shared/model/project.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
@@ -11,7 +12,7 @@ import type { Facts, Question } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import { failedOnValue } from "./query-cache.ts";
-import { findConcepts, findKeyFacts, findOrder } from "./row-answers.ts";
+import { findConcepts, findDomains, findKeyFacts, findOrder } from "./row-answers.ts";
 import { findCenturies, findFormats, hasRoundedIds } from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
@@ -48,7 +49,9 @@ export class PlanFaults extends ProblemError {
 
 /** By table, the fields that every map which stores its index map has it carry. */
 function carriedFields({ steps }: Project): Record<string, string[]> {
-  const storing = steps.flatMap(({ maps }) => maps).filter(({ indexKey }) => indexKey);
+  const storing = steps
+    .flatMap(({ maps }) => maps)
+    .flatMap((map) => (map.indexKey ? tablesOf(map).map((table) => ({ table, carries: map.carries })) : []));
   const common = [...Map.groupBy(storing, ({ table }) => table)].map(([table, maps]) => [
     table,
     maps[0]?.carries.filter((field) => maps.every(({ carries }) => carries.includes(field))),
@@ -93,6 +96,7 @@ export async function makePlan<Result, Selected extends Selection>(
     facts,
     guarded,
     describesCodes: describesCodes || outline,
+    outline,
   };
   const conceptTables = new Map<string, string>();
   const tableSql: TableSql = (table, columns) => {
@@ -107,8 +111,8 @@ export async function makePlan<Result, Selected extends Selection>(
     const asked = { engine, guarded, sql: planSql(nodes, question.rows, tableSql) };
     if (question.kind === "order") return findOrder(asked, question);
     if (question.kind === "keys") return findKeyFacts(asked, question);
-    const found = await findConcepts(asked, question);
-    conceptTables.set(question.join.alias, found.table);
+    const found = await (question.kind === "domains" ? findDomains(asked) : findConcepts(asked, question));
+    conceptTables.set(question.kind === "domains" ? "" : question.join.alias, found.table);
     return found.answer;
   };
   /** Records the answer, and says whether it was as assumed. */

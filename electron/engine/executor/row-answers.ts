@@ -15,6 +15,9 @@ export type Asked = { engine: Engine; sql: string; guarded: boolean };
 
 /** With this share of numbers, a column is more likely numbers with a few notes than text. */
 const MOSTLY = 0.9;
+/** With more rows to a key than this, searching a range is quicker than testing each row. */
+const MANY = 200;
+const FILE = "concepts.parquet";
 
 async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: string): Promise<Row> {
   return (await cachedQueries(context, [query], !guarded, () => context.db.one<Row>(query))).facts;
@@ -39,14 +42,38 @@ export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise
   });
 }
 
-export function findKeyFacts(asked: Asked, { keys }: Asks<"keys">): Promise<Answer<"keys">> {
+export function findKeyFacts(asked: Asked, { keys, tellsMany }: Asks<"keys">): Promise<Answer<"keys">> {
   const numeric =
     keys.map((key) => `regexp_full_match(${key}::VARCHAR, '\\d+(\\.0+)?|0[^-]*')`).join(" OR ") || "false";
+  const facts = (sharing: string, rows: string): Promise<Answer<"keys">> =>
+    cachedRow(
+      asked,
+      `SELECT ${sharing} AS sharing, coalesce(bool_or(${numeric}), false) AS "numeric" FROM (${rows})`,
+    );
+  if (tellsMany) {
+    const sharing = `CASE WHEN max(_rows) > ${MANY} THEN 'many' WHEN max(_rows) > 1 THEN 'few' ELSE 'none' END`;
+    return facts(sharing, `SELECT *, count(*) AS _rows FROM (${asked.sql}) GROUP BY ${["_one", ...keys]}`);
+  }
   // Different hashes prove different keys. Equal ones only cost a sort that was not needed.
-  return cachedRow(
-    asked,
-    `SELECT count(*) > count(DISTINCT hash(${["_one", ...keys]})) AS repeat, coalesce(bool_or(${numeric}), false) AS "numeric" FROM (${asked.sql})`,
+  return facts(`if(count(*) > count(DISTINCT hash(${["_one", ...keys]})), 'few', 'none')`, asked.sql);
+}
+
+export async function findDomains({ engine, sql, guarded }: Asked): Promise<{ table: string; answer: null }> {
+  const { context } = engine;
+  const vocabulary = await engine.vocabulary();
+  if (!vocabulary) {
+    const message = `'to: by_domain' needs a vocabulary, and the environment '${engine.environment.name}' has none.`;
+    throw new ProblemError({
+      code: "no_vocabulary",
+      message,
+      remedy: "Set 'vocabulary' in warren.yaml to an Athena download.",
+    });
+  }
+  const query = `SELECT concept_id, min(domain_id) AS domain FROM ${await vocabulary.table("concept")} SEMI JOIN (${sql}) USING (concept_id) GROUP BY concept_id`;
+  const { folder } = await cachedQueries(context, [query], !guarded, (draft) =>
+    context.db.run(`COPY (${query}) TO ${literal(joinPath(draft, FILE))} (${PARQUET})`),
   );
+  return { table: parquet(joinPath(folder, FILE)), answer: null };
 }
 
 /** Finds the concepts of the codes that the rows hold, and gives their table with the answer. */
@@ -66,7 +93,6 @@ export async function findConcepts(
     usesUnit,
   };
   const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;
-  const FILE = "concepts.parquet";
   const { folder, facts } = await cachedQueries(
     context,
     [request, vocabulary?.digest, mapSql],

@@ -2,7 +2,7 @@ import type { MapStep } from "../../../shared/model/project.ts";
 import { shapeOf } from "../../inputs/project/step-shape.ts";
 import { makePrivateFolder, remove } from "../../platform/files.ts";
 import { consumedBy } from "../../state/store/consumed.ts";
-import { nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
+import type { StepOutput } from "../../state/store/output.ts";
 import type { Engine } from "./engine.ts";
 import { writeMap } from "./write-map.ts";
 
@@ -47,23 +47,14 @@ export async function runStep(
   const output = await beginOutput(engine, runId, shapeOf(step));
   const soFar = [...earlier, output];
   for (const [position, map] of step.maps.entries()) {
-    // A stale earlier writer may have numbered this table from another sequence.
-    const lastTaken = Math.max(0, ...partsOf(soFar, map.table).map(({ lastId }) => lastId ?? 0));
-    const firstId = map.sequence ? Math.max(nextId(soFar, map.sequence), lastTaken + 1) : 0;
-    const stem = `${output.folder}/${position + 1}-${map.table}`;
     const advance = (share: number): void => onProgress((position + share) / step.maps.length);
-    const { part, index, rejects, ledger } = await writeMap(engine, {
-      map,
-      earlier: soFar,
-      firstId,
-      stem,
-      onProgress: advance,
-    });
-    output.parts.push(part);
-    if (index) output.indexes.push(index);
-    if (rejects) output.rejects.push(rejects);
-    if (map.sequence) output.sequences[map.sequence] = firstId + part.rows;
-    output.ledgers.push(ledger);
+    const stem = `${output.folder}/${position + 1}`;
+    const written = await writeMap(engine, { map, earlier: soFar, stem, onProgress: advance });
+    output.parts.push(...written.parts);
+    output.indexes.push(...written.indexes);
+    output.rejects.push(...written.rejects);
+    Object.assign(output.sequences, written.sequences);
+    output.ledgers.push(written.ledger);
     advance(1);
   }
   const madeFrom = await engine.resolver.fingerprintOf(step.maps);

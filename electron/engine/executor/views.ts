@@ -82,7 +82,10 @@ async function unitedTypes(
   shapes: PartPlan["shape"][],
 ): Promise<Map<string, string>> {
   const united = new Map<string, string>();
-  for (const { name, at } of view.parts.flatMap((part) => part.columns)) {
+  const passed = shapes.flatMap(({ columns }) =>
+    columns.map(([name]) => ({ name, at: (view.parts[0] as Selection).at })),
+  );
+  for (const { name, at } of [...view.parts.flatMap((part) => part.columns), ...passed]) {
     if (united.has(name)) continue;
     const own = shapes.flatMap(({ columns }) => columns.filter(([column]) => column === name));
     const types = [...new Set(own.map(([, { type }]) => type))];

@@ -1,10 +1,11 @@
+import { targetsOf } from "../../../shared/model/by-domain.ts";
 import { cdmTable, idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import type { MapLedger } from "../../../shared/model/run.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
-import { indexesOf, type Part, partsOf, type StepOutput, type Stored } from "../../state/store/output.ts";
-import { compileMap, type MapPlan } from "../compiler/map-plan.ts";
+import { indexesOf, nextId, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { compileMap, type MapPlan, type TablePlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
 import { accountFor } from "./ledger.ts";
 import { MapRows } from "./map-rows.ts";
@@ -17,90 +18,122 @@ export type MapJob = {
   map: TableMap;
   /** The outputs of the steps before it, and what its own step has written so far. */
   earlier: StepOutput[];
-  firstId: number;
   /** Where its files go in the store, without their endings. */
   stem: string;
   onProgress(share: number): void;
 };
 
-export type MapResult = { part: Part; index: Stored | null; rejects: Stored | null; ledger: MapLedger };
+export type MapResult = Pick<StepOutput, "parts" | "indexes" | "rejects" | "sequences"> & {
+  ledger: MapLedger;
+};
 
 /** Roughly how far a map has come once its inputs are read, and once its rows are mapped. */
 const [READ, MAPPED] = [0.5, 0.8];
 
-/**
- * Loads a map's rows, and rejects those that repeat an id, a death or an index key. `unknown` are fields whose values
- * are only stand-ins. Returns the SELECT of the index map's entries, if the map stores one.
- */
+/** Each field that a plan fills in a table, as SQL over the plan's rows. */
+export function fieldsOfPlan(
+  { store }: Engine,
+  { table, fields, constants }: TablePlan,
+): [name: string, sql: string][] {
+  return store
+    .fieldsOf({ table, columns: [], constants })
+    .filter(([name]) => name in fields || name in constants)
+    .map(([name, constant]) => [name, fields[name] ?? constant]);
+}
+
+/** Loads a map's rows, and rejects those that repeat an id, a death or an index key. `unknown` fields hold only stand-ins. */
 export async function loadMapRows(
   engine: Engine,
-  { map, earlier, firstId }: Pick<MapJob, "map" | "earlier" | "firstId">,
+  { map, earlier }: Pick<MapJob, "map" | "earlier">,
   { plan, sql }: BoundPlan<MapPlan>,
   rows: MapRows,
   unknown = new Set<string>(),
-): Promise<string | null> {
+): Promise<void> {
   const { store } = engine;
-  const { table, indexKey } = map;
   await rows.load(sql(plan.rows));
-  const key = cdmTable(engine.cdm, table).primaryKey;
-  const fields = store.fieldsOf({ table, ...plan });
-  const [once, reason] =
-    table === "death" ? ["person_id", "has a death in an earlier row"] : [key, "is the id of an earlier row"];
-  const field = fields.find(
-    ([name]) => name === once && (plan.columns.includes(name) || name in plan.constants),
-  );
-  if (field && !unknown.has(field[0]))
-    await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), reason);
-  if (!indexKey) return null;
-  const id = map.sequence ? `(rowid + ${firstId})::${idTypeOf(engine.cdm)}` : (field?.[1] ?? "NULL");
-  const stored = indexesOf(earlier, table);
-  return rows.indexEntries(
-    [["id", id], ...fields.filter(([name]) => map.carries.includes(name))],
-    indexKey.text,
+  for (const target of plan.tables) {
+    const { table } = target;
+    const [once, reason] =
+      table === "death"
+        ? ["person_id", "has a death in an earlier row"]
+        : [cdmTable(engine.cdm, table).primaryKey, "is the id of an earlier row"];
+    const field = fieldsOfPlan(engine, target).find(([name]) => name === once && !unknown.has(name));
+    if (field) await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), reason);
+  }
+  if (!map.indexKey) return;
+  const stored = plan.tables.flatMap(({ table }) => indexesOf(earlier, table));
+  await rows.rejectRepeatedKeys(
+    map.indexKey.text,
     plan.losers && sql(plan.losers),
     stored.length > 0 ? store.index(stored) : null,
   );
 }
 
-async function storePart(
-  engine: Engine,
-  { map, firstId, stem }: MapJob,
-  plan: MapPlan,
-  table: string,
-): Promise<Part> {
-  const key = cdmTable(engine.cdm, map.table).primaryKey;
-  const generated = map.sequence && key;
-  const ownIds = key !== null && !generated;
-  const file = `${stem}.parquet`;
-  const id = generated ? [`(rowid + ${firstId})::${idTypeOf(engine.cdm)} AS ${identifier(generated)}`] : [];
-  const rows = await writeStored(
-    engine,
-    file,
-    `SELECT ${[...id, ...plan.columns.map(identifier)].concat("_file", "_row").join(", ")} FROM ${table}`,
-  );
-  const numbered =
-    generated && rows > 0 ? { firstId, lastId: firstId + rows - 1 } : { firstId: null, lastId: null };
-  const ids = ownIds
-    ? await engine.context.db.one<Pick<Part, "firstId" | "lastId">>(
-        `SELECT if(exact, low, NULL) AS "firstId", if(exact, high, NULL) AS "lastId" FROM (
-          SELECT min(${identifier(key)}) AS low, max(${identifier(key)}) AS high,
-            low >= ${Number.MIN_SAFE_INTEGER} AND high <= ${Number.MAX_SAFE_INTEGER} AS exact FROM ${table})`,
-      )
-    : numbered;
-  const columns = generated ? [generated, ...plan.columns] : plan.columns;
-  return identified(
-    engine,
-    { table: map.table, file, rows, columns, constants: plan.constants, ownIds, ...ids },
-    !ownIds,
-  );
+/** The lowest and highest of some ids, unless they are too large for JavaScript to hold exactly. */
+function idRange(engine: Engine, id: string, rows: string): Promise<Pick<Part, "firstId" | "lastId">> {
+  return engine.context.db.one(`SELECT if(exact, low, NULL) AS "firstId", if(exact, high, NULL) AS "lastId" FROM (
+    SELECT min(${id}) AS low, max(${id}) AS high, low >= ${Number.MIN_SAFE_INTEGER} AND high <= ${Number.MAX_SAFE_INTEGER} AS exact FROM ${rows})`);
 }
 
-async function storeIndex(engine: Engine, { map, stem }: MapJob, entries: string): Promise<Stored> {
-  const { table, carries } = map;
-  const file = `${stem}.index.parquet`;
+/** Numbers the rows that go to one table, and stores them with their index map. */
+async function storeTable(
+  engine: Engine,
+  { map, earlier, stem }: MapJob,
+  rows: MapRows,
+  target: TablePlan,
+  position: number,
+): Promise<Omit<MapResult, "rejects" | "ledger">> {
+  const { table, constants } = target;
+  const { sequence } = targetsOf(map)[position] as { sequence: string | null };
+  const key = cdmTable(engine.cdm, table).primaryKey;
+  const own = map.routes
+    ? `(SELECT *, row_number() OVER () - 1 AS _place FROM ${rows.table} WHERE _table = ${position})`
+    : `(SELECT *, rowid AS _place FROM ${rows.table})`;
+  // A stale earlier writer may have numbered this table from another sequence.
+  const lastTaken = Math.max(0, ...partsOf(earlier, table).map(({ lastId }) => lastId ?? 0));
+  const firstId = sequence ? Math.max(nextId(earlier, sequence), lastTaken + 1) : 0;
+  const fields = {
+    ...(sequence && key && { [key]: `(_place + ${firstId})::${idTypeOf(engine.cdm)}` }),
+    ...target.fields,
+  };
+  const id = key ? (fields[key] as string) : "NULL";
+
+  const file = `${stem}-${table}.parquet`;
+  const selected = [
+    ...Object.entries(fields).map(([name, sql]) => `${sql} AS ${identifier(name)}`),
+    "_file",
+    "_row",
+  ];
+  const count = await writeStored(engine, file, `SELECT ${selected.join(", ")} FROM ${own}`);
+  const ownIds = key !== null && !sequence;
+  const numbered =
+    sequence && count > 0 ? { firstId, lastId: firstId + count - 1 } : { firstId: null, lastId: null };
+  const ids = ownIds ? await idRange(engine, id, own) : numbered;
+  const part = await identified(
+    engine,
+    { table, file, rows: count, columns: Object.keys(fields), constants, ownIds, ...ids },
+    !ownIds,
+  );
+  const sequences = sequence ? { [sequence]: firstId + count } : {};
+  if (!map.indexKey) return { parts: [part], indexes: [], sequences };
+
+  const { carries } = map;
+  const carried = engine.store
+    .fieldsOf({ table, columns: [], constants })
+    .filter(([name]) => carries.includes(name));
+  const entries = rows.indexEntries(own, [
+    ["id", id],
+    ...carried.map(([name, constant]): [string, string] => [name, fields[name] ?? constant]),
+  ]);
+  const index = {
+    table,
+    file: `${stem}-${table}.index.parquet`,
+    carries,
+    columns: ["key", "id", ...carries],
+  };
   // Keys are all different, so a dictionary would be wasted work.
-  const rows = await writeStored(engine, file, entries, ", DICTIONARY_SIZE_LIMIT 0");
-  return identified(engine, { table, file, rows, carries, columns: ["key", "id", ...carries] }, false);
+  const keys = await writeStored(engine, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0");
+  return { parts: [part], indexes: [await identified(engine, { ...index, rows: keys }, false)], sequences };
 }
 
 /** Runs one map, and stores its rows, its index map and its rejects. */
@@ -122,17 +155,21 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
     onProgress(READ);
     return engine.heavy(async () => {
       await using rows = new MapRows(engine.context.db);
-      const entries = await loadMapRows(engine, job, bound, rows);
+      await loadMapRows(engine, job, bound, rows);
       onProgress(MAPPED);
       const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut);
       if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
-      const file = `${stem}.rejects.parquet`;
+      const tables = [];
+      for (const [position, target] of bound.plan.tables.entries())
+        tables.push(await storeTable(engine, job, rows, target, position));
+      const file = `${stem}-${map.table}.rejects.parquet`;
       return {
-        part: await storePart(engine, job, bound.plan, rows.table),
-        index: entries ? await storeIndex(engine, job, entries) : null,
+        parts: tables.flatMap(({ parts }) => parts),
+        indexes: tables.flatMap(({ indexes }) => indexes),
+        sequences: Object.assign({}, ...tables.map(({ sequences }) => sequences)),
         rejects: rejects
-          ? { table: map.table, file, rows: await writeStored(engine, file, `FROM ${rejects}`), digest: "" }
-          : null,
+          ? [{ table: map.table, file, rows: await writeStored(engine, file, `FROM ${rejects}`), digest: "" }]
+          : [],
         ledger: { from: `${bound.inputs.get(map.input)?.relation.label}`, to: map.table, ...ledger },
       };
     });

@@ -1,4 +1,5 @@
 import meanings from "../../../resources/cdm/meanings.json" with { type: "json" };
+import { BY_DOMAIN, byDomainTable } from "../../../shared/model/by-domain.ts";
 import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
 import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
 import { isRequiredConcept } from "../../inputs/project/rules.ts";
@@ -32,9 +33,12 @@ function whenUnmapped(field: CdmField): FieldGuide["unmapped"] {
 
 /** The tables that a step can write, with what each field is for. */
 export function cdmGuide(cdm: CdmDefinition): TableGuide[] {
-  return cdm.tables.map(({ name, fields }) => ({
+  return [...cdm.tables, byDomainTable(cdm)].map(({ name, fields }) => ({
     name,
-    meaning: TABLES[name]?.meaning ?? "A table that this project adds to the CDM.",
+    meaning:
+      name === BY_DOMAIN
+        ? "Each row goes to the table of its concept's domain."
+        : (TABLES[name]?.meaning ?? "A table that this project adds to the CDM."),
     fields: fields.map((field) => ({ ...field, meaning: meaningOf(field), unmapped: whenUnmapped(field) })),
   }));
 }

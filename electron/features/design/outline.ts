@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { Outline, OutlineFile, Todo } from "../../../shared/model/design.ts";
 import type { Project, Selection, TableMap } from "../../../shared/model/project.ts";
 import type { InputResolver } from "../../inputs/input-resolver.ts";
@@ -50,7 +51,7 @@ export async function outlineOf(project: Project, resolver: InputResolver): Prom
       sources.map(async ({ name, path }) => ({ name, bytes: (await ifExists(stat(path)))?.size ?? 0 })),
     ),
     todos: files.flatMap(({ file }) => selectionsIn(project, file).flatMap(todosOf)),
-    indexed: [...new Set(storing.map(({ table }) => table))],
+    indexed: [...new Set(storing.flatMap(tablesOf))],
     params: Object.keys(project.params),
   };
 }

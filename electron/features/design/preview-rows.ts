@@ -1,7 +1,10 @@
+import { fieldsOfColumn } from "../../../shared/model/by-domain.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { PreviewRows, ProblemRow } from "../../../shared/model/design.ts";
 import type { Input, Selection, TableMap } from "../../../shared/model/project.ts";
 import { compileSelection } from "../../engine/compiler/compile.ts";
 import { CONCEPT_COLUMNS } from "../../engine/compiler/concept-join.ts";
+import type { TablePlan } from "../../engine/compiler/map-plan.ts";
 import { sideColumn } from "../../engine/compiler/relation.ts";
 import type { PartPlan } from "../../engine/compiler/view-plan.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
@@ -9,7 +12,7 @@ import type { InputRows } from "../../engine/executor/input-rows.ts";
 import { accountFor } from "../../engine/executor/ledger.ts";
 import { MapRows } from "../../engine/executor/map-rows.ts";
 import { runSelection } from "../../engine/executor/views.ts";
-import { loadMapRows } from "../../engine/executor/write-map.ts";
+import { fieldsOfPlan, loadMapRows } from "../../engine/executor/write-map.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { isInline } from "./faults.ts";
 import type { Lookups } from "./lookups.ts";
@@ -25,6 +28,22 @@ function asMapRows({ fansOut, files, faulty }: PartPlan["shape"], sql: string): 
     `coalesce(${[...faulty.map((name) => sideColumn("problem", name)), "NULL::VARCHAR"]}) AS _problem`,
   ];
   return `SELECT *, ${added}, 0 AS _cut, 0 AS _raised, false AS _missed FROM (${sql})`;
+}
+
+/** A table's fields. For `by_domain`: each row's table, then the columns as the map names them. */
+function shownFields(engine: Engine, map: TableMap, tables: TablePlan[]): [name: string, sql: string][] {
+  if (!map.routes) return tables.flatMap((table) => fieldsOfPlan(engine, table));
+  const byTable = (sql: (table: TablePlan) => string | undefined): string =>
+    `CASE _table ${tables.map((table, position) => `WHEN ${position} THEN (${sql(table) ?? "NULL"})::VARCHAR`).join(" ")} END`;
+  const filled = (name: string) => (table: TablePlan) => {
+    const field = fieldsOfColumn(name, cdmTable(engine.cdm, table.table)).at(-1);
+    return fieldsOfPlan(engine, table).find(([own]) => own === field?.name)?.[1];
+  };
+  const columns = map.columns.toSorted((a, b) => a.at.line - b.at.line);
+  return [
+    ["table", byTable(({ table }) => literal(table))],
+    ...columns.map(({ name }): [string, string] => [name, byTable(filled(name))]),
+  ];
 }
 
 function joinedNames({ joins }: Selection, inputs: Map<Input, InputRows>): string[] {
@@ -55,10 +74,8 @@ export function previewRows(
         .map(({ name }) => [name, identifier(name)]);
     } else {
       const map = selection as TableMap;
-      await loadMapRows(engine, { map, earlier: [], firstId: 1 }, { ...bound, plan }, made, pending);
-      fields = engine.store
-        .fieldsOf({ ...plan, table: map.table })
-        .filter(([name]) => plan.columns.includes(name) || name in plan.constants);
+      await loadMapRows(engine, { map, earlier: [] }, { ...bound, plan }, made, pending);
+      fields = shownFields(engine, map, plan.tables);
     }
 
     const { ledger, rejects } = await accountFor(engine, selection, bound, made, true);

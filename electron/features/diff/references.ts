@@ -1,4 +1,6 @@
+import { columnsByField, tablesOf } from "../../../shared/model/by-domain.ts";
 import type { CdmField } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { pathsIn } from "../../engine/compiler/usage.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { literal } from "../../platform/sql.ts";
@@ -32,12 +34,12 @@ export type Reference = { tables: string[]; sql: string };
 const toTable = (table: string): Reference => ({ tables: [table], sql: literal(table) });
 
 /** The tables that the part's map looks up to fill a field, going by today's step file. */
-function lookedUp({ project, parser }: Engine, output: StepOutput, part: Part, field: string): string[] {
-  const ofTable = <T extends { table: string }>(all: T[]): T[] =>
-    all.filter(({ table }) => table === part.table);
-  const maps = ofTable(project.steps.find(({ id }) => id === output.shape.id)?.maps ?? []);
-  const map = maps[ofTable(output.parts).indexOf(part)];
-  const column = map?.columns.find(({ name }) => name === field);
+function lookedUp({ project, parser, cdm }: Engine, output: StepOutput, part: Part, field: string): string[] {
+  const maps = project.steps
+    .find(({ id }) => id === output.shape.id)
+    ?.maps.filter((map) => tablesOf(map).includes(part.table));
+  const map = maps?.[output.parts.filter(({ table }) => table === part.table).indexOf(part)];
+  const column = columnsByField(map?.columns ?? [], cdmTable(cdm, part.table)).get(field);
   const aliases =
     column?.kind === "joined" ? [column.alias] : pathsIn(parser, column).map(([alias]) => alias);
   const joins = map?.joins.filter(({ alias }) => aliases.includes(alias)) ?? [];

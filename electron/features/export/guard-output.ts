@@ -61,7 +61,7 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
 
   const kept = await realPlaces([
     workspace.paths.data,
-    ...[PROJECT_FILE, "steps", "views"].map(own),
+    ...[PROJECT_FILE, "steps", "views", "macros"].map(own),
     ...(await filesRead(snapshot)),
   ]);
   const inputs = await realPlaces(

@@ -1,4 +1,5 @@
 // Leads from a CDM row to the source row that it was made from.
+import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { PublishedRowSource, RowOrigin, StoredRow } from "../../../shared/model/lineage.ts";
 import { identifier, literal } from "../../platform/sql.ts";
@@ -29,7 +30,7 @@ export async function traceRow(
   );
   const ways = (readingsByFile(readings).get(file ?? "") ?? [])
     .flatMap(({ routes }) => routes)
-    .filter((route) => route.stepId === stepId && route.map.table === table)
+    .filter((route) => route.stepId === stepId && tablesOf(route.map).includes(table))
     .map(({ way }) => way);
   const source =
     file === null ? null : await sourceRows(reader, readings, file, `_row = ${row}`, { offset: 0, limit: 1 });

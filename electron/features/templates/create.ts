@@ -66,7 +66,7 @@ function requireWhole(name: string, value: number, least: number, most: number):
 }
 
 async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
-  for (const kind of ["steps", "views"]) {
+  for (const kind of ["steps", "views", "macros"]) {
     const template = resourcePath("templates", "synthmas", kind);
     await mkdir(join(draft, kind));
     // Not a copy, which would keep the permissions of a read-only installation.

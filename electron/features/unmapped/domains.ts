@@ -1,5 +1,6 @@
+import { fieldsOfColumn, tablesOf } from "../../../shared/model/by-domain.ts";
 import { type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
-import { cdmDefinition, cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { resultAlias } from "../../../shared/model/concept-joins.ts";
 import { domainsOf } from "../../../shared/model/design.ts";
 import type { Column, Project, Selection } from "../../../shared/model/project.ts";
@@ -37,9 +38,9 @@ function fieldsReached(project: Project, selection: Selection, column: Column, t
   const computed = computes ? { selection, column } : trail.computed;
   const map = project.steps.flatMap(({ maps }) => maps).find((other) => other === selection);
   if (map) {
-    const { fields } = cdmTable(cdmDefinition(project.cdm), map.table);
-    return fields
-      .filter((field) => field.name === column.name && isConceptField(field))
+    return tablesOf(map)
+      .flatMap((table) => fieldsOfColumn(column.name, cdmTable(project.resolvedCdm, table)))
+      .filter(isConceptField)
       .map((field) => ({ field, computed }));
   }
   const view = project.views.find(({ parts }) => parts.includes(selection));

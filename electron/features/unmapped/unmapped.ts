@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { Selection } from "../../../shared/model/project.ts";
 import type { Unmapped, UnmappedCode } from "../../../shared/model/unmapped.ts";
 import { allEnded } from "../../platform/concurrency.ts";
@@ -42,7 +43,7 @@ function writtenFilesOf(
   const writers = direct.map(({ stepId }) => outputs.filter(({ shape }) => shape.id === stepId));
   if (direct.length === 0 || writers.some((found) => found.length === 0)) return null;
   return direct.flatMap(({ map }, position) =>
-    partsOf(writers[position] ?? [], map.table).map(({ file }) => file),
+    tablesOf(map).flatMap((table) => partsOf(writers[position] ?? [], table).map(({ file }) => file)),
   );
 }
 

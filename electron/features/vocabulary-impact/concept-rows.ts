@@ -1,4 +1,6 @@
+import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { Selection, TableMap } from "../../../shared/model/project.ts";
+import { routeRows } from "../../engine/compiler/routing.ts";
 import { selectRows } from "../../engine/compiler/selection.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { literal } from "../../platform/sql.ts";
@@ -53,17 +55,18 @@ async function conceptsOf(reader: ManifestReader, selection: Selection): Promise
 
 async function rowsTaken(reader: ManifestReader, map: TableMap): Promise<string> {
   const { rows } = await runPart(reader, {
-    key: "rows that a map takes",
+    key: ["rows that a map takes", map.routes],
     selection: map,
-    build: (compilation, trimmed) => ({
-      rows: selectRows(compilation, trimmed).compiler.builder.select("taken", {
-        _file: "_file::VARCHAR",
-        _row: "_row",
-      }),
-    }),
+    columns: map.routes && map.columns.filter(({ name }) => name === "concept"),
+    build(compilation, trimmed) {
+      const { compiler } = selectRows(compilation, trimmed);
+      const tables = tablesOf(map).map(literal);
+      const target = `[${tables}][${map.routes ? routeRows(compiler, map, map.routes) : 0} + 1]`;
+      return { rows: compiler.builder.select("taken", { _file: "_file::VARCHAR", _row: "_row", target }) };
+    },
     queries: ({ rows: node }: { rows: string }, sql) => ({ rows: sql(node) }),
   });
-  return `SELECT *, ${literal(map.table)} AS target FROM ${rows}`;
+  return `FROM ${rows}`;
 }
 
 /** Runs every selection as far as its concepts, and each map that reads one as far as its `where`. */

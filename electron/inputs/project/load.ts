@@ -7,6 +7,8 @@ import { ifExists, listFolder } from "../../platform/files.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { collecting, faultAt } from "../../platform/problems.ts";
 import { LIMITS } from "./limits.ts";
+import { attachExpressions, MACRO_FOLDER, type Macros, readMacros } from "./macros.ts";
+import { notePassedColumns } from "./pass-through.ts";
 import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
 import { ruleProblems } from "./rules.ts";
 import type { Surroundings } from "./selection.ts";
@@ -61,6 +63,13 @@ export async function filesIn(folder: string, kind: string, drafts: Overrides): 
   return files.sort();
 }
 
+async function loadMacros(folder: string, drafts: Overrides, problems: Problem[]): Promise<Macros> {
+  const macros: Macros = { expressions: new Map(), blocks: new Map() };
+  for (const file of await filesIn(folder, MACRO_FOLDER, drafts))
+    await collecting(problems, async () => readMacros(await readYaml(folder, file, drafts), macros));
+  return macros;
+}
+
 async function openAll(folder: string, kind: "steps" | "views", drafts: Overrides): Promise<OpenedFile[]> {
   const opened = await Promise.all(
     (await filesIn(folder, kind, drafts)).map(async (file) => {
@@ -92,12 +101,15 @@ export async function loadProject(folder: string, drafts: Overrides = {}): Promi
   await requireProject(folder);
   const settings = readProjectFile(folder, await readYaml(folder, PROJECT_FILE, drafts));
   const cdm = settings.resolvedCdm;
-  const [stepFiles, viewFiles] = await Promise.all([
+  const macroProblems: Problem[] = [];
+  const [macros, stepFiles, viewFiles] = await Promise.all([
+    loadMacros(folder, drafts, macroProblems),
     openAll(folder, "steps", drafts),
     openAll(folder, "views", drafts),
   ]);
   const tableNames = cdm.tables.map((table) => table.name);
   const surroundings: Surroundings = {
+    macros,
     viewIds: new Set(viewFiles.map(({ id }) => id)),
     tableName({ name, at }) {
       if (tableNames.includes(name)) return name;
@@ -117,6 +129,8 @@ export async function loadProject(folder: string, drafts: Overrides = {}): Promi
     const step = root && (await collecting(problems, () => readStep(root, cdm, surroundings)));
     steps.push(step ?? { id, file, maps: [], broken: true });
   }
-  const problems = [...viewFiles, ...stepFiles].flatMap((opened) => opened.problems);
+  attachExpressions([steps, views], macros);
+  notePassedColumns(steps, views);
+  const problems = [...macroProblems, ...[...viewFiles, ...stepFiles].flatMap((opened) => opened.problems)];
   return { folder, ...settings, steps, views, problems: [...problems, ...ruleProblems(cdm, steps, views)] };
 }

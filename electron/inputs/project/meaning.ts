@@ -9,15 +9,21 @@ function withoutComments(sql: string): string {
   return sql.replace(SQL_PIECE, (_piece, quoted?: string) => quoted ?? " ").trim();
 }
 
-const isExpression = (value: unknown): value is Expression =>
+export const isExpression = (value: unknown): value is Expression =>
   typeof value === "object" && value !== null && "text" in value && "at" in value && !("kind" in value);
 
 /** A digest of what a piece of a mapping does, blind to its comments, notes, descriptions and layout. */
 export function meaningOf(mapping: unknown): string {
   return digestOf(
     JSON.stringify(mapping, (key, value) => {
-      if (["at", "description", "note", "settings"].includes(key)) return undefined;
-      return isExpression(value) ? withoutComments(value.text) : value;
+      if (["at", "description", "note", "settings", "asked"].includes(key)) return undefined;
+      if (!isExpression(value)) return value;
+      const macros = Object.entries(value.macros ?? {}).map(([name, { params, body }]) => [
+        name,
+        params,
+        withoutComments(body),
+      ]);
+      return [withoutComments(value.text), macros, Object.entries(value.args ?? {})];
     }),
   );
 }
@@ -31,6 +37,23 @@ export function inputMeaning(join: Join): string {
 export function expressionsIn(mapping: unknown): Expression[] {
   if (isExpression(mapping)) return [mapping];
   return typeof mapping === "object" && mapping !== null ? Object.values(mapping).flatMap(expressionsIn) : [];
+}
+
+/** The text of an expression, and of the named expressions and parameters that it uses. */
+export const textsOf = ({ text, macros = {}, args = {} }: Expression): string[] => [
+  text,
+  ...Object.values(macros).map(({ body }) => body),
+  ...Object.values(args).flatMap(textsOf),
+];
+
+const WORD = /(?:"((?:[^"]|"")*)"|([\p{L}_][\p{L}\p{N}_$]*))\s*([.(])?|'[^']*'/gu;
+
+/** The names in some SQL, in lower case, without parsing it: all, or only those before a bracket or a dot. */
+export function wordsIn(sql: string, only?: "called" | "qualifiers"): string[] {
+  return [...withoutComments(sql).matchAll(WORD)].flatMap(([, quoted, bare, after]) => {
+    const word = quoted?.replaceAll('""', '"') ?? bare;
+    return word && (!only || after === (only === "called" ? "(" : ".")) ? word.toLowerCase() : [];
+  });
 }
 
 export function inputsOf(selection: Selection): Input[] {

@@ -1,7 +1,14 @@
+import {
+  columnsByField,
+  fieldsOfColumn,
+  NEUTRAL_FIELDS,
+  tablesOf,
+  targetsOf,
+} from "../../../shared/model/by-domain.ts";
 import { type CdmDefinition, type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
-import type { MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
+import type { Column, MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { LIMITS } from "./limits.ts";
@@ -32,29 +39,50 @@ function todoProblems(selection: Selection): Problem[] {
 }
 
 function fieldProblems(cdm: CdmDefinition, map: TableMap): Problem[] {
-  const { fields } = cdmTable(cdm, map.table);
-  const names = fields.map((field) => field.name);
+  const tables = tablesOf(map).map((name) => cdmTable(cdm, name));
+  const names = cdmTable(cdm, map.table).fields.map((field) => field.name);
+  const fillsAny = (name: string): boolean => tables.some((table) => fieldsOfColumn(name, table).length > 0);
+  // A block serves many tables, so not every one has a place for each of its neutral fields.
+  const isSpare = ({ name, at }: Column): boolean =>
+    at.via !== undefined && name in NEUTRAL_FIELDS && fillsAny("concept");
   const unknown = map.columns
-    .filter(({ name }) => !names.includes(name))
-    .map(({ name, at }) =>
-      fault(at, "unknown_field", `${map.table} has no field '${name}'.${didYouMean(name, names)}`),
-    );
-  const unmapped = fields
-    .filter((field) => field.required && !field.primaryKey && !isRequiredConcept(field))
-    .filter((field) => !map.columns.some(({ name }) => name === field.name))
-    .map(({ name }) => ({
-      ...fault(map.at, "required_field", `${map.table}.${name} is required, and nothing is mapped to it.`),
-      column: name,
-    }));
-  return [...unknown, ...unmapped];
+    .filter((column) => !fillsAny(column.name) && !isSpare(column))
+    .map(({ name, at }) => {
+      const what = map.routes ? "None of this map's tables has a field" : `${map.table} has no field`;
+      return fault(at, "unknown_field", `${what} '${name}'.${didYouMean(name, names.filter(fillsAny))}`);
+    });
+  const unmapped = tables.flatMap((table) => {
+    const filled = columnsByField(map.columns, table);
+    const neutralFor = (field: CdmField): string | undefined =>
+      Object.keys(NEUTRAL_FIELDS).find((name) => fieldsOfColumn(name, table).includes(field));
+    const hasNeutralStart = map.routes || [...filled.values()].some(({ name }) => name === "start");
+    return table.fields
+      .filter(
+        (field) =>
+          field.required && !field.primaryKey && !isRequiredConcept(field) && !filled.has(field.name),
+      )
+      .filter((field) => !(hasNeutralStart && neutralFor(field) === "end"))
+      .map((field) => (map.routes && neutralFor(field)) || field.name);
+  });
+  const required = [...new Set(unmapped)].map((name) => ({
+    ...fault(
+      map.at,
+      "required_field",
+      `${map.routes ? `'${name}'` : `${map.table}.${name}`} is required, and nothing is mapped to it.`,
+    ),
+    column: name,
+  }));
+  return [...unknown, ...required];
 }
 
 function numberingProblems(steps: MapStep[]): Problem[] {
-  const numbering = (map: TableMap): string =>
+  const numbering = (map: { sequence: string | null }): string =>
     map.sequence ? `the sequence '${map.sequence}'` : "ids of its own";
   return [
     ...Map.groupBy(
-      steps.flatMap((step) => step.maps),
+      steps
+        .flatMap(({ maps }) => maps)
+        .flatMap((map) => targetsOf(map).map((target) => ({ ...target, at: map.at }))),
       (map) => map.table,
     ),
   ].flatMap(([table, maps]) =>
@@ -79,9 +107,11 @@ function lookupProblems(steps: MapStep[]): Problem[] {
   if (steps.some((step) => step.broken)) return [];
   const storers = Map.groupBy(
     steps.flatMap((step) =>
-      step.maps.flatMap((map, position) => (map.indexKey ? [{ step, map, position }] : [])),
+      step.maps.flatMap((map, position) =>
+        map.indexKey ? tablesOf(map).map((table) => ({ step, table, position })) : [],
+      ),
     ),
-    ({ map }) => map.table,
+    ({ table }) => table,
   );
   return steps.flatMap((step) =>
     step.maps.flatMap((map, position) =>

@@ -23,6 +23,7 @@ import type {
   Selection,
   Winner,
 } from "../../../shared/model/project.ts";
+import type { Macros } from "./macros.ts";
 import { inputMeaning } from "./meaning.ts";
 import { readSettings } from "./source-settings.ts";
 import { invalid } from "./yaml-node.ts";
@@ -30,6 +31,7 @@ import { invalid } from "./yaml-node.ts";
 /** What reading a step or view needs to know of the rest of the project. */
 export type Surroundings = {
   viewIds: Set<string>;
+  macros: Macros;
   /** Checks that the CDM has a table, and returns its name. */
   tableName(table: Reference): string;
 };
@@ -112,6 +114,7 @@ function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: Surroundings): Row
     kind: "rows",
     input: readInput(keys, project),
     on: readConditions(keys.on),
+    where: keys.where,
     winner: keys.keep || keys.order_by ? readWinner(keys) : undefined,
     missing: keys.missing ?? "empty",
     ...(keys.exact_keys && { exactKeys: true }),
@@ -151,7 +154,7 @@ function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], proje
   switch (keys.kind) {
     case "bare":
       if (UNQUOTED_CONSTANT.test(keys.text)) return { ...column, kind: "constant", value: keys.text };
-      return { ...column, kind: "expression", value: { text: keys.text, at } };
+      return { ...column, kind: "expression", value: { text: keys.text, at, args: keys.args } };
     case "todo":
       return { ...column, kind: "todo", text: keys.todo };
     case "value":

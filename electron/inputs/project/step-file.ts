@@ -1,10 +1,19 @@
 // Puts steps and views in the model. Their keys are declared in shared/model/grammar/step-file.ts.
+import { BY_DOMAIN, DOMAIN_TABLES } from "../../../shared/model/by-domain.ts";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { ValueOf } from "../../../shared/model/grammar/rule.ts";
-import { fileId, type MAP, type PART, STEP, VIEW } from "../../../shared/model/grammar/step-file.ts";
-import type { MapStep, Selection, TableMap, View } from "../../../shared/model/project.ts";
+import {
+  fileId,
+  type MAP,
+  NO_LOOKUP_IN_VIEW,
+  type PART,
+  STEP,
+  VIEW,
+} from "../../../shared/model/grammar/step-file.ts";
+import type { MapStep, Routes, Selection, TableMap, View } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
+import { withBlocks } from "./macros.ts";
 import { readSelection, type Surroundings } from "./selection.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
@@ -37,18 +46,45 @@ function readCarries(keys: MapFields, table: CdmTable): string[] {
   return [...new Set(names)].sort();
 }
 
-function readMap(keys: MapFields, cdm: CdmDefinition, project: Surroundings): TableMap {
+function readRoutes({ to, unmapped, tables, places }: MapFields): Routes {
+  const all = Object.values(DOMAIN_TABLES);
+  const misplaced = places.store_sequence ?? places.index_carries;
+  if (misplaced) throw invalid(misplaced, "This applies to one table, and 'to: by_domain' writes several.");
+  if (!unmapped)
+    throw invalid(to.at, "'to: by_domain' needs 'unmapped', the table for codes that have no concept.");
+  const other = [unmapped, ...(tables ?? [])].find(({ name }) => !all.includes(name));
+  if (other) throw invalid(other.at, `'${other.name}' is no domain's table. Those are ${all.join(", ")}.`);
+  const isListed = (table: string): boolean =>
+    !tables || [unmapped, ...tables].some(({ name }) => name === table);
+  return { tables: all.filter(isListed), unmapped: unmapped.name };
+}
+
+function readMap(written: MapFields, cdm: CdmDefinition, project: Surroundings): TableMap {
+  const keys = withBlocks(written, project.macros);
+  const common = { indexKey: keys.store_index_map, tolerance: keys.tolerate ?? { rows: 0 } };
+  if (keys.to.name === BY_DOMAIN) {
+    const routes = readRoutes(keys);
+    return {
+      ...readSelection(keys, project),
+      ...common,
+      table: BY_DOMAIN,
+      routes,
+      carries: [],
+      sequence: null,
+    };
+  }
+  const misplaced = keys.places.unmapped ?? keys.places.tables;
+  if (misplaced) throw invalid(misplaced, "This applies only with 'to: by_domain'.");
   const table = cdmTable(cdm, project.tableName(keys.to));
   if (keys.store_index_map && !table.primaryKey) {
     throw invalid(keys.store_index_map.at, `${table.name} has no id for an index map to remember.`);
   }
   return {
     ...readSelection(keys, project),
+    ...common,
     table: table.name,
-    indexKey: keys.store_index_map,
     carries: readCarries(keys, table),
     sequence: readSequence(keys, table),
-    tolerance: keys.tolerate ?? { rows: 0 },
   };
 }
 
@@ -70,10 +106,16 @@ export function readStep(root: YamlNode, cdm: CdmDefinition, project: Surroundin
   };
 }
 
-function readPart(keys: ValueOf<typeof PART>, project: Surroundings): Selection {
+function readPart(written: ValueOf<typeof PART>, project: Surroundings): Selection {
+  const keys = withBlocks(written, project.macros);
   const reserved = keys.columns?.find((column) => !/^[^_]/.test(column.name));
   if (reserved) throw invalid(reserved.at, "Names that begin with _ are Warren's own.");
-  return { ...readSelection(keys, project), groupBy: keys.group_by };
+  if (keys.pass_through && keys.places.group_by)
+    throw invalid(keys.places.group_by, "A group has no columns to pass through.");
+  const part = readSelection(keys, project);
+  const lookup = part.joins.find(({ kind }) => kind === "lookup");
+  if (lookup) throw invalid(lookup.at, NO_LOOKUP_IN_VIEW);
+  return { ...part, groupBy: keys.group_by, ...(keys.pass_through && { passThrough: { asked: [] } }) };
 }
 
 export function readView(root: YamlNode, project: Surroundings): View {

@@ -1,3 +1,4 @@
+import { tablesOf, targetsOf } from "../../../shared/model/by-domain.ts";
 import type { StepShape } from "../../../shared/model/plan.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 
@@ -7,9 +8,9 @@ const distinct = (names: (string | null)[]): string[] =>
 export function shapeOf({ id, maps }: MapStep): StepShape {
   return {
     id,
-    writes: distinct(maps.map((map) => map.table)),
-    sequences: distinct(maps.map((map) => map.sequence)),
-    stores: distinct(maps.map((map) => (map.indexKey ? map.table : null))),
+    writes: distinct(maps.flatMap(tablesOf)),
+    sequences: distinct(maps.flatMap(targetsOf).map(({ sequence }) => sequence)),
+    stores: distinct(maps.filter(({ indexKey }) => indexKey).flatMap(tablesOf)),
     looksUp: distinct(
       maps.flatMap((map) => map.joins).map((join) => (join.kind === "lookup" ? join.table : null)),
     ),

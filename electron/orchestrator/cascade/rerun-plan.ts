@@ -3,6 +3,7 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { RunOptions } from "../../../shared/model/run.ts";
 import { cdmKey } from "../../inputs/project/cdm.ts";
+import { MACRO_FOLDER } from "../../inputs/project/macros.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { invalidProject } from "../../platform/problems.ts";
@@ -46,7 +47,10 @@ export function generalProblems(snapshot: Snapshot): Problem[] {
   const broken = removedSteps(snapshot).length > 0 ? project.steps.filter((step) => step.broken) : [];
   return [
     ...(graph.cycle ? project.problems.slice(0, 1) : []),
-    ...project.problems.filter(({ code }) => code === "duplicate_id"),
+    // Without a file of macros, a call could silently go to DuckDB's function of the same name.
+    ...project.problems.filter(
+      ({ code, file }) => code === "duplicate_id" || file?.startsWith(`${MACRO_FOLDER}/`),
+    ),
     ...broken.flatMap((step) => problemsOf(snapshot, step)),
   ];
 }

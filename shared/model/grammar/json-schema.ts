@@ -1,3 +1,4 @@
+import { MACROS } from "./macros.ts";
 import { PROJECT } from "./project-file.ts";
 import type { Rule, Schema } from "./rule.ts";
 import { STEP, VIEW } from "./step-file.ts";
@@ -18,5 +19,6 @@ export const jsonSchemas = (): Record<string, Schema> => ({
   "step.json": jsonSchema("Warren step", STEP),
   "test.json": jsonSchema("Warren test", TEST_FILE),
   "view.json": jsonSchema("Warren view", VIEW),
+  "macros.json": jsonSchema("Warren macros", MACROS),
   "warren.json": jsonSchema("Warren project", PROJECT),
 });

@@ -1,9 +1,11 @@
 // The grammar of step and view files. selection.ts and step-file.ts in electron/inputs/project put its
 // values in the model.
+import { BY_DOMAIN, DOMAIN_TABLES } from "../by-domain.ts";
 import { CDM_VERSIONS } from "../cdm.ts";
 import { cdmDefinition } from "../cdm-definition.ts";
-import { POST_AUTOMATION, PRE_AUTOMATION, type Tolerance } from "../project.ts";
+import { type Expression, type Place, POST_AUTOMATION, PRE_AUTOMATION, type Tolerance } from "../project.ts";
 import {
+  type Entry,
   entriesOf,
   form,
   listOf,
@@ -42,6 +44,7 @@ const table = named("table", {
   choices: TABLES,
   schema: () => ({ type: "string", examples: TABLES }),
 });
+const domainTable = { ...table, choices: Object.values(DOMAIN_TABLES) };
 const conditions = entriesOf(expression, { ignoreCase: true });
 const missing = choice("reject", "skip", "empty");
 
@@ -142,6 +145,10 @@ export const ROW_JOIN = named(
   form({
     ...INPUT_KEYS,
     on: required(conditions, "Pairs the other file's columns with expressions over this row."),
+    where: optional(
+      expression,
+      "A further condition over this row and the other file's, read as name.column.",
+    ),
     ...WINNER_KEYS,
     missing: optional(missing, "What a row with no match does; the default is empty."),
     exact_keys,
@@ -180,7 +187,7 @@ export const DIRECTIVES = {
   value: named("constant", form({ value: required(textOrNull, "Constant text."), note })),
 };
 
-const bareExpression: Rule<{ kind: "bare"; text: string }> = {
+const bareExpression: Rule<{ kind: "bare" } & Omit<Expression, "at">> = {
   ...expression,
   read(node) {
     if (node.isBlank || !node.text().trim())
@@ -188,6 +195,22 @@ const bareExpression: Rule<{ kind: "bare"; text: string }> = {
     return { kind: "bare", text: node.isNull ? "null" : node.text().trim() };
   },
 };
+
+type Use = { name: string; at: Place; args: Entry<Expression>[] };
+
+const bareUse = converted(reference, (block): Use[] => [{ ...block, args: [] }]);
+const usesWithArguments = converted(
+  entriesOf(entriesOf(expression, { ignoreCase: true }), { ignoreCase: true }),
+  (blocks): Use[] => blocks.map(({ name, at, value }) => ({ name, at, args: value })),
+);
+
+/** A block's name, a set of names with their parameters, or a list of either. */
+const uses = named(
+  "use",
+  converted(listOf(scalarOr(bareUse, usesWithArguments)), (listed) => listed.flat()),
+);
+
+export const NO_LOOKUP_IN_VIEW = "A view cannot look up ids. Pass the key on, and look it up in the step.";
 
 /** The keys that maps and parts of views share. They differ in what `lookup` may be. */
 function selectionKeys(lookup: Rule<ValueOf<typeof LOOKUP>>) {
@@ -209,6 +232,7 @@ function selectionKeys(lookup: Rule<ValueOf<typeof LOOKUP>>) {
     rows: {
       ...FILE_KEYS,
       unpivot: optional(named("unpivot", unpivot), "Makes rows of a wide file's columns."),
+      use: optional(uses, "Blocks from macros/, whose 'with' and 'columns' are taken in."),
       with: optional(
         entriesOf(join, { ignoreCase: true }),
         "Things joined to each row, read as name.column.",
@@ -225,17 +249,25 @@ function selectionKeys(lookup: Rule<ValueOf<typeof LOOKUP>>) {
 }
 
 const inMap = selectionKeys(LOOKUP);
-const inView = selectionKeys(
-  refused("A view cannot look up ids. Pass the key on, and look it up in the step."),
-);
+const inView = selectionKeys(refused(NO_LOOKUP_IN_VIEW));
 
 export type SelectionKeys = { from: typeof from } & typeof inMap.rows & typeof inMap.values;
+
+export const BLOCK_KEYS = { with: inMap.rows.with, columns: inMap.values.columns };
 
 export const MAP = named(
   "map",
   form({
     from,
-    to: required(table, "The CDM table."),
+    to: required(
+      { ...table, choices: [...TABLES, BY_DOMAIN] },
+      "The CDM table, or by_domain for the table of each row's concept.",
+    ),
+    unmapped: optional(domainTable, "With by_domain: the table for rows that have no concept."),
+    tables: optional(
+      listOf(domainTable),
+      "With by_domain: the only tables to write, besides the one for unmapped rows.",
+    ),
     ...inMap.rows,
     store_index_map: optional(expression, "A key to remember with each row's id, for lookups of this table."),
     index_carries: optional(listOf(reference), "Other whole-number fields to remember with each id."),
@@ -253,6 +285,10 @@ export const PART = named(
   form({
     from,
     ...inView.rows,
+    pass_through: optional(
+      flag,
+      "The view also has its input's columns, except those that 'columns' replaces.",
+    ),
     group_by: optional(listOf(expression), "Makes one row for each value of this; [] makes a single row."),
     ...inView.values,
   }),

@@ -37,7 +37,7 @@ test.each([
   [
     "lookup: person",
     "lokup: person",
-    "6: One of todo, lookup, concept, map, expr, value is needed here. Did you mean 'lookup'?",
+    "6: One of todo, lookup, concept, first_of, map, expr, value is needed here. Did you mean 'lookup'?",
   ],
   ["key: patient", "key: coalesce(patient, day)", "an expression with a comma goes in double quotes"],
   ["lookup: person", "lookup: provider", "6: No other step or earlier map stores an index map for provider."],

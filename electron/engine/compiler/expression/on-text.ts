@@ -22,8 +22,9 @@ function dateComparison(operands: Tree[], print: Print): Operation {
 }
 
 /** <, > or BETWEEN. */
-export const rangeComparison = (operands: Tree[], print: Print): Tree => ({
+export const rangeComparison = (name: string, operands: Tree[], print: Print): Tree => ({
   ...dateComparison(operands, print),
+  name,
   ranks: true,
 });
 

@@ -2,9 +2,10 @@ import { LIMITS } from "../../../inputs/project/limits.ts";
 import { identifier } from "../../../platform/sql.ts";
 import { readCall, readWindow } from "./calls.ts";
 import { BARE_FUNCTIONS, objectionTo } from "./functions.ts";
+import type { Names } from "./macros.ts";
 import { equality, rangeComparison, timeCast } from "./on-text.ts";
 import { Objection, type Syntax } from "./syntax.ts";
-import { NULL, nodesOf, type Tree, textLiteral } from "./tree.ts";
+import { NULL, nodesOf, scalar, type Tree, textLiteral } from "./tree.ts";
 
 const COMPARISONS: Record<string, string> = {
   COMPARE_EQUAL: "=",
@@ -72,16 +73,22 @@ function readLogic(operator: "AND" | "OR", operands: Tree[]): Tree {
       : (term: string) => `WHEN ${term} THEN true`;
   const lazy = (terms: string[]): string =>
     `CASE ${terms.slice(0, -1).map(decided).join(" ")} ELSE ${plain(terms)} END`;
-  return { kind: "scalar", operands, surelyTries: 1, print: operands.some(mayFail) ? lazy : plain };
+  return {
+    kind: "scalar",
+    name: operator,
+    operands,
+    surelyTries: 1,
+    print: operands.some(mayFail) ? lazy : plain,
+  };
 }
 
 /** Reads DuckDB's syntax tree. Whatever is not named here is refused, which is what confines a step. */
-export function readTree(syntax: Syntax | undefined, variables: string[] = [], depth = 0): Tree {
+export function readTree(syntax: Syntax | undefined, names: Names, depth: number): Tree {
   if (!syntax) return NULL;
   if (depth > LIMITS.expressionNesting) {
     throw new Objection(`The expression is nested over ${LIMITS.expressionNesting} deep, the limit.`);
   }
-  const read = (child: Syntax | undefined): Tree => readTree(child, variables, depth + 1);
+  const read = (child: Syntax | undefined): Tree => readTree(child, names, depth + 1);
   const children = (): Tree[] => (syntax.children ?? []).map(read);
   switch (syntax.class) {
     case "CONSTANT":
@@ -90,9 +97,16 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
       const path = (syntax.column_names ?? []).map((name) => name.toLowerCase());
       const name = path.join(".");
       if (BARE_FUNCTIONS.has(name)) throw new Objection(objectionTo(name, 0) ?? name);
-      return variables.includes(name)
-        ? { kind: "variable", name: identifier(`lambda ${name}`) }
-        : { kind: "column", path };
+      const [first = "", ...fields] = path;
+      const bound = names.bound.get(first);
+      if (!bound) return { kind: "column", path };
+      // A parameter may stand for a `with` name, and a lambda's for a struct.
+      if (bound.kind === "column" && fields.length > 0)
+        return { kind: "column", path: [...bound.path, ...fields] };
+      return fields.reduce(
+        (struct, field) => scalar([struct], ([sql]) => `(${sql}).${identifier(field)}`),
+        bound,
+      );
     }
     case "CAST": {
       const [value, type, lenient] = [
@@ -102,8 +116,14 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
       ];
       return { kind: "cast", operands: [value], type, lenient, onText: timeCast(value, type, lenient) };
     }
-    case "FUNCTION":
-      return readCall(syntax, read);
+    case "FUNCTION": {
+      const given = (): Tree[] => (syntax.arguments ?? []).map(({ expression }) => read(expression));
+      const isPlain = !syntax.schema && !syntax.is_operator && !syntax.arguments?.some(({ name }) => name);
+      return (
+        (isPlain && names.expand(`${syntax.function_name}`.toLowerCase(), given, depth)) ||
+        readCall(syntax, read)
+      );
+    }
     case "WINDOW":
       return readWindow(syntax, read);
     case "CONJUNCTION":
@@ -114,10 +134,13 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
       const operands = [read(syntax.left), read(syntax.right)];
       const print = ([a, b]: string[]): string => `(${a} ${operator} ${b})`;
       if (/DISTINCT/.test(syntax.type)) return { kind: "comparison", operands, print };
-      return (/THAN/.test(syntax.type) ? rangeComparison : equality)(operands, print);
+      return /THAN/.test(syntax.type)
+        ? rangeComparison(operator, operands, print)
+        : equality(operands, print);
     }
     case "BETWEEN":
       return rangeComparison(
+        /NOT/.test(syntax.type) ? "NOT BETWEEN" : "BETWEEN",
         [syntax.input, syntax.lower, syntax.upper].map(read),
         ([value, low, high]) =>
           `(${value} ${/NOT/.test(syntax.type) ? "NOT " : ""}BETWEEN ${low} AND ${high})`,
@@ -148,12 +171,18 @@ export function readTree(syntax: Syntax | undefined, variables: string[] = [], d
         throw new Objection("In place of ->, write 'lambda x: …' for a function, or json_extract for JSON.");
       }
       const parameters = syntax.lhs?.arguments?.map(({ expression }) => expression) ?? [syntax.lhs];
-      const names = parameters.map((parameter) => `${parameter?.column_names?.[0]}`.toLowerCase());
+      // The depth keeps a named expression's own lambda from capturing a variable of its caller.
+      const variables = parameters.map((parameter): [string, Tree & { kind: "variable" }] => {
+        const name = `${parameter?.column_names?.[0]}`.toLowerCase();
+        return [name, { kind: "variable", name: identifier(`lambda ${name} ${depth}`) }];
+      });
       return {
         kind: "scalar",
         surelyTries: 0,
-        operands: [readTree(syntax.expr, [...variables, ...names], depth + 1)],
-        print: ([body]) => `lambda ${names.map((name) => identifier(`lambda ${name}`))}: ${body}`,
+        operands: [
+          readTree(syntax.expr, { ...names, bound: new Map([...names.bound, ...variables]) }, depth + 1),
+        ],
+        print: ([body]) => `lambda ${variables.map(([, { name }]) => name)}: ${body}`,
       };
     }
     case "OPERATOR": {

@@ -1,0 +1,110 @@
+// Takes a join's `where` apart, so that DuckDB can search by its ranges rather than test every pair of rows.
+import type { Expression } from "../../../shared/model/project.ts";
+import { isTime, kindOf } from "./conversion.ts";
+import { nodesOf, scalar, type Tree } from "./expression/tree.ts";
+import type { ExpressionCompiler } from "./expression-compiler.ts";
+import { asNumbers, textOrder } from "./ordering.ts";
+import type { ColumnRef } from "./query-builder.ts";
+import type { Purpose } from "./value.ts";
+
+/** `ours` stands to the left of the operator. `of` is the expression that `theirs` was made from. */
+export type Bound = { ours: ColumnRef; operator: string; theirs: ColumnRef; of: Tree };
+
+type Sides = [ours: ExpressionCompiler, theirs: ExpressionCompiler];
+type Comparison = { operands: [Tree, Tree]; operator: string };
+
+const MIRRORED: Record<string, string> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+
+const termsOf = (tree: Tree): Tree[] =>
+  tree.kind === "scalar" && tree.name === "AND" ? tree.operands.flatMap(termsOf) : [tree];
+
+function sideOf(tree: Tree, alias: string): "ours" | "theirs" | "both" | "neither" {
+  const paths = [...nodesOf(tree)].flatMap((node) => (node.kind === "column" ? [node.path] : []));
+  const theirs = paths.filter(([first, second]) => first === alias && second !== undefined).length;
+  if (paths.length === 0) return "neither";
+  return theirs === 0 ? "ours" : theirs === paths.length ? "theirs" : "both";
+}
+
+/** A term as comparisons of our value with theirs, if it is nothing else. */
+function comparisonsIn(term: Tree, alias: string): Comparison[] | null {
+  if (term.kind !== "comparison") return null;
+  const [first, second, third] = term.operands as [Tree, Tree, Tree];
+  const name = term.name ?? "";
+  const pairs: [Tree, string, Tree][] =
+    name === "BETWEEN"
+      ? [
+          [first, ">=", second],
+          [first, "<=", third],
+        ]
+      : name in MIRRORED
+        ? [[first, name, second]]
+        : [];
+  const turned = pairs.flatMap(([left, operator, right]): Comparison[] => {
+    const sides = `${sideOf(left, alias)} ${sideOf(right, alias)}`;
+    if (sides === "ours theirs") return [{ operands: [left, right], operator }];
+    return sides === "theirs ours"
+      ? [{ operands: [right, left], operator: MIRRORED[operator] as string }]
+      : [];
+  });
+  return pairs.length > 0 && turned.length === pairs.length ? turned : null;
+}
+
+/** The two operands as columns of one type, each on its own side. Null where only a pair of rows can settle the order. */
+function comparable(sides: Sides, trees: [Tree, Tree], purpose: Purpose): ColumnRef[] | null {
+  const each = <T>(make: (side: ExpressionCompiler, tree: Tree, position: number) => T): T[] =>
+    sides.map((side, position) => make(side, trees[position] as Tree, position));
+  const plain = each((side, tree) => side.tree(tree, purpose));
+  const isText = plain.map(({ type }) => type === "VARCHAR");
+  if (!isText.includes(true) || (!isText.includes(false) && plain.some(({ alphabetical }) => alphabetical)))
+    return plain;
+  if (isText.includes(false)) {
+    const kind = plain.map(({ type }) => kindOf(type)).find(Boolean);
+    if (!kind) return null;
+    const target = isTime(kind)
+      ? { kind, type: kind === "date" ? "DATE" : "TIMESTAMP" }
+      : ({ kind: "float", type: "DOUBLE" } as const);
+    return each((side, tree, position) =>
+      isText[position] ? side.tree(tree, purpose, target) : (plain[position] as ColumnRef),
+    );
+  }
+  const holds = each((side, _, position) => {
+    const column = plain[position] as ColumnRef;
+    return textOrder(side.builder, { sql: column.sql, reads: [column] }, purpose);
+  });
+  const numbers = asNumbers(trees, holds);
+  if (numbers)
+    return holds.includes("text")
+      ? null
+      : each((side, _, position) => side.tree(numbers[position] as Tree, purpose));
+  // As text, ISO dates are in the order of the calendar.
+  return each((side, tree) => {
+    const date: Tree = { kind: "cast", operands: [tree], type: "TIMESTAMP", lenient: true };
+    return side.tree(
+      scalar([date, tree], ([instant, text]) => `coalesce(${instant}::VARCHAR, ${text})`),
+      purpose,
+    );
+  });
+}
+
+/** Applies the terms about the other side alone to it. Returns the ranges, and the terms that need a pair of rows. */
+export function splitCondition(
+  sides: Sides,
+  where: Expression,
+  alias: string,
+): { bounds: Bound[]; rest: Tree[] } {
+  const [, other] = sides;
+  const purpose = { name: `${alias}.where`, ...where };
+  const terms = termsOf(other.builder.compilation.inputs.trees.treeOf(where));
+  for (const term of terms.filter((one) => sideOf(one, alias) === "theirs")) other.filter(term, purpose);
+  const bounds: Bound[] = [];
+  const rest: Tree[] = [];
+  for (const term of terms.filter((one) => sideOf(one, alias) !== "theirs")) {
+    const found = comparisonsIn(term, alias)?.map(({ operands, operator }) => {
+      const [ours, theirs] = comparable(sides, operands, purpose) ?? [];
+      return ours && theirs && { ours, operator, theirs, of: operands[1] };
+    });
+    if (found?.every((bound) => bound !== undefined)) bounds.push(...found);
+    else rest.push(term);
+  }
+  return { bounds, rest };
+}

@@ -1,0 +1,249 @@
+import { expect, test } from "vitest";
+import { writeFiles } from "../../../support/folders.js";
+import {
+  eventsProject,
+  observations,
+  problemsIn,
+  projectOf,
+  rejectsOf,
+  runProject,
+} from "../../../support/project.js";
+import { planOf, staleIn } from "../../../support/runs.js";
+import { seeded } from "../../../support/seeded.js";
+import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
+
+const messagesIn = async (folder) => (await problemsIn(folder)).map(({ message }) => message).join("\n");
+
+// With 300 rows to a key the join searches by ranges, and with 6 it tests each row.
+test.each([6, 300])("a join's where finds what a plain search does, with %i rows to a key", async (size) => {
+  const upTo = seeded(size).below;
+  const stays = ["a", "b"].flatMap((id) =>
+    Array.from({ length: size }, (_, n) => ({
+      id,
+      name: `${id}${n}`,
+      lo: upTo(size * 3),
+      open: n % 5 === 0,
+    })),
+  );
+  for (const stay of stays) stay.hi = stay.open ? "" : stay.lo + upTo(6);
+  const events = Array.from({ length: 60 }, (_, n) => ({
+    id: "abc"[n % 3],
+    at: n === 7 ? "" : upTo(size * 3),
+  }));
+  const csv = (rows, names) => [names, ...rows.map((row) => names.map((name) => row[name]))].join("\n");
+  const join = (where, more) => ({ from: "stays.csv", on: { id: "id" }, where, ...more });
+  const map = observations(
+    {
+      value_as_string:
+        "concat_ws('/', 'is', coalesce(covers.name, '-'), coalesce(latest.name, '-'), coalesce(either.name, '-'))",
+    },
+    {
+      with: {
+        covers: join("t >= covers.lo and t < covers.hi", { keep: "first" }),
+        latest: join("latest.lo <= t and latest.hi is not null", { keep: "last", order_by: "lo" }),
+        either: join("t >= either.lo and (either.hi is null or t < either.hi)", { keep: "last" }),
+      },
+    },
+  );
+  const files = { "source/stays.csv": csv(stays, ["id", "name", "lo", "hi"]) };
+  const run = await runProject(eventsProject(csv(events, ["id", "at"]).replace("at", "t"), map, files));
+  const expected = events.map(({ id, at }) => {
+    const begun = stays.filter((stay) => stay.id === id && at !== "" && stay.lo <= at);
+    const found = [
+      begun.find(({ open, hi }) => !open && at < hi),
+      begun
+        .filter(({ open }) => !open)
+        .toSorted((a, b) => a.lo - b.lo)
+        .at(-1),
+      begun.findLast(({ open, hi }) => open || at < hi),
+    ];
+    return ["is", ...found.map((stay) => stay?.name ?? "-")].join("/");
+  });
+  expect(run.rows("observation", "value_as_string")).toEqual(expected);
+  expect(new Set(expected).size).toBeGreaterThan(10);
+});
+
+test("a join's where reads each side's dates in its own format, and several matches are a problem row", async () => {
+  const stay = { from: "stays.csv", on: {}, where: "day between stay.began and stay.ended" };
+  const files = {
+    "source/stays.csv": "ward,began,ended\nA,25/01/2020,10/02/2020\nB,05/02/2020,20/02/2020\n",
+  };
+  const map = observations({ value_as_string: "stay.ward" }, { with: { stay }, tolerate: 1 });
+  const folder = eventsProject("day\n2020-02-01\n2020-02-07\n2020-02-15\n2020-03-01\n", map, files);
+  const run = await runProject(folder);
+  expect(run.rows("observation", "value_as_string")).toEqual(["A", "B", ""]);
+  expect(run.step("events").rows.missed).toBe(1);
+  expect(await rejectsOf(folder, "events")).toMatchObject([
+    { line: 3, reason: expect.stringContaining("several rows") },
+  ]);
+});
+
+const routed = (columns, rest) => ({
+  from: "events.csv",
+  to: "by_domain",
+  unmapped: "procedure_occurrence",
+  columns: {
+    person: 1,
+    concept: { concept: "code", vocabulary: ["S", "RxNorm"] },
+    start: "day",
+    type: 32817,
+    source_value: "code",
+    ...columns,
+  },
+  ...rest,
+});
+const routedProject = (csv, maps) => eventsProject(csv, maps, SMALL_VOCABULARY, WITH_VOCABULARY);
+
+test("by_domain sends each row to its concept's table, in one ledger, and the cascade counts every table", async () => {
+  const csv =
+    "code,day,n\ntwo,2020-01-01,1.5\npill,2020-01-02,x\nnone,2020-01-03,x\ntwelve,2020-01-04,2\nten,,\n";
+  const reading = observations({
+    observation_event_id: { lookup: "drug_exposure", key: "code", missing: "skip" },
+  });
+  const map = routed(
+    { value: "n", condition_type_concept_id: 32821 },
+    { tolerate: 1, store_index_map: "code" },
+  );
+  const folder = routedProject(csv, [map, reading]);
+  const run = await runProject(folder);
+  expect(
+    run
+      .rows(
+        "condition_occurrence",
+        "condition_concept_id",
+        "condition_type_concept_id",
+        "condition_start_datetime",
+      )
+      .map(String),
+  ).toEqual(["10,32821,2020-01-01 00:00:00"]);
+  expect(
+    run.rows("drug_exposure", "drug_exposure_id", "drug_concept_id", "drug_exposure_end_date").map(String),
+  ).toEqual(["1,22,2020-01-02"]);
+  expect(
+    run.rows("procedure_occurrence", "procedure_concept_id", "procedure_source_value").map(String),
+  ).toEqual(["0,none"]);
+  expect(
+    run
+      .rows(
+        "observation",
+        "observation_id",
+        "observation_concept_id",
+        "value_as_number",
+        "observation_event_id",
+      )
+      .map(String),
+  ).toEqual(["1,11,1.5,", "2,12,2.0,", "3,0,,1"]);
+  expect(run.step("events").maps[0]).toMatchObject({
+    read: 5,
+    written: 4,
+    added: 1,
+    rejected: 1,
+    filtered: 0,
+  });
+  expect((await planOf(folder, "events")).tables).toHaveLength(7);
+});
+
+test("by_domain finds the domain of any concept id, and rejects one that it has no table for", async () => {
+  const map = routed(
+    { concept: "code::integer" },
+    { tables: ["condition_occurrence", "procedure_occurrence"], tolerate: 2 },
+  );
+  const folder = routedProject("code,day\n10,2020-01-01\n22,2020-01-01\n99,2020-01-01\n0,2020-01-01\n", map);
+  const run = await runProject(folder);
+  expect([
+    run.rows("condition_occurrence", "condition_concept_id"),
+    run.rows("procedure_occurrence", "procedure_concept_id"),
+  ]).toEqual([["10"], ["0"]]);
+  expect((await rejectsOf(folder, "events")).map(({ reason }) => /tables|lacks/.exec(reason)[0])).toEqual([
+    "tables",
+    "lacks",
+  ]);
+  expect(await messagesIn(routedProject("code,day\n", routed({ start: undefined, valeu: "1" })))).toMatch(
+    /'valeu'.*'value'[\s\S]*'start'/,
+  );
+});
+
+const MACROS = {
+  expressions: {
+    twice: { params: "x", expr: "x * 2" },
+    shifted: { params: ["list", "by_"], expr: "list_transform(list, lambda s: twice(s.n) + by_)" },
+    unused: "1",
+  },
+  blocks: {
+    who: {
+      params: ["patient", "day"],
+      with: { person: { lookup: "person", key: "patient" } },
+      columns: { person: "person.id", start: "day", end: "day", type: 32817, source_value: "upper(patient)" },
+    },
+  },
+};
+const sharing = (macros, columns, use = { who: { patient: "lower(id)" } }) =>
+  eventsProject(
+    "id,day,n\nB,2020-01-01,3\n",
+    { from: "events.csv", to: "observation", use, columns },
+    { "macros/common.yaml": macros },
+  );
+
+test("named expressions and blocks expand on the tree, and an edit makes only their users stale", async () => {
+  const columns = {
+    type: 1,
+    value: "twice(n::integer + 1)",
+    value_as_string: "list_transform([5], lambda s: shifted([{n: 1}], s)[1])[1]",
+  };
+  const folder = sharing(MACROS, columns);
+  const run = await runProject(folder);
+  expect(
+    run
+      .rows(
+        "observation",
+        "person_id",
+        "observation_date",
+        "observation_type_concept_id",
+        "observation_source_value",
+        "value_as_number",
+        "value_as_string",
+      )
+      .map(String),
+  ).toEqual(["2,2020-01-01,1,B,8.0,7"]);
+  const edit = (expressions) =>
+    writeFiles(folder, {
+      "macros/common.yaml": JSON.stringify({
+        ...MACROS,
+        expressions: { ...MACROS.expressions, ...expressions },
+      }),
+    });
+  edit({ unused: "2" });
+  expect(await staleIn(folder)).toEqual({});
+  edit({ twice: { params: "x", expr: "x + x" } });
+  expect(Object.keys(await staleIn(folder))).toEqual(["events"]);
+});
+
+test("a fault in shared logic names both places, and a cycle or a broken file stops the run", async () => {
+  expect(await messagesIn(sharing(MACROS, {}, { who: { patient: "nobody" } }))).toMatch(
+    /steps\/events.yaml:\d+: .*'nobody'.*the block who, macros\/common.yaml:\d+/,
+  );
+  expect(await messagesIn(sharing(MACROS, { value: "twice(n)" }))).toMatch(
+    /steps\/events.yaml:\d+: .*the expression twice, macros\/common.yaml:2/,
+  );
+  expect(
+    await messagesIn(sharing({ ...MACROS, expressions: { a: "b()", b: "a()" } }, { value: "a()" })),
+  ).toContain("a → b → a");
+  await expect(runProject(projectOf({ "macros/broken.yaml": "expressions: [" }))).rejects.toThrow(
+    /macros\/broken.yaml/,
+  );
+});
+
+test("a view passes its input's columns through, with their format, beneath its own", async () => {
+  const files = {
+    "views/inner.yaml": {
+      id: "inner",
+      from: "events.csv",
+      pass_through: true,
+      columns: { code: "upper(code)" },
+    },
+    "views/outer.yaml": { id: "outer", from: "inner", pass_through: true, where: "code <> 'X'" },
+  };
+  const map = observations({ value_as_string: "code", value_as_number: "Result Value" }, { from: "outer" });
+  const run = await runProject(eventsProject("code;result value;other\na;1,5;\nx;2;\n", map, files));
+  expect(run.rows("observation", "value_as_string", "value_as_number")).toEqual([["A", "1.5"]]);
+});
