@@ -5,7 +5,7 @@ import { readVocabularyImpact } from "../../../../electron/services/use-cases.ts
 import { describeSide } from "../../../../shared/model/vocabulary-impact.ts";
 import { warren } from "../../../support/cli.js";
 import { writeFiles } from "../../../support/folders.js";
-import { inSnapshot } from "../../../support/project.js";
+import { inSnapshot, observations } from "../../../support/project.js";
 import { CODE_MAP, twoReleases } from "../../../support/releases.js";
 import { textOf } from "../../../support/trust.js";
 
@@ -55,4 +55,28 @@ test("accepting replacements edits only their rows, in code maps and local files
   expect(textOf(folder, "map.csv")).toBe(CODE_MAP.replace(row(4), row(2) + row(6)));
   expect(textOf(folder, "local/ward.csv")).toBe(local(2, 6));
   expect((await impactOn(folder)).retired.map(({ code }) => code)).toEqual(["gone"]);
+});
+
+test("a by_domain map's rows move with their domain, and those of a map to one table do not", async () => {
+  const folder = twoReleases();
+  const concept = { concept: "code", vocabulary: "A" };
+  const movesWith = async (map) => {
+    writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [map] }) });
+    return changesIn(await impactOn(folder)).find(([, code]) => code === "moves");
+  };
+  const columns = { person: 1, concept, start: "2020-01-01" };
+  expect(await movesWith({ from: "events.csv", to: "by_domain", unmapped: "observation", columns })).toEqual([
+    "moved",
+    "moves",
+    3,
+    "1 Concept 1, in observation",
+    "3 Concept 3, in condition_occurrence",
+  ]);
+  expect(await movesWith(observations({ observation_concept_id: concept }))).toEqual([
+    "changed",
+    "moves",
+    3,
+    "1 Concept 1 (domain Observation)",
+    "3 Concept 3 (domain Condition)",
+  ]);
 });
