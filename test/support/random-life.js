@@ -1,14 +1,19 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { remember } from "../../electron/platform/concurrency.ts";
-import { parseCsv } from "./cli.js";
+import { cdmRows, parseCsv } from "./cli.js";
 import { tempFolder } from "./folders.js";
 import { inSnapshot, runProject } from "./project.js";
 import { differing, published } from "./published.js";
-import { EDITS, EVENTS, PATIENTS, randomPipeline, writePipeline } from "./random-pipeline.js";
+import { writePipeline } from "./random-files.js";
+import { expectedTables } from "./random-oracle.js";
+import { EDITS, EVENTS, randomPipeline } from "./random-pipeline.js";
 import { followUps, freshlyPublished, planOf, rerun, restore, staleIn, stepsThatRan } from "./runs.js";
 import { seeded } from "./seeded.js";
+
+/** This many pipelines catch a fault that shows in one of twenty, 19 times in 20. */
+export const CI_PIPELINES = 60;
+const TURNS = 4;
 
 function expectEventsOnTheirPatients(files) {
   const rows = (table) =>
@@ -20,9 +25,8 @@ function expectEventsOnTheirPatients(files) {
     owners("person", "person_source_value"),
     owners("visit_occurrence", "visit_source_value"),
   ];
-  for (const [table, { witness, visit, derived }] of Object.entries(EVENTS)) {
-    for (const row of rows(table)) {
-      if (derived && !PATIENTS.includes(Number(row[witness]))) continue;
+  for (const [table, { witness, visit }] of Object.entries(EVENTS)) {
+    for (const row of witness ? rows(table) : []) {
       const fault = `a row of ${table} is on the wrong patient`;
       if (people) expect(people.get(row.person_id), fault).toBe(row[witness]);
       if (visits && visit && row.visit_occurrence_id)
@@ -30,6 +34,14 @@ function expectEventsOnTheirPatients(files) {
     }
   }
 }
+
+/** A row's cells that are neither empty nor 0, with each number in one form. */
+const filledCells = (row) =>
+  Object.fromEntries(
+    Object.entries(row)
+      .map(([field, value = ""]) => [field, Number.isNaN(Number(value)) ? value : Number(value)])
+      .filter(([, value]) => value !== 0),
+  );
 
 /** One random project, and the random things that an operator does to it. */
 class Life {
@@ -41,7 +53,6 @@ class Life {
   /** What the last publish replaced; null if a hand edit has since made that uncertain. */
   #replaced = null;
   #publishes = 1;
-  #fresh = new Map();
 
   constructor(seed, tally) {
     this.#random = seeded(seed);
@@ -52,19 +63,19 @@ class Life {
     while (!(await this.#adopt(randomPipeline(this.#random))));
     const first = await runProject(this.#folder);
     expect(first.status, first.problem?.message).toBe("succeeded");
-    this.#fresh.set(JSON.stringify(this.#pipeline), published(this.#folder));
+    this.#compareWithOracle();
     for (let turn = 0; turn < turns; turn++) {
-      for (let edits = this.#random.below(4); edits > 0; edits--) await this.#edit();
+      for (let edits = 1 + this.#random.below(2); edits > 0; edits--) await this.#edit();
       if (this.#random.chance(0.08)) this.#tamper();
       const roll = this.#random.below(20);
-      if (roll < 11) await this.#cascade(await this.#target());
-      else if (roll < 16) await this.#cascade(null);
-      else if (roll < 19) await this.#restore();
+      if (roll < 7) await this.#cascade(await this.#target());
+      else if (roll < 15) await this.#cascade(null);
+      else if (roll < 17) await this.#restore();
       else await this.#publish("run", () => runProject(this.#folder));
     }
     this.#heal();
     await this.#cascade(null);
-    expect(await staleIn(this.#folder)).toEqual({});
+    await this.#compareWithFreshRun();
   }
 
   #note(what, detail = "") {
@@ -82,9 +93,9 @@ class Life {
   }
 
   async #edit() {
-    const name = this.#random.pick(Object.keys(EDITS));
+    const [name, edit] = this.#random.pick(Object.entries(this.#random.pick(Object.values(EDITS))));
     const edited = structuredClone(this.#pipeline);
-    EDITS[name](edited, this.#random);
+    edit(edited, this.#random);
     if (await this.#adopt(edited)) this.#note("edit", name);
   }
 
@@ -117,7 +128,7 @@ class Life {
     if (plan.refusal) {
       expect(plan.refusal.code).toBe(target === null ? "nothing_stale" : "run_pipeline_first");
       this.#note(plan.refusal.code, target);
-      return this.#compareIfCurrent();
+      return this.#compareIfCurrent(target === null);
     }
     const run = await this.#publish(
       target === null ? "rerun --stale" : "rerun",
@@ -129,7 +140,6 @@ class Life {
     expect(stepsThatRan(run).filter((id) => !followers.includes(id))).toEqual(plan.steps);
     expect(plan.mayFollow).toEqual(expect.arrayContaining(followers));
     if (followers.some((id) => id !== "post-automation")) this.#note("with follow-ups", followers);
-    if (target === null) expect(await staleIn(this.#folder)).toEqual({});
   }
 
   async #restore() {
@@ -148,7 +158,7 @@ class Life {
       expectEventsOnTheirPatients(published(this.#folder));
       this.#replaced = before;
       this.#publishes++;
-      await this.#compareIfCurrent();
+      await this.#compareIfCurrent(what === "run" || what === "rerun --stale");
     } else {
       expect(run.problem.code, run.problem.message).toMatch(/^(problem_rows?|run_pipeline_first)$/);
       expect(differing(before, published(this.#folder))).toEqual([]);
@@ -158,24 +168,33 @@ class Life {
     return run;
   }
 
-  async #compareIfCurrent() {
-    if (Object.keys(await staleIn(this.#folder)).length > 0) return;
-    const fresh = await remember(this.#fresh, JSON.stringify(this.#pipeline), () =>
-      freshlyPublished(this.#folder),
-    );
-    const files = published(this.#folder);
+  async #compareIfCurrent(mustBeCurrent) {
+    const stale = await staleIn(this.#folder);
+    if (mustBeCurrent) expect(stale).toEqual({});
+    if (Object.keys(stale).length === 0) this.#compareWithOracle();
+  }
+
+  #compareWithOracle() {
+    for (const [table, rows] of Object.entries(expectedTables(this.#pipeline))) {
+      const fault = `nothing is stale, yet ${table} differs from the oracle's`;
+      expect(cdmRows(this.#folder, table).map(filledCells), fault).toEqual(rows.map(filledCells));
+    }
+    this.#note("compared with the oracle");
+  }
+
+  async #compareWithFreshRun() {
+    const [fresh, files] = [await freshlyPublished(this.#folder), published(this.#folder)];
     // An index map is a set, so its file need only be there.
     const isSameIndex = (path) => path.endsWith(".parquet") && fresh[path] && files[path];
     const differences = differing(fresh, files).filter((path) => !isSameIndex(path));
     expect(differences, "nothing is stale, yet a fresh run differs").toEqual([]);
-    this.#note("compared with a fresh run");
   }
 }
 
 /** Throws, with the story so far, if a promise is ever broken. `tally` counts what happened. */
-export async function liveRandomly(seed, turns, tally = {}) {
+export async function liveRandomly(seed, tally = {}) {
   const life = new Life(seed, tally);
-  await life.live(turns).catch((error) => {
+  await life.live(TURNS).catch((error) => {
     error.message += `\nSeed ${seed}, after:\n${life.story.join("\n")}`;
     throw error;
   });
