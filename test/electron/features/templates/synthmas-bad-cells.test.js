@@ -3,14 +3,16 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../../electron/features/templates/create.ts";
 import { readFlow } from "../../../../electron/services/use-cases/published-cdm.ts";
+import { rowsWith } from "../../../../shared/model/lineage.ts";
 import { editFile, hasSharedData, tempFolder } from "../../../support/folders.js";
 import { inSnapshot, rejectsOf, runProject } from "../../../support/project.js";
 import { EXPORT_30, VOCABULARY } from "../../../support/synthmas.js";
 
 // The template converts no cell of providers.csv or payers.csv, so their fault is a line with too many fields.
+// No other fault is on a row of the two faulty patients, as such rows are rejected for their unknown person.
 const FAULTS = [
-  ["patients.csv", 20, "birthdate"],
-  ["patients.csv", 25, "lat"],
+  ["patients.csv", 19, "birthdate"],
+  ["patients.csv", 22, "lat"],
   ["organizations.csv", 50, "lon"],
   ["providers.csv", 150, null],
   ["payers.csv", 9, null],
@@ -32,7 +34,9 @@ const FAULTS = [
 ].map(([file, line, column]) => ({ file, line, ...(column && { column, value: `bad ${column}` }) }));
 
 const writableExport = () =>
-  tempFolder(Object.fromEntries(readdirSync(EXPORT_30).map((name) => [name, readFileSync(join(EXPORT_30, name))])));
+  tempFolder(
+    Object.fromEntries(readdirSync(EXPORT_30).map((name) => [name, readFileSync(join(EXPORT_30, name))])),
+  );
 const newProject = (source) => createSyntheaProject({ folder: tempFolder(), source, vocabulary: VOCABULARY });
 
 /** Puts a fault in a source file, and returns a function that takes it out again. */
@@ -79,7 +83,11 @@ describe.skipIf(!hasSharedData)("a fault deep in a source file", () => {
     for (const step of new Set(files.flatMap(({ rejectedBy }) => rejectedBy)))
       rejects.set(step, await rejectsOf(tolerant, step));
     for (const fault of FAULTS) {
-      const { rejectedBy } = files.find(({ file }) => file === fault.file);
+      const { rejectedBy, outcomes, partlyRejected } = files.find(({ file }) => file === fault.file);
+      const counted = rowsWith(outcomes, "rejected") + partlyRejected;
+      expect
+        .soft(counted, fault.file)
+        .toBeGreaterThanOrEqual(FAULTS.filter(({ file }) => file === fault.file).length);
       expect
         .soft(rejectedBy.flatMap((step) => rejects.get(step)))
         .toContainEqual(expect.objectContaining(fault));
