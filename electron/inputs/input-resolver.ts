@@ -104,7 +104,9 @@ export class InputResolver {
     const tables = this.#project.sources.flatMap(
       ({ name }) => extractOf(this.#project, this.#environment, name) ?? [],
     );
-    return [...(await listSourceTables(this.#environment.source)), ...tables];
+    const files = await listSourceTables(this.#environment.source);
+    // A table hides a file of its name.
+    return [...files.filter(({ name }) => !extractOf(this.#project, this.#environment, name)), ...tables];
   }
 
   /** Every file on disk that the selections read. */

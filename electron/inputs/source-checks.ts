@@ -9,7 +9,8 @@ import type { QueryContext } from "../platform/query-context.ts";
 import type { InputResolver } from "./input-resolver.ts";
 import { findFiles, type SourceFile } from "./sources/files.ts";
 import { readHeader } from "./sources/header.ts";
-import { covers, foldName } from "./sources/settings.ts";
+import { covers, foldName, splitSheet } from "./sources/settings.ts";
+import { visibleSheets } from "./sources/workbook/sheet-rows.ts";
 
 type SourceInput = Input & { kind: "source" };
 
@@ -64,11 +65,14 @@ async function mayHaveHeader(context: QueryContext, source: Source, file: Source
 
 /** The file may be in another environment only, as when one has a sample of the other's deliveries. */
 async function matchesAFile(resolver: InputResolver, project: Project, name: string): Promise<boolean> {
+  const { sheet } = splitSheet(foldName(name));
   for (const folder of new Set([
     resolver.sourceFolder,
     ...project.environments.map(({ source }) => source),
   ])) {
-    if ((await findFiles(folder, name).catch(() => [])).length > 0) return true;
+    for (const file of await findFiles(folder, name).catch(() => [])) {
+      if (!sheet || (await visibleSheets(file).catch(() => [])).map(foldName).includes(sheet)) return true;
+    }
   }
   return false;
 }

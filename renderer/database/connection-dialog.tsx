@@ -14,6 +14,7 @@ import { ConfirmDialog, Dialog } from "../ui/dialog.tsx";
 import { Facts } from "../ui/layout.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { Loading } from "../ui/states.tsx";
+import { ApprovalRequest } from "./approval-request.tsx";
 import { ConnectionFormDialog } from "./connection-form.tsx";
 
 function AdoptDialog({ found, onClose }: { found: DatabaseSurvey; onClose(): void }): ReactElement {
@@ -75,7 +76,6 @@ function Findings({ found, onAdopt }: { found: DatabaseSurvey; onAdopt(): void }
 export function ConnectionDialog({ onClose }: { onClose(): void }): ReactElement {
   const { value, problem, loading, reload } = useQuery("testConnection", {});
   const settings = useQuery("getConnection", {});
-  const approving = useAction("approveServer");
   const [open, setOpen] = useState<"adoption" | "settings" | null>(null);
   const server = settings.value?.server;
   function testAgain(): void {
@@ -103,22 +103,7 @@ export function ConnectionDialog({ onClose }: { onClose(): void }): ReactElement
       }
     >
       {problem?.code === "postgres_not_approved" && server ? (
-        <ProblemView
-          problem={{
-            ...problem,
-            warning: true,
-            remedy: "Approve it only if you trust it with your password and with patient data.",
-          }}
-          action={
-            <Button
-              size="small"
-              busy={approving.busy}
-              onClick={() => approving.run({ server }).then(testAgain)}
-            >
-              Approve
-            </Button>
-          }
-        />
+        <ApprovalRequest problem={problem} server={server} onApproved={testAgain} />
       ) : problem ? (
         <ProblemView problem={problem} />
       ) : value ? (
@@ -126,7 +111,6 @@ export function ConnectionDialog({ onClose }: { onClose(): void }): ReactElement
       ) : (
         <Loading label="Connecting…" />
       )}
-      {approving.problem && <ProblemView problem={approving.problem} />}
       {open === "adoption" && value && <AdoptDialog found={value} onClose={testAgain} />}
       {open === "settings" && settings.value && (
         <ConnectionFormDialog settings={settings.value} onClose={testAgain} />

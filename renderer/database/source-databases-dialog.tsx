@@ -8,6 +8,7 @@ import { Dialog, FormDialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { Loading } from "../ui/states.tsx";
+import { ApprovalRequest } from "./approval-request.tsx";
 
 function PasswordDialog({
   name,
@@ -46,36 +47,14 @@ function PasswordDialog({
 
 function TestResult({ test, onChange }: { test: SourceDatabaseTest; onChange(): void }): ReactElement {
   const { name, kind, server, problem } = test;
-  const approving = useAction("approveServer");
   const [asksPassword, setAsksPassword] = useState(false);
   if (!problem) {
     const place = kind === "odbc" ? "the ODBC data source" : "PostgreSQL at";
     return <Notice tone="success">{`${name}: connected to ${place} ${server}.`}</Notice>;
   }
   const named = { ...problem, message: `${name}: ${problem.message}` };
-  if (server && problem.code === "postgres_not_approved") {
-    return (
-      <>
-        <ProblemView
-          problem={{
-            ...named,
-            warning: true,
-            remedy: "Approve it only if you trust it with your password and with patient data.",
-          }}
-          action={
-            <Button
-              size="small"
-              busy={approving.busy}
-              onClick={() => approving.run({ server }).then(onChange)}
-            >
-              Approve
-            </Button>
-          }
-        />
-        {approving.problem && <ProblemView problem={approving.problem} />}
-      </>
-    );
-  }
+  if (server && problem.code === "postgres_not_approved")
+    return <ApprovalRequest problem={named} server={server} onApproved={onChange} />;
   if (!server || problem.code !== "postgres_login") return <ProblemView problem={named} />;
   function closePassword(): void {
     setAsksPassword(false);

@@ -40,7 +40,7 @@ export const OUTCOME_WORDS: Record<Outcome["kind"], string> = {
   filtered: "Filtered: no step took them",
   grouped: "Folded into a group, or filtered",
   joined: "Only read by joins",
-  superseded: "Superseded by a later delivery, or a delete",
+  superseded: "Superseded or deleted",
 };
 
 export const describeOutcome = ({ kind, tables }: Pick<Outcome, "kind" | "tables">): string =>

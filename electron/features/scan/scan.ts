@@ -3,7 +3,6 @@ import type { Source } from "../../../shared/model/project.ts";
 import type { Scan, ScannedColumn } from "../../../shared/model/scan.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
-import { listSourceFolder } from "../../inputs/sources/files.ts";
 import { loadSource } from "../../inputs/sources/load.ts";
 import {
   type ColumnProfile,
@@ -41,7 +40,7 @@ async function listSources({ project, resolver }: Engine, problems: Problem[]): 
     mapped.map((source) => collecting(problems, () => resolver.filesOf(source))),
   );
   const readNames = new Set(read.flatMap((files) => files?.map(({ name }) => name) ?? []));
-  const unread = (await listSourceFolder(resolver.sourceFolder))
+  const unread = (await resolver.listSources())
     .map(({ name }) => name)
     .filter((name) => !readNames.has(name));
   const others = [...Map.groupBy(unread, (name) => name.replace(/\d+/g, "*"))].flatMap(([name, patterns]) =>

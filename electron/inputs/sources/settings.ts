@@ -7,12 +7,11 @@ import type { SourceFile } from "./source-file.ts";
 export const foldName = (name: string): string => name.normalize().toLowerCase();
 export const isGlob = (pattern: string): boolean => /[*?[{]/.test(pattern);
 
-/** Whether a name under `sources:` covers a file. A workbook's name covers all of its sheets. */
+/** Whether a name under `sources:` covers a file. Sheets are compared only if both name one. */
 export function covers(pattern: string, fileName: string): boolean {
-  const glob = foldName(pattern);
-  return [fileName, splitSheet(fileName).file]
-    .map(foldName)
-    .some((name) => name === glob || (isGlob(glob) && posix.matchesGlob(name, glob)));
+  const [glob, { file, sheet }] = [splitSheet(foldName(pattern)), splitSheet(foldName(fileName))];
+  if (glob.sheet && sheet && glob.sheet !== sheet) return false;
+  return file === glob.file || (isGlob(glob.file) && posix.matchesGlob(file, glob.file));
 }
 
 /** Splits `book.xlsx#Labs` into the workbook and its sheet. */

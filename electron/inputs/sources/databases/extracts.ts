@@ -115,10 +115,11 @@ export async function expireExtracts(
     const last = readings.get(folder);
     // A reading that is under way may have begun before the change that the caller wants to see.
     if (maxAgeMs === 0) await last?.done.catch(() => {});
-    if (last && maxAgeMs > 0 && !last.failed && Date.now() - (last.endedAt ?? Date.now()) < maxAgeMs)
-      continue;
+    const isRecent = last && !last.failed && Date.now() - (last.endedAt ?? Date.now()) < maxAgeMs;
+    if (isRecent) continue;
+    // A failure is forgotten too, since the operator may just have put its cause right.
     expired.add(folder);
-    if (maxAgeMs === 0) readings.delete(folder);
+    readings.delete(folder);
   }
   const root = rootOf(project, environment);
   for (const name of await listFolder(root)) {

@@ -29,10 +29,13 @@ export function numberStyle(
   return { date: year || month || day, time: hours || minutes || seconds };
 }
 
-/** Null for a day that the calendar lacks. Excel counts a 29 February 1900, so the days before it are one off. */
+/**
+ * Excel counts a 29 February 1900, so the days before it are one off. That day gives null, and so do days before 1900,
+ * which programs number differently.
+ */
 function isoDateTime(serial: number, from1904: boolean): string | null {
-  if (!from1904 && (Math.floor(serial) === 0 || Math.floor(serial) === 60)) return null;
-  const dayZero = from1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, serial > 0 && serial < 60 ? 31 : 30);
+  if (!from1904 && (serial < 1 || Math.floor(serial) === 60)) return null;
+  const dayZero = from1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, serial < 60 ? 31 : 30);
   const iso = new Date(dayZero + Math.round(serial * DAY_MS)).toJSON() as string | null;
   return iso?.replace("T", " ").replace(/(\.000)?Z$/, "") ?? null;
 }

@@ -138,10 +138,10 @@ maps:
     ]);
   });
 
-  test("turn instants into UTC, or into the environment's time zone", async () => {
+  test("keep instants as written, or turn them into the environment's time zone", async () => {
     const csv = "at\n2020-06-30T23:30:00-05:00\n2020-06-30 23:30:00.999\n";
-    await expectValues(csv, { at: "2020-07-01 04:30:00|2020-06-30 23:30:00" }, "observation_datetime");
-    await expectValues(csv, { at: "2020-07-01|2020-06-30" }, "observation_date");
+    await expectValues(csv, { at: "2020-06-30 23:30:00|2020-06-30 23:30:00" }, "observation_datetime");
+    await expectValues(csv, { at: "2020-06-30|2020-06-30" }, "observation_date");
     const helsinki = { environment: { time_zone: "Europe/Helsinki" } };
     await expectValues(
       csv,

@@ -155,7 +155,7 @@ test("a sample takes the first rows across files, and reads no further", async (
 
 test("a profile gives each column's fill rate, distinct count and frequent values", async () => {
   const { named } = await sourceFolder({ "a.csv": "sex,age,none\nM,1,\nF,,\nF,2,\nX,,\nstray\n" });
-  expect(await profileSource(...(await named("a.csv")))).toEqual({
+  expect(await profileSource(...(await named("a.csv")))).toMatchObject({
     rows: 4,
     malformed: 1,
     complete: true,

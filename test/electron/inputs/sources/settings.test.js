@@ -11,6 +11,7 @@ import {
   runProject,
 } from "../../../support/project.js";
 import { staleIn } from "../../../support/runs.js";
+import { workbookOf } from "../../../support/workbook.js";
 
 const FILES = {
   "source/labs_de.csv": "day;result\n05.03.2020;1.200\n",
@@ -59,13 +60,21 @@ test("a name or column under sources that is about nothing is an error", async (
   const sources = {
     "labs_usa.csv": { decimal: "comma" },
     "labs_de.csv": { columns: { reslt: { decimal: "comma" } } },
+    "a.xlsx#Lab": { decimal: "comma" },
     "unread.csv": { columns: { a: { decimal: "comma" } } },
   };
   expect(
-    await messagesIn(labsProject({ from: "labs_*.csv" }, { sources }, { "source/unread.csv": "a\n" })),
+    await messagesIn(
+      labsProject(
+        { from: "labs_*.csv" },
+        { sources },
+        { "source/unread.csv": "a\n", "source/a.xlsx": workbookOf({ Labs: [["a"]] }) },
+      ),
+    ),
   ).toEqual([
     expect.stringMatching(/^warren\.yaml:\d+: 'labs_usa\.csv' under 'sources' matches no file.*labs_us\.csv/),
     expect.stringMatching(/labs_de\.csv has no column 'reslt'.*'result'/),
+    expect.stringContaining("'a.xlsx#Lab' under 'sources' matches no file"),
   ]);
 });
 

@@ -72,7 +72,7 @@ test("a run reads number cells as they are, and text cells by the declared decim
     [[43875, STYLE.date], 1.234],
     ["15.2.2020", "1.234"],
   ];
-  const map = observations({ observation_date: "day", value_as_number: "result" }, { from: "a.xlsx#Labs" });
+  const map = observations({ observation_date: "day", value_as_number: "result" }, { from: "*.xlsx#Labs" });
   const files = { "source/a.xlsx": workbookOf({ Other: [["x"]], Labs: sheet }) };
   const run = await runProject(
     eventsProject("", map, files, { sources: { "a.xlsx": { decimal: "comma" } } }),
