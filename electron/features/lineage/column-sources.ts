@@ -1,3 +1,4 @@
+import { alternativesOf } from "../../../shared/model/concept-joins.ts";
 import type { Input, Join, Selection, View } from "../../../shared/model/project.ts";
 import type { Trees } from "../../engine/compiler/expression/tree.ts";
 import { pathsIn } from "../../engine/compiler/usage.ts";
@@ -39,19 +40,22 @@ export class ColumnSources {
 
   #ofJoin(selection: Selection, join: Join, member: string): SourceColumn[] {
     if (join.kind === "rows") return this.#ofInput(join.input, member);
-    return this.#once(join, "", () => this.of(selection, join.kind === "lookup" ? join.key : join.code));
+    return this.#once(join, "", () =>
+      this.of(
+        selection,
+        join.kind === "lookup" ? join.key : alternativesOf(selection.joins, join).map(({ code }) => code),
+      ),
+    );
   }
 
   #ofInput(input: Input, column: string): SourceColumn[] {
     if (input.kind === "source") return [{ source: input.source.name, column }];
     const parts = this.#views.find(({ id }) => id === input.id)?.parts ?? [];
     return parts.flatMap((part) =>
-      this.#once(part, column, () =>
-        this.of(
-          part,
-          part.columns.find(({ name }) => name === column),
-        ),
-      ),
+      this.#once(part, column, () => {
+        const own = part.columns.find(({ name }) => name === column);
+        return !own && part.passThrough ? this.#ofInput(part.input, column) : this.of(part, own);
+      }),
     );
   }
 

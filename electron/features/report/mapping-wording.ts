@@ -1,6 +1,7 @@
 import type { ReactElement, ReactNode } from "react";
+import { NEUTRAL_FIELDS } from "../../../shared/model/by-domain.ts";
 import { isConceptField } from "../../../shared/model/cdm.ts";
-import { alternativesOf } from "../../../shared/model/concept-joins.ts";
+import { alternativesOf, resultAlias } from "../../../shared/model/concept-joins.ts";
 import type {
   Column,
   ConceptJoin,
@@ -13,6 +14,7 @@ import type {
   Winner,
 } from "../../../shared/model/project.ts";
 import type { Trees } from "../../engine/compiler/expression/tree.ts";
+import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { code, facts, inline, listed, note } from "./html.ts";
 import { redactSql } from "./redact-sql.ts";
 import { NO_REDACTION, type Redactor } from "./redaction.ts";
@@ -54,8 +56,9 @@ export class MappingWording {
   }
 
   /** How a column gets its value. */
-  column(column: Column, { joins }: Selection): ReactNode {
-    const isConcept = isConceptField(column);
+  column(column: Column, { joins, routes }: Selection & Partial<TableMap>): ReactNode {
+    const neutral = routes && NEUTRAL_FIELDS[column.name];
+    const isConcept = isConceptField({ name: neutral?.[1] ?? column.name });
     const constant = (text: string): string =>
       isConcept && /^\d+$/.test(text) ? text : this.#redactor.value(text);
     switch (column.kind) {
@@ -83,7 +86,8 @@ export class MappingWording {
 
   /** Which rows a map or a view's part takes, and what it joins to them. */
   rows(selection: Selection & Partial<TableMap>): ReactElement {
-    const { input, unpivot, joins, where, unique, groupBy, indexKey, tolerance } = selection;
+    const { input, unpivot, joins, where, unique, groupBy, indexKey, tolerance, routes, passThrough } =
+      selection;
     const tolerated =
       tolerance && ("rows" in tolerance ? tolerance.rows : `${Number((tolerance.share * 100).toFixed(6))}%`);
     const withRemark = (join: Join): ReactNode =>
@@ -102,25 +106,53 @@ export class MappingWording {
           ),
       ],
       ...joins
-        .filter(({ alias }) => !alias.startsWith("("))
+        .filter((join) => !join.alias.startsWith("(") && join.alias === resultAlias(joins, join))
         .map((join): [string, ReactNode] => [`With ${this.name(join.alias)}`, withRemark(join)]),
       ["Only where", where && this.#sql(where)],
       ["One row for each", unique && inline(this.#list(unique.key), this.#winner(unique))],
       ["Grouped by", groupBy && (groupBy.length > 0 ? this.#list(groupBy) : "nothing: one row in all")],
+      ["Also gives", passThrough && "Every other column of its input, unchanged"],
+      [
+        "Each row goes to",
+        routes &&
+          `The table of its concept's domain, among ${routes.tables.join(", ")}; with no concept, ${routes.unmapped}`,
+      ],
       ["Stored under", indexKey && this.#sql(indexKey)],
       ["Problem rows tolerated", tolerated],
     ]);
   }
 
+  /** The definition of each named expression that some mappings call. */
+  namedExpressions(mappings: unknown): [string, ReactNode][] {
+    const definitions = new Map<string, ReactNode>();
+    const collect = (use: Expression, whole: Expression): void => {
+      for (const [name, { params, body }] of Object.entries(use.macros ?? {}))
+        definitions.set(this.name(`${name}(${params.join(", ")})`), this.#code(body, whole, false));
+      for (const argument of Object.values(use.args ?? {})) collect(argument, whole);
+    };
+    for (const expression of expressionsIn(mappings)) collect(expression, expression);
+    return [...definitions].sort(([a], [b]) => (a < b ? -1 : 1));
+  }
+
+  /** An expression of a block is followed by what its parameters stand for. */
   #sql(expression: Expression, isConcept = false): ReactElement {
-    const [{ text }, redactor] = [expression, this.#redactor];
+    const args = Object.entries(expression.args ?? {});
+    const show = ({ text }: Expression): ReactElement => this.#code(text, expression, isConcept);
+    const alone = args.find(([param]) => param === expression.text.toLowerCase());
+    if (alone || args.length === 0) return show(alone?.[1] ?? expression);
+    const meanings = args.map(([param, value]) => inline(code(this.name(param)), " is ", show(value)));
+    return inline(show(expression), " (", listed(meanings), ")");
+  }
+
+  /** `text` is that of `whole`, or of a parameter or named expression that it uses. */
+  #code(text: string, whole: Expression, isConcept: boolean): ReactElement {
     // On one line, a comment would seem to run on over the SQL after it.
     const shown =
-      redactor === NO_REDACTION
+      this.#redactor === NO_REDACTION
         ? text.replace(/'[^']*'|"[^"]*"|--(.*)/g, (piece, comment?: string) =>
             comment === undefined ? piece : `/*${comment} */`,
           )
-        : redactSql(text, this.#trees.known(expression), redactor, isConcept);
+        : redactSql(text, this.#trees.known(whole), this.#redactor, isConcept);
     return code(shown.replace(/\s+/g, " ").trim());
   }
 
@@ -163,6 +195,7 @@ export class MappingWording {
         : inline(
             `The row of ${this.input(join.input)}`,
             this.#conditions(join.on),
+            join.where && inline(", where ", this.#sql(join.where)),
             join.winner && this.#winner(join.winner),
           );
     return inline(row, `; with none, ${WHEN_MISSING[join.missing]}`);

@@ -21,7 +21,7 @@ import type { Pictures } from "../../../shared/model/report.ts";
 import type { Unmapped } from "../../../shared/model/unmapped.ts";
 import { splitKey } from "../../state/store/consumed.ts";
 import type { StepOutput } from "../../state/store/output.ts";
-import { card, code, grid, inline, note, table } from "./html.ts";
+import { card, code, facts, grid, inline, note, table } from "./html.ts";
 import type { MappingWording } from "./mapping-wording.ts";
 import { HIDDEN, type Redactor } from "./redaction.ts";
 import type { SmallCells } from "./small-cells.ts";
@@ -220,6 +220,7 @@ export function mappingsSection(
         ]),
     ),
   ];
+  const named = wording.namedExpressions([steps, views]);
   const fieldsOf = (name: string): string[] => cdmTable(cdm, name).fields.map((field) => field.name);
   return [
     ...steps.map(({ id, description, maps, broken }) =>
@@ -236,6 +237,7 @@ export function mappingsSection(
         ...parts.flatMap((part) => selectionBlock(part, wording.name(id))),
       ),
     ),
+    named.length > 0 && card("Named expressions", facts(named)),
   ];
 }
 

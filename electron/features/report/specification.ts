@@ -1,8 +1,9 @@
 // The ETL specification that OHDSI studies ask for. It is made from the project's files, and reads no data.
 import { createElement as h, type ReactElement, type ReactNode } from "react";
 import manifest from "../../../package.json" with { type: "json" };
+import { BY_DOMAIN, columnsByField, tablesOf } from "../../../shared/model/by-domain.ts";
 import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
-import type { Column, Selection, TableMap } from "../../../shared/model/project.ts";
+import type { Column, Selection, SourceDeclaration, TableMap } from "../../../shared/model/project.ts";
 import type { Parser } from "../../engine/executor/parser.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
@@ -15,7 +16,7 @@ import { MappingWording } from "./mapping-wording.ts";
 import { page } from "./page.ts";
 
 type Describing = { wording: MappingWording; sources: ColumnSources };
-type Writer = { step: string; map: TableMap };
+type Writer = { step: string; map: TableMap; table: string };
 
 const HEADERS = ["Field", "Source", "Rule", "Note"];
 
@@ -26,12 +27,17 @@ const WHEN_UNMAPPED: Record<FieldGuide["unmapped"], string> = {
   empty: "Left empty",
 };
 
-function columnRow(column: Column, selection: Selection, { wording, sources }: Describing): ReactNode[] {
+function columnRow(
+  column: Column,
+  selection: Selection,
+  { wording, sources }: Describing,
+  field = column.name,
+): ReactNode[] {
   const bySource = [...Map.groupBy(sources.of(selection, column), ({ source }) => source)];
   const origins = bySource.map(([source, own]) =>
     inline(`${source}: `, code(own.map((one) => one.column).join(", "))),
   );
-  return [code(column.name), listed(origins, "; "), wording.column(column, selection), column.note];
+  return [code(field), listed(origins, "; "), wording.column(column, selection), column.note];
 }
 
 function selectionBlock(
@@ -57,15 +63,17 @@ function mappedTable(
     FILLED_COLUMNS.some((filled) => filled.table === name && filled.column === field) &&
     !writers.some(({ map }) => map.columns.some((column) => column.name === field));
   const blocks = writers.flatMap(({ step, map }) => {
+    const columns = columnsByField(map.columns, { name, fields, primaryKey: null });
     const rows = fields.map((field) => {
-      const column = map.columns.find((one) => one.name === field.name);
-      if (column) return columnRow(column, map, describing);
-      return [
-        code(field.name),
-        "",
-        isDerived(field.name) ? PRECEDING_RULE : WHEN_UNMAPPED[field.unmapped],
-        "",
-      ];
+      const column = columns.get(field.name);
+      if (column) return columnRow(column, map, describing, field.name);
+      const endsAtStart = map.routes && field.name === "drug_exposure_end_date";
+      const rule = isDerived(field.name)
+        ? PRECEDING_RULE
+        : endsAtStart
+          ? "The start date"
+          : WHEN_UNMAPPED[field.unmapped];
+      return [code(field.name), "", rule, ""];
     });
     return selectionBlock(
       `From ${describing.wording.input(map.input)}, in step ${step}`,
@@ -99,25 +107,44 @@ function derivedTable({ name, meaning, fields }: TableGuide): ReactElement {
   );
 }
 
+/** How a source differs from a file that is read whole, if it does. */
+function originOf({ table: stored, settings: { delta } }: SourceDeclaration): ReactNode {
+  const columns = (names: string[]): ReactNode => code(names.join(", "));
+  const deleted = delta?.deleted;
+  const parts = [
+    stored &&
+      inline(
+        code(stored.table ?? stored.query ?? ""),
+        ` in the database ${stored.database}, ordered by `,
+        columns(stored.orderBy),
+      ),
+    delta && inline("the last row for each ", columns(delta.key), ", by ", columns(delta.orderBy)),
+    deleted &&
+      inline("deleted where ", code(deleted.column), ` is ${deleted.values?.join(" or ") ?? "filled"}`),
+  ].filter(Boolean);
+  return parts.length > 0 && listed(parts, "; ");
+}
+
 function overview({ project, environment, cdm, graph, steps, resolver }: Snapshot): ReactNode[] {
   const inOrder = graph.order.flatMap(({ id }) => steps.get(id) ?? []);
   const names = (all: string[]): string => [...new Set(all)].join(", ");
   const rows = inOrder.map(({ id, description, maps }) => {
     const { sources, codeMaps } = resolver.dependenciesOf(maps);
     const reads = [...sources.map(({ name }) => name), ...codeMaps.map(({ file }) => file)];
-    return [id, names(reads), names(maps.map((map) => map.table)), description];
+    return [id, names(reads), names(maps.flatMap(tablesOf)), description];
   });
   return [
     card(
       "Settings",
       facts([
         ["CDM version", cdm.version],
-        ["Time zone", environment.timeZone],
+        ["Time zone", environment.timeZone ?? "Dates and times stay as they are written"],
         ["The extract's date", environment.extractDate ?? "The latest start of any event"],
         ...Object.entries(project.params).map(([name, value]): [string, ReactNode] => [
           `param('${name}')`,
           value,
         ]),
+        ...project.sources.map((source): [string, ReactNode] => [`Source ${source.name}`, originOf(source)]),
         ["Written by", `Warren ${manifest.version}`],
       ]),
     ),
@@ -133,15 +160,21 @@ export async function specification(snapshot: Snapshot, parser: Parser): Promise
     sources: new ColumnSources(parser, project.views),
   };
   const writers = Map.groupBy(
-    graph.order.flatMap(({ id }) => steps.get(id)?.maps.map((map): Writer => ({ step: id, map })) ?? []),
-    ({ map }) => map.table,
+    graph.order.flatMap(
+      ({ id }) =>
+        steps
+          .get(id)
+          ?.maps.flatMap((map) => tablesOf(map).map((table): Writer => ({ step: id, map, table }))) ?? [],
+    ),
+    (writer) => writer.table,
   );
   const {
     mapped = [],
     derived = [],
     empty = [],
-  } = Object.groupBy(cdmGuide(cdm), ({ name }) =>
-    writers.has(name) ? "mapped" : name in DERIVATIONS ? "derived" : "empty",
+  } = Object.groupBy(
+    cdmGuide(cdm).filter(({ name }) => name !== BY_DOMAIN),
+    ({ name }) => (writers.has(name) ? "mapped" : name in DERIVATIONS ? "derived" : "empty"),
   );
   const views = project.views.map(({ id, description, parts }) =>
     card(
@@ -155,6 +188,7 @@ export async function specification(snapshot: Snapshot, parser: Parser): Promise
       }),
     ),
   );
+  const named = describing.wording.namedExpressions([project.steps, project.views]);
   const unfinished = [...new Set(project.problems.flatMap(({ file }) => file ?? []))];
   const lead = [
     note(
@@ -177,5 +211,6 @@ export async function specification(snapshot: Snapshot, parser: Parser): Promise
       [facts(empty.map(({ name, fields }) => [name, fields.map((field) => field.name).join(", ")]))],
     ],
     ["views", "Views", views.length > 0 ? views : [note("There are none.")]],
+    ["named", "Named expressions", [named.length > 0 ? facts(named) : note("There are none.")]],
   ]);
 }

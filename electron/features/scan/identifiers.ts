@@ -34,8 +34,8 @@ function mappedIdentifiers({ steps }: Project, trace: ColumnSources): Map<string
         .filter((join) => join.kind === "lookup")
         .map(({ key, table }): [unknown, boolean] => [key, table === "person"]),
       ...map.columns
-        .filter(({ name }) => IDENTIFYING_FIELD.test(name) || name === "person_id")
-        .map((column): [unknown, boolean] => [column, column.name.startsWith("person_")]),
+        .filter(({ name }) => IDENTIFYING_FIELD.test(name) || /^person(_id)?$/.test(name))
+        .map((column): [unknown, boolean] => [column, column.name.startsWith("person")]),
     ];
     for (const [piece, isPerson] of uses) {
       for (const columns of Map.groupBy(trace.of(map, piece), ({ source }) => source).values()) {

@@ -27,14 +27,19 @@ type Listed = Source & { mapped: boolean };
 /** `sql` is a relation of the source's rows. */
 type Profiled = SourceProfile & { name: string; files: number; sql: string };
 
-/** The sources that the mappings read, and then every other data file in the source folder. */
+/** The sources that the mappings read, the declared tables and deltas, and then every other data file in the source folder. */
 async function listSources({ project, resolver }: Engine, problems: Problem[]): Promise<Listed[]> {
   const selections = [
     ...project.steps.flatMap(({ maps }) => maps),
     ...project.views.flatMap(({ parts }) => parts),
   ];
+  const declared = project.sources
+    .filter(({ table, settings }) => table || settings.delta)
+    .map(({ name }) => resolver.settled({ name, patterns: [name], settings: {} }));
   const mapped = [
-    ...new Map(resolver.dependenciesOf(selections).sources.map((one) => [one.name, one])).values(),
+    ...new Map(
+      [...declared, ...resolver.dependenciesOf(selections).sources].map((one) => [one.name, one]),
+    ).values(),
   ];
   const read = await Promise.all(
     mapped.map((source) => collecting(problems, () => resolver.filesOf(source))),

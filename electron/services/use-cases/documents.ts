@@ -10,6 +10,7 @@ import { scanPage } from "../../features/scan/scan-page.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { writeWhole } from "../../platform/files.ts";
+import { refreshSources } from "./source-databases.ts";
 
 /** Checks the path before any work is done, and returns what writes a page to it in the format of its extension. */
 async function pageWriter(
@@ -33,6 +34,7 @@ export async function writeSpecification(snapshot: Snapshot, path: string): Prom
 /** Profiles the sources, and writes the result to `path` if one is given. */
 export async function scanSources(snapshot: Snapshot, smallestCell: number, path?: string): Promise<Scan> {
   const write = path === undefined ? null : await pageWriter(snapshot, path, /: scan of the sources(<|$)/m);
+  await refreshSources(snapshot);
   const found = await withEngine(snapshot, (engine) => scan(engine, smallestCell), {
     signal: snapshot.signal,
   });

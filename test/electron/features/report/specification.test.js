@@ -5,6 +5,7 @@ import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 import { warren } from "../../../support/cli.js";
 import { editFile, writeFiles } from "../../../support/folders.js";
 import { projectOf } from "../../../support/project.js";
+import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
 import { afterRun, textOf } from "../../../support/trust.js";
 
 const VIEW = `id: labs
@@ -70,4 +71,60 @@ test("the specification traces every field to its source, with notes that make n
     expect((await warren(folder, "document", "--out", join(folder, name))).json.error.code).toBe(
       "bad_destination",
     );
+});
+
+const MACROS = `expressions:
+  withdrawn: { params: [id], expr: "try_cast(id as integer) in (5550100, 5550101)" }
+blocks:
+  event:
+    params: [who]
+    columns:
+      person: { lookup: person, key: who }
+      source_value: concat(code, who)
+`;
+
+const EVENTS = `id: events
+maps:
+  - from: all-events
+    to: by_domain
+    unmapped: observation
+    use: { event: { who: "nullif(patient, 'MRN7003')" } }
+    with:
+      stay: { from: stays.csv, on: { patient: patient }, where: day >= stay.began, keep: first }
+    where: not withdrawn(patient)
+    columns:
+      concept: { first_of: [{ concept: code, vocabulary: S }, { concept: stay.reason, vocabulary: S }] }
+      start: day
+      type: 32817
+`;
+
+test("the specification and the masked report describe by_domain, join conditions, fallbacks and shared logic", async () => {
+  const files = {
+    "source/events.csv": "patient,day,code\na,2020-01-02,one\n",
+    "source/stays.csv": "patient,began,reason\na,2020-01-01,one\n",
+    "macros/shared.yaml": MACROS,
+    "views/all-events.yaml": "id: all-events\nfrom: events.csv\npass_through: true\n",
+    "steps/events.yaml": EVENTS,
+  };
+  const folder = await afterRun(projectOf({ ...SMALL_VOCABULARY, ...files }, WITH_VOCABULARY));
+  await warren(folder, "document", "--out", join(folder, "etl.md"));
+  const markdown = textOf(folder, "etl.md");
+  for (const line of [
+    "| `drug_concept_id` | events.csv: `code`; stays.csv: `reason` | The standard concept for `code` in S; failing that, for `stay.reason` in S |",
+    "| `condition_start_datetime` | events.csv: `day` | `day` |",
+    "| `drug_exposure_end_date` |  | The start date |",
+    "`concat(code, who)` (`who` is `nullif(patient, 'MRN7003')`)",
+    "whose `patient` is `patient`, where `day >= stay.began`; the first is kept",
+    "with no concept, observation",
+    "Every other column of its input",
+    "**withdrawn(id):** `try_cast(id as integer) in (5550100, 5550101)`",
+  ])
+    expect(markdown).toContain(line);
+  expect(markdown).not.toContain("by_domain");
+
+  await warren(folder, "report", "--out", join(folder, "report.html"));
+  const html = textOf(folder, "report.html");
+  expect(html).not.toMatch(/55501|MRN/);
+  for (const shown of ["<code>32817</code>", "try_cast(id as integer) in (…, …)"])
+    expect(html).toContain(shown);
 });
