@@ -16,3 +16,8 @@ export function readPath(path: string): string {
 export function parquet(path: string): string {
   return `read_parquet(${readPath(path)}, hive_partitioning = false)`;
 }
+
+/** Several Parquet files as one relation. `byName` is for files whose columns may differ. */
+export function parquetFiles(paths: string[], byName = false): string {
+  return `read_parquet([${paths.map(readPath)}], hive_partitioning = false, union_by_name = ${byName})`;
+}

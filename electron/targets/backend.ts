@@ -39,14 +39,25 @@ export type CommitOptions = {
 /** The backend has neither taken nor refused the publish, as far as it knows. The journal stays, for `resume` to settle. */
 export class PublishInDoubt extends Error {}
 
+/** How a backend keeps each table as a folder of files. Paths are under data/. */
+export type TableFolders = {
+  /** The file for the stored part at this place among the table's. */
+  fileOf(table: string, position: number): string;
+  /** Every file that a reader would take for a part of the table. */
+  filesOnDisk(table: string): Promise<string[]>;
+  /** What to copy to a file, and how, given a SELECT of the table's fields. */
+  copyOf(table: CdmTable, query: string): { select: string; options: string };
+};
+
 /** Where an environment's CDM lives. The engine, the mappings and the store are the same for all. */
 export type Backend = {
   /** Tells one place from another, so that a change of backend publishes everything again. */
   location: string;
   /** The place in words, for the confirm dialog. */
   destination: string;
-  /** Where a table is published under data/, or null if not as a file. */
+  /** Where a table is published under data/, or null if not as one file. */
   fileOf(table: string): string | null;
+  tableFolders?: TableFolders;
   /** Fails before a run does any work, if it could not publish. */
   preflight(manifest: Manifest | null): Promise<void>;
   /** The tables that no longer hold what the manifest published. */

@@ -56,7 +56,7 @@ function EnvironmentMenu({ project }: { project: ProjectSummary }): ReactElement
   const choices = project.environments.map(({ name, backend }) => ({
     value: name,
     label: name,
-    detail: backend === "csv" ? "CSV files" : "PostgreSQL",
+    detail: { csv: "CSV files", parquet: "Parquet files", postgres: "PostgreSQL" }[backend],
   }));
   return (
     <Menu

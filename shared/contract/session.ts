@@ -27,7 +27,7 @@ export type NewProject = z.infer<typeof NewProject>;
 
 export type EnvironmentSummary = {
   name: string;
-  backend: "csv" | "postgres";
+  backend: "csv" | "parquet" | "postgres";
   hasVocabulary: boolean;
   hasSourceDatabases: boolean;
 };

@@ -213,6 +213,7 @@ export type Environment = {
   publishIf: { checks: "fatal" } | null;
 } & (
   | { backend: "csv" }
+  | { backend: "parquet" }
   | { backend: "postgres"; schema: string; loadVocabulary: boolean; connection: Connection }
 );
 

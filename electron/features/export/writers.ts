@@ -5,6 +5,7 @@ import { sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { Database } from "../../platform/database.ts";
 import { flushFile, flushFolder, makePrivateFolder } from "../../platform/files.ts";
 import { identifier, literal } from "../../platform/sql.ts";
+import { PORTABLE_PARQUET, withCdmTypes } from "../../targets/parquet/format.ts";
 import { MANIFEST } from "./earlier-export.ts";
 
 /** A table, and a SELECT of its fields in order. */
@@ -14,16 +15,6 @@ export type RowCounts = { name: string; rows: number }[];
 
 /** DuckDB 2.0's own format is closed to the 1.x that most R installations have. This one opens in all from 1.0 on. */
 const STORAGE_VERSION = "v1.0.0";
-
-/** The codec and the encodings that every Parquet reader has. */
-const PARQUET = "FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION V1";
-
-function typed({ table, query }: ExportTable): string {
-  const fields = table.fields.map(
-    (field) => `${identifier(field.name)}::${sqlTypeOf(field)} AS ${identifier(field.name)}`,
-  );
-  return `SELECT ${fields.join(", ")} FROM (${query})`;
-}
 
 async function makePrivateAndFlush(path: string): Promise<void> {
   await chmod(path, 0o600);
@@ -44,7 +35,10 @@ export async function writeDuckDb(db: Database, path: string, tables: ExportTabl
       (field) => `${identifier(field.name)} ${sqlTypeOf(field)}${field.required ? " NOT NULL" : ""}`,
     );
     await db.run(`CREATE TABLE ${target} (${columns.join(", ")})`);
-    counts.push({ name, rows: await db.run(`INSERT INTO ${target} ${typed(entry)}`) });
+    counts.push({
+      name,
+      rows: await db.run(`INSERT INTO ${target} ${withCdmTypes(entry.table, entry.query)}`),
+    });
   }
   await db.run(`CHECKPOINT ${catalog}; DETACH ${catalog}`);
   await makePrivateAndFlush(path);
@@ -63,7 +57,12 @@ export async function writeParquet(
     const { name } = entry.table;
     const home = await makePrivateFolder(nested ? join(folder, name) : folder);
     const path = join(home, `${name}.parquet`);
-    counts.push({ name, rows: await db.run(`COPY (${typed(entry)}) TO ${literal(path)} (${PARQUET})`) });
+    counts.push({
+      name,
+      rows: await db.run(
+        `COPY (${withCdmTypes(entry.table, entry.query)}) TO ${literal(path)} (${PORTABLE_PARQUET})`,
+      ),
+    });
     await makePrivateAndFlush(path);
     if (nested) await flushFolder(home);
   }

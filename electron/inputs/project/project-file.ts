@@ -61,7 +61,7 @@ function readEnvironment(
   if (keys.backend !== "postgres") {
     const misplaced = Object.entries(keys.places).find(([key]) => key in POSTGRES_KEYS)?.[1];
     if (misplaced) throw invalid(misplaced, "This applies only with 'backend: postgres'.");
-    return { ...common, backend: "csv" };
+    return { ...common, backend: keys.backend ?? "csv" };
   }
   if (keys.schema === undefined) throw invalid(at, "A postgres environment needs a 'schema'.");
   return {

@@ -38,8 +38,12 @@ export function indexFiles(environment: string, outputs: StepOutput[]): IndexFil
 }
 
 /** Identifies a table's rows. The engine's version is part of it, so that an upgrade writes every table again. */
-export const tableContent = (outputs: StepOutput[], table: string, cdm: string): string =>
-  `${cdm}:${engineVersionOf(outputs)}:${contentOf([...partsOf(outputs, table), ...fillsOf(outputs, table)])}`;
+export const tableContent = (
+  outputs: StepOutput[],
+  table: string,
+  cdm: string,
+  parts = partsOf(outputs, table),
+): string => `${cdm}:${engineVersionOf(outputs)}:${contentOf([...parts, ...fillsOf(outputs, table)])}`;
 
 export const writersOf = (outputs: StepOutput[], table: string): string[] =>
   outputs.filter(({ shape }) => shape.writes.includes(table)).map(({ shape }) => shape.id);
@@ -59,7 +63,9 @@ export async function findDrift({
   const { manifest } = publication;
   if (signal) {
     // Tables whose digests are not known are read now, where an abort can stop it.
-    const tableFiles = Object.keys(manifest.tables).flatMap((table) => backend.fileOf(table) ?? []);
+    const tableFiles = Object.entries(manifest.tables).flatMap(
+      ([table, { files = {} }]) => backend.fileOf(table) ?? Object.keys(files),
+    );
     await Promise.allSettled(
       tableFiles.map((file) => workspace.digests.of(join(workspace.paths.data, file), signal)),
     );

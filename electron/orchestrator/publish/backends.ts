@@ -4,11 +4,13 @@ import { loadProject } from "../../inputs/project/load.ts";
 import type { Workspace } from "../../state/workspace.ts";
 import type { Backend } from "../../targets/backend.ts";
 import { csvBackend } from "../../targets/csv/backend.ts";
+import { parquetBackend } from "../../targets/parquet/backend.ts";
 import type { PostgresBackend } from "../../targets/postgres/backend.ts";
 
 export async function backendFor(workspace: Workspace, environment: Environment): Promise<Backend> {
   const { paths, digests, history } = workspace;
   if (environment.backend === "csv") return csvBackend(paths.data, environment.name, digests);
+  if (environment.backend === "parquet") return parquetBackend(paths.data, environment.name, digests);
   const { postgresBackend } = await import("../../targets/postgres/backend.ts");
   return postgresBackend({
     environment,
@@ -23,7 +25,7 @@ export function postgresEnvironment(environment: Environment): Environment & { b
   if (environment.backend === "postgres") return environment;
   throw new ProblemError({
     code: "not_a_database",
-    message: `The environment '${environment.name}' keeps its CDM in CSV files, not in a database.`,
+    message: `The environment '${environment.name}' keeps its CDM in files, not in a database.`,
     remedy: "Choose an environment that has 'backend: postgres'.",
   });
 }

@@ -91,7 +91,7 @@ export async function publish(
   const moves = movesOf(workspace, activeRun.id, journal);
   let problem = undoing;
   if (!problem) {
-    const target = journal.manifest.location === "csv" ? null : await backend();
+    const target = journal.load ? await backend() : null;
     try {
       await moveIn(workspace, moves);
       if (target)

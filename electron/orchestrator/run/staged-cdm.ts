@@ -17,7 +17,7 @@ export function stagedSnapshot(snapshot: Snapshot, runId: number, { manifest, fi
       return file in files
         ? join(stagingFolder(workspace, runId), file)
         : backend.publishedFile(table, context);
-    // A database is sent only the rows that changed, so the whole table is written out from the store.
+    // Only the rows that changed are staged, so the whole table is written out from the store.
     const path = join(context.scratchFolder, `${table}.csv`);
     await context.db.run(new Store(workspace.paths.store, cdm).copyTable(manifest.outputs, table, path));
     return path;

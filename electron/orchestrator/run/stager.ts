@@ -6,9 +6,11 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import { cdmKey } from "../../inputs/project/cdm.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
 import { listFilesBelow } from "../../platform/folder-entries.ts";
+import { literal } from "../../platform/sql.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
   type Manifest,
@@ -18,7 +20,7 @@ import {
   type StepOutput,
 } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
-import type { Loader } from "../../targets/backend.ts";
+import type { Loader, TableFolders } from "../../targets/backend.ts";
 import { excessLengths, vocabularyRows } from "../../targets/vocabulary-rows.ts";
 import {
   type Drifts,
@@ -50,6 +52,8 @@ export class Stager {
   readonly #drift: Promise<Drifts>;
   readonly #tables = new Map<string, Promise<Published>>();
   readonly #files: Journal["files"] = {};
+  /** Files in the folders of rewritten tables that are no part of them any more. */
+  readonly #leftOver: string[] = [];
   readonly #store: Store;
   readonly #loader: Loader | undefined;
 
@@ -121,7 +125,10 @@ export class Stager {
     const known = [...Object.keys(old?.files ?? {}), ...(resets ? await this.#indexFilesOnDisk() : [])];
     const removals = [
       ...new Set(known.filter((path) => !manifest.files[path])),
-      ...droppedTables.flatMap((table) => backend.fileOf(table) ?? []),
+      ...droppedTables.flatMap(
+        (table) => backend.fileOf(table) ?? Object.keys(old?.tables[table]?.files ?? {}),
+      ),
+      ...this.#leftOver,
     ];
     const load = await this.#loader?.finish(this.#options.repairs([], ran));
     const staged = [
@@ -138,6 +145,8 @@ export class Stager {
       const { cdm } = this.#options;
       const content = tableContent(outputs, table, cdmKey(cdm.settings));
       const repairs = this.#options.repairs(writersOf(outputs, table), ran);
+      if (backend.tableFolders)
+        return this.#tableFolder(backend.tableFolders, table, outputs, content, repairs);
       const file = backend.fileOf(table);
       if (!file) {
         await this.#loader?.stage(table, outputs, content, repairs);
@@ -155,6 +164,43 @@ export class Stager {
       const published = repair || old?.location !== backend.location ? undefined : old.tables[table];
       return this.#stage(file, content, published, write);
     });
+  }
+
+  /** Stages a file for each of a table's parts. An empty table has one too, which gives readers its columns. */
+  async #tableFolder(
+    folders: TableFolders,
+    table: string,
+    outputs: StepOutput[],
+    content: string,
+    repairs: boolean,
+  ): Promise<Published> {
+    const { backend, manifest: old } = this.#snapshot;
+    const { cdm, replaced } = this.#options;
+    const before = old?.location === backend.location ? old.tables[table] : undefined;
+    const altered = (await this.#drift).tables.has(table);
+    if (!replaced && before?.content === content && !(altered && repairs)) return before;
+
+    const stored = partsOf(outputs, table);
+    const staging = (stored.length > 0 ? stored.map((part) => [part]) : [[]]).map(async (parts, position) => {
+      const file = folders.fileOf(table, position);
+      const { select, options } = folders.copyOf(
+        cdmTable(cdm, table),
+        this.#store.tableQuery(outputs, table, { parts }),
+      );
+      const { db } = this.#engine.context;
+      const write = (path: string): Promise<unknown> =>
+        this.#engine.heavy(() =>
+          db.job(rowCount(parts), () => db.run(`COPY (${select}) TO ${literal(path)} (${options})`)),
+        );
+      const own = tableContent(outputs, table, cdmKey(cdm.settings), parts);
+      return [
+        file,
+        await this.#stage(file, own, altered ? undefined : before?.files?.[file], write),
+      ] as const;
+    });
+    const files = Object.fromEntries(await allEnded(staging));
+    this.#leftOver.push(...(await folders.filesOnDisk(table)).filter((file) => !files[file]));
+    return { content, digest: digestOf(files), files };
   }
 
   async #render({ name, fields }: CdmTable, query: string): Promise<{ file: string; rows: number }> {
@@ -186,10 +232,10 @@ export class Stager {
       .catch(() => null);
     if (digest !== inPlace) this.#files[file] = digest;
     // A file that is put back may have been edited by hand, and must show as such again.
-    const table = Object.keys(previous?.tables ?? {}).find(
-      (name) => this.#snapshot.backend.fileOf(name) === file,
+    const tables = Object.entries(previous?.tables ?? {}).map(([name, table]) =>
+      this.#snapshot.backend.fileOf(name) === file ? table : table.files?.[file],
     );
-    const recorded = putBack && (table ? previous?.tables[table] : previous?.files[file]);
+    const recorded = putBack && (tables.find(Boolean) ?? previous?.files[file]);
     return recorded || { content, digest };
   }
 

@@ -203,7 +203,9 @@ export class OpenProject {
         environment.source,
         ...vocabularyPlaces(environment),
       ]),
-      watch({ type: "files", published: true }, ({ name }) => [join(data, "csv_cdm", name)]),
+      watch({ type: "files", published: true }, ({ name }) =>
+        ["csv_cdm", "parquet_cdm"].map((folder) => join(data, folder, name)),
+      ),
     ]);
   }
 }

@@ -60,7 +60,12 @@ export type StepOutput = {
 };
 
 /** `content` says which rows a published thing should hold, and `digest` what its bytes were. */
-export type Published = { content: string; digest: string };
+export type Published = {
+  content: string;
+  digest: string;
+  /** For a table that is a folder: its files, by path under data/. */
+  files?: Record<string, Published>;
+};
 
 /** What one publish put in place. */
 export type Manifest = CdmSettings & {

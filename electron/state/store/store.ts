@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
-import { identifier, parquet, readPath } from "../../platform/sql.ts";
+import { identifier, parquet, parquetFiles } from "../../platform/sql.ts";
 import { contentOf, fillsOf, type Part, partsOf, type StepOutput, type Stored } from "./output.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
@@ -97,9 +97,7 @@ export class Store {
   }
 
   #files(stored: Stored[]): string | null {
-    const paths = stored.filter(({ rows }) => rows > 0).map(({ file }) => readPath(this.path(file)));
-    return paths.length > 0
-      ? `read_parquet([${paths}], hive_partitioning = false, union_by_name = true)`
-      : null;
+    const paths = stored.filter(({ rows }) => rows > 0).map(({ file }) => this.path(file));
+    return paths.length > 0 ? parquetFiles(paths, true) : null;
   }
 }

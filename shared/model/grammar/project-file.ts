@@ -77,11 +77,11 @@ export const ENVIRONMENT = form(
     ),
     params: optional(entriesOf(textOrBlank), "Params that replace the project's in this environment."),
     publish_if: optional(publishIf, "Checks the staged CDM, and keeps the old one if it fails."),
-    backend: optional(choice("csv", "postgres"), "Where the CDM goes; the default is csv."),
+    backend: optional(choice("csv", "parquet", "postgres"), "Where the CDM goes; the default is csv."),
     ...POSTGRES_KEYS,
     ...SETTING_KEYS,
   },
-  { anyOf: [{ properties: { backend: { const: "csv" } } }, { required: ["schema"] }] },
+  { anyOf: [{ properties: { backend: { enum: ["csv", "parquet"] } } }, { required: ["schema"] }] },
 );
 
 const threshold = named("threshold", matching(/^(\d+|\d*\.?\d+\s*%)$/, "a count or a share"));

@@ -1,9 +1,10 @@
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../electron/features/templates/create.ts";
 import { cdmRows, chainProject, parseCsv, warren } from "../../support/cli.js";
 import { editFile, hasSharedData, tempFolder, writeFiles } from "../../support/folders.js";
+import { duckdb, parquetFolder, parquetTables } from "../../support/parquet-cdm.js";
 import {
   AWKWARD_TEXT,
   addAwkwardText,
@@ -29,6 +30,23 @@ const BACKENDS = {
     editPerson: async () => editFile(project, "data/csv_cdm/dev/person.csv", ",1980,", ",1800,"),
     deleteDrugs: async () => rmSync(join(project, "data/csv_cdm/dev/drug_exposure.csv")),
   }),
+  async parquet(project) {
+    editFile(project, "warren.yaml", "source: source", "backend: parquet, source: source");
+    const person = join(parquetFolder(project, "person"), "part-00000.parquet");
+    return {
+      ...(await BACKENDS.csv(project)),
+      tables: () => parquetTables(project),
+      column: async (table, name) =>
+        (
+          await duckdb(
+            `SELECT ${name}::text AS value FROM '${parquetFolder(project, table)}/*.parquet' ORDER BY ${table}_id`,
+          )
+        ).map(({ value }) => value),
+      editPerson: () =>
+        duckdb(`COPY (SELECT * REPLACE (1800 AS year_of_birth) FROM '${person}') TO '${person}'`),
+      deleteDrugs: async () => rmSync(parquetFolder(project, "drug_exposure"), { recursive: true }),
+    };
+  },
   async postgres(project) {
     const site = await server.site(project);
     return {
@@ -121,6 +139,27 @@ describe.for(Object.keys(BACKENDS))("the %s backend", (name) => {
     expect(await cdm.tables()).toEqual(before);
     expect(staleSteps(await cdm.succeed("status"))).toEqual({});
   });
+});
+
+test("Parquet holds the CSV backend's rows, and no file outlives its part", async () => {
+  const project = chainProject();
+  const locums =
+    "id: locums\nmaps:\n  - &map { from: patients.csv, to: provider, columns: { provider_name: _row::varchar } }\n  - *map\n";
+  writeFiles(project, { "steps/locums.yaml": locums });
+  await succeed(project, "run");
+  const cdm = await BACKENDS.parquet(project);
+  await cdm.succeed("run");
+  const both = await cdm.tables();
+  expect(both).toEqual(csvTables(project));
+
+  const providers = parquetFolder(project, "provider");
+  cpSync(join(providers, "part-00000.parquet"), join(providers, "copy.parquet"));
+  expect(staleSteps(await cdm.succeed("status"))).toEqual({ locums: ["its output provider was edited"] });
+  editFile(project, "steps/locums.yaml", "  - *map\n", "");
+  await cdm.succeed("rerun", "locums", "--yes");
+  expect(readdirSync(providers)).toEqual(["part-00000.parquet"]);
+  await cdm.succeed("restore", "--yes");
+  expect(await cdm.tables()).toEqual(both);
 });
 
 describe.skipIf(!hasPostgres)("PostgreSQL holds the CSV backend's rows and ids", () => {
