@@ -7,6 +7,7 @@ import { checksHandlers } from "./handlers/checks.ts";
 import { databaseHandlers } from "./handlers/database.ts";
 import { designHandlers } from "./handlers/design.ts";
 import { documentsHandlers } from "./handlers/documents.ts";
+import { idsHandlers } from "./handlers/ids.ts";
 import { publishedCdmHandlers } from "./handlers/published-cdm.ts";
 import { riahHandlers } from "./handlers/riah.ts";
 import { runHandlers } from "./handlers/run.ts";
@@ -35,6 +36,7 @@ const handlers: Handlers<Contract> = {
   ...checksHandlers,
   ...publishedCdmHandlers,
   ...databaseHandlers,
+  ...idsHandlers,
   ...documentsHandlers,
   ...vocabularyImpactHandlers,
 };

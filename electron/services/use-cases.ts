@@ -67,6 +67,11 @@ export const acceptReplacements = lazy(async () => (await impact()).acceptReplac
 export const writeReport = lazy(async () => (await import("./use-cases/report.ts")).writeReport);
 export const exportCdm = lazy(async () => (await import("../features/export/export.ts")).exportCdm);
 
+const ids = () => import("../features/ids/backup.ts");
+export const exportIds = lazy(async () => (await ids()).exportIds);
+export const importIds = lazy(async () => (await ids()).importIds);
+export const resetIds = lazy(async () => (await ids()).resetIds);
+
 const documents = () => import("./use-cases/documents.ts");
 export const writeSpecification = lazy(async () => (await documents()).writeSpecification);
 export const scanSources = lazy(async () => (await documents()).scanSources);

@@ -62,6 +62,8 @@ export type Backend = {
   preflight(manifest: Manifest | null): Promise<void>;
   /** The tables that no longer hold what the manifest published. */
   drift(manifest: Manifest): Promise<Map<string, Drift>>;
+  /** For when the history knows of no publish: whether any of these tables is there, and may have stable ids. */
+  mayHoldStableIds(tables: string[]): Promise<boolean>;
   /** Why the last `drift` may have missed some. */
   warnings(): Problem[];
   /** Only for a backend whose tables are not files. */

@@ -6,6 +6,7 @@ import { designContract } from "./design.ts";
 import { diffContract } from "./diff.ts";
 import { documentsContract } from "./documents.ts";
 import type { AppEvent } from "./events.ts";
+import { idsContract } from "./ids.ts";
 import { lineageContract } from "./lineage.ts";
 import type { OutputOf } from "./method.ts";
 import { reportContract } from "./report.ts";
@@ -30,6 +31,7 @@ export const contract = {
   ...vocabularyImpactContract,
   ...reportContract,
   ...databaseContract,
+  ...idsContract,
   ...documentsContract,
 };
 

@@ -170,6 +170,8 @@ export type TableMap = Selection & {
   table: string;
   routes?: Routes;
   indexKey?: Expression;
+  /** The parts of the key by which a row keeps its id from run to run. */
+  stableKey?: Expression[];
   /** Whole-number fields that the index map keeps beside each id. */
   carries: string[];
   /** Null when the table has no key, or the map fills it itself. */

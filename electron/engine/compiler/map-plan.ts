@@ -10,6 +10,7 @@ import { textKey } from "./keys.ts";
 import { ORDER, type Plan } from "./plan.ts";
 import { routeRows } from "./routing.ts";
 import { keepUnique, selectRows } from "./selection.ts";
+import { stableKey } from "./stable-key.ts";
 
 /** What a map writes to one table. */
 export type TablePlan = {
@@ -22,7 +23,7 @@ export type TablePlan = {
 
 /**
  * `rows` are in source order, and have no generated ids yet. Besides the fields they have `_n`, `_file`, `_row`,
- * `_problem`, `_cut`, `_raised` and `_missed`; for an index map `_key`; and for `by_domain` `_table`, a place in `tables`.
+ * `_problem`, `_cut`, `_raised` and `_missed`; for an index map `_key`; for `stable_id` `_stable`; and for `by_domain` `_table`, a place in `tables`.
  */
 export type MapPlan = Plan & {
   tables: TablePlan[];
@@ -72,6 +73,7 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
     const { compiler } = selectRows(compilation, map);
     const { builder } = compiler;
     const key = map.indexKey && textKey(compiler, map.indexKey, "store_index_map");
+    const stable = map.stableKey && stableKey(compiler, map.stableKey, map.unpivot?.name);
     const lost = map.unique && keepUnique(compiler, map.unique, key);
     const losers = (key && lost) || null;
     const route = map.routes && routeRows(compiler, map, map.routes);
@@ -98,6 +100,7 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
       _row: "_row",
       ...(route && { _table: route }),
       ...(key && { _key: key.sql }),
+      ...(stable && { _stable: stable.sql }),
       ...(losers && { _winner: builder.inputRow }),
       _cut:
         gathered(({ cut }) => cut, both)
@@ -105,7 +108,12 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
           .join(" + ") || "0::UTINYINT",
       _raised: `(${gathered(({ raised }) => raised, both).join(" OR ") || "false"})::UTINYINT`,
       _missed: builder.missed.join(" OR ") || "false",
-      _problem: firstProblem([...(key?.checks ?? []), ...builder.rowChecks, ...checks]),
+      _problem: firstProblem([
+        ...(key?.checks ?? []),
+        ...builder.rowChecks,
+        ...(stable?.checks ?? []),
+        ...checks,
+      ]),
     };
     const rows = builder.select("mapped", output, { orderBy: [ORDER] });
     return { rows, tables: compiled.map(([plan]) => plan), losers, fansOut: builder.fansOut };

@@ -11,6 +11,8 @@ export class MapRows {
   /** A table of (_n, _file, _row, _problem), one row for each source row that was rejected. It exists only if any was. */
   readonly problems: string;
   rejected = 0;
+  /** With `stable_id`: a table of each `_digest` that several rows have, if there is any. */
+  repeatedDigests: string | null = null;
   readonly #db: Database;
   readonly #tables: string[] = [];
   #losers: string | undefined;
@@ -63,6 +65,29 @@ export class MapRows {
       FROM ${entries}
       QUALIFY (_file, _row) IS DISTINCT FROM first_value((_file, _row)) OVER (PARTITION BY key ORDER BY _place)
         ${earlier ? `OR key IN (SELECT key FROM ${earlier})` : ""}`);
+  }
+
+  /** Rejects the rows whose stable key another source row has. `taken` gives the digests that earlier maps have used. */
+  async rejectRepeatedDigests(keyName: string, taken: string | null): Promise<void> {
+    const found = (reason: string, rest: string): string =>
+      `SELECT _n, _file, _row, rowid AS _place, ${problemWith(keyName, "_stable", reason)} AS _problem FROM ${this.table} ${rest}`;
+    if (taken) {
+      const [table, count] = await this.create("taken", taken);
+      const reason =
+        "is a stable_id that an earlier map of this table has used; set the keys apart with a constant, as in [\"'lab'\", id]";
+      if (count > 0) await this.#reject(found(reason, `WHERE _digest IN (FROM ${table})`));
+    }
+    const [table, count] = await this.create(
+      "repeated",
+      `SELECT _digest FROM ${this.table} GROUP BY ALL HAVING count(*) > 1`,
+    );
+    if (count === 0) return;
+    this.repeatedDigests = table;
+    const isLater =
+      "(_file, _row) IS DISTINCT FROM first_value((_file, _row)) OVER (PARTITION BY _digest ORDER BY rowid)";
+    await this.#reject(
+      found("is the stable_id of an earlier row", `WHERE _digest IN (FROM ${table}) QUALIFY ${isLater}`),
+    );
   }
 
   /** The SELECT of an index map: `key` and `values`, which are SQL over `numbered`, some of the rows with their `_place`. */

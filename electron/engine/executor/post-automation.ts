@@ -4,7 +4,6 @@ import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { ifExists } from "../../platform/files.ts";
-import { literal } from "../../platform/sql.ts";
 import {
   columnsToFill,
   consumedByPostAutomation,
@@ -15,19 +14,22 @@ import {
 import {
   contentOf,
   type Fill,
+  hasStableIds,
   type Part,
   partsOf,
   rowCount,
   type StepOutput,
   type Stored,
 } from "../../state/store/output.ts";
-import { PARQUET, Store } from "../../state/store/store.ts";
+import { Store } from "../../state/store/store.ts";
 import { conditionEras, drugEras, observationPeriods, precedingVisits } from "../compiler/derived.ts";
+import { storeWithStableIds } from "./derived-ids.ts";
 import type { Engine } from "./engine.ts";
 import { beginOutput, type StepJob } from "./run-step.ts";
-import { identified } from "./store-rows.ts";
+import { identified, writeStored } from "./store-rows.ts";
 
-type Derivation = { from: string[]; sql(): Promise<string> };
+/** `key` lists the fields by which a row keeps its id, when people have stable ids. */
+type Derivation = { from: string[]; key?: string[]; sql(): Promise<string> };
 
 /** Derives what no step maps itself. A table that `last` derived from the same rows is copied. */
 export async function runPostAutomation(
@@ -56,20 +58,35 @@ export async function runPostAutomation(
   const derivations: Record<(typeof DERIVED_TABLES)[number], Derivation> = {
     observation_period: {
       from: ["person", ...eventTables],
+      key: ["person_id"],
       sql: async () => observationPeriods(cdm, rows, eventTables, engine.environment.extractDate),
     },
-    condition_era: { from: ["condition_occurrence"], sql: async () => conditionEras(rows) },
+    condition_era: {
+      from: ["condition_occurrence"],
+      key: ["person_id", "condition_concept_id", "condition_era_start_date"],
+      sql: async () => conditionEras(rows),
+    },
     drug_era: {
       from: ["drug_exposure"],
+      key: ["person_id", "drug_concept_id", "drug_era_start_date"],
       sql: async () => drugEras(rows, (await engine.vocabulary())?.ingredients ?? null),
     },
   };
 
   const bases: Record<string, string> = {};
+  const revision = hasStableIds(earlier, "person") ? job.register.revision : null;
   let done = 0;
-  const derive = async (table: string, { from, sql }: Derivation, columns: string[]): Promise<Stored> => {
+  const derive = async (
+    table: string,
+    { from, key, sql }: Derivation,
+    columns: string[],
+  ): Promise<Stored> => {
     const file = `${output.folder}/${table}.parquet`;
-    bases[table] = digestOf([madeFrom, from.map((name) => [name, contentOf(partsOf(earlier, name))])]);
+    bases[table] = digestOf([
+      madeFrom,
+      key && revision,
+      from.map((name) => [name, contentOf(partsOf(earlier, name))]),
+    ]);
     const old =
       last?.bases?.[table] === bases[table] &&
       [...last.parts, ...last.fills].find((stored) => stored.table === table);
@@ -79,13 +96,17 @@ export async function runPostAutomation(
     }
     const { db } = engine.context;
     const select = `SELECT *, NULL::VARCHAR AS _file, NULL::BIGINT AS _row FROM (${await sql()})`;
-    const count = await engine.heavy(() =>
-      db.job(rowCount(from.flatMap((name) => partsOf(earlier, name))), () =>
-        db.run(`COPY (${select}) TO ${literal(path)} (${PARQUET})`),
-      ),
+    const write = async (): Promise<Pick<Stored, "rows">> => {
+      if (!key || !revision) return { rows: await writeStored(engine, file, select) };
+      const { entries, ...stored } = await storeWithStableIds(engine, job, { table, key, select, file });
+      output.newEntries = [...(output.newEntries ?? []), ...entries];
+      return stored;
+    };
+    const written = await engine.heavy(() =>
+      db.job(rowCount(from.flatMap((name) => partsOf(earlier, name))), write),
     );
     job.onProgress(++done / (tables.length + fills.length));
-    return identified(engine, { table, file, rows: count, columns }, true);
+    return identified(engine, { table, file, ...written, columns }, true);
   };
 
   const deriveTable = async (table: (typeof tables)[number]): Promise<void> => {
@@ -93,8 +114,8 @@ export async function runPostAutomation(
     const stored = await derive(table, derivations[table], columns);
     const ids = stored.rows > 0 ? { firstId: 1, lastId: stored.rows } : { firstId: null, lastId: null };
     output.parts[tables.indexOf(table)] = {
-      ...stored,
       ...ids,
+      ...stored,
       columns,
       constants: {},
       ownIds: false,

@@ -4,12 +4,14 @@ import { makePrivateFolder, remove } from "../../platform/files.ts";
 import { consumedBy } from "../../state/store/consumed.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import type { Engine } from "./engine.ts";
+import type { OpenRegister } from "./stable-ids.ts";
 import { writeMap } from "./write-map.ts";
 
 export type StepJob = {
   runId: number;
   /** The outputs of the steps before it in the run order. */
   earlier: StepOutput[];
+  register: OpenRegister;
   onProgress(share: number): void;
 };
 
@@ -42,18 +44,19 @@ export async function beginOutput(
 export async function runStep(
   engine: Engine,
   step: MapStep,
-  { runId, earlier, onProgress }: StepJob,
+  { runId, earlier, register, onProgress }: StepJob,
 ): Promise<StepOutput> {
   const output = await beginOutput(engine, runId, shapeOf(step));
   const soFar = [...earlier, output];
   for (const [position, map] of step.maps.entries()) {
     const advance = (share: number): void => onProgress((position + share) / step.maps.length);
     const stem = `${output.folder}/${position + 1}`;
-    const written = await writeMap(engine, { map, earlier: soFar, stem, onProgress: advance });
+    const written = await writeMap(engine, { map, earlier: soFar, register, stem, onProgress: advance });
     output.parts.push(...written.parts);
     output.indexes.push(...written.indexes);
     output.rejects.push(...written.rejects);
     Object.assign(output.sequences, written.sequences);
+    output.newEntries = [...(output.newEntries ?? []), ...written.newEntries];
     output.ledgers.push(written.ledger);
     advance(1);
   }

@@ -61,3 +61,9 @@ export async function identified<File extends Written>(
 /** Writes a SELECT to a file in the store, and returns how many rows it has. */
 export const writeStored = (engine: Engine, file: string, select: string, options = ""): Promise<number> =>
   engine.context.db.run(`COPY (${select}) TO ${literal(engine.store.path(file))} (${PARQUET}${options})`);
+
+/** The lowest and highest of some ids, unless they are too large for JavaScript to hold exactly. */
+export function idRange(engine: Engine, id: string, rows: string): Promise<Pick<Part, "firstId" | "lastId">> {
+  return engine.context.db.one(`SELECT if(exact, low, NULL) AS "firstId", if(exact, high, NULL) AS "lastId" FROM (
+    SELECT min(${id}) AS low, max(${id}) AS high, low >= ${Number.MIN_SAFE_INTEGER} AND high <= ${Number.MAX_SAFE_INTEGER} AS exact FROM ${rows})`);
+}

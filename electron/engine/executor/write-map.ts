@@ -3,27 +3,33 @@ import { cdmTable, idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import type { MapLedger } from "../../../shared/model/run.ts";
 import { faultAt } from "../../platform/problems.ts";
-import { identifier } from "../../platform/sql.ts";
-import { indexesOf, nextId, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { identifier, parquet } from "../../platform/sql.ts";
+import { withDigests } from "../../state/ids/entries.ts";
+import type { NewEntries } from "../../state/ids/register.ts";
+import { indexesOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
 import { compileMap, type MapPlan, type TablePlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
 import { accountFor } from "./ledger.ts";
+import { stableIdsOfMap, takenDigests } from "./map-ids.ts";
 import { MapRows } from "./map-rows.ts";
 import type { BoundPlan } from "./planner.ts";
 import { enforceTolerance } from "./rejects.ts";
-import { identified, writeStored } from "./store-rows.ts";
+import type { OpenRegister } from "./stable-ids.ts";
+import { identified, idRange, writeStored } from "./store-rows.ts";
 import { runSelection } from "./views.ts";
 
 export type MapJob = {
   map: TableMap;
   /** The outputs of the steps before it, and what its own step has written so far. */
   earlier: StepOutput[];
+  register: OpenRegister;
   /** Where its files go in the store, without their endings. */
   stem: string;
   onProgress(share: number): void;
 };
 
 export type MapResult = Pick<StepOutput, "parts" | "indexes" | "rejects" | "sequences"> & {
+  newEntries: NewEntries[];
   ledger: MapLedger;
 };
 
@@ -41,16 +47,20 @@ export function fieldsOfPlan(
     .map(([name, constant]) => [name, fields[name] ?? constant]);
 }
 
-/** Loads a map's rows, and rejects those that repeat an id, a death or an index key. `unknown` fields hold only stand-ins. */
+/** Loads a map's rows, and rejects those that repeat an id, a death or a key. `unknown` fields hold only stand-ins. */
 export async function loadMapRows(
   engine: Engine,
-  { map, earlier }: Pick<MapJob, "map" | "earlier">,
+  { map, earlier, register }: Pick<MapJob, "map" | "earlier" | "register">,
   { plan, sql }: BoundPlan<MapPlan>,
   rows: MapRows,
   unknown = new Set<string>(),
 ): Promise<void> {
   const { store } = engine;
-  await rows.load(sql(plan.rows));
+  await rows.load(map.stableKey ? withDigests(sql(plan.rows), register.salt) : sql(plan.rows));
+  if (map.stableKey) {
+    const keyName = map.stableKey.map(({ text }) => text).join(", ");
+    await rows.rejectRepeatedDigests(keyName, takenDigests(engine, { map, earlier, register }, rows.table));
+  }
   for (const target of plan.tables) {
     const { table } = target;
     const [once, reason] =
@@ -69,31 +79,28 @@ export async function loadMapRows(
   );
 }
 
-/** The lowest and highest of some ids, unless they are too large for JavaScript to hold exactly. */
-function idRange(engine: Engine, id: string, rows: string): Promise<Pick<Part, "firstId" | "lastId">> {
-  return engine.context.db.one(`SELECT if(exact, low, NULL) AS "firstId", if(exact, high, NULL) AS "lastId" FROM (
-    SELECT min(${id}) AS low, max(${id}) AS high, low >= ${Number.MIN_SAFE_INTEGER} AND high <= ${Number.MAX_SAFE_INTEGER} AS exact FROM ${rows})`);
-}
-
 /** Numbers the rows that go to one table, and stores them with their index map. */
 async function storeTable(
   engine: Engine,
-  { map, earlier, stem }: MapJob,
+  job: MapJob,
   rows: MapRows,
   target: TablePlan,
   position: number,
 ): Promise<Omit<MapResult, "rejects" | "ledger">> {
+  const { map, earlier, stem } = job;
   const { table, constants } = target;
   const { sequence } = targetsOf(map)[position] as { sequence: string | null };
   const key = cdmTable(engine.cdm, table).primaryKey;
-  const own = map.routes
+  const placed = map.routes
     ? `(SELECT *, row_number() OVER () - 1 AS _place FROM ${rows.table} WHERE _table = ${position})`
     : `(SELECT *, rowid AS _place FROM ${rows.table})`;
+  const stable = map.stableKey && (await stableIdsOfMap(engine, job, rows, target, placed));
+  const own = stable?.rows ?? placed;
   // A stale earlier writer may have numbered this table from another sequence.
   const lastTaken = Math.max(0, ...partsOf(earlier, table).map(({ lastId }) => lastId ?? 0));
   const firstId = sequence ? Math.max(nextId(earlier, sequence), lastTaken + 1) : 0;
   const fields = {
-    ...(sequence && key && { [key]: `(_place + ${firstId})::${idTypeOf(engine.cdm)}` }),
+    ...(sequence && key && { [key]: `(${stable ? "_id" : `_place + ${firstId}`})::${idTypeOf(engine.cdm)}` }),
     ...target.fields,
   };
   const id = key ? (fields[key] as string) : "NULL";
@@ -108,14 +115,19 @@ async function storeTable(
   const ownIds = key !== null && !sequence;
   const numbered =
     sequence && count > 0 ? { firstId, lastId: firstId + count - 1 } : { firstId: null, lastId: null };
-  const ids = ownIds ? await idRange(engine, id, own) : numbered;
+  const ids =
+    ownIds || stable
+      ? await idRange(engine, identifier(`${key}`), parquet(engine.store.path(file)))
+      : numbered;
+  const idRevision = stable && job.register.revision;
   const part = await identified(
     engine,
-    { table, file, rows: count, columns: Object.keys(fields), constants, ownIds, ...ids },
+    { table, file, rows: count, columns: Object.keys(fields), constants, ownIds, idRevision, ...ids },
     !ownIds,
   );
-  const sequences = sequence ? { [sequence]: firstId + count } : {};
-  if (!map.indexKey) return { parts: [part], indexes: [], sequences };
+  const sequences = sequence ? { [sequence]: Math.max(firstId, (ids.lastId ?? 0) + 1) } : {};
+  const stored = { parts: [part], indexes: [], sequences, newEntries: stable?.entries ?? [] };
+  if (!map.indexKey) return stored;
 
   const { carries } = map;
   const carried = engine.store
@@ -133,7 +145,7 @@ async function storeTable(
   };
   // Keys are all different, so a dictionary would be wasted work.
   const keys = await writeStored(engine, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0");
-  return { parts: [part], indexes: [await identified(engine, { ...index, rows: keys }, false)], sequences };
+  return { ...stored, indexes: [await identified(engine, { ...index, rows: keys }, false)] };
 }
 
 /** Runs one map, and stores its rows, its index map and its rejects. */
@@ -167,6 +179,7 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
         parts: tables.flatMap(({ parts }) => parts),
         indexes: tables.flatMap(({ indexes }) => indexes),
         sequences: Object.assign({}, ...tables.map(({ sequences }) => sequences)),
+        newEntries: tables.flatMap(({ newEntries }) => newEntries),
         rejects: rejects
           ? [{ table: map.table, file, rows: await writeStored(engine, file, `FROM ${rejects}`), digest: "" }]
           : [],

@@ -7,6 +7,7 @@ import type { Place, Selection, TableMap } from "../../../shared/model/project.t
 const MARK = "\0";
 
 const INDEX_KEY = "store_index_map";
+const STABLE_KEY = "stable_id";
 
 /** Whether a join stands in a column, and not under `with`. */
 export const isInline = ({ alias }: { alias: string }): boolean => alias.startsWith("(");
@@ -28,6 +29,7 @@ export function withMarkedPlaces<Marked extends Selection & Partial<TableMap>>(s
     }),
     where: marked(selection.where, "where"),
     indexKey: marked(selection.indexKey, INDEX_KEY),
+    stableKey: marked(selection.stableKey, STABLE_KEY),
   };
 }
 
@@ -45,6 +47,7 @@ export function without<Rest extends Selection & Partial<TableMap>>(
   key: string | null,
 ): Rest | null {
   if (key === INDEX_KEY && selection.indexKey) return { ...selection, indexKey: undefined };
+  if (key === STABLE_KEY && selection.stableKey) return { ...selection, stableKey: undefined };
   const gone = selection.columns.find(({ name }) => name === key);
   if (!gone) return null;
   // Columns with the same directive share one join, and so its faults.

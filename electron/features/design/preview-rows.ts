@@ -11,6 +11,7 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import type { InputRows } from "../../engine/executor/input-rows.ts";
 import { accountFor } from "../../engine/executor/ledger.ts";
 import { MapRows } from "../../engine/executor/map-rows.ts";
+import { scratchRegister } from "../../engine/executor/stable-ids.ts";
 import { runSelection } from "../../engine/executor/views.ts";
 import { fieldsOfPlan, loadMapRows } from "../../engine/executor/write-map.ts";
 import { identifier, literal } from "../../platform/sql.ts";
@@ -74,7 +75,13 @@ export function previewRows(
         .map(({ name }) => [name, identifier(name)]);
     } else {
       const map = selection as TableMap;
-      await loadMapRows(engine, { map, earlier: [] }, { ...bound, plan }, made, pending);
+      await loadMapRows(
+        engine,
+        { map, earlier: [], register: scratchRegister() },
+        { ...bound, plan },
+        made,
+        pending,
+      );
       fields = shownFields(engine, map, plan.tables);
     }
 

@@ -5,6 +5,7 @@ import type { MapStep } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { runPostAutomation } from "../../engine/executor/post-automation.ts";
 import { runStep } from "../../engine/executor/run-step.ts";
+import { scratchRegister } from "../../engine/executor/stable-ids.ts";
 import type { Drafts } from "../../inputs/project/load.ts";
 import { shapeOf } from "../../inputs/project/step-shape.ts";
 import { buildGraph } from "../../orchestrator/cascade/graph.ts";
@@ -51,7 +52,7 @@ class TestRunner {
   }
 
   #job(earlier: StepOutput[]) {
-    return { runId: ++this.#runs, earlier, onProgress() {} };
+    return { runId: ++this.#runs, earlier, register: scratchRegister(), onProgress() {} };
   }
 
   async #runMaps(engine: Engine, { given }: MappingTest, nodes: MapNode[]) {

@@ -20,8 +20,12 @@ import { readThresholds } from "./thresholds.ts";
 function writersOf(manifest: Manifest | null, table: string): Writer[] {
   return (manifest?.outputs ?? []).flatMap((output) => {
     const step = output.shape.id;
-    const writers = partsOf([output], table).map(({ rows, firstId, lastId, ownIds }): Writer => {
-      return { step, rows, ids: ownIds || firstId === null || lastId === null ? null : [firstId, lastId] };
+    const writers = partsOf([output], table).map(({ rows, firstId, lastId, ownIds, idRevision }): Writer => {
+      return {
+        step,
+        rows,
+        ids: ownIds || idRevision || firstId === null || lastId === null ? null : [firstId, lastId],
+      };
     });
     // A step that wrote no rows is still where to look when the table is empty.
     return writers.length === 0 && output.shape.writes.includes(table)

@@ -86,8 +86,19 @@ export class MappingWording {
 
   /** Which rows a map or a view's part takes, and what it joins to them. */
   rows(selection: Selection & Partial<TableMap>): ReactElement {
-    const { input, unpivot, joins, where, unique, groupBy, indexKey, tolerance, routes, passThrough } =
-      selection;
+    const {
+      input,
+      unpivot,
+      joins,
+      where,
+      unique,
+      groupBy,
+      indexKey,
+      stableKey,
+      tolerance,
+      routes,
+      passThrough,
+    } = selection;
     const tolerated =
       tolerance && ("rows" in tolerance ? tolerance.rows : `${Number((tolerance.share * 100).toFixed(6))}%`);
     const withRemark = (join: Join): ReactNode =>
@@ -117,6 +128,7 @@ export class MappingWording {
         routes &&
           `The table of its concept's domain, among ${routes.tables.join(", ")}; with no concept, ${routes.unmapped}`,
       ],
+      ["Keeps its id by", stableKey && this.#list(stableKey)],
       ["Stored under", indexKey && this.#sql(indexKey)],
       ["Problem rows tolerated", tolerated],
     ]);

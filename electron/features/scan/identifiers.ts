@@ -29,6 +29,7 @@ function mappedIdentifiers({ steps }: Project, trace: ColumnSources): Map<string
   const found = new Map<string, Identifier>();
   for (const map of steps.flatMap(({ maps }) => maps)) {
     const uses: [piece: unknown, isPerson: boolean][] = [
+      [map.table === "person" && map.stableKey, true],
       [map.indexKey, map.table === "person"],
       ...map.joins
         .filter((join) => join.kind === "lookup")

@@ -8,6 +8,7 @@ import { register as check } from "./commands/check.ts";
 import { register as documents } from "./commands/documents.ts";
 import { register as explain } from "./commands/explain.ts";
 import { register as exporting } from "./commands/export.ts";
+import { register as ids } from "./commands/ids.ts";
 import { register as importRiah } from "./commands/import-riah.ts";
 import { register as newProject } from "./commands/new-project.ts";
 import { register as publishedCdm } from "./commands/published-cdm.ts";
@@ -44,6 +45,7 @@ for (const register of [
   vocabularyImpact,
   documents,
   exporting,
+  ids,
   serve,
 ])
   register(program);

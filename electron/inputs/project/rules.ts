@@ -102,6 +102,24 @@ function numberingProblems(steps: MapStep[]): Problem[] {
   );
 }
 
+/** A sequence starts again in every run, so it would give out ids that the register has promised to keys. */
+function mixedStabilityProblems(maps: TableMap[]): Problem[] {
+  const stable = maps.flatMap((map) =>
+    map.stableKey ? targetsOf(map).map((target) => ({ ...target, map })) : [],
+  );
+  return maps.flatMap((map) => {
+    const other =
+      !map.stableKey &&
+      stable.find((one) => targetsOf(map).some(({ sequence }) => sequence === one.sequence));
+    if (!other) return [];
+    const shared = tablesOf(map).includes(other.table) ? other.table : `the sequence '${other.sequence}'`;
+    const message = `This map has no stable_id, but shares ${shared} with one that has, at ${other.map.at.file}:${other.map.at.line}.`;
+    const remedy =
+      "Give it a stable_id too. If its rows have no key, [_file, _row] stands for their place in the source.";
+    return [fault(map.at, "needs_stable_id", message, remedy)];
+  });
+}
+
 function lookupProblems(steps: MapStep[]): Problem[] {
   // A step that cannot be read may be the one that stores the index map, so no lookup is blamed.
   if (steps.some((step) => step.broken)) return [];
@@ -163,6 +181,7 @@ export function ruleProblems(cdm: CdmDefinition, steps: MapStep[], views: View[]
   return [
     ...maps.flatMap((map) => fieldProblems(cdm, map)),
     ...numberingProblems(steps),
+    ...mixedStabilityProblems(maps),
     ...lookupProblems(steps),
     ...nestingProblems(views),
     ...[...views.flatMap((view) => view.parts), ...maps].flatMap(todoProblems),

@@ -23,6 +23,8 @@ function readSequence(keys: MapFields, table: CdmTable): string | null {
   const mapsKey = keys.columns?.some((column) => column.name === table.primaryKey);
   if (table.primaryKey && !mapsKey) return keys.store_sequence?.toLowerCase() ?? table.name;
   const why = mapsKey ? `this map fills ${table.primaryKey} itself` : `${table.name} has no key`;
+  if (keys.places.stable_id)
+    throw invalid(keys.places.stable_id, `There is no id for stable_id to keep: ${why}.`);
   const at = keys.places.store_sequence;
   if (at) throw invalid(at, `There is nothing for a sequence to number: ${why}.`);
   return null;
@@ -61,7 +63,11 @@ function readRoutes({ to, unmapped, tables, places }: MapFields): Routes {
 
 function readMap(written: MapFields, cdm: CdmDefinition, project: Surroundings): TableMap {
   const keys = withBlocks(written, project.macros);
-  const common = { indexKey: keys.store_index_map, tolerance: keys.tolerate ?? { rows: 0 } };
+  const common = {
+    indexKey: keys.store_index_map,
+    stableKey: keys.stable_id,
+    tolerance: keys.tolerate ?? { rows: 0 },
+  };
   if (keys.to.name === BY_DOMAIN) {
     const routes = readRoutes(keys);
     return {

@@ -17,6 +17,7 @@ const WORDING: Record<string, (name: string) => string> = {
   sequence: (name) => `the sequence ${name} starts at another id`,
   before: (name) => `the rows before its own in ${name} changed`,
   table: (name) => `${name} changed`,
+  stable: (name) => `${name} began or ceased to have stable ids`,
   mapped: () => "the derived tables that steps map themselves changed",
 };
 

@@ -3,6 +3,7 @@ import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.t
 import type { StepRun } from "../../../shared/model/run.ts";
 import { listFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
+import { readRegister, registerFolderOf } from "../../state/ids/register.ts";
 import { outdatedKeys } from "../../state/store/consumed.ts";
 import { outputOf, type StepOutput } from "../../state/store/output.ts";
 import { type Drifts, findDrift, indexFiles, writersOf } from "./published-files.ts";
@@ -53,6 +54,23 @@ export async function lostSteps({ workspace }: Snapshot, outputs: StepOutput[]):
   return lost.flat();
 }
 
+/** The published steps whose stable ids the register might no longer give. */
+async function renumberedSteps(
+  { workspace, environment, publication }: Snapshot,
+  outputs: StepOutput[],
+): Promise<string[]> {
+  const numbered = outputs.filter(({ parts }) => parts.some(({ idRevision }) => idRevision));
+  if (numbered.length === 0) return [];
+  const register = await readRegister(join(workspace.paths.data, registerFolderOf(environment.name)));
+  if (workspace.history.isBeingReplaced(environment.name, publication?.runId ?? null)) return [];
+  const revision = register === "damaged" ? null : register?.revision;
+  return numbered
+    .filter(({ parts }) =>
+      parts.some(({ idRevision, rows }) => idRevision && rows > 0 && idRevision !== revision),
+    )
+    .map(({ shape }) => shape.id);
+}
+
 /** Why a step's own inputs make its output stale. */
 export async function ownReasons({ steps, resolver }: Snapshot, output: StepOutput): Promise<string[]> {
   const step = steps.get(output.shape.id);
@@ -92,7 +110,7 @@ export async function staleReasons(
   const { manifest } = snapshot;
   if (!manifest) return new Map();
   const outputs = ids.flatMap((id) => outputOf(manifest, id) ?? []);
-  const [own, drift, lost] = await Promise.all([
+  const [own, drift, lost, renumbered] = await Promise.all([
     Promise.all(
       outputs.map(async (output) =>
         (await ownReasons(snapshot, output)).map((reason) => [output.shape.id, reason]),
@@ -100,6 +118,7 @@ export async function staleReasons(
     ),
     findDrift(snapshot),
     lostSteps(snapshot, outputs),
+    renumberedSteps(snapshot, outputs),
   ]);
   const reasons = [
     ...ids
@@ -109,6 +128,7 @@ export async function staleReasons(
     ...[...outdatedSteps(snapshot)].flatMap(([id, keys]) => keys.map((key) => [id, reasonFor(key)])),
     ...driftReasons(snapshot, drift),
     ...lost.map((id) => [id, "its stored rows, under data/store, were deleted"]),
+    ...renumbered.map((id) => [id, "the register of stable ids changed"]),
     ...removedSteps(snapshot).map((id) => [
       PRE_AUTOMATION,
       `the step ${id} no longer exists, and the CDM still holds its rows`,

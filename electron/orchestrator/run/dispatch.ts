@@ -5,6 +5,7 @@ import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/m
 import type { Engine } from "../../engine/executor/engine.ts";
 import { runPostAutomation } from "../../engine/executor/post-automation.ts";
 import { runStep, type StepJob } from "../../engine/executor/run-step.ts";
+import type { OpenRegister } from "../../engine/executor/stable-ids.ts";
 import { prepareInputs } from "../../engine/executor/views.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { flushFile, flushFolder } from "../../platform/files.ts";
@@ -27,6 +28,7 @@ export type DispatchContext = {
   activeRun: ActiveRun;
   inputs: InputWatch;
   stager: Stager;
+  register: OpenRegister;
   /** Ends the run, with the first reason given. */
   stop: AbortController;
 };
@@ -178,17 +180,24 @@ export class Dispatcher {
     followUp: boolean,
     work: (job: StepJob) => Promise<StepOutput>,
   ): Promise<void> {
-    const { engine, activeRun, inputs, stop } = this.#context;
+    const { engine, activeRun, inputs, register, stop } = this.#context;
     stop.signal.throwIfAborted();
     activeRun.startStep(stepId, followUp);
     const onProgress = (share: number): void => activeRun.reportProgress(stepId, share);
     const output = await work({
       runId: activeRun.id,
       earlier: this.#outputsBefore(stepId),
+      register,
       onProgress,
     }).finally(() => inputs.requireUnchanged(stepId));
     const folder = engine.store.path(output.folder);
-    const files = [...output.parts, ...output.fills, ...output.indexes, ...output.rejects];
+    const files = [
+      ...output.parts,
+      ...output.fills,
+      ...output.indexes,
+      ...output.rejects,
+      ...(output.newEntries ?? []),
+    ];
     await Promise.all([
       ...files.map(({ file }) => flushFile(engine.store.path(file))),
       flushFolder(folder),

@@ -18,6 +18,8 @@ import type { OpenEngine } from "../with-engine.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { InputWatch } from "./input-watch.ts";
 import { explainFailure } from "./likely-cause.ts";
+import { findMovedPeople } from "./moved-people.ts";
+import { openRegister, stageRegister } from "./register.ts";
 import { findShrink } from "./shrink.ts";
 import { type PublishGate, stagedSnapshot } from "./staged-cdm.ts";
 import { Stager } from "./stager.ts";
@@ -53,6 +55,7 @@ async function stageSteps({
   // A run of named steps leaves the other steps' files alone, even those that were edited by hand.
   const repairs = (owners: string[], ran: Set<string>): boolean =>
     !(plan?.target || plan?.only) || owners.some((owner) => ran.has(owner));
+  const register = await openRegister(snapshot, activeRun.startState.salt);
   const stager = new Stager(snapshot, engine, {
     runId: activeRun.id,
     cdm: snapshot.cdm,
@@ -60,7 +63,7 @@ async function stageSteps({
     signal: stop.signal,
   });
   try {
-    const dispatcher = new Dispatcher({ snapshot, engine, activeRun, inputs, stager, stop });
+    const dispatcher = new Dispatcher({ snapshot, engine, activeRun, inputs, stager, register, stop });
     const outputs = await dispatcher.run();
     const shrink = findShrink(snapshot.manifest, activeRun.outputs, activeRun.run.options);
     if (shrink) throw new ProblemError(shrink);
@@ -71,11 +74,17 @@ async function stageSteps({
       overrides: { given: snapshot.overrides, replaced: snapshot.declared },
       totals: await countTotals({ db: engine.context.db, store: engine.store, outputs }, snapshot.manifest),
     };
-    const journal = await stager.journal(base, dispatcher.ran, plan === null);
+    const journal = await stageRegister(
+      snapshot,
+      register,
+      await stager.journal(base, dispatcher.ran, plan === null),
+    );
     if (snapshot.environment.publishIf) {
       if (!gate) throw new Error("An environment with publish_if was run without its gate");
       await gate(stagedSnapshot(snapshot, activeRun.id, journal));
     }
+    const moved = await findMovedPeople(engine, snapshot.manifest, outputs);
+    if (moved) activeRun.addWarning(moved);
     return journal;
   } finally {
     await stager.idle();
@@ -91,6 +100,8 @@ function stageRestore(
   const { workspace, publication } = snapshot;
   if (!publication?.previous) throw new Error("A restore was recorded with nothing to restore");
   const { previous } = publication;
+  // A restore leaves the register as it is, so the ids of the publish that it undoes stay taken.
+  const { register } = publication.manifest;
   const replaced = replacedFolder(workspace, publication.runId);
   return new Stager(snapshot, engine, {
     runId,
@@ -98,7 +109,7 @@ function stageRestore(
     repairs: () => false,
     replaced,
     signal,
-  }).journal(previous, new Set(), false);
+  }).journal({ ...previous, register }, new Set(), false);
 }
 
 /** Stages a run and commits it. If that fails, it deletes the run's files, records the failure, and returns false. */

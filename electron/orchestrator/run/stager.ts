@@ -90,7 +90,7 @@ export class Stager {
 
   /** Stages the rest, and says what the publish is to do. `resets` also takes away index files that Warren does not know. */
   async journal(
-    base: Pick<Manifest, "runId" | "fullRunId" | "outputs" | "overrides" | "totals">,
+    base: Pick<Manifest, "runId" | "fullRunId" | "outputs" | "overrides" | "totals" | "register">,
     ran: Set<string>,
     resets: boolean,
   ): Promise<Journal> {

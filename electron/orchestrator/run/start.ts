@@ -3,6 +3,7 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { RunOptions, Trigger } from "../../../shared/model/run.ts";
 import { ActiveRun, refuseIfInFlight } from "../../state/history/active-run.ts";
+import { randomName } from "../../state/ids/register.ts";
 import { generalProblems, mapStepsOf, planRerun, refusalFor } from "../cascade/rerun-plan.ts";
 import { heldOutputs, type Snapshot } from "../cascade/snapshot.ts";
 import { lostSteps } from "../cascade/staleness.ts";
@@ -10,6 +11,7 @@ import { droppedOverrideWarnings, requireKnownParams, withOverrides } from "../o
 import { openEngine } from "../with-engine.ts";
 import { executeRun, ownRun, type RunHandle } from "./execute-run.ts";
 import { recordInputs } from "./input-watch.ts";
+import { openRegister } from "./register.ts";
 import type { PublishGate } from "./staged-cdm.ts";
 import { findWarnings, validateSteps } from "./validate.ts";
 
@@ -59,6 +61,7 @@ async function start(
       warnings.push(...found.map((problem) => ({ ...problem, warning: true })));
     }
     await snapshot.backend.preflight(manifest);
+    if (trigger !== "restore") await openRegister(snapshot);
     const activeRun = ActiveRun.begin(workspace.history, {
       environment: environment.name,
       trigger,
@@ -67,7 +70,7 @@ async function start(
       restoredRunId: trigger === "restore" ? (snapshot.previous?.runId ?? null) : null,
       warnings,
       stepIds,
-      startState: { kept, ...inputs },
+      startState: { kept, ...inputs, salt: randomName() },
       publishedBy: snapshot.publication?.runId ?? null,
       requestedAt,
     });

@@ -21,6 +21,8 @@ export type StartState = {
   definitions: Record<string, string>;
   /** The data files that the run may read, by path relative to the project. */
   files: Record<string, { signature: string | null; digest?: string }>;
+  /** The salt for a register of stable ids, should this run start one. */
+  salt?: string;
 };
 
 export type NewRun = {
@@ -194,6 +196,13 @@ export class ActiveRun {
       )
       .get(this.id);
     return row ? { journal: JSON.parse(row.journal_json), undoing: fromJson(row.undo_problem_json) } : null;
+  }
+
+  addWarning(warning: Problem): void {
+    const others = this.run.warnings.filter(({ code }) => code !== warning.code);
+    this.#history
+      .sql("UPDATE pipeline_run SET warnings_json = ? WHERE id = ?")
+      .run(toJson([...others, warning]), this.id);
   }
 
   startStep(stepId: string, followUp: boolean): void {

@@ -4,7 +4,13 @@ import type { Manifest, Part } from "../store/output.ts";
 export type IdRange = Pick<Part, "digest" | "firstId" | "lastId">;
 
 /** What a table holds. Compare ranges' digests only when `basis`, the CDM version and derived columns, matches. */
-export type TableContent = { content: string; rows: number; basis: string; idRanges: IdRange[] };
+export type TableContent = {
+  content: string;
+  rows: number;
+  basis: string;
+  idRanges: IdRange[];
+  stableIds?: boolean;
+};
 
 /** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
 export type TableLoad = {

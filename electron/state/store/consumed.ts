@@ -1,7 +1,7 @@
 import type { StepShape } from "../../../shared/model/plan.ts";
 import type { Fingerprint } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
-import { contentOf, indexesOf, nextId, partsOf, type StepOutput } from "./output.ts";
+import { contentOf, hasStableIds, indexesOf, nextId, partsOf, type StepOutput } from "./output.ts";
 
 /** The tables whose dates bound an observation period. */
 export const EVENT_TABLES = [
@@ -55,6 +55,7 @@ function observe(key: string, earlier: StepOutput[]): string {
   const [kind, name] = splitKey(key);
   if (kind === "index") return contentOf(indexesOf(earlier, name));
   if (kind === "sequence") return String(nextId(earlier, name));
+  if (kind === "stable") return String(hasStableIds(earlier, name));
   if (kind === "mapped") return digestOf(mappedBySteps(earlier));
   return contentOf(partsOf(earlier, name));
 }
@@ -74,7 +75,10 @@ export function consumedBy(step: StepShape, earlier: StepOutput[]): Fingerprint 
 }
 
 export function consumedByPostAutomation(outputs: StepOutput[]): Fingerprint {
-  return observeAll(["mapped", ...["person", ...EVENT_TABLES].map((table) => `table:${table}`)], outputs);
+  return observeAll(
+    ["mapped", "stable:person", ...["person", ...EVENT_TABLES].map((table) => `table:${table}`)],
+    outputs,
+  );
 }
 
 /** The things that an output recorded as consumed, and that `earlier` no longer gives it. */

@@ -3,6 +3,7 @@ import type { Overrides, StepShape } from "../../../shared/model/plan.ts";
 import type { MapLedger, Totals } from "../../../shared/model/run.ts";
 import { ENGINE_VERSION, type Fingerprint } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
+import type { NewEntries, RegisterMark } from "../ids/register.ts";
 
 /** A Parquet file in the store. `file` is relative to the store, with forward slashes. */
 export type Stored = {
@@ -29,6 +30,8 @@ export type Part = Stored & {
   lastId: number | null;
   /** The ids came from the mapping, so they are in no order. */
   ownIds: boolean;
+  /** For stable ids, which are in no order either: the revision of the register that gave them. */
+  idRevision?: string;
 };
 
 /** One column that post-automation lays over a table's rows, by their key. */
@@ -57,6 +60,8 @@ export type StepOutput = {
   sourceRows?: Record<string, number>;
   /** For post-automation: what each of its files was derived from, by the file's name. */
   bases?: Record<string, string>;
+  /** What it adds to the register of stable ids. A published output has none: they are in the register by then. */
+  newEntries?: NewEntries[];
 };
 
 /** `content` says which rows a published thing should hold, and `digest` what its bytes were. */
@@ -82,6 +87,8 @@ export type Manifest = CdmSettings & {
   /** What `--source` and `--param` gave its run, and the values of warren.yaml that they replaced. */
   overrides?: { given: Overrides; replaced: Required<Overrides> };
   totals?: Totals;
+  /** The register of stable ids as this publish left it, if the environment has one. */
+  register?: RegisterMark;
 };
 
 /** The version of the engine that wrote some outputs. Those of one manifest all have the same. */
@@ -106,6 +113,9 @@ export const fillsOf = (outputs: StepOutput[], table: string): Fill[] =>
 
 export const indexesOf = (outputs: StepOutput[], table: string): Stored[] =>
   outputs.flatMap((output) => forTable(output.indexes, table));
+
+export const hasStableIds = (outputs: StepOutput[], table: string): boolean =>
+  outputs.some(({ parts }) => parts.some((part) => part.table === table && part.idRevision !== undefined));
 
 export const rowCount = (stored: Stored[]): number => stored.reduce((sum, { rows }) => sum + rows, 0);
 

@@ -18,6 +18,8 @@ export function csvBackend(dataFolder: string, environment: string, digests: Fil
         digests,
         Object.entries(tables).map(([table, { digest }]) => [table, pathOf(table), digest]),
       ),
+    mayHoldStableIds: async (tables) =>
+      (await Promise.all(tables.map((table) => fileSignature(pathOf(table))))).some(Boolean),
     warnings: () => [],
     commit: async () => {},
     publishedFile: async (table) => ((await fileSignature(pathOf(table))) ? pathOf(table) : null),

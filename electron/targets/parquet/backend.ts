@@ -42,6 +42,7 @@ export function parquetBackend(dataFolder: string, environment: string, digests:
       const found = Object.entries(tables).map(([table, published]) => driftOf(table, published));
       return new Map((await Promise.all(found)).flat());
     },
+    mayHoldStableIds: async (tables) => (await Promise.all(tables.map(filesOnDisk))).flat().length > 0,
     warnings: () => [],
     commit: async () => {},
     async publishedFile(table, { db, scratchFolder }) {

@@ -139,6 +139,13 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
       return new Map(all.filter((entry): entry is [string, Drift] => entry[1] !== null));
     },
 
+    async mayHoldStableIds(tables) {
+      const state = await withSession(target, { access: "read" }, readSchema);
+      return (
+        state.marker?.environment === environment.name && tables.some((table) => state.held(table)?.stableIds)
+      );
+    },
+
     loader: (staging) => postgresLoader({ ...target, owner, wantedVocabulary }, staging),
 
     async commit({ load, manifest }, folder, commitOptions) {

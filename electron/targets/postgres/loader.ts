@@ -5,7 +5,14 @@ import { cdmKey } from "../../inputs/project/cdm.ts";
 import { SOURCE_TO_CONCEPT_MAP } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import type { TableContent, TableLoad } from "../../state/history/journal.ts";
-import { contentOf, engineVersionOf, fillsOf, partsOf, rowCount } from "../../state/store/output.ts";
+import {
+  contentOf,
+  engineVersionOf,
+  fillsOf,
+  hasStableIds,
+  partsOf,
+  rowCount,
+} from "../../state/store/output.ts";
 import type { Loader, Staging } from "../backend.ts";
 import { type Owner, readSchema } from "./marker.ts";
 import { otherOwnerProblem } from "./ownership.ts";
@@ -56,6 +63,7 @@ export function postgresLoader(target: LoaderTarget, staging: Staging): Loader {
         rows: rowCount(parts),
         basis: `${cdmKey(cdm.settings)}:${engineVersionOf(outputs)}:${contentOf(fillsOf(outputs, table))}`,
         idRanges: parts.map(({ digest, firstId, lastId }) => ({ digest, firstId, lastId })),
+        stableIds: hasStableIds(outputs, table),
       };
       const held = state.isIntact(table) && state.held(table);
       const { kept, pivot } = held ? findPivot(held, result) : REPLACE_ALL;

@@ -1,0 +1,32 @@
+import type { Expression } from "../../../shared/model/project.ts";
+import { checksOf } from "./checks.ts";
+import type { ExpressionCompiler } from "./expression-compiler.ts";
+import { textKey } from "./keys.ts";
+import type { ColumnRef } from "./query-builder.ts";
+
+/** The parts of a key as one text, which no other parts give. Registers hold digests of it, so it must never change. */
+export function stableKeyText(parts: string[]): string {
+  const escaped = parts.map((part) => `coalesce(replace(replace(${part}, '\\', '\\\\'), '|', '\\|'), '\\N')`);
+  return `concat_ws('|', ${escaped.join(", ")})`;
+}
+
+/** A map's `stable_id` as text. `unpivotName` is the column that tells apart the cells of an unpivoted row. */
+export function stableKey(
+  compiler: ExpressionCompiler,
+  key: Expression[],
+  unpivotName: string | undefined,
+): Pick<ColumnRef, "sql" | "checks"> {
+  const { builder } = compiler;
+  const { trees } = builder.compilation.inputs;
+  const parts = key.map((part) => textKey(compiler, part, "stable_id"));
+  // A constant, such as 'lab', only sets one writer's keys apart from another's.
+  const varying = parts.filter((_, position) => trees.treeOf(key[position] as Expression).kind !== "literal");
+  const isEmpty = `(${varying.map(({ sql }) => `${sql} IS NULL`).join(" AND ")})`;
+  const empty =
+    varying.length > 0 ? [builder.check(isEmpty, varying, "is empty, and stable_id needs a key")] : [];
+  const cell = unpivotName && builder.columns.get(unpivotName);
+  return {
+    sql: stableKeyText([...parts, ...(cell ? [cell] : [])].map(({ sql }) => sql)),
+    checks: [...checksOf(parts), ...empty],
+  };
+}

@@ -1,0 +1,159 @@
+// Gives rows their ids from the register. A key that it holds keeps its id, and new keys take the next ids in order.
+import { join } from "node:path";
+import { idTypeOf } from "../../../shared/model/cdm-definition.ts";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import { hashFile } from "../../platform/file-digests.ts";
+import { parquet } from "../../platform/sql.ts";
+import { allEntries, currentEntries, ENTRIES_PARQUET, type LocatedEntries } from "../../state/ids/entries.ts";
+import {
+  emptyRegister,
+  highestIds,
+  lastIdOf,
+  type NewEntries,
+  type Register,
+} from "../../state/ids/register.ts";
+import type { StepOutput } from "../../state/store/output.ts";
+import type { Engine } from "./engine.ts";
+import type { MapRows } from "./map-rows.ts";
+import { writeStored } from "./store-rows.ts";
+
+/** The register as it was when the run began, and its folder. */
+export type OpenRegister = Register & { folder: string };
+
+/** For rows that are never published, such as a preview's. */
+export const scratchRegister = (): OpenRegister => ({ ...emptyRegister(""), folder: "" });
+
+export type Numbering = {
+  register: OpenRegister;
+  /** The outputs before these rows. Those of this run have entries that the register does not hold yet. */
+  earlier: StepOutput[];
+  table: string;
+  /** The tables whose new ids must differ from this one's, as they share its sequence. */
+  sharesWith: string[];
+  /** A relation in source order, with `_place` counting from 0, and `_digest` and `_mask` from `withDigests`. */
+  rows: string;
+  /** SQL for each concept field of the rows, the table's main one first. */
+  concepts: string[];
+  /** A table of each `_digest` that several rows have, if there is any. */
+  repeated: string | null;
+  /** Where in the store the new entries go. */
+  file: string;
+  scratch: Pick<MapRows, "create">;
+};
+
+const pendingEntries = (earlier: StepOutput[]): NewEntries[] =>
+  earlier.flatMap(({ newEntries }) => newEntries ?? []);
+
+/** The files of a table's entries, oldest first. */
+export function entryFilesOf(
+  { store }: Engine,
+  { register, earlier, table }: Pick<Numbering, "register" | "earlier" | "table">,
+): LocatedEntries[] {
+  return [
+    ...register.files.map((one) => ({ ...one, path: join(register.folder, one.file) })),
+    ...pendingEntries(earlier).map((one) => ({ ...one, path: store.path(one.file) })),
+  ].filter((one) => one.table === table);
+}
+
+function lastIdTaken({ register, earlier, table, sharesWith }: Numbering): bigint {
+  const pending = pendingEntries(earlier).map((one) => ({ [one.table]: one.lastId }));
+  const lastIds = highestIds(register.lastIds, ...pending);
+  const ofSequence = sharesWith.map((name) => ({ [table]: String(lastIdOf(lastIds, name)) }));
+  return lastIdOf(highestIds(lastIds, ...ofSequence), table);
+}
+
+/** The main concept in the upper 32 bits, and the others in the lower. It only ever chooses among one key's ids. */
+function variantOf([main = "0", ...others]: string[]): string {
+  const bits = (concept: string): string => `(coalesce(${concept}, 0)::BIGINT & 4294967295)::UBIGINT`;
+  return others
+    .map(bits)
+    .reduce((all, one) => `xor(${all}, ${one})`, `xor(_mask, ${bits(main)} * 4294967296::UBIGINT)`);
+}
+
+/**
+ * Pairs the rows of keys that have several with those keys' ids, and adds them to `known`. A row takes the id that it
+ * had; failing that, one that had its main concept; failing that, any that no other row of its key has taken.
+ */
+async function pairSeveral(
+  { context }: Engine,
+  { scratch }: Numbering,
+  { keys, entries, several, known }: Record<"keys" | "entries" | "several" | "known", string>,
+): Promise<void> {
+  const [rows] = await scratch.create("several_rows", `FROM ${keys} SEMI JOIN ${several} USING (digest)`);
+  const [ids] = await scratch.create("several_ids", `FROM ${entries} SEMI JOIN ${rows} USING (digest)`);
+  const [pairs] = await scratch.create("pairs", `FROM ${known} LIMIT 0`);
+  for (const alike of ["variant", "variant >> 32", "true"]) {
+    const unpaired = (table: string, by: string): string => `(
+      SELECT *, ${alike} AS alike, row_number() OVER (PARTITION BY digest, ${alike} ORDER BY ${by}) AS nth
+      FROM ${table} ANTI JOIN ${pairs} USING (${by}))`;
+    await context.db.run(`
+      INSERT INTO ${pairs} SELECT _place, id, own.variant IS DISTINCT FROM old.variant
+      FROM ${unpaired(rows, "_place")} AS own JOIN ${unpaired(ids, "id")} AS old USING (digest, alike, nth)`);
+  }
+  await context.db.run(`INSERT INTO ${known} FROM ${pairs}`);
+}
+
+/** `rows` has `_id` added. `entries` is what the register lacks, if anything. */
+export async function assignStableIds(
+  engine: Engine,
+  numbering: Numbering,
+): Promise<{ rows: string; entries: NewEntries[] }> {
+  const { db } = engine.context;
+  const { table, rows, repeated, file, scratch } = numbering;
+  const files = entryFilesOf(engine, numbering);
+  const entries = currentEntries(files);
+  const variant = variantOf(numbering.concepts);
+  const keys = `(SELECT _place, _digest AS digest, ${variant} AS variant FROM ${rows})`;
+  const [several, severalCount] = await scratch.create(
+    "several",
+    `SELECT digest FROM ${allEntries(files)} WHERE several${repeated ? ` UNION ALL FROM ${repeated}` : ""}`,
+  );
+  const [known, knownCount] = await scratch.create(
+    "known",
+    `SELECT _place, id, own.variant IS DISTINCT FROM old.variant AS amends
+     FROM (FROM ${keys} ANTI JOIN ${several} USING (digest)) AS own JOIN ${entries} AS old USING (digest)`,
+  );
+  const hasSeveral = severalCount > 0 && files.length > 0;
+  if (hasSeveral) await pairSeveral(engine, numbering, { keys, entries, several, known });
+
+  const last = lastIdTaken(numbering);
+  let numbered = `(SELECT *, _place + 1 + ${last} AS _id, false AS _amends FROM ${rows})`;
+  if (knownCount > 0 || hasSeveral) {
+    // Only the ids are sorted, which costs far less than sorting the rows.
+    const [ids] = await scratch.create(
+      "ids",
+      `SELECT id AS _id, amends AS _amends FROM (
+         FROM ${known} UNION ALL
+         SELECT _place, ${last} + row_number() OVER (ORDER BY _place), false FROM ${rows} ANTI JOIN ${known} USING (_place))
+       ORDER BY _place`,
+    );
+    numbered = `(FROM ${rows} POSITIONAL JOIN ${ids})`;
+  }
+
+  const path = engine.store.path(file);
+  const isSeveral = severalCount > 0 ? `_digest IN (FROM ${several})` : "false";
+  await writeStored(
+    engine,
+    file,
+    `SELECT _digest AS digest, _id::BIGINT AS id, ${variant} AS variant, ${isSeveral} AS several, _amends AS amends
+     FROM ${numbered} WHERE _amends OR _id > ${last}`,
+    ENTRIES_PARQUET,
+  );
+  const made = await db.one<Pick<NewEntries, "added" | "amended" | "reassigns">>(`
+    SELECT count(*) FILTER (NOT amends) AS added, count(*) FILTER (amends) AS amended,
+      count(*) FILTER (amends AND several) > 0 AS reassigns FROM ${parquet(path)}`);
+  const lastId = last + BigInt(made.added);
+  requireRoom(engine, table, lastId);
+  if (made.added + made.amended === 0) return { rows: numbered, entries: [] };
+  const checksum = await hashFile(path, db.signal);
+  return { rows: numbered, entries: [{ table, file, checksum, lastId: String(lastId), ...made }] };
+}
+
+function requireRoom({ cdm }: Engine, table: string, lastId: bigint): void {
+  if (idTypeOf(cdm) === "BIGINT" || lastId < 2n ** 31n) return;
+  throw new ProblemError({
+    code: "ids_exhausted",
+    message: `The ids of ${table} have reached ${lastId}, which is more than the CDM's 32-bit ids can hold.`,
+    remedy: "Set 'ids: bigint' in warren.yaml, and run the pipeline.",
+  });
+}
