@@ -6,6 +6,7 @@ const AND = new Intl.ListFormat("en");
 function describeKind(kind: EdgeReason["kind"], names: string[]): string {
   if (kind === "automation")
     return names.includes(PRE_AUTOMATION) ? "pre-automation runs first" : "post-automation runs last";
+  if (kind === "read") return `reads ${AND.format(names)}`;
   const s = names.length > 1 ? "s" : "";
   return `${kind === "index" ? `index map${s} of` : `shared ${kind}${s}`} ${AND.format(names)}`;
 }
@@ -24,5 +25,5 @@ export function describeReasons(reasons: EdgeReason[]): string {
 /** How an edge is drawn. Sharing outranks a lookup, since it is what makes a cascade. */
 export function lineOf(reasons: EdgeReason[]): "shared" | "index" | "automation" {
   if (reasons.some(({ kind }) => kind === "table" || kind === "sequence")) return "shared";
-  return reasons.some(({ kind }) => kind === "index") ? "index" : "automation";
+  return reasons.some(({ kind }) => kind === "index" || kind === "read") ? "index" : "automation";
 }

@@ -12,9 +12,11 @@ export type StepShape = {
   /** The tables whose index maps it stores, and those whose index maps it looks up. */
   stores: string[];
   looksUp: string[];
+  /** The CDM tables that it reads. Absent if there are none. */
+  reads?: string[];
 };
 
-export type EdgeReason = { kind: "index" | "table" | "sequence" | "automation"; name: string };
+export type EdgeReason = { kind: "index" | "read" | "table" | "sequence" | "automation"; name: string };
 
 export type Edge = { from: string; to: string; reasons: EdgeReason[] };
 

@@ -78,7 +78,17 @@ export type Source = {
 export type Input = { at: Place } & (
   | { kind: "view"; id: string }
   | { kind: "source"; source: Source; optional: boolean }
+  | { kind: "cdm"; table: string }
 );
+
+/** In `from`, this comes before the name of a CDM table. No file's name can begin with it. */
+export const CDM_PREFIX = "cdm:";
+
+/** An input as `from` names it. */
+export function inputName(input: Input): string {
+  if (input.kind === "cdm") return `${CDM_PREFIX}${input.table}`;
+  return input.kind === "view" ? input.id : input.source.name;
+}
 
 export type CodeMap = {
   /** Relative to the project. */
@@ -169,6 +179,8 @@ export type TableMap = Selection & {
   /** With `routes`, this is `by_domain`. */
   table: string;
   routes?: Routes;
+  /** The CDM tables that it reads, through its views too. Absent if there are none. */
+  reads?: string[];
   indexKey?: Expression;
   /** The parts of the key by which a row keeps its id from run to run. */
   stableKey?: Expression[];
@@ -240,3 +252,6 @@ export type Project = {
 
 export const PRE_AUTOMATION = "pre-automation";
 export const POST_AUTOMATION = "post-automation";
+
+/** The tables that post-automation writes, unless a step does. */
+export const DERIVED_TABLES = ["observation_period", "condition_era", "drug_era"] as const;

@@ -27,6 +27,7 @@ export async function accountFor(
   bound: BoundPlan<Plan>,
   rows: MapRows,
   fansOut: boolean,
+  earlier = engine.options.published,
 ): Promise<{ ledger: Ledger; rejects: string | null }> {
   const { db } = engine.context;
   const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
@@ -76,5 +77,8 @@ export async function accountFor(
   // A group of no rows at all is still one row.
   if (groupBy?.length !== 0) requireBalanced(ledger, Boolean(mayFilter));
   if (rejected === 0) return { ledger, rejects: null };
-  return { ledger, rejects: (await rows.create("rejects", await withLines(engine, selection, unplaced)))[0] };
+  return {
+    ledger,
+    rejects: (await rows.create("rejects", await withLines(engine, selection, unplaced, earlier)))[0],
+  };
 }

@@ -5,6 +5,7 @@ import type { Input, Project, Selection } from "../../../shared/model/project.ts
 import { allEnded, remember } from "../../platform/concurrency.ts";
 import { faultAt, invalidProject, toProblem } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
+import type { StepOutput } from "../../state/store/output.ts";
 import type { Compiled, CompileInputs, Fault } from "../compiler/compilation.ts";
 import type { PlanNode } from "../compiler/plan.ts";
 import { planSql, type TableSql } from "../compiler/plan-sql.ts";
@@ -23,6 +24,8 @@ export type Planning<Result, Selected extends Selection> = {
   /** A table's index map, as a relation of (key, id) and the carried `fields`. Its text changes when its rows do. */
   indexOf?(table: string, fields: string[]): string;
   describesCodes?: boolean;
+  /** The outputs whose tables it may read. Outside a run, they are the published ones. */
+  earlier?: StepOutput[];
 };
 
 /** A plan with the tables that it reads. */

@@ -3,6 +3,8 @@ import type { Selection, TableMap } from "../../../shared/model/project.ts";
 import { unreadableCause } from "../../inputs/sources/unreadable.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
+import type { StepOutput } from "../../state/store/output.ts";
+import { sourcesBehind } from "./cdm-rows.ts";
 import type { Engine } from "./engine.ts";
 
 /** A row of a rejects file. A line that is no row has no `_row`, and its text as its value. */
@@ -34,13 +36,19 @@ export const unionOf = (selects: string[]): string =>
   `SELECT DISTINCT * FROM (${[...new Set(selects)].map((select) => `(${select})`).join(" UNION ALL ")})`;
 
 /** The rejects of a table, in order, each with the line of its file that it starts on. */
-export async function withLines(engine: Engine, map: Selection, rejects: string): Promise<string> {
+export async function withLines(
+  engine: Engine,
+  map: Selection,
+  rejects: string,
+  earlier: StepOutput[],
+): Promise<string> {
   const rows = await engine.context.db.all<{ _file: string }>(
     `SELECT DISTINCT _file FROM ${rejects} WHERE line IS NULL`,
   );
   const open = new Set(rows.map(({ _file }) => _file));
   const lines: string[] = [];
-  for (const source of engine.resolver.dependenciesOf([map]).sources) {
+  const { sources } = engine.resolver.dependenciesOf([map]);
+  for (const source of [...sources, ...(await sourcesBehind(engine, map, earlier))]) {
     const names = (await engine.resolver.filesOf(source))
       .map(({ name }) => name)
       .filter((name) => open.delete(name));
@@ -68,10 +76,10 @@ export const toleratedRows = ({ tolerance }: TableMap, read: number): number =>
   "rows" in tolerance ? tolerance.rows : Math.floor(tolerance.share * read + 1e-9);
 
 function describe(reject: Reject): Problem {
-  const { _file, line, column, value } = reject;
+  const { _file, _row, line, column, value } = reject;
   return {
     code: "problem_row",
-    message: `${_file} line ${line}${column === null ? "" : `, column ${column}`}: ${describeValue(reject)}`,
+    message: `${_file} ${line === null ? `row ${_row}` : `line ${line}`}${column === null ? "" : `, column ${column}`}: ${describeValue(reject)}`,
     remedy: "",
     file: _file,
     line: line ?? undefined,

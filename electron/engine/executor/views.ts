@@ -1,15 +1,19 @@
 import { join } from "node:path";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Input, Selection, View } from "../../../shared/model/project.ts";
+import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
 import { inputsOf } from "../../inputs/project/meaning.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
 import { collecting, faultAt, invalidProject } from "../../platform/problems.ts";
 import { literal, parquet } from "../../platform/sql.ts";
+import { rowsAndOrigins } from "../../state/store/consumed.ts";
+import { partsOf, type StepOutput } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import type { Plan } from "../compiler/plan.ts";
 import { usageOf } from "../compiler/usage.ts";
 import { probeColumn } from "../compiler/value.ts";
 import { compilePart, type PartPlan } from "../compiler/view-plan.ts";
+import { cdmRows, publishedFor } from "./cdm-rows.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { refuseNearMisses } from "./missed-keys.ts";
@@ -19,29 +23,43 @@ import { rejectsOf, unionOf } from "./rejects.ts";
 import { describeType } from "./types.ts";
 import { type BuiltPart, REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
-/** The rows of a source or view, made if need be. An outline has only their shape, and reads nothing but headers. */
+/**
+ * The rows of a source, a view or a CDM table as `earlier` wrote it, made if need be. An outline has only their shape,
+ * and reads nothing but headers.
+ */
 export function inputRows(
   engine: Engine,
   input: Input,
   used: Set<string>,
   outline: boolean,
+  earlier: StepOutput[] = [],
 ): Promise<InputRows> {
   if (input.kind === "source") return engine.sources.rowsOf(input, used, outline);
-  const view = engine.project.views.find(({ id }) => id === input.id) as View;
-  return outline
-    ? remember(engine.viewOutlines, view.id, () => outlineView(engine, view))
-    : remember(engine.views, view.id, () => buildView(engine, view));
+  if (input.kind === "cdm") return cdmRows(engine, input.table, earlier, outline);
+  const { views } = engine.project;
+  const view = views.find(({ id }) => id === input.id) as View;
+  if (outline) return remember(engine.viewOutlines, view.id, () => outlineView(engine, view));
+  // Two maps may read one view before and after a table that it reads is written to.
+  const read = view.parts
+    .flatMap((part) => cdmInputsOf(part, views))
+    .map(({ table }) => rowsAndOrigins(partsOf(earlier, table)));
+  return remember(engine.views, [view.id, ...read].join(" "), () => buildView(engine, view, earlier));
 }
 
 /** The same for everything that a selection reads. */
 export async function prepareInputs(
   engine: Engine,
   selection: Selection,
-  { outline = false, describesCodes = outline }: { outline?: boolean; describesCodes?: boolean } = {},
+  {
+    outline = false,
+    describesCodes = outline,
+    earlier,
+  }: { outline?: boolean; describesCodes?: boolean; earlier?: StepOutput[] } = {},
 ): Promise<Map<Input, InputRows>> {
   const usage = usageOf(await engine.preparedParser(selection), selection, describesCodes);
   const found = inputsOf(selection).map(
-    async (input) => [input, await inputRows(engine, input, usage.get(input) ?? new Set(), outline)] as const,
+    async (input) =>
+      [input, await inputRows(engine, input, usage.get(input) ?? new Set(), outline, earlier)] as const,
   );
   return new Map(await allEnded(found));
 }
@@ -62,8 +80,8 @@ export async function runSelection<Result, Selected extends Selection, T>(
   planning: Omit<Planning<Result, Selected>, "inputs">,
   work: (bound: BoundPlan<Result>) => Promise<T>,
 ): Promise<T> {
-  const { selection, describesCodes } = planning;
-  const inputs = await prepareInputs(engine, selection, { describesCodes });
+  const { selection, describesCodes, earlier = publishedFor(engine, selection) } = planning;
+  const inputs = await prepareInputs(engine, selection, { describesCodes, earlier });
   const rows =
     Math.max(...[...inputs.values()].map(({ records }) => records)) *
     (selection.unpivot?.columns.length ?? 1);
@@ -112,10 +130,10 @@ async function outlineView(engine: Engine, view: View): Promise<InputRows> {
   return withoutRows(uniteShapes(view.id, shapes, await unitedTypes(engine, view, shapes)), true);
 }
 
-function buildPart(engine: Engine, part: Selection): Promise<BuiltPart> {
+function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Promise<BuiltPart> {
   const { context } = engine;
   const { db } = context;
-  return runSelection(engine, { selection: part, compile: compilePart }, async (bound) => {
+  return runSelection(engine, { selection: part, compile: compilePart, earlier }, async (bound) => {
     const { shape, misses } = bound.plan;
     const [query, rejects] = [bound.sql(bound.plan.rows), inputRejects(bound)];
     const doubtful = misses.filter(({ checksForm }) => checksForm);
@@ -136,8 +154,8 @@ function buildPart(engine: Engine, part: Selection): Promise<BuiltPart> {
   });
 }
 
-async function buildView(engine: Engine, view: View): Promise<InputRows> {
-  const parts = await allEnded(view.parts.map((part) => buildPart(engine, part)));
+async function buildView(engine: Engine, view: View, earlier: StepOutput[]): Promise<InputRows> {
+  const parts = await allEnded(view.parts.map((part) => buildPart(engine, part, earlier)));
   const shapes = parts.map(({ shape }) => shape);
   return viewRows(uniteShapes(view.id, shapes, await unitedTypes(engine, view, shapes)), parts);
 }

@@ -163,13 +163,13 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
       "Re-run the stale steps together, or run the pipeline.",
     );
   };
-  return runSelection(engine, { selection: map, compile: compileMap, indexOf }, (bound) => {
+  return runSelection(engine, { selection: map, compile: compileMap, indexOf, earlier }, (bound) => {
     onProgress(READ);
     return engine.heavy(async () => {
       await using rows = new MapRows(engine.context.db);
       await loadMapRows(engine, job, bound, rows);
       onProgress(MAPPED);
-      const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut);
+      const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut, earlier);
       if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
       const tables = [];
       for (const [position, target] of bound.plan.tables.entries())

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { Outline, OutlineFile, Todo } from "../../../shared/model/design.ts";
-import type { Project, Selection, TableMap } from "../../../shared/model/project.ts";
+import { inputName, type Project, type Selection, type TableMap } from "../../../shared/model/project.ts";
 import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { ifExists } from "../../platform/files.ts";
 import { collecting } from "../../platform/problems.ts";
@@ -17,7 +17,7 @@ export function selectionsIn({ steps, views }: Project, file: string): Selection
 
 function todosOf(selection: Selection, position: number): Todo[] {
   const { input, at, todos, columns } = selection;
-  const from = input.kind === "view" ? input.id : input.source.name;
+  const from = inputName(input);
   const place = {
     file: at.file,
     position,

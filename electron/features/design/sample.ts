@@ -1,9 +1,12 @@
 import { formatCount } from "../../../shared/format.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Selection, Source } from "../../../shared/model/project.ts";
+import { publishedFor } from "../../engine/executor/cdm-rows.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { collecting } from "../../platform/problems.ts";
+import { partsOf, rowCount } from "../../state/store/output.ts";
 
 const firstRows = ({ options }: Engine): string =>
   `the first ${formatCount(options.sampleRows ?? Infinity)} rows`;
@@ -28,12 +31,22 @@ export async function sampleLimits(
   selection: Selection,
 ): Promise<{ complete: boolean; caveats: string[] }> {
   const { sources, selections } = engine.resolver.dependenciesOf([selection]);
-  if ((await cutShort(engine, sources)).length === 0) return { complete: true, caveats: [] };
+  const tables = [...new Set(cdmInputsOf(selection, engine.project.views).map(({ table }) => table))];
+  const published = publishedFor(engine, selection);
+  const cut = tables.filter(
+    (table) => rowCount(partsOf(published, table)) > (engine.options.sampleRows ?? Infinity),
+  );
+  const ofCdm = tables.map(
+    (table) =>
+      `The rows of ${table} are ${cut.includes(table) ? `${firstRows(engine)} of ` : ""}those last published. A run reads what it writes itself.`,
+  );
+  if (cut.length + (await cutShort(engine, sources)).length === 0) return { complete: true, caveats: ofCdm };
   const otherSides = selections
     .flatMap(({ joins }) => joins)
     .flatMap((join) => (join.kind === "rows" ? { ...selection, input: join.input, joins: [] } : []));
   const joined = await cutShort(engine, engine.resolver.dependenciesOf(otherSides).sources);
   const caveats = [
+    ...ofCdm,
     joined.length > 0 &&
       `Joins see only ${firstRows(engine)} of ${joined.join(", ")}. A row that finds no match here may find one in a run.`,
     selections.some(spansRows) &&

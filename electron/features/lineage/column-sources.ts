@@ -1,5 +1,6 @@
 import { alternativesOf } from "../../../shared/model/concept-joins.ts";
 import type { Input, Join, Selection, View } from "../../../shared/model/project.ts";
+import { inputName } from "../../../shared/model/project.ts";
 import type { Trees } from "../../engine/compiler/expression/tree.ts";
 import { pathsIn } from "../../engine/compiler/usage.ts";
 import { remember } from "../../platform/concurrency.ts";
@@ -49,7 +50,7 @@ export class ColumnSources {
   }
 
   #ofInput(input: Input, column: string): SourceColumn[] {
-    if (input.kind === "source") return [{ source: input.source.name, column }];
+    if (input.kind !== "view") return [{ source: inputName(input), column }];
     const parts = this.#views.find(({ id }) => id === input.id)?.parts ?? [];
     return parts.flatMap((part) =>
       this.#once(part, column, () => {

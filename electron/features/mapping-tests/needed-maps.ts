@@ -3,7 +3,7 @@ import type { StepShape } from "../../../shared/model/plan.ts";
 import type { Input, MapStep, Project, TableMap } from "../../../shared/model/project.ts";
 import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { shapeOf } from "../../inputs/project/step-shape.ts";
-import { overlap } from "../../orchestrator/cascade/graph.ts";
+import { dependsOn, overlap } from "../../orchestrator/cascade/graph.ts";
 import { type DERIVED_TABLES, EVENT_TABLES, FILLED_COLUMNS } from "../../state/store/consumed.ts";
 import { filesGivenFor } from "./given-sources.ts";
 import type { GivenFile, MappingTest } from "./read-tests.ts";
@@ -25,7 +25,7 @@ export function mapNodes(steps: MapStep[]): MapNode[] {
       const shape = shapeOf({ ...step, maps: [map] });
       const needs = nodes.filter(
         ({ shape: earlier }) =>
-          overlap(earlier.stores, shape.looksUp) ||
+          dependsOn(shape, earlier) ||
           overlap(earlier.writes, shape.writes) ||
           overlap(earlier.sequences, shape.sequences),
       );
@@ -37,6 +37,7 @@ export function mapNodes(steps: MapStep[]): MapNode[] {
 
 function mayHaveRows(project: Project, input: Input, given: GivenFile[]): boolean {
   if (input.kind === "source") return filesGivenFor(input.source, given).length > 0;
+  if (input.kind === "cdm") return true;
   const parts = project.views.find(({ id }) => id === input.id)?.parts ?? [];
   // A group of no rows at all is still one row.
   return parts.some((part) => part.groupBy?.length === 0 || mayHaveRows(project, part.input, given));

@@ -13,6 +13,7 @@ import type {
   TableMap,
   Winner,
 } from "../../../shared/model/project.ts";
+import { inputName } from "../../../shared/model/project.ts";
 import type { Trees } from "../../engine/compiler/expression/tree.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { code, facts, inline, listed, note } from "./html.ts";
@@ -52,7 +53,7 @@ export class MappingWording {
   }
 
   input(input: Input): string {
-    return this.name(input.kind === "view" ? `view ${input.id}` : input.source.name);
+    return this.name(input.kind === "view" ? `view ${input.id}` : inputName(input));
   }
 
   /** How a column gets its value. */

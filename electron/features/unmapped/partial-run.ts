@@ -5,8 +5,10 @@ import type { Column, Selection, TableMap } from "../../../shared/model/project.
 import { type Compilation, compile } from "../../engine/compiler/compilation.ts";
 import { joinsRead, pathsIn } from "../../engine/compiler/usage.ts";
 import { runSelection } from "../../engine/executor/views.ts";
+import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
 import { literal, parquet } from "../../platform/sql.ts";
-import { indexesOf } from "../../state/store/output.ts";
+import { rowsAndOrigins } from "../../state/store/consumed.ts";
+import { indexesOf, partsOf } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import type { ManifestReader } from "../lineage/manifest-reader.ts";
 
@@ -59,6 +61,7 @@ export async function runPart<Nodes, Name extends string>(
   const selection = trimmed(reader, run.selection, run.columns ?? []);
   const key = [
     run.key,
+    cdmInputsOf(selection, engine.project.views).map(({ table }) => rowsAndOrigins(partsOf(outputs, table))),
     await engine.resolver.fingerprintOf([selection]),
     selection.joins.map((join) => (join.kind === "concept" ? join.description?.text : null)),
     selection.joins.map((join) => (join.kind === "lookup" ? indexesOf(outputs, join.table) : null)),

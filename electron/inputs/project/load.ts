@@ -6,6 +6,7 @@ import { limit } from "../../platform/concurrency.ts";
 import { ifExists, listFolder } from "../../platform/files.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { collecting, faultAt } from "../../platform/problems.ts";
+import { noteCdmReads } from "./cdm-reads.ts";
 import { LIMITS } from "./limits.ts";
 import { attachExpressions, MACRO_FOLDER, type Macros, readMacros } from "./macros.ts";
 import { notePassedColumns } from "./pass-through.ts";
@@ -131,6 +132,7 @@ export async function loadProject(folder: string, drafts: Overrides = {}): Promi
   }
   attachExpressions([steps, views], macros);
   notePassedColumns(steps, views);
+  noteCdmReads(steps, views);
   const problems = [...macroProblems, ...[...viewFiles, ...stepFiles].flatMap((opened) => opened.problems)];
   return { folder, ...settings, steps, views, problems: [...problems, ...ruleProblems(cdm, steps, views)] };
 }

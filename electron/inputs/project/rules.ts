@@ -11,6 +11,7 @@ import type { Problem } from "../../../shared/model/problem.ts";
 import type { Column, MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
+import { cdmReadProblems } from "./cdm-reads.ts";
 import { LIMITS } from "./limits.ts";
 import { inputsOf } from "./meaning.ts";
 
@@ -183,6 +184,7 @@ export function ruleProblems(cdm: CdmDefinition, steps: MapStep[], views: View[]
     ...numberingProblems(steps),
     ...mixedStabilityProblems(maps),
     ...lookupProblems(steps),
+    ...cdmReadProblems(steps, views),
     ...nestingProblems(views),
     ...[...views.flatMap((view) => view.parts), ...maps].flatMap(todoProblems),
   ];

@@ -23,6 +23,7 @@ import type {
   Selection,
   Winner,
 } from "../../../shared/model/project.ts";
+import { CDM_PREFIX } from "../../../shared/model/project.ts";
 import type { Macros } from "./macros.ts";
 import { inputMeaning } from "./meaning.ts";
 import { readSettings } from "./source-settings.ts";
@@ -46,10 +47,22 @@ function readInput(keys: Fields<typeof INPUT_KEYS>, project: Surroundings): Inpu
   const patterns = keys.from;
   const name = patterns.join(", ");
   const at = keys.places.from;
-  if (project.viewIds.has(name)) {
+  const readsCdm = patterns.some((pattern) => pattern.startsWith(CDM_PREFIX));
+  if (readsCdm || project.viewIds.has(name)) {
     const misplaced = Object.keys(FILE_KEYS).find((key) => key in keys);
-    if (misplaced) throw invalid(at, `'${misplaced}' applies to files, and '${name}' is a view.`);
-    return { kind: "view", id: name, at };
+    if (misplaced)
+      throw invalid(
+        at,
+        `'${misplaced}' applies to files, and '${name}' is a ${readsCdm ? "table of the CDM" : "view"}.`,
+      );
+    if (!readsCdm) return { kind: "view", id: name, at };
+    if (patterns.length > 1)
+      throw invalid(at, "A table of the CDM cannot be in a list. Unite several in a view.");
+    return {
+      kind: "cdm",
+      table: project.tableName({ name: lowerCase(name.slice(CDM_PREFIX.length)), at }),
+      at,
+    };
   }
   return {
     kind: "source",

@@ -6,8 +6,10 @@ const distinct = (names: (string | null)[]): string[] =>
   [...new Set(names)].filter((name) => name !== null).sort();
 
 export function shapeOf({ id, maps }: MapStep): StepShape {
+  const reads = distinct(maps.flatMap((map) => map.reads ?? []));
   return {
     id,
+    ...(reads.length > 0 && { reads }),
     writes: distinct(maps.flatMap(tablesOf)),
     sequences: distinct(maps.flatMap(targetsOf).map(({ sequence }) => sequence)),
     stores: distinct(maps.filter(({ indexKey }) => indexKey).flatMap(tablesOf)),

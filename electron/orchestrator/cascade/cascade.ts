@@ -1,10 +1,10 @@
 import type { StepShape } from "../../../shared/model/plan.ts";
-import { overlap } from "./graph.ts";
+import { dependsOn, overlap } from "./graph.ts";
 
 /** A step's shape joined with the one that it had when it was last published. */
 export function withLastTime(now: StepShape, last: StepShape | undefined): StepShape {
   const both = (list: Exclude<keyof StepShape, "id">): string[] => [
-    ...new Set([...now[list], ...(last?.[list] ?? [])]),
+    ...new Set([...(now[list] ?? []), ...(last?.[list] ?? [])]),
   ];
   return {
     id: now.id,
@@ -12,6 +12,7 @@ export function withLastTime(now: StepShape, last: StepShape | undefined): StepS
     sequences: both("sequences"),
     stores: both("stores"),
     looksUp: both("looksUp"),
+    ...((now.reads ?? last?.reads) && { reads: both("reads") }),
   };
 }
 
@@ -32,7 +33,7 @@ export function cascadeOf(targets: string[], inRunOrder: StepShape[]): StepShape
 
 /** Whether what `earlier` writes is among the things that `later` consumes. */
 export function feeds(earlier: StepShape, later: StepShape): boolean {
-  return shareOutput(earlier, later) || overlap(earlier.stores, later.looksUp);
+  return shareOutput(earlier, later) || dependsOn(later, earlier);
 }
 
 /** The steps outside the cascade that may have to follow it: the `outdated` ones, and all that it or they feed. */

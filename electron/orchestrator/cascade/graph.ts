@@ -4,33 +4,39 @@ import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.t
 export type Graph = {
   /** The map steps, in the one run order. */
   order: StepShape[];
-  /** Steps that wait for each other's index maps, in a circle. They are last in `order`, and nothing can run. */
+  /** Steps that wait for each other's index maps or tables, in a circle. They are last in `order`, and nothing can run. */
   cycle: string[] | null;
 };
 
 export const overlap = (some: string[], others: string[]): boolean =>
   some.some((name) => others.includes(name));
 
-/** The other steps whose index maps a step reads. */
+/** Whether a step looks up an index map that `other` stores, or reads a table that it writes. */
+export const dependsOn = (step: StepShape, other: StepShape): boolean =>
+  overlap(other.stores, step.looksUp) || overlap(other.writes, step.reads ?? []);
+
+/** The other steps whose index maps or tables a step reads. */
 export function upstreamOf(step: StepShape, steps: StepShape[]): StepShape[] {
-  return steps.filter((other) => other.id !== step.id && overlap(other.stores, step.looksUp));
+  return steps.filter((other) => other.id !== step.id && dependsOn(step, other));
 }
 
-/** The steps whose index maps some `readers` depend on, directly or through other steps, in the order of `steps`. */
+/** The steps whose index maps or tables some `readers` depend on, directly or through other steps, in the order of `steps`. */
 export function allUpstreamOf(readers: StepShape[], steps: StepShape[]): StepShape[] {
   const found = new Set(readers.flatMap((reader) => upstreamOf(reader, steps)));
   for (const step of found) for (const upstream of upstreamOf(step, steps)) found.add(upstream);
   return steps.filter((step) => found.has(step));
 }
 
-/** An upstream step whose index map `step` reads, but which has not stored it. `held` gives what each step has stored. */
+/** An upstream step whose index map or table `step` reads, but which has not stored it. `held` gives what each step has stored. */
 export function unpublishedUpstream(
   step: StepShape,
   steps: StepShape[],
   held: (stepId: string) => StepShape | undefined,
 ): StepShape | undefined {
-  return upstreamOf(step, steps).find(({ id, stores }) =>
-    stores.some((table) => step.looksUp.includes(table) && !held(id)?.stores.includes(table)),
+  return upstreamOf(step, steps).find(
+    ({ id, stores, writes }) =>
+      stores.some((table) => step.looksUp.includes(table) && !held(id)?.stores.includes(table)) ||
+      writes.some((table) => step.reads?.includes(table) && !held(id)?.writes.includes(table)),
   );
 }
 
@@ -44,7 +50,7 @@ function findCycle(stuck: StepShape[]): string[] {
   return trail.slice(step ? trail.indexOf(step) : 0).map(({ id }) => id);
 }
 
-/** Topological over the index edges, the smallest ready step id first. */
+/** Topological over the edges of lookups and reads, the smallest ready step id first. */
 export function buildGraph(shapes: StepShape[]): Graph {
   const waiting = shapes
     .toSorted((a, b) => (a.id < b.id ? -1 : 1))
@@ -61,7 +67,7 @@ export function buildGraph(shapes: StepShape[]): Graph {
   return { order: [...order, ...stuck], cycle: stuck.length > 0 ? findCycle(stuck) : null };
 }
 
-/** Index edges, a chain through the writers of each table and sequence, and the two automations at the ends. */
+/** Edges for lookups and reads, a chain through the writers of each table and sequence, and the two automations at the ends. */
 export function edgesOf({ order }: Graph): Edge[] {
   const edges = new Map<string, Edge>();
   const link = (from: string, to: string, reason: EdgeReason): void => {
@@ -80,6 +86,9 @@ export function edgesOf({ order }: Graph): Edge[] {
     for (const upstream of upstreamOf(step, order)) {
       for (const name of upstream.stores) {
         if (step.looksUp.includes(name)) link(upstream.id, step.id, { kind: "index", name });
+      }
+      for (const name of upstream.writes) {
+        if (step.reads?.includes(name)) link(upstream.id, step.id, { kind: "read", name });
       }
     }
     for (const [kind, names] of [

@@ -16,6 +16,7 @@ const WORDING: Record<string, (name: string) => string> = {
   index: (name) => `the index map of ${name} changed`,
   sequence: (name) => `the sequence ${name} starts at another id`,
   before: (name) => `the rows before its own in ${name} changed`,
+  read: (name) => `${name}, which it reads, changed`,
   table: (name) => `${name} changed`,
   stable: (name) => `${name} began or ceased to have stable ids`,
   mapped: () => "the derived tables that steps map themselves changed",

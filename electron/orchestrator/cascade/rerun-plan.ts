@@ -22,7 +22,7 @@ export const runPipelineFirst = (why: string): Problem => ({
 });
 
 export const neverPublished = (stepId: string, upstreamId: string): Problem =>
-  runPipelineFirst(`${stepId} looks up ids of ${upstreamId}, whose index map has never been published`);
+  runPipelineFirst(`${stepId} needs an index map or a table of ${upstreamId} that has never been published`);
 
 function requireMapStep({ steps }: Snapshot, target: string): void {
   if (steps.has(target)) return;

@@ -51,12 +51,13 @@ export const nothingPublished = ({ name }: Environment): ProblemError =>
 
 export function cycleProblem(cycle: string[], steps: Map<string, MapStep>): Problem {
   const step = steps.get(cycle[0] as string) as MapStep;
-  const message = `Steps look up each other's ids in a cycle: ${[...cycle, step.id].join(" → ")}.`;
+  const reads = cycle.some((id) => steps.get(id)?.maps.some((map) => map.reads));
+  const message = `Steps look up each other's ids${reads ? " or read each other's tables" : ""} in a cycle: ${[...cycle, step.id].join(" → ")}.`;
   return faultAt(
     step.maps[0]?.at ?? { file: step.file, line: 1 },
     "cycle",
     message,
-    "Remove one of the lookups, or split a step.",
+    `Remove one of the lookups${reads ? " or reads" : ""}, or split a step.`,
   ).problem;
 }
 

@@ -72,7 +72,9 @@ export class Dispatcher {
     const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter((id) => !this.ran.has(id));
     // Prefetch every step's inputs, and ignore errors: the step that needs an input reports them.
     const reading = Promise.allSettled(
-      mapStepsOf(snapshot, certain).flatMap(({ maps }) => maps.map((map) => prepareInputs(engine, map))),
+      mapStepsOf(snapshot, certain).flatMap(({ maps }) =>
+        maps.flatMap((map) => (map.reads ? [] : prepareInputs(engine, map))),
+      ),
     );
 
     const finishing = new Map<StepShape, Promise<void>>();

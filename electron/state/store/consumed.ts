@@ -1,7 +1,9 @@
 import type { StepShape } from "../../../shared/model/plan.ts";
+import { DERIVED_TABLES } from "../../../shared/model/project.ts";
 import type { Fingerprint } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
-import { contentOf, hasStableIds, indexesOf, nextId, partsOf, type StepOutput } from "./output.ts";
+
+import { contentOf, hasStableIds, indexesOf, nextId, type Part, partsOf, type StepOutput } from "./output.ts";
 
 /** The tables whose dates bound an observation period. */
 export const EVENT_TABLES = [
@@ -19,7 +21,7 @@ export const EVENT_TABLES = [
   "death",
 ];
 
-export const DERIVED_TABLES = ["observation_period", "condition_era", "drug_era"] as const;
+export { DERIVED_TABLES };
 
 /** The columns that post-automation fills in tables that steps write. */
 export const FILLED_COLUMNS = [
@@ -51,9 +53,14 @@ export function splitKey(key: string): [string, string] {
   return [kind, name.join(":")];
 }
 
+/** Unlike a part's digest, this covers the source file and row of each row too, which a step that reads it passes on. */
+export const rowsAndOrigins = (parts: Part[]): string =>
+  digestOf(parts.map(({ checksum, digest }) => [checksum, digest]));
+
 function observe(key: string, earlier: StepOutput[]): string {
   const [kind, name] = splitKey(key);
   if (kind === "index") return contentOf(indexesOf(earlier, name));
+  if (kind === "read") return rowsAndOrigins(partsOf(earlier, name));
   if (kind === "sequence") return String(nextId(earlier, name));
   if (kind === "stable") return String(hasStableIds(earlier, name));
   if (kind === "mapped") return digestOf(mappedBySteps(earlier));
@@ -68,6 +75,7 @@ export function consumedBy(step: StepShape, earlier: StepOutput[]): Fingerprint 
   const keys = [
     // Storing a key reads the index too, to see that no earlier step holds it.
     ...[...step.looksUp, ...step.stores].map((table) => `index:${table}`),
+    ...(step.reads ?? []).map((table) => `read:${table}`),
     ...step.sequences.map((sequence) => `sequence:${sequence}`),
     ...step.writes.map((table) => `before:${table}`),
   ];

@@ -3,7 +3,14 @@
 import { BY_DOMAIN, DOMAIN_TABLES } from "../by-domain.ts";
 import { CDM_VERSIONS } from "../cdm.ts";
 import { cdmDefinition } from "../cdm-definition.ts";
-import { type Expression, type Place, POST_AUTOMATION, PRE_AUTOMATION, type Tolerance } from "../project.ts";
+import {
+  CDM_PREFIX,
+  type Expression,
+  type Place,
+  POST_AUTOMATION,
+  PRE_AUTOMATION,
+  type Tolerance,
+} from "../project.ts";
 import {
   type Entry,
   entriesOf,
@@ -69,9 +76,15 @@ const tolerance = converted(
     written.endsWith("%") ? { share: Number.parseFloat(written) / 100 } : { rows: Number(written) },
 );
 
+const sourcePath = pathInside("the source folder");
+const inputName: Rule<string> = {
+  ...sourcePath,
+  read: (node) => (node.text().startsWith(CDM_PREFIX) ? node.text() : sourcePath.read(node)),
+};
+
 const from = required(
-  listOf(pathInside("the source folder"), "'from' needs a file or a view."),
-  "A file in the source folder, a glob, a list of either, or a view's id.",
+  listOf(inputName, "'from' needs a file or a view."),
+  "A file in the source folder, a glob, a list of either, a view's id, or a table such as cdm:drug_exposure.",
 );
 
 /** The keys that say how the files of a `from` are read. */
