@@ -1,0 +1,20 @@
+id: mimic-drgs
+description: The diagnosis-related groups under which each admission was billed.
+maps:
+  - from: hosp/drgcodes.csv.gz
+    to: observation
+    note: A group is no diagnosis, so one that is mapped to a condition or a procedure has that concept as its value.
+    use: in_admission
+    with:
+      stay: { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
+      target: { concept: description, vocabulary: mimiciv_obs_drgcodes }
+    unique: { key: [subject_id, hadm_id, drg_type, drg_code] }
+    stable_id: ["'drg'", hadm_id, drg_type, drg_code]
+    columns:
+      concept: if(target.domain = 'Observation', target.concept_id, 0)
+      value_concept: if(target.domain <> 'Observation', target.concept_id, null)
+      start: { expr: stay.dischtime, note: A group is assigned at discharge. }
+      type: billing()
+      source_value: concat_ws(' ', drg_type, drg_code)
+      source_concept: target.source_concept_id
+      value_as_string: description

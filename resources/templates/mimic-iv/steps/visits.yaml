@@ -1,0 +1,27 @@
+id: mimic-visits
+description: One visit for each admission, from arrival at the emergency department if there was one.
+maps:
+  - from: hosp/admissions.csv.gz
+    to: visit_occurrence
+    with:
+      kind: { concept: admission_type, vocabulary: mimiciv_vis_admission_type }
+      origin: { concept: admission_location, vocabulary: mimiciv_vis_admission_location }
+      destination: { concept: discharge_location, vocabulary: mimiciv_vis_discharge_location }
+    stable_id: hadm_id
+    store_index_map: hadm_id
+    index_carries: person_id
+    columns:
+      person_id: { lookup: person, key: subject_id }
+      visit_concept_id: coalesce(kind.concept_id, 0)
+      visit_start_date: &start arrival(edregtime, admittime)
+      visit_start_datetime: *start
+      visit_end_date: &end { expr: dischtime, not_before: *start }
+      visit_end_datetime: *end
+      visit_type_concept_id: ehr()
+      provider_id: { lookup: provider, key: admit_provider_id }
+      visit_source_value: hadm_id
+      visit_source_concept_id: kind.source_concept_id
+      admitted_from_concept_id: if(origin.domain <> 'Visit', 0, origin.concept_id)
+      admitted_from_source_value: admission_location
+      discharged_to_concept_id: if(destination.domain <> 'Visit', 0, destination.concept_id)
+      discharged_to_source_value: discharge_location
