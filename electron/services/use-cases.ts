@@ -28,6 +28,7 @@ export const testMappings = lazy(async () => (await import("./use-cases/mapping-
 const templates = () => import("../features/templates/create.ts");
 export const createDemoProject = lazy(async () => (await templates()).createDemoProject);
 export const createEmptyProject = lazy(async () => (await templates()).createEmptyProject);
+export const createMimicProject = lazy(async () => (await templates()).createMimicProject);
 export const createSyntheaProject = lazy(async () => (await templates()).createSyntheaProject);
 
 const importer = () => import("../features/rabbit-in-a-hat/import.ts");

@@ -7,7 +7,7 @@ import { useQuery } from "../client/use-query.ts";
 import { dismissPrompt, showMode } from "../store/actions.ts";
 import { adoptSession } from "../store/sync.ts";
 import { FormDialog } from "../ui/dialog.tsx";
-import { TextField } from "../ui/field.tsx";
+import { PathField, TextField } from "../ui/field.tsx";
 import { ProblemView } from "../ui/problem-view.tsx";
 import { ProjectFolderField, SourceFolderField, VocabularyField } from "../ui/project-fields.tsx";
 
@@ -22,11 +22,22 @@ const TEMPLATES = {
     description: "The export is read where it is, and never changed.",
     name: "synthea-cdm",
   },
+  mimic: {
+    title: "New from MIMIC-IV",
+    description: "The download and the code maps are read where they are.",
+    name: "mimic-cdm",
+  },
   empty: {
     title: "New empty project",
     description: "Your files are read where they are, and never changed.",
     name: "my-cdm",
   },
+};
+
+const SOURCE_HINTS = {
+  synthea: "The export's folder, with patients.csv in it.",
+  mimic: "The download's folder, with hosp and icu in it.",
+  empty: "The folder that holds your CSV files.",
 };
 
 function enter(opened: Result<Session>): boolean {
@@ -66,6 +77,7 @@ export function NewProjectDialog({ template }: { template: NewProject["kind"] })
   const [typedFolder, setFolder] = useState<string>();
   const [source, setSource] = useState("");
   const [vocabulary, setVocabulary] = useState("");
+  const [codeMaps, setCodeMaps] = useState("");
   const [patients, setPatients] = useState("");
   const create = useAction("createProject");
   const folder = typedFolder ?? suggested ?? "";
@@ -74,6 +86,7 @@ export function NewProjectDialog({ template }: { template: NewProject["kind"] })
     const requests = {
       demo: { kind: "demo", folder, patients: patients ? Number(patients) : undefined },
       synthea: { kind: "synthea", folder, source, vocabulary },
+      mimic: { kind: "mimic", folder, source, vocabulary, codeMaps },
       empty: { kind: "empty", folder, source, vocabulary: vocabulary || undefined },
     } as const;
     if (enter(await create.run(requests[template])) && template === "empty") showMode("design");
@@ -107,17 +120,18 @@ export function NewProjectDialog({ template }: { template: NewProject["kind"] })
         />
       ) : (
         <>
-          <SourceFolderField
-            hint={
-              template === "synthea"
-                ? "The export's folder, with patients.csv in it."
-                : "The folder that holds your CSV files."
-            }
-            required
-            value={source}
-            onChange={setSource}
-          />
-          <VocabularyField required={template === "synthea"} value={vocabulary} onChange={setVocabulary} />
+          <SourceFolderField hint={SOURCE_HINTS[template]} required value={source} onChange={setSource} />
+          <VocabularyField required={template !== "empty"} value={vocabulary} onChange={setVocabulary} />
+          {template === "mimic" && (
+            <PathField
+              label="Code maps"
+              hint="The folder custom_mapping_csv in your copy of github.com/OHDSI/MIMIC."
+              pick={{ kind: "folder", title: "Choose OHDSI's code maps" }}
+              required
+              value={codeMaps}
+              onChange={setCodeMaps}
+            />
+          )}
         </>
       )}
       {create.problem && <ProblemView problem={create.problem} />}

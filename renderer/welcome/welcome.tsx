@@ -1,5 +1,5 @@
 import "./welcome.css";
-import { FilePlus2, FolderOpen, Lock, Sparkles, Users, X } from "lucide-react";
+import { FilePlus2, FolderOpen, Hospital, Lock, Sparkles, Users, X } from "lucide-react";
 import type { ReactElement } from "react";
 import type { RecentProject, Session } from "../../shared/contract/session.ts";
 import { ImportRiahButton } from "../riah/import-riah-button.tsx";
@@ -63,6 +63,12 @@ export function Welcome({ session }: { session: Session }): ReactElement {
             title="New from a Synthea export"
             detail="Ready-made steps for Synthea's CSV files."
             onClick={() => ask({ kind: "new-project", template: "synthea" })}
+          />
+          <WelcomeAction
+            icon={Hospital}
+            title="New from MIMIC-IV"
+            detail="Ready-made steps for the full database or its demo."
+            onClick={() => ask({ kind: "new-project", template: "mimic" })}
           />
           <WelcomeAction
             icon={FilePlus2}

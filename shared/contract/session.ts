@@ -20,6 +20,13 @@ export type PickRequest = z.infer<typeof PickRequest>;
 
 export const NewProject = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("synthea"), folder: FilePath, source: FilePath, vocabulary: FilePath }),
+  z.object({
+    kind: z.literal("mimic"),
+    folder: FilePath,
+    source: FilePath,
+    vocabulary: FilePath,
+    codeMaps: FilePath,
+  }),
   z.object({ kind: z.literal("empty"), folder: FilePath, source: FilePath, vocabulary: FilePath.optional() }),
   z.object({ kind: z.literal("demo"), folder: FilePath, patients: z.int().positive().optional() }),
 ]);

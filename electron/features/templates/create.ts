@@ -11,6 +11,7 @@ import { resourcePath } from "../../platform/resources.ts";
 import { syncServiceOf } from "../../platform/synced-folders.ts";
 import { generateDemo } from "./demo-data.ts";
 import { fillFolder } from "./fill-folder.ts";
+import { CLASHING_MAP, requireMimicDownload, requireOhdsiMaps, sourceRenamer } from "./mimic-download.ts";
 import { requireSyntheaExport } from "./synthea-export.ts";
 
 type Paths = { source: string; vocabulary?: string | undefined };
@@ -27,6 +28,15 @@ const SYNTHMAS_PARAMS = `
 #   cdm_release_date: 2025-02-14
 `;
 
+// Each patient's dates are shifted by an offset of their own, so no one's last event marks the end of the extract.
+const MIMIC_ENVIRONMENT = { decimal: "point", extract_date: "2299-12-31" };
+
+const MIMIC_PARAMS = `params: # for cdm_source
+  source_release_date: 2023-01-06 # that of MIMIC-IV 2.2; change it for another release
+  # cdm_release_date: 2025-02-14
+  # holder: Example University
+`;
+
 /** What lies inside the project moves with it; what lies outside stays where it is. */
 function pathFrom(folder: string, path: string): string {
   const inner = relative(folder, resolve(path));
@@ -38,8 +48,13 @@ async function projectFile(
   folder: string,
   { source, vocabulary }: Paths,
   cdm: CdmVersion = "5.4",
+  settings: object = {},
 ): Promise<string> {
-  const dev = { source: pathFrom(folder, source), vocabulary: vocabulary && pathFrom(folder, vocabulary) };
+  const dev = {
+    source: pathFrom(folder, source),
+    vocabulary: vocabulary && pathFrom(folder, vocabulary),
+    ...settings,
+  };
   const name = basename(folder) || "warren";
   const text = stringify({ format: 1, name, cdm, environments: { dev } }, { lineWidth: 0 });
   const service = await syncServiceOf(folder);
@@ -65,16 +80,47 @@ function requireWhole(name: string, value: number, least: number, most: number):
   });
 }
 
-async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
-  for (const kind of ["steps", "views", "macros"]) {
-    const template = resourcePath("templates", "synthmas", kind);
+/** Writes a template's folders into a draft. A plain copy would keep the permissions of a read-only installation. */
+async function writeTemplate(
+  draft: string,
+  template: string,
+  edit = (text: string): string => text,
+): Promise<void> {
+  for (const kind of await listFolder(resourcePath("templates", template))) {
+    const from = resourcePath("templates", template, kind);
     await mkdir(join(draft, kind));
-    // Not a copy, which would keep the permissions of a read-only installation.
-    for (const name of await listFolder(template)) {
-      await writeFile(join(draft, kind, name), await readFile(join(template, name)));
-    }
+    for (const name of await listFolder(from))
+      await writeFile(join(draft, kind, name), edit(await readFile(join(from, name), "utf8")));
   }
+}
+
+async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
+  await writeTemplate(draft, "synthmas");
   await writeFile(join(draft, "warren.yaml"), (await projectFile(folder, paths)) + params);
+}
+
+/** The mimic-iv template over a MIMIC-IV download. OHDSI's code maps are read where they are. */
+export async function createMimicProject(request: {
+  folder: string;
+  source: string;
+  vocabulary: string;
+  codeMaps: string;
+  signal?: AbortSignal;
+}): Promise<string> {
+  const folder = resolve(request.folder);
+  await requireMimicDownload(resolve(request.source));
+  await requireOhdsiMaps(resolve(request.codeMaps));
+  await requireVocabulary(request.vocabulary);
+  const rename = await sourceRenamer(resolve(request.source));
+  const local_vocabulary = { folder: pathFrom(folder, request.codeMaps), add_to_ids: CLASHING_MAP };
+  const write = async (draft: string): Promise<void> => {
+    await writeTemplate(draft, "mimic-iv", rename);
+    const head = await projectFile(folder, request, "5.4", MIMIC_ENVIRONMENT);
+    const maps = stringify({ local_vocabulary }, { lineWidth: 0 });
+    await writeFile(join(draft, "warren.yaml"), head + maps + rename(MIMIC_PARAMS));
+  };
+  await fillFolder(folder, write, request.signal);
+  return folder;
 }
 
 /** The synthmas template over a Synthea export. Returns the project's absolute path, as the others do. */

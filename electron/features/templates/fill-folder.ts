@@ -6,7 +6,7 @@ import { errorCode, ifExists, listFolder, move, remove } from "../../platform/fi
 const PROJECT_FILE = "warren.yaml";
 
 /** A new project would take these for its own, whether or not it writes them. */
-const RESERVED = [PROJECT_FILE, "steps", "views", "data"];
+const RESERVED = [PROJECT_FILE, "steps", "views", "macros", "data"];
 
 function occupied(message: string): ProblemError {
   return new ProblemError({

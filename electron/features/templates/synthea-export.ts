@@ -1,7 +1,8 @@
-import { open, stat } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { ifExists, listFolder } from "../../platform/files.ts";
+import { listFolder } from "../../platform/files.ts";
+import { requireFolder } from "./require-folder.ts";
 
 /** Where Synthea puts its CSV files, seen from the folders that people pick instead. */
 const USUAL_PLACES = ["csv", join("output", "csv")];
@@ -29,9 +30,7 @@ export async function requireSyntheaExport(source: string): Promise<void> {
       message: `The source ${source} ${fault}, so nothing was created.`,
       remedy,
     });
-  const stats = await ifExists(stat(source));
-  if (!stats) throw refusal("does not exist");
-  if (!stats.isDirectory()) throw refusal("is not a folder");
+  await requireFolder(source, refusal);
   const patients = await patientsFile(source);
   if (patients) {
     if (await namesBirthdate(patients)) return;

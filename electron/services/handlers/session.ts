@@ -3,7 +3,13 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { NewProject, PickRequest, Session, sessionContract } from "../../../shared/contract/session.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { createDemoProject, createEmptyProject, createSyntheaProject, typedPath } from "../use-cases.ts";
+import {
+  createDemoProject,
+  createEmptyProject,
+  createMimicProject,
+  createSyntheaProject,
+  typedPath,
+} from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
 
 function desktopOnly(action: string): never {
@@ -19,6 +25,10 @@ function create(request: NewProject, folder: string, signal: AbortSignal): Promi
   const source = typedPath(request.source);
   if (request.kind === "synthea") {
     return createSyntheaProject({ folder, source, vocabulary: typedPath(request.vocabulary), signal });
+  }
+  if (request.kind === "mimic") {
+    const paths = { vocabulary: typedPath(request.vocabulary), codeMaps: typedPath(request.codeMaps) };
+    return createMimicProject({ folder, source, ...paths, signal });
   }
   const vocabulary = request.vocabulary && typedPath(request.vocabulary);
   return createEmptyProject({ folder, source, vocabulary, signal });

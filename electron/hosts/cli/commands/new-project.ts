@@ -1,6 +1,11 @@
 import { type Command, Option } from "commander";
 import { ProblemError } from "../../../../shared/model/problem.ts";
-import { createDemoProject, createSyntheaProject, expandHome } from "../../../services/use-cases.ts";
+import {
+  createDemoProject,
+  createMimicProject,
+  createSyntheaProject,
+  expandHome,
+} from "../../../services/use-cases.ts";
 import { print, wholeNumber } from "../command.ts";
 import { printable } from "../format.ts";
 
@@ -17,14 +22,21 @@ function announce(options: Output, folder: string, typed: string, what: string):
   );
 }
 
-async function init(dir: string, options: Output & { source: string; vocabulary: string }): Promise<void> {
-  const { source, vocabulary } = options;
-  announce(
-    options,
-    await createSyntheaProject({ folder: dir, source, vocabulary }),
-    dir,
-    "a Synthea project",
-  );
+type InitOptions = Output & { template: string; source: string; vocabulary: string; codeMaps?: string };
+
+async function init(dir: string, options: InitOptions): Promise<void> {
+  const { template, source, vocabulary, codeMaps } = options;
+  if ((template === "mimic-iv") !== (codeMaps !== undefined)) {
+    throw new ProblemError({
+      code: "bad_usage",
+      message: `The ${template} template ${codeMaps === undefined ? "needs" : "takes no"} --code-maps, so nothing was created.`,
+      remedy: "For MIMIC-IV, give --template mimic-iv, and OHDSI's custom_mapping_csv folder as --code-maps.",
+    });
+  }
+  const request = { folder: dir, source, vocabulary };
+  if (codeMaps === undefined)
+    announce(options, await createSyntheaProject(request), dir, "a Synthea project");
+  else announce(options, await createMimicProject({ ...request, codeMaps }), dir, "a MIMIC-IV project");
 }
 
 async function demo(dir: string, options: Output & { patients?: number; seed?: number }): Promise<void> {
@@ -41,12 +53,19 @@ export function register(program: Command): void {
   program
     .command("init")
     .argument("<dir>", "the folder to make", expandHome)
-    .description("make a project for a Synthea export")
+    .description("make a project for a Synthea export or for MIMIC-IV")
     .addOption(
-      new Option("--template <name>", "the steps to start from").choices(["synthmas"]).default("synthmas"),
+      new Option("--template <name>", "the steps to start from")
+        .choices(["synthmas", "mimic-iv"])
+        .default("synthmas"),
     )
-    .requiredOption("--source <dir>", "the folder of Synthea's CSV files", expandHome)
+    .requiredOption(
+      "--source <dir>",
+      "the folder of Synthea's CSV files, or of MIMIC's hosp/ and icu/",
+      expandHome,
+    )
     .requiredOption("--vocabulary <path>", "an Athena download, folder or zip", expandHome)
+    .option("--code-maps <dir>", "for mimic-iv: OHDSI's custom_mapping_csv folder", expandHome)
     .option("--json", "print one JSON value on stdout")
     .action(init);
 

@@ -21,8 +21,19 @@ blocks:
         keep: last
         order_by: admittime
       person: { lookup: person, key: subject_id }
-      visit: { lookup: visit_occurrence, key: "coalesce(hadm_id, stay.hadm_id)", on: { person_id: person.id }, missing: empty }
+      visit:
+        {
+          lookup: visit_occurrence,
+          key: "coalesce(hadm_id, stay.hadm_id)",
+          on: { person_id: person.id },
+          missing: empty,
+        }
     columns: { person: person.id, visit: visit.id, start: time }
   coded:
     params: [target, code]
-    columns: { concept: "coalesce(target.concept_id, 0)", source_concept: target.source_concept_id, source_value: code }
+    columns:
+      {
+        concept: "coalesce(target.concept_id, 0)",
+        source_concept: target.source_concept_id,
+        source_value: code,
+      }

@@ -11,7 +11,13 @@ blocks:
         keep: last
         order_by: intime
     columns:
-      visit_detail: { lookup: visit_detail, key: ward.transfer_id, missing: empty, note: The ward stay that covers the time. }
+      visit_detail:
+        {
+          lookup: visit_detail,
+          key: ward.transfer_id,
+          missing: empty,
+          note: The ward stay that covers the time.,
+        }
       provider: { lookup: provider, key: caregiver_id }
       start: time
       type: ehr()

@@ -6,7 +6,8 @@ maps:
     note: A group is no diagnosis, so one that is mapped to a condition or a procedure has that concept as its value.
     use: in_admission
     with:
-      stay: { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
+      stay:
+        { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
       target: { concept: description, vocabulary: mimiciv_obs_drgcodes }
     unique: { key: [subject_id, hadm_id, drg_type, drg_code] }
     stable_id: ["'drg'", hadm_id, drg_type, drg_code]

@@ -7,7 +7,8 @@ maps:
     note: A diagnosis has no date of its own, so it spans its admission.
     use: { in_admission: {}, coded: { code: icd_code } }
     with:
-      stay: { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
+      stay:
+        { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
       target: { concept: icd_code, system: "if(icd_version = '9', 'ICD9CM', 'ICD10CM')" }
     stable_id: ["'diagnosis'", hadm_id, seq_num, icd_code, icd_version]
     columns:
@@ -15,7 +16,8 @@ maps:
       end: { expr: stay.dischtime, not_before: *start }
       type: billing()
       value_concept: target.value_concept_id
-      condition_status_concept_id: { expr: "if(seq_num = '1', 32902, 32908)", note: Primary or secondary diagnosis. }
+      condition_status_concept_id:
+        { expr: "if(seq_num = '1', 32902, 32908)", note: Primary or secondary diagnosis. }
 
   - from: hosp/procedures_icd.csv.gz
     to: by_domain

@@ -5,7 +5,7 @@ maps:
     optional: true
     to: by_domain
     unmapped: drug_exposure
-    note: OHDSI has no map of these items. They have concept 0 until you map them in code-maps/icu-inputs.csv.
+    note: OHDSI has no map of these items. The project's own gives the ingredient of some common drugs, and is yours to extend.
     use: { in_admission: {}, in_icu: { time: starttime }, coded: { code: itemid } }
     with:
       target: { concept: itemid, description: item.label, code_map: code-maps/icu-inputs.csv }
@@ -13,7 +13,8 @@ maps:
     stable_id: ["'input'", orderid, itemid]
     columns:
       end: { expr: endtime, not_before: starttime }
-      quantity: { expr: "if(amount::double > 0, amount::double, null)", note: "In dose_unit_source_value's unit." }
+      quantity:
+        { expr: "if(amount::double > 0, amount::double, null)", note: "In dose_unit_source_value's unit." }
       dose_unit_source_value: amountuom
       sig: item.label
 

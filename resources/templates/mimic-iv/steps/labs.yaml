@@ -12,8 +12,10 @@ maps:
       type: 32856 # Lab
       provider: { lookup: provider, key: order_provider_id }
       operator_concept_id: comparison(value)
-      value: { expr: "coalesce(valuenum::double, bound(value))", note: "'>300' is 300, with the operator '>'." }
-      value_concept: { map: value, values: { NEG: 9189, NEGATIVE: 9189, POS: 9191, POSITIVE: 9191 }, default: null }
+      value:
+        { expr: "coalesce(valuenum::double, bound(value))", note: "'>300' is 300, with the operator '>'." }
+      value_concept:
+        { map: value, values: { NEG: 9189, NEGATIVE: 9189, POS: 9191, POSITIVE: 9191 }, default: null }
       value_source_value: value
       unit: { concept: valueuom, vocabulary: [mimiciv_meas_unit, UCUM] }
       unit_source_value: valueuom

@@ -21,20 +21,24 @@ maps:
     to: by_domain
     unmapped: measurement
     note: One row for each test and isolate. The source repeats it for each antibiotic.
-    use: [{ at_time: { time: "coalesce(charttime, chartdate)" } }, { coded: { code: test_itemid } }, of_specimen]
+    use:
+      [{ at_time: { time: "coalesce(charttime, chartdate)" } }, { coded: { code: test_itemid } }, of_specimen]
     with:
       target: { concept: test_itemid, description: test_name, vocabulary: mimiciv_micro_microtest }
-    unique: { key: "concat_ws('|', subject_id, micro_specimen_id, test_seq, test_itemid, org_itemid, isolate_num)" }
+    unique:
+      { key: "concat_ws('|', subject_id, micro_specimen_id, test_seq, test_itemid, org_itemid, isolate_num)" }
     stable_id: ["'culture'", micro_specimen_id, test_seq, test_itemid, org_itemid, isolate_num]
     columns:
       value_concept: { concept: org_itemid, description: org_name, vocabulary: mimiciv_micro_organism }
-      value_source_value: { expr: "coalesce(org_name, comments)", note: "The organism, or else the lab's comment." }
+      value_source_value:
+        { expr: "coalesce(org_name, comments)", note: "The organism, or else the lab's comment." }
 
   - from: hosp/microbiologyevents.csv.gz
     to: by_domain
     unmapped: measurement
     note: One row for each antibiotic that an isolate was tested against.
-    use: [{ at_time: { time: "coalesce(charttime, chartdate)" } }, { coded: { code: ab_itemid } }, of_specimen]
+    use:
+      [{ at_time: { time: "coalesce(charttime, chartdate)" } }, { coded: { code: ab_itemid } }, of_specimen]
     with:
       target: { concept: ab_itemid, description: ab_name, vocabulary: mimiciv_micro_antibiotic }
     where: ab_itemid is not null
@@ -43,4 +47,5 @@ maps:
       operator_concept_id: comparison(dilution_comparison)
       value: dilution_value
       value_concept: { concept: interpretation, vocabulary: mimiciv_micro_resistance }
-      value_source_value: { expr: "concat_ws(' ', interpretation, org_name)", note: "S, I or R, and the organism." }
+      value_source_value:
+        { expr: "concat_ws(' ', interpretation, org_name)", note: "S, I or R, and the organism." }

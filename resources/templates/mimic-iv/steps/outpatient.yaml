@@ -21,7 +21,8 @@ maps:
         default: 0
       unit:
         map: *kind
-        values: { systolic: 8876, diastolic: 8876, Weight (Lbs): 8739, Height (Inches): 9330, BMI (kg/m2): 9531 }
+        values:
+          { systolic: 8876, diastolic: 8876, Weight (Lbs): 8739, Height (Inches): 9330, BMI (kg/m2): 9531 }
         default: null
         note: A result whose name gives no unit has none.
       start: chartdate
