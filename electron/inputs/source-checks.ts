@@ -122,7 +122,10 @@ export async function declarationProblems(
   const distinct = [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()];
   const patterns = sources.flatMap((source) => source.patterns);
   const problems: Problem[] = [];
-  for (const declaration of project.sources) {
+  const onlyPatients = project.patientColumns
+    .filter(({ name }) => !project.sources.some((declared) => declared.name === name))
+    .map(({ name, at }): SourceDeclaration => ({ name, at, settings: {} }));
+  for (const declaration of [...project.sources, ...onlyPatients]) {
     const { name, at, table } = declaration;
     await collecting(problems, async () => {
       const isNamed = table || patterns.some((pattern) => foldName(pattern) === foldName(name));

@@ -63,16 +63,26 @@ export type ExplainedPlan = {
   constants: Record<string, number>;
   /** A run checks each against the data, and plans again where it does not hold. */
   assumptions: string[];
+  /** `reasons` says why it runs once, or else what each partition reads whole. Null if no source names its patient. */
+  partitioning: { withinPatient: boolean; reasons: string[] } | null;
   sql: string;
 };
 
+function partitioningLines({ withinPatient, reasons }: NonNullable<ExplainedPlan["partitioning"]>): string[] {
+  if (!withinPatient) return [`Runs once, over all patients: ${reasons.join("; ")}.`];
+  const within = "Stays within a patient, so it can run partition by partition.";
+  if (reasons.length === 0) return [within];
+  return [`${within} Each partition reads all of:`, ...reasons.map((reason) => `  - ${reason}`)];
+}
+
 /** A plan as `warren explain` and the step's modal show it, above its SQL. */
-export function planText({ operators, constants, assumptions }: ExplainedPlan): string {
+export function planText({ operators, constants, assumptions, partitioning }: ExplainedPlan): string {
   const fixed = Object.entries(constants).map(([field, value]) => `${field} = ${value}`);
   const checked = assumptions.map((assumption) => `  - ${assumption}`);
   return [
     ...operators,
     ...(fixed.length > 0 ? [`Constants: ${fixed.join(", ")}`] : []),
+    ...(partitioning ? ["", ...partitioningLines(partitioning)] : []),
     ...(checked.length > 0
       ? ["", "Assumed here. A run checks each, and plans again if it does not hold:", ...checked]
       : []),

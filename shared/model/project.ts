@@ -244,6 +244,8 @@ export type Project = {
   /** warren.yaml's `checks`, with every scalar as text. electron/quality reads it. */
   checks: unknown;
   sources: SourceDeclaration[];
+  /** The `patient` of each entry under `sources:` that has one. It changes no row, so no fingerprint covers it. */
+  patientColumns: { name: string; at: Place; column: string }[];
   steps: MapStep[];
   views: View[];
   /** What is wrong with the step and view files, short of looking at the data. */

@@ -2,7 +2,11 @@
 
 /** Rows that the executor supplies. */
 export type Table = { label: string } & (
-  | { kind: "input" /** Its place in `inputsOf(selection)`. */; position: number }
+  | {
+      kind: "input" /** Its place in `inputsOf(selection)`. */;
+      position: number /** Only one partition's rows. */;
+      partitioned?: boolean;
+    }
   | { kind: "index"; table: string; fields: string[] }
   | { kind: "concepts"; alias: string }
 );

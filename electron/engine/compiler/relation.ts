@@ -38,6 +38,11 @@ export type Relation = {
   grouped: boolean;
   /** Every value that `_file` may have. Empty if the files have not been read. */
   files: string[];
+  /**
+   * Its rows can be shared out by patient, and these columns hold the patient's key. A view that was made partition
+   * by partition may have none. Reference data has no list at all.
+   */
+  patient?: string[];
 };
 
 export const WHOLE_ROW = "";

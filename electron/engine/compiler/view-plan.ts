@@ -6,6 +6,7 @@ import { columnValue } from "./columns.ts";
 import { type Compiled, type CompileInputs, compile } from "./compilation.ts";
 import { NULL } from "./expression/tree.ts";
 import { groupRows } from "./group.ts";
+import { holdsPatient, type Placement, placeNodes } from "./placement.ts";
 import { ORDER, type Plan } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { type ColumnOrigin, type ColumnShape, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
@@ -13,7 +14,10 @@ import { keepUnique, selectRows } from "./selection.ts";
 
 /** `rows` are in source order. They have `_n` only if the part fans out, and `_file` only if that varies. */
 export type PartPlan = Plan & {
-  shape: Omit<Relation, "label" | "columns"> & { columns: [name: string, shape: ColumnShape][] };
+  shape: Omit<Relation, "label" | "columns"> & {
+    columns: [name: string, shape: ColumnShape][];
+    withinPatient?: boolean;
+  };
 };
 
 /** Adds to `output` as much of a column's origin as a reader could not tell from the row itself. */
@@ -103,6 +107,11 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
       )
         store(name, column);
     storeProblems(WHOLE_ROW, builder.rowChecks);
-    return { rows: builder.select("view", output, { orderBy: [ORDER] }), shape };
+    const rows = builder.select("view", output, { orderBy: [ORDER] });
+    const placement = placeNodes(compilation.nodes, [...inputs.relations.values()]).get(rows) as Placement;
+    const patient = shape.columns
+      .map(([name]) => name)
+      .filter((name) => holdsPatient(placement, identifier(name)));
+    return { rows, shape: { ...shape, patient, withinPatient: placement.whole === null } };
   });
 }

@@ -2,6 +2,7 @@ import type { ExplainedPlan } from "../../../shared/model/plan.ts";
 import type { MapStep, Selection } from "../../../shared/model/project.ts";
 import { compileSelection } from "../compiler/compile.ts";
 import { describeAssumption, describePlan } from "../compiler/explain.ts";
+import { describePlacement } from "../compiler/explain-placement.ts";
 import type { Engine } from "./engine.ts";
 import { outlinePlan } from "./views.ts";
 
@@ -14,6 +15,13 @@ export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPl
       operators: describePlan(plan),
       constants: "tables" in plan ? Object.assign({}, ...plan.tables.map(({ constants }) => constants)) : {},
       assumptions: [...new Set(assumptions.flatMap(describeAssumption))],
+      partitioning:
+        engine.project.patientColumns.length > 0
+          ? describePlacement(
+              plan,
+              [...inputs.values()].map(({ relation }) => relation),
+            )
+          : null,
       sql: sql(plan.rows),
     };
   };

@@ -5,6 +5,7 @@ import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { requireFiles } from "../../inputs/source-checks.ts";
 import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource, sampleSource } from "../../inputs/sources/load.ts";
+import { declaredPatient, requirePatientColumn } from "../../inputs/sources/patient.ts";
 import { limit, remember } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
@@ -144,7 +145,10 @@ export class Sources {
 
     if (files.length > 1) await readHeader(this.#context, source, files, asked);
     const lacking = (source.optionalColumns ?? []).filter((name) => !header.includes(name));
-    const relation = { ...shape, columns: new Map([...shape.columns, ...textColumns(lacking)]) };
+    const patient = declaredPatient(this.#project, files);
+    if (patient) requirePatientColumn(patient, source, header);
+    const columns = new Map([...shape.columns, ...textColumns(lacking)]);
+    const relation = { ...shape, columns, patient: patient && [patient.column] };
     if (outline) return withoutRows(relation, true);
     const loaded = await this.load(source, asked);
     const present = (await this.#presentColumns(source, asked)).filter((name) => name !== "_k");
@@ -155,7 +159,10 @@ export class Sources {
   }
 
   async #wantedOf(source: Source): Promise<string[]> {
-    return [...((await this.wanted()).get(source.name) ?? [])].sort();
+    const patient = declaredPatient(this.#project, await this.#resolver.filesOf(source));
+    return [
+      ...new Set([...((await this.wanted()).get(source.name) ?? []), ...(patient ? [patient.column] : [])]),
+    ].sort();
   }
 
   async #presentColumns(source: Source, further: string[]): Promise<string[]> {

@@ -26,6 +26,15 @@ const originsOf = (shapes: Shape[], name: string): ReturnType<typeof uniteColumn
     }),
   );
 
+/** The patient columns that all parts share. If there are none, every part must have been made in partitions. */
+function unitePatients(shapes: Shape[]): Relation["patient"] {
+  const present = shapes.filter(({ absent, grouped }) => !absent || grouped);
+  const shared = present[0]?.patient?.filter((name) =>
+    present.every(({ patient }) => patient?.includes(name)),
+  );
+  return shared?.length || present.every(({ withinPatient }) => withinPatient) ? shared : undefined;
+}
+
 /** `types` has the type that all parts share for each column. */
 export function uniteShapes(label: string, shapes: Shape[], types: Map<string, string>): Relation {
   const columns = [...types].map(([name, type]): [string, ColumnShape] => {
@@ -50,6 +59,7 @@ export function uniteShapes(label: string, shapes: Shape[], types: Map<string, s
     fansOut: shapes.some(({ fansOut }) => fansOut),
     grouped: shapes.some(({ grouped }) => grouped),
     files: [...new Set(shapes.flatMap(({ files }) => files))],
+    patient: unitePatients(shapes),
   };
 }
 

@@ -14,7 +14,7 @@ import { nameFault } from "../../../shared/model/grammar/values.ts";
 import type { Environment, LocalVocabulary, Project } from "../../../shared/model/project.ts";
 import { readCdmSettings } from "./cdm.ts";
 import { resolveDataFolder } from "./data-setting.ts";
-import { readConnection, readDeclaration, readSettings, readSourceDatabase } from "./source-settings.ts";
+import { readConnection, readSettings, readSourceDatabase, readSources } from "./source-settings.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
 export const PROJECT_FILE = "warren.yaml";
@@ -95,6 +95,6 @@ export function readProjectFile(folder: string, root: YamlNode): ProjectFile {
     dataFolder: resolveDataFolder(folder, keys.data),
     params: readParams(keys.params),
     checks: keys.checks,
-    sources: (keys.sources ?? []).map((entry) => readDeclaration(entry, environments)),
+    ...readSources(keys.sources ?? [], environments),
   };
 }

@@ -14,6 +14,7 @@ import type {
   DatabaseTable,
   Delta,
   Environment,
+  Project,
   ReadSettings,
   SourceDatabase,
   SourceDeclaration,
@@ -95,14 +96,16 @@ function readTable(keys: ValueOf<typeof SOURCE>, environments: Environment[]): D
   return stated({ database, table, query: query?.trim().replace(/;$/, ""), orderBy });
 }
 
-export function readDeclaration(
+/** A name under `sources:`, written as `from` would have it. */
+const asInFrom = (name: string): string => name.replaceAll("\\", "/").replace(/^(\.\/)+/, "");
+
+function readDeclaration(
   { name, at, value: keys }: Entry<ValueOf<typeof SOURCE>>,
   environments: Environment[],
 ): SourceDeclaration {
   const columns = keys.columns?.map(({ name, value }) => [name.toLowerCase(), readFormat(value)]);
   return stated({
-    // Written as `from` would have it.
-    name: name.replaceAll("\\", "/").replace(/^(\.\/)+/, ""),
+    name: asInFrom(name),
     at,
     settings: stated({
       ...readSettings(keys),
@@ -111,4 +114,22 @@ export function readDeclaration(
     }),
     table: readTable(keys, environments),
   });
+}
+
+export function readSources(
+  entries: Entry<ValueOf<typeof SOURCE>>[],
+  environments: Environment[],
+): Pick<Project, "sources" | "patientColumns"> {
+  const onlyNamesPatient = ({ places }: ValueOf<typeof SOURCE>): boolean =>
+    Object.keys(places).join() === "patient";
+  return {
+    sources: entries
+      .filter(({ value }) => !onlyNamesPatient(value))
+      .map((entry) => readDeclaration(entry, environments)),
+    patientColumns: entries.flatMap(({ name, at, value: { patient, places } }) =>
+      patient === undefined
+        ? []
+        : { name: asInFrom(name), at: places.patient ?? at, column: patient.toLowerCase() },
+    ),
+  };
 }

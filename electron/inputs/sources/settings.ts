@@ -34,13 +34,18 @@ function overlay(under: ReadSettings, over: ReadSettings): ReadSettings {
   return { ...under, ...over, ...(names.length > 0 && { columns: Object.fromEntries(columns) }) };
 }
 
-/** A file's own settings. The most specific wins: beside `from`, then its name, then a glob, then the environment. */
-export function settingsOf({ settings, inherited }: Source, fileName: string): ReadSettings {
+/** The entries of `sources:` that cover a file, the most specific last. */
+export function applyingTo<Entry extends { name: string }>(entries: Entry[], fileName: string): Entry[] {
   const specificity = (name: string): number =>
     (isGlob(name) ? 0 : 2) + Number(splitSheet(name).sheet !== undefined);
-  const declared = (inherited?.declared ?? [])
+  return entries
     .filter(({ name }) => covers(name, fileName))
     .sort((a, b) => specificity(a.name) - specificity(b.name));
+}
+
+/** A file's own settings. The most specific wins: beside `from`, then its name, then a glob, then the environment. */
+export function settingsOf({ settings, inherited }: Source, fileName: string): ReadSettings {
+  const declared = applyingTo(inherited?.declared ?? [], fileName);
   return [...declared.map((entry) => entry.settings), settings].reduce(overlay, inherited?.environment ?? {});
 }
 

@@ -60,6 +60,10 @@ const NAME_PART = String.raw`([^\s."\[\]();'-]+|"[^"]+"|\[[^\]]+\])`;
 export const SOURCE = form({
   ...SETTING_KEYS,
   columns: optional(entriesOf(named("columnFormat", form(FORMAT_KEYS))), "The formats of single columns."),
+  patient: optional(
+    text,
+    "The column that names each row's patient. A source without one is reference data.",
+  ),
   delta: optional(DELTA, "Reads a series of deliveries as their current state."),
   database: optional(text, "Reads this source from one of the environment's `databases`."),
   table: optional(
