@@ -165,6 +165,8 @@ export type Selection = {
   groupBy?: Expression[];
   /** A view's part also gives its input's columns. `asked` has every name that the view's readers might use. */
   passThrough?: { asked: string[] };
+  /** The part is an input of a SQL view, whose `query` calls it by this name. */
+  sqlInput?: { name: string; query: Expression; asked?: string[] };
   columns: Column[];
   todos: string[];
   note?: string;
@@ -191,7 +193,10 @@ export type TableMap = Selection & {
   tolerance: Tolerance;
 };
 
+/** The parts of a SQL view are its inputs. Those of any other follow one another. */
 export type View = { id: string; file: string; description?: string; parts: Selection[] };
+
+export const sqlOfView = ({ parts }: View): Expression | undefined => parts[0]?.sqlInput?.query;
 
 export type MapStep = {
   id: string;

@@ -30,6 +30,8 @@ export type Relation = {
   columns: Map<string, ColumnShape>;
   /** Its file is absent, so any column may be asked of it. */
   absent: boolean;
+  /** For the source of a test, which counts as absent: the columns that the test gives. */
+  given?: string[];
   /** The columns that have a `problem` column. `WHOLE_ROW` is among them if a row can have a problem of its own. */
   faulty: string[];
   /** One source row may have made several of its rows. */

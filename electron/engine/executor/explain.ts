@@ -30,7 +30,11 @@ export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPl
     ...step.maps.map((map) => explain(map, (from) => `${from} → ${map.table}`)),
     ...views.flatMap(({ id, parts }) =>
       parts.map((part, position) =>
-        explain(part, () => `view ${id}${parts.length > 1 ? `, part ${position + 1}` : ""}`),
+        explain(
+          part,
+          () =>
+            `view ${id}${part.sqlInput ? `, input ${part.sqlInput.name} of its SQL` : parts.length > 1 ? `, part ${position + 1}` : ""}`,
+        ),
       ),
     ),
   ]);

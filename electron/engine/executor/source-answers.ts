@@ -1,5 +1,6 @@
 // Answers to the compiler's questions about a source's column. Each is decided from all of the column's values.
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { isDate, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { identifier } from "../../platform/sql.ts";
 import { isRounded } from "../compiler/keys.ts";
@@ -7,6 +8,10 @@ import type { Answer, Asks, SourceColumn } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
 import type { Engine } from "./engine.ts";
 import { cachedQueries } from "./query-cache.ts";
+import { doubtfulNumbers } from "./sql-view.ts";
+
+/** A source with no files stands for a SQL view whose text may have decimal commas. */
+const isSqlView = ({ patterns }: SourceColumn["source"]): boolean => patterns.length === 0;
 
 /** The text that `cuts` make of each value. Where they leave none, the whole value still shows the column's format. */
 function cutValues(rows: string, column: string, cuts: string[]): string {
@@ -19,6 +24,10 @@ function cutValues(rows: string, column: string, cuts: string[]): string {
 
 export async function findFormats(engine: Engine, asks: Asks<"format">): Promise<Answer<"format">> {
   const { source, column: name, cuts, as } = asks;
+  if (isSqlView(source)) {
+    if (!isDate(as)) throw doubtfulNumbers(source.name, name);
+    return { "": strictFormat(engine.context.timeZone) };
+  }
   const loaded = await engine.sources.load(source, [name]);
   const column = { label: source.name, name, settings: loaded.fileSettings };
   const whole = () => inferFormats(engine.context, { ...column, key: loaded.key, sql: loaded.sql }, as);
@@ -37,6 +46,7 @@ export async function findCenturies(
   engine: Engine,
   { source, column }: SourceColumn,
 ): Promise<Answer<"century">> {
+  if (isSqlView(source)) throw doubtfulNumbers(source.name, column);
   const { fileSettings } = await engine.sources.load(source, [column]);
   const years = Object.entries(fileSettings).map(([file, settings]) => {
     const year = settings.columns?.[column]?.firstYear ?? settings.firstYear;
@@ -53,6 +63,7 @@ export async function findCenturies(
 }
 
 export async function hasRoundedIds(engine: Engine, { source, column }: SourceColumn): Promise<boolean> {
+  if (isSqlView(source)) return false;
   const { context } = engine;
   const { sql, key } = await engine.sources.load(source, [column]);
   const value = identifier(column);

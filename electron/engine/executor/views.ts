@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Problem } from "../../../shared/model/problem.ts";
-import type { Input, Selection, View } from "../../../shared/model/project.ts";
+import { type Input, type Selection, sqlOfView, type View } from "../../../shared/model/project.ts";
 import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
 import { inputsOf } from "../../inputs/project/meaning.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
@@ -20,6 +20,7 @@ import { refuseNearMisses } from "./missed-keys.ts";
 import { type BoundPlan, execute, makePlan, type Planning } from "./planner.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
+import { sqlViewRows } from "./sql-view.ts";
 import { describeType } from "./types.ts";
 import { type BuiltPart, REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
@@ -38,15 +39,27 @@ export function inputRows(
   if (input.kind === "cdm") return cdmRows(engine, input.table, earlier, outline);
   const { views } = engine.project;
   const view = views.find(({ id }) => id === input.id) as View;
-  if (outline) return remember(engine.viewOutlines, view.id, () => outlineView(engine, view));
+  if (outline) return remember(engine.viewOutlines, view.id, () => makeView(engine, view, null));
   // Two maps may read one view before and after a table that it reads is written to.
   const read = view.parts
     .flatMap((part) => cdmInputsOf(part, views))
     .map(({ table }) => rowsAndOrigins(partsOf(earlier, table)));
-  return remember(engine.views, [view.id, ...read].join(" "), () => buildView(engine, view, earlier));
+  return remember(engine.views, [view.id, ...read].join(" "), () => makeView(engine, view, earlier));
 }
 
-/** The same for everything that a selection reads. */
+/** With no `earlier`, only its outline. */
+function makeView(engine: Engine, view: View, earlier: StepOutput[] | null): Promise<InputRows> {
+  const query = sqlOfView(view);
+  if (!query) return earlier ? buildView(engine, view, earlier) : outlineView(engine, view);
+  const alone = (part: Selection): View => ({ ...view, id: `${part.sqlInput?.name}`, parts: [part] });
+  return sqlViewRows(engine, view, query, {
+    header: ({ input }) => inputRows(engine, input, new Set(), true),
+    outline: (part) => outlineView(engine, alone(part)),
+    ...(earlier && { rows: (part) => buildView(engine, alone(part), earlier) }),
+  });
+}
+
+/** `inputRows` for everything that a selection reads. */
 export async function prepareInputs(
   engine: Engine,
   selection: Selection,

@@ -4,21 +4,29 @@ import { flowText } from "../../../shared/yaml/render.ts";
 import { splice } from "../../../shared/yaml/splice.ts";
 
 /** The keys under these are the user's own names, so a `from` there is no input. */
-const OWN_NAMES = ["columns", "values", "on"];
+const OWN_NAMES = ["columns", "values", "on", "use", "expressions"];
+/** Under these, a key is a name, even if it is one of those words. */
+const NAMED = ["with", "blocks", "inputs"];
 
-/** A file's content with every `from` that names one view naming another. */
-function withView(data: Yaml, from: string, to: string): Yaml {
-  if (typeof data === "string") return data;
-  if (Array.isArray(data)) return data.map((item) => withView(item, from, to));
-  const entries = Object.entries(asMap(data)).map(([key, value]) => {
-    if (key === "from" && asTexts(value).join(", ") === from) return [key, Array.isArray(value) ? [to] : to];
-    return [key, OWN_NAMES.includes(key) ? value : withView(value, from, to)];
-  });
-  return Object.fromEntries(entries);
+/** Whether the value under these keys names an input: a `from`, or an entry of a SQL view's `inputs`. */
+const isInput = (keys: string[]): boolean =>
+  (keys.length === 2 && keys[0] === "inputs") ||
+  (keys.at(-1) === "from" &&
+    !keys.some((key, depth) => OWN_NAMES.includes(key) && !NAMED.includes(keys[depth - 1] ?? "")));
+
+/** A file's content with every input that names one view naming another. */
+function withView(data: Yaml, from: string, to: string, keys: string[] = []): Yaml {
+  const isList = Array.isArray(data) && data.every((item) => typeof item === "string");
+  if (typeof data === "string" || isList)
+    return isInput(keys) && asTexts(data).join(", ") === from ? (isList ? [to] : to) : data;
+  if (Array.isArray(data)) return data.map((item) => withView(item, from, to, keys));
+  return Object.fromEntries(
+    Object.entries(asMap(data)).map(([key, value]) => [key, withView(value, from, to, [...keys, key])]),
+  );
 }
 
 /**
- * A step or view file that reads the view `to` wherever it read `from`, or null if that cannot be written
+ * A step, view or macro file that reads the view `to` wherever it read `from`, or null if that cannot be written
  * safely. Only the names are replaced, so anchors stay shared.
  */
 export function renameViewIn(text: string, from: string, to: string): string | null {
@@ -30,9 +38,8 @@ export function renameViewIn(text: string, from: string, to: string): string | n
   visit(parsed.document, {
     Scalar(role, node, ancestors) {
       const keys = ancestors.filter(isPair).map(({ key }) => (isScalar(key) ? String(key.value) : ""));
-      const isInput =
-        role !== "key" && keys.at(-1) === "from" && !keys.some((key) => OWN_NAMES.includes(key));
-      if (isInput && node.value === from && node.range) ranges.push([node.range[0], node.range[1]]);
+      if (role !== "key" && isInput(keys) && node.value === from && node.range)
+        ranges.push([node.range[0], node.range[1]]);
     },
   });
   const result = ranges.reduceRight((edited, [start, end]) => splice(edited, start, end, flowText(to)), text);

@@ -16,10 +16,12 @@ const distinct = (columns: SourceColumn[]): SourceColumn[] =>
 export class ColumnSources {
   readonly #trees: Trees;
   readonly #views: View[];
+  readonly #guessesSql: boolean;
   readonly #known = new Map<object, Map<string, SourceColumn[]>>();
 
-  /** `trees` has every expression of the project. */
-  constructor(trees: Trees, views: View[]) {
+  /** `trees` has every expression of the project. A trace ends at a SQL view, unless `guessesSql` goes on by names. */
+  constructor(trees: Trees, views: View[], { guessesSql = false } = {}) {
+    this.#guessesSql = guessesSql;
     this.#trees = trees;
     this.#views = views;
   }
@@ -52,11 +54,19 @@ export class ColumnSources {
   #ofInput(input: Input, column: string): SourceColumn[] {
     if (input.kind !== "view") return [{ source: inputName(input), column }];
     const parts = this.#views.find(({ id }) => id === input.id)?.parts ?? [];
-    return parts.flatMap((part) =>
-      this.#once(part, column, () => {
-        const own = part.columns.find(({ name }) => name === column);
-        return !own && part.passThrough ? this.#ofInput(part.input, column) : this.of(part, own);
-      }),
+    const query = parts[0]?.sqlInput?.query.text;
+    if (query && !this.#guessesSql) return [{ source: `view ${input.id}`, column }];
+    // In `x as y`, and in `x::varchar as y`, y is x under another name.
+    const renamed = [...(query ?? "").toLowerCase().matchAll(/(\w+)"?(?:::\w+)?\)?\s+as\s+"?(\w+)/g)];
+    const names = new Set([column]);
+    for (const name of names) for (const [, from, to] of renamed) if (from && to === name) names.add(from);
+    return [...names].flatMap((wanted) =>
+      parts.flatMap((part) =>
+        this.#once(part, wanted, () => {
+          const own = part.columns.find(({ name }) => name === wanted);
+          return !own && part.passThrough ? this.#ofInput(part.input, wanted) : this.of(part, own);
+        }),
+      ),
     );
   }
 

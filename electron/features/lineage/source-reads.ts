@@ -36,7 +36,8 @@ const wayOf = (selection: Selection, input: Input, way: Way): Way =>
 export function routesIn({ steps, views }: Project): Map<Selection, Route[]> {
   const routes = new Map<Selection, Route[]>();
   const follow = (selection: Selection, route: Route): void => {
-    const way = route.way === "direct" && selection.groupBy ? "grouped" : route.way;
+    const own = selection.sqlInput ? "joined" : selection.groupBy ? "grouped" : "direct";
+    const way = route.way === "direct" ? own : route.way;
     const known = remember(routes, selection, () => []);
     if (known.some((other) => other.map === route.map && other.way === way)) return;
     known.push({ ...route, way });

@@ -82,9 +82,7 @@ class GivenSources extends Sources {
 
   /** Every column that a mapping reads is there, whether the test gives it or not. */
   override async header(source: Source, further: string[] = []): Promise<string[]> {
-    const given = filesGivenFor(source, this.#given).flatMap(({ rows }) =>
-      rows.flatMap((row) => [...row.keys()]),
-    );
+    const given = this.#columnsGiven(source);
     const names = new Set([...((await this.wanted()).get(source.name) ?? []), ...further, ...given]);
     return [...names].filter((name) => !/^_(file|row|key|n|k|line)$/.test(name)).sort();
   }
@@ -102,8 +100,17 @@ class GivenSources extends Sources {
     const source = this.#shared.resolver.settled(input.source);
     const columns = await this.header(source, [...used]);
     const files = filesGivenFor(source, this.#given).map(({ name }) => name);
-    const relation = { ...sourceRelation(source, columns), absent: true, files };
+    const relation = {
+      ...sourceRelation(source, columns),
+      absent: true,
+      given: this.#columnsGiven(source),
+      files,
+    };
     return sourceRows(relation, await this.load(source, columns), columns.map(identifier));
+  }
+
+  #columnsGiven(source: Source): string[] {
+    return filesGivenFor(source, this.#given).flatMap(({ rows }) => rows.flatMap((row) => [...row.keys()]));
   }
 }
 

@@ -39,8 +39,10 @@ function mayHaveRows(project: Project, input: Input, given: GivenFile[]): boolea
   if (input.kind === "source") return filesGivenFor(input.source, given).length > 0;
   if (input.kind === "cdm") return true;
   const parts = project.views.find(({ id }) => id === input.id)?.parts ?? [];
-  // A group of no rows at all is still one row.
-  return parts.some((part) => part.groupBy?.length === 0 || mayHaveRows(project, part.input, given));
+  // A group of no rows at all is still one row, and SQL can make rows of none.
+  return parts.some(
+    (part) => part.sqlInput || part.groupBy?.length === 0 || mayHaveRows(project, part.input, given),
+  );
 }
 
 export type TestPlan = {

@@ -1,4 +1,5 @@
 import type { ReactElement, ReactNode } from "react";
+import { createElement as h } from "react";
 import { NEUTRAL_FIELDS } from "../../../shared/model/by-domain.ts";
 import { isConceptField } from "../../../shared/model/cdm.ts";
 import { alternativesOf, resultAlias } from "../../../shared/model/concept-joins.ts";
@@ -13,8 +14,9 @@ import type {
   TableMap,
   Winner,
 } from "../../../shared/model/project.ts";
-import { inputName } from "../../../shared/model/project.ts";
+import { inputName, sqlOfView, type View } from "../../../shared/model/project.ts";
 import type { Trees } from "../../engine/compiler/expression/tree.ts";
+import { NULL } from "../../engine/compiler/expression/tree.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { code, facts, inline, listed, note } from "./html.ts";
 import { redactSql } from "./redact-sql.ts";
@@ -54,6 +56,19 @@ export class MappingWording {
 
   input(input: Input): string {
     return this.name(input.kind === "view" ? `view ${input.id}` : inputName(input));
+  }
+
+  /** A SQL view's statement. It has no tree to tell which numbers are harmless, so a redactor sees them all. */
+  query(view: View): ReactNode {
+    const { text } = sqlOfView(view) ?? {};
+    return (
+      text &&
+      h(
+        "pre",
+        { style: { overflowX: "auto" } },
+        this.#redactor === NO_REDACTION ? text : redactSql(text, NULL, this.#redactor, false),
+      )
+    );
   }
 
   /** How a column gets its value. */

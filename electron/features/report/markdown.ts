@@ -5,8 +5,13 @@ import { Children, isValidElement, type ReactNode } from "react";
 const escaped = (text: string): string =>
   text.replace(/\s+/g, " ").replace(/[\\`*[\]<>&~$#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&");
 
+const fenceFor = (text: string, least: number): string =>
+  "`".repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map(({ length }) => length + 1)));
+
+const sqlBlock = (sql: string): string => `${fenceFor(sql, 3)}sql\n${sql}\n${fenceFor(sql, 3)}\n\n`;
+
 function codeSpan(text: string): string {
-  const fence = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  const fence = fenceFor(text, 1);
   const space = fence.length > 1 ? " " : "";
   return text && `${fence}${space}${text.replace(/\s+/g, " ")}${space}${fence}`;
 }
@@ -15,6 +20,7 @@ function render(node: ReactNode): string {
   if (!isValidElement<{ children?: ReactNode }>(node)) return escaped(String(node));
   const children = Children.toArray(node.props.children);
   if (node.type === "code") return codeSpan(children.join(""));
+  if (node.type === "pre") return sqlBlock(children.join(""));
   const parts = children.map(render);
   const inner = parts.join("");
   switch (node.type) {

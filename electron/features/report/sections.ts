@@ -230,11 +230,12 @@ export function mappingsSection(
         ...maps.flatMap((map) => selectionBlock(map, map.table, fieldsOf(map.table))),
       ),
     ),
-    ...views.map(({ id, description, parts }) =>
+    ...views.map((view) =>
       card(
-        `View ${wording.name(id)}`,
-        wording.paragraph(description),
-        ...parts.flatMap((part) => selectionBlock(part, wording.name(id))),
+        `View ${wording.name(view.id)}`,
+        wording.paragraph(view.description),
+        wording.query(view),
+        ...view.parts.flatMap((part) => selectionBlock(part, wording.name(part.sqlInput?.name ?? view.id))),
       ),
     ),
     named.length > 0 && card("Named expressions", facts(named)),

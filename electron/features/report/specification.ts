@@ -1,9 +1,11 @@
 // The ETL specification that OHDSI studies ask for. It is made from the project's files, and reads no data.
+
 import { createElement as h, type ReactElement, type ReactNode } from "react";
 import manifest from "../../../package.json" with { type: "json" };
 import { BY_DOMAIN, columnsByField, tablesOf } from "../../../shared/model/by-domain.ts";
 import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
 import type { Column, Selection, SourceDeclaration, TableMap } from "../../../shared/model/project.ts";
+import { CDM_PREFIX } from "../../../shared/model/project.ts";
 import type { Parser } from "../../engine/executor/parser.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
@@ -130,7 +132,8 @@ function overview({ project, environment, cdm, graph, steps, resolver }: Snapsho
   const names = (all: string[]): string => [...new Set(all)].join(", ");
   const rows = inOrder.map(({ id, description, maps }) => {
     const { sources, codeMaps } = resolver.dependenciesOf(maps);
-    const reads = [...sources.map(({ name }) => name), ...codeMaps.map(({ file }) => file)];
+    const tables = maps.flatMap((map) => map.reads ?? []).map((name) => `${CDM_PREFIX}${name}`);
+    const reads = [...sources.map(({ name }) => name), ...tables, ...codeMaps.map(({ file }) => file)];
     return [id, names(reads), names(maps.flatMap(tablesOf)), description];
   });
   return [
@@ -176,15 +179,17 @@ export async function specification(snapshot: Snapshot, parser: Parser): Promise
     cdmGuide(cdm).filter(({ name }) => name !== BY_DOMAIN),
     ({ name }) => (writers.has(name) ? "mapped" : name in DERIVATIONS ? "derived" : "empty"),
   );
-  const views = project.views.map(({ id, description, parts }) =>
+  const views = project.views.map((view) =>
     card(
-      id,
-      describing.wording.paragraph(description),
-      ...parts.flatMap((part) => {
+      view.id,
+      describing.wording.paragraph(view.description),
+      describing.wording.query(view),
+      ...view.parts.flatMap((part) => {
         const rows = part.columns
           .toSorted((a, b) => a.at.line - b.at.line)
           .map((column) => columnRow(column, part, describing));
-        return selectionBlock(`From ${describing.wording.input(part.input)}`, part, rows, describing);
+        const from = part.sqlInput ? `The input ${part.sqlInput.name}, from` : "From";
+        return selectionBlock(`${from} ${describing.wording.input(part.input)}`, part, rows, describing);
       }),
     ),
   );

@@ -150,7 +150,10 @@ async function scanColumns(
 export async function scanSources(engine: Engine, smallest: number): Promise<Scan> {
   const { project, parser } = engine;
   await parser.prepare(expressionsIn([project.steps, project.views]));
-  const identifierOf = identifierFinder(project, new ColumnSources(parser, project.views));
+  const identifierOf = identifierFinder(
+    project,
+    new ColumnSources(parser, project.views, { guessesSql: true }),
+  );
   const problems: Problem[] = [];
   const profiles: Profiled[] = [];
   for (const source of await listSources(engine, problems)) {

@@ -31,5 +31,11 @@ export function notePassedColumns(steps: MapStep[], views: View[]): void {
       return [...new Set(names)].filter((name) => !name.startsWith("_")).sort();
     });
   for (const { id, parts } of views)
-    for (const part of parts) if (part.passThrough) part.passThrough = { asked: askedOf(id) };
+    for (const part of parts) {
+      const inSql = part.sqlInput
+        ? wordsIn(part.sqlInput.query.text).filter((name) => !name.startsWith("_"))
+        : [];
+      if (part.passThrough) part.passThrough = { asked: [...new Set([...askedOf(id), ...inSql])] };
+      if (part.sqlInput) part.sqlInput.asked = askedOf(id);
+    }
 }

@@ -126,6 +126,14 @@ function readPart(written: ValueOf<typeof PART>, project: Surroundings): Selecti
 
 export function readView(root: YamlNode, project: Surroundings): View {
   const keys = VIEW.read(root);
-  const parts = ("union" in keys ? keys.union : [keys]).map((part) => readPart(part, project));
+  const parts =
+    "sql" in keys
+      ? keys.inputs.map(({ name, value }) => ({
+          ...readPart({ ...value, pass_through: value.pass_through ?? !value.group_by }, project),
+          sqlInput: { name, query: keys.sql },
+        }))
+      : ("union" in keys ? keys.union : [keys]).map((part) => readPart(part, project));
+  if ("sql" in keys && parts.length === 0)
+    throw invalid(keys.places.inputs, "'inputs' needs a file or a view.");
   return { id: keys.id, file: root.at.file, description: keys.description, parts };
 }

@@ -333,12 +333,36 @@ const UNION_VIEW = named(
 );
 const SINGLE_VIEW = named("single", form({ ...HEAD_KEYS, ...PART.keys }));
 
+const bareInput: Rule<ValueOf<typeof PART>> = {
+  ...from.rule,
+  read: (node) => ({ from: from.rule.read(node), at: node.at, places: { from: node.at } }),
+};
+
+const SQL_VIEW = named(
+  "sql",
+  form({
+    ...HEAD_KEYS,
+    inputs: required(
+      entriesOf(scalarOr(bareInput, PART), { ignoreCase: true }),
+      "The tables that the SQL reads: a name for each file or view.",
+    ),
+    sql: required(expression, "One DuckDB SELECT over the inputs."),
+  }),
+);
+
+const VIEWS = [UNION_VIEW, SINGLE_VIEW, SQL_VIEW];
+
 /** A view of one part may leave out `union`. */
-export const VIEW: Rule<ValueOf<typeof UNION_VIEW> | ValueOf<typeof SINGLE_VIEW>> = {
-  read: (node) => (node.entries().has("union") ? UNION_VIEW : SINGLE_VIEW).read(node),
-  schema: (definitions) => ({ anyOf: [UNION_VIEW.schema(definitions), SINGLE_VIEW.schema(definitions)] }),
+function viewForm(present: string[]) {
+  if (present.includes("sql") || present.includes("inputs")) return SQL_VIEW;
+  return present.includes("union") ? UNION_VIEW : SINGLE_VIEW;
+}
+
+export const VIEW: Rule<ValueOf<(typeof VIEWS)[number]>> = {
+  read: (node) => viewForm([...node.entries().keys()]).read(node),
+  schema: (definitions) => ({ anyOf: VIEWS.map((view) => view.schema(definitions)) }),
   keysBeside(present) {
-    if (present.includes("union")) return UNION_VIEW.keys;
-    return present.includes("from") ? SINGLE_VIEW.keys : { ...UNION_VIEW.keys, ...SINGLE_VIEW.keys };
+    const isOpen = viewForm(present) === SINGLE_VIEW && !present.includes("from");
+    return isOpen ? Object.assign({}, ...VIEWS.map(({ keys }) => keys)) : viewForm(present).keys;
   },
 };

@@ -1,0 +1,109 @@
+// Refuses whatever would let a view's SQL read anything but its inputs, or give other rows another time.
+import { didYouMean } from "../../../platform/near-match.ts";
+import { BARE_FUNCTIONS, objectionTo } from "../expression/functions.ts";
+import { Objection, type Syntax } from "../expression/syntax.ts";
+import {
+  expressionsOf,
+  functionOf,
+  isQuery,
+  partsIn,
+  pathOf,
+  type Query,
+  refsOf,
+  type TableRef,
+} from "./statement.ts";
+
+const REFUSED_EXPRESSIONS: Record<string, string> = {
+  PARAMETER: "A view takes no parameters. Write param('name') for an entry of 'params'.",
+  COLLATE:
+    "COLLATE makes different text equal, so which one is kept would vary. Use lower() or strip_accents().",
+  POSITIONAL_REFERENCE: "Name the column, rather than its position.",
+};
+
+/** A view's rows are counted after its SQL, so it may multiply them. */
+const MULTIPLIERS = ["unnest", "unlist", "generate_subscripts", "regexp_split_to_table"];
+
+function checkExpression(syntax: Syntax): void {
+  const refusal = REFUSED_EXPRESSIONS[syntax.class];
+  if (refusal) throw new Objection(refusal);
+  const [column = "", qualified] = pathOf(syntax);
+  const name = !qualified && BARE_FUNCTIONS.has(column) ? column : functionOf(syntax);
+  if (!name) return;
+  if (syntax.catalog || (syntax.schema && syntax.schema !== "main"))
+    throw new Objection(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
+  if (name === "hash")
+    throw new Objection(
+      "Different values can have one hash(). Compare the columns themselves, or use sha256().",
+    );
+  const objection = !MULTIPLIERS.includes(name) && objectionTo(name, syntax.arguments?.length ?? 0);
+  if (objection) throw new Objection(objection);
+}
+
+function checkRef({ type, ref_type = "REGULAR" }: TableRef): void {
+  if (type === "TABLE_FUNCTION")
+    throw new Objection(
+      "A view's SQL can use no table function. List each file under 'inputs', and write unnest() in the SELECT list.",
+    );
+  if (type === "PIVOT")
+    throw new Objection(
+      "PIVOT and UNPIVOT are not allowed. Use aggregates with FILTER, or 'unpivot' under 'inputs'.",
+    );
+  if (!["BASE_TABLE", "JOIN", "SUBQUERY", "EXPRESSION_LIST", "EMPTY"].includes(type))
+    throw new Objection("A view's SQL can read only its 'inputs'.");
+  if (!["REGULAR", "NATURAL", "CROSS"].includes(ref_type))
+    throw new Objection(
+      `${ref_type} joins depend on the order of rows. Join on a condition, and pick one row with QUALIFY.`,
+    );
+}
+
+/** DuckDB would make up a name for a column that has none, or that has another's. */
+function checkNames({ select_list = [], children, left }: Query): void {
+  const first = children?.[0] ?? left;
+  if (first) checkNames(first);
+  const names = select_list
+    .filter((item) => !expressionsOf(item).some((inner) => inner.class === "STAR"))
+    .map((item) => item.alias?.toLowerCase() ?? pathOf(item).at(-1));
+  for (const [position, name] of names.entries()) {
+    if (!name) throw new Objection("Give each computed column of the view a name, with AS.");
+    if (names.indexOf(name) < position) throw new Objection(`The view has two columns named '${name}'.`);
+    if (/^_(?!(file|row)$)/.test(name)) throw new Objection("Names that begin with _ are Warren's own.");
+  }
+}
+
+/** Checks a statement, and returns its references to `inputs`. A CTE of the same name hides an input. */
+export function confine(statement: Query, inputs: string[]): Set<TableRef> {
+  const references = new Set<TableRef>();
+  const check = (query: Query, outer: string[]): void => {
+    if (!["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE"].includes(query.type))
+      throw new Objection("A view's SQL is one SELECT.");
+    const ctes = [...outer];
+    for (const { key, value } of query.cte_map?.map ?? []) {
+      check(value.query_node, [...ctes]);
+      ctes.push(key.toLowerCase());
+    }
+    for (const part of partsIn({ ...query, type: "", cte_map: undefined }, false)) {
+      if (isQuery(part))
+        check(part, part === query.right ? [...ctes, `${query.cte_name}`.toLowerCase()] : ctes);
+      else if (part.sample)
+        throw new Objection("A sample is not repeatable: the same files must always give the same CDM.");
+      else if (part.key_targets)
+        throw new Objection("USING KEY keeps whichever row comes last, so it is not repeatable.");
+    }
+    expressionsOf(query).forEach(checkExpression);
+    for (const ref of refsOf(query.from_table)) {
+      checkRef(ref);
+      if (ref.type !== "BASE_TABLE") continue;
+      const path = ref.qualified_name?.path ?? [];
+      const name = path.join(".").toLowerCase();
+      if (path.length === 1 && ctes.includes(name)) continue;
+      if (path.length !== 1 || !inputs.includes(name)) {
+        const hint = didYouMean(name, inputs) || " To read a file or a view, give it a name there.";
+        throw new Objection(`'${name}' is not among the view's 'inputs'.${hint}`);
+      }
+      references.add(ref);
+    }
+  };
+  check(statement, []);
+  checkNames(statement);
+  return references;
+}

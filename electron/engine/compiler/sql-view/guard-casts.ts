@@ -1,0 +1,101 @@
+// In a view's SQL, text no longer knows which file it came from, and DuckDB's casts read only ISO dates and decimal
+// points. So each cast first checks its text, and fails on a value that it might read differently from the file's settings.
+import { Objection, type Syntax } from "../expression/syntax.ts";
+import { argumentsOf, call, constant, expressionsOf, functionOf, type Query } from "./statement.ts";
+
+/** What the settings of a view's sources say of their text. */
+export type TextSettings = {
+  /** Some file has a decimal comma, so 1.234 may be over a thousand. */
+  decimalComma: boolean;
+  dateOrders: string[];
+  timeZone: string | null;
+};
+
+/** Marks a guard's error. The value follows it. */
+export const UNREADABLE = "Unreadable in a view's SQL: ";
+
+export const POINT_GROUPS = "[+-]?[1-9]\\d{0,2}(\\.\\d{3})+";
+const WITH_COMMA = "[+-]?[\\d. ]*,\\d[\\d.,]*";
+const FRACTION = "[+-]?\\d*\\.\\d*[1-9]\\d*";
+const LOCAL_DATE = "\\d{1,2}[./ -]\\w{1,9}[./ -]\\d{2,4}.*|\\d{8}";
+
+const NESTING = 6;
+
+/** The text that DuckDB would misread as this type, or take for no value at all. Null if the type is not at risk. */
+function riskyText(type: string, { decimalComma, timeZone }: TextSettings): string | null {
+  const number = `${WITH_COMMA}${decimalComma ? `|${POINT_GROUPS}` : ""}`;
+  if (/^(u?(tiny|small|big|huge)?int(eger|\d*)|long|short|signed)$/.test(type))
+    return `${number}|${FRACTION}`;
+  if (/^(double|float\d?|real|dec(imal)?|numeric)$/.test(type)) return number;
+  if (/^timestamp(tz| with time zone)$/.test(type)) return LOCAL_DATE;
+  const offset = `.*:\\d\\d(\\.\\d+)? ?([+-]\\d[\\d:]*${timeZone ? "|Z" : ""})`;
+  return /^(date|datetime|timestamp.*)$/.test(type) ? `${LOCAL_DATE}|${offset}` : null;
+}
+
+/** The same value, of the same type. DuckDB drops the check where the value is not text. */
+function guarded(value: Syntax, pattern: string): Syntax {
+  const text = call("concat", value);
+  const type = call("typeof", value);
+  const isOther = {
+    class: "COMPARISON",
+    type: "COMPARE_NOTEQUAL",
+    left: type,
+    right: constant("STRING", "VARCHAR"),
+  };
+  const case_checks = [
+    { when_expr: isOther, then_expr: value },
+    {
+      when_expr: call("regexp_full_match", text, constant("STRING", `\\s*(${pattern})\\s*`)),
+      then_expr: call("error", call("concat", constant("STRING", UNREADABLE), text)),
+    },
+  ];
+  return { class: "CASE", type: "CASE_EXPR", case_checks, else_expr: value };
+}
+
+function checkDateFormat(format: string, { dateOrders }: TextSettings): void {
+  if (format.includes("%y"))
+    throw new Objection(
+      "%y does not show the century. Cast the column under 'inputs', with 'two_digit_years_from'.",
+    );
+  const order = /^%-?d.%-?m/.test(format) ? "dmy" : /^%-?m.%-?d/.test(format) ? "mdy" : null;
+  if (order && dateOrders.length > 0 && !dateOrders.includes(order))
+    throw new Objection(
+      `'${format}' goes against the source's 'date_order: ${dateOrders[0]}'. Cast the column under 'inputs'.`,
+    );
+}
+
+const isNumber = (syntax: Syntax | undefined): boolean => /INTEGER|NUMERIC/.test(syntax?.literal?.kind ?? "");
+
+/** Changes the statement. */
+export function guardCasts(statement: Query, settings: TextSettings): void {
+  const depths = new Map<Syntax, number>();
+  const guard = (value: Syntax, type: string): Syntax => {
+    const pattern = riskyText(type.toLowerCase(), settings);
+    if (!pattern || value.class === "CONSTANT" || value.class === "STAR") return value;
+    // A guard repeats its value, so guards within guards multiply.
+    const depth = 1 + Math.max(0, ...expressionsOf(value, true).map((inner) => depths.get(inner) ?? 0));
+    if (depth > NESTING)
+      throw new Objection("Casts are nested too deep. Split the expression over two SELECTs.");
+    const result = guarded(value, pattern);
+    depths.set(result, depth);
+    return result;
+  };
+  // The innermost come first.
+  for (const syntax of expressionsOf(statement, true).reverse()) {
+    const { child, left, right, children = [] } = syntax;
+    if (syntax.class === "CAST" && child) syntax.child = guard(child, syntax.type_expr?.type_name ?? "");
+    // Text that is tested for equality with a number is cast without a word.
+    if (/^COMPARE_(NOT_?)?(EQUAL|DISTINCT_FROM)$/.test(syntax.type) && left && right) {
+      if (isNumber(right)) syntax.left = guard(left, right.literal?.kind ?? "");
+      if (isNumber(left)) syntax.right = guard(right, left.literal?.kind ?? "");
+    }
+    if (/^COMPARE_(NOT_)?IN$/.test(syntax.type) && children[0] && children.some(isNumber))
+      children[0] = guard(
+        children[0],
+        children.some(({ literal }) => literal?.kind === "NUMERIC") ? "double" : "integer",
+      );
+    if (/^(try_)?strptime$/.test(functionOf(syntax)))
+      for (const format of expressionsOf(argumentsOf(syntax).slice(1)))
+        checkDateFormat(format.literal?.text ?? "", settings);
+  }
+}

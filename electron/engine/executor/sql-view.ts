@@ -1,0 +1,213 @@
+// Makes a view that is one SQL SELECT. Its inputs are made first, each like a view of one part.
+import { join } from "node:path";
+import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Expression, Selection, View } from "../../../shared/model/project.ts";
+import { allEnded } from "../../platform/concurrency.ts";
+import { faultAt, toProblem } from "../../platform/problems.ts";
+import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { PARQUET } from "../../state/store/store.ts";
+import { Objection } from "../compiler/expression/syntax.ts";
+import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
+import { confine } from "../compiler/sql-view/confine.ts";
+import { POINT_GROUPS, type TextSettings, UNREADABLE } from "../compiler/sql-view/guard-casts.ts";
+import { type InputHeader, inputColumns } from "../compiler/sql-view/input-columns.ts";
+import type { Engine } from "./engine.ts";
+import { type InputRows, withoutRows } from "./input-rows.ts";
+import { cachedQueries } from "./query-cache.ts";
+import { rejectsOf, unionOf } from "./rejects.ts";
+import { describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
+import { REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
+
+/** How views.ts makes what a SQL view reads. */
+export type InputMaker = {
+  /** The shape of a part's own input. */
+  header(part: Selection): Promise<InputRows>;
+  outline(part: Selection): Promise<InputRows>;
+  /** Absent when only the view's outline is wanted. */
+  rows?(part: Selection): Promise<InputRows>;
+};
+
+const CAST_FIRST =
+  "Cast the column under 'inputs', as in columns: { dose: dose::double }, where its file's settings apply.";
+
+const nameOf = ({ sqlInput }: Selection): string => sqlInput?.name ?? "";
+
+async function headerOf(part: Selection, maker: InputMaker): Promise<InputHeader> {
+  const raw = (await maker.header(part)).relation;
+  const { relation } = await maker.outline(part);
+  const own = [...part.columns.map(({ name }) => name), part.unpivot?.name, part.unpivot?.value];
+  const open = raw.absent && part.input.kind === "source" && !part.groupBy;
+  const isReal = (name: string): boolean => !open || own.includes(name) || Boolean(raw.given?.includes(name));
+  const inFileOrder = new Set([...raw.columns.keys(), ...relation.columns.keys()]);
+  const columns = [...inFileOrder].filter((name) => relation.columns.has(name) && isReal(name));
+  return { columns, open, asked: part.sqlInput?.asked ?? [] };
+}
+
+/** An input's rows without those that have a problem, and the rejects that those become. */
+function usableRows({ relation, sql, rejects }: InputRows, columns: string[], outline: boolean) {
+  const faulty = relation.faulty.filter((name) => name === WHOLE_ROW || columns.includes(name));
+  const problems = faulty.map((name) => sideColumn("problem", name));
+  const rows = (outline ? withoutRows(relation, false).sql : sql)(
+    new Set([...columns.map(identifier), ...problems]),
+  );
+  const selected = columns.length > 0 ? columns.map(identifier) : ["true AS _present"];
+  if (outline || problems.length === 0) return { select: `SELECT ${selected} FROM ${rows}`, rejects };
+  const problem = `coalesce(${problems})`;
+  const rejected = `(SELECT _file, _row, min(${problem}) AS _problem FROM ${rows} WHERE ${problem} IS NOT NULL GROUP BY ALL)`;
+  return {
+    select: `SELECT ${selected} FROM ${rows} WHERE ${problem} IS NULL`,
+    rejects: [...rejects, rejectsOf(rejected, relation.grouped)],
+  };
+}
+
+async function textSettings(engine: Engine, view: View): Promise<TextSettings> {
+  const { sources } = engine.resolver.dependenciesOf(view.parts);
+  const loaded = await allEnded(sources.map((source) => engine.sources.load(source)));
+  const settings = loaded
+    .flatMap(({ fileSettings }) => Object.values(fileSettings))
+    .flatMap((file) => [file, ...Object.values(file.columns ?? {})].map((own) => ({ ...file, ...own })));
+  return {
+    decimalComma: settings.some(({ decimal, delimiter }) =>
+      decimal ? decimal === "comma" : delimiter === ";",
+    ),
+    dateOrders: [...new Set(settings.flatMap(({ dateOrder }) => dateOrder ?? []))],
+    timeZone: engine.context.timeZone,
+  };
+}
+
+/** The statement with its inputs in place, and the columns that it gives. */
+async function bind(engine: Engine, view: View, query: Expression, maker: InputMaker) {
+  const { db, timeZone } = engine.context;
+  const statement = await parseStatement(db, query.text);
+  const references = confine(statement, view.parts.map(nameOf));
+  const headers = await allEnded(
+    view.parts.map(async (part) => [nameOf(part), await headerOf(part, maker)] as const),
+  );
+  const shown = inputColumns(statement, references, new Map(headers));
+  const inputs = await allEnded(
+    view.parts.map(async (part) => {
+      const { columns = [], whole = false } = shown.get(nameOf(part)) ?? {};
+      const behind = engine.resolver.dependenciesOf([{ ...part, joins: [] }]).views;
+      if (
+        whole &&
+        behind.some(({ parts }) => parts.some(({ passThrough, sqlInput }) => passThrough && !sqlInput))
+      )
+        throw new Objection(
+          `${nameOf(part)} reads a view with 'pass_through', so name its columns rather than taking all.`,
+        );
+      const asked = [...columns].filter((name) => !name.startsWith("_"));
+      const rows = await (maker.rows ?? maker.outline)({
+        ...part,
+        passThrough: part.passThrough && { asked },
+      });
+      return { name: nameOf(part), ...usableRows(rows, [...columns], !maker.rows) };
+    }),
+  );
+  const names = new Set([...shown.values()].flatMap(({ columns }) => [...columns]));
+  const settings = maker.rows
+    ? await textSettings(engine, view)
+    : { decimalComma: false, dateOrders: [], timeZone };
+  const ctes = inputs.map(({ name, select }) => `${identifier(name)} AS NOT MATERIALIZED (${select})`);
+  const print = async (width: number): Promise<string> =>
+    `WITH ${ctes} FROM (${await printStatement(engine, statement, { width, columns: names, settings })})`;
+  const columns = await describeColumns(db, await print(1));
+  return {
+    sql: await print(columns.size),
+    columns,
+    settings,
+    rejects: inputs.flatMap(({ rejects }) => rejects),
+  };
+}
+
+async function make(engine: Engine, view: View, query: Expression, maker: InputMaker): Promise<InputRows> {
+  const { db } = engine.context;
+  const { sql, columns, settings, rejects } = await bind(engine, view, query, maker);
+  const types = new Map([...columns].filter(([name]) => !name.startsWith("_")));
+  const shapeWith = (files: string[], doubtful: string[]) => ({
+    columns: [...types].map(([name, type]): [string, ColumnShape] => {
+      // A source with no files stands for this view, and refuses to have the column read as a number.
+      const read = [{ source: { name: view.id, patterns: [], settings: {} }, column: name, cuts: [] }];
+      const origin = { columns: read, varies: false, partial: false, elsewhere: false };
+      return [name, { type, ...(doubtful.includes(name) && { origin }) }];
+    }),
+    faulty: [],
+    fansOut: false,
+    absent: false,
+    grouped: false,
+    files,
+  });
+  if (!maker.rows) return withoutRows(uniteShapes(view.id, [shapeWith([], [])], types), true);
+
+  const isPlaced =
+    columns.has("_file") && columns.has("_row") ? "_file IS NOT NULL AND _row IS NOT NULL" : "";
+  const place = (name: string, type: string, otherwise: string): string =>
+    `${isPlaced ? `if(${isPlaced}, ${name}::${type}, ${otherwise})` : otherwise} AS ${name}`;
+  const selected = [
+    place("_file", "VARCHAR", literal(`view ${view.id}`)),
+    place("_row", "BIGINT", "row_number() OVER ()"),
+    ...[...types].map(([name, type]) => `${identifier(name)}::${type} AS ${identifier(name)}`),
+  ];
+  const select = `SELECT ${selected} FROM (${sql})`;
+  const texts = settings.decimalComma
+    ? [...types.keys()].filter((name) => types.get(name) === "VARCHAR")
+    : [];
+  const doubts = texts.map(
+    (name) =>
+      `if(bool_or(regexp_matches(${identifier(name)}, ${literal(`(^|[^\\d.])${POINT_GROUPS}($|\\D)`)})), ${literal(name)}, NULL)`,
+  );
+  const entry = await cachedQueries(engine.context, [select, rejects, doubts], false, async (folder) => {
+    const copy = (rows: string, name: string): Promise<number> =>
+      engine.heavy(() => db.run(`COPY (${rows}) TO ${literal(join(folder, name))} (${PARQUET})`));
+    const rows = await copy(select, ROWS_FILE);
+    const found = await db.one<{ files: string[]; doubtful: string[] }>(`
+      SELECT coalesce(list(DISTINCT _file ORDER BY _file), []) AS files, [${doubts}]::VARCHAR[] AS doubtful
+      FROM ${parquet(join(folder, ROWS_FILE))}`);
+    return {
+      ...found,
+      rows,
+      records: rows,
+      rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0,
+    };
+  });
+  const shape = shapeWith(entry.facts.files, entry.facts.doubtful);
+  return viewRows(uniteShapes(view.id, [shape], types), [{ ...entry, shape }]);
+}
+
+export async function sqlViewRows(
+  engine: Engine,
+  view: View,
+  query: Expression,
+  maker: InputMaker,
+): Promise<InputRows> {
+  try {
+    return await make(engine, view, query, maker);
+  } catch (error) {
+    if (error instanceof Objection) throw faultAt(query.at, "invalid_sql", error.message);
+    const [line = ""] = error instanceof Error ? error.message.split("\n") : [];
+    const fromSql =
+      /^(Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented) Error/.test(line);
+    if (error instanceof ProblemError || !fromSql || toProblem(error).code !== "unexpected") throw error;
+    const [, value] = line.split(UNREADABLE);
+    if (value === undefined)
+      throw faultAt(
+        query.at,
+        "invalid_sql",
+        `DuckDB could not run this: ${line}`,
+        /VARCHAR|string/.test(line) ? CAST_FIRST : undefined,
+      );
+    throw faultAt(
+      query.at,
+      "ambiguous_spelling",
+      `SQL would not read '${value}' as its file writes it.`,
+      CAST_FIRST,
+    );
+  }
+}
+
+/** The refusal to read as a number some text that has come through SQL from a file with decimal commas. */
+export const doubtfulNumbers = (view: string, column: string): ProblemError =>
+  new ProblemError({
+    code: "ambiguous_spelling",
+    message: `The view ${view} gives '${column}' as text from a file with decimal commas, so a value such as 1.234 is ambiguous.`,
+    remedy: CAST_FIRST,
+  });

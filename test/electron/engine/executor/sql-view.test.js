@@ -1,0 +1,186 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { inputRows } from "../../../../electron/engine/executor/views.ts";
+import { renameViewIn } from "../../../../electron/features/design/view-references.ts";
+import { withEngine } from "../../../../electron/orchestrator/with-engine.ts";
+import { testMappings } from "../../../../electron/services/use-cases/mapping-tests.ts";
+import { warren } from "../../../support/cli.js";
+import { inSnapshot, observations, projectOf, rejectsOf, runProject } from "../../../support/project.js";
+
+const LABS = "patient;day;dose;unit\na;03/04/2020;1.250;mg\nb;05/04/2020;2,5;g\na;01/04/2020;4;mg\n";
+const SETTINGS = {
+  params: { site: "north" },
+  sources: { "labs.csv": { decimal: "comma", date_order: "dmy" } },
+};
+const typed = { from: "labs.csv", columns: { day: "day::date", dose: "dose::double" } };
+
+/** Each view's rows as lists of text, or the message that refuses it. */
+function results(queries, inputs, files = { "source/labs.csv": LABS }) {
+  const views = queries.map((sql, index) => [`views/v${index}.yaml`, { id: `v${index}`, inputs, sql }]);
+  const folder = projectOf({ ...files, ...Object.fromEntries(views) }, SETTINGS);
+  const read = async (engine, id) => {
+    const { relation, sql } = await inputRows(engine, { kind: "view", id }, new Set(), false);
+    const names = [...relation.columns.keys()].map((name) => `"${name}"`);
+    const rows = await engine.context.db.all(
+      `SELECT concat_ws(' ', ${names.map((name) => `${name}::VARCHAR`)}) AS cells FROM ${sql(new Set(names))} ORDER BY _k`,
+    );
+    return rows.map(({ cells }) => cells).join("|");
+  };
+  return inSnapshot(folder, (snapshot) =>
+    withEngine(snapshot, (engine) =>
+      Promise.all(
+        views.map(([, { id }]) => read(engine, id).catch((error) => error.problem?.message ?? error)),
+      ),
+    ),
+  );
+}
+
+async function expectResults(cases, inputs) {
+  const found = await results(
+    cases.map(([sql]) => sql),
+    inputs,
+  );
+  expect(cases.map(([sql], index) => [sql, found[index]])).toEqual(
+    cases.map(([sql, result]) => [sql, typeof result === "string" ? result : expect.stringMatching(result)]),
+  );
+}
+
+test("a view's SQL is ordinary DuckDB over its inputs", () =>
+  expectResults(
+    [
+      ["select patient, sum(dose) as total from labs group by all", "a 1254.0|b 2.5"],
+      [
+        "select * from labs order by day desc;",
+        "b 2020-04-05 2.5 g|a 2020-04-03 1250.0 mg|a 2020-04-01 4.0 mg",
+      ],
+      [
+        "select patient, dose from labs qualify row_number() over (partition by patient order by day) = 1",
+        "a 4.0|b 2.5",
+      ],
+      ["select p.id, year(born::date) as born from people p anti join labs on patient = p.id", "c 2001"],
+      ["select id, (select count(*) from labs where patient = id) as n from people", "a 2|b 1|c 0"],
+      [
+        "with labs as (select unit from labs) select distinct unit, param('site') as site, '' as no from labs",
+        "g north |mg north ",
+      ],
+      [
+        "with recursive n(i) as (select 1 union all select i + 1 from n where i < 2) select i, unnest([i, 7]) as j from n",
+        "1 1|1 7|2 2|2 7",
+      ],
+      [
+        "select patient, rank() over (order by count(*)) as r, lag(patient) over (order by count(*)) as p from labs group by 1",
+        "a 2 b|b 1",
+      ],
+      ["select string_agg(unit, '+' order by _row) as units from labs", "mg+g+mg"],
+      ["select unit from labs union select id from people order by 1 limit 2", "a|b"],
+    ],
+    { labs: typed, people: "patients.csv" },
+  ));
+
+test("it is confined and repeatable, and never misreads a file's dates or numbers", () =>
+  expectResults(
+    [
+      ["select * from 'source/patients.csv'", /not among the view's 'inputs'/],
+      ["select * from read_csv('source/patients.csv')", /no table function/],
+      ["select (select count(*) from duckdb_tables) as n from labs", /not among/],
+      ["select * from (with duckdb_tables as (select 1) select 1), duckdb_tables", /not among/],
+      ["with duckdb_tables as (from duckdb_tables) select * from duckdb_tables", /not among/],
+      ["from labs; from labs", /not one SQL SELECT/],
+      ["delete from labs", /not one SQL SELECT/],
+      ["describe labs", /only its 'inputs'/],
+      ["select unit from labs where exists (select random())", /not repeatable/],
+      ["select current_date as day from labs", /not repeatable/],
+      ["select unit from labs using sample 1", /not repeatable/],
+      ["select unit from labs limit 1", /LIMIT needs an ORDER BY/],
+      ["select first(unit) as unit from labs", /needs an ORDER BY/],
+      ["select a.unit from labs a asof join labs b on a.day >= b.day", /ASOF joins/],
+      ["select count(distinct hash(unit)) as n from labs", /one hash/],
+      ["select upper(unit) from labs", /a name, with AS/],
+      ["select dos from labs", /v16.yaml:\d+: .*dos/],
+      ["select dose::double as dose from labs where _row = 1", /would not read '1.250'/],
+      ["select try_cast(dose as double) as dose from labs where _row = 2", /would not read '2,5'/],
+      ["select unit from labs where dose = 1.25", /would not read/],
+      ["select try_cast(day as date) as day from labs", /would not read '0\d\/04\/2020'/],
+      ["select strptime(day, '%m/%d/%Y') as day from labs", /date_order: dmy/],
+      ["select strptime(day, '%d/%m/%Y')::date as day from labs where _row = 1", "2020-04-03"],
+    ],
+    { labs: "labs.csv" },
+  ));
+
+test("ties give the same rows on any number of threads", async () => {
+  const rows = Array.from(
+    { length: 130_000 },
+    (_, n) => `${n % 7},${(n * 7919) % 100_003},${((n * 31) % 1000) / 7}\n`,
+  );
+  const queries = [
+    "select k, sum(x::double) as s, any_value(v) as a, arg_min(v, k) as m, md5(string_agg(v)) as l from t group by k",
+    "select k, v from t qualify row_number() over (partition by k order by k) = 5",
+    "select distinct k, first_value(v) over (partition by k order by k) as v from t",
+    "select * from (select distinct on (k) k, v from t order by k) order by k limit 3",
+  ];
+  const on = (threads) => {
+    vi.stubEnv("WARREN_THREADS", threads);
+    const ordered = threads === "1" ? rows : rows.toReversed();
+    return results(queries, { t: "t.csv" }, { "source/t.csv": `k,v,x\n${ordered.join("")}` }).finally(
+      vi.unstubAllEnvs,
+    );
+  };
+  const one = await on("1");
+  expect(one[3]).toMatch(/^0 \d+\|1 \d+\|2 \d+$/);
+  expect(await on("4")).toEqual(one);
+});
+
+const mapped = (inputs, sql, files = {}) =>
+  projectOf(
+    {
+      "source/labs.csv": LABS,
+      "views/doses.yaml": { id: "doses", inputs, sql },
+      "steps/doses.yaml": {
+        id: "doses",
+        maps: [
+          observations({ value_as_number: "dose", value_as_string: "_key" }, { from: "doses", tolerate: 1 }),
+        ],
+      },
+      ...files,
+    },
+    SETTINGS,
+  );
+
+test("a step reads the view, an input's problem rows are rejected, and tests may leave columns out", async () => {
+  const folder = mapped(
+    { labs: typed, people: "patients.csv" },
+    "select dose, unit, born, labs._file, labs._row from labs join people on id = patient order by labs._row",
+    {
+      "source/labs.csv": `${LABS}b;01/04/2020;much;g\n`,
+      "tests/doses.yaml": {
+        given: { "patients.csv": [{ id: "x" }], "labs.csv": [{ patient: "x", dose: "0,5" }] },
+        expect: { observation: [{ value_as_number: 0.5 }] },
+      },
+    },
+  );
+  expect((await runProject(folder)).rows("observation", "value_as_number", "value_as_string")).toEqual([
+    ["1250.0", "labs.csv:1"],
+    ["2.5", "labs.csv:2"],
+    ["4.0", "labs.csv:3"],
+  ]);
+  expect(await rejectsOf(folder, "doses")).toMatchObject([{ file: "labs.csv", line: 5, value: "much" }]);
+  await warren(folder, "document", "--out", join(folder, "spec.md"));
+  expect(readFileSync(join(folder, "spec.md"), "utf8")).toMatch(
+    /view doses: `dose`[\s\S]*```sql\nselect dose, unit/,
+  );
+  expect(await testMappings(folder)).toMatchObject([{ failures: [] }]);
+});
+
+test("text from a file with decimal commas is not read as a number after the SQL either", async () => {
+  const run = await runProject(mapped({ labs: "labs.csv" }, "select dose from labs where unit = 'mg'"));
+  expect(JSON.stringify(run)).toMatch(/gives 'dose' as text from a file with decimal commas/);
+});
+
+test("renaming a view follows a SQL view's inputs and a block's joins, and nothing else", () => {
+  const view = (name) =>
+    `inputs:\n  old: ${name}\n  b: { from: ${name}, columns: { from: old } }\nsql: from old\n`;
+  const macros = (name) =>
+    `blocks:\n  values:\n    with: { a: { from: ${name}, on: { from: old } } }\nexpressions: { from: old }\n`;
+  for (const file of [view, macros]) expect(renameViewIn(file("old"), "old", "new")).toBe(file("new"));
+});
