@@ -4,6 +4,7 @@ import type { CodeMap, Environment, Project, Selection, Source, View } from "../
 import { remember } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
+import { locationUsers, policyDigest } from "./privacy/policy.ts";
 import { cdmKey } from "./project/cdm.ts";
 import { expressionsIn, inputsOf, meaningOf, textsOf } from "./project/meaning.ts";
 import { ensureExtract, extractOf } from "./sources/databases/extracts.ts";
@@ -50,7 +51,7 @@ export class InputResolver {
 
   dependenciesOf(own: Selection[]): Dependencies {
     const views = new Set<View>();
-    const selections = [...own];
+    const selections = [...own, ...this.#locationUsers(own)];
     const sources: Source[] = [];
     for (const selection of selections) {
       for (const input of inputsOf(selection)) {
@@ -113,11 +114,13 @@ export class InputResolver {
   async pathsOf(own: Selection[]): Promise<string[]> {
     const { sources, codeMaps, usesVocabulary } = this.dependenciesOf(own);
     const files = await Promise.all(sources.map((source) => this.filesOf(source)));
+    const exclude = this.#environment.privacy?.exclude;
     return [
       ...new Set([
         ...files.flat().map(({ path }) => path),
         ...codeMaps.map(({ file }) => join(this.#project.folder, file)),
         ...(usesVocabulary ? await this.vocabularyPaths() : []),
+        ...(exclude ? [exclude.path] : []),
       ]),
     ];
   }
@@ -132,7 +135,10 @@ export class InputResolver {
     const sql = sqlOf(selections).toLowerCase();
     const params = /\bparam\b/.test(sql) ? Object.entries(this.#project.params) : [];
     const settings = [...Map.groupBy(sources, ({ name }) => name)];
+    const [{ privacy }, users] = [this.#environment, this.#locationUsers(own)];
     return Object.fromEntries([
+      ...(privacy ? [["privacy", policyDigest(privacy)]] : []),
+      ...(users.length > 0 ? [["location_users", meaningOf(users)]] : []),
       ["engine", ENGINE_VERSION],
       ["cdm", cdmKey(this.#project.resolvedCdm.settings)],
       ["time_zone", this.#environment.timeZone ?? "none"],
@@ -164,6 +170,7 @@ export class InputResolver {
     ]);
     return {
       ...this.recipeOf(own),
+      ...(await this.policyFingerprint()),
       ...Object.fromEntries(contents.map(([key, digest]) => [key, digest ?? ABSENT])),
     };
   }
@@ -175,7 +182,20 @@ export class InputResolver {
       cdm: cdmKey(this.#project.resolvedCdm.settings),
       extract_date: this.#environment.extractDate ?? "none",
       vocabulary: (await this.#vocabularyDigest()) ?? ABSENT,
+      ...(await this.policyFingerprint()),
     };
+  }
+
+  /** The part of every step's fingerprint that comes of the privacy policy. It is empty without one. */
+  async policyFingerprint(): Promise<Fingerprint> {
+    const { privacy } = this.#environment;
+    if (!privacy) return {};
+    const exclude = privacy.exclude && ((await this.#digest(privacy.exclude.path)) ?? ABSENT);
+    return { privacy: policyDigest(privacy), ...(exclude && { exclude }) };
+  }
+
+  #locationUsers(own: Selection[]): Selection[] {
+    return locationUsers(this.#project, this.#environment.privacy, own);
   }
 
   #meaning(selections: Selection[]): string {

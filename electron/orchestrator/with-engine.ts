@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Engine } from "../engine/executor/engine.ts";
 import { ENGINE_VERSION } from "../inputs/input-resolver.ts";
 import { vocabularyPlaces } from "../inputs/vocabulary/environment.ts";
@@ -32,7 +32,7 @@ export async function openEngine(
   use: EngineUse = {},
 ): Promise<OpenEngine> {
   const { paths, digests } = workspace;
-  const { source, timeZone } = environment;
+  const { source, timeZone, privacy } = environment;
   const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID())).catch(
     rethrowAsReadOnly(paths.data),
   );
@@ -43,6 +43,7 @@ export async function openEngine(
         paths.data,
         source,
         ...vocabularyPlaces(environment),
+        ...(privacy?.exclude ? [dirname(privacy.exclude.path)] : []),
         ...(use.folders ?? []),
       ],
       spillFolder: join(scratchFolder, "spill"),

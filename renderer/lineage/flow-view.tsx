@@ -16,7 +16,7 @@ const UNREAD_SHOWN = 200;
 
 const SHARES: { header: string; kinds: Outcome["kind"][] }[] = [
   { header: "Written", kinds: ["written"] },
-  { header: "Filtered", kinds: ["filtered", "superseded"] },
+  { header: "Filtered", kinds: ["filtered", "superseded", "excluded"] },
   { header: "Grouped or joined", kinds: ["grouped", "joined"] },
   { header: "Rejected", kinds: ["rejected"] },
 ];

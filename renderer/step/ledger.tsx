@@ -8,6 +8,7 @@ const FATES = [
   { count: "written", header: "Written", tone: "success" },
   { count: "filtered", header: "Filtered", tone: "neutral" },
   { count: "rejected", header: "Rejected", tone: "danger" },
+  { count: "excluded", header: "Excluded", tone: "warning" },
 ] as const;
 
 /** Shown only when some map has any. */
@@ -35,7 +36,7 @@ function countColumn({ count, header }: { count: keyof Counts; header: string })
 function Shares({ map }: { map: MapLedger }): ReactElement {
   return (
     <div className="ledger-shares">
-      {FATES.filter(({ count }) => map[count] > 0).map(({ count, header, tone }) => (
+      {FATES.filter(({ count }) => map[count]).map(({ count, header, tone }) => (
         <span key={count} data-tone={tone} title={header} style={{ flexGrow: map[count] }} />
       ))}
     </div>
@@ -44,15 +45,19 @@ function Shares({ map }: { map: MapLedger }): ReactElement {
 
 export function Ledger({ runId, maps }: { runId: number | null; maps: MapLedger[] }): ReactElement {
   const asides = ASIDES.filter(({ count }) => maps.some((map) => map[count]));
+  const fates = FATES.filter(({ count }) => maps.some((map) => count in map));
   const columns: Column<MapLedger>[] = [
     { header: "From", cell: (map) => map.from },
     { header: "To", cell: (map) => map.to },
     { header: "Share", cell: (map) => <Shares map={map} /> },
-    ...[{ count: "read", header: "Read" } as const, ...FATES, ...asides].map(countColumn),
+    ...[{ count: "read", header: "Read" } as const, ...fates, ...asides].map(countColumn),
   ];
   const notes = asides.map(({ header, meaning }) => ` ${header}: ${meaning}.`).join("");
   return (
-    <Card title={`Row ledger of run ${runId}`} description={`Read = written + filtered + rejected.${notes}`}>
+    <Card
+      title={`Row ledger of run ${runId}`}
+      description={`Read = ${fates.map(({ count }) => count).join(" + ")}.${notes}`}
+    >
       <Table label="Row ledger" columns={columns} rows={maps} />
     </Card>
   );

@@ -36,7 +36,7 @@ export function RejectsTab({
       {!output && !failure && <NothingPublished />}
       {output?.rejects === 0 && (
         <EmptyState icon={CircleCheck} title={`Run ${output.runId} rejected no rows`}>
-          Every source row was written, or filtered by a rule.
+          Every source row was written, or left out by a rule.
         </EmptyState>
       )}
       {output && output.rejects > 0 && (

@@ -104,7 +104,14 @@ export type PreviewRows = {
   /** The first of the rows written, each with the number of its source row. */
   rows: { row: number; cells: (string | null)[] }[];
   problemRows: ProblemRow[];
-  counts: { read: number; written: number; filtered: number; rejected: number; added: number };
+  counts: {
+    read: number;
+    written: number;
+    filtered: number;
+    rejected: number;
+    excluded?: number;
+    added: number;
+  };
   /** Every source was read to its end. */
   complete: boolean;
   /** How a run may differ from this. */

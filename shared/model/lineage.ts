@@ -9,7 +9,7 @@ export type Outcome = {
    * `filtered`, `grouped` and `joined` all mean that no CDM row or reject came from the row. Which one applies
    * depends on how the file is read: row by row, only through `group_by`, or only under `with`.
    */
-  kind: "written" | "rejected" | "filtered" | "grouped" | "joined" | "superseded";
+  kind: "written" | "rejected" | "filtered" | "grouped" | "joined" | "superseded" | "excluded";
   /** For `written`: every table that each of these rows went to. */
   tables: string[];
   rows: number;
@@ -40,6 +40,7 @@ export const OUTCOME_WORDS: Record<Outcome["kind"], string> = {
   filtered: "Filtered: no step took them",
   grouped: "Folded into a group, or filtered",
   joined: "Only read by joins",
+  excluded: "Excluded by the privacy policy",
   superseded: "Superseded or deleted",
 };
 

@@ -1,4 +1,5 @@
 import type { CdmDefinition, CdmVersion } from "./cdm.ts";
+import type { PrivacyPolicy } from "./privacy.ts";
 import type { Problem } from "./problem.ts";
 
 /** A line of a project file. `file` is relative to the project, with forward slashes. */
@@ -205,6 +206,8 @@ export type MapStep = {
   maps: TableMap[];
   /** The file could not be understood, so `maps` is empty and the step cannot run. */
   broken: boolean;
+  /** The index maps and CDM tables that the environment's privacy policy reads for it. */
+  policyReads?: { indexes: string[]; tables: string[] };
 };
 
 /** A site's own concepts. `folder` is absolute, and `addToIds` raises the ids that a file defines, by file name. */
@@ -230,6 +233,7 @@ export type Environment = {
   params: Record<string, string>;
   /** The severity of the checks that a staged CDM must pass to be published. */
   publishIf: { checks: "fatal" } | null;
+  privacy: PrivacyPolicy | null;
 } & (
   | { backend: "csv" }
   | { backend: "parquet" }

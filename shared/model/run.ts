@@ -23,12 +23,14 @@ export const SKIP_OUTSIDE_CASCADE = "rerun_skip_outside_cascade";
 /** The failure reason of a step that a failed or aborted run never finished, through no fault of its own. */
 export const SKIP_RUN_ENDED = "run_ended_early";
 
-/** read = written + filtered + rejected, all in source rows. The table gains written + added. */
+/** read = written + filtered + rejected + excluded, all in source rows. The table gains written + added. */
 export type Ledger = {
   read: number;
   written: number;
   filtered: number;
   rejected: number;
+  /** Rows of people on the privacy policy's exclude list. Absent without such a list. */
+  excluded?: number;
   /** Further rows made from one source row, by one-to-many concepts or by unpivoting. */
   added: number;
   /** Values cut to fit their field. */

@@ -1,4 +1,5 @@
 // A table of the CDM as the input of a map or a view.
+
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { cdmTable, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { CDM_PREFIX, type Selection, type Source, type TableMap } from "../../../shared/model/project.ts";
@@ -8,6 +9,7 @@ import { partsOf, rowCount, type StepOutput } from "../../state/store/output.ts"
 import type { Relation } from "../compiler/relation.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
+import { withTrueDates } from "./privacy/date-shift.ts";
 
 /** What a selection reads of the CDM outside a run: the published rows, without those that it wrote itself. */
 export function publishedFor({ options }: Engine, selection: Selection): StepOutput[] {
@@ -52,8 +54,12 @@ export async function cdmRows(
   });
   const sample = options.sampleRows ? ` WHERE _k < ${options.sampleRows}` : "";
   // The comment makes the text of a query name its rows, so that it can serve as a cache key.
-  const sql = `(/* ${rowsAndOrigins(parts)} */ FROM (${selects.join(" UNION ALL ")})${sample})`;
-  const files = await context.db.all<{ _file: string }>(`SELECT DISTINCT _file FROM ${sql} ORDER BY _file`);
+  const stored = `(/* ${rowsAndOrigins(parts)} */ FROM (${selects.join(" UNION ALL ")})${sample})`;
+  // A privacy policy shifts the dates that the reading map writes, so it must not be given shifted ones.
+  const sql = withTrueDates(engine, earlier, cdmTable(engine.cdm, table), stored);
+  const files = await context.db.all<{ _file: string }>(
+    `SELECT DISTINCT _file FROM ${stored} ORDER BY _file`,
+  );
   return {
     relation: { ...relation, files: files.map(({ _file }) => _file) },
     sql: () => sql,

@@ -1,9 +1,10 @@
 import type { ExplainedPlan } from "../../../shared/model/plan.ts";
-import type { MapStep, Selection } from "../../../shared/model/project.ts";
+import type { MapStep, Selection, TableMap } from "../../../shared/model/project.ts";
 import { compileSelection } from "../compiler/compile.ts";
 import { describeAssumption, describePlan } from "../compiler/explain.ts";
 import { describePlacement } from "../compiler/explain-placement.ts";
 import type { Engine } from "./engine.ts";
+import { describePolicy } from "./privacy/describe.ts";
 import { outlinePlan } from "./views.ts";
 
 /** The plans of a step's maps, then of the views that they read. No rows are read. */
@@ -12,7 +13,12 @@ export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPl
     const { plan, sql, inputs, assumptions } = await outlinePlan(engine, selection, compileSelection);
     return {
       title: title(`${inputs.get(selection.input)?.relation.label}`),
-      operators: describePlan(plan),
+      operators: [
+        ...describePlan(plan),
+        ...("tables" in plan
+          ? describePolicy(engine.environment.privacy, engine.cdm, selection as TableMap)
+          : []),
+      ],
       constants: "tables" in plan ? Object.assign({}, ...plan.tables.map(({ constants }) => constants)) : {},
       assumptions: [...new Set(assumptions.flatMap(describeAssumption))],
       partitioning:

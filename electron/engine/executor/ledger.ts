@@ -37,7 +37,7 @@ export async function accountFor(
     SELECT count(*) AS "all", count(${fansOut ? "DISTINCT _n" : "*"}) AS written, coalesce(sum(_cut), 0)::BIGINT AS cut,
       coalesce(sum(_raised), 0)::BIGINT AS raised, count(${fansOut ? "DISTINCT _n" : "*"}) FILTER (_missed) AS missed
     FROM ${rows.table}`);
-  const filtered = records - counts.written - rows.rejected;
+  const filtered = records - counts.written - rows.rejected - (rows.excluded ?? 0);
 
   let skipped = 0;
   for (const miss of bound.plan.misses) {
@@ -61,6 +61,7 @@ export async function accountFor(
     written: counts.written,
     filtered,
     rejected,
+    ...(rows.excluded !== undefined && { excluded: rows.excluded }),
     added: all - counts.written,
     cut: counts.cut,
     raised: counts.raised,

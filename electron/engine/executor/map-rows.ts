@@ -2,7 +2,7 @@ import type { Database } from "../../platform/database.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { check } from "../compiler/checks.ts";
 
-const problemWith = (column: string, value: string, reason: string): string =>
+export const problemWith = (column: string, value: string, reason: string): string =>
   check("", { column: literal(column), file: "_file::VARCHAR", row: "_row" }, value, literal(reason)).detail;
 
 /** A selection's rows in a scratch table, less those with problems. They stay in source order, so `rowid` numbers them. */
@@ -11,6 +11,8 @@ export class MapRows {
   /** A table of (_n, _file, _row, _problem), one row for each source row that was rejected. It exists only if any was. */
   readonly problems: string;
   rejected = 0;
+  /** The source rows that a privacy policy took out before they were loaded, if it excludes people. */
+  excluded: number | undefined;
   /** With `stable_id`: a table of each `_digest` that several rows have, if there is any. */
   repeatedDigests: string | null = null;
   readonly #db: Database;

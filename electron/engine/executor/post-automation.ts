@@ -25,6 +25,7 @@ import { Store } from "../../state/store/store.ts";
 import { conditionEras, drugEras, observationPeriods, precedingVisits } from "../compiler/derived.ts";
 import { storeWithStableIds } from "./derived-ids.ts";
 import type { Engine } from "./engine.ts";
+import { periodsUnderShift } from "./privacy/date-shift.ts";
 import { beginOutput, type StepJob } from "./run-step.ts";
 import { identified, writeStored } from "./store-rows.ts";
 
@@ -59,7 +60,10 @@ export async function runPostAutomation(
     observation_period: {
       from: ["person", ...eventTables],
       key: ["person_id"],
-      sql: async () => observationPeriods(cdm, rows, eventTables, engine.environment.extractDate),
+      sql: async () =>
+        periodsUnderShift(engine, earlier, rows, (trueRows) =>
+          observationPeriods(cdm, trueRows, eventTables, engine.environment.extractDate),
+        ),
     },
     condition_era: {
       from: ["condition_occurrence"],

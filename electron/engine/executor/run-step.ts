@@ -1,4 +1,5 @@
 import type { MapStep } from "../../../shared/model/project.ts";
+import { secretRecord } from "../../inputs/privacy/secret.ts";
 import { shapeOf } from "../../inputs/project/step-shape.ts";
 import { makePrivateFolder, remove } from "../../platform/files.ts";
 import { consumedBy } from "../../state/store/consumed.ts";
@@ -58,8 +59,16 @@ export async function runStep(
     Object.assign(output.sequences, written.sequences);
     output.newEntries = [...(output.newEntries ?? []), ...written.newEntries];
     output.ledgers.push(written.ledger);
+    if (written.policyFiles) output.policyFiles = [...(output.policyFiles ?? []), ...written.policyFiles];
     advance(1);
   }
   const madeFrom = await engine.resolver.fingerprintOf(step.maps);
-  return { ...output, stepFile: step.file, madeFrom, consumed: consumedBy(output.shape, earlier) };
+  const secret = secretRecord(engine.environment.privacy);
+  return {
+    ...output,
+    ...(secret && { secret }),
+    stepFile: step.file,
+    madeFrom,
+    consumed: consumedBy(output.shape, earlier),
+  };
 }

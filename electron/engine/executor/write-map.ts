@@ -6,13 +6,14 @@ import { faultAt } from "../../platform/problems.ts";
 import { identifier, parquet } from "../../platform/sql.ts";
 import { withDigests } from "../../state/ids/entries.ts";
 import type { NewEntries } from "../../state/ids/register.ts";
-import { indexesOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { lookupIndexesOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
 import { compileMap, type MapPlan, type TablePlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
 import { accountFor } from "./ledger.ts";
 import { stableIdsOfMap, takenDigests } from "./map-ids.ts";
 import { MapRows } from "./map-rows.ts";
 import type { BoundPlan } from "./planner.ts";
+import { MapPolicy } from "./privacy/map-policy.ts";
 import { enforceTolerance } from "./rejects.ts";
 import type { OpenRegister } from "./stable-ids.ts";
 import { identified, idRange, writeStored } from "./store-rows.ts";
@@ -28,7 +29,9 @@ export type MapJob = {
   onProgress(share: number): void;
 };
 
-export type MapResult = Pick<StepOutput, "parts" | "indexes" | "rejects" | "sequences"> & {
+type JobWithPolicy = MapJob & { policy: MapPolicy | null };
+
+export type MapResult = Pick<StepOutput, "parts" | "indexes" | "rejects" | "sequences" | "policyFiles"> & {
   newEntries: NewEntries[];
   ledger: MapLedger;
 };
@@ -50,13 +53,15 @@ export function fieldsOfPlan(
 /** Loads a map's rows, and rejects those that repeat an id, a death or a key. `unknown` fields hold only stand-ins. */
 export async function loadMapRows(
   engine: Engine,
-  { map, earlier, register }: Pick<MapJob, "map" | "earlier" | "register">,
-  { plan, sql }: BoundPlan<MapPlan>,
+  { map, earlier, register, policy }: Pick<JobWithPolicy, "map" | "earlier" | "register" | "policy">,
+  bound: BoundPlan<MapPlan>,
   rows: MapRows,
   unknown = new Set<string>(),
 ): Promise<void> {
   const { store } = engine;
-  await rows.load(map.stableKey ? withDigests(sql(plan.rows), register.salt) : sql(plan.rows));
+  const { plan, sql } = bound;
+  const select = (await policy?.screen(bound, rows, sql(plan.rows))) ?? sql(plan.rows);
+  await rows.load(map.stableKey ? withDigests(select, register.salt) : select);
   if (map.stableKey) {
     const keyName = map.stableKey.map(({ text }) => text).join(", ");
     await rows.rejectRepeatedDigests(keyName, takenDigests(engine, { map, earlier, register }, rows.table));
@@ -71,7 +76,7 @@ export async function loadMapRows(
     if (field) await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), reason);
   }
   if (!map.indexKey) return;
-  const stored = plan.tables.flatMap(({ table }) => indexesOf(earlier, table));
+  const stored = plan.tables.flatMap(({ table }) => lookupIndexesOf(earlier, table));
   await rows.rejectRepeatedKeys(
     map.indexKey.text,
     plan.losers && sql(plan.losers),
@@ -82,12 +87,12 @@ export async function loadMapRows(
 /** Numbers the rows that go to one table, and stores them with their index map. */
 async function storeTable(
   engine: Engine,
-  job: MapJob,
+  job: JobWithPolicy,
   rows: MapRows,
   target: TablePlan,
   position: number,
 ): Promise<Omit<MapResult, "rejects" | "ledger">> {
-  const { map, earlier, stem } = job;
+  const { map, earlier, stem, policy } = job;
   const { table, constants } = target;
   const { sequence } = targetsOf(map)[position] as { sequence: string | null };
   const key = cdmTable(engine.cdm, table).primaryKey;
@@ -107,11 +112,14 @@ async function storeTable(
 
   const file = `${stem}-${table}.parquet`;
   const selected = [
-    ...Object.entries(fields).map(([name, sql]) => `${sql} AS ${identifier(name)}`),
+    ...Object.entries(policy?.protect(table, fields) ?? fields).map(
+      ([name, sql]) => `${sql} AS ${identifier(name)}`,
+    ),
     "_file",
     "_row",
   ];
   const count = await writeStored(engine, file, `SELECT ${selected.join(", ")} FROM ${own}`);
+  await policy?.storePeople(target, own, id);
   const ownIds = key !== null && !sequence;
   const numbered =
     sequence && count > 0 ? { firstId, lastId: firstId + count - 1 } : { firstId: null, lastId: null };
@@ -145,14 +153,18 @@ async function storeTable(
   };
   // Keys are all different, so a dictionary would be wasted work.
   const keys = await writeStored(engine, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0");
-  return { ...stored, indexes: [await identified(engine, { ...index, rows: keys }, false)] };
+  const included = await identified(engine, { ...index, rows: keys }, false);
+  const excluded = (await policy?.storeExcludedKeys(target, position, included)) ?? [];
+  return { ...stored, indexes: [included, ...excluded] };
 }
 
 /** Runs one map, and stores its rows, its index map and its rejects. */
-export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
+export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult> {
+  const policy = await MapPolicy.prepare(engine, given);
+  const job = { ...given, policy };
   const { map, earlier, stem, onProgress } = job;
   const indexOf = (table: string, fields: string[]): string => {
-    const indexes = indexesOf(earlier, table);
+    const indexes = lookupIndexesOf(earlier, table);
     const lacking = fields.find((field) => indexes.some(({ carries }) => !carries?.includes(field)));
     if (!lacking) return engine.store.index(indexes, fields);
     const message = `The published index map of ${table} does not carry ${lacking} yet.`;
@@ -181,8 +193,16 @@ export function writeMap(engine: Engine, job: MapJob): Promise<MapResult> {
         sequences: Object.assign({}, ...tables.map(({ sequences }) => sequences)),
         newEntries: tables.flatMap(({ newEntries }) => newEntries),
         rejects: rejects
-          ? [{ table: map.table, file, rows: await writeStored(engine, file, `FROM ${rejects}`), digest: "" }]
+          ? [
+              {
+                table: map.table,
+                file,
+                rows: await writeStored(engine, file, `FROM ${policy?.screenRejects(rejects) ?? rejects}`),
+                digest: "",
+              },
+            ]
           : [],
+        policyFiles: await policy?.finish(),
         ledger: { from: `${bound.inputs.get(map.input)?.relation.label}`, to: map.table, ...ledger },
       };
     });

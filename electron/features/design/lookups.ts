@@ -2,7 +2,7 @@ import type { Expression, Selection } from "../../../shared/model/project.ts";
 import { pathsIn } from "../../engine/compiler/usage.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { identifier } from "../../platform/sql.ts";
-import { indexesOf, type StepOutput } from "../../state/store/output.ts";
+import { lookupIndexesOf, type StepOutput } from "../../state/store/output.ts";
 
 export type Lookups<Looking> = {
   selection: Looking;
@@ -55,7 +55,7 @@ export async function publishedLookups<Looking extends Selection>(
     indexOf: (table, fields) => {
       if (!isPublished(table)) return standIn(fields);
       // A field that the published index map does not carry yet is empty.
-      return `(FROM ${engine.store.index(indexesOf(outputs, table))} UNION ALL BY NAME FROM ${engine.store.index([], fields)})`;
+      return `(FROM ${engine.store.index(lookupIndexesOf(outputs, table))} UNION ALL BY NAME FROM ${engine.store.index([], fields)})`;
     },
     pending: new Set(pending.map(({ name }) => name)),
     caveats: [

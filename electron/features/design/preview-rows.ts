@@ -11,12 +11,14 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import type { InputRows } from "../../engine/executor/input-rows.ts";
 import { accountFor } from "../../engine/executor/ledger.ts";
 import { MapRows } from "../../engine/executor/map-rows.ts";
+import { MapPolicy } from "../../engine/executor/privacy/map-policy.ts";
 import { scratchRegister } from "../../engine/executor/stable-ids.ts";
 import { runSelection } from "../../engine/executor/views.ts";
 import { fieldsOfPlan, loadMapRows } from "../../engine/executor/write-map.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { isInline } from "./faults.ts";
 import type { Lookups } from "./lookups.ts";
+import { isTableMap } from "./outline.ts";
 
 const ROWS_SHOWN = 50;
 const CHARACTERS_SHOWN = 200;
@@ -58,11 +60,21 @@ function joinedNames({ joins }: Selection, inputs: Map<Input, InputRows>): strin
 }
 
 /** Runs a map or a part as a run would, but into scratch tables, and reads back the first rows. */
-export function previewRows(
+export async function previewRows(
   engine: Engine,
   { selection, indexOf, pending }: Lookups<Selection>,
 ): Promise<Omit<PreviewRows, "complete" | "caveats">> {
   const { db } = engine.context;
+  const { privacy } = engine.environment;
+  // A preview leaves out excluded people. It shows the others' values as mapped, and so needs no secret.
+  const policy =
+    privacy && isTableMap(selection)
+      ? await MapPolicy.prepare(
+          engine,
+          { map: selection, earlier: [], stem: "" },
+          { ...privacy, pseudonymize: false, shiftDates: null },
+        )
+      : null;
   return runSelection(engine, { selection, compile: compileSelection, indexOf }, async (bound) => {
     const { plan } = bound;
     await using made = new MapRows(db);
@@ -77,7 +89,7 @@ export function previewRows(
       const map = selection as TableMap;
       await loadMapRows(
         engine,
-        { map, earlier: [], register: scratchRegister() },
+        { map, earlier: [], register: scratchRegister(), policy },
         { ...bound, plan },
         made,
         pending,
@@ -86,7 +98,7 @@ export function previewRows(
     }
 
     const { ledger, rejects } = await accountFor(engine, selection, bound, made, true);
-    const { read, written, filtered, rejected, added } = ledger;
+    const { read, written, filtered, rejected, excluded, added } = ledger;
     const cells = fields.map(([, sql]) => `left((${sql})::VARCHAR, ${CHARACTERS_SHOWN})`);
     const shown = `_file AS file, line, "column", left(value, ${CHARACTERS_SHOWN}) AS value, reason`;
     return {
@@ -101,7 +113,7 @@ export function previewRows(
       problemRows: rejects
         ? await db.all<ProblemRow>(`SELECT ${shown} FROM ${rejects} LIMIT ${ROWS_SHOWN}`)
         : [],
-      counts: { read, written, filtered: Math.max(0, filtered), rejected, added },
+      counts: { read, written, filtered: Math.max(0, filtered), rejected, excluded, added },
       joined: joinedNames(selection, bound.inputs),
     };
   });

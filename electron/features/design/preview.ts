@@ -4,6 +4,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Selection } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { PlanFaults } from "../../engine/executor/planner.ts";
+import { describePolicy } from "../../engine/executor/privacy/describe.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { faultOf, withMarkedPlaces, without } from "./faults.ts";
 import { publishedLookups } from "./lookups.ts";
@@ -29,6 +30,13 @@ function outcomeOf(selection: Selection, { counts }: PreviewRows, complete: bool
     ...(fails ? [`${rows}, a run would fail. Correct them, or tolerate more in the map's settings.`] : []),
     ...(added > 0 ? [`Some source rows make several rows each, ${formatCount(added)} more in all.`] : []),
   ];
+}
+
+function policyCaveats({ environment, cdm }: Engine, selection: Selection): string[] {
+  const effects = isTableMap(selection) ? describePolicy(environment.privacy, cdm, selection) : [];
+  return effects.length > 0
+    ? [`These are the true values, which a run does not publish. ${effects.join(" ")}`]
+    : [];
 }
 
 /** The rows that a map or part gives for the first rows of its sources. Unfinished and faulty fields are left out. */
@@ -62,7 +70,12 @@ export async function previewSelection(
     output: output && {
       ...output,
       complete,
-      caveats: [...outcomeOf(whole, output, complete), ...output.caveats, ...caveats],
+      caveats: [
+        ...outcomeOf(whole, output, complete),
+        ...output.caveats,
+        ...caveats,
+        ...policyCaveats(engine, whole),
+      ],
     },
   };
 }

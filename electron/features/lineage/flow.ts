@@ -2,7 +2,7 @@
 import type { FileFlow, Flow, Outcome } from "../../../shared/model/lineage.ts";
 import { remember } from "../../platform/concurrency.ts";
 import { literal, parquet } from "../../platform/sql.ts";
-import { allOf, cached, type ManifestReader, mappedParts } from "./manifest-reader.ts";
+import { allOf, cached, excludedRows, type ManifestReader, mappedParts } from "./manifest-reader.ts";
 import { readingsByFile, type SourceReading, type SourceReads } from "./source-reads.ts";
 
 /** Counts a file's source rows that went to the same tables. `tables` has one bit for each of the CDM's tables. */
@@ -46,6 +46,15 @@ function countUses(reader: ManifestReader): Promise<{ groups: RowGroup[]; uses: 
   });
 }
 
+/** By file, the excluded rows that nothing else came from. */
+function countExcluded(reader: ManifestReader): Promise<{ file: string; rows: number }[]> {
+  if (!reader.outputs.some(({ madeFrom }) => madeFrom.exclude)) return Promise.resolve([]);
+  return cached(reader, "excluded", () =>
+    reader.db.all(`SELECT _file AS file, count(DISTINCT _row) AS rows
+      FROM ${excludedRows(reader)} ANTI JOIN ${sourceRowUses(reader)} USING (_file, _row) GROUP BY _file`),
+  );
+}
+
 type Size = { file: string; rows: number; malformed: number };
 
 async function sizesOf(reader: ManifestReader, { source }: SourceReading): Promise<Map<string, Size>> {
@@ -61,7 +70,7 @@ async function sizesOf(reader: ManifestReader, { source }: SourceReading): Promi
 /** Splits a file's rows among the outcomes. A row that nothing came from was filtered, grouped or only joined. */
 function outcomesOf(
   { cdm }: ManifestReader,
-  size: Omit<Size, "file">,
+  size: Omit<Size, "file"> & { excluded: number },
   groups: RowGroup[],
   readings: SourceReading[],
 ): Outcome[] {
@@ -77,7 +86,8 @@ function outcomesOf(
   const rest = ways.includes("direct") ? "filtered" : ways.includes("grouped") ? "grouped" : "joined";
   const outcomes: Outcome[] = [
     ...written.sort((a, b) => b.rows - a.rows),
-    { kind: rest, tables: [], rows: size.rows - sum(groups) },
+    { kind: rest, tables: [], rows: size.rows - sum(groups) - size.excluded },
+    { kind: "excluded", tables: [], rows: size.excluded },
     { kind: "rejected", tables: [], rows: sum(byTables.get(0) ?? []) + size.malformed },
   ];
   return outcomes.filter(({ rows }) => rows > 0);
@@ -86,6 +96,7 @@ function outcomesOf(
 export async function traceFlow(reader: ManifestReader, readings: SourceReads): Promise<Omit<Flow, "runId">> {
   const { engine } = reader;
   const counts = await countUses(reader);
+  const excluded = new Map((await countExcluded(reader)).map(({ file, rows }) => [file, rows]));
   const groups = Map.groupBy(counts.groups, ({ file }) => file);
   const uses = Map.groupBy(counts.uses, ({ file }) => file);
   const byFile = readingsByFile(readings);
@@ -116,7 +127,7 @@ export async function traceFlow(reader: ManifestReader, readings: SourceReads): 
     };
     const superseded = (await engine.sources.load(first.source)).delta?.byFile[file] ?? 0;
     flow.read = size.rows + size.malformed + superseded;
-    flow.outcomes = outcomesOf(reader, size, ownGroups, own);
+    flow.outcomes = outcomesOf(reader, { ...size, excluded: excluded.get(file) ?? 0 }, ownGroups, own);
     if (superseded > 0) flow.outcomes.push({ kind: "superseded", tables: [], rows: superseded });
     for (const { tables, rejected, rows } of ownGroups) if (tables && rejected) flow.partlyRejected += rows;
     const header = await engine.sources.header(first.source);

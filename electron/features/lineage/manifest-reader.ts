@@ -6,8 +6,14 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import type { Database } from "../../platform/database.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { ifExists } from "../../platform/files.ts";
-import { literal } from "../../platform/sql.ts";
-import { type Manifest, type Part, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { literal, parquet } from "../../platform/sql.ts";
+import {
+  type Manifest,
+  type Part,
+  partsOf,
+  policyFilesOf,
+  type StepOutput,
+} from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 
 /** Raise this when a cached result changes its shape or meaning, so that old entries are not used. */
@@ -70,6 +76,13 @@ export const mappedParts = (outputs: StepOutput[]): Part[] =>
 /** Joins SELECTs with UNION ALL. `none` gives the columns of the empty result when there are no SELECTs. */
 export const allOf = (selects: string[], none: string): string =>
   `(${selects.join("\nUNION ALL ") || `SELECT ${none} WHERE false`})`;
+
+/** A relation of the (_file, _row) that a privacy policy excluded from some map. */
+export const excludedRows = ({ store, outputs }: ManifestReader): string =>
+  allOf(
+    policyFilesOf(outputs, "excluded rows").map(({ file }) => `FROM ${parquet(store.path(file))}`),
+    "'' AS _file, 0::BIGINT AS _row",
+  );
 
 /** A relation of (_file, _row, person_id, target, part): a row for each CDM row of the parts. */
 export function originsOf({ store, cdm }: ManifestReader, parts: Part[]): string {

@@ -3,7 +3,7 @@ import type { SourcePlace, SourceRows } from "../../../shared/model/lineage.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { sourceRowUses } from "./flow.ts";
-import type { ManifestReader } from "./manifest-reader.ts";
+import { excludedRows, type ManifestReader } from "./manifest-reader.ts";
 import { columnsRead, readingsByFile, type SourceReading, type SourceReads } from "./source-reads.ts";
 import type { Range } from "./stored-pages.ts";
 
@@ -58,14 +58,15 @@ export async function withLines<Place extends Omit<SourcePlace, "line">>(
   return places.map((place) => ({ ...place, line: lines.get(place) ?? null }));
 }
 
-/** The rows of a file that no CDM row and no reject came from. */
+/** The rows of a file that no CDM row and no reject came from, and that were not excluded. */
 export async function untakenRows(
   reader: ManifestReader,
   readings: SourceReads,
   file: string,
   range: Range,
 ): Promise<SourceRows> {
-  const taken = `SELECT _row FROM ${sourceRowUses(reader)} WHERE _file = ${literal(file)} AND _row IS NOT NULL`;
+  const taken = `SELECT _row FROM (SELECT _file, _row FROM ${sourceRowUses(reader)} UNION ALL FROM ${excludedRows(reader)})
+    WHERE _file = ${literal(file)} AND _row IS NOT NULL`;
   const rows = await sourceRows(reader, readings, file, `_row NOT IN (${taken})`, range);
   if (rows) return rows;
   throw new ProblemError({

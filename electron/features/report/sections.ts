@@ -128,7 +128,7 @@ function sourceCard(source: string, files: FileFlow[], { smallCells, redactor }:
   );
 }
 
-const LEDGER = ["read", "written", "filtered", "rejected", "added", "cut", "raised"] as const;
+const LEDGER = ["read", "written", "filtered", "rejected", "excluded", "added", "cut", "raised"] as const;
 
 /** Only a plain name at the top of the folder is likely to be a table's rather than a patient's. */
 const PLAIN_FILE = /^[a-z_]+(\.[a-z]+)+$/i;
@@ -139,12 +139,14 @@ export function ledgerSection(
   masking: Masking,
 ): ReactNode[] {
   const { smallCells, redactor, described } = masking;
+  const excludes = outputs.some(({ madeFrom }) => madeFrom.exclude);
+  const counts = LEDGER.filter((count) => excludes || count !== "excluded");
   const rows = outputs.flatMap(({ shape, ledgers }) =>
     ledgers.map((ledger) => [
       redactor.prose(shape.id),
       redactor.prose(ledger.from),
       ledger.to,
-      ...LEDGER.map((count) => smallCells.show(ledger[count])),
+      ...counts.map((count) => smallCells.show(ledger[count] ?? 0)),
     ]),
   );
   const sources = Map.groupBy(
@@ -162,10 +164,10 @@ export function ledgerSection(
     card(
       "Each map",
       note(
-        "Read = written + filtered + rejected. Maps that share a view each count its rows, and filter the others' share.",
+        `Read = written + filtered + rejected${excludes ? " + excluded" : ""}. Maps that share a view each count its rows, and filter the others' share.`,
       ),
       table(
-        ["Step", "From", "To", ...LEDGER.map((count) => `#${count[0]?.toUpperCase()}${count.slice(1)}`)],
+        ["Step", "From", "To", ...counts.map((count) => `#${count[0]?.toUpperCase()}${count.slice(1)}`)],
         rows,
       ),
     ),

@@ -8,7 +8,7 @@ import { runSelection } from "../../engine/executor/views.ts";
 import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { rowsAndOrigins } from "../../state/store/consumed.ts";
-import { indexesOf, partsOf } from "../../state/store/output.ts";
+import { lookupIndexesOf, partsOf } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import type { ManifestReader } from "../lineage/manifest-reader.ts";
 
@@ -32,7 +32,7 @@ function trimmed({ engine, outputs }: ManifestReader, selection: Selection, want
     (join) =>
       join.kind !== "concept" &&
       join.missing === "skip" &&
-      (join.kind === "rows" || indexesOf(outputs, join.table).length > 0),
+      (join.kind === "rows" || lookupIndexesOf(outputs, join.table).length > 0),
   );
   const own = [...concepts, ...skipping];
   const read = joinsRead(engine.parser, joins, [where, unique, wanted, start, own]);
@@ -64,7 +64,7 @@ export async function runPart<Nodes, Name extends string>(
     cdmInputsOf(selection, engine.project.views).map(({ table }) => rowsAndOrigins(partsOf(outputs, table))),
     await engine.resolver.fingerprintOf([selection]),
     selection.joins.map((join) => (join.kind === "concept" ? join.description?.text : null)),
-    selection.joins.map((join) => (join.kind === "lookup" ? indexesOf(outputs, join.table) : null)),
+    selection.joins.map((join) => (join.kind === "lookup" ? lookupIndexesOf(outputs, join.table) : null)),
   ];
   const { folder, facts } = await engine.context.cache.entry(key, (draft) =>
     runSelection(
@@ -72,7 +72,7 @@ export async function runPart<Nodes, Name extends string>(
       {
         selection,
         compile: (inputs) => compile(inputs, (compilation) => run.build(compilation, selection)),
-        indexOf: (table, fields) => store.index(indexesOf(outputs, table), fields),
+        indexOf: (table, fields) => store.index(lookupIndexesOf(outputs, table), fields),
         describesCodes: true,
       },
       async ({ plan, sql }) => {

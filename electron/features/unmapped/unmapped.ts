@@ -7,7 +7,13 @@ import { copyAsCsv } from "../../platform/csv.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { partsOf } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
-import { allOf, type ManifestReader, mappedParts, originsOf } from "../lineage/manifest-reader.ts";
+import {
+  allOf,
+  excludedRows,
+  type ManifestReader,
+  mappedParts,
+  originsOf,
+} from "../lineage/manifest-reader.ts";
 import type { SourceReads } from "../lineage/source-reads.ts";
 import {
   type CodeOccurrences,
@@ -65,7 +71,8 @@ function rankingSql(reader: ManifestReader, readings: SourceReads, sites: Site[]
   // A source row counts once for each code, however many steps read it. A row that one directive's map
   // filtered out and another map wrote does not count as left out.
   return `
-    WITH miss AS MATERIALIZED (FROM ${allOf(misses, none)}),
+    WITH miss AS MATERIALIZED (
+      FROM ${allOf(misses, none)} ANTI JOIN (FROM ${excludedRows(reader)} WHERE ${traceable}) USING (_file, _row)),
     origin AS MATERIALIZED (
       FROM ${originsOf(reader, mappedParts(reader.outputs))} SEMI JOIN miss USING (_file, _row) WHERE ${traceable}),
     outcome AS (

@@ -12,6 +12,7 @@ import {
 import type { Entry, ValueOf } from "../../../shared/model/grammar/rule.ts";
 import { nameFault } from "../../../shared/model/grammar/values.ts";
 import type { Environment, LocalVocabulary, Project } from "../../../shared/model/project.ts";
+import { readPolicy } from "../privacy/policy.ts";
 import { readCdmSettings } from "./cdm.ts";
 import { resolveDataFolder } from "./data-setting.ts";
 import { readConnection, readSettings, readSourceDatabase, readSources } from "./source-settings.ts";
@@ -57,6 +58,7 @@ function readEnvironment(
     settings: readSettings(keys),
     params: readParams(keys.params),
     publishIf: keys.publish_if ?? project.publish_if ?? null,
+    privacy: keys.privacy ? readPolicy(folder, keys.privacy, resolveCdm(readCdmSettings(project))) : null,
   };
   if (keys.backend !== "postgres") {
     const misplaced = Object.entries(keys.places).find(([key]) => key in POSTGRES_KEYS)?.[1];

@@ -21,12 +21,14 @@ export const indexFolderOf = (environment: string): string => `indexes/${environ
 export function indexFiles(environment: string, outputs: StepOutput[]): IndexFile[] {
   const folder = indexFolderOf(environment);
   const maps = outputs.flatMap(({ shape, indexes }) =>
-    indexes.map(({ table, file, digest }, position) => ({
-      path: `${folder}/${table}/${shape.id}.${position + 1}.parquet`,
-      content: `${engineVersionOf(outputs)}:${digest}`,
-      owners: [shape.id],
-      copyOf: file,
-    })),
+    indexes
+      .filter(({ excluded }) => !excluded)
+      .map(({ table, file, digest }, position) => ({
+        path: `${folder}/${table}/${shape.id}.${position + 1}.parquet`,
+        content: `${engineVersionOf(outputs)}:${digest}`,
+        owners: [shape.id],
+        copyOf: file,
+      })),
   );
   const sequences = [...new Set(outputs.flatMap(({ shape }) => shape.sequences))].map((sequence) => ({
     path: `${folder}/globalSeq/${sequence}`,

@@ -12,6 +12,7 @@ import { isFromOtherEngine, outputOf, partsOf, rowCount } from "../../state/stor
 import { mergeOverrides, requireKnownParams, withOverrides } from "../overrides.ts";
 import { overlap, unpublishedUpstream } from "./graph.ts";
 import { findMembers, readySteps } from "./members.ts";
+import { hasOtherPolicy } from "./same-policy.ts";
 import { heldOutputs, problemsOf, type Snapshot } from "./snapshot.ts";
 import { lostSteps, outdatedSteps, removedSteps } from "./staleness.ts";
 
@@ -79,6 +80,10 @@ async function refusalOf(
   const kept = heldOutputs(snapshot).filter(({ shape }) => !members.includes(shape.id));
   if (manifest && cdmKey(manifest) !== cdmKey(project.resolvedCdm.settings) && kept.length > 0)
     return runPipelineFirst("The CDM's version, ids or extensions have changed");
+  if (await hasOtherPolicy(snapshot, kept))
+    return runPipelineFirst(
+      "The privacy policy or its exclude list has changed, and that affects every step",
+    );
   const [lost] = await lostSteps(snapshot, kept);
   if (lost) return runPipelineFirst(`The stored rows of ${lost} were deleted`);
   const willRun = new Set([...members, ...outdatedSteps(snapshot).keys()]);

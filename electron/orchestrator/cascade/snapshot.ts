@@ -2,6 +2,7 @@ import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import type { StepShape } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Environment, MapStep, Project } from "../../../shared/model/project.ts";
+import { withPolicyLookups } from "../../inputs/privacy/policy.ts";
 import { type Drafts, loadProject } from "../../inputs/project/load.ts";
 import { shapeOf } from "../../inputs/project/step-shape.ts";
 import { didYouMean } from "../../platform/near-match.ts";
@@ -79,6 +80,9 @@ export async function takeSnapshot(
   const publication = workspace.history.publication(environment.name);
   const manifest = publication?.manifest ?? null;
 
+  project.steps = project.steps.map((step) =>
+    withPolicyLookups(step, environment.privacy, project.resolvedCdm),
+  );
   // A step whose file cannot be read is not treated as deleted: it keeps the shape that it was published with.
   const lastShape = (step: MapStep): StepShape | undefined =>
     (

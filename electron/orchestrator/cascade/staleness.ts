@@ -44,11 +44,13 @@ export function failedAttempt(
 /** The published steps whose files in the store are gone. */
 export async function lostSteps({ workspace }: Snapshot, outputs: StepOutput[]): Promise<string[]> {
   const lost = await Promise.all(
-    outputs.map(async ({ shape, folder, parts, fills, indexes }) => {
+    outputs.map(async ({ shape, folder, parts, fills, indexes, policyFiles = [] }) => {
       const present = (await listFolder(join(workspace.paths.store, folder))).map(
         (name) => `${folder}/${name}`,
       );
-      return [...parts, ...fills, ...indexes].every(({ file }) => present.includes(file)) ? [] : [shape.id];
+      return [...parts, ...fills, ...indexes, ...policyFiles].every(({ file }) => present.includes(file))
+        ? []
+        : [shape.id];
     }),
   );
   return lost.flat();

@@ -198,6 +198,7 @@ export class Dispatcher {
       ...output.fills,
       ...output.indexes,
       ...output.rejects,
+      ...(output.policyFiles ?? []),
       ...(output.newEntries ?? []),
     ];
     await Promise.all([

@@ -4,12 +4,15 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Run } from "../../../shared/model/run.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { findIdleList } from "../../engine/executor/privacy/excluded-people.ts";
+import { requireSameSecret } from "../../inputs/privacy/secret.ts";
 import { remove } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import { countTotals } from "../../state/store/totals.ts";
 import type { Workspace } from "../../state/workspace.ts";
+import { refuseRestoreAcrossPolicies } from "../cascade/same-policy.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
 import { cleanUpAfter, type RunTrace } from "../publish/clean-up.ts";
 import { publish, replacedFolder, stagingFolder } from "../publish/publish.ts";
@@ -48,6 +51,11 @@ async function stageSteps({
 }: RunContext): Promise<Journal> {
   const { plan } = activeRun;
   const inputs = new InputWatch(snapshot, activeRun);
+  // The process that resumes a run may have another secret than the one that began it.
+  requireSameSecret(snapshot.environment.privacy, [
+    ...(snapshot.manifest?.outputs ?? []),
+    ...activeRun.outputs,
+  ]);
   if (resumed)
     await inputs.requireSameAsAtStart(
       plan ? [...plan.steps, ...plan.mayFollow] : [...snapshot.steps.keys(), POST_AUTOMATION],
@@ -84,14 +92,15 @@ async function stageSteps({
       await gate(stagedSnapshot(snapshot, activeRun.id, journal));
     }
     const moved = await findMovedPeople(engine, snapshot.manifest, outputs);
-    if (moved) activeRun.addWarning(moved);
+    for (const warning of [moved, await findIdleList(engine, outputs)])
+      if (warning) activeRun.addWarning(warning);
     return journal;
   } finally {
     await stager.idle();
   }
 }
 
-function stageRestore(
+async function stageRestore(
   snapshot: Snapshot,
   engine: Engine,
   runId: number,
@@ -100,6 +109,8 @@ function stageRestore(
   const { workspace, publication } = snapshot;
   if (!publication?.previous) throw new Error("A restore was recorded with nothing to restore");
   const { previous } = publication;
+  // The policy may have changed before a killed restore is resumed.
+  await refuseRestoreAcrossPolicies(snapshot);
   // A restore leaves the register as it is, so the ids of the publish that it undoes stay taken.
   const { register } = publication.manifest;
   const replaced = replacedFolder(workspace, publication.runId);

@@ -2,9 +2,11 @@ import type { CascadePlan } from "../../../shared/model/plan.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { RunOptions, Trigger } from "../../../shared/model/run.ts";
+import { requireSameSecret } from "../../inputs/privacy/secret.ts";
 import { ActiveRun, refuseIfInFlight } from "../../state/history/active-run.ts";
 import { randomName } from "../../state/ids/register.ts";
 import { generalProblems, mapStepsOf, planRerun, refusalFor } from "../cascade/rerun-plan.ts";
+import { refuseRestoreAcrossPolicies } from "../cascade/same-policy.ts";
 import { heldOutputs, type Snapshot } from "../cascade/snapshot.ts";
 import { lostSteps } from "../cascade/staleness.ts";
 import { droppedOverrideWarnings, requireKnownParams, withOverrides } from "../overrides.ts";
@@ -32,6 +34,7 @@ async function start(
 ): Promise<RunHandle> {
   const { workspace, environment, graph, manifest } = snapshot;
   refuseIfInFlight(workspace.history);
+  if (trigger !== "restore") requireSameSecret(environment.privacy, manifest?.outputs ?? []);
   const stepIds =
     trigger === "restore" ? [] : [PRE_AUTOMATION, ...graph.order.map(({ id }) => id), POST_AUTOMATION];
   const mayRun = plan ? [...plan.steps, ...plan.mayFollow] : stepIds;
@@ -127,7 +130,7 @@ export async function requireRestorable(snapshot: Snapshot): Promise<void> {
   refuseIfInFlight(snapshot.workspace.history);
   const { previous } = snapshot;
   const [lost] = await lostSteps(snapshot, previous?.outputs ?? []);
-  if (previous && !lost) return;
+  if (previous && !lost) return refuseRestoreAcrossPolicies(snapshot);
   throw new ProblemError({
     code: "nothing_to_restore",
     message: lost

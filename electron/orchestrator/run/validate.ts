@@ -1,7 +1,9 @@
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { policyProblems } from "../../engine/executor/privacy/policy-problems.ts";
 import { constantWarnings, validateStep } from "../../engine/executor/validate.ts";
+import { secretWarnings } from "../../inputs/privacy/secret.ts";
 import { declarationProblems } from "../../inputs/source-checks.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { collecting } from "../../platform/problems.ts";
@@ -40,7 +42,7 @@ export async function validateSteps(
     project,
     await engine.sources.wanted(),
   );
-  return distinct([...problems, ...declared, ...found.flat()]);
+  return distinct([...problems, ...declared, ...found.flat(), ...(await policyProblems(engine, steps))]);
 }
 
 async function vocabularyWarnings(engine: Engine): Promise<Problem[]> {
@@ -60,8 +62,8 @@ async function syncWarnings({ project }: Engine): Promise<Problem[]> {
 
 /** What `validate` and a run both warn of. The steps must have been through `validateSteps`. */
 export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: MapStep[]): Promise<Problem[]> {
-  const { project } = snapshot;
-  const problems: Problem[] = [];
+  const { project, environment } = snapshot;
+  const problems = secretWarnings(environment.privacy);
   const maps = steps.flatMap((step) => step.maps);
   for (const find of [constantWarnings, vocabularyWarnings, syncWarnings]) {
     problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));

@@ -16,7 +16,8 @@ export async function testMappings(projectFolder: string, request: TestRequest =
   const { drafts = {}, signal } = request;
   const folder = resolve(projectFolder);
   const loaded = await loadProject(folder, drafts);
-  const environment = pickEnvironment(loaded, request.environment);
+  // Tests state what the mappings give, so no privacy policy is laid over them.
+  const environment = { ...pickEnvironment(loaded, request.environment), privacy: null };
   const project = { ...loaded, params: declaredIn(loaded, environment).params };
   const paths = pathsIn(project.dataFolder);
   await prepareDataFolder(paths.data, folder).catch(rethrowAsReadOnly(paths.data));

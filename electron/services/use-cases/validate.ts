@@ -2,6 +2,7 @@ import type { Overrides } from "../../../shared/model/plan.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { readThresholds } from "../../features/quality/thresholds.ts";
+import { requireSameSecret } from "../../inputs/privacy/secret.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { requireKnownParams, withOverrides } from "../../orchestrator/overrides.ts";
 import { distinct, findWarnings, validateSteps } from "../../orchestrator/run/validate.ts";
@@ -12,6 +13,9 @@ import { RECENT_MS, refreshSources } from "./source-databases.ts";
 async function projectProblems(snapshot: Snapshot, engine: Engine): Promise<Problem[]> {
   const { project } = snapshot;
   const problems = await validateSteps(snapshot, engine, project.steps);
+  await collecting(problems, () =>
+    requireSameSecret(snapshot.environment.privacy, snapshot.manifest?.outputs ?? []),
+  );
   await collecting(problems, () => readThresholds(project.checks, project.resolvedCdm));
   return distinct([...problems, ...(await findWarnings(snapshot, engine, project.steps))]);
 }

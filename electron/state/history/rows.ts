@@ -51,6 +51,7 @@ export function toStepRun(row: StepRow): StepRun {
       written: total("written"),
       filtered: total("filtered"),
       rejected: total("rejected"),
+      ...(maps?.some((map) => "excluded" in map) && { excluded: total("excluded") }),
       added: total("added"),
       cut: total("cut"),
       raised: total("raised"),

@@ -2,8 +2,16 @@ import type { StepShape } from "../../../shared/model/plan.ts";
 import { DERIVED_TABLES } from "../../../shared/model/project.ts";
 import type { Fingerprint } from "../../inputs/input-resolver.ts";
 import { digestOf } from "../../platform/digest.ts";
-
-import { contentOf, hasStableIds, indexesOf, nextId, type Part, partsOf, type StepOutput } from "./output.ts";
+import {
+  contentOf,
+  hasStableIds,
+  lookupIndexesOf,
+  nextId,
+  type Part,
+  partsOf,
+  policyFilesOf,
+  type StepOutput,
+} from "./output.ts";
 
 /** The tables whose dates bound an observation period. */
 export const EVENT_TABLES = [
@@ -59,7 +67,10 @@ export const rowsAndOrigins = (parts: Part[]): string =>
 
 function observe(key: string, earlier: StepOutput[]): string {
   const [kind, name] = splitKey(key);
-  if (kind === "index") return contentOf(indexesOf(earlier, name));
+  if (kind === "index") {
+    const people = name === "person" ? policyFilesOf(earlier, "people") : [];
+    return contentOf([...lookupIndexesOf(earlier, name), ...people]);
+  }
   if (kind === "read") return rowsAndOrigins(partsOf(earlier, name));
   if (kind === "sequence") return String(nextId(earlier, name));
   if (kind === "stable") return String(hasStableIds(earlier, name));

@@ -2,6 +2,7 @@ import type { CdmSettings } from "../../../shared/model/cdm.ts";
 import type { Overrides, StepShape } from "../../../shared/model/plan.ts";
 import type { MapLedger, Totals } from "../../../shared/model/run.ts";
 import { ENGINE_VERSION, type Fingerprint } from "../../inputs/input-resolver.ts";
+import type { SecretRecord } from "../../inputs/privacy/secret.ts";
 import { digestOf } from "../../platform/digest.ts";
 import type { NewEntries, RegisterMark } from "../ids/register.ts";
 
@@ -14,6 +15,8 @@ export type Stored = {
   digest: string;
   /** For an index map: the fields beside its key and id. */
   carries?: string[];
+  /** For an index map: it holds the keys of excluded people's rows, which have no ids. It is not published. */
+  excluded?: boolean;
   /** The columns that `digest` covers, and the SHA-256 of the file's bytes. */
   columns?: string[];
   checksum?: string;
@@ -37,6 +40,9 @@ export type Part = Stored & {
 /** One column that post-automation lays over a table's rows, by their key. */
 export type Fill = Stored & { column: string };
 
+/** What a privacy policy keeps beside a map's rows: (person_id, shift, excluded), or the (_file, _row) that it excluded. */
+export type PolicyFile = Stored & { kind: "people" | "excluded rows" };
+
 /** All that one run of a step made, and all that it was made from. It never changes. */
 export type StepOutput = {
   shape: StepShape;
@@ -56,6 +62,9 @@ export type StepOutput = {
   /** The next id of each sequence that it drew on. */
   sequences: Record<string, number>;
   ledgers: MapLedger[];
+  /** Only under a privacy policy. */
+  policyFiles?: PolicyFile[];
+  secret?: SecretRecord;
   /** The records in each source that it read, by the source's name. Warren 0.1.0 did not record them. */
   sourceRows?: Record<string, number>;
   /** For post-automation: what each of its files was derived from, by the file's name. */
@@ -111,8 +120,17 @@ export const partsOf = (outputs: StepOutput[], table: string): Part[] =>
 export const fillsOf = (outputs: StepOutput[], table: string): Fill[] =>
   outputs.flatMap((output) => forTable(output.fills, table));
 
-export const indexesOf = (outputs: StepOutput[], table: string): Stored[] =>
+/** A table's index maps as lookups read them, with the keys of excluded rows. */
+export const lookupIndexesOf = (outputs: StepOutput[], table: string): Stored[] =>
   outputs.flatMap((output) => forTable(output.indexes, table));
+
+export const indexesOf = (outputs: StepOutput[], table: string): Stored[] =>
+  lookupIndexesOf(outputs, table).filter(({ excluded }) => !excluded);
+
+export const policyFilesOf = (outputs: StepOutput[], kind: PolicyFile["kind"]): PolicyFile[] =>
+  outputs.flatMap(({ policyFiles = [] }) =>
+    policyFiles.filter((file) => file.kind === kind && file.rows > 0),
+  );
 
 export const hasStableIds = (outputs: StepOutput[], table: string): boolean =>
   outputs.some(({ parts }) => parts.some((part) => part.table === table && part.idRevision !== undefined));

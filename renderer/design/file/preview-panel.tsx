@@ -112,7 +112,8 @@ export function PreviewPanel({ preview, sampleRows, onSampleRows }: Props): Reac
   const summary =
     counts &&
     `${output.complete ? "All" : "The first"} ${plural(counts.read, "row")}: ${formatCount(counts.written)} written, ` +
-      `${formatCount(counts.filtered)} filtered, ${formatCount(counts.rejected)} rejected`;
+      `${formatCount(counts.filtered)} filtered, ${formatCount(counts.rejected)} rejected` +
+      (counts.excluded ? `, ${formatCount(counts.excluded)} excluded` : "");
   const frame = useRef<HTMLElement>(null);
   const chosen = useDesign(({ focus }) => (focus.kind === "field" ? focus.name : null));
   const shown = output?.fields.findIndex(({ name }) => name === chosen) ?? -1;

@@ -1,5 +1,7 @@
 // The grammar of warren.yaml. electron/inputs/project/project-file.ts puts its values in the model.
+
 import { CDM_KEYS } from "./cdm.ts";
+import { PRIVACY } from "./privacy.ts";
 import { entriesOf, form, named, optional, required, scalarOr } from "./rule.ts";
 import { CONNECTION_KEYS, SETTING_KEYS, SOURCE, SOURCE_DATABASE } from "./sources.ts";
 import { choice, converted, flag, matching, text, textOrBlank, wholeNumber } from "./values.ts";
@@ -77,6 +79,7 @@ export const ENVIRONMENT = form(
     ),
     params: optional(entriesOf(textOrBlank), "Params that replace the project's in this environment."),
     publish_if: optional(publishIf, "Checks the staged CDM, and keeps the old one if it fails."),
+    privacy: optional(PRIVACY, "Pseudonyms, shifted dates and people to leave out, for every table."),
     backend: optional(choice("csv", "parquet", "postgres"), "Where the CDM goes; the default is csv."),
     ...POSTGRES_KEYS,
     ...SETTING_KEYS,

@@ -1,0 +1,72 @@
+// Matches the exclude list with the keys of people.
+import type { PrivacyPolicy } from "../../../../shared/model/privacy.ts";
+import { type Problem, ProblemError } from "../../../../shared/model/problem.ts";
+import { type ExcludeList, readExcludeList } from "../../../inputs/privacy/exclude-list.ts";
+import { remember } from "../../../platform/concurrency.ts";
+import type { Database } from "../../../platform/database.ts";
+import type { StepOutput } from "../../../state/store/output.ts";
+import type { Engine } from "../engine.ts";
+
+/** Null if the policy excludes nobody. Each engine reads the file once. */
+export async function excludeListOf({
+  answers,
+  context,
+  resolver,
+  environment,
+}: Engine): Promise<ExcludeList | null> {
+  const policy = environment.privacy;
+  const file = policy?.exclude;
+  if (!file) return null;
+  return (await remember(answers, "exclude list", () =>
+    readExcludeList(context, resolver, policy, file),
+  )) as ExcludeList;
+}
+
+export const isListed = ({ keys, headings }: ExcludeList, key: string): string =>
+  `coalesce(${key} IN (SELECT key FROM ${keys}) OR lower(${key}) IN (FROM ${headings}), false)`;
+
+const loosely = (key: string): string =>
+  `regexp_replace(regexp_replace(lower(${key}), '\\.0+$', ''), '^0+(.)', '\\1')`;
+
+/**
+ * Refuses a listed key that is nobody's, but would be somebody's but for letter case, `.0` or leading zeros. `known` is a
+ * relation of people's (key). The message gives no key, because the history keeps it.
+ */
+export async function refuseNearKeys(
+  db: Database,
+  policy: PrivacyPolicy,
+  list: ExcludeList,
+  known: string,
+): Promise<void> {
+  if (policy.exactKeys) return;
+  const [near] = await db.all<{ line: number | null }>(`
+    SELECT line FROM (
+      SELECT key, line FROM ${list.keys} ANTI JOIN ${known} USING (key)
+      UNION ALL SELECT key, NULL FROM ${list.headings} ANTI JOIN (SELECT lower(key) AS key FROM ${known}) USING (key)) AS listed
+    JOIN (FROM ${known} AS person WHERE NOT ${isListed(list, "person.key")}) AS included
+      ON ${loosely("listed.key")} = ${loosely("included.key")}
+    ORDER BY line NULLS FIRST LIMIT 1`);
+  if (!near) return;
+  throw new ProblemError({
+    code: "exclude_key_form",
+    message: `The key ${near.line ? `on line ${near.line}` : "at the top"} of ${list.name} is no person's, but it differs from one only in letter case, '.0' or leading zeros.`,
+    remedy:
+      "Write it as the source does. If such keys belong to different people, set 'exact_keys: true' under 'privacy'.",
+    file: list.name,
+    line: near.line ?? undefined,
+  });
+}
+
+/** A warning if the list has keys and excluded no person, as when it holds another kind of id than the index map does. */
+export async function findIdleList(engine: Engine, outputs: StepOutput[]): Promise<Problem | null> {
+  const list = await excludeListOf(engine);
+  const ledgers = outputs.flatMap((output) => output.ledgers).filter(({ to }) => to === "person");
+  if (!list || ledgers.length === 0 || ledgers.some(({ excluded }) => excluded)) return null;
+  if ((await engine.context.db.all(`FROM ${list.keys} LIMIT 1`)).length === 0) return null;
+  return {
+    code: "nobody_excluded",
+    message: `No key in ${list.name} is that of a person in this extract, so nobody was excluded.`,
+    remedy: "Check that its first column holds the keys that person's 'store_index_map' stores.",
+    warning: true,
+  };
+}

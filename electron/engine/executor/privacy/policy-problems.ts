@@ -1,0 +1,121 @@
+// Finds the mappings that a privacy policy could not be applied to, before any row is read.
+import { columnsByField, tablesOf } from "../../../../shared/model/by-domain.ts";
+import type { CdmField, CdmTable } from "../../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../../shared/model/cdm-definition.ts";
+import {
+  holdsRowId,
+  isKept,
+  ownerField,
+  type PrivacyPolicy,
+  treatmentOf,
+} from "../../../../shared/model/privacy.ts";
+import type { Problem } from "../../../../shared/model/problem.ts";
+import type { Column, Input, MapStep, TableMap } from "../../../../shared/model/project.ts";
+import { collecting, faultAt } from "../../../platform/problems.ts";
+import type { Tree } from "../../compiler/expression/tree.ts";
+import type { Engine } from "../engine.ts";
+import { excludeListOf } from "./excluded-people.ts";
+
+/** The columns that an expression's value is made from. Those that only choose among values do not count. */
+function valuePaths(tree: Tree): string[][] {
+  if (tree.kind === "column") return [tree.path];
+  if (!("operands" in tree)) return [];
+  const operands: Tree[] = tree.operands;
+  return operands
+    .filter((_, place) => tree.kind !== "choice" || tree.results.includes(place))
+    .flatMap(valuePaths);
+}
+
+/** Whether all the rows of an input come from CDM tables, whose ids have been through the policy. */
+function isFromCdm(engine: Engine, input: Input): boolean {
+  if (input.kind !== "view") return input.kind === "cdm";
+  const parts = engine.project.views.find(({ id }) => id === input.id)?.parts ?? [];
+  return engine.resolver.dependenciesOf(parts).sources.length === 0;
+}
+
+/** Whether a column takes its value from the source, and not from a lookup, the CDM or a row's number. */
+function readsSource(engine: Engine, { input, joins }: TableMap, column: Column): boolean {
+  const tree = column.kind === "expression" && engine.parser.known(column.value);
+  const isSafe = (path: string[]): boolean => {
+    if (path.at(-1) === "_row") return true;
+    if (path.length === 1) return isFromCdm(engine, input);
+    const join = joins.find(({ alias }) => alias === path[0]);
+    return join?.kind === "lookup" || (join?.kind === "rows" && isFromCdm(engine, join.input));
+  };
+  return tree ? !valuePaths(tree).every(isSafe) : false;
+}
+
+function fieldFault(
+  policy: PrivacyPolicy,
+  table: CdmTable,
+  field: CdmField,
+  fromSource: boolean,
+): [message: string, remedy: string] | null {
+  const name = `${table.name}.${field.name}`;
+  const keep = `list ${name} under the policy's 'keep'`;
+  if (field.required && field.type !== "text" && treatmentOf(policy, table, field) === "removed")
+    return [`The privacy policy removes ${name}, which is required.`, `Make it optional, or ${keep}.`];
+  if (!fromSource || !holdsRowId(field)) return null;
+  if (policy.pseudonymize && !isKept(policy, field)) {
+    const instead = field.primaryKey
+      ? "Let Warren number the rows, with 'store_index_map'"
+      : "Use a 'lookup'";
+    return [
+      `${name} takes an id from the source, which 'pseudonymize' does not allow.`,
+      `${instead}. If it identifies nobody, ${keep}.`,
+    ];
+  }
+  // Only a lookup shows that a row without a person belongs to one who is excluded.
+  const decidesExclusion =
+    table.name === "person"
+      ? field.references === "location"
+      : (table.name === "note_nlp" || !ownerField(table)) &&
+        !field.primaryKey &&
+        !["person", "location", "care_site", "provider"].includes(field.references ?? "");
+  if (!policy.exclude || !decidesExclusion) return null;
+  return [
+    `${name} takes an id from the source, so rows of excluded people could be missed.`,
+    "Use a 'lookup'.",
+  ];
+}
+
+function mapProblems(engine: Engine, policy: PrivacyPolicy, map: TableMap): Problem[] {
+  const problems: Problem[] = [];
+  if (map.table === "person" && !map.indexKey && (policy.shiftDates || policy.exclude)) {
+    const message =
+      "The privacy policy knows people by the key in person's index map, and this map stores none.";
+    problems.push(
+      faultAt(
+        map.at,
+        "privacy_mapping",
+        message,
+        "Add 'store_index_map', with the patient's id in the source.",
+      ).problem,
+    );
+  }
+  for (const table of tablesOf(map).map((name) => cdmTable(engine.cdm, name))) {
+    const columns = columnsByField(map.columns, table);
+    for (const field of table.fields) {
+      const column = columns.get(field.name);
+      const fault = column && fieldFault(policy, table, field, readsSource(engine, map, column));
+      if (fault)
+        problems.push({ ...faultAt(column.at, "privacy_mapping", ...fault).problem, column: column.name });
+    }
+  }
+  return problems;
+}
+
+/** What keeps the environment's policy from being applied to these steps. */
+export async function policyProblems(engine: Engine, steps: MapStep[]): Promise<Problem[]> {
+  const policy = engine.environment.privacy;
+  if (!policy) return [];
+  const problems: Problem[] = [];
+  await collecting(problems, () => excludeListOf(engine));
+  for (const { id, maps } of steps) {
+    for (const map of maps) {
+      await engine.preparedParser(map);
+      problems.push(...mapProblems(engine, policy, map).map((problem) => ({ ...problem, stepId: id })));
+    }
+  }
+  return problems;
+}
