@@ -24,6 +24,7 @@ function listedValue(
   builder.append("with values", (input) => ({
     kind: "join",
     type: "left",
+    unique: true,
     input,
     right,
     keys: [{ left: key.sql, right: listed }],

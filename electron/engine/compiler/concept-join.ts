@@ -83,8 +83,7 @@ function joinCodes(
   const ownDate = join.date && compiler.expression(join.date, "date", AS_DATE);
 
   const pairs = { system: system?.sql ?? "NULL::VARCHAR", code: code.sql };
-  const from = builder.earliestWith(`${pairs.system} ${pairs.code}`);
-  const rows = builder.select("codes", pairs, { from, where: `${code.sql} IS NOT NULL`, distinct: true });
+  const rows = builder.select("codes", pairs, { where: `${code.sql} IS NOT NULL`, distinct: true });
   const [usesValue, usesUnit] = [
     use.columns.includes("value_concept_id"),
     use.columns.includes("unit_concept_id"),
@@ -122,7 +121,15 @@ function joinCodes(
   const day = facts.dated && builder.compute("day", `coalesce(${dateSql}, DATE 'infinity')`);
   const byDate = day ? { condition: `${day} >= ${found.from} AND ${day} <= ${found.to}` } : {};
   if (facts.targets > 1 && builder.inputRow === ORDER) builder.inputRow = builder.compute("input row", ORDER);
-  builder.append("with concept", (input) => ({ kind: "join", type: "left", input, right, keys, ...byDate }));
+  builder.append("with concept", (input) => ({
+    kind: "join",
+    type: "left",
+    input,
+    right,
+    keys,
+    unique: facts.targets === 1,
+    ...byDate,
+  }));
   if (facts.targets > 1) renumber(builder, facts.targets, found.nth);
 
   const ofCode = checksOf(system ? [code, system] : [code]);

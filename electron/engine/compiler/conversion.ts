@@ -9,7 +9,7 @@ import {
 } from "../../inputs/sources/format.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { Compilation } from "./compilation.ts";
-import { byCell } from "./origin.ts";
+import { byCell, isWholeCell } from "./origin.ts";
 import { anyHolds, nativeCast, type Value } from "./value.ts";
 
 /** A date or number that a value is to become. */
@@ -67,8 +67,7 @@ function readText(
 ): [read: string, filled: string] {
   const strict = strictFormat(compilation.inputs.timeZone);
   const origin = value.origin?.numbersOnly && isTime(kind) ? undefined : value.origin;
-  const isWhole = origin && !origin.partial && origin.columns.every(({ cuts }) => cuts.length === 0);
-  const text = isWhole ? value.sql : `nullif(trim(${value.sql}), '')`;
+  const text = isWholeCell(origin) ? value.sql : `nullif(trim(${value.sql}), '')`;
   const formats = origin?.columns.map((column) => {
     const found = compilation.ask("format", { ...column, as: kind }, null, at);
     const byFile = Object.entries(found ?? { "": { ...strict, method: "cast" } as Format });
@@ -113,7 +112,12 @@ export function convert(
     probe: `CAST(NULL AS ${target.type})`,
     type: /^(DATE|TIMESTAMP|DOUBLE|INTEGER|BIGINT)$/.test(target.type) ? target.type : undefined,
   };
-  if (target.lenient || (!isText && isTime(target.kind))) return converted;
+  if (
+    target.lenient ||
+    (!isText && isTime(target.kind)) ||
+    (type === "INTEGER" && /^(BIGINT|DOUBLE)$/.test(target.type))
+  )
+    return converted;
   const unreadable = `(${filled} AND ${sql} IS NULL)`;
   return {
     ...converted,

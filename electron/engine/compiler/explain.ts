@@ -68,7 +68,7 @@ export function describeAssumption(question: Question): string[] {
       return [
         `${question.source.name}, column ${question.column}, holds ${/date/.test(question.as) ? "ISO dates" : "plain numbers"}`,
       ];
-    case "rounded":
+    case "keyForms":
       return [
         `${question.source.name}, column ${question.column}, holds no ids that a spreadsheet has rounded`,
       ];

@@ -7,6 +7,7 @@ import { sortKey } from "./expression/on-text.ts";
 import { canonical, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
 import { hashedText, isHashed, plainHash, withHashes } from "./hashed.ts";
 import { orderedText } from "./ordering.ts";
+import { isWholeCell } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
@@ -67,13 +68,7 @@ export class ExpressionCompiler {
   /** As in a source, empty text is null. */
   asText(column: ColumnRef): ColumnRef {
     const { type, origin } = column;
-    if (
-      type === "VARCHAR" &&
-      origin &&
-      !origin.partial &&
-      origin.columns.every(({ cuts }) => cuts.length === 0)
-    )
-      return column;
+    if (type === "VARCHAR" && isWholeCell(origin)) return column;
     const sql = this.builder.compute(column.name, `nullif(${plainHash(ofColumn(column)).sql}::VARCHAR, '')`);
     return { ...column, sql, type: "VARCHAR", origin: type === "VARCHAR" ? origin : undefined };
   }

@@ -3,23 +3,32 @@ import { literal } from "../../platform/sql.ts";
 import type { Check } from "./checks.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { half, isHashed } from "./hashed.ts";
+import { isWholeCell } from "./origin.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
+import type { Answer } from "./questions.ts";
 import { ofColumn } from "./value.ts";
 
 /** Whether text is an id that a spreadsheet has rounded, such as 1.23457E+08. `3E04305` is a real code. */
 export const isRounded = (text: string): string =>
   `regexp_full_match(${text}, ${literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d")})`;
 
+const keyFormsOf = ({ compilation }: QueryBuilder, { origin }: ColumnRef, at: Place): Answer<"keyForms">[] =>
+  (origin?.columns ?? []).map((column) =>
+    compilation.ask("keyForms", { ...column, cuts: [] }, { rounded: false, padded: false }, at),
+  );
+
+/** Whether a key may be text with leading zeros or `.0`. For text that is a source's own, the source tells. */
+export function mayBePadded(builder: QueryBuilder, key: ColumnRef, at: Place): boolean {
+  if (key.type !== "VARCHAR") return false;
+  return !isWholeCell(key.origin) || keyFormsOf(builder, key, at).some(({ padded }) => padded);
+}
+
 /** Finds the rows on which a key or id was read from a rounded cell. Such ids match each other, and nobody's own. */
 export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at: Place): Check[] {
   const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
   return columns
     .filter(({ type }) => type === "VARCHAR")
-    .filter(({ origin }) =>
-      origin?.columns.some((column) =>
-        builder.compilation.ask("rounded", { ...column, cuts: [] }, false, at),
-      ),
-    )
+    .filter((column) => keyFormsOf(builder, column, at).some(({ rounded }) => rounded))
     .map((column) => builder.check(isRounded(column.sql), [column], reason));
 }
 

@@ -12,7 +12,7 @@ export function textOrder(
   { at }: Purpose,
 ): Answer<"order"> {
   const value = builder.compilation.inputs.guarded ? `TRY(${sql})` : sql;
-  const rows = builder.select("ordered", { value }, { from: builder.earliestWith(sql) });
+  const rows = builder.select("ordered", { value });
   const label = [...new Set(reads.map(({ name }) => name))].join(", ");
   return builder.compilation.ask("order", { rows, label }, "text", at);
 }

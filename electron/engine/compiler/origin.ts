@@ -16,6 +16,10 @@ export type Origin = {
   numbersOnly?: boolean;
 };
 
+/** Whether text is always a source's cell as it was read: trimmed, and null rather than empty. */
+export const isWholeCell = (origin: Origin | undefined): boolean =>
+  origin !== undefined && !origin.partial && origin.columns.every(({ cuts }) => cuts.length === 0);
+
 /** The source columns of some origins, each once, and for each origin its `which` as a position in that list. */
 export function uniteColumns(origins: (Pick<Origin, "columns" | "which"> | undefined)[]): {
   columns: SourceColumn[];

@@ -45,12 +45,30 @@ function nodeSql(node: PlanNode, tableSql: TableSql): string {
   }
 }
 
-/** The nodes that `output` needs, without the columns that nothing reads. DuckDB plans every column that it is given. */
+/** The nodes that `output` needs, without the columns and joins that nothing reads. DuckDB plans every column that it is given. */
 export function prune(nodes: PlanNode[], output: string): PlanNode[] {
   const [needed, read] = [new Set([output]), new Set<string>()];
   const kept: PlanNode[] = [];
-  for (const whole of nodes.toReversed()) {
-    if (!needed.has(whole.name)) continue;
+  const byName = new Map(nodes.map((node) => [node.name, node]));
+  const givesAnyRead = (name: string): boolean => {
+    const node = byName.get(name) as PlanNode;
+    const made =
+      node.kind === "values"
+        ? node.names
+        : "columns" in node
+          ? node.columns.map((column) => column.name)
+          : [];
+    return (
+      made.some((column) => read.has(column)) ||
+      (node.kind !== "select" && inputsOfNode(node).some(givesAnyRead))
+    );
+  };
+  for (const planned of nodes.toReversed()) {
+    if (!needed.has(planned.name)) continue;
+    const isIdle = planned.kind === "join" && planned.unique && !givesAnyRead(planned.right);
+    const whole: PlanNode = isIdle
+      ? { kind: "compute", name: planned.name, input: planned.input, columns: [] }
+      : planned;
     const isRead = ({ name }: PlanColumn): boolean => !name.startsWith('"') || read.has(name);
     const node =
       "columns" in whole && whole.kind !== "select"

@@ -34,6 +34,8 @@ export type Operator =
       right: string;
       keys: JoinKey[];
       condition?: string;
+      /** No row has several matches, so a left join that nothing reads can be left out. */
+      unique?: boolean;
     }
   /** Keeps the first row of each key. */
   | { kind: "first"; input: string; keys: string[]; orderBy: string[] }

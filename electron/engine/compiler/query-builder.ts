@@ -4,7 +4,7 @@ import { identifier, literal } from "../../platform/sql.ts";
 import { anyFails, type Cell, type Check, carried, check } from "./checks.ts";
 import type { Compilation } from "./compilation.ts";
 import type { Origin } from "./origin.ts";
-import { inputsOfNode, type Operator, ORDER, type PlanColumn, type PlanNode } from "./plan.ts";
+import { type Operator, ORDER, type PlanColumn } from "./plan.ts";
 import { namesIn } from "./plan-sql.ts";
 import { type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
 
@@ -163,27 +163,6 @@ export class QueryBuilder {
       : from;
     const selected = Object.entries(columns).map(([name, sql]) => ({ name, sql }));
     return this.compilation.add(label, { kind: "select", input, columns: selected, ...rest });
-  }
-
-  /** The earliest node that has the same values of `sql` as the last, which spares a question the joins after it. */
-  earliestWith(sql: string): string {
-    const read = new Set(namesIn(sql));
-    let name = this.last;
-    const nodes = new Map(this.compilation.nodes.map((node) => [node.name, node]));
-    const gives = (other: string): boolean => {
-      const node = nodes.get(other) as PlanNode;
-      const made =
-        node.kind === "values" ? node.names : "columns" in node ? node.columns.map(({ name }) => name) : [];
-      return made.some((column) => read.has(column)) || inputsOfNode(node).some(gives);
-    };
-    for (;;) {
-      const node = nodes.get(name);
-      const adds =
-        (node?.kind === "compute" && !node.columns.some((column) => read.has(column.name))) ||
-        (node?.kind === "join" && node.type === "left" && !gives(node.right));
-      if (!adds) return name;
-      name = node.input;
-    }
   }
 
   /** The cell that some values were read from. Where they came from no column, it is the row itself. */

@@ -16,14 +16,14 @@ type Questions = {
   format: { asks: SourceColumn & { as: ValueKind }; answer: Record<string, Format> | null };
   /** For each file, the first of the hundred years that a two-digit year can mean. */
   century: { asks: SourceColumn; answer: Record<string, number> };
-  /** Whether the column holds ids that a spreadsheet has rounded. */
-  rounded: { asks: SourceColumn; answer: boolean };
+  /** Whether the column holds ids that a spreadsheet has rounded, and numbers with leading zeros or `.0`. */
+  keyForms: { asks: SourceColumn; answer: { rounded: boolean; padded: boolean } };
   /** What the text in the column `value` is, when it is put in order. */
   order: { asks: { rows: string; label: string }; answer: "text" | "integers" | "numbers" };
-  /** How many rows share their keys, which are the named `keys` columns, and whether any key could have lost leading zeros or gained `.0`. */
+  /** How many rows share their keys, which are the named `keys` columns. Without `tellsMany`, many count as few. */
   keys: {
     asks: { rows: string; label: string; keys: string[]; tellsMany: boolean };
-    answer: { sharing: "none" | "few" | "many"; numeric: boolean };
+    answer: "none" | "few" | "many";
   };
   /**
    * About the distinct (system, code) pairs: the most rows that one gives, whether any has several meanings over time, and

@@ -99,6 +99,7 @@ export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Che
     builder.append(`with ${alias}`, (input) => ({
       kind: "join",
       type: "left",
+      unique: true,
       input,
       right: from,
       keys: [key],

@@ -23,6 +23,7 @@ function joinDomain({ builder }: ExpressionCompiler, map: TableMap, concept: Col
   builder.append("with domain", (input) => ({
     kind: "join",
     type: "left",
+    unique: true,
     input,
     right,
     keys: [{ left: concept.sql, right: id }],

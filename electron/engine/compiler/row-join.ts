@@ -5,7 +5,7 @@ import { kindOf } from "./conversion.ts";
 import { ExpressionCompiler } from "./expression-compiler.ts";
 import { isHashed, plainHash } from "./hashed.ts";
 import { splitCondition } from "./join-condition.ts";
-import { handleMisses, keyColumn, keyList, roundedIdChecks, winnerOrder } from "./keys.ts";
+import { handleMisses, keyColumn, keyList, mayBePadded, roundedIdChecks, winnerOrder } from "./keys.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { joinByRange } from "./range-join.ts";
@@ -91,11 +91,10 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
   const rows = other.select(`${alias} keys`, columns, { where: filled });
   const known = other.select(`${alias} known`, { key: keyList(theirKeys) });
   // Mostly no two rows share a key, and the join is then spared a sort.
-  const assumed = { sharing: "none", numeric: false } as const;
-  const { sharing, numeric } = compilation.ask(
+  const sharing = compilation.ask(
     "keys",
     { rows, label, keys: theirKeys, tellsMany: bounds.length > 0 },
-    assumed,
+    "none",
     join.at,
   );
   const by = winner?.orderBy && otherCompiler.sortKey(winner.orderBy);
@@ -112,7 +111,14 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
   } else {
     ownChecks = pick(other, theirKeys);
     const right = other.last;
-    builder.append(`with ${alias}`, (input) => ({ kind: "join", type: "left", input, right, keys }));
+    builder.append(`with ${alias}`, (input) => ({
+      kind: "join",
+      type: "left",
+      unique: true,
+      input,
+      right,
+      keys,
+    }));
   }
   const undecided = checksOf(bounds.map((bound) => bound.ours));
   const reason = `matches no row of ${label}`;
@@ -123,7 +129,7 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
     keys: ours,
     found,
     known,
-    checksForm: numeric && !join.exactKeys,
+    checksForm: !join.exactKeys && [...ours, ...theirs].some((key) => mayBePadded(builder, key, join.at)),
     undecided,
   });
   builder.rowChecks.push(...ownChecks);

@@ -3,8 +3,10 @@ import type { Database } from "../../platform/database.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { MissedKeys } from "../compiler/plan.ts";
 
+const DIGITS = "'0*(\\d+?)(\\.0+)?'";
+
 const withoutPadding = (keys: string): string =>
-  `list_transform(${keys}, lambda key: regexp_replace(regexp_replace(key, '\\.0+$', ''), '^0+(.)', '\\1'))`;
+  `list_transform(${keys}, lambda key: if(regexp_full_match(key, ${DIGITS}), regexp_replace(key, '^' || ${DIGITS} || '$', '\\1'), key))`;
 
 /** Refuses a join if most of its misses would match but for `.0` or leading zeros, as after a spreadsheet saved one side. */
 export async function refuseNearMisses(
@@ -13,6 +15,8 @@ export async function refuseNearMisses(
   { alias, label, missed, known }: MissedKeys,
   sql: (node: string) => string,
 ): Promise<void> {
+  const numeric = `SELECT 1 FROM (SELECT unnest(key) AS part FROM (${sql(known)})) WHERE TRY_CAST(part AS DOUBLE) IS NOT NULL LIMIT 1`;
+  if ((await db.all(numeric)).length === 0) return;
   const [found] = await db.all<{ near: number; misses: number; ours: string; theirs: string }>(`
     WITH missed AS MATERIALIZED (SELECT key, count(*) AS uses FROM (${sql(missed)}) GROUP BY key),
     alike AS (

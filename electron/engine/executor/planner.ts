@@ -13,8 +13,8 @@ import type { Facts, Question } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import { failedOnValue } from "./query-cache.ts";
-import { findConcepts, findDomains, findKeyFacts, findOrder } from "./row-answers.ts";
-import { findCenturies, findFormats, hasRoundedIds } from "./source-answers.ts";
+import { findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
+import { findCenturies, findFormats, findKeyForms } from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
 export type Planning<Result, Selected extends Selection> = {
@@ -74,8 +74,8 @@ export function answerOnce(engine: Engine, question: Exclude<Question, { rows: s
         return findFormats(engine, question);
       case "century":
         return findCenturies(engine, question);
-      case "rounded":
-        return hasRoundedIds(engine, question);
+      case "keyForms":
+        return findKeyForms(engine, question);
     }
   });
 }
@@ -113,7 +113,7 @@ export async function makePlan<Result, Selected extends Selection>(
     if (!("rows" in question)) return answerOnce(engine, question);
     const asked = { engine, guarded, sql: planSql(nodes, question.rows, tableSql) };
     if (question.kind === "order") return findOrder(asked, question);
-    if (question.kind === "keys") return findKeyFacts(asked, question);
+    if (question.kind === "keys") return findSharing(asked, question);
     const found = await (question.kind === "domains" ? findDomains(asked) : findConcepts(asked, question));
     conceptTables.set(question.kind === "domains" ? "" : question.join.alias, found.table);
     return found.answer;

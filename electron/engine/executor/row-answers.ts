@@ -42,20 +42,14 @@ export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise
   });
 }
 
-export function findKeyFacts(asked: Asked, { keys, tellsMany }: Asks<"keys">): Promise<Answer<"keys">> {
-  const numeric =
-    keys.map((key) => `regexp_full_match(${key}::VARCHAR, '\\d+(\\.0+)?|0[^-]*')`).join(" OR ") || "false";
-  const facts = (sharing: string, rows: string): Promise<Answer<"keys">> =>
-    cachedRow(
-      asked,
-      `SELECT ${sharing} AS sharing, coalesce(bool_or(${numeric}), false) AS "numeric" FROM (${rows})`,
-    );
-  if (tellsMany) {
-    const sharing = `CASE WHEN max(_rows) > ${MANY} THEN 'many' WHEN max(_rows) > 1 THEN 'few' ELSE 'none' END`;
-    return facts(sharing, `SELECT *, count(*) AS _rows FROM (${asked.sql}) GROUP BY ${["_one", ...keys]}`);
-  }
+export async function findSharing(asked: Asked, { keys, tellsMany }: Asks<"keys">): Promise<Answer<"keys">> {
   // Different hashes prove different keys. Equal ones only cost a sort that was not needed.
-  return facts(`if(count(*) > count(DISTINCT hash(${["_one", ...keys]})), 'few', 'none')`, asked.sql);
+  const hashes = `SELECT hash(${["_one", ...keys]}) AS key FROM (${asked.sql})`;
+  const most = tellsMany
+    ? `SELECT coalesce(max(uses), 1) AS most FROM (SELECT count(*) AS uses FROM (${hashes}) GROUP BY key)`
+    : `SELECT if(count(*) > count(DISTINCT key), 2, 1) AS most FROM (${hashes})`;
+  const found = await cachedRow<{ most: number }>(asked, most);
+  return found.most > MANY ? "many" : found.most > 1 ? "few" : "none";
 }
 
 export async function findDomains({ engine, sql, guarded }: Asked): Promise<{ table: string; answer: null }> {

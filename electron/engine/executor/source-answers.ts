@@ -62,13 +62,18 @@ export async function findCenturies(
   return Object.fromEntries(years);
 }
 
-export async function hasRoundedIds(engine: Engine, { source, column }: SourceColumn): Promise<boolean> {
-  if (isSqlView(source)) return false;
+export async function findKeyForms(
+  engine: Engine,
+  { source, column }: SourceColumn,
+): Promise<Answer<"keyForms">> {
+  if (isSqlView(source)) return { rounded: false, padded: true };
   const { context } = engine;
   const { sql, key } = await engine.sources.load(source, [column]);
   const value = identifier(column);
-  const query = `SELECT 1 FROM ${sql} WHERE CASE WHEN contains(${value}, '+') THEN ${isRounded(value)} END LIMIT 1`;
-  return (
-    await cachedQueries(context, [key, query], false, async () => (await context.db.all(query)).length > 0)
-  ).facts;
+  // The cheap test spares nearly every value the patterns.
+  const query = `SELECT coalesce(bool_or(${isRounded(value)}), false) AS rounded,
+      coalesce(bool_or(regexp_full_match(${value}, '0\\d+|\\d+\\.0+')), false) AS padded
+    FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR contains(${value}, '.') OR contains(${value}, '+')))`;
+  return (await cachedQueries(context, [key, query], false, () => context.db.one<Answer<"keyForms">>(query)))
+    .facts;
 }

@@ -10,7 +10,7 @@ export const matches = (value: string, pattern: string): string =>
 
 /** Names a value for SQL that uses it many times, which would otherwise repeat the expression. */
 export function withValue(value: string, name: string, body: (name: string) => string): string {
-  return /^[\w."]+$/.test(value)
+  return /^([\w.]+|"[^"]*")$/.test(value)
     ? body(value)
     : `list_transform([${value}], lambda ${name}: ${body(name)})[1]`;
 }
@@ -60,7 +60,10 @@ export function numberReader(kind: NumberKind, decimal: Decimal): Reader {
   return (value) =>
     withValue(value, "_number", (text) => {
       const plain = `translate(${text}, ${literal(from)}, ${literal(to)})`;
-      return `CASE WHEN ${matches(text, WHOLE_NUMBER)} THEN TRY_CAST(${text} AS ${kind === "float" ? "DOUBLE" : "BIGINT"})
+      const simple = kind === "float" && decimal === "point" ? SHORT_DECIMAL : WHOLE_NUMBER;
+      // A comparison rules out words, and one short pattern settles most numbers.
+      return `CASE WHEN ${text} BETWEEN ':' AND '~' THEN NULL
+        WHEN ${matches(text, simple)} THEN TRY_CAST(${text} AS ${kind === "float" ? "DOUBLE" : "BIGINT"})
         WHEN ${isNumber(text, decimal)} THEN ${withValue(plain, "_plain", (name) => convert(name, kind))} END`;
     });
 }

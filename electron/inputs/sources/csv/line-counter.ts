@@ -27,7 +27,10 @@ export class LineCounter {
     const reach = Math.max(1, ...this.#unwanted.map((text) => text.length));
     const seam = Buffer.concat([this.#recent, chunk.subarray(0, reach)]);
     this.#recent = Buffer.concat([this.#recent, chunk.subarray(-reach)]).subarray(-reach);
-    return this.#unwanted.some((text) => seam.includes(text) || chunk.includes(text));
+    // Looking for one byte is much quicker, and mostly finds none.
+    const holds = (bytes: Buffer, text: Buffer): boolean =>
+      bytes.includes(text.at(-1) as number) && bytes.includes(text);
+    return this.#unwanted.some((text) => holds(seam, text) || holds(chunk, text));
   }
 
   add(chunk: Buffer): void {

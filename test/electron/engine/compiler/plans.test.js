@@ -65,16 +65,16 @@ test("a plan is plain data, and the same inputs give the same plan", async () =>
 test("what depends on the data is asked, with the assumption that the plan goes on", async () => {
   const { questions } = await compiled(joined({ keep: "last", order_by: "n" }));
   const asked = questions.map(({ kind, assumed, column, label }) => [kind, column ?? label, assumed]);
-  expect(asked).toContainEqual(["keys", "other.csv", { sharing: "none", numeric: false }]);
+  expect(asked).toContainEqual(["keys", "other.csv", "none"]);
   expect(asked).toContainEqual(["order", "n", "text"]);
-  expect(asked).toContainEqual(["rounded", "id", false]);
+  expect(asked).toContainEqual(["keyForms", "id", { rounded: false, padded: false }]);
 });
 
 test("a join names its keys, and sorts its other side only if keys repeat there", async () => {
   const unique = await compiled(joined({ keep: "last" }));
   expect(kinds(unique)).not.toContain("first");
   expect(unique.used.find(({ kind }) => kind === "join").keys).toEqual([{ left: '"id"', right: '"id_2"' }]);
-  const repeated = await compiled(joined({ keep: "last" }), { keys: { sharing: "few" } });
+  const repeated = await compiled(joined({ keep: "last" }), { keys: "few" });
   expect(repeated.used.find(({ kind }) => kind === "first")).toMatchObject({
     keys: ['"id_2"'],
     orderBy: ['"o_k" DESC'],
@@ -83,7 +83,7 @@ test("a join names its keys, and sorts its other side only if keys repeat there"
 
 test("a range join picks its method by how many rows share a key", async () => {
   const pairing = async (more, sharing) =>
-    (await compiled(joined(more), { keys: { sharing } })).used.find(
+    (await compiled(joined(more), { keys: sharing })).used.find(
       ({ kind, type }) => kind === "join" && type !== "left",
     );
   const covering = { where: "day::date between o.lo and o.hi", keep: "first" };
@@ -95,7 +95,7 @@ test("a range join picks its method by how many rows share a key", async () => {
   expect((await pairing({ where: "o.day < day", keep: "last", order_by: "day" }, "many")).type).toBe("asof");
 });
 
-test("the SQL reads only the columns and joins that its output needs", async () => {
+test("the SQL reads only the columns that its output needs", async () => {
   const { plan } = await compiled(
     observations(
       { value_as_string: "n" },
