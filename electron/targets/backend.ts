@@ -17,6 +17,10 @@ export type Staging = {
   vocabularyTable(table: CdmTable): Promise<{ query: string; lengths: Record<string, number> }>;
   /** A SELECT of some writers' rows, as the CDM holds them. */
   query(outputs: StepOutput[], table: string, parts: Part[]): string;
+  /** The published outputs, if their rows of a table are those that `content` names and can be compared with this run's. */
+  outputsWith(table: string, content: string): StepOutput[] | null;
+  /** Keeps a query's rows in DuckDB until the run ends. */
+  scratchTable(query: string): Promise<{ name: string; rows: number }>;
   /** Writes a query's rows as the table's CSV in the staging folder. */
   render(table: CdmTable, query: string): Promise<{ file: string; rows: number }>;
 };

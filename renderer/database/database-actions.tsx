@@ -1,16 +1,17 @@
-import { Database, Download, PlugZap } from "lucide-react";
+import { Database, Download, Fingerprint, PlugZap } from "lucide-react";
 import { type ReactElement, useState } from "react";
 import { whyNoCdm } from "../store/availability.ts";
 import { useApp, useProject } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { ConnectionDialog } from "./connection-dialog.tsx";
 import { ExportDialog } from "./export-dialog.tsx";
+import { IdsDialog } from "./ids-dialog.tsx";
 import { SourceDatabasesDialog } from "./source-databases-dialog.tsx";
 
 export function DatabaseActions(): ReactElement {
   const project = useProject();
   const blocked = useApp((state) => whyNoCdm(state.status));
-  const [open, setOpen] = useState<"sources" | "connection" | "export" | null>(null);
+  const [open, setOpen] = useState<"sources" | "connection" | "export" | "ids" | null>(null);
   const environment = project?.environments.find(({ name }) => name === project.environment);
   const close = (): void => setOpen(null);
   return (
@@ -44,6 +45,15 @@ export function DatabaseActions(): ReactElement {
       >
         Export…
       </Button>
+      <Button
+        variant="ghost"
+        icon={Fingerprint}
+        hint="Back up or import the register of stable ids"
+        onClick={() => setOpen("ids")}
+      >
+        Ids…
+      </Button>
+      {open === "ids" && <IdsDialog onClose={close} />}
       {open === "sources" && <SourceDatabasesDialog onClose={close} />}
       {open === "connection" && <ConnectionDialog onClose={close} />}
       {open === "export" && <ExportDialog onClose={close} />}

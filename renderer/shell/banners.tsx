@@ -1,4 +1,5 @@
 import { type ReactElement, useState } from "react";
+import { PERSON_IDS_MOVED } from "../../shared/model/ids.ts";
 import { describeOverrides } from "../runs/describe.ts";
 import { abortRun, resumeRun, selectEnvironment } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
@@ -61,6 +62,19 @@ function PublishedBanner(): ReactElement | null {
   );
 }
 
+function MovedPeopleBanner(): ReactElement | null {
+  const run = useApp((state) => state.status?.latestRun);
+  const [dismissed, setDismissed] = useState<number>();
+  const warning = run?.status === "succeeded" && run.warnings.find(({ code }) => code === PERSON_IDS_MOVED);
+  if (!warning || run.id === dismissed) return null;
+  const action = (
+    <Button size="small" onClick={() => setDismissed(run.id)}>
+      Dismiss
+    </Button>
+  );
+  return <ProblemView problem={warning} action={action} />;
+}
+
 /** What the operator must know in every mode. */
 export function Banners(): ReactElement {
   const problem = useApp((state) => state.hostProblem ?? (state.status && state.statusProblem));
@@ -70,6 +84,7 @@ export function Banners(): ReactElement {
     <div className="banners">
       {problem ? <ProblemView problem={problem} /> : <ActiveRunBanner />}
       <PublishedBanner />
+      <MovedPeopleBanner />
       {hostFault && hostFault.message !== dismissed && (
         <ProblemView
           problem={hostFault}

@@ -58,6 +58,8 @@ export type Outline = {
   todos: Todo[];
   /** The tables whose ids some map stores, for lookups. */
   indexed: string[];
+  /** Each table that a map writes, and whether that map has a `stable_id`. */
+  writers: { file: string; position: number; table: string; stable: boolean }[];
   params: string[];
 };
 

@@ -3,6 +3,7 @@ import { availableParallelism, totalmem } from "node:os";
 import { benchApp } from "./app.js";
 import { fresh, scaledExport, VOCABULARY, warren } from "./measure.js";
 import { benchPostgres } from "./postgres.js";
+import { benchRefresh } from "./refresh.js";
 import { benchAthena, benchTargets, benchTenfold } from "./targets.js";
 import { benchWide } from "./wide.js";
 
@@ -15,6 +16,7 @@ const GROUPS = {
       folder: fresh("postgres"),
       warren,
     }),
+  refresh: benchRefresh,
   app: benchApp,
   wide: benchWide,
   athena: benchAthena,

@@ -52,6 +52,11 @@ export async function outlineOf(project: Project, resolver: InputResolver): Prom
     ),
     todos: files.flatMap(({ file }) => selectionsIn(project, file).flatMap(todosOf)),
     indexed: [...new Set(storing.flatMap(tablesOf))],
+    writers: project.steps.flatMap(({ file, maps }) =>
+      maps.flatMap((map, position) =>
+        tablesOf(map).map((table) => ({ file, position, table, stable: Boolean(map.stableKey) })),
+      ),
+    ),
     params: Object.keys(project.params),
   };
 }

@@ -9,7 +9,7 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { authorsWords } from "./column.ts";
-import { findKeys, type TableKey } from "./keys.ts";
+import { findKeys, stableKeysOf, type TableKey } from "./keys.ts";
 import { columnExpression, idOf, STEM_VIEW } from "./names.ts";
 import { renderDraft } from "./render.ts";
 import { draftSelection, mentionedFields, type SelectionDraft } from "./selection.ts";
@@ -79,7 +79,11 @@ export function draftProject(spec: Spec, cdm: CdmDefinition): { drafts: Draft[];
     const table = cdm.tables.find(({ name }) => idOf(name) === id);
     const draft = (map: TableArrow): SelectionDraft =>
       table ? draftMap(map, table, cdm, keys) : draftUnknownTable(map, cdm);
-    const selections = maps.map((map) => (table && map.source.stem ? stem.route(map, draft) : draft(map)));
+    const stableKeys = table ? stableKeysOf(table, maps, keys) : [];
+    const selections = maps.map((map, position) => ({
+      ...(table && map.source.stem ? stem.route(map, draft) : draft(map)),
+      stableKey: stableKeys[position],
+    }));
     drafts.push(fileDraft(id, selections, table?.name));
     if (!table) {
       warnings.push(

@@ -1,4 +1,7 @@
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
+import { STABLE_BY_DEFAULT } from "../../../shared/model/ids.ts";
+import { literal } from "../../platform/sql.ts";
+import { columnExpression } from "./names.ts";
 import type { Spec, TableArrow } from "./spec.ts";
 import { meansNumbered } from "./wording.ts";
 
@@ -47,4 +50,19 @@ export function findKeys(spec: Spec, cdm: CdmDefinition): Map<string, TableKey> 
     if (key) keys.set(table.name, key);
   }
   return keys;
+}
+
+/** The `stable_id` of each of a table's maps, if its ids should last and the spec shows every map's key. */
+export function stableKeysOf(
+  table: CdmTable,
+  maps: TableArrow[],
+  keys: Map<string, TableKey>,
+): (string | string[])[] {
+  if (!STABLE_BY_DEFAULT.includes(table.name)) return [];
+  const columns = (keys.get(table.name) ?? keyOf(table, maps, new Set()))?.columns ?? [];
+  // Two sources may use one key for different rows, unless lookups already treat their keys as one set.
+  const needsSource = maps.length > 1 && !keys.has(table.name);
+  return [...columns].map(([map, column]) =>
+    needsSource ? [literal(map.source.name), columnExpression(column)] : columnExpression(column),
+  );
 }

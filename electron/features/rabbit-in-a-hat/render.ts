@@ -8,12 +8,13 @@ const YAML_STYLE = { lineWidth: 0, blockQuote: "literal" } as const;
 const oneLine = (note: string): string => ` ${note.replace(/\s+/g, " ")}`;
 
 function renderSelection(document: Document, selection: SelectionDraft): YAMLMap {
-  const { from, to, where, indexKey, todos } = selection;
+  const { from, to, where, indexKey, stableKey, todos } = selection;
   const node = document.createNode({
     from,
     to,
     todo: todos.length > 0 ? todos : undefined,
     where,
+    stable_id: stableKey,
     store_index_map: indexKey,
   } satisfies Written<typeof MAP.keys>) as YAMLMap;
   const notes = [...selection.notes];

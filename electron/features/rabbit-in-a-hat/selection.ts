@@ -11,6 +11,7 @@ export type SelectionDraft = {
   to?: string;
   where?: string;
   indexKey?: string;
+  stableKey?: string | string[];
   todos: string[];
   notes: string[];
   columns: Map<string, ColumnDraft>;

@@ -1,5 +1,6 @@
 // Sequences number people by their place in the source, so one new patient can move everyone after them.
 import { formatCount } from "../../../shared/format.ts";
+import { PERSON_IDS_MOVED } from "../../../shared/model/ids.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { parquet } from "../../platform/sql.ts";
@@ -50,11 +51,11 @@ export async function findMovedPeople(
   const revisions = [published?.outputs ?? [], outputs].map((side) => partsOf(side, "person")[0]?.idRevision);
   if (isStable && revisions[0] === revisions[1]) return null;
   return {
-    code: "person_ids_moved",
+    code: PERSON_IDS_MOVED,
     message: `This run gives ${formatCount(counts.moved)} of the ${formatCount(counts.total)} published person_ids to other patients. Saved cohorts and lists of ids now point at other people.`,
     remedy: isStable
       ? "They will not move again. 'warren restore' puts the earlier CDM back."
-      : "Add 'stable_id' to the map of person, and ids stay with their patients. 'warren restore' puts the earlier CDM back.",
+      : "Add 'stable_id' to the map of person, and ids stay with their patients. To keep the earlier ids, run it first on the earlier source.",
     warning: true,
   };
 }

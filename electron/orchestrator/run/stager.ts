@@ -13,6 +13,7 @@ import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
+  isFromOtherEngine,
   type Manifest,
   type Published,
   partsOf,
@@ -74,6 +75,18 @@ export class Stager {
         return { query, lengths: await excessLengths(engine.context.db, table, query) };
       },
       query: (outputs, table, parts) => this.#store.tableQuery(outputs, table, { parts }),
+      outputsWith(table, content) {
+        const { manifest } = snapshot;
+        if (!manifest || isFromOtherEngine(manifest)) return null;
+        return tableContent(manifest.outputs, table, cdmKey(cdm.settings)) === content
+          ? manifest.outputs
+          : null;
+      },
+      async scratchTable(query) {
+        const { db } = engine.context;
+        const name = db.scratchName("staged");
+        return { name, rows: await engine.heavy(() => db.run(`CREATE TABLE ${name} AS ${query}`)) };
+      },
       render: (table, query) => this.#render(table, query),
     });
   }

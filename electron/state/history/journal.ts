@@ -12,10 +12,12 @@ export type TableContent = {
   stableIds?: boolean;
 };
 
-/** One table's change: all of its rows go, or those from `pivot` on, or none; then `file`'s come. */
+/** One table's change: all of its rows go, or those from `pivot` on, or the `deleted` ones, or none; then `file`'s come. */
 export type TableLoad = {
   whole: boolean;
   pivot: number | null;
+  /** A CSV of ids, under the run's staging folder. */
+  deleted?: { file: string; rows: number };
   /** A CSV under the run's staging folder. */
   file: string | null;
   rows: number;

@@ -1,4 +1,6 @@
+import { createReadStream } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { isDeepStrictEqual } from "node:util";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
@@ -23,6 +25,8 @@ export type Publish = { load: DatabaseLoad; cdm: CdmDefinition; owner: Owner; fo
 const TUNING = `
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
   SELECT set_config('maintenance_work_mem', '256MB', true) WHERE pg_size_bytes(current_setting('maintenance_work_mem')) < 2 ^ 28`;
+
+const IDS_AT_ONCE = 50_000;
 
 const changedMeanwhile = (session: Session, what: string): Error =>
   postgresProblem(
@@ -57,10 +61,33 @@ async function lockReplacedTables(session: Session, before: SchemaState, { load,
   return { state, replaced };
 }
 
+/** Deletes the rows whose ids a staged CSV lists. They go as parameters, since a temporary table needs a privilege. */
+async function deleteListed(session: Session, table: CdmTable, path: string): Promise<void> {
+  const batch: string[] = [];
+  const send = async (): Promise<void> => {
+    const { count } = await session.one<{ count: number }>(
+      `WITH gone AS (DELETE FROM ${session.qualified(table.name)} WHERE ${identifier(table.primaryKey ?? "")} = ANY($1::bigint[]) RETURNING 1)
+       SELECT count(*)::int AS count FROM gone`,
+      `{${batch}}`,
+    );
+    if (count !== batch.length)
+      throw changedMeanwhile(session, `${table.name} lost rows, or kept some that were to go,`);
+    batch.length = 0;
+  };
+  for await (const line of createInterface({ input: createReadStream(path) })) {
+    if (line !== table.primaryKey && batch.push(line) === IDS_AT_ONCE) await send();
+  }
+  if (batch.length > 0) await send();
+}
+
+/** As for autovacuum, a table's statistics are out of date once a tenth of its rows have changed. */
+const needsStatistics = ({ file, rows, deleted, result }: TableLoad): boolean =>
+  file !== null && (!deleted || (rows + deleted.rows) * 10 > result.rows);
+
 async function loadTable(
   session: Session,
   table: CdmTable,
-  { file, rows, pivot, whole }: TableLoad,
+  { file, rows, pivot, deleted, whole }: TableLoad,
   state: SchemaState,
   folder: string,
 ): Promise<void> {
@@ -73,6 +100,8 @@ async function loadTable(
     isNewFile = await alterColumns(session, table, relation, state.held(table.name)?.customTypes);
     // A change of type has already hidden the old rows from such a reader. TRUNCATE allows FREEZE, which shows it the new.
     if (isNewFile) await session.run(`TRUNCATE ${name}`);
+  } else if (deleted) {
+    await deleteListed(session, table, join(folder, deleted.file));
   } else if (pivot !== null) {
     await session.run(`DELETE FROM ${name} WHERE ${identifier(table.primaryKey ?? "")} >= ${pivot}`);
   }
@@ -121,7 +150,7 @@ export async function applyLoad(session: Session, before: SchemaState, publish: 
     await session.run(
       ...indexSql(session, table, relation),
       ...(rows ? watchSql(session, table.name, relation) : []),
-      ...(rows?.file ? [`ANALYZE ${session.qualified(table.name)}`] : []),
+      ...(rows && needsStatistics(rows) ? [`ANALYZE ${session.qualified(table.name)}`] : []),
     );
   }
 

@@ -14,6 +14,7 @@ import {
   rowCount,
 } from "../../state/store/output.ts";
 import type { Loader, Staging } from "../backend.ts";
+import { stageChangedRows } from "./changed-rows.ts";
 import { type Owner, readSchema } from "./marker.ts";
 import { otherOwnerProblem } from "./ownership.ts";
 import { findPivot, REPLACE_ALL } from "./pivot.ts";
@@ -68,6 +69,19 @@ export function postgresLoader(target: LoaderTarget, staging: Staging): Loader {
       const held = state.isIntact(table) && state.held(table);
       const { kept, pivot } = held ? findPivot(held, result) : REPLACE_ALL;
       const sent = parts.slice(kept);
+      const stored = held && staging.outputsWith(table, held.content);
+      const changes =
+        stored &&
+        (await stageChangedRows(
+          staging,
+          cdmTable(cdm, table),
+          { held: stored, wanted: outputs },
+          rowCount(sent),
+        ));
+      if (changes) {
+        tables[table] = { ...changes, pivot: null, result, whole: false };
+        return;
+      }
       const staged =
         sent.length > 0 && (await staging.render(cdmTable(cdm, table), staging.query(outputs, table, sent)));
       tables[table] = {

@@ -6,7 +6,14 @@ import { SelectField, TextField } from "../../ui/field.tsx";
 import { ExpressionField } from "../code/expression-field.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { focusOn, useDesign } from "../drafts/store.ts";
-import { columnEdit, keyEdit, type MapEditor, setKey, useMapEditor } from "../mapping/context.ts";
+import {
+  columnEdit,
+  indexKeyEdits,
+  keyEdit,
+  type MapEditor,
+  setKey,
+  useMapEditor,
+} from "../mapping/context.ts";
 import { sourceOf } from "../mapping/mapping.ts";
 import { optionsOf } from "../new-dialogs.tsx";
 import { NextTodo, TodoWords } from "../todo-page.tsx";
@@ -19,21 +26,49 @@ const FORMATS = [
 
 /** The keys that the forms edit. Any other is named, with a link to the YAML tab. */
 const IN_FORMS = [
-  ..."id description from to with where store_index_map tolerate todo columns".split(" "),
+  ..."id description from to with where stable_id store_index_map tolerate todo columns".split(" "),
   ...FORMATS.map(({ key }) => key),
 ];
+
+function StableKeyField(): ReactElement {
+  const editor = useMapEditor();
+  const { stable_id: key } = editor.mapping.keys;
+  if (Array.isArray(key)) {
+    return (
+      <p className="field-hint">
+        Rows keep their ids by {asTexts(key).join(", ")}: see{" "}
+        <LinkButton onClick={() => useDesign.setState({ tab: "yaml" })}>the YAML tab</LinkButton>.
+      </p>
+    );
+  }
+  return (
+    <ExpressionField
+      label="Keep ids by"
+      hint="A row with this key has the same id in every later run (stable_id)."
+      placeholder="None: rows are numbered in source order"
+      faultKey="stable_id"
+      value={asText(key)}
+      onChange={(text) => setKey(editor, "stable_id", text)}
+    />
+  );
+}
 
 export function IndexKeyField(): ReactElement {
   const editor = useMapEditor();
   return (
-    <ExpressionField
-      label="Key to remember"
-      hint={`Other maps look up ids of ${editor.table?.name} by this key (store_index_map).`}
-      placeholder="None"
-      faultKey="store_index_map"
-      value={asText(editor.mapping.keys.store_index_map)}
-      onChange={(text) => setKey(editor, "store_index_map", text)}
-    />
+    <>
+      <ExpressionField
+        label="Key to remember"
+        hint={`Other maps look up ids of ${editor.table?.name} by this key (store_index_map).`}
+        placeholder="None"
+        faultKey="store_index_map"
+        value={asText(editor.mapping.keys.store_index_map)}
+        onChange={(text) =>
+          edit(editor.file, indexKeyEdits(editor, text), `${editor.position} store_index_map`)
+        }
+      />
+      <StableKeyField />
+    </>
   );
 }
 

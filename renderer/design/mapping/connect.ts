@@ -5,7 +5,7 @@ import { call } from "../../client/client.ts";
 import { toast } from "../../ui/toast.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { useDesign } from "../drafts/store.ts";
-import { columnEdit, keyEdit, type MapEditor } from "./context.ts";
+import { columnEdit, indexKeyEdits, keyEdit, type MapEditor } from "./context.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
 import { frequentValues, suggest } from "./suggest.ts";
 
@@ -37,10 +37,7 @@ export async function connect(
   hasVocabulary: boolean,
 ): Promise<void> {
   if (field.primaryKey) {
-    edit(editor.file, [
-      keyEdit(editor, ["store_index_map"], column.sql),
-      columnEdit(editor, field.name, undefined),
-    ]);
+    edit(editor.file, [...indexKeyEdits(editor, column.sql), columnEdit(editor, field.name, undefined)]);
     return;
   }
   const coded =
@@ -59,7 +56,5 @@ export function disconnect(editor: MapEditor, field: FieldGuide): void {
   const column = columnOf(editor.mapping, field.name);
   const storesKey = field.primaryKey && column === undefined;
   if (column !== undefined) toast(`Cleared ${field.name}. Undo brings it back.`, "info");
-  edit(editor.file, [
-    storesKey ? keyEdit(editor, ["store_index_map"], undefined) : columnEdit(editor, field.name, undefined),
-  ]);
+  edit(editor.file, storesKey ? indexKeyEdits(editor, "") : [columnEdit(editor, field.name, undefined)]);
 }

@@ -30,9 +30,12 @@ test("copies, dates, lookups and constants become working mappings", async () =>
   expect(result).toMatchObject({ tableMaps: 3, arrows: 12, todos: 0, cdm: "5.4", warnings: [] });
   expect(map("person")).toMatchObject({
     from: "patients.csv",
+    stable_id: "id",
     store_index_map: "id",
     columns: { year_of_birth: "year(born::date)", birth_datetime: "born", person_source_value: "id" },
   });
+  expect(map("visit-occurrence").stable_id).toBe(map("visit-occurrence").store_index_map);
+  expect(map("condition-occurrence").stable_id).toBeUndefined();
   expect(map("visit-occurrence").columns).toEqual({
     person_id: { lookup: "person", key: "patient" },
     visit_concept_id: "9202",
