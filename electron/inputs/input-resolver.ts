@@ -35,6 +35,7 @@ export class InputResolver {
   readonly #files = new Map<string, Promise<SourceFile[]>>();
   readonly #listed = new Map<string, Promise<string[]>>();
   readonly #known = new Map<string, Promise<string | null>>();
+  readonly #dependencies = new Map<Selection[], Dependencies>();
   readonly #meanings = new Map<Selection[], string>();
   readonly #signal: AbortSignal | undefined;
 
@@ -50,6 +51,10 @@ export class InputResolver {
   }
 
   dependenciesOf(own: Selection[]): Dependencies {
+    return remember(this.#dependencies, own, () => this.#findDependencies(own));
+  }
+
+  #findDependencies(own: Selection[]): Dependencies {
     const views = new Set<View>();
     const selections = [...own, ...this.#locationUsers(own)];
     const sources: Source[] = [];

@@ -38,6 +38,9 @@ export async function buildCli(out) {
     outdir: join(out, "cli"),
     format: "esm",
     splitting: true,
+    // Less text is quicker to load. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
     // Unbundled, its hundred small files are read one by one at the start of every run.
     plugins: [namedExports("@duckdb/node-api")],
     // Bundled CommonJS libraries call require for Node's own modules.

@@ -1,4 +1,6 @@
 import type { Source } from "../../../shared/model/project.ts";
+import { remember } from "../../platform/concurrency.ts";
+import { fileSignature } from "../../platform/file-digests.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { literal } from "../../platform/sql.ts";
@@ -28,7 +30,27 @@ function distinctNames(headings: string[]): string[] {
   });
 }
 
+const layouts = new WeakMap<QueryContext, Map<string, Promise<Layout>>>();
+
+/** Validation and loading both ask for it, so it is remembered for as long as the file stays as it is. */
 export async function readLayout(
+  context: QueryContext,
+  source: Source,
+  file: SourceFile,
+  wanted: string[],
+): Promise<Layout> {
+  if (!layouts.has(context)) layouts.set(context, new Map());
+  const key = JSON.stringify([file, await fileSignature(file.path), settingsOf(source, file.name), wanted]);
+  const known = layouts.get(context) as Map<string, Promise<Layout>>;
+  return remember(known, key, () =>
+    findLayout(context, source, file, wanted).catch((error) => {
+      known.delete(key);
+      throw error;
+    }),
+  );
+}
+
+async function findLayout(
   context: QueryContext,
   source: Source,
   file: SourceFile,
@@ -78,10 +100,10 @@ export async function readHeader(
   files: SourceFile[],
   wanted: string[] = [],
 ): Promise<string[]> {
-  const layouts = new Map<SourceFile, Layout>();
-  for (const file of files) layouts.set(file, await readLayout(context, source, file, wanted));
-  const names = new Set([...layouts.values()].flatMap((layout) => layout.names));
+  const found = new Map<SourceFile, Layout>();
+  for (const file of files) found.set(file, await readLayout(context, source, file, wanted));
+  const names = new Set([...found.values()].flatMap((layout) => layout.names));
   const used = wanted.filter((name) => names.has(name) && !source.optionalColumns?.includes(name));
-  for (const [file, layout] of layouts) if (layout.names.length > 0) columnPlaces(file, layout, used);
+  for (const [file, layout] of found) if (layout.names.length > 0) columnPlaces(file, layout, used);
   return [...names];
 }

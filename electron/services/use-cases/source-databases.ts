@@ -3,7 +3,6 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { openDatabase } from "../../inputs/sources/databases/drivers.ts";
 import { expireExtracts } from "../../inputs/sources/databases/extracts.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
-import { savePassword } from "../../platform/postgres/credentials.ts";
 import { readSettings } from "../../platform/postgres/settings.ts";
 import { collecting } from "../../platform/problems.ts";
 
@@ -43,6 +42,8 @@ export async function saveSourcePassword(
 ): Promise<void> {
   const database = environment.databases[name];
   const settings = database?.kind === "postgres" ? await readSettings(database.connection) : null;
+  // Loaded only now, because it brings in TLS, which every run would otherwise wait for.
+  const { savePassword } = await import("../../platform/postgres/credentials.ts");
   if (settings?.server === server) return savePassword(settings, password);
   throw new ProblemError({
     code: "plan_changed",

@@ -3,37 +3,13 @@
 import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
 import type { FileDigests } from "../../platform/file-digests.ts";
 import { ifExists } from "../../platform/files.ts";
+import type { EntryFile, Register } from "./register-schema.ts";
 
 export const REGISTER_FILE = "register.json";
 
-const ENTRY_FILE = z.object({
-  table: z.string(),
-  file: z.string().regex(/^\w[\w.]*\.parquet$/),
-  /** The SHA-256 of the file's bytes. */
-  checksum: z.string(),
-  /** How many ids it gives out, and how many earlier entries it amends. */
-  added: z.number(),
-  amended: z.number(),
-});
-
-const REGISTER = z.object({
-  format: z.literal(1),
-  /** Part of every digest, so that digests cannot be looked up in a table that was made beforehand. */
-  salt: z.string(),
-  /** A name for each state that the register has been in, oldest first. They show whether a copy is behind another. */
-  versions: z.array(z.string()).min(1),
-  /** It changes when a key that is already published might get another id. Rows numbered before that are stale. */
-  revision: z.string(),
-  /** The highest id that each table has ever had, as text because it may need 64 bits. */
-  lastIds: z.record(z.string(), z.string().regex(/^\d+$/)),
-  files: z.array(ENTRY_FILE),
-});
-
-export type EntryFile = z.infer<typeof ENTRY_FILE>;
-export type Register = z.infer<typeof REGISTER>;
+export type { EntryFile, Register };
 
 /** Entries that a step made, in a file of the store. They join the register when its run is published. */
 export type NewEntries = EntryFile & {
@@ -88,7 +64,10 @@ export function withEntries(register: Register, entries: NewEntries[]): Register
     lastIds: highestIds(register.lastIds, ...entries.map(({ table, lastId }) => ({ [table]: lastId }))),
     files: [
       ...register.files,
-      ...entries.map((one) => ENTRY_FILE.parse({ ...one, file: nameInRegister(one) })),
+      ...entries.map((one) => {
+        const { table, checksum, added, amended } = one;
+        return { table, file: nameInRegister(one), checksum, added, amended };
+      }),
     ],
   };
 }
@@ -100,7 +79,7 @@ export async function readRegister(folder: string): Promise<Register | "damaged"
   const text = await ifExists(readFile(join(folder, REGISTER_FILE), "utf8"));
   if (text === null) return null;
   try {
-    return REGISTER.parse(JSON.parse(text));
+    return (await import("./register-schema.ts")).REGISTER.parse(JSON.parse(text));
   } catch {
     return "damaged";
   }

@@ -120,6 +120,14 @@ async function readHead(file: SourceFile, container: Container, settings: ReadSe
   return Buffer.concat(chunks);
 }
 
+/** Every separator that the text lacks gives the same single column, so the first of them stands for all. */
+function worthTrying(head: Buffer): string[] {
+  const absent = DELIMITERS.find((delimiter) => !head.includes(delimiter));
+  return DELIMITERS.filter(
+    (delimiter) => delimiter === absent || delimiter === "," || head.includes(delimiter),
+  );
+}
+
 /** Works out the dialect from the first lines. `wanted` are names that the header is expected to have. */
 export async function detectDialect(
   file: SourceFile,
@@ -135,7 +143,7 @@ export async function detectDialect(
     throw refusal(file, "source_delimiter", `cannot be split at '${declared}'.`, remedy);
   }
   const fromLine = settings.headerLine ?? (announced ? 2 : 1);
-  const candidates = (declared ? [declared] : DELIMITERS).flatMap((delimiter) => {
+  const candidates = (declared ? [declared] : worthTrying(head)).flatMap((delimiter) => {
     const rows = firstRows(file, head, delimiter, fromLine, settings);
     return candidateOf(rows, delimiter, wanted, settings.headerLine !== undefined) ?? [];
   });
