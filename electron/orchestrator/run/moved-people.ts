@@ -23,7 +23,9 @@ function peopleOf({ store }: Engine, sides: StepOutput[][]): string[] | null {
   if (new Set((isIndexed ? indexes : parts).map(contentOf)).size === 1) return null;
   if (isIndexed) return indexes.map((files) => `(SELECT key, id FROM ${store.index(files)})`);
   const named = parts.map((side) => side.filter(({ columns }) => columns.includes("person_source_value")));
-  if (named.some((side) => side.length === 0)) return null;
+  // Another privacy policy gives the same people other source values.
+  const policies = new Set(sides.map((side) => side[0]?.madeFrom.privacy));
+  if (named.some((side) => side.length === 0) || policies.size > 1) return null;
   const select = ({ file }: { file: string }): string =>
     `SELECT person_source_value AS key, person_id AS id FROM ${parquet(store.path(file))} WHERE key IS NOT NULL`;
   return named.map((side) => `(${side.map(select).join(" UNION ALL ")})`);

@@ -91,9 +91,8 @@ class Site {
 
   files() {
     const csv = (rows) => `${[Object.keys(rows[0]), ...rows.map(Object.values)].join("\n")}\n`;
-    const present = ({ id, patient }) => !this.optOuts.includes(patient ?? id);
     return Object.fromEntries(
-      Object.entries(this.rows).map(([file, rows]) => [`source/${file}.csv`, csv(rows.filter(present))]),
+      Object.entries(this.rows).map(([file, rows]) => [`source/${file}.csv`, csv(rows)]),
     );
   }
 }
@@ -134,8 +133,8 @@ test(`no id changes its key in twelve months, and each month equals a fresh run 
   const site = new Site(random);
   site.admit(8);
   const project = projectOf(
-    { ...SMALL_VOCABULARY, ...stepFiles(STEPS), ...site.files() },
-    { environment: { vocabulary: "vocabulary" } },
+    { ...SMALL_VOCABULARY, ...stepFiles(STEPS), ...site.files(), "optouts.csv": "id\n" },
+    { environment: { vocabulary: "vocabulary", privacy: { exclude: "optouts.csv" } } },
   );
   const backup = join(tempFolder(), "ids");
   const [idOfKey, keyOfId] = [new Map(), new Map()];
@@ -155,7 +154,6 @@ test(`no id changes its key in twelve months, and each month equals a fresh run 
   const offset = random.below(MISHAPS.length);
   for (let month = 1; month <= 12; month++) {
     site.passMonth();
-    if (month % 4 === 0) site.optOuts.push(random.pick(site.rows.patients).id);
     const { stray, happen } = MISHAPS[(month + offset) % MISHAPS.length];
     const files = site.files();
     const patients = files["source/patients.csv"];
@@ -166,7 +164,8 @@ test(`no id changes its key in twelve months, and each month equals a fresh run 
     await happen?.(project, site, observe);
     observe();
 
-    writeFiles(project, files);
+    if (month % 4 === 0) site.optOuts.push(random.pick(site.rows.patients).id);
+    writeFiles(project, { ...files, "optouts.csv": `${["id", ...site.optOuts].join("\n")}\n` });
     await inSnapshot(project, (snapshot) => exportIds(snapshot, backup));
     const isStale = Object.keys(await staleIn(project)).length > 0;
     await succeed(isStale && random.chance(0.5) ? rerun(project, null) : runProject(project));
