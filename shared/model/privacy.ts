@@ -41,6 +41,9 @@ const IDENTIFIERS = [
   "visit_source_value",
   "visit_detail_source_value",
   "note_source_value",
+  "payer_source_value",
+  "plan_source_value",
+  "sponsor_source_value",
   "specimen_source_id",
   "unique_device_id",
   "production_id",
@@ -52,7 +55,7 @@ const IDENTIFIERS = [
 const CODES = [
   ...`gender race ethnicity admitted_from discharged_to admitting discharge_to condition condition_status drug
     route dose_unit procedure modifier device unit measurement observation qualifier cause specimen anatomic_site
-    disease_status country place_of_service specialty payer plan sponsor stop_reason revenue_code drg episode`
+    disease_status country place_of_service specialty stop_reason revenue_code drg episode`
     .split(/\s+/)
     .map((name) => `${name}_source_value`),
   ...["city", "county", "state", "zip", "cost_domain_id", "nlp_system", "offset", "term_exists"],

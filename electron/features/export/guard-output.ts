@@ -34,6 +34,7 @@ async function filesRead({ project, workspace }: Snapshot): Promise<string[]> {
     const { sources, codeMaps } = resolver.dependenciesOf(selections);
     return [
       Promise.resolve(codeMaps.map(({ file }) => join(project.folder, file))),
+      Promise.resolve(environment.privacy?.exclude ? [environment.privacy.exclude.path] : []),
       resolver.vocabularyPaths(),
       ...sources.map(async (source) => (await resolver.filesOnDisk(source)).map(({ path }) => path)),
     ];

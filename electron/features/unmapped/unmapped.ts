@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { Selection } from "../../../shared/model/project.ts";
 import type { Unmapped, UnmappedCode } from "../../../shared/model/unmapped.ts";
+import { withoutDates } from "../../engine/executor/privacy/field-values.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import { literal, parquet } from "../../platform/sql.ts";
@@ -155,9 +156,15 @@ const inert = (text: string): string =>
     THEN '''' || ${text} ELSE ${text} END`;
 
 /** Writes the codes still to be mapped as a CSV for Usagi's "Import codes", and returns how many there are. */
-export function exportUnmapped({ db }: ManifestReader, { sql }: UnmappedList, path: string): Promise<number> {
+export function exportUnmapped(
+  { db, engine }: ManifestReader,
+  { sql }: UnmappedList,
+  path: string,
+): Promise<number> {
+  const cell = (text: string): string =>
+    inert(engine.environment.privacy?.shiftDates ? withoutDates(text) : text);
   const query = `
-    SELECT ${inert("code")} AS "sourceCode", ${inert("coalesce(description, code)")} AS "sourceName",
+    SELECT ${cell("code")} AS "sourceCode", ${cell("coalesce(description, code)")} AS "sourceName",
       (rows + "leftOut")::VARCHAR AS "sourceFrequency", ${inert("system")} AS "sourceSystem"
     FROM ${sql} WHERE NOT settled ORDER BY rank`;
   const columns = ["sourceCode", "sourceName", "sourceFrequency", "sourceSystem"].map((name) => ({

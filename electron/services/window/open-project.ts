@@ -202,6 +202,7 @@ export class OpenProject {
         workspace.folder,
         environment.source,
         ...vocabularyPlaces(environment),
+        ...(environment.privacy?.exclude ? [environment.privacy.exclude.path] : []),
       ]),
       watch({ type: "files", published: true }, ({ name }) =>
         ["csv_cdm", "parquet_cdm"].map((folder) => join(data, folder, name)),

@@ -27,7 +27,7 @@ const DATE_IN_TEXT = literal(`(?i)(^|\\D)(?:${WRITTEN_DATES.join("|")})(\\D|$)`)
 const TIME_OF_DAY = literal("(?i)\\d\\d?:\\d\\d(:\\d\\d(\\.\\d*)?)? ?([ap]m)?|\\d{3,4}");
 
 /** A match takes up the character after a date, so a date that follows at once needs a second pass. */
-function withoutDates(text: string): string {
+export function withoutDates(text: string): string {
   const mask = (sql: string): string => `regexp_replace(${sql}, ${DATE_IN_TEXT}, '\\1[date]\\2', 'g')`;
   return `CASE WHEN regexp_matches(${text}, ${DATE_IN_TEXT}) THEN ${mask(mask(text))} ELSE ${text} END`;
 }

@@ -5,6 +5,7 @@ import { editFile, filesHolding, writeFiles } from "../../../support/folders.js"
 import { problemsIn, projectOf, rejectsOf, runProject } from "../../../support/project.js";
 import { published } from "../../../support/published.js";
 import { freshlyPublished, rerun, restore, staleIn } from "../../../support/runs.js";
+import { SMALL_VOCABULARY } from "../../../support/small-vocabulary.js";
 
 const SECRET = "correct horse battery staple";
 const POLICY = { secret_env: "WARREN_SECRET", pseudonymize: true, shift_dates: 180, exclude: "optouts.csv" };
@@ -81,7 +82,14 @@ v6,9,unreadable,2020-05-01,60
 const clinic = (files = {}, privacy = {}, settings = {}) =>
   projectOf(
     { ...CLINIC, ...files },
-    { ...settings, environment: { extract_date: "2020-06-25", privacy: { ...POLICY, ...privacy } } },
+    {
+      ...settings,
+      environment: {
+        ...settings.environment,
+        extract_date: "2020-06-25",
+        privacy: { ...POLICY, ...privacy },
+      },
+    },
   );
 
 async function succeeded(folder) {
@@ -220,27 +228,33 @@ ab,v1,2020-03-02,10:15,seen 2020-03-02 3/2/2020,007
 
 test("a step that reads the CDM shifts its dates once, and by_domain and stable ids change nothing", async () => {
   const { rows } = await succeeded(
-    clinic({
-      ...step("discharges", {
-        from: "cdm:visit_occurrence",
-        to: "observation",
-        where: "visit_end_date = date '2020-03-05'",
-        columns: {
-          person_id: "person_id",
-          visit_occurrence_id: "visit_occurrence_id",
-          observation_date: "visit_end_date",
-        },
-      }),
-      ...step("routed", {
-        from: "visits.csv",
-        to: "by_domain",
-        unmapped: "procedure_occurrence",
-        stable_id: "visit",
-        store_index_map: "visit",
-        tolerate: 1,
-        columns: { person, visit: lookupVisit, concept: 0, start: "start" },
-      }),
-    }),
+    clinic(
+      {
+        ...SMALL_VOCABULARY,
+        ...step("discharges", {
+          from: "cdm:visit_occurrence",
+          to: "observation",
+          where: "visit_end_date = date '2020-03-05'",
+          columns: {
+            person_id: "person_id",
+            visit_occurrence_id: "visit_occurrence_id",
+            observation_date: "visit_end_date",
+          },
+        }),
+        ...step("routed", {
+          from: "visits.csv",
+          to: "by_domain",
+          unmapped: "procedure_occurrence",
+          tables: "procedure_occurrence",
+          stable_id: "visit",
+          store_index_map: "visit",
+          tolerate: 1,
+          columns: { person, visit: lookupVisit, concept: 0, start: "start" },
+        }),
+      },
+      {},
+      { environment: { vocabulary: "vocabulary" } },
+    ),
   );
   expect(rows("observation", "observation_date")).toEqual([moved("ab", "2020-03-05")]);
   expect(rows("procedure_occurrence", "procedure_date")).toEqual([
