@@ -4,20 +4,21 @@ import { literal } from "../../platform/sql.ts";
 import { checksOf } from "./checks.ts";
 import { convert, isTime, kindOf, type Target } from "./conversion.ts";
 import { sortKey } from "./expression/on-text.ts";
-import { canonical, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
-import { hashedText, isHashed, plainHash, withHashes } from "./hashed.ts";
-import { orderedText } from "./ordering.ts";
+import { canonical, eachItem, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
+import { isHashed, plainHash, stillHashed, withHashes } from "./hashed.ts";
+import { orderedList, orderedText, SORTS_LIST } from "./ordering.ts";
 import { isWholeCell } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { resolveColumn } from "./scope.ts";
-import { parseTime } from "./strptime.ts";
-import { originOfResult } from "./text-origin.ts";
+import { needsInstants, parsesTime, parseTime } from "./strptime.ts";
+import { originOfItem, originOfResult } from "./text-origin.ts";
 import {
   combine,
   computeGuarded,
   failsThrough,
+  isTextOrList,
   nativeCast,
   ofColumn,
   PENDING,
@@ -29,7 +30,14 @@ import {
 const MAX_NODES = 200_000;
 const MAX_SQL_LENGTH = 2 ** 21;
 
-const usesVariable = (tree: Tree): boolean => [...nodesOf(tree)].some(({ kind }) => kind === "variable");
+/** Whether it reads the parameter of a lambda around it, other than one of `known`. */
+function usesVariable(tree: Tree, known?: Purpose["variables"]): boolean {
+  const nodes = [...nodesOf(tree)];
+  const own = new Set(nodes.map((node) => "variable" in node && node.variable));
+  return nodes.some((node) => node.kind === "variable" && !own.has(node.name) && !known?.has(node.name));
+}
+
+const TAKES_ITEMS = /^((list|array)_)?(transform|apply|filter)$/;
 
 /** Compiles expressions into columns of one query. */
 export class ExpressionCompiler {
@@ -95,7 +103,7 @@ export class ExpressionCompiler {
       sql,
       type,
       checks: [...checksOf(reads), ...failures],
-      origin: type === "VARCHAR" ? value.origin : cell,
+      origin: isTextOrList(type) ? value.origin : cell,
       alphabetical: value.alphabetical,
     };
   }
@@ -136,7 +144,7 @@ export class ExpressionCompiler {
           reads: [],
         };
       case "variable":
-        return { sql: tree.name, probe: tree.name, reads: [] };
+        return purpose.variables?.get(tree.name) ?? { sql: tree.name, probe: tree.name, reads: [] };
       case "setting": {
         const text = this.#setting(tree.name, tree.argument ?? "", purpose);
         const sql = `${text === null ? "NULL" : literal(text)}::VARCHAR`;
@@ -164,31 +172,74 @@ export class ExpressionCompiler {
 
   #cast(tree: Tree & { kind: "cast" }, purpose: Purpose): Value {
     const { type, lenient, operands, onText } = tree;
-    const inLambda = usesVariable(tree);
+    const inLambda = usesVariable(tree, purpose.variables);
     const kind = inLambda ? undefined : kindOf(type);
     if (kind) return this.lower(operands[0], purpose, { kind, type, lenient, explicit: true });
     const operand = this.lower(operands[0], purpose);
     const toText = /^(VARCHAR|TEXT|STRING|CHAR|BPCHAR)\b(?!.*\])/.test(type);
-    if (toText && isHashed(operand)) return hashedText([operand], ([sql]) => `CAST(${sql} AS VARCHAR)`);
     const cast = nativeCast(plainHash(operand), type, lenient);
+    if (toText && isHashed(operand)) return stillHashed(cast, "VARCHAR", [operand]);
+    const itemType = type.replace(/\[\]$/, "");
+    if (!inLambda && kindOf(itemType) && this.typeOf(operand, purpose) === "VARCHAR[]")
+      return this.lower(
+        eachItem(operands[0], (item) => ({ ...tree, type: itemType, operands: [item] })),
+        purpose,
+      );
     if (inLambda || !(toText || onText)) return cast;
     const from = this.typeOf(operand, purpose);
     if (from === UNKNOWN) return PENDING;
     if (toText)
       return { ...cast, alphabetical: true, origin: from === "VARCHAR" ? operand.origin : undefined };
-    return onText && from === "VARCHAR" ? this.lower(onText, purpose) : cast;
+    if (!onText || from !== "VARCHAR") return cast;
+    const asWritten =
+      type !== "TIME" && this.builder.compilation.inputs.timeZone === null && !purpose.instants;
+    if (asWritten) return nativeCast(this.lower({ ...tree, type: "TIMESTAMP" }, purpose), type);
+    return this.lower(onText, purpose);
+  }
+
+  /** The items of a list of text keep its format inside a lambda. */
+  #lambdaPurpose(lambda: Tree | undefined, list: Value, purpose: Purpose): Purpose {
+    const variable = lambda && "variable" in lambda && lambda.variable;
+    if (!variable || this.typeOf(list, purpose) !== "VARCHAR[]") return purpose;
+    const origin = list.origin && originOfItem(list.origin);
+    const item = { sql: variable, probe: "NULL::VARCHAR", type: "VARCHAR", reads: [], origin };
+    return { ...purpose, variables: new Map(purpose.variables).set(variable, item) };
+  }
+
+  #operands(tree: Operation, purpose: Purpose, target?: Target): Value[] {
+    const within = needsInstants(tree) ? { ...purpose, instants: true } : purpose;
+    const [list, lambda, more] = tree.operands;
+    if (
+      list &&
+      lambda &&
+      !more &&
+      TAKES_ITEMS.test(tree.name ?? "") &&
+      !usesVariable(list, purpose.variables)
+    ) {
+      const items = this.lower(list, within);
+      return [items, this.lower(lambda, this.#lambdaPurpose(lambda, items, within))];
+    }
+    const isResult = (position: number): boolean => tree.kind === "choice" && tree.results.includes(position);
+    return tree.operands.map((operand, position) =>
+      this.lower(operand, within, isResult(position) ? target : undefined),
+    );
   }
 
   #operation(tree: Operation, purpose: Purpose, target?: Target): Value {
-    const isResult = (position: number): boolean => tree.kind === "choice" && tree.results.includes(position);
-    let operands = tree.operands.map((operand, position) =>
-      this.lower(operand, purpose, isResult(position) ? target : undefined),
-    );
-    const hashed = withHashes(tree, operands);
+    let operands = this.#operands(tree, purpose, target);
+    const hashed = usesVariable(tree)
+      ? undefined
+      : withHashes(tree, operands, (value) => this.typeOf(value, purpose));
     if (hashed) return hashed;
     operands = operands.map(plainHash);
     const alphabetical = operands.some((operand) => operand.alphabetical);
 
+    const [first] = operands;
+    if (SORTS_LIST.test(tree.name ?? "") && first?.reads.length && !alphabetical && !usesVariable(tree)) {
+      const type = this.typeOf(first, purpose);
+      if (type === UNKNOWN) return PENDING;
+      if (type === "VARCHAR[]") return this.lower(orderedList(this.builder, tree, first, purpose), purpose);
+    }
     if ((tree.onText || tree.ranks || tree.kind === "comparison") && !usesVariable(tree)) {
       const types = operands.map((operand, position) =>
         this.#operandType(tree.operands[position], operand, purpose),
@@ -200,8 +251,7 @@ export class ExpressionCompiler {
       }
       if (tree.kind === "comparison") operands = this.#comparable(tree.operands, operands, types, purpose);
     }
-    const parsesTime = /^(try_)?strptime$/.test(tree.name ?? "");
-    const value = parsesTime
+    const value = parsesTime(tree)
       ? parseTime(this.builder.compilation, tree, operands, purpose)
       : combine(operands, tree.print);
     if (value.sql === operands[0]?.sql) return operands[0];
@@ -209,7 +259,9 @@ export class ExpressionCompiler {
       ...value,
       alphabetical,
       origin:
-        tree.kind === "comparison" || parsesTime ? undefined : originOfResult(tree, operands, value.sql),
+        tree.kind === "comparison" || parsesTime(tree)
+          ? undefined
+          : originOfResult(tree, operands, value.sql),
       failsWhen: this.builder.compilation.inputs.guarded ? failsThrough(tree, operands) : undefined,
     };
   }
@@ -248,6 +300,7 @@ export class ExpressionCompiler {
     const type = this.typeOf(plain, purpose);
     // The result's type does not depend on the operand's, so the expression around it can be asked about at once.
     if (type === UNKNOWN) return { ...PENDING, type: undefined, probe: `CAST(NULL AS ${target.type})` };
-    return convert(this.builder.compilation, plain, type, target, purpose);
+    const converted = convert(this.builder.compilation, plain, type, target, purpose);
+    return target.explicit && isHashed(value) ? stillHashed(converted, target.type, [value]) : converted;
   }
 }

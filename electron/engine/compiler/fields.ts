@@ -57,10 +57,14 @@ export function fieldValue(
   const column: Column = digits ? { ...written, kind: "constant", value: written.value.text } : written;
   const value = columnValue(compiler, column, target);
   const typed = target ? value : compiler.asText(value);
-  if (HOLDS_ID.test(field.name) && !isConceptField(field) && column.kind === "expression") {
-    const read = pathsIn(builder.compilation.inputs.trees, column).map((path) =>
-      resolveColumn(builder, path, column.at),
-    );
+  const { trees } = builder.compilation.inputs;
+  // A concept is often chosen by a result, which may be written in scientific notation.
+  if (
+    HOLDS_ID.test(field.name) &&
+    column.kind === "expression" &&
+    (!isConceptField(field) || trees.known(column.value)?.kind === "column")
+  ) {
+    const read = pathsIn(trees, column).map((path) => resolveColumn(builder, path, column.at));
     findings.checks.push(...roundedIdChecks(builder, read, column.at));
   }
   findings.checks.push(...typed.checks);

@@ -1,44 +1,69 @@
 // DuckDB's hash() collides on structured text, so equal hashes prove nothing. Its result therefore travels with
 // what was hashed. Joins, groups and partitions compare both, and anything else sees the plain hash.
-import type { Operation } from "./expression/tree.ts";
-import { combine, type Value } from "./value.ts";
+import type { Operation, Tree } from "./expression/tree.ts";
+import { UNKNOWN } from "./questions.ts";
+import { combine, PENDING, type Value } from "./value.ts";
 
-const typeOf = (hashType: string): string => `STRUCT(_hash ${hashType}, _of VARCHAR)`;
+const HASHED = /^STRUCT\("?_hash"? (.+), "?_of"? VARCHAR\)$/;
+/** The types that hold enough of a hash for it to stand for what was hashed. */
+const WIDE = /^(VARCHAR|U?BIGINT|U?HUGEINT)$/;
 
-export const isHashed = ({ type }: { type?: string }): boolean => /^STRUCT\("?_hash"? /.test(type ?? "");
+const hashedType = (hashType: string): string => `STRUCT(_hash ${hashType}, _of VARCHAR)`;
+
+export const isHashed = ({ type }: { type?: string }): boolean => HASHED.test(type ?? "");
 
 /** One half of a hashed value. Any other value stays as it is. */
-export function half(value: Value, part: "_hash" | "_of"): Value {
+function half(value: Value, part: "_hash" | "_of"): Value {
   if (!isHashed(value)) return value;
-  const type = part === "_hash" && !value.type?.includes("VARCHAR,") ? "UBIGINT" : "VARCHAR";
+  const type = part === "_hash" ? HASHED.exec(value.type ?? "")?.[1] : "VARCHAR";
   return { ...combine([value], ([sql]) => `(${sql}).${part}`), type, failsWhen: value.failsWhen };
 }
 
 export const plainHash = (value: Value): Value => half(value, "_hash");
 
-const pair = (hash: Value, of: Value, hashType: string): Value => ({
-  ...combine([hash, of], ([a, b]) => `CASE WHEN ${a} IS NOT NULL THEN {_hash: ${a}, _of: ${b}} END`),
-  type: typeOf(hashType),
-});
+/** A hashed value as text that is the same whatever type its hash was cast to. */
+export const hashedKey = (sql: string): string => `((${sql})._hash::VARCHAR || ' ' || (${sql})._of)`;
 
 const exactText = (operands: Value[]): Value =>
   combine(operands, (sql) => `to_json([${sql.map((one) => `(${one})::VARCHAR`)}])::VARCHAR`);
 
-/** Text that is made of hashes and other values, and that still tells apart what was hashed. */
-export const hashedText = (operands: Value[], print: Operation["print"]): Value =>
-  pair(combine(operands.map(plainHash), print), exactText(operands), "VARCHAR");
+/** `result`, of `type`, was made from the operands' plain hashes. It goes on with what they were hashes of. */
+export function stillHashed(result: Value, type: string, operands: Value[]): Value {
+  if (type === UNKNOWN) return PENDING;
+  if (!WIDE.test(type)) return result;
+  const parts = operands.filter(isHashed).map((operand) => half(operand, "_of"));
+  const print = ([hash, ...of]: string[]): string =>
+    `CASE WHEN ${hash} IS NOT NULL THEN {_hash: ${hash}, _of: concat(${of})} END`;
+  return { ...combine([result, ...parts], print), type: hashedType(type) };
+}
+
+/** Whether the result still identifies what was hashed. `hash(id) % 10` does not: it is meant to put ids together. */
+function identifies({ name = "", operands: [, second] }: Operation): boolean {
+  const constant = (tree?: Tree): number => (tree?.kind === "literal" ? Number(tree.text) : Number.NaN);
+  if (name === "%" || name === "&") return constant(second) >= 1e9;
+  if (name === "//") return constant(second) <= 2 ** 33;
+  if (name === ">>") return constant(second) <= 33;
+  return /^(\|\||concat|concat_ws|[-+*]|xor|abs|hex|to_hex|md5|sha1|sha256|lpad|upper|lower)$/.test(name);
+}
 
 /** The operation's value if it makes, passes on or compares hashed values. */
-export function withHashes(tree: Operation, operands: Value[]): Value | undefined {
+export function withHashes(
+  tree: Operation,
+  operands: Value[],
+  typeOf: (value: Value) => string,
+): Value | undefined {
+  const plain = (): Value => combine(operands.map(plainHash), tree.print);
   if (tree.name === "hash") {
-    const parts = [combine(operands.map(plainHash), tree.print), exactText(operands)];
-    return { ...combine(parts, ([hash, of]) => `{_hash: ${hash}, _of: ${of}}`), type: typeOf("UBIGINT") };
+    const parts = [plain(), exactText(operands)];
+    return { ...combine(parts, ([hash, of]) => `{_hash: ${hash}, _of: ${of}}`), type: hashedType("UBIGINT") };
   }
   const hashed = operands.find(isHashed);
   if (!hashed) return undefined;
-  if (/^(\|\||concat|concat_ws)$/.test(tree.name ?? "")) return hashedText(operands, tree.print);
+  if (identifies(tree)) return stillHashed(plain(), typeOf(plain()), operands);
+  // As a sort key, it puts the values of one hash in order too, so that they do not share a rank.
+  if (tree.kind === "scalar" && tree.ranks) return hashed;
   const alike = (operand: Value | undefined): boolean =>
-    operand?.type === hashed.type || operand?.sql === "NULL";
+    operand !== undefined && (isHashed(operand) || operand.sql === "NULL");
   if (tree.kind === "comparison") return operands.every(alike) ? combine(operands, tree.print) : undefined;
   if (tree.kind !== "choice" || !tree.results.includes(operands.indexOf(hashed))) return undefined;
   // A result that is no hash, as in coalesce(hash(id), 0), stands for itself.

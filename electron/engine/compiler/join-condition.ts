@@ -3,7 +3,7 @@ import type { Expression } from "../../../shared/model/project.ts";
 import { isTime, kindOf } from "./conversion.ts";
 import { nodesOf, scalar, type Tree } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
-import { asNumbers, textOrder } from "./ordering.ts";
+import { asTyped, textOrder, unlessEmpty } from "./ordering.ts";
 import type { ColumnRef } from "./query-builder.ts";
 import type { Purpose } from "./value.ts";
 
@@ -71,7 +71,7 @@ function comparable(sides: Sides, trees: [Tree, Tree], purpose: Purpose): Column
     const column = plain[position] as ColumnRef;
     return textOrder(side.builder, { sql: column.sql, reads: [column] }, purpose);
   });
-  const numbers = asNumbers(trees, holds);
+  const numbers = asTyped(trees, holds);
   if (numbers)
     return holds.includes("text")
       ? null
@@ -79,10 +79,8 @@ function comparable(sides: Sides, trees: [Tree, Tree], purpose: Purpose): Column
   // As text, ISO dates are in the order of the calendar.
   return each((side, tree) => {
     const date: Tree = { kind: "cast", operands: [tree], type: "TIMESTAMP", lenient: true };
-    return side.tree(
-      scalar([date, tree], ([instant, text]) => `coalesce(${instant}::VARCHAR, ${text})`),
-      purpose,
-    );
+    const key = scalar([date, tree], ([instant, text]) => `coalesce(${instant}::VARCHAR, ${text})`);
+    return side.tree(holds.includes("dates") ? unlessEmpty([tree], key) : key, purpose);
   });
 }
 

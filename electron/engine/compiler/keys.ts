@@ -1,16 +1,23 @@
 import type { Expression, Missing, Place, Winner } from "../../../shared/model/project.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Check } from "./checks.ts";
+import { nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
-import { half, isHashed } from "./hashed.ts";
+import { hashedKey, isHashed } from "./hashed.ts";
 import { isWholeCell } from "./origin.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
-import { ofColumn } from "./value.ts";
+
+const ROUNDED = literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d");
 
 /** Whether text is an id that a spreadsheet has rounded, such as 1.23457E+08. `3E04305` is a real code. */
-export const isRounded = (text: string): string =>
-  `regexp_full_match(${text}, ${literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d")})`;
+export const isRounded = (text: string): string => `regexp_full_match(${text}, ${ROUNDED})`;
+
+/** The same for a value that was made of such text. As a number, it has six digits and then only zeros. */
+const looksRounded = ({ sql, type }: ColumnRef): string =>
+  type === "VARCHAR"
+    ? `regexp_matches(${sql}, ${ROUNDED})`
+    : `regexp_full_match(TRY_CAST(${sql} AS HUGEINT)::VARCHAR, '\\d{6}0+')`;
 
 const keyFormsOf = ({ compilation }: QueryBuilder, { origin }: ColumnRef, at: Place): Answer<"keyForms">[] =>
   (origin?.columns ?? []).map((column) =>
@@ -27,27 +34,31 @@ export function mayBePadded(builder: QueryBuilder, key: ColumnRef, at: Place): b
 export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at: Place): Check[] {
   const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
   return columns
-    .filter(({ type }) => type === "VARCHAR")
+    .filter(({ type }) => /^(VARCHAR|BIGINT|INTEGER|DOUBLE|DECIMAL.*)$/.test(type))
     .filter((column) => keyFormsOf(builder, column, at).some(({ rounded }) => rounded))
-    .map((column) => builder.check(isRounded(column.sql), [column], reason));
+    .map((column) => builder.check(looksRounded(column), [column], reason));
 }
 
 /** A column that rows are matched or told apart by. */
 export function keyColumn(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {
   const purpose = { name, ...expression };
-  const value = compiler.lower(compiler.builder.compilation.inputs.trees.treeOf(expression), purpose);
+  const tree = compiler.builder.compilation.inputs.trees.treeOf(expression);
+  const value = compiler.lower(tree, purpose);
   const key = compiler.toColumn(value, purpose);
-  const cells =
-    value.origin?.numbersOnly || key.type !== "VARCHAR" || !key.origin ? [...new Set(value.reads)] : [key];
+  // Of a choice such as coalesce, only the chosen cell counts.
+  const chooses =
+    [...nodesOf(tree)].some(({ kind }) => kind === "choice") &&
+    key.type === "VARCHAR" &&
+    key.origin &&
+    !key.origin.numbersOnly;
+  const cells = chooses ? [key] : [...new Set(value.reads)];
   return { ...key, checks: [...roundedIdChecks(compiler.builder, cells, expression.at), ...key.checks] };
 }
 
 /** The same as text, which is how index maps and the vocabulary hold their keys. */
 export function textKey(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {
   const key = keyColumn(compiler, expression, name);
-  return compiler.asText(
-    isHashed(key) ? { ...key, sql: half(ofColumn(key), "_of").sql, type: "VARCHAR" } : key,
-  );
+  return compiler.asText(isHashed(key) ? { ...key, sql: hashedKey(key.sql), type: "VARCHAR" } : key);
 }
 
 /** An ORDER BY list that puts the winner first. */

@@ -1,6 +1,6 @@
 // Source columns are text, but one that holds numbers is put in order as numbers.
-import { sortKey } from "./expression/on-text.ts";
-import { type Operation, scalar, type Tree } from "./expression/tree.ts";
+import { sortKey, timeCast } from "./expression/on-text.ts";
+import { eachItem, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
 import type { Purpose, Value } from "./value.ts";
@@ -8,17 +8,19 @@ import type { Purpose, Value } from "./value.ts";
 /** What the text of some rows is when it is put in order. */
 export function textOrder(
   builder: QueryBuilder,
-  { sql, reads }: Pick<Value, "sql" | "reads">,
+  { sql, reads, type }: Pick<Value, "sql" | "reads" | "type">,
   { at }: Purpose,
 ): Answer<"order"> {
-  const value = builder.compilation.inputs.guarded ? `TRY(${sql})` : sql;
+  const tried = builder.compilation.inputs.guarded ? `TRY(${sql})` : sql;
+  const value = type === "VARCHAR[]" ? `unnest(${tried})` : tried;
   const rows = builder.select("ordered", { value });
   const label = [...new Set(reads.map(({ name }) => name))].join(", ");
   return builder.compilation.ask("order", { rows, label }, "text", at);
 }
 
-/** Some text operands as numbers, if a column among them holds numbers. `holds` is null for a constant. */
-export function asNumbers(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] | null {
+/** Some text operands as numbers or times of day, if a column among them holds those. `holds` is null for a constant. */
+export function asTyped(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] | null {
+  if (holds.includes("times")) return trees.map((tree) => timeCast(tree, "TIME", true) as Tree);
   if (!holds.includes("integers") && !holds.includes("numbers")) return null;
   const isWhole = (tree: Tree, position: number): boolean =>
     holds[position] === "integers" || (tree.kind === "literal" && /^-?\d+$/.test(tree.text ?? ""));
@@ -26,6 +28,38 @@ export function asNumbers(trees: Tree[], holds: (Answer<"order"> | null)[]): Tre
   if (trees.every(isWhole))
     return trees.map((tree) => scalar([tree], ([sql]) => `TRY_CAST(${sql} AS HUGEINT)`));
   return trees.map((tree) => ({ kind: "cast", operands: [tree], type: "DOUBLE", lenient: true }));
+}
+
+/** `result`, except where one of some texts is NA or a dot. Among numbers or dates those are empty, and have no place in the order. */
+export function unlessEmpty(texts: Tree[], result: Tree): Tree {
+  return scalar([result, ...texts], ([value, ...sql]) => {
+    const isEmpty = sql.map((text) => `trim(${text}) IN ('NA', '.')`).join(" OR ");
+    return `CASE WHEN ${isEmpty} THEN NULL ELSE ${value} END`;
+  });
+}
+
+/** What to sort each of some texts by. */
+function keysOf(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] {
+  const keyOf = (tree: Tree): Tree => {
+    const key = sortKey(tree).onText as Tree;
+    return holds.includes("dates") ? unlessEmpty([tree], key) : key;
+  };
+  return asTyped(trees, holds) ?? trees.map(keyOf);
+}
+
+export const SORTS_LIST = /^(list|array)_(sort|reverse_sort|min|max)$/;
+
+/** What stands in for one of `SORTS_LIST`, when the list is of text. */
+export function orderedList(builder: QueryBuilder, tree: Operation, list: Value, purpose: Purpose): Tree {
+  const holds = textOrder(builder, { ...list, type: "VARCHAR[]" }, purpose);
+  const [items, ...options] = tree.operands as [Tree, ...Tree[]];
+  const keys = eachItem(items, (item) => keysOf([item], [holds])[0] as Tree);
+  const descending = /reverse|max/.test(tree.name ?? "") ? ["'DESC'"] : [];
+  const pick = /min|max/.test(tree.name ?? "") ? "[1]" : "";
+  return scalar(
+    [items, keys, ...options],
+    ([from, by, ...rest]) => `list_select(${from}, list_grade_up(${[by, ...descending, ...rest]}))${pick}`,
+  );
 }
 
 /** What stands in for an operation that puts its operands in order, when all of them are text. */
@@ -38,16 +72,16 @@ export function orderedText(
   const holds = operands.map((operand) =>
     operand.reads.length > 0 ? textOrder(builder, operand, purpose) : null,
   );
-  const numbers = asNumbers(tree.operands, holds);
-  if (tree.kind === "scalar") return numbers?.[0] ?? tree.onText;
   if (tree.kind === "comparison") {
+    const typed = asTyped(tree.operands, holds);
+    if (!typed && !holds.includes("dates")) return tree.onText;
     // Against text that is no number, a number still has its place in the calendar or the alphabet.
-    const otherwise = tree.onText ?? scalar(tree.operands, tree.print);
-    return numbers
-      ? scalar([scalar(numbers, tree.print), otherwise], (sql) => `coalesce(${sql})`)
-      : tree.onText;
+    const columns = tree.operands.filter((_, position) => holds[position]);
+    const otherwise = unlessEmpty(columns, tree.onText ?? scalar(tree.operands, tree.print));
+    return typed ? scalar([scalar(typed, tree.print), otherwise], (sql) => `coalesce(${sql})`) : otherwise;
   }
-  const keys = numbers ?? tree.operands.map((operand) => sortKey(operand).onText as Tree);
+  const keys = keysOf(tree.operands, holds);
+  if (tree.kind === "scalar") return keys[0];
   const count = keys.length;
   // greatest and least give the operand whose key wins, as it is written.
   return {

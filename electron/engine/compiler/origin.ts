@@ -67,6 +67,23 @@ export function chooseOrigin(
   };
 }
 
+/** The origin of text that gathers the cells of several rows or columns. */
+export function blendOrigins(origins: Origin[]): Omit<Origin, "file" | "row"> {
+  return {
+    columns: uniteColumns(origins).columns.map((column) => ({ ...column, blended: true })),
+    which: "0",
+    partial: false,
+    numbersOnly: origins.some(({ numbersOnly }) => numbersOnly),
+  };
+}
+
+/** The one value that some alternatives give, or null where they disagree. */
+function agreed(alternatives: string[]): string {
+  const [only, ...others] = new Set(alternatives);
+  if (others.length === 0) return `${only}`;
+  return `CASE WHEN list_unique([${only}, ${others}]) = 1 THEN coalesce(${only}, ${others}) END`;
+}
+
 /** The origin of a value that was taken from another row. `take` makes a column of some SQL in that row. */
 export function movedOrigin(origin: Origin, take: (sql: string) => string): Origin {
   const move = (sql: string): string => (/^(\d+|'[^']*')$/.test(sql) ? sql : take(sql));
@@ -75,11 +92,15 @@ export function movedOrigin(origin: Origin, take: (sql: string) => string): Orig
 
 /** SQL that picks one of `values`, which has an entry for each of the origin's columns and files. */
 export function byCell(
-  { which, file, partial }: Origin,
+  { columns, which, file, partial }: Origin,
   values: Record<string, string>[],
   otherwise: string,
 ): string {
-  const cases = values.flatMap((byFile, position) =>
+  const blended = values.filter((_, position) => columns[position]?.blended).flatMap(Object.values);
+  const own = values.map((byFile, position) =>
+    columns[position]?.blended ? { "": agreed(blended) } : byFile,
+  );
+  const cases = own.flatMap((byFile, position) =>
     [...Map.groupBy(Object.keys(byFile), (name) => byFile[name] as string)].map(
       ([sql, files], _, groups) => ({
         sql,

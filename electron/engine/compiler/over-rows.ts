@@ -1,13 +1,16 @@
 import { checksOf } from "./checks.ts";
 import type { Operation, Tree } from "./expression/tree.ts";
 import { isHashed, plainHash } from "./hashed.ts";
+import { roundedIdChecks } from "./keys.ts";
 import { chooseOrigin, movedOrigin, type Origin } from "./origin.ts";
 import type { PlanColumn } from "./plan.ts";
-import type { ColumnRef } from "./query-builder.ts";
+import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
+import { gatheredOrigin } from "./text-origin.ts";
 import { combine, ofColumn, type Purpose, type Value } from "./value.ts";
 
 type OperandCompiler = {
+  builder: QueryBuilder;
   lower(tree: Tree, purpose: Purpose): Value;
   toColumn(value: Value, purpose: Purpose): ColumnRef;
   typeOf(value: Value, purpose: Purpose): string;
@@ -51,8 +54,14 @@ export function overRows(
     );
     return add(`${name} origin`, tree.print(replaced), window);
   };
+  const resultType = picked.find(isHashed)?.type ?? compiler.typeOf(value, purpose);
   const originOfText = (): Origin | undefined => {
     const [from] = picked;
+    const gathered = operands[tree.firstArgument ?? -1];
+    if (!from && gathered?.origin && gathered.type === "VARCHAR") {
+      const { file, row } = compiler.builder;
+      return gatheredOrigin([gathered.origin], resultType, { file, row });
+    }
     if (!from?.origin || from.type !== "VARCHAR") return undefined;
     const moved = movedOrigin(from.origin, (part) => pick([part]));
     if (picked.length === 1) return moved;
@@ -62,11 +71,12 @@ export function overRows(
     );
     return chosen && { ...chosen, file: moved.file, row: moved.row };
   };
+  const partitionKeys = keys?.partitionBy.flatMap((position) => operands[position]?.column ?? []) ?? [];
   return {
     name,
     sql: add(name, value.sql, window),
-    type: picked.find(isHashed)?.type ?? compiler.typeOf(value, purpose),
-    checks: checksOf(value.reads),
+    type: resultType,
+    checks: [...roundedIdChecks(compiler.builder, partitionKeys, purpose.at), ...checksOf(value.reads)],
     origin: originOfText(),
     alphabetical: picked[0]?.alphabetical,
   };

@@ -5,7 +5,13 @@ import type { ConceptJoin, Join, Source } from "../../../shared/model/project.ts
 import type { Format, ValueKind } from "../../inputs/sources/format.ts";
 
 /** A column of a source. `cuts` are the expressions that made the text from it, each over the result of the last. */
-export type SourceColumn = { source: Source; column: string; cuts: string[] };
+export type SourceColumn = {
+  source: Source;
+  column: string;
+  cuts: string[];
+  /** The text gathers several cells, so it may be from any file of any column that is marked so. */
+  blended?: boolean;
+};
 
 /** `rows` names a node of the plan. */
 type Questions = {
@@ -18,8 +24,11 @@ type Questions = {
   century: { asks: SourceColumn; answer: Record<string, number> };
   /** Whether the column holds ids that a spreadsheet has rounded, and numbers with leading zeros or `.0`. */
   keyForms: { asks: SourceColumn; answer: { rounded: boolean; padded: boolean } };
-  /** What the text in the column `value` is, when it is put in order. */
-  order: { asks: { rows: string; label: string }; answer: "text" | "integers" | "numbers" };
+  /** What the text in the column `value` is, when it is put in order. It is "dates" only if some are NA or a dot. */
+  order: {
+    asks: { rows: string; label: string };
+    answer: "text" | "integers" | "numbers" | "times" | "dates";
+  };
   /** How many rows share their keys, which are the named `keys` columns. Without `tellsMany`, many count as few. */
   keys: {
     asks: { rows: string; label: string; keys: string[]; tellsMany: boolean };

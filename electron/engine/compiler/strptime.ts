@@ -1,29 +1,58 @@
 // Left alone, strptime would guess the century of a two-digit year, and move a time with an offset to UTC.
+import { withValue } from "../../inputs/sources/numbers.ts";
 import { faultAt } from "../../platform/problems.ts";
+import { literal } from "../../platform/sql.ts";
 import type { Compilation } from "./compilation.ts";
-import type { Operation } from "./expression/tree.ts";
+import type { Operation, Tree } from "./expression/tree.ts";
 import { byCell } from "./origin.ts";
 import { combine, type Purpose, type Value } from "./value.ts";
+
+const CLOCK = ":\\d\\d(?:\\.\\d+)?(?: ?[AaPp][Mm])?";
+const ZONES = { z: "(?:Z|[-+]\\d\\d(?::?\\d\\d)?)", Z: "[A-Za-z][\\w/+-]*" };
+
+export const parsesTime = (tree: Tree): boolean =>
+  tree.kind === "scalar" && /^(try_)?strptime$/.test(tree.name ?? "");
+
+const givesInstant = (tree: Tree): boolean =>
+  parsesTime(tree) || (tree.kind === "cast" && /^TIMESTAMP(TZ| WITH TIME ZONE)$/.test(tree.type));
+
+/** Whether an operation converts, sorts or subtracts times, for which their offsets count. */
+export function needsInstants(tree: Operation): boolean {
+  if (tree.kind === "choice" || !tree.name) return tree.kind === "comparison" || tree.ranks === true;
+  return tree.ranks || /^(timezone|epoch)/.test(tree.name) || tree.operands.filter(givesInstant).length > 1;
+}
+
+/** The text and the pattern without their offset or zone, which is at the end or follows the time. */
+function withoutZone(text: string, pattern: string): string[] {
+  const [code, letter, end] = /\s*%([zZ])('$)?/.exec(pattern) ?? [];
+  if (!code) return [text, pattern];
+  const zone = `\\s*${ZONES[letter as "z" | "Z"]}`;
+  const found = end ? `()${zone}$` : `(${CLOCK})${zone}`;
+  return [`regexp_replace(${text}, ${literal(found)}, '\\1')`, pattern.replace(code, end ?? "")];
+}
 
 export function parseTime(
   compilation: Compilation,
   tree: Operation,
   operands: Value[],
-  { at }: Purpose,
+  { at, instants }: Purpose,
 ): Value {
   const [text, pattern] = operands;
   if (!text || !pattern || operands.length > 2) return combine(operands, tree.print);
-  const asWritten = compilation.inputs.timeZone === null && /^'[^']*%z'$/.test(pattern.sql);
-  const parsed = asWritten
-    ? combine([text], ([sql]) =>
-        tree.print([
-          `regexp_replace(${sql}, '\\s*(Z|[-+]\\d\\d(:?\\d\\d)?)$', '')`,
-          pattern.sql.replace(/\s*%z'$/, "'"),
-        ]),
-      )
-    : combine(operands, tree.print);
+  const asWritten = compilation.inputs.timeZone === null && !instants;
+  const call = (sql: string): string =>
+    tree.print(asWritten ? withoutZone(sql, pattern.sql) : [sql, pattern.sql]);
+  const parsed =
+    pattern.reads.length > 0 ? combine(operands, tree.print) : combine([text], ([sql]) => call(`${sql}`));
   const codes = pattern.sql.replaceAll("%%", "");
-  if (!/%-?y/.test(codes)) return parsed;
+  if (!/%-?y/.test(codes)) {
+    if (!/%[Yxc]/.test(codes)) return parsed;
+    // %Y would take 45 for the year 45. Such text must fail like any other that does not fit the pattern.
+    const checked = (time: string): string =>
+      `CASE WHEN year(${time}) < 100 AND NOT contains(${text.sql}, lpad(year(${time})::VARCHAR, 4, '0'))
+        THEN ${call(`('!' || ${text.sql})`)} ELSE ${time} END`;
+    return { ...parsed, sql: withValue(parsed.sql, "_time", checked) };
+  }
 
   const refusal = (remedy: string): Error =>
     faultAt(
@@ -32,8 +61,6 @@ export function parseTime(
       "%y is ambiguous: a year of two digits does not show its century.",
       remedy,
     );
-  if (codes.includes("%Y"))
-    throw refusal("Try each pattern by itself, as in coalesce(try_strptime(…), try_strptime(…)).");
   const { origin } = text;
   if (!origin || origin.partial)
     throw refusal("Give strptime a source's column, and set `two_digit_years_from` for that source.");
@@ -41,6 +68,8 @@ export function parseTime(
     const byFile = Object.entries(compilation.ask("century", column, {}, at));
     return Object.fromEntries(byFile.map(([file, year]) => [file, String(year)]));
   });
+  if (origin.columns.some(({ blended }) => blended) && new Set(windows.flatMap(Object.values)).size > 1)
+    throw refusal("Its files have different centuries, so read the dates before they are gathered.");
   const first = byCell(origin, windows, "NULL");
   const years = `((year(${parsed.sql}) - ${first}) % 100 + 100) % 100 + ${first} - year(${parsed.sql})`;
   return { ...parsed, sql: `(${parsed.sql} + to_years((${years})::INTEGER))` };

@@ -1,13 +1,32 @@
 // Which cell an operation's result is from, and so which format it is read in.
 import type { Operation, Tree } from "./expression/tree.ts";
-import { chooseOrigin, type Origin } from "./origin.ts";
-import { probeColumn, type Value } from "./value.ts";
+import { blendOrigins, chooseOrigin, type Origin } from "./origin.ts";
+import { isTextOrList, probeColumn, type Value } from "./value.ts";
 
 const JOINS_TEXT = /^(\|\||concat|concat_ws|format|printf|lpad|rpad)$/;
 const REPLACES_TEXT = /^(replace|regexp_replace|translate)$/;
 
 /** What `cuts` call the text that they are given. */
 export const CUT_TEXT = probeColumn("VARCHAR");
+
+const withCut = (origin: Origin, cut: string): Origin => ({
+  ...origin,
+  columns: origin.columns.map((column) => ({ ...column, cuts: [...column.cuts, cut] })),
+});
+
+/** The origin of text, or of a list of `type`, that gathers several cells. Each cell shows its format by itself. */
+export function gatheredOrigin(
+  origins: Origin[],
+  type: string,
+  { file, row }: Pick<Origin, "file" | "row">,
+): Origin | undefined {
+  if (origins.length === 0 || !isTextOrList(type)) return undefined;
+  return withCut({ ...blendOrigins(origins), file, row }, type === "VARCHAR" ? CUT_TEXT : `[${CUT_TEXT}]`);
+}
+
+/** The origin of any item of a list. An item with a mark in it tells the most about the format. */
+export const originOfItem = (list: Origin): Origin =>
+  withCut(list, `list_filter(${CUT_TEXT}, lambda item: regexp_matches(item, '[-.,/]'))[1]`);
 
 /** The operation as SQL over one operand alone, unless it reads other columns too. */
 function cutOf(tree: Operation, operands: Value[], text: Value): string | undefined {
@@ -45,15 +64,20 @@ const writes = (tree: Tree | undefined, pattern: RegExp): boolean =>
 export function originOfResult(tree: Operation, operands: Value[], result: string): Origin | undefined {
   if (tree.kind === "choice") return originOfChoice(tree, operands, result);
   const name = tree.name ?? "";
+  const origins = operands.flatMap(({ origin, type = "VARCHAR" }) =>
+    origin && isTextOrList(type) ? origin : [],
+  );
+  if (name === "list_value") return origins[0] && gatheredOrigin(origins, "VARCHAR[]", origins[0]);
   const joins = JOINS_TEXT.test(name);
   const text = joins ? operands.findLast(({ origin }) => origin) : operands.find(({ origin }) => origin);
-  if (!text?.origin || (text.type ?? "VARCHAR") !== "VARCHAR") return undefined;
+  if (!text?.origin || !isTextOrList(text.type ?? "VARCHAR")) return undefined;
   if (joins && tree.operands.some((operand) => writes(operand, /[.,]/))) return undefined;
-  if (REPLACES_TEXT.test(name) && !writes(tree.operands[2], /^[^.,\\\d]*$/)) return undefined;
-  const cut = cutOf(tree, operands, text) ?? CUT_TEXT;
+  const replacement = REPLACES_TEXT.test(name) ? tree.operands[2] : undefined;
+  if (replacement && !writes(replacement, /^([^.,\\\d]|\\\d)*$/)) return undefined;
+  // Several groups of a pattern may be put back in another order.
+  const rearranges = joins || writes(replacement, /\\\d.*\\\d/);
   return {
-    ...text.origin,
-    columns: text.origin.columns.map((column) => ({ ...column, cuts: [...column.cuts, cut] })),
-    numbersOnly: text.origin.numbersOnly || joins,
+    ...withCut(text.origin, cutOf(tree, operands, text) ?? CUT_TEXT),
+    numbersOnly: text.origin.numbersOnly || rearranges,
   };
 }

@@ -8,7 +8,18 @@ import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 
 /** What is being compiled, for messages. Only `columns` may use windows. */
-export type Purpose = { name: string; at: Place; text: string; windows?: boolean };
+export type Purpose = {
+  name: string;
+  at: Place;
+  text: string;
+  windows?: boolean;
+  /** The parameters of the lambdas around it that are known to be text. */
+  variables?: Map<string, Value>;
+  /** A time with an offset is wanted as an instant, and not as the date and time that are written. */
+  instants?: boolean;
+};
+
+export const isTextOrList = (type: string): boolean => /^VARCHAR(\[\])*$/.test(type);
 
 /** An expression as SQL, before it is a column of a query. */
 export type Value = {

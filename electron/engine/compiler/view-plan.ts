@@ -11,6 +11,7 @@ import { ORDER, type Plan } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { type ColumnOrigin, type ColumnShape, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
 import { keepUnique, selectRows } from "./selection.ts";
+import { isTextOrList } from "./value.ts";
 
 /** `rows` are in source order. They have `_n` only if the part fans out, and `_file` only if that varies. */
 export type PartPlan = Plan & {
@@ -30,7 +31,7 @@ function storeOrigin(
   if (!origin) return undefined;
   const [varies, elsewhere] = [origin.which !== "0", origin.row !== builder.row];
   // A date or number has been read already, so its origin is not worth storing.
-  if (type !== "VARCHAR" && (varies || elsewhere)) return undefined;
+  if (!isTextOrList(type) && (varies || elsewhere)) return undefined;
   if (varies) output[sideColumn("which", name)] = `(${origin.which})::INTEGER`;
   if (elsewhere)
     Object.assign(output, { [sideColumn("file", name)]: origin.file, [sideColumn("row", name)]: origin.row });
@@ -73,7 +74,8 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
     };
     const store = (name: string, value: ColumnRef): void => {
       // Parquet would keep the sum of integers as a double.
-      const type = value.type === "HUGEINT" ? "BIGINT" : value.type;
+      const type =
+        value.type === "HUGEINT" ? "BIGINT" : value.type.replace(/(_hash"?) U?HUGEINT/, "$1 DECIMAL(38,0)");
       output[identifier(name)] = type === "VARCHAR" ? compiler.asText(value).sql : `${value.sql}::${type}`;
       const origin = storeOrigin(builder, name, value, output);
       shape.columns.push([name, { type, origin, alphabetical: value.alphabetical }]);

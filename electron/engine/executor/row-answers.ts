@@ -1,7 +1,7 @@
 // Answers to the compiler's questions about the rows at some node of a plan.
 import { join as joinPath } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { isNumber } from "../../inputs/sources/numbers.ts";
+import { isNumber, matches } from "../../inputs/sources/numbers.ts";
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { resolveCodes } from "../../inputs/vocabulary/resolve.ts";
 import { literal, parquet } from "../../platform/sql.ts";
@@ -17,6 +17,8 @@ export type Asked = { engine: Engine; sql: string; guarded: boolean };
 const MOSTLY = 0.9;
 /** With more rows to a key than this, searching a range is quicker than testing each row. */
 const MANY = 200;
+const TIME_OF_DAY = "(?i)([01]?\\d|2[0-3]):[0-5]\\d(:[0-5]\\d(\\.\\d+)?)?( ?[ap]m)?";
+const DATE_LIKE = "\\w+[-/. ]+\\w+[-/., ]+\\d\\d.*";
 const FILE = "concepts.parquet";
 
 async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: string): Promise<Row> {
@@ -24,15 +26,20 @@ async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: st
 }
 
 export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise<Answer<"order">> {
-  const counts = await cachedRow<{ all: number; numbers: number; integers: number; odd: string }>(
+  const uses = (condition: string): string => `coalesce(sum(uses) FILTER (${condition}), 0)::BIGINT`;
+  const fits = (pattern: string): string => uses(`NOT empty AND ${matches("value", pattern)}`);
+  type Counts = Record<"all" | "empty" | "numbers" | "integers" | "times" | "dates", number> & {
+    odd: string;
+  };
+  const { all, empty, numbers, integers, times, dates, odd } = await cachedRow<Counts>(
     asked,
-    `SELECT coalesce(sum(uses), 0)::BIGINT AS "all", coalesce(sum(uses) FILTER (number), 0)::BIGINT AS numbers,
-       coalesce(sum(uses) FILTER (regexp_full_match(value, '-?\\d{1,38}')), 0)::BIGINT AS integers, min(value) FILTER (NOT number) AS odd
-     FROM (SELECT value, count(*) AS uses, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
-       FROM (SELECT trim(value) AS value FROM (${asked.sql})) WHERE value NOT IN ('', 'NA', '.') GROUP BY value)`,
+    `SELECT ${uses("NOT empty")} AS "all", ${uses("empty")} AS empty, ${uses("number")} AS numbers, ${fits("-?\\d{1,38}")} AS integers,
+       ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, min(value) FILTER (NOT number AND NOT empty) AS odd
+     FROM (SELECT value, count(*) AS uses, value IN ('NA', '.') AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
+       FROM (SELECT trim(value) AS value FROM (${asked.sql})) WHERE value <> '' GROUP BY value)`,
   );
-  const { all, numbers, integers, odd } = counts;
-  if (numbers === 0 || numbers < MOSTLY * all) return "text";
+  if (all > 0 && times === all) return "times";
+  if (numbers === 0 || numbers < MOSTLY * all) return empty > 0 && dates > all / 2 ? "dates" : "text";
   if (numbers === all) return integers === all ? "integers" : "numbers";
   throw new ProblemError({
     code: "ambiguous_order",

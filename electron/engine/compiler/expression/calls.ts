@@ -36,18 +36,28 @@ class Operands {
   }
 
   arguments(syntax: Syntax): Piece[] {
-    const sortsBySecond =
-      !syntax.distinct && /^(arg_?(min|max)|(min|max)_by)/i.test(syntax.function_name ?? "");
+    const sorted = sortedArgument(syntax);
+    const condition = syntax.filter ?? syntax.filter_expr;
+    // Only the rows that pass the filter say whether the text is numbers.
+    const key = (tree: Tree): Tree => sortKey(condition ? onlyWhen(this.#read(condition), tree) : tree);
     return (syntax.arguments ?? []).map(({ name, expression }, position) =>
-      this.add(
-        expression,
-        name ? `${identifier(name)} := ` : "",
-        "",
-        sortsBySecond && position === 1 ? sortKey : undefined,
-      ),
+      this.add(expression, name ? `${identifier(name)} := ` : "", "", position === sorted ? key : undefined),
     );
   }
 }
+
+/** The position of the argument that an aggregate puts in order, if any. */
+function sortedArgument({ function_name = "", distinct }: Syntax): number | undefined {
+  if (/^(median|quantile(_disc|_cont)?)$/i.test(function_name)) return 0;
+  return !distinct && /^(arg_?(min|max)|(min|max)_by)/i.test(function_name) ? 1 : undefined;
+}
+
+const onlyWhen = (condition: Tree, value: Tree): Tree => ({
+  kind: "choice",
+  operands: [condition, value],
+  results: [1],
+  print: ([when, then]) => `CASE WHEN ${when} THEN ${then} END`,
+});
 
 const sourceOrder: Piece = () => ORDER;
 
@@ -89,23 +99,27 @@ function argumentRoles(
   name: string,
   syntax: Syntax,
   operands: Operands,
-): { picks?: number[]; distinguishes: number[] } {
+): { firstArgument?: number; picks?: number[]; distinguishes: number[] } {
   const positions = (syntax.arguments ?? []).map((_, position) => operands.trees.length + position);
   // The third argument of lag and lead is the value where there is no such row.
   const picks = positions.filter((_, position) => position === 0 || position === 2);
   const isPicker = PICKERS.has(name) && (positions.length <= 2 || /^(lag|lead)$/.test(name));
-  return { picks: isPicker ? picks : undefined, distinguishes: name === "count" ? positions : [] };
+  return {
+    firstArgument: positions[0],
+    picks: isPicker ? picks : undefined,
+    distinguishes: name === "count" ? positions : [],
+  };
 }
 
 function extremeOf(name: string, syntax: Syntax, read: Read): Extreme | undefined {
-  const [argument, more] = syntax.arguments ?? [];
-  if ((name !== "min" && name !== "max") || !argument || more) return undefined;
+  const [argument, ...count] = syntax.arguments ?? [];
+  if ((name !== "min" && name !== "max") || !argument) return undefined;
   return () => ({
     of: read(argument.expression),
     onText: read({
       ...syntax,
       function_name: `arg_${name}`,
-      arguments: [argument, argument],
+      arguments: [argument, argument, ...count],
       distinct: false,
     }),
   });
@@ -120,6 +134,15 @@ function readSetting(name: string, trees: Tree[]): Tree {
   throw new Objection(
     name === "param" ? "Write param('name'), with the name in quotes." : `${name}() takes nothing.`,
   );
+}
+
+/** Each pattern gets a call of its own, since one may have an offset or a short year that another lacks. */
+function firstPatternThatFits(name: string, text: Tree, patterns: Tree[]): Tree {
+  const calls = patterns.map((pattern, position): Tree => {
+    const called = position === patterns.length - 1 ? name : "try_strptime";
+    return { kind: "scalar", name: called, operands: [text, pattern], print: (sql) => `${called}(${sql})` };
+  });
+  return { kind: "scalar", operands: calls, surelyTries: 1, print: (sql) => `coalesce(${sql})` };
 }
 
 export function readCall(syntax: Syntax, read: Read): Tree {
@@ -148,6 +171,8 @@ export function readCall(syntax: Syntax, read: Read): Tree {
   const called = /^[a-z_0-9]+_[a-z_0-9]+$/.test(name) ? name : identifier(name);
   const print: Piece = (sql) => (infix ? `(${sql[0]} ${name} ${sql[1]})` : `${called}(${given(sql)})`);
   const [first, second] = trees;
+  if (/^(try_)?strptime$/.test(name) && first && second?.kind === "scalar" && second.name === "list_value")
+    return firstPatternThatFits(name, first, second.operands);
   if (name === "if") return { kind: "choice", operands: trees, results: [1, 2], print };
   if (name === "greatest" || name === "least")
     return { kind: "choice", operands: trees, results: [...trees.keys()], print, ranks: true };
@@ -199,11 +224,12 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
   const orderBy = clause(" ORDER BY ", keepsTies ? orders : [...orders, sourceOrder]);
   const frame: Piece = (sql) =>
     readsFrame ? ` ${unit} BETWEEN ${from(sql)} AND ${to(sql)}${exclusion ?? ""}` : "";
+  const keys = { partitionBy, orderBy: orders.map((_, position) => partitionBy.length + position) };
   return {
     kind: "window",
     ...roles,
-    distinguishes: [...roles.distinguishes, ...partitionBy],
-    keys: { partitionBy, orderBy: orders.map((_, position) => partitionBy.length + position) },
+    distinguishes: [...roles.distinguishes, ...partitionBy, ...(RANKINGS.has(name) ? keys.orderBy : [])],
+    keys,
     extreme: extremeOf(name, syntax, read),
     operands: operands.trees,
     print: (sql) => `${call(sql)} OVER (${partitions(sql)}${orderBy(sql)}${frame(sql)})`,

@@ -37,6 +37,9 @@ export function equality(operands: Tree[], print: Print): Tree {
 
 /** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
 export function sortKey(value: Tree): Operation {
+  // Several keys, as in (day, version), are each put in their own order.
+  if (value.kind === "scalar" && /^(row|struct_pack|list_value)$/.test(value.name ?? ""))
+    return scalar(value.operands.map(sortKey), (keys) => `row(${keys})`);
   const onText = scalar(
     [value, timestamp(value, true)],
     ([text, date]) =>

@@ -179,6 +179,7 @@ export function readTree(syntax: Syntax | undefined, names: Names, depth: number
       return {
         kind: "scalar",
         surelyTries: 0,
+        variable: variables[0]?.[1].name,
         operands: [
           readTree(syntax.expr, { ...names, bound: new Map([...names.bound, ...variables]) }, depth + 1),
         ],
@@ -205,6 +206,7 @@ export function readTree(syntax: Syntax | undefined, names: Names, depth: number
           kind: "scalar",
           operands,
           print,
+          name: syntax.type === "ARRAY_CONSTRUCTOR" ? "list_value" : undefined,
           surelyTries: syntax.type === "OPERATOR_TRY" ? 0 : undefined,
         };
       throw unsupported(syntax);

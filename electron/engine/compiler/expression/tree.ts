@@ -14,6 +14,8 @@ type Printable = Operands & {
   name?: string;
   /** It puts its operands in order. */
   ranks?: boolean;
+  /** For a lambda: its first parameter. */
+  variable?: string;
   /** How many operands, from the first, are evaluated for every row and fail it if they fail. The default is all. */
   surelyTries?: number;
 };
@@ -37,6 +39,8 @@ export type Tree =
       extreme?: Extreme;
       /** The operands that its value is taken from, unchanged, in some row. */
       picks?: number[];
+      /** For an aggregate or window: the operand that is its first argument. */
+      firstArgument?: number;
       /** The operands that it only tells apart, such as a window's partition keys or what it counts distinctly. */
       distinguishes?: number[];
       /** For a window: the operands that it partitions by, and those that it orders by. */
@@ -58,6 +62,19 @@ export const scalar = (operands: Tree[], print: Printable["print"]): Operation =
   operands,
   print,
 });
+
+/** A list with `change` applied to each of its items. */
+export function eachItem(list: Tree, change: (item: Tree) => Tree): Tree {
+  const variable = identifier("lambda item");
+  const lambda = scalar(
+    [change({ kind: "variable", name: variable })],
+    ([sql]) => `lambda ${variable}: ${sql}`,
+  );
+  return {
+    ...scalar([list, { ...lambda, variable, surelyTries: 0 }], (sql) => `list_transform(${sql})`),
+    name: "list_transform",
+  };
+}
 
 export const textLiteral = (text: string): Tree => ({
   kind: "literal",

@@ -1,0 +1,126 @@
+import { expect, test } from "vitest";
+import { eventsProject, observations, rejectsOf, runProject } from "../../../support/project.js";
+
+const viewOf = (body) => ({ "views/v.yaml": { id: "v", from: "events.csv", ...body } });
+
+/** Computes each expression as a column of a view, and expects its values in a field, joined by bars. */
+async function expectFromView(csv, view, expected, { field = "value_as_string", files, ...settings } = {}) {
+  const expressions = Object.keys(expected);
+  const columns = Object.fromEntries(expressions.map((expression, index) => [`c${index}`, expression]));
+  const maps = expressions.map((_, index) =>
+    observations({ [field]: `c${index}`, person_id: index + 1 }, { from: "v" }),
+  );
+  const run = await runProject(
+    eventsProject(csv, maps, { ...viewOf({ ...view, columns }), ...files }, settings),
+  );
+  expect(run.step("events").failureReason).toBeFalsy();
+  const rows = run.rows("observation", "person_id", field);
+  const valuesOf = (index) => rows.filter(([id]) => id === `${index + 1}`).map(([, value]) => value);
+  expect(
+    Object.fromEntries(expressions.map((expression, index) => [expression, valuesOf(index).join("|")])),
+  ).toEqual(expected);
+}
+
+const AS_NUMBER = { field: "value_as_number", sources: { "events.csv": { decimal: "comma" } } };
+
+test("a decimal comma holds through aggregates, lists, lambdas and a pattern's group", () =>
+  expectFromView(
+    "k;x\na;1.200\na;1.200\n",
+    { group_by: ["k", "x"] },
+    {
+      "string_agg(distinct x)": "1200.0",
+      "split_part(string_agg(x, '|'), '|', 2)": "1200.0",
+      "list(x)[2]": "1200.0",
+      "mode(x)": "1200.0",
+      "list_sum(list_transform(string_split(x, '-'), lambda part: part::double))": "1200.0",
+      "list_sum(list(x)::double[])": "2400.0",
+      "regexp_replace(x, '^<?(.*)', '\\1')": "1200.0",
+    },
+    AS_NUMBER,
+  ));
+
+test("text gathered from files of different formats is read only where they agree", async () => {
+  const files = {
+    "source/other.csv": "k;x\nb;1.200\nc;7,5\n",
+    ...viewOf({ from: ["events.csv", "other.csv"], group_by: "k", columns: { x: "mode(x)" } }),
+  };
+  const sources = { "events.csv": { decimal: "point" }, "other.csv": { decimal: "comma" } };
+  const map = observations({ value_as_number: "x" }, { from: "v", tolerate: 1 });
+  const run = await runProject(eventsProject("k;x\na;2.5\n", map, files, { sources }));
+  expect(run.rows("observation", "value_as_number")).toEqual(["2.5", "7.5"]);
+  expect(await rejectsOf(run.folder, "events")).toMatchObject([{ file: "other.csv", value: "1.200" }]);
+});
+
+test("numbers, times and dates with gaps are in order wherever they are sorted", () =>
+  expectFromView(
+    "id,k,n,clock,day,result\np,a,9,9:30,2020-02-01,9\nq,a,100,1:15 PM,NA,100\nr,a,20,10:15,2020-01-01,pos\ns,a,NA,8:00,.,neg\n",
+    { group_by: "k" },
+    {
+      "quantile_disc(n, 1.0)": "100",
+      "median(n) filter (where id <> 'q')": "14.5",
+      "list_sort(list(n))[1]": "9",
+      "list_sort(list(n), 'DESC')[2]": "20",
+      "list_max(list(n))": "100",
+      "max(n, 2)[2]": "20",
+      "arg_max(id, (k, n)) filter (where id <> 's')": "q",
+      "max(result) filter (where id in ('p', 'q'))": "100",
+      "max(clock)": "1:15 PM",
+      "max(day)": "2020-02-01",
+      "count_if(day > '2020-01-15')": "1",
+      "count_if(n > '50')": "1",
+    },
+  ));
+
+test("a hash that was cast or reshaped still tells ids apart, unless it was cut down to buckets", async () => {
+  const ids = "id,n\nSITE0002-0001000,1\nSITE0005-0001007,2\n";
+  const alike = (key) => `count(*) over (partition by ${key})`;
+  await expectFromView(
+    ids,
+    {},
+    {
+      [alike("hash(id)::hugeint")]: "1|1",
+      [alike("(hash(id) >> 1)::bigint")]: "1|1",
+      [alike("md5(hash(id)::varchar)")]: "1|1",
+      [alike("hash(id) % 10")]: "2|2",
+      "dense_rank() over (order by hash(id))": "1|2",
+      "hash(id)::hugeint + 1": "17796301964365198134|17796301964365198134",
+    },
+  );
+  const map = observations(
+    { value_as_string: "v.n" },
+    { with: { v: { from: "v", on: { h: "hash(id)::varchar" } } } },
+  );
+  const run = await runProject(eventsProject(ids, map, viewOf({ columns: { h: "hash(id)", n: "n" } })));
+  expect(run.rows("observation", "value_as_string")).toEqual(["1", "2"]);
+});
+
+test("without a time_zone an offset moves a time only where the mapping asks for that, and %Y takes no short year", () =>
+  expectFromView(
+    "iso,later,unix,short\n1980-01-01T00:00:00+02:00,1980-01-01T00:00:00Z,Jan 01 00:00:00 +0200 1980,14-FEB-45\n",
+    {},
+    {
+      "iso::timestamptz::date": "1980-01-01",
+      "year(iso::timestamptz)": "1980",
+      "iso::timestamptz at time zone 'UTC'": "1979-12-31 22:00:00",
+      "(later::timestamptz - iso::timestamptz)::varchar": "02:00:00",
+      "strptime(unix, '%b %d %H:%M:%S %z %Y')": "1980-01-01 00:00:00",
+      "strptime(iso, ['%Y-%m-%d', '%Y-%m-%dT%H:%M:%S%z'])": "1980-01-01 00:00:00",
+      "try_strptime(short, '%d-%b-%Y')": "",
+      "strptime(short, ['%d-%b-%Y', '%d-%b-%y'])": "1945-02-14 00:00:00",
+    },
+    { environment: { two_digit_years_from: 1930 } },
+  ));
+
+test("a rounded id is a problem row after a cast or an edit, as a partition, and in a concept field", async () => {
+  const maps = [
+    observations({}, { from: "v", with: { same: { from: "v", on: { id: "id" } } }, unique: { key: "id" } }),
+    observations({}, { unique: { key: "replace(id, '.', '')" } }),
+    observations({ value_as_number: "count(*) over (partition by id)" }),
+    observations({ value_as_concept_id: "id" }),
+  ].map((map) => ({ ...map, tolerate: 2 }));
+  const view = viewOf({ columns: { id: "id::bigint" } });
+  const run = await runProject(eventsProject("id\n1.23457E+08\n123456789\n", maps, view));
+  expect(run.rows("observation", "person_id")).toHaveLength(4);
+  for (const { line, reason } of await rejectsOf(run.folder, "events"))
+    expect([Number(line), reason]).toEqual([2, expect.stringContaining("rounded")]);
+});
