@@ -17,7 +17,7 @@ export const isRounded = (text: string): string => `regexp_full_match(${text}, $
 const looksRounded = ({ sql, type }: ColumnRef): string =>
   type === "VARCHAR"
     ? `regexp_matches(${sql}, ${ROUNDED})`
-    : `regexp_full_match(TRY_CAST(${sql} AS HUGEINT)::VARCHAR, '\\d{6}0+')`;
+    : `regexp_full_match(TRY_CAST(${sql} AS HUGEINT)::VARCHAR, '\\d{6}00+')`;
 
 const keyFormsOf = ({ compilation }: QueryBuilder, { origin }: ColumnRef, at: Place): Answer<"keyForms">[] =>
   (origin?.columns ?? []).map((column) =>
@@ -34,7 +34,7 @@ export function mayBePadded(builder: QueryBuilder, key: ColumnRef, at: Place): b
 export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at: Place): Check[] {
   const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
   return columns
-    .filter(({ type }) => /^(VARCHAR|BIGINT|INTEGER|DOUBLE|DECIMAL.*)$/.test(type))
+    .filter(({ type, lookedUp }) => !lookedUp && /^(VARCHAR|BIGINT|INTEGER|DOUBLE|DECIMAL.*)$/.test(type))
     .filter((column) => keyFormsOf(builder, column, at).some(({ rounded }) => rounded))
     .map((column) => builder.check(looksRounded(column), [column], reason));
 }

@@ -18,6 +18,8 @@ export type ColumnRef = {
   checks: Check[];
   origin?: Origin;
   alphabetical?: boolean;
+  /** A lookup gave it, so `origin` is that of the key and not of the value. */
+  lookedUp?: boolean;
 };
 
 /** A line of plan nodes that begins at one input, and the names that expressions may use at its end. */

@@ -39,7 +39,8 @@ class Operands {
     const sorted = sortedArgument(syntax);
     const condition = syntax.filter ?? syntax.filter_expr;
     // Only the rows that pass the filter say whether the text is numbers.
-    const key = (tree: Tree): Tree => sortKey(condition ? onlyWhen(this.#read(condition), tree) : tree);
+    const key = (tree: Tree): Tree =>
+      sortKey(tree, condition && ((value) => onlyWhen(this.#read(condition), value)));
     return (syntax.arguments ?? []).map(({ name, expression }, position) =>
       this.add(expression, name ? `${identifier(name)} := ` : "", "", position === sorted ? key : undefined),
     );

@@ -36,10 +36,14 @@ export function equality(operands: Tree[], print: Print): Tree {
 }
 
 /** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
-export function sortKey(value: Tree): Operation {
+export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation {
   // Several keys, as in (day, version), are each put in their own order.
-  if (value.kind === "scalar" && /^(row|struct_pack|list_value)$/.test(value.name ?? ""))
-    return scalar(value.operands.map(sortKey), (keys) => `row(${keys})`);
+  if (sorted.kind === "scalar" && /^(row|struct_pack|list_value)$/.test(sorted.name ?? ""))
+    return scalar(
+      sorted.operands.map((key) => sortKey(key, restrict)),
+      (keys) => `row(${keys})`,
+    );
+  const value = restrict(sorted);
   const onText = scalar(
     [value, timestamp(value, true)],
     ([text, date]) =>
