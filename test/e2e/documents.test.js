@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { textOf } from "../support/after-run.js";
 import { expectAccessible, openApp, showTab } from "../support/app.js";
 import { publishedChain } from "../support/app-projects.js";
 import { listRow } from "../support/design.js";
-import { textOf } from "../support/trust.js";
 
 test("a field's note is written to its file, and outlasts a new expression", async () => {
   const project = await publishedChain();

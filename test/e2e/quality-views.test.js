@@ -1,10 +1,10 @@
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { afterRun, textOf } from "../support/after-run.js";
 import { expectAccessible, openApp, showTab } from "../support/app.js";
 import { chainProject, warren } from "../support/cli.js";
 import { eventsProject, observations } from "../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../support/small-vocabulary.js";
-import { afterRun, textOf } from "../support/trust.js";
 
 const rowsOf = (page, name) => page.getByRole("table", { name, exact: true }).locator("tbody tr");
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { afterRun } from "../support/after-run.js";
 import { expectAccessible, openApp, showTab, stepNode } from "../support/app.js";
 import { editFile } from "../support/folders.js";
 import { eventsProject, observations } from "../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../support/small-vocabulary.js";
-import { afterRun } from "../support/trust.js";
 
 const rowsOf = (page, name) => page.getByRole("table", { name, exact: true }).locator("tbody tr");
 const originIn = (page) => page.getByRole("region", { name: "Where this row came from" }).last();

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
+import { afterRun, textOf } from "../support/after-run.js";
 import { expectAccessible, openApp, showTab } from "../support/app.js";
 import { cdmRows, warren } from "../support/cli.js";
 import { eventsProject, observations } from "../support/project.js";
 import { twoReleases } from "../support/releases.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../support/small-vocabulary.js";
-import { afterRun, textOf } from "../support/trust.js";
 
 test("unmapped codes get local concepts, each with an id of its own", async () => {
   const concept = { concept: "code", description: "text", vocabulary: "S" };

@@ -12,7 +12,7 @@ import { attachExpressions, MACRO_FOLDER, type Macros, readMacros } from "./macr
 import { notePassedColumns } from "./pass-through.ts";
 import { PROJECT_FILE, readProjectFile } from "./project-file.ts";
 import { ruleProblems } from "./rules.ts";
-import type { Surroundings } from "./selection.ts";
+import type { ProjectNames } from "./selection.ts";
 import { readId, readStep, readView } from "./step-file.ts";
 import { type OpenedFile, refuseTakenIds } from "./unique-ids.ts";
 import { YamlNode } from "./yaml-node.ts";
@@ -109,7 +109,7 @@ export async function loadProject(folder: string, drafts: Overrides = {}): Promi
     openAll(folder, "views", drafts),
   ]);
   const tableNames = cdm.tables.map((table) => table.name);
-  const surroundings: Surroundings = {
+  const names: ProjectNames = {
     macros,
     viewIds: new Set(viewFiles.map(({ id }) => id)),
     tableName({ name, at }) {
@@ -122,12 +122,12 @@ export async function loadProject(folder: string, drafts: Overrides = {}): Promi
   const views: View[] = [];
   for (const { file, id, root, problems } of viewFiles) {
     views.push(
-      (root && (await collecting(problems, () => readView(root, surroundings)))) ?? { id, file, parts: [] },
+      (root && (await collecting(problems, () => readView(root, names)))) ?? { id, file, parts: [] },
     );
   }
   const steps: MapStep[] = [];
   for (const { file, id, root, problems } of stepFiles) {
-    const step = root && (await collecting(problems, () => readStep(root, cdm, surroundings)));
+    const step = root && (await collecting(problems, () => readStep(root, cdm, names)));
     steps.push(step ?? { id, file, maps: [], broken: true });
   }
   attachExpressions([steps, views], macros);

@@ -30,7 +30,7 @@ import { readSettings } from "./source-settings.ts";
 import { invalid } from "./yaml-node.ts";
 
 /** What reading a step or view needs to know of the rest of the project. */
-export type Surroundings = {
+export type ProjectNames = {
   viewIds: Set<string>;
   macros: Macros;
   /** Checks that the CDM has a table, and returns its name. */
@@ -43,7 +43,7 @@ type ColumnEntry = NonNullable<SelectionFields["columns"]>[number];
 
 const lowerCase = (text: string): string => text.toLowerCase();
 
-function readInput(keys: Fields<typeof INPUT_KEYS>, project: Surroundings): Input {
+function readInput(keys: Fields<typeof INPUT_KEYS>, project: ProjectNames): Input {
   const patterns = keys.from;
   const name = patterns.join(", ");
   const at = keys.places.from;
@@ -85,7 +85,7 @@ function readConditions(entries: Entry<Expression>[] = []): Condition[] {
   return entries.map(({ name, value }) => ({ column: name, value }));
 }
 
-function readLookup(keys: ValueOf<typeof LOOKUP>, project: Surroundings): LookupJoin {
+function readLookup(keys: ValueOf<typeof LOOKUP>, project: ProjectNames): LookupJoin {
   return {
     kind: "lookup",
     table: project.tableName(keys.lookup),
@@ -122,7 +122,7 @@ function readConcept(keys: ValueOf<typeof CONCEPT>): ConceptJoin {
   };
 }
 
-function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: Surroundings): RowJoin {
+function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: ProjectNames): RowJoin {
   return {
     kind: "rows",
     input: readInput(keys, project),
@@ -137,7 +137,7 @@ function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: Surroundings): Row
 function readJoin(
   alias: string,
   keys: Exclude<JoinFields, { kind: "first_of" }>,
-  project: Surroundings,
+  project: ProjectNames,
 ): Join {
   const join = { alias, at: keys.at, note: keys.note };
   if (keys.kind === "lookup") return { ...join, ...readLookup(keys, project) };
@@ -145,7 +145,7 @@ function readJoin(
 }
 
 /** One join, or one for each alternative of a `first_of`. An alias in parentheses cannot be named in an expression. */
-function readJoins(alias: string, keys: JoinFields, project: Surroundings): Join[] {
+function readJoins(alias: string, keys: JoinFields, project: ProjectNames): Join[] {
   if (keys.kind !== "first_of") return [readJoin(alias, keys, project)];
   const { at, first_of: listed } = keys;
   return listed.map((one, position) => ({
@@ -162,7 +162,7 @@ function readJoins(alias: string, keys: JoinFields, project: Surroundings): Join
 export const UNQUOTED_CONSTANT =
   /^(\d+(-\d+)+([ T][\d:.]+(Z|[-+][\d:]+)?)?|\d+\/\d+\/\d+|\d\d?(:\d\d){1,2})$/;
 
-function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], project: Surroundings): Column {
+function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], project: ProjectNames): Column {
   const column = { name, at, note: keys.kind === "bare" ? undefined : keys.note };
   switch (keys.kind) {
     case "bare":
@@ -204,7 +204,7 @@ function readColumn({ name, at, value: keys }: ColumnEntry, joins: Join[], proje
   }
 }
 
-export function readSelection(keys: SelectionFields, project: Surroundings): Selection {
+export function readSelection(keys: SelectionFields, project: ProjectNames): Selection {
   const { unpivot, unique } = keys;
   const joins = (keys.with ?? []).flatMap(({ name, value }) => readJoins(name, value, project));
   // Columns are sorted so that moving a line in the file changes nothing.

@@ -14,7 +14,7 @@ import {
 import type { MapStep, Routes, Selection, TableMap, View } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { withBlocks } from "./macros.ts";
-import { readSelection, type Surroundings } from "./selection.ts";
+import { type ProjectNames, readSelection } from "./selection.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
 type MapFields = ValueOf<typeof MAP>;
@@ -61,7 +61,7 @@ function readRoutes({ to, unmapped, tables, places }: MapFields): Routes {
   return { tables: all.filter(isListed), unmapped: unmapped.name };
 }
 
-function readMap(written: MapFields, cdm: CdmDefinition, project: Surroundings): TableMap {
+function readMap(written: MapFields, cdm: CdmDefinition, project: ProjectNames): TableMap {
   const keys = withBlocks(written, project.macros);
   const common = {
     indexKey: keys.store_index_map,
@@ -101,7 +101,7 @@ export function readId(root: YamlNode): string {
   return fileId.read(node);
 }
 
-export function readStep(root: YamlNode, cdm: CdmDefinition, project: Surroundings): MapStep {
+export function readStep(root: YamlNode, cdm: CdmDefinition, project: ProjectNames): MapStep {
   const { id, description, maps } = STEP.read(root);
   return {
     id,
@@ -112,7 +112,7 @@ export function readStep(root: YamlNode, cdm: CdmDefinition, project: Surroundin
   };
 }
 
-function readPart(written: ValueOf<typeof PART>, project: Surroundings): Selection {
+function readPart(written: ValueOf<typeof PART>, project: ProjectNames): Selection {
   const keys = withBlocks(written, project.macros);
   const reserved = keys.columns?.find((column) => !/^[^_]/.test(column.name));
   if (reserved) throw invalid(reserved.at, "Names that begin with _ are Warren's own.");
@@ -124,7 +124,7 @@ function readPart(written: ValueOf<typeof PART>, project: Surroundings): Selecti
   return { ...part, groupBy: keys.group_by, ...(keys.pass_through && { passThrough: { asked: [] } }) };
 }
 
-export function readView(root: YamlNode, project: Surroundings): View {
+export function readView(root: YamlNode, project: ProjectNames): View {
   const keys = VIEW.read(root);
   const parts =
     "sql" in keys

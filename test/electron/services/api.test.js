@@ -3,12 +3,12 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../../../electron/services/api.ts";
+import { afterRun } from "../../support/after-run.js";
 import { publishedChain, slowDownLabs } from "../../support/app-projects.js";
 import { cdmFiles, cdmRows, chainProject, warren } from "../../support/cli.js";
 import { tempFolder, writeFiles } from "../../support/folders.js";
 import { eventsProject, observations } from "../../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../support/small-vocabulary.js";
-import { afterRun } from "../../support/trust.js";
 
 const PATIENT = { timeout: 60_000 };
 

@@ -5,9 +5,9 @@ import { exportCdm } from "../../../electron/features/export/export.ts";
 import { guardOutput } from "../../../electron/features/export/guard-output.ts";
 import { writeUnmapped } from "../../../electron/services/use-cases/published-cdm.ts";
 import { writeReport } from "../../../electron/services/use-cases/report.ts";
+import { afterRun, textOf } from "../../support/after-run.js";
 import { writeFiles } from "../../support/folders.js";
 import { inSnapshot, observations, PEOPLE, projectOf } from "../../support/project.js";
-import { afterRun, textOf } from "../../support/trust.js";
 
 const posix = process.platform !== "win32";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { readUnmapped, saveConcept } from "../../../../electron/services/use-cases.ts";
+import { textOf } from "../../../support/after-run.js";
 import { eventsProject, inSnapshot, observations, rejectsOf, runProject } from "../../../support/project.js";
-import { textOf } from "../../../support/trust.js";
 import { conceptFile, relationshipFile } from "../../../support/vocabulary.js";
 
 const VOCABULARY = {

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../../electron/features/templates/create.ts";
 import { readDiff } from "../../../../electron/services/use-cases/published-cdm.ts";
+import { afterRun, reverseRows, textOf } from "../../../support/after-run.js";
 import { chainProject, startWarren, warren } from "../../../support/cli.js";
 import { editFile, hasSharedData, tempFolder, writeFiles } from "../../../support/folders.js";
 import { eventsProject, inSnapshot, observations } from "../../../support/project.js";
 import { EXPORT_30, VOCABULARY } from "../../../support/synthmas.js";
-import { afterRun, reverseRows, textOf } from "../../../support/trust.js";
 
 /** By table: added, removed, changed, then the columns. */
 const summary = ({ tables }) =>

@@ -5,11 +5,11 @@ import {
   readPictures,
   readUntaken,
 } from "../../../../electron/services/use-cases/published-cdm.ts";
+import { afterRun, originOf, textOf } from "../../../support/after-run.js";
 import { chainProject, parseCsv } from "../../../support/cli.js";
 import { editFile, hasSharedData, tempFolder } from "../../../support/folders.js";
 import { eventsProject, inSnapshot, observations, projectOf } from "../../../support/project.js";
 import { EXPORT_30, VOCABULARY } from "../../../support/synthmas.js";
-import { afterRun, originOf, textOf } from "../../../support/trust.js";
 
 const flowOf = ({ files }, name) => files.find(({ file }) => file === name);
 const fates = ({ outcomes }) =>

@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readSamples } from "../../../../electron/features/quality/run-checks.ts";
+import { afterRun, originOf } from "../../../support/after-run.js";
 import { editFile } from "../../../support/folders.js";
 import { eventsProject, inSnapshot } from "../../../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
-import { afterRun, originOf } from "../../../support/trust.js";
 
 const drugs = {
   from: "events.csv",

@@ -1,9 +1,9 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { afterRun, textOf } from "../../../support/after-run.js";
 import { chainProject, warren } from "../../../support/cli.js";
 import { writeFiles } from "../../../support/folders.js";
-import { afterRun, textOf } from "../../../support/trust.js";
 
 const CDM_SOURCE = `id: about
 maps:

@@ -2,12 +2,12 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../../electron/features/templates/create.ts";
+import { afterRun, textOf } from "../../../support/after-run.js";
 import { parseCsv, warren } from "../../../support/cli.js";
 import { editFile, hasSharedData, tempFolder } from "../../../support/folders.js";
 import { projectOf } from "../../../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
 import { EXPORT_30, EXPORT_32, VOCABULARY } from "../../../support/synthmas.js";
-import { afterRun, textOf } from "../../../support/trust.js";
 
 async function reportOf(folder, ...options) {
   const { code, stderr } = await warren(folder, "report", "--out", join(folder, "report.html"), ...options);

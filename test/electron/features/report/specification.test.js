@@ -2,11 +2,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
+import { afterRun, textOf } from "../../../support/after-run.js";
 import { warren } from "../../../support/cli.js";
 import { editFile, writeFiles } from "../../../support/folders.js";
 import { projectOf } from "../../../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
-import { afterRun, textOf } from "../../../support/trust.js";
 
 const VIEW = `id: labs
 from: labs.csv

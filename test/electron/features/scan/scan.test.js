@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { textOf } from "../../../support/after-run.js";
 import { warren } from "../../../support/cli.js";
 import { hasSharedData, sharedData } from "../../../support/folders.js";
 import { projectOf } from "../../../support/project.js";
-import { textOf } from "../../../support/trust.js";
 
 const ids = Array.from({ length: 24 }, (_, n) => `K${7000 + n}`);
 const csv = (header, rows) => `${[header, ...rows.flat()].join("\n")}\n`;

@@ -4,11 +4,11 @@ import { expect, test } from "vitest";
 import { addCodeMap } from "../../../../electron/features/unmapped/add-code-map.ts";
 import { readUnmapped, saveConcept } from "../../../../electron/services/use-cases/published-cdm.ts";
 import { readStatus } from "../../../../electron/services/use-cases/status.ts";
+import { afterRun, textOf } from "../../../support/after-run.js";
 import { cdmRows, parseCsv, warren } from "../../../support/cli.js";
 import { writeFiles } from "../../../support/folders.js";
 import { eventsProject, inSnapshot, observations, projectOf } from "../../../support/project.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
-import { afterRun, textOf } from "../../../support/trust.js";
 
 const list = (snapshot) => readUnmapped(snapshot, { limit: 50 });
 const counts = ({ codes }) => codes.map(({ system, code, rows, leftOut }) => [system, code, rows, leftOut]);

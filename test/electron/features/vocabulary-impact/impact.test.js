@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readVocabularyImpact } from "../../../../electron/services/use-cases.ts";
 import { describeSide } from "../../../../shared/model/vocabulary-impact.ts";
+import { textOf } from "../../../support/after-run.js";
 import { warren } from "../../../support/cli.js";
 import { writeFiles } from "../../../support/folders.js";
 import { inSnapshot, observations } from "../../../support/project.js";
 import { CODE_MAP, twoReleases } from "../../../support/releases.js";
-import { textOf } from "../../../support/trust.js";
 
 const impactOn = (folder) =>
   inSnapshot(folder, (snapshot) => readVocabularyImpact(snapshot, join(folder, "new"), 50));
