@@ -18,6 +18,7 @@ import { draftsOf, showScreen, useDesign } from "./drafts/store.ts";
 import { FileEditor } from "./file/file-editor.tsx";
 import { type Catalogue, useDrafts, useFilesRevision } from "./mapping/context.ts";
 import { NewFileDialog, type NewFileRequest } from "./new-dialogs.tsx";
+import { NewTextFileDialog } from "./new-text-file-dialog.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { SourcePage } from "./source-page.tsx";
 import { TodoPage } from "./todo-page.tsx";
@@ -117,7 +118,22 @@ function DesignWindow(): ReactElement {
           <MainPane catalogue={catalogue} onNew={setRequest} />
         </Boundary>
       </div>
-      {request && <NewFileDialog {...request} catalogue={catalogue} onClose={() => setRequest(null)} />}
+      {request?.kind === "step" || request?.kind === "view" ? (
+        <NewFileDialog
+          kind={request.kind}
+          from={request.from}
+          catalogue={catalogue}
+          onClose={() => setRequest(null)}
+        />
+      ) : (
+        request && (
+          <NewTextFileDialog
+            kind={request.kind}
+            outline={catalogue.outline}
+            onClose={() => setRequest(null)}
+          />
+        )
+      )}
     </div>
   );
 }

@@ -1,5 +1,7 @@
 import { type ReactElement, useState } from "react";
-import { idFault, type Outline } from "../../shared/model/design.ts";
+import { BY_DOMAIN, DOMAIN_TABLES } from "../../shared/model/by-domain.ts";
+import { type FileKind, idFault, type Outline } from "../../shared/model/design.ts";
+import { CDM_PREFIX } from "../../shared/model/project.ts";
 import type { YamlMap } from "../../shared/yaml/data.ts";
 import { blockLines } from "../../shared/yaml/render.ts";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -8,26 +10,22 @@ import { createFile } from "./drafts/drafts.ts";
 import { useDesign } from "./drafts/store.ts";
 import type { Catalogue } from "./mapping/context.ts";
 
-export type NewFileRequest = { kind: "step" | "view"; from?: string };
+export type NewFileRequest = { kind: FileKind; from?: string };
 
 export const optionsOf = (values: string[]): { value: string; label: string }[] =>
   values.map((value) => ({ value, label: value }));
 
-/** What a map may read: the source files, then the views. */
-export function inputsOf({ sources, files }: Outline): string[] {
+/** What a map may read: the source files, the views, then the CDM tables that steps write. */
+export function inputsOf({ sources, files, writers }: Outline): string[] {
   return [
     ...sources.map(({ name }) => name),
     ...files.filter(({ kind }) => kind === "view").map(({ id }) => id),
+    ...new Set(writers.map(({ table }) => `${CDM_PREFIX}${table}`).sort()),
   ];
 }
 
-/** Why a step or view cannot be called `id`. `own` is the file that is being renamed, if one is. */
-export function useNameObjection(
-  outline: Outline,
-  kind: "step" | "view",
-  id: string,
-  own?: string,
-): string | null {
+/** Why a file of some kind cannot be called `id`. `own` is the file that is being renamed, if one is. */
+export function useNameObjection(outline: Outline, kind: FileKind, id: string, own?: string): string | null {
   const open = Object.keys(useDesign((state) => state.files)).filter((file) => file !== own);
   const listed = outline.files.filter(({ file }) => file !== own);
   const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
@@ -41,7 +39,9 @@ function useMapChoice({ outline, tables }: Catalogue, kind: "step" | "view", fir
   const inputs = inputsOf(outline);
   const [from, setFrom] = useState(first ?? inputs[0] ?? "");
   const [to, setTo] = useState("person");
-  const keys: YamlMap = { from, ...(kind === "step" && { to }), columns: {} };
+  const [unmapped, setUnmapped] = useState("observation");
+  const isRouted = kind === "step" && to === BY_DOMAIN;
+  const keys: YamlMap = { from, ...(kind === "step" && { to }), ...(isRouted && { unmapped }), columns: {} };
   const fields = (
     <>
       {inputs.length > 0 ? (
@@ -64,29 +64,41 @@ function useMapChoice({ outline, tables }: Catalogue, kind: "step" | "view", fir
           onChange={setTo}
         />
       )}
+      {isRouted && (
+        <SelectField
+          label="Rows with no concept go to"
+          value={unmapped}
+          options={optionsOf(Object.values(DOMAIN_TABLES))}
+          onChange={setUnmapped}
+        />
+      )}
     </>
   );
-  return {
-    keys,
-    fields,
-    name: kind === "step" ? to : `${from.replace(/\..*/, "").replace(/\W+/g, "_")}_rows`,
-  };
+  const stem = from.replace(/\..*/, "").replace(/\W+/g, "_");
+  return { keys, fields, stem, name: kind === "view" ? `${stem}_rows` : isRouted ? stem : to };
 }
 
-export function NewFileDialog(
-  props: NewFileRequest & { catalogue: Catalogue; onClose(): void },
-): ReactElement {
+export function NewFileDialog(props: {
+  kind: "step" | "view";
+  from?: string;
+  catalogue: Catalogue;
+  onClose(): void;
+}): ReactElement {
   const { kind, catalogue, onClose } = props;
   const choice = useMapChoice(catalogue, kind, props.from);
   const [typed, setTyped] = useState<string>();
+  const [inSql, setInSql] = useState(false);
   const id = typed ?? choice.name;
   const file = `${kind}s/${id}.yaml`;
   const objection = useNameObjection(catalogue.outline, kind, id);
 
   function create(): void {
     if (objection) return;
-    const content: YamlMap = kind === "step" ? { id, maps: [choice.keys] } : { id, ...choice.keys };
-    createFile(file, `${blockLines(content).join("\n")}\n`);
+    const table = choice.stem.toLowerCase();
+    const view = inSql ? { inputs: { [table]: choice.keys.from ?? "" } } : choice.keys;
+    const content: YamlMap = kind === "step" ? { id, maps: [choice.keys] } : { id, ...view };
+    const sql = inSql ? `sql: |\n  select * from "${table}"\n` : "";
+    createFile(file, `${blockLines(content).join("\n")}\n${sql}`);
     onClose();
   }
 
@@ -100,6 +112,12 @@ export function NewFileDialog(
       onClose={onClose}
     >
       {choice.fields}
+      {kind === "view" && (
+        <label className="row">
+          <input type="checkbox" checked={inSql} onChange={(event) => setInSql(event.target.checked)} />
+          Write it in SQL, at some cost in lineage
+        </label>
+      )}
       <TextField
         label="Name"
         hint={objection ?? `It will be saved as ${file}.`}

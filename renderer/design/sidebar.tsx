@@ -1,8 +1,10 @@
 import {
   BookOpenText,
+  Braces,
   CircleAlert,
   FileSpreadsheet,
   FileText,
+  FlaskConical,
   Layers,
   ListTodo,
   type LucideIcon,
@@ -26,6 +28,13 @@ type EntryProps = { icon: LucideIcon; label: string; children?: ReactNode } & (
   | { screen: Screen }
   | { onClick(): void }
 );
+
+const KINDS = {
+  step: { title: "Steps", icon: Workflow },
+  view: { title: "Views", icon: Layers },
+  macro: { title: "Macros", icon: Braces },
+  test: { title: "Tests", icon: FlaskConical },
+};
 
 /** Used as a ref, this scrolls the selected item of a list into view. */
 export function reveal(element: Element | null): void {
@@ -90,7 +99,7 @@ export function Sidebar({
   const todos = Map.groupBy(outline.todos, ({ file }) => file);
 
   const entryOf = ({ file, id, kind, faults }: OutlineFile): ReactElement => (
-    <Entry key={file} icon={kind === "step" ? Workflow : Layers} label={id} screen={{ kind: "file", file }}>
+    <Entry key={file} icon={KINDS[kind].icon} label={id} screen={{ kind: "file", file }}>
       {faults > 0 && (
         <CircleAlert className="design-fault-icon" role="img" aria-label={plural(faults, "problem")} />
       )}
@@ -111,10 +120,10 @@ export function Sidebar({
   return (
     <nav className="design-sidebar" aria-label="Project">
       <div className="design-sidebar-lists">
-        {(["step", "view"] as const).map((kind) => (
+        {(["step", "view", "macro", "test"] as const).map((kind) => (
           <Section
             key={kind}
-            title={kind === "step" ? "Steps" : "Views"}
+            title={KINDS[kind].title}
             action={
               <IconButton icon={Plus} size="small" label={`New ${kind}`} onClick={() => onNew({ kind })} />
             }

@@ -10,16 +10,17 @@ import type {
   TableGuide,
   ValueCount,
 } from "../model/design.ts";
+import type { TestResult } from "../model/mapping-test.ts";
 import type { Problem } from "../model/problem.ts";
 import type { ConceptPick } from "../model/unmapped.ts";
 import { method } from "./method.ts";
 import { FilePath, Nothing } from "./session.ts";
 
-/** A step or view file, and no other. */
+/** A step, view, macro or test file, and no other. */
 const File = z
   .string()
   .max(300)
-  .regex(/^(steps|views)\/[^./\\:\p{Cc}][^/\\:\p{Cc}]*\.[yY][aA]?[mM][lL]$/u);
+  .regex(/^(steps|views|macros|tests)\/[^./\\:\p{Cc}][^/\\:\p{Cc}]*\.[yY][aA]?[mM][lL]$/u);
 const Version = z.string().max(200);
 const DraftId = z.string().regex(/^[\w-]{1,100}$/);
 /** Unsaved text, by file, to read in place of what is on disk. */
@@ -72,6 +73,8 @@ export const designContract = {
   ).returns<Preview>(),
   /** Every fault and warning of one file that can be found without reading rows. */
   checkDraft: method(z.object({ file: File, drafts: Drafts })).returns<Problem[]>(),
+  /** Runs the tests in a test file, or those that run the step in a step file. */
+  runTests: method(z.object({ file: File, drafts: Drafts })).returns<TestResult[]>(),
 
   searchConcepts: method(
     z.object({

@@ -1,4 +1,5 @@
-import type { CdmField } from "./cdm.ts";
+import type { YamlMap } from "../yaml/data.ts";
+import { type CdmField, isConceptField } from "./cdm.ts";
 import { nameFault } from "./grammar/values.ts";
 import type { Problem } from "./problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "./project.ts";
@@ -31,8 +32,12 @@ const USUAL_DOMAINS = new Map([
 export const domainsOf = ({ name, domain = USUAL_DOMAINS.get(name) }: CdmField): string[] =>
   domain?.split(", ") ?? [];
 
+/** Neutral fields such as `concept` and `type` hold concepts too, though their names do not say so. */
+export const holdsConcept = (field: CdmField): boolean =>
+  isConceptField(field) || field.references === "concept";
+
 export const isSourceConceptField = ({ name }: { name: string }): boolean =>
-  name.endsWith("_source_concept_id");
+  name === "source_concept" || name.endsWith("_source_concept_id");
 
 /** The values of `mappingStatus` in a Usagi file. */
 export const USAGI_STATUSES = [
@@ -49,7 +54,18 @@ export type TableGuide = { name: string; meaning: string; fields: FieldGuide[] }
 /** `position` counts a step's maps, or a view's parts, from 0. */
 export type Todo = { file: string; position: number; target: string; field: string | null; text: string };
 
-export type OutlineFile = { file: string; id: string; kind: "step" | "view"; faults: number };
+export type FileKind = "step" | "view" | "macro" | "test";
+
+/** Each kind has a folder of its own, such as steps/. */
+export const fileKind = (file: string): FileKind => file.slice(0, file.indexOf("s/")) as FileKind;
+
+/** A macro or test file has no id, and goes by its name. */
+export type OutlineFile = { file: string; id: string; kind: FileKind; faults: number };
+
+/** A block or a named expression, with its keys as its file has them. */
+export type Macro = { name: string; file: string; params: string[]; keys: YamlMap };
+
+export type MacroOutline = { blocks: Macro[]; expressions: Macro[] };
 
 export type Outline = {
   files: OutlineFile[];
@@ -61,6 +77,7 @@ export type Outline = {
   /** Each table that a map writes, and whether that map has a `stable_id`. */
   writers: { file: string; position: number; table: string; stable: boolean }[];
   params: string[];
+  macros: MacroOutline;
 };
 
 export type InputColumn = {

@@ -11,10 +11,12 @@ export type TestResult = Place & {
   failures: TestFailure[];
 };
 
-/** Which tests to run. Without either key, all of them. */
+/** Which tests to run. Without any key, all of them. */
 export type TestFilter = {
   /** Those that run this step. */
   step?: string;
+  /** Those in this test file, or those that run the step in this step file. */
+  file?: string;
   /** Those whose name or file has one of these in it. */
   names?: string[];
 };

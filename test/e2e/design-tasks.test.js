@@ -84,7 +84,7 @@ maps:
   - from: diagnoses.csv
     to: condition_occurrence
     with:
-      patients: { from: patients.csv, on: { patient no: patient }, missing: reject, keep: last }
+      patients: { from: patients.csv, on: { patient no: patient }, keep: last, missing: reject }
     tolerate: 1
     columns:
       person_id: { lookup: person, key: patient }

@@ -1,8 +1,9 @@
-import type { Fault, Preview } from "../../../shared/model/design.ts";
+import { type Fault, fileKind, type Preview } from "../../../shared/model/design.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
-import type { Selection } from "../../../shared/model/project.ts";
+import { type Selection, sqlOfView } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { constantWarnings, validateSelection } from "../../engine/executor/validate.ts";
+import { inputRows } from "../../engine/executor/views.ts";
 import type { Drafts } from "../../inputs/project/load.ts";
 import { heldOutputs, type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { validateSteps } from "../../orchestrator/run/validate.ts";
@@ -10,7 +11,9 @@ import { type EngineUse, withEngine } from "../../orchestrator/with-engine.ts";
 import { collecting } from "../../platform/problems.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import type { Workspace } from "../../state/workspace.ts";
+import { readTests } from "../mapping-tests/read-tests.ts";
 import { faultOf } from "./faults.ts";
+import { macroProblems } from "./macro-files.ts";
 import { isTableMap, selectionsIn } from "./outline.ts";
 import { previewSelection } from "./preview.ts";
 
@@ -67,27 +70,50 @@ function ruleFaults({ project }: Snapshot, selection: Selection, next: Selection
     });
 }
 
+/** For a SQL view, a part that takes all its rows and columns. It stands for the view wherever a selection is needed. */
+function sqlViewReader({ project }: Snapshot, file: string): [Selection] | undefined {
+  const view = project.views.find((candidate) => candidate.file === file);
+  const at = view && sqlOfView(view)?.at;
+  if (!at) return undefined;
+  const input = { kind: "view", id: view.id, at } as const;
+  return [{ at, input, joins: [], columns: [], todos: [], passThrough: { asked: [] } }];
+}
+
+/** A run passes through only the columns that some reader names, but a preview shows them all. */
+async function withAllPassed(engine: Engine, selection: Selection): Promise<Selection> {
+  const input =
+    selection.passThrough &&
+    (await collecting([], () => inputRows(engine, selection.input, new Set(), true)));
+  return input ? { ...selection, passThrough: { asked: [...input.relation.columns.keys()] } } : selection;
+}
+
 export async function previewDraft(
   snapshot: Snapshot,
   file: string,
   position: number,
   use: EngineUse,
 ): Promise<Preview> {
-  const [selection, next] = selectionsIn(snapshot.project, file).slice(position);
+  const [selection, next] =
+    sqlViewReader(snapshot, file) ?? selectionsIn(snapshot.project, file).slice(position);
   const blocking = selection
     ? viewProblems(snapshot, [selection])
     : snapshot.project.problems.filter((problem) => problem.file === file);
   if (!selection || blocking.length > 0)
     return { faults: blocking.map((problem) => faultOf(problem, file)), output: null };
-  const preview = (engine: Engine): Promise<Preview> =>
-    previewSelection(engine, selection, publishedUpTo(snapshot, file));
+  const preview = async (engine: Engine): Promise<Preview> =>
+    previewSelection(engine, await withAllPassed(engine, selection), publishedUpTo(snapshot, file));
   const { faults, output } = await withEngineFor(snapshot, selection, preview, use);
   return { faults: [...faults, ...ruleFaults(snapshot, selection, next)], output };
 }
 
-export async function checkDraft(snapshot: Snapshot, file: string, use: EngineUse): Promise<Problem[]> {
-  const { project } = snapshot;
-  const selections = selectionsIn(project, file);
+export async function checkDraft(
+  snapshot: Snapshot,
+  file: string,
+  drafts: Drafts,
+  use: EngineUse,
+): Promise<Problem[]> {
+  const { project, resolver } = snapshot;
+  const selections = sqlViewReader(snapshot, file) ?? selectionsIn(project, file);
   const blocking = viewProblems(snapshot, selections);
   const problems = [...project.problems.filter((problem) => problem.file === file), ...blocking];
   const check = async (engine: Engine): Promise<void> => {
@@ -100,6 +126,12 @@ export async function checkDraft(snapshot: Snapshot, file: string, use: EngineUs
     );
   };
   if (selections.length > 0 && blocking.length === 0) await withEngine(snapshot, check, use);
+  if (fileKind(file) === "macro")
+    problems.push(...(await withEngine(snapshot, (engine) => macroProblems(engine, file, drafts), use)));
+  if (fileKind(file) === "test") {
+    const tests = await readTests(project, resolver, drafts);
+    problems.push(...tests.filter(({ at }) => at.file === file).flatMap((test) => test.problems));
+  }
   return [...new Map(problems.map((problem) => [problem.message, faultOf(problem, file).problem])).values()];
 }
 

@@ -1,8 +1,11 @@
+import { fieldsOfColumn, tablesOf as tablesWritten } from "../../../shared/model/by-domain.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Expression, Selection } from "../../../shared/model/project.ts";
 import { pathsIn } from "../../engine/compiler/usage.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { identifier } from "../../platform/sql.ts";
 import { lookupIndexesOf, type StepOutput } from "../../state/store/output.ts";
+import { isTableMap } from "./outline.ts";
 
 export type Lookups<Looking> = {
   selection: Looking;
@@ -38,6 +41,11 @@ export async function publishedLookups<Looking extends Selection>(
     [...new Set(joins.map(({ table }) => table))].join(", ");
   const known = tablesOf(lookups.filter(({ table }) => isPublished(table)));
 
+  // A neutral column, such as `person`, is shown under the names of the fields that it fills.
+  const fieldsOf = (column: string): string[] =>
+    (isTableMap(selection) ? tablesWritten(selection) : [])
+      .flatMap((table) => fieldsOfColumn(column, cdmTable(engine.cdm, table)))
+      .map(({ name }) => name);
   const pending = selection.columns.filter((column) =>
     column.kind === "joined"
       ? aliases.has(column.alias)
@@ -57,7 +65,7 @@ export async function publishedLookups<Looking extends Selection>(
       // A field that the published index map does not carry yet is empty.
       return `(FROM ${engine.store.index(lookupIndexesOf(outputs, table))} UNION ALL BY NAME FROM ${engine.store.index([], fields)})`;
     },
-    pending: new Set(pending.map(({ name }) => name)),
+    pending: new Set(pending.flatMap(({ name }) => [name, ...fieldsOf(name)])),
     caveats: [
       ...(open.length > 0
         ? [

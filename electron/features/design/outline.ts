@@ -1,10 +1,13 @@
 import { stat } from "node:fs/promises";
+import { basename } from "node:path/posix";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { Outline, OutlineFile, Todo } from "../../../shared/model/design.ts";
 import { inputName, type Project, type Selection, type TableMap } from "../../../shared/model/project.ts";
 import type { InputResolver } from "../../inputs/input-resolver.ts";
+import { type Drafts, filesIn } from "../../inputs/project/load.ts";
 import { ifExists } from "../../platform/files.ts";
 import { collecting } from "../../platform/problems.ts";
+import { outlineMacros } from "./macro-files.ts";
 
 export const isTableMap = (selection: Selection): selection is TableMap => "table" in selection;
 
@@ -33,14 +36,26 @@ function todosOf(selection: Selection, position: number): Todo[] {
   ];
 }
 
-export async function outlineOf(project: Project, resolver: InputResolver): Promise<Outline> {
+export async function outlineOf(project: Project, resolver: InputResolver, drafts: Drafts): Promise<Outline> {
   const faults = Map.groupBy(
     project.problems.filter(({ code }) => code !== "todo"),
     ({ file }) => file,
   );
   const listed = (kind: OutlineFile["kind"], entries: { file: string; id: string }[]): OutlineFile[] =>
     entries.map(({ file, id }) => ({ file, id, kind, faults: faults.get(file)?.length ?? 0 }));
-  const files = [...listed("step", project.steps), ...listed("view", project.views)];
+  const named = async (kind: "macro" | "test"): Promise<OutlineFile[]> => {
+    const found = await filesIn(project.folder, `${kind}s`, drafts);
+    return listed(
+      kind,
+      found.map((file) => ({ file, id: basename(file) })),
+    );
+  };
+  const files = [
+    ...listed("step", project.steps),
+    ...listed("view", project.views),
+    ...(await named("macro")),
+    ...(await named("test")),
+  ];
   // A project may be designed before its source folder exists.
   const sources = (await collecting([], () => resolver.listSources())) ?? [];
   const storing = project.steps.flatMap(({ maps }) => maps).filter(({ indexKey }) => indexKey);
@@ -58,5 +73,6 @@ export async function outlineOf(project: Project, resolver: InputResolver): Prom
       ),
     ),
     params: Object.keys(project.params),
+    macros: await outlineMacros(project.folder, drafts),
   };
 }

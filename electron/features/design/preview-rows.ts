@@ -1,4 +1,5 @@
-import { fieldsOfColumn } from "../../../shared/model/by-domain.ts";
+import { fieldsOfColumn, NEUTRAL_FIELDS } from "../../../shared/model/by-domain.ts";
+import { isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { PreviewRows, ProblemRow } from "../../../shared/model/design.ts";
 import type { Input, Selection, TableMap } from "../../../shared/model/project.ts";
@@ -81,10 +82,11 @@ export async function previewRows(
     let fields: [name: string, sql: string][];
     if ("shape" in plan) {
       await made.load(asMapRows(plan.shape, bound.sql(plan.rows)));
-      fields = selection.columns
-        .filter(({ name }) => plan.shape.columns.some(([column]) => column === name))
-        .toSorted((a, b) => a.at.line - b.at.line)
-        .map(({ name }) => [name, identifier(name)]);
+      const own = selection.columns.toSorted((a, b) => a.at.line - b.at.line).map(({ name }) => name);
+      const stored = plan.shape.columns.map(([name]) => name);
+      fields = [...new Set([...own, ...stored])]
+        .filter((name) => stored.includes(name))
+        .map((name) => [name, identifier(name)]);
     } else {
       const map = selection as TableMap;
       await loadMapRows(
@@ -104,7 +106,7 @@ export async function previewRows(
     return {
       fields: fields.map(([name]) => ({
         name,
-        concept: /concept_id(_\d)?$/.test(name),
+        concept: isConceptField({ name: ("routes" in selection && NEUTRAL_FIELDS[name]?.[1]) || name }),
         pending: pending.has(name),
       })),
       rows: await db.all<PreviewRows["rows"][number]>(

@@ -3,6 +3,8 @@ import { idFault, type Renamed } from "../../../shared/model/design.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Project } from "../../../shared/model/project.ts";
 import { editYaml, UneditableError } from "../../../shared/yaml/edit.ts";
+import { filesIn } from "../../inputs/project/load.ts";
+import { MACRO_FOLDER } from "../../inputs/project/macros.ts";
 import { inputsOf } from "../../inputs/project/meaning.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { renameStepInHistory } from "../../state/history/rename-step.ts";
@@ -42,7 +44,8 @@ const filesOf = ({ steps, views }: Project): string[] => [...steps, ...views].ma
 
 async function changesToReaders(project: Project, view: { id: string; file: string }, id: string) {
   const changes: FileChange[] = [];
-  for (const file of filesOf(project).filter((other) => other !== view.file)) {
+  const macroFiles = await filesIn(project.folder, MACRO_FOLDER, {});
+  for (const file of [...filesOf(project), ...macroFiles].filter((other) => other !== view.file)) {
     const before = await readDesignFile(project.folder, file);
     if (!before) continue;
     const text = renameViewIn(before.text, view.id, id);

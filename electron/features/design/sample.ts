@@ -49,6 +49,7 @@ export async function sampleLimits(
     ...ofCdm,
     joined.length > 0 &&
       `Joins see only ${firstRows(engine)} of ${joined.join(", ")}. A row that finds no match here may find one in a run.`,
+    selections.some(({ sqlInput }) => sqlInput) && `SQL sees only ${firstRows(engine)} of each source.`,
     selections.some(spansRows) &&
       `Duplicates, groups and windows are worked out within ${firstRows(engine)} only.`,
   ];

@@ -1,10 +1,12 @@
 // Reads tests/*.yaml, and checks their names against the project and the CDM.
+
 import { posix } from "node:path";
 import type { CdmField, CdmTable } from "../../../shared/model/cdm.ts";
 import type { ValueOf } from "../../../shared/model/grammar/rule.ts";
 import { type TEST, TEST_FILE } from "../../../shared/model/grammar/test-file.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Place, Project } from "../../../shared/model/project.ts";
+import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { type Drafts, filesIn, readYaml } from "../../inputs/project/load.ts";
 import { invalid } from "../../inputs/project/yaml-node.ts";
 import { covers, foldName } from "../../inputs/sources/settings.ts";
@@ -120,12 +122,17 @@ async function readFile(project: Project, patterns: string[], file: string, draf
   );
 }
 
-/** Every test, in the order of the files. `patterns` are the names and globs that the mappings read. */
+/** Every test, in the order of the files. */
 export async function readTests(
   project: Project,
-  patterns: string[],
+  resolver: InputResolver,
   drafts: Drafts,
 ): Promise<MappingTest[]> {
+  const { sources } = resolver.dependenciesOf([
+    ...project.steps.flatMap(({ maps }) => maps),
+    ...project.views.flatMap(({ parts }) => parts),
+  ]);
+  const patterns = [...new Set(sources.flatMap((source) => source.patterns))];
   const files = await filesIn(project.folder, "tests", drafts);
   return (await Promise.all(files.map((file) => readFile(project, patterns, file, drafts)))).flat();
 }

@@ -112,11 +112,8 @@ export async function runTests(engine: Engine, filter: TestFilter, drafts: Draft
   }
 
   const nodes = mapNodes(order.map(({ id }) => steps.get(id) as MapStep));
-  const { sources } = resolver.dependenciesOf([
-    ...nodes.map(({ map }) => map),
-    ...project.views.flatMap(({ parts }) => parts),
-  ]);
-  const tests = await readTests(project, [...new Set(sources.flatMap(({ patterns }) => patterns))], drafts);
+  const tests = await readTests(project, resolver, drafts);
+  const stepId = filter.step ?? project.steps.find(({ file }) => file === filter.file)?.id;
   const isNamed = ({ name, at }: MappingTest): boolean =>
     !filter.names?.length ||
     filter.names.some((part) => `${name}\n${at.file}`.toLowerCase().includes(part.toLowerCase()));
@@ -124,10 +121,11 @@ export async function runTests(engine: Engine, filter: TestFilter, drafts: Draft
   const runner = new TestRunner(engine);
   const running = limit(threadCount() * 2);
   const results = tests.filter(isNamed).flatMap((test) => {
+    if (filter.file && stepId === undefined && test.at.file !== filter.file) return [];
     const plan = planTest(project, resolver, nodes, test);
     const ids = [...new Set(plan.nodes.map(({ step }) => step.id))];
     // A test that cannot be read might be about any step, so it is always reported.
-    if (filter.step !== undefined && !ids.includes(filter.step) && test.problems.length === 0) return [];
+    if (stepId !== undefined && !ids.includes(stepId) && test.problems.length === 0) return [];
     return running(async (): Promise<TestResult> => {
       const files = resolver
         .dependenciesOf(plan.nodes.map(({ map }) => map))

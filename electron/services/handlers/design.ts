@@ -13,6 +13,7 @@ import type { Drafts } from "../../inputs/project/load.ts";
 import { listCandidates } from "../../inputs/vocabulary/search.ts";
 import { type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
+import { testMappings } from "../use-cases.ts";
 import type { Handlers } from "../window/context.ts";
 import type { OpenProject } from "../window/open-project.ts";
 
@@ -31,7 +32,7 @@ export const designHandlers: Handlers<typeof designContract> = {
 
   async getOutline({ drafts }, { session }) {
     const { project, resolver } = await drafted(session.project, drafts);
-    return outlineOf(project, resolver);
+    return outlineOf(project, resolver, drafts);
   },
 
   readDesignFile: ({ file }, { session }) => readDesignFile(session.project.folder, file),
@@ -81,7 +82,10 @@ export const designHandlers: Handlers<typeof designContract> = {
     previewDraft(await drafted(project, drafts), file, position, { signal: project.signal, sampleRows }),
 
   checkDraft: async ({ file, drafts }, { session: { project } }) =>
-    checkDraft(await drafted(project, drafts), file, { signal: project.signal }),
+    checkDraft(await drafted(project, drafts), file, drafts, { signal: project.signal }),
+
+  runTests: (request, { session: { project } }) =>
+    testMappings(project.folder, { ...request, environment: project.environment, signal: project.signal }),
 
   searchConcepts: (query, { session }) =>
     withProjectEngine(session.project, async (engine) => {

@@ -5,6 +5,7 @@ import { asText } from "../../../shared/yaml/data.ts";
 import { Badge, type Tone } from "../../ui/badge.tsx";
 import { useMapEditor } from "../mapping/context.ts";
 import { type ColumnKind, columnOf, kindOf, summaryOf } from "../mapping/mapping.ts";
+import { describeSupplier } from "../mapping/supplied.ts";
 
 const KIND_BADGES: Partial<Record<ColumnKind, [string, Tone]>> = {
   lookup: ["lookup", "info"],
@@ -42,8 +43,9 @@ export const ColumnRow = memo(function ColumnRow({
 });
 
 export function FieldRow({ field }: { field: FieldGuide }): ReactElement {
-  const { mapping, faults } = useMapEditor();
-  const column = columnOf(mapping, field.name);
+  const { mapping, shown, suppliers, faults } = useMapEditor();
+  const column = columnOf(shown, field.name);
+  const supplier = suppliers.get(field.name);
   const indexKey = field.primaryKey && column === undefined ? asText(mapping.keys.store_index_map) : "";
   const fault = faults.find(({ key }) => key === (indexKey ? "store_index_map" : field.name))?.problem;
   const [label, tone] = indexKey ? (["key", "neutral"] as const) : (KIND_BADGES[kindOf(column)] ?? []);
@@ -59,7 +61,12 @@ export function FieldRow({ field }: { field: FieldGuide }): ReactElement {
           </span>
         )}
       </span>
-      {label && <Badge tone={tone}>{label}</Badge>}
+      {supplier && (
+        <span className="row" title={`Filled by ${describeSupplier(field.name, supplier)}`}>
+          <Badge>{supplier.block ? "block" : `as ${supplier.name}`}</Badge>
+        </span>
+      )}
+      {label && !supplier && <Badge tone={tone}>{label}</Badge>}
       {value ? (
         <span className="design-value truncate" title={value}>
           {value}

@@ -15,7 +15,7 @@ import { Loading } from "../../ui/states.tsx";
 import { focusOn, useDesign } from "../drafts/store.ts";
 import { connect, disconnect } from "../mapping/connect.ts";
 import { useHasVocabulary, useMapEditor } from "../mapping/context.ts";
-import { arrowsOf, columnOf, sourceOf } from "../mapping/mapping.ts";
+import { arrowsOf, columnOf, passesThrough, sourceOf } from "../mapping/mapping.ts";
 import { dependsOnValues } from "../mapping/suggest.ts";
 import type { MapInput } from "../mapping/use-input.ts";
 import { Arrows } from "./arrows.tsx";
@@ -42,7 +42,7 @@ function Filter(props: { label: string; value: string; onChange(value: string): 
 /** Source columns on the left, the table's fields on the right, and the arrows between them. */
 export function Board({ input }: { input: MapInput }): ReactElement {
   const editor = useMapEditor();
-  const { mapping, table, fields, columns } = editor;
+  const { mapping, shown, table, fields, columns } = editor;
   const focus = useDesign((state) => state.focus);
   const hasVocabulary = useHasVocabulary();
   const [columnList, fieldList] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
@@ -57,14 +57,14 @@ export function Board({ input }: { input: MapInput }): ReactElement {
     setCurrent({ ...current, [focus.kind]: focus.name });
 
   const byName = useMemo(() => new Map(columns.map((column) => [column.name, column])), [columns]);
-  const arrows = useMemo(() => arrowsOf(mapping, fields), [mapping, fields]);
+  const arrows = useMemo(() => arrowsOf(shown, fields), [shown, fields]);
   const used = new Set(arrows.map(({ column }) => column));
   const [columnNames, fieldNames] = [matching(columns, filters.column), matching(fields, filters.field)];
   const fieldNamed = (name: string | undefined): FieldGuide | undefined =>
     fields.find((field) => field.name === name);
   const longestName = Math.max(0, ...fields.map(({ name }) => name.length));
   const needed = fields.filter(
-    ({ name, unmapped }) => unmapped === "error" && columnOf(mapping, name) === undefined,
+    ({ name, unmapped }) => unmapped === "error" && columnOf(shown, name) === undefined,
   );
 
   async function draw(from: string, to: string | undefined): Promise<void> {
@@ -164,6 +164,7 @@ export function Board({ input }: { input: MapInput }): ReactElement {
         </h3>
         <span className="grow row">
           {needed.length > 0 && <Badge tone="danger">{needed.length} required to map</Badge>}
+          {passesThrough(mapping) && <Badge tone="info">and the source's own</Badge>}
         </span>
         <Filter
           label="Filter fields"

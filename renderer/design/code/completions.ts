@@ -4,9 +4,11 @@ import {
   type CompletionResult,
   snippetCompletion,
 } from "@codemirror/autocomplete";
+import { fileKind } from "../../../shared/model/design.ts";
 import { suggestionsAt } from "../../../shared/model/grammar/complete.ts";
+import { MACROS } from "../../../shared/model/grammar/macros.ts";
 import { STEP, VIEW } from "../../../shared/model/grammar/step-file.ts";
-import { isStepFile } from "../../../shared/yaml/mappings.ts";
+import { TEST_FILE } from "../../../shared/model/grammar/test-file.ts";
 import type { MapEditor } from "../mapping/context.ts";
 
 /** What mappings use most. Any other repeatable DuckDB function works too. */
@@ -57,17 +59,26 @@ export function complete(
   const others = [
     ...joined.map((label) => ({ label, boost: 1 })),
     ...outline.params.map((name) => ({ label: `param('${name}')` })),
+    ...outline.macros.expressions.map(({ name, params }) =>
+      snippetCompletion(`${name}(${params.length > 0 ? "#{}" : ""})`, {
+        label: name,
+        detail: `(${params.join(", ")})`,
+        boost: 1,
+      }),
+    ),
     ...BUILT_IN,
   ];
   return { from: word.from, options: inQuotes ? own : [...own, ...others] };
 }
 
-/** Completes the keys of a step or view file, and the values that are one of a few words. */
+const GRAMMARS = { step: STEP, view: VIEW, macro: MACROS, test: TEST_FILE };
+
+/** Completes the keys of a file, and the values that are one of a few words. */
 export function completeYaml(file: string, context: CompletionContext): CompletionResult | null {
   const word = context.matchBefore(/\w*/);
   if (!word || (!word.text && !context.explicit)) return null;
   const { doc } = context.state;
   const after = doc.sliceString(context.pos).replace(/^\w+/, "");
-  const options = suggestionsAt(isStepFile(file) ? STEP : VIEW, doc.sliceString(0, word.from), after);
+  const options = suggestionsAt(GRAMMARS[fileKind(file)], doc.sliceString(0, word.from), after);
   return { from: word.from, options, validFor: /^\w*$/ };
 }

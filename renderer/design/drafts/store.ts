@@ -22,6 +22,8 @@ export type Focus = ({ kind: "map" | "joins" } | { kind: "field" | "column"; nam
   arrived?: boolean;
 };
 
+export type EditorTab = "mapping" | "yaml" | "tests";
+
 type DesignState = {
   /** The project that all this belongs to. */
   folder: string | null;
@@ -31,7 +33,7 @@ type DesignState = {
   /** Why some unsaved work exists only in this window. */
   backupProblem: Problem | null;
   screen: Screen | null;
-  tab: "mapping" | "yaml";
+  tab: EditorTab;
   position: number;
   focus: Focus;
 };

@@ -1,5 +1,5 @@
 import { type ReactElement, useState } from "react";
-import type { Outline } from "../../../shared/model/design.ts";
+import { fileKind, type Outline } from "../../../shared/model/design.ts";
 import { useAction } from "../../client/use-action.ts";
 import { ConfirmDialog, FormDialog } from "../../ui/dialog.tsx";
 import { TextField } from "../../ui/field.tsx";
@@ -14,15 +14,22 @@ import { useNameObjection } from "../new-dialogs.tsx";
 
 type Props = { file: string; open: OpenFile; onClose(): void };
 
+const AFTER_DELETING = {
+  step: "Any rows that it has published stay in the CDM until the next run.",
+  view: "Steps that read it will not run without it.",
+  macro: "Steps that use its expressions or blocks will not run without it.",
+  test: "",
+};
+
 export function DeleteDialog({ file, open, onClose }: Props): ReactElement {
   const [seen] = useState(open.base);
   const changed = open.disk && seen && open.disk.version !== seen.version;
-  const step = isStepFile(file);
+  const kind = fileKind(file);
   return (
     <ConfirmDialog
       danger
       title={`Delete ${file}?`}
-      confirmLabel={step ? "Delete step" : "Delete view"}
+      confirmLabel={`Delete ${kind}`}
       onConfirm={() => {
         onClose();
         void deleteFile(file, seen);
@@ -31,9 +38,7 @@ export function DeleteDialog({ file, open, onClose }: Props): ReactElement {
     >
       <p>
         This cannot be undone here. {isUnsaved(open) && "Its unsaved changes go with it. "}
-        {step
-          ? "Any rows that it has published stay in the CDM until the next run."
-          : "Steps that read it will not run without it."}
+        {AFTER_DELETING[kind]}
       </p>
       {changed && (
         <Notice tone="warning">
@@ -75,7 +80,7 @@ export function RenameDialog({ file, open, outline, onClose }: Props & { outline
       description={
         kind === "step"
           ? "It keeps its published rows and its past runs. Steps that share a table run in order of name, so they may become stale."
-          : "Every step and view that reads it is changed too."
+          : "Every step, view and block that reads it is changed too."
       }
       confirmLabel={`Rename ${kind}`}
       busy={action.busy}

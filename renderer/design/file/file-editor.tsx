@@ -1,6 +1,6 @@
 import { Ellipsis, Pencil, Play, Redo2, RotateCcw, RotateCw, Save, Trash2, Undo2 } from "lucide-react";
 import { type ReactElement, useEffect, useState } from "react";
-import type { Outline } from "../../../shared/model/design.ts";
+import { fileKind, type Outline } from "../../../shared/model/design.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import { askRerun, runPipeline, showMode } from "../../store/actions.ts";
 import { whyNoCascade, whyNoRun, whyNoStaleRerun } from "../../store/availability.ts";
@@ -15,9 +15,8 @@ import { redo, refresh, reload, save, undo } from "../drafts/drafts.ts";
 import { isUnsaved, type OpenFile, useDesign } from "../drafts/store.ts";
 import { type Catalogue, useFilesRevision } from "../mapping/context.ts";
 import { isStepFile } from "../mapping/mapping.ts";
+import { editorTabs } from "./editor-tabs.tsx";
 import { DeleteDialog, RenameDialog } from "./file-dialogs.tsx";
-import { MappingTab } from "./mapping-tab.tsx";
-import { YamlTab } from "./yaml-tab.tsx";
 
 function useShortcuts(file: string): void {
   useEffect(() => {
@@ -83,7 +82,7 @@ function Actions(props: { file: string; open: OpenFile; outline: Outline }): Rea
   const { file, open } = props;
   const [dialog, setDialog] = useState<"rename" | "delete" | null>(null);
   const unsaved = isUnsaved(open);
-  const noun = isStepFile(file) ? "step" : "view";
+  const noun = fileKind(file);
   return (
     <div className="row">
       <IconButton
@@ -106,7 +105,7 @@ function Actions(props: { file: string; open: OpenFile; outline: Outline }): Rea
       >
         Save
       </Button>
-      <RunButton file={file} unsaved={unsaved} />
+      {noun !== "test" && <RunButton file={file} unsaved={unsaved} />}
       <Menu align="end" trigger={<IconButton icon={Ellipsis} label="More actions" />}>
         <MenuItem
           icon={RotateCcw}
@@ -115,13 +114,15 @@ function Actions(props: { file: string; open: OpenFile; outline: Outline }): Rea
         >
           Discard changes
         </MenuItem>
-        <MenuItem
-          icon={Pencil}
-          disabledReason={unsaved ? "Save it first." : null}
-          onSelect={() => setDialog("rename")}
-        >
-          Rename {noun}…
-        </MenuItem>
+        {(noun === "step" || noun === "view") && (
+          <MenuItem
+            icon={Pencil}
+            disabledReason={unsaved ? "Save it first." : null}
+            onSelect={() => setDialog("rename")}
+          >
+            Rename {noun}…
+          </MenuItem>
+        )}
         <MenuItem icon={Trash2} onSelect={() => setDialog("delete")}>
           Delete {noun}…
         </MenuItem>
@@ -141,19 +142,13 @@ export function FileEditor({ file, catalogue }: { file: string; catalogue: Catal
   useEffect(() => void refresh(file).then(setProblem), [file, revision]);
 
   if (!open) return problem ? <ErrorState problem={problem} /> : <Loading />;
+  const tabs = editorTabs({ file, text: open.text, catalogue });
   return (
     <Tabs
       label="Editor"
-      value={tab}
+      value={(tabs.find(({ id }) => id === tab) ?? tabs[0])?.id ?? tab}
       onChange={(tab) => useDesign.setState({ tab })}
-      tabs={[
-        {
-          id: "mapping",
-          label: "Mapping",
-          content: <MappingTab file={file} text={open.text} catalogue={catalogue} />,
-        },
-        { id: "yaml", label: "YAML", content: <YamlTab file={file} text={open.text} /> },
-      ]}
+      tabs={tabs}
       bar={(list) => (
         <>
           <div className="design-toolbar">

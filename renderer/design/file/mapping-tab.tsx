@@ -1,7 +1,6 @@
 import "../forms/inspector.css";
 import { ArrowRight, FileCode2, Merge, Plus, Settings2, Table2 } from "lucide-react";
 import { type ReactElement, useEffect, useMemo, useRef, useState } from "react";
-import type { FieldGuide } from "../../../shared/model/design.ts";
 import { asMap, asText, parseYaml, type YamlMap } from "../../../shared/yaml/data.ts";
 import { useDebouncedQuery } from "../../client/use-debounced-query.ts";
 import { usePublishedRunId } from "../../store/store.ts";
@@ -24,6 +23,7 @@ import {
   useFilesRevision,
 } from "../mapping/context.ts";
 import { columnOf, fieldsOf, isStepFile, type Mapping, mappingsOf, sourceOf } from "../mapping/mapping.ts";
+import { expand, suppliersOf, tableFields } from "../mapping/supplied.ts";
 import { useInput } from "../mapping/use-input.ts";
 import { NewMapDialog } from "../new-dialogs.tsx";
 import { reveal, TodoCount } from "../sidebar.tsx";
@@ -82,17 +82,32 @@ function MapPanels({ file, catalogue, mappings, position }: Props): ReactElement
   const table = step
     ? catalogue.tables.find(({ name }) => name === asText(mapping.keys.to).toLowerCase())
     : undefined;
-  const fields: FieldGuide[] = useMemo(
-    () => fieldsOf(mapping, table, step ? [] : mappings),
-    [mapping, table, step, mappings],
-  );
-  const input = useInput(file, mapping, fields);
+  const { outline, tables } = catalogue;
+  const { expanded, fields, suppliers, shown } = useMemo(() => {
+    const expanded = expand(mapping, outline.macros.blocks);
+    const guide = table && { ...table, fields: tableFields(mapping, expanded, table, tables) };
+    const parts = step ? [] : mappings.map((part) => expand(part, outline.macros.blocks).mapping);
+    const fields = fieldsOf(mapping, guide, parts);
+    const suppliers = suppliersOf(mapping, expanded, fields, table, tables);
+    const supplied = Object.fromEntries([...suppliers].map(([name, { value }]) => [name, value]));
+    const columns = { ...asMap(expanded.mapping.keys.columns), ...supplied };
+    return {
+      expanded,
+      fields,
+      suppliers,
+      shown: { ...mapping, keys: { ...expanded.mapping.keys, columns } },
+    };
+  }, [mapping, table, step, mappings, outline, tables]);
+  const input = useInput(file, shown, fields);
   const { faults = [], output } = preview.value ?? {};
   const editor: MapEditor = {
     ...catalogue,
     file,
     position,
     mapping,
+    shown,
+    suppliers,
+    blockJoins: expanded.joins.filter(({ block }) => block),
     table,
     fields,
     columns: input.columns,
@@ -117,7 +132,9 @@ function MapBar({ file, catalogue, mappings, position }: Props): ReactElement {
   const kind = isStepFile(file) ? "step" : "view";
   const noun = kind === "step" ? "map" : "part";
   const todos = catalogue.outline.todos.filter((todo) => todo.file === file);
-  const joins = Object.keys(asMap(mappings[position]?.keys.with)).length;
+  const joins = mappings[position]
+    ? expand(mappings[position], catalogue.outline.macros.blocks).joins.length
+    : 0;
   const listed = mappings.every(({ path }) => path.length === 2);
   function add(keys: YamlMap): void {
     edit(file, [{ path: [kind === "step" ? "maps" : "union", mappings.length], value: keys }]);

@@ -1,6 +1,6 @@
 import "./preview.css";
 import { ChevronsDownUp, ChevronsUpDown, Info, LoaderCircle } from "lucide-react";
-import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactElement, type ReactNode, useContext, useEffect, useRef, useState } from "react";
 import type { Fault, Preview, PreviewRows, ProblemRow } from "../../../shared/model/design.ts";
 import type { Query } from "../../client/use-query.ts";
 import { Badge } from "../../ui/badge.tsx";
@@ -12,7 +12,7 @@ import { Tabs } from "../../ui/tabs.tsx";
 import { FaultText } from "../code/expression-field.tsx";
 import { useConceptNames } from "../concepts/concept-names.ts";
 import { focusOn, useDesign } from "../drafts/store.ts";
-import { useMapEditor } from "../mapping/context.ts";
+import { MapEditorContext } from "../mapping/context.ts";
 
 export const SAMPLE_SIZES = [1000, 20_000, 500_000] as const;
 
@@ -63,7 +63,8 @@ function OutputRows({ output: { fields, rows, counts, complete } }: { output: Pr
 }
 
 function Faults({ faults }: { faults: Fault[] }): ReactNode {
-  const { fields } = useMapEditor();
+  // A SQL view is previewed with no board.
+  const fields = useContext(MapEditorContext)?.fields ?? [];
   return faults.map(({ key, problem }) => (
     <p key={`${key} ${problem.message}`} className="design-remark">
       {key && (

@@ -9,8 +9,13 @@ import { ConceptForm, type DirectiveProps } from "./directive-forms.tsx";
 export function FallbacksForm({ keys, faultKey, onChange }: DirectiveProps): ReactElement {
   const { note, ...directive } = keys;
   const alternatives = alternativesIn(directive);
+  const { first_of: listed, ...others } = directive;
   const write = (next: YamlMap[]): void =>
-    onChange({ ...(next.length > 1 ? { first_of: next } : next[0]), ...(note && { note }) });
+    onChange({
+      ...(listed && others),
+      ...(next.length > 1 ? { first_of: next } : next[0]),
+      ...(note && { note }),
+    });
   const formOf = (alternative: YamlMap, position: number): ReactElement => (
     <ConceptForm
       keys={alternative}

@@ -1,7 +1,11 @@
 import { Eraser, Search } from "lucide-react";
-import { type ReactElement, useState } from "react";
-import { isConceptField } from "../../../shared/model/cdm.ts";
-import { domainsOf, type FieldGuide, isSourceConceptField } from "../../../shared/model/design.ts";
+import { type ReactElement, type ReactNode, useState } from "react";
+import {
+  domainsOf,
+  type FieldGuide,
+  holdsConcept,
+  isSourceConceptField,
+} from "../../../shared/model/design.ts";
 import { asMap, asText, isSame, type Yaml } from "../../../shared/yaml/data.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
@@ -12,10 +16,20 @@ import { ConceptSearch } from "../concepts/concept-search.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { disconnect } from "../mapping/connect.ts";
 import { columnEdit, setColumn, useMapEditor } from "../mapping/context.ts";
-import { type ColumnKind, columnOf, expressionOf, kindOf, noteOf, withNote } from "../mapping/mapping.ts";
+import {
+  type ColumnKind,
+  columnOf,
+  expressionOf,
+  kindOf,
+  noteOf,
+  summaryOf,
+  withNote,
+} from "../mapping/mapping.ts";
 import { lookedUpTable, withExpression } from "../mapping/suggest.ts";
+import { describeSupplier } from "../mapping/supplied.ts";
 import { NextTodo, TodoWords } from "../todo-page.tsx";
-import { LookupForm } from "./directive-forms.tsx";
+import { MacroLink } from "./blocks-form.tsx";
+import { LookupForm, withOptional } from "./directive-forms.tsx";
 import { FallbacksForm } from "./fallbacks-form.tsx";
 import { LiveField } from "./live-field.tsx";
 import { IndexKeyField } from "./map-settings.tsx";
@@ -48,17 +62,22 @@ function starting(kind: ColumnKind, expression: string, field: FieldGuide): Yaml
 function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
   const [searching, setSearching] = useState(false);
   const expression = expressionOf(column);
-  const concept = isConceptField(field);
+  const isSupplied = useMapEditor().suppliers.has(field.name);
+  const concept = holdsConcept(field);
   const conceptName = useConceptNames(concept ? [expression] : [])(concept ? expression : null);
   const notBefore = asText(asMap(column).not_before);
   // The box stays while its text is cleared to be typed again.
   const [hadNotBefore] = useState(Boolean(notBefore));
+  function setNotBefore(text: string): void {
+    const keys = withOptional({ ...asMap(column), expr: expression }, "not_before", text);
+    onChange(Object.keys(keys).length > 1 ? keys : expression || undefined);
+  }
   const dated = field.type === "date" || field.type === "datetime";
   return (
     <>
       <ExpressionField
         label="Expression"
-        placeholder="Not mapped"
+        placeholder={isSupplied ? "None of its own" : "Not mapped"}
         hint={conceptName ?? "A source column, or SQL over columns. Ctrl+Space lists them."}
         faultKey={field.name}
         value={expression}
@@ -69,21 +88,19 @@ function ExpressionForm({ field, column, onChange }: FormProps): ReactElement {
           <Button size="small" icon={Search} onClick={() => setSearching(true)}>
             {conceptName ? "Change the concept…" : "Find a concept…"}
           </Button>
-          {field.name.endsWith("_type_concept_id") && !expression && (
+          {/^type$|_type_concept_id$/.test(field.name) && !expression && (
             <Button size="small" onClick={() => onChange(EHR)}>
               Use {EHR}, EHR
             </Button>
           )}
         </div>
       )}
-      {(hadNotBefore || notBefore || (expression && dated && field.name.includes("_end_"))) && (
+      {(hadNotBefore || notBefore || (expression && dated && /^end$|_end_/.test(field.name))) && (
         <ExpressionField
           label="Not before"
           hint="Optional. An earlier value is raised to this, and counted."
           value={notBefore}
-          onChange={(text) =>
-            onChange(text ? { expr: expression, not_before: text } : expression || undefined)
-          }
+          onChange={setNotBefore}
         />
       )}
       {searching && (
@@ -117,7 +134,7 @@ function ColumnForm({ kind, ...props }: FormProps & { kind: ColumnKind }): React
           label="Constant"
           hint={fault && <FaultText problem={fault} />}
           value={asText(directive.keys.value)}
-          onChange={(value) => onChange({ value })}
+          onChange={(value) => onChange({ ...directive.keys, value })}
         />
       );
     case "todo":
@@ -128,7 +145,7 @@ function ColumnForm({ kind, ...props }: FormProps & { kind: ColumnKind }): React
               className="input"
               rows={3}
               value={asText(directive.keys.todo)}
-              onChange={(event) => onChange({ todo: event.target.value })}
+              onChange={(event) => onChange({ ...directive.keys, todo: event.target.value })}
               {...wiring}
             />
           )}
@@ -143,6 +160,29 @@ function changesFreely(column: Yaml | undefined, kind: ColumnKind, field: FieldG
   return (
     isSame(column, starting(kindOf(column), expression, field)) &&
     expressionOf(starting(kind, expression, field)) === expression
+  );
+}
+
+/** Says what fills a field that the map's own columns do not name. */
+function Supplied({ field }: { field: FieldGuide }): ReactNode {
+  const supplier = useMapEditor().suppliers.get(field.name);
+  return (
+    supplier && (
+      <div className="design-todo" data-tone="info">
+        <p>
+          Filled by {describeSupplier(field.name, supplier)}:{" "}
+          <span className="mono">{summaryOf(supplier.value)}</span>
+        </p>
+        <p>
+          A value below replaces that.{" "}
+          {supplier.block && (
+            <>
+              To change it for every map, edit <MacroLink file={supplier.block.file} />.
+            </>
+          )}
+        </p>
+      </div>
+    )
   );
 }
 
@@ -192,6 +232,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
         )}
         <p className="muted">{field.meaning}</p>
       </div>
+      <Supplied field={field} />
       {todo && kind !== "todo" && <TodoWords words={todo} done={!open} />}
       {numbered ? (
         <IndexKeyField />

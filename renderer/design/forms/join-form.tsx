@@ -81,6 +81,12 @@ export function JoinForm(props: Props): ReactElement {
       {fault && <FaultText problem={fault} />}
       <SourceField label="File or view" value={asTexts(keys.from).join(", ")} onChange={set("from")} />
       <JoinKeys {...props} />
+      <ExpressionField
+        label="And only where"
+        hint={`Optional. A condition over both rows, such as day >= ${props.alias}.start.`}
+        value={asText(keys.where)}
+        onChange={set("where")}
+      />
       <SelectField
         label="When no row matches"
         value={asText(keys.missing).toLowerCase().replace("empty", "")}

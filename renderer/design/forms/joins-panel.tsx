@@ -1,6 +1,7 @@
 import { Plus, Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { asMap, type YamlMap } from "../../../shared/yaml/data.ts";
+import { JOINS } from "../../../shared/model/grammar/step-file.ts";
+import { asMap, asTexts, type YamlMap } from "../../../shared/yaml/data.ts";
 import { useQuery } from "../../client/use-query.ts";
 import { Button } from "../../ui/button.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
@@ -8,8 +9,9 @@ import { SelectField, TextField } from "../../ui/field.tsx";
 import { ProblemView } from "../../ui/problem-view.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { keyEdit, useMapEditor, useViewDrafts } from "../mapping/context.ts";
-import { kindOf, sourceOf } from "../mapping/mapping.ts";
+import { kindOf, sourceOf, summaryOf } from "../mapping/mapping.ts";
 import { inputsOf, optionsOf } from "../new-dialogs.tsx";
+import { MacroLink } from "./blocks-form.tsx";
 import { LookupForm } from "./directive-forms.tsx";
 import { FallbacksForm } from "./fallbacks-form.tsx";
 import { JoinForm } from "./join-form.tsx";
@@ -26,9 +28,9 @@ function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
   // A wrong key still previews plausible rows, so none is chosen for the user.
   const theirs = chosen.theirs ?? "";
   const ours = columns.find(({ name }) => name === (chosen.ours ?? theirs));
-  const stem = from.replace(/^.*\/|\..*/g, "").replace(/\W+/g, "_");
+  const stem = from.replace(/^.*[/:]|\..*/g, "").replace(/\W+/g, "_");
   const alias = (chosen.alias ?? stem.replace(/^(?=\d)/, "t")).toLowerCase();
-  const taken = Object.keys(asMap(mapping.keys.with)).some((other) => other.toLowerCase() === alias);
+  const taken = Object.keys(asMap(editor.shown.keys.with)).some((other) => other.toLowerCase() === alias);
   const nameFault = taken
     ? `This map has a '${alias}' already.`
     : /^[a-z]\w*$/.test(alias)
@@ -103,6 +105,17 @@ export function JoinsPanel(): ReactElement {
           Join a file or view…
         </Button>
       </div>
+      {editor.blockJoins.map(({ name, value, block }) => (
+        <fieldset key={name} className="design-group">
+          <legend className="mono">{name}</legend>
+          <p className="mono">
+            {"from" in asMap(value) ? asTexts(asMap(value).from).join(", ") : summaryOf(value)}
+          </p>
+          <p className="field-hint">
+            From the block {block?.name}, in <MacroLink file={block?.file ?? ""} />.
+          </p>
+        </fieldset>
+      ))}
       {joins.map(([alias, join]) => {
         const kind = kindOf(join);
         const path = joins.length > 1 ? ["with", alias] : ["with"];
@@ -110,7 +123,16 @@ export function JoinsPanel(): ReactElement {
           keys: asMap(join),
           faultKey: `with.${alias.toLowerCase()}`,
           onChange: (keys: YamlMap): void =>
-            edit(editor.file, [keyEdit(editor, ["with", alias], keys)], `${editor.position} with ${alias}`),
+            edit(
+              editor.file,
+              [
+                {
+                  ...keyEdit(editor, ["with", alias], keys),
+                  order: Object.keys(JOINS[kind === "lookup" || kind === "concept" ? kind : "from"].keys),
+                },
+              ],
+              `${editor.position} with ${alias}`,
+            ),
         };
         return (
           <fieldset key={alias} className="design-group">

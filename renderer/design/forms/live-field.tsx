@@ -59,7 +59,7 @@ export function SourceField(props: {
   return (
     <LiveField
       {...props}
-      hint="A file, a pattern such as labs_*.csv, several with commas between, or a view."
+      hint="A file, a pattern such as labs_*.csv, several with commas between, a view, or cdm: and a table."
       suggestions={inputs}
       onChange={(text) => text && props.onChange(inputs.includes(text) ? text : listed(text))}
     />

@@ -1,5 +1,7 @@
 import { Check, Plus, Trash2 } from "lucide-react";
 import { type ReactElement, useState } from "react";
+import { BY_DOMAIN } from "../../../shared/model/by-domain.ts";
+import { CDM_PREFIX } from "../../../shared/model/project.ts";
 import { asText, asTexts } from "../../../shared/yaml/data.ts";
 import { Button, LinkButton } from "../../ui/button.tsx";
 import { SelectField, TextField } from "../../ui/field.tsx";
@@ -14,10 +16,11 @@ import {
   setKey,
   useMapEditor,
 } from "../mapping/context.ts";
-import { sourceOf } from "../mapping/mapping.ts";
-import { optionsOf } from "../new-dialogs.tsx";
+import { passesThrough, sourceOf } from "../mapping/mapping.ts";
 import { NextTodo, TodoWords } from "../todo-page.tsx";
+import { BlocksForm } from "./blocks-form.tsx";
 import { LiveField, SourceField } from "./live-field.tsx";
+import { RoutingFields } from "./routing-fields.tsx";
 
 const FORMATS = [
   { key: "date_order", label: "Dates", choices: { dmy: "Day first", mdy: "Month first" } },
@@ -26,7 +29,9 @@ const FORMATS = [
 
 /** The keys that the forms edit. Any other is named, with a link to the YAML tab. */
 const IN_FORMS = [
-  ..."id description from to with where stable_id store_index_map tolerate todo columns".split(" "),
+  ..."id description from to unmapped tables use pass_through note with where stable_id store_index_map tolerate todo columns".split(
+    " ",
+  ),
   ...FORMATS.map(({ key }) => key),
 ];
 
@@ -119,9 +124,11 @@ function NewColumn(): ReactElement {
 
 export function MapSettings(): ReactElement {
   const editor = useMapEditor();
-  const { file, mapping, table, tables, outline } = editor;
+  const { file, mapping, table, outline } = editor;
   const { keys } = mapping;
-  const readsView = outline.files.some(({ kind, id }) => kind === "view" && id === keys.from);
+  const readsView =
+    sourceOf(mapping).startsWith(CDM_PREFIX) ||
+    outline.files.some(({ kind, id }) => kind === "view" && id === keys.from);
   const step = "to" in keys;
   return (
     <>
@@ -138,6 +145,16 @@ export function MapSettings(): ReactElement {
       ))}
       <NextTodo field={null} />
       {!step && <NewColumn />}
+      {!step && (
+        <label className="row">
+          <input
+            type="checkbox"
+            checked={passesThrough(mapping)}
+            onChange={({ target }) => setKey(editor, "pass_through", target.checked ? "true" : "")}
+          />
+          Pass the source's own columns through
+        </label>
+      )}
       <ExpressionField
         label="Keep rows where"
         hint="The other rows count as filtered."
@@ -146,7 +163,9 @@ export function MapSettings(): ReactElement {
         value={asText(keys.where)}
         onChange={(text) => setKey(editor, "where", text)}
       />
-      {(table?.fields.some(({ primaryKey }) => primaryKey) || keys.store_index_map) && <IndexKeyField />}
+      {(table?.name === BY_DOMAIN ||
+        table?.fields.some(({ primaryKey }) => primaryKey) ||
+        keys.store_index_map) && <IndexKeyField />}
       {step && (
         <LiveField
           label="Problem rows to tolerate"
@@ -167,14 +186,8 @@ export function MapSettings(): ReactElement {
         value={sourceOf(mapping)}
         onChange={(from) => setKey(editor, "from", from)}
       />
-      {step && (
-        <SelectField
-          label="CDM table"
-          value={table?.name ?? asText(keys.to)}
-          options={optionsOf([...(table ? [] : [asText(keys.to)]), ...tables.map(({ name }) => name)])}
-          onChange={(name) => setKey(editor, "to", name)}
-        />
-      )}
+      {step && <RoutingFields />}
+      <BlocksForm />
       {!readsView && (
         <div className="design-pair">
           {FORMATS.map(({ key, label, choices }) => (

@@ -1,7 +1,11 @@
 import { Plus, Search, X } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { isConceptField } from "../../../shared/model/cdm.ts";
-import { domainsOf, type FieldGuide, isSourceConceptField } from "../../../shared/model/design.ts";
+import {
+  domainsOf,
+  type FieldGuide,
+  holdsConcept,
+  isSourceConceptField,
+} from "../../../shared/model/design.ts";
 import { asMap, asText, valueAt } from "../../../shared/yaml/data.ts";
 import { useDebouncedQuery } from "../../client/use-debounced-query.ts";
 import { IconButton } from "../../ui/button.tsx";
@@ -21,9 +25,9 @@ export function ValueMapForm({
   onChange,
   field,
 }: DirectiveProps & { field: FieldGuide }): ReactElement {
-  const { file, mapping } = useMapEditor();
+  const { file, shown } = useMapEditor();
   const expression = asText(keys.map);
-  const probe = { keys: rowKeys(mapping), drafts: useViewDrafts(file), expression };
+  const probe = { keys: rowKeys(shown), drafts: useViewDrafts(file), expression };
   const seen =
     useDebouncedQuery("countValues", expression ? probe : null, useFilesRevision(), 250).value ?? [];
   const values = asMap(keys.values);
@@ -31,7 +35,7 @@ export function ValueMapForm({
   const [touched, setTouched] = useState<string[]>(Object.keys(values));
   const [adding, setAdding] = useState("");
   const [searching, setSearching] = useState<string | null>(null);
-  const concepts = isConceptField(field);
+  const concepts = holdsConcept(field);
   const nameOf = useConceptNames(concepts ? [...Object.values(values), keys.default].map(asText) : []);
   const counts = new Map(seen.map(({ value, count }) => [value, count]));
   const rows = [...new Set([...counts.keys(), ...touched, ...Object.keys(values)])];

@@ -1,5 +1,5 @@
 import { isConceptField } from "../../../shared/model/cdm.ts";
-import type { FieldGuide, InputColumn } from "../../../shared/model/design.ts";
+import { type FieldGuide, holdsConcept, type InputColumn } from "../../../shared/model/design.ts";
 import { asMap, isSame, parseYaml, valueAt, type Yaml } from "../../../shared/yaml/data.ts";
 import { call } from "../../client/client.ts";
 import { toast } from "../../ui/toast.tsx";
@@ -8,6 +8,7 @@ import { useDesign } from "../drafts/store.ts";
 import { columnEdit, indexKeyEdits, keyEdit, type MapEditor } from "./context.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
 import { frequentValues, suggest } from "./suggest.ts";
+import { describeSupplier } from "./supplied.ts";
 
 /** The code system that holds most of a column's frequent values, and more of them than any other does. */
 async function systemOf(column: InputColumn): Promise<string | undefined> {
@@ -41,11 +42,19 @@ export async function connect(
     return;
   }
   const coded =
-    hasVocabulary && isConceptField(field) && !isConceptField(column) && field.name !== "gender_concept_id";
+    hasVocabulary && holdsConcept(field) && !isConceptField(column) && field.name !== "gender_concept_id";
   const system = coded ? await systemOf(column) : undefined;
   const mapping = mappingNow(editor, field.name);
   if (!mapping) return;
-  const { columns, joins = {} } = suggest({ mapping, fields: editor.fields, column, field, system });
+  // A block may have found the code already, and a second join for it would multiply its rows.
+  const keys = { ...mapping.keys, with: { ...asMap(editor.shown.keys.with), ...asMap(mapping.keys.with) } };
+  const { columns, joins = {} } = suggest({
+    mapping: { ...mapping, keys },
+    fields: editor.fields,
+    column,
+    field,
+    system,
+  });
   edit(editor.file, [
     ...Object.entries(joins).map(([alias, join]) => keyEdit(editor, ["with", alias], join)),
     ...Object.entries(columns).map(([name, value]) => columnEdit(editor, name, value)),
@@ -54,6 +63,14 @@ export async function connect(
 
 export function disconnect(editor: MapEditor, field: FieldGuide): void {
   const column = columnOf(editor.mapping, field.name);
+  const supplier = editor.suppliers.get(field.name);
+  if (supplier) {
+    toast(
+      `${field.name} is filled by ${describeSupplier(field.name, supplier)}. To empty it, give it null.`,
+      "info",
+    );
+    return;
+  }
   const storesKey = field.primaryKey && column === undefined;
   if (column !== undefined) toast(`Cleared ${field.name}. Undo brings it back.`, "info");
   edit(editor.file, storesKey ? indexKeyEdits(editor, "") : [columnEdit(editor, field.name, undefined)]);

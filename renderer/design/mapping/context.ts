@@ -8,6 +8,7 @@ import { type Edit, edit } from "../drafts/form-edit.ts";
 import { draftsOf, useDesign } from "../drafts/store.ts";
 import { columnOf, type Mapping, noteOf, ownKey, withNote } from "./mapping.ts";
 import { stableKeyFollows } from "./stable-key.ts";
+import type { Supplier } from "./supplied.ts";
 
 export type Catalogue = { outline: Outline; tables: TableGuide[] };
 
@@ -16,6 +17,11 @@ export type MapEditor = Catalogue & {
   file: string;
   position: number;
   mapping: Mapping;
+  /** The same with all that its blocks and neutral fields supply. It is for showing, never for writing. */
+  shown: Mapping;
+  /** By field, what fills those that the map's own columns do not name. */
+  suppliers: Map<string, Supplier>;
+  blockJoins: Supplier[];
   /** Undefined for a part of a view. */
   table: TableGuide | undefined;
   fields: FieldGuide[];
@@ -33,10 +39,10 @@ export const useMapEditor = (): MapEditor => useContext(MapEditorContext) as Map
 
 export const useDrafts = (): Record<string, string> => useDesign(useShallow(draftsOf));
 
-/** The unsaved views, other than `file`, since it may read any of them. */
+/** The unsaved views and macros, other than `file`, since it may use any of them. */
 export function useViewDrafts(file: string): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(useDrafts()).filter(([other]) => other !== file && other.startsWith("views/")),
+    Object.entries(useDrafts()).filter(([other]) => other !== file && /^(views|macros)\//.test(other)),
   );
 }
 

@@ -19,6 +19,9 @@ export type Arrow = { column: string; field: string; todo: boolean };
 
 export const sourceOf = ({ keys }: Mapping): string => asTexts(keys.from).join(", ");
 
+export const passesThrough = ({ keys }: Mapping): boolean =>
+  asText(keys.pass_through).toLowerCase() === "true";
+
 export const columnOf = ({ keys }: Mapping, field: string): Yaml | undefined =>
   valueAt(keys.columns, [ownKey(keys.columns, field)]);
 

@@ -1,5 +1,10 @@
 import { isConceptField } from "../../../shared/model/cdm.ts";
-import { type FieldGuide, type InputColumn, isSourceConceptField } from "../../../shared/model/design.ts";
+import {
+  type FieldGuide,
+  holdsConcept,
+  type InputColumn,
+  isSourceConceptField,
+} from "../../../shared/model/design.ts";
 import { asMap, isSame, isYamlMap, type Yaml, type YamlMap } from "../../../shared/yaml/data.ts";
 import { alternativesIn, type ColumnKind, columnOf, kindOf, type Mapping } from "./mapping.ts";
 
@@ -22,7 +27,7 @@ const PART_OF_BIRTH = /^(year|month|day)_of_birth$/;
 
 /** Whether what an arrow to the field means depends on what the column holds. */
 export const dependsOnValues = (field: FieldGuide): boolean =>
-  isConceptField(field) || PART_OF_BIRTH.test(field.name);
+  holdsConcept(field) || PART_OF_BIRTH.test(field.name);
 
 export const lookedUpTable = ({ references }: FieldGuide): string | undefined =>
   references === "concept" || references === "domain" ? undefined : references;
@@ -71,7 +76,7 @@ function codeSuggestion({ mapping, fields, column, field, system }: Drawn): Sugg
   const join = inline ?? (system && { concept: column.sql, vocabulary: system });
   if (!join) return null;
   if (!isSourceConceptField(field)) return { columns: { [field.name]: join } };
-  let alias = field.name.replace("_source_concept_id", "_code");
+  let alias = field.name.replace(/source_concept(_id)?$/, "code");
   while (alias in joins) alias += "_";
   const sharers = fields.filter((other) => other === field || isSame(columnOf(mapping, other.name), join));
   return {
@@ -96,7 +101,7 @@ export function suggest(drawn: Drawn): Suggestion {
     return only(withExpression(present, column.sql));
   const table = lookedUpTable(field);
   if (table) return only({ lookup: table, key: column.sql });
-  if (isConceptField(field) && !isConceptField(column)) {
+  if (holdsConcept(field) && !isConceptField(column)) {
     if (field.name === "gender_concept_id") return only(valueMap(column, GENDERS));
     return codeSuggestion(drawn) ?? only(valueMap(column, new Map()));
   }

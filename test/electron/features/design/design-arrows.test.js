@@ -84,6 +84,6 @@ test("arrows come from the columns that an expression reads, also through 'with'
     "race > race_concept_id",
     "origin > race_concept_id",
     "skin > race_concept_id",
-    "town > person_source_value",
+    "home.name > person_source_value",
   ]);
 });
