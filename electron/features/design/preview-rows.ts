@@ -67,7 +67,7 @@ export async function previewRows(
 ): Promise<Omit<PreviewRows, "complete" | "caveats">> {
   const { db } = engine.context;
   const { privacy } = engine.environment;
-  // A preview leaves out excluded people. It shows the others' values as mapped, and so needs no secret.
+  // A preview leaves out the rows that lead to excluded people. It shows the rest as mapped, and so needs no secret.
   const policy =
     privacy && isTableMap(selection)
       ? await MapPolicy.prepare(

@@ -17,6 +17,8 @@ import type { SourceFile } from "../sources/source-file.ts";
 
 export type ExcludeList = {
   name: string;
+  /** The file has not even a header. */
+  isEmpty: boolean;
   /** A relation of (key, line). */
   keys: string;
   /**
@@ -66,7 +68,8 @@ export async function readExcludeList(
   const cells = await leadingCells(context, source, file, layout);
   const headings = `(SELECT unnest([${cells.map(literal)}]::VARCHAR[]) AS key)`;
   const [first] = layout.names;
-  if (first === undefined) return { name, headings, keys: "(SELECT '' AS key, 0 AS line WHERE false)" };
+  if (first === undefined)
+    return { name, isEmpty: true, headings, keys: "(SELECT '' AS key, 0 AS line WHERE false)" };
 
   const { sql, lines, malformed } = await loadSource(context, source, [file], layout.names);
   const keys = `(SELECT ${identifier(first)} AS key, _line AS line FROM ${sql} JOIN ${lines} USING (_file, _row))`;
@@ -76,7 +79,7 @@ export async function readExcludeList(
     UNION ALL SELECT line, 'has a key that a spreadsheet has rounded to scientific notation' FROM ${keys}
       WHERE regexp_full_match(key, '\\d([.,]\\d+)?[Ee]\\+\\d\\d')
     ORDER BY line LIMIT 1`);
-  if (!fault) return { name, keys, headings };
+  if (!fault) return { name, isEmpty: false, keys, headings };
   throw new ProblemError({
     code: "exclude_unreadable",
     message: `${name} line ${fault.line} ${fault.reason}, so a person who opted out could be missed.`,

@@ -1,6 +1,8 @@
 // Matches the exclude list with the keys of people.
+
 import type { PrivacyPolicy } from "../../../../shared/model/privacy.ts";
 import { type Problem, ProblemError } from "../../../../shared/model/problem.ts";
+import type { MapLedger } from "../../../../shared/model/run.ts";
 import { type ExcludeList, readExcludeList } from "../../../inputs/privacy/exclude-list.ts";
 import { remember } from "../../../platform/concurrency.ts";
 import type { Database } from "../../../platform/database.ts";
@@ -25,11 +27,13 @@ export async function excludeListOf({
 export const isListed = ({ keys, headings }: ExcludeList, key: string): string =>
   `coalesce(${key} IN (SELECT key FROM ${keys}) OR lower(${key}) IN (FROM ${headings}), false)`;
 
-const loosely = (key: string): string =>
-  `regexp_replace(regexp_replace(lower(${key}), '\\.0+$', ''), '^0+(.)', '\\1')`;
+function loosely(key: string): string {
+  const plain = `regexp_replace(lower(${key}), '\\.0+$|[^\\pL\\pN]', '', 'g')`;
+  return `regexp_replace(${plain}, '^0+(.)', '\\1')`;
+}
 
 /**
- * Refuses a listed key that is nobody's, but would be somebody's but for letter case, `.0` or leading zeros. `known` is a
+ * Refuses a listed key that is nobody's, but would be somebody's but for letter case, punctuation, `.0` or leading zeros. `known` is a
  * relation of people's (key). The message gives no key, because the history keeps it.
  */
 export async function refuseNearKeys(
@@ -49,7 +53,7 @@ export async function refuseNearKeys(
   if (!near) return;
   throw new ProblemError({
     code: "exclude_key_form",
-    message: `The key ${near.line ? `on line ${near.line}` : "at the top"} of ${list.name} is no person's, but it differs from one only in letter case, '.0' or leading zeros.`,
+    message: `The key ${near.line ? `on line ${near.line}` : "at the top"} of ${list.name} is no person's, but it differs from one only in letter case, punctuation, hidden characters, '.0' or leading zeros.`,
     remedy:
       "Write it as the source does. If such keys belong to different people, set 'exact_keys: true' under 'privacy'.",
     file: list.name,
@@ -57,10 +61,25 @@ export async function refuseNearKeys(
   });
 }
 
+const personLedgers = (outputs: StepOutput[]): MapLedger[] =>
+  outputs.flatMap(({ ledgers }) => ledgers).filter(({ to }) => to === "person");
+
+/** A failed export leaves an empty file, which would bring back everyone whom the published CDM excludes. */
+export async function requireUsableList(engine: Engine): Promise<void> {
+  const list = await excludeListOf(engine);
+  if (!list?.isEmpty || !personLedgers(engine.options.published).some(({ excluded }) => excluded)) return;
+  throw new ProblemError({
+    code: "exclude_unreadable",
+    message: `${list.name} is empty, so the people who are excluded now would come back.`,
+    remedy: "Put the list back. If nobody is to be excluded any more, give the file a header and no rows.",
+    file: list.name,
+  });
+}
+
 /** A warning if the list has keys and excluded no person, as when it holds another kind of id than the index map does. */
 export async function findIdleList(engine: Engine, outputs: StepOutput[]): Promise<Problem | null> {
   const list = await excludeListOf(engine);
-  const ledgers = outputs.flatMap((output) => output.ledgers).filter(({ to }) => to === "person");
+  const ledgers = personLedgers(outputs);
   if (!list || ledgers.length === 0 || ledgers.some(({ excluded }) => excluded)) return null;
   if ((await engine.context.db.all(`FROM ${list.keys} LIMIT 1`)).length === 0) return null;
   return {

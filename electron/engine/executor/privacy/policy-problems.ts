@@ -14,7 +14,7 @@ import type { Column, Input, MapStep, TableMap } from "../../../../shared/model/
 import { collecting, faultAt } from "../../../platform/problems.ts";
 import type { Tree } from "../../compiler/expression/tree.ts";
 import type { Engine } from "../engine.ts";
-import { excludeListOf } from "./excluded-people.ts";
+import { requireUsableList } from "./excluded-people.ts";
 
 /** The columns that an expression's value is made from. Those that only choose among values do not count. */
 function valuePaths(tree: Tree): string[][] {
@@ -110,7 +110,7 @@ export async function policyProblems(engine: Engine, steps: MapStep[]): Promise<
   const policy = engine.environment.privacy;
   if (!policy) return [];
   const problems: Problem[] = [];
-  await collecting(problems, () => excludeListOf(engine));
+  await collecting(problems, () => requireUsableList(engine));
   for (const { id, maps } of steps) {
     for (const map of maps) {
       await engine.preparedParser(map);

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { cdmRows } from "../../../support/cli.js";
+import { designApi } from "../../../support/design.js";
 import { editFile, filesHolding, writeFiles } from "../../../support/folders.js";
 import { problemsIn, projectOf, rejectsOf, runProject } from "../../../support/project.js";
 import { published } from "../../../support/published.js";
@@ -287,6 +288,19 @@ test("a new opt-out makes every step stale, and neither one step's re-run nor a 
   expect(cdmRows(folder, "person")).toHaveLength(1);
   await succeeded(folder);
   expect((await restore(folder)).status).toBe("succeeded");
+  writeFiles(folder, { "optouts.csv": "" });
+  await expect(runProject(folder)).rejects.toThrow(/optouts.csv is empty/);
+});
+
+test("Design mode previews true values without excluded people, and needs no secret", async () => {
+  const { folder } = await succeeded(clinic());
+  vi.stubEnv("WARREN_SECRET", "");
+  const ask = designApi(folder);
+  const preview = async (file) =>
+    (await ask("previewDraft", { file, position: 0, drafts: {}, sampleRows: 1000 })).output;
+  const { counts, caveats } = await preview("steps/visits.yaml");
+  expect(counts).toMatchObject({ written: 2, rejected: 1, excluded: 3 });
+  expect(caveats.join()).toContain("The privacy policy pseudonymizes visit_source_value.");
 });
 
 test("a missing or changed secret is refused until secret_version is raised", async () => {
@@ -330,7 +344,7 @@ describe("the exclude file", () => {
   });
 
   test("is refused where an opt-out could be missed, and warned of where it matches nobody", async () => {
-    for (const list of ["id\n7\n", "id\nAB9\n", "8.0\n"])
+    for (const list of ["id\n7\n", "id\nAB9\n", "8.0\n", "id\nAb9\u200b\n"])
       expect((await runProject(people(list))).problem.code).toBe("exclude_key_form");
     await expect(runProject(people("id,why\n8,a\n,b\n"))).rejects.toThrow(/line 3 has no key/);
     await expect(runProject(people("id\n", { exclude: "other.csv" }))).rejects.toThrow(/does not exist/);
