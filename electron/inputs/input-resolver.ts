@@ -4,9 +4,9 @@ import type { CodeMap, Environment, Project, Selection, Source, View } from "../
 import { remember } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
-import { locationUsers, policyDigest } from "./privacy/policy.ts";
 import { cdmKey } from "./project/cdm.ts";
 import { expressionsIn, inputsOf, meaningOf, textsOf } from "./project/meaning.ts";
+import { locationUsers, policyDigest } from "./project/privacy.ts";
 import { ensureExtract, extractOf } from "./sources/databases/extracts.ts";
 import { findSourceFiles, listSourceTables, type SourceFile } from "./sources/files.ts";
 import { mayOverlap } from "./sources/settings.ts";

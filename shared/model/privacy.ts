@@ -1,23 +1,6 @@
 // What a privacy policy does to each field of the CDM. docs/privacy.md states the same rules for users.
 import { type CdmField, type CdmTable, isConceptField, isRowIdField } from "./cdm.ts";
-import type { Place } from "./project.ts";
-
-export type PrivacyPolicy = {
-  at: Place;
-  /** The environment variable that holds the secret. The secret itself is never in the model. */
-  secretEnv: string | null;
-  /** The operator raises it to change the secret on purpose. */
-  secretVersion: number;
-  pseudonymize: boolean;
-  /** The largest offset in days, or null if dates stay as they are. */
-  shiftDates: number | null;
-  /** The list of people to leave out. `name` is as warren.yaml gives it, and `path` is absolute. */
-  exclude: { name: string; path: string } | null;
-  /** Keys such as `007` and `7` belong to different people. */
-  exactKeys: boolean;
-  /** Fields that are published though the policy would remove or replace them, as `field` or `table.field`. */
-  keep: string[];
-};
+import type { PrivacyPolicy } from "./project.ts";
 
 export type Treatment =
   | "unchanged"

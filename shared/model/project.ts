@@ -1,5 +1,4 @@
 import type { CdmDefinition, CdmVersion } from "./cdm.ts";
-import type { PrivacyPolicy } from "./privacy.ts";
 import type { Problem } from "./problem.ts";
 
 /** A line of a project file. `file` is relative to the project, with forward slashes. */
@@ -215,6 +214,23 @@ export type LocalVocabulary = { folder: string; addToIds: Record<string, number>
 
 /** Where warren.yaml says that a database is. What it leaves out comes from the service file and the PG variables. */
 export type Connection = { host?: string; port?: number; database?: string; user?: string; service?: string };
+
+export type PrivacyPolicy = {
+  at: Place;
+  /** The environment variable that holds the secret. The secret itself is never in the model. */
+  secretEnv: string | null;
+  /** The operator raises it to change the secret on purpose. */
+  secretVersion: number;
+  pseudonymize: boolean;
+  /** The largest offset in days, or null if dates stay as they are. */
+  shiftDates: number | null;
+  /** The list of people to leave out. `name` is as warren.yaml gives it, and `path` is absolute. */
+  exclude: { name: string; path: string } | null;
+  /** Keys such as `007` and `7` belong to different people. */
+  exactKeys: boolean;
+  /** Fields that are published though the policy would remove or replace them, as `field` or `table.field`. */
+  keep: string[];
+};
 
 export type Environment = {
   name: string;

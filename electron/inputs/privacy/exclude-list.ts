@@ -2,9 +2,8 @@
 
 import { stat } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { PrivacyPolicy } from "../../../shared/model/privacy.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import type { Source } from "../../../shared/model/project.ts";
+import type { PrivacyPolicy, Source } from "../../../shared/model/project.ts";
 import { ifExists } from "../../platform/files.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { QueryContext } from "../../platform/query-context.ts";

@@ -1,7 +1,7 @@
 // The only code that reads a policy's secret. It hands out keys that are derived from the secret, one for each purpose.
 import { createHmac } from "node:crypto";
-import type { PrivacyPolicy } from "../../../shared/model/privacy.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
+import type { PrivacyPolicy } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 
 /** What a step's output records, by which a changed secret is noticed. The secret cannot be worked out from it. */

@@ -12,9 +12,9 @@ import {
 import type { Entry, ValueOf } from "../../../shared/model/grammar/rule.ts";
 import { nameFault } from "../../../shared/model/grammar/values.ts";
 import type { Environment, LocalVocabulary, Project } from "../../../shared/model/project.ts";
-import { readPolicy } from "../privacy/policy.ts";
 import { readCdmSettings } from "./cdm.ts";
 import { resolveDataFolder } from "./data-setting.ts";
+import { readPolicy } from "./privacy.ts";
 import { readConnection, readSettings, readSourceDatabase, readSources } from "./source-settings.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 

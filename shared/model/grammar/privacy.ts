@@ -1,4 +1,4 @@
-// The grammar of an environment's `privacy`. electron/inputs/privacy/policy.ts puts its values in the model.
+// The grammar of an environment's `privacy`. electron/inputs/project/privacy.ts puts its values in the model.
 import { form, listOf, named, optional } from "./rule.ts";
 import { converted, flag, reference, text, wholeNumber } from "./values.ts";
 

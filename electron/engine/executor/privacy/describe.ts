@@ -1,8 +1,8 @@
 import { columnsByField, tablesOf } from "../../../../shared/model/by-domain.ts";
 import type { CdmDefinition } from "../../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../../shared/model/cdm-definition.ts";
-import { type PrivacyPolicy, type Treatment, treatmentOf } from "../../../../shared/model/privacy.ts";
-import type { TableMap } from "../../../../shared/model/project.ts";
+import { type Treatment, treatmentOf } from "../../../../shared/model/privacy.ts";
+import type { PrivacyPolicy, TableMap } from "../../../../shared/model/project.ts";
 
 const VERBS: Partial<Record<Treatment, string>> = {
   removed: "removes",

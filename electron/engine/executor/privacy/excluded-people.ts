@@ -1,7 +1,7 @@
 // Matches the exclude list with the keys of people.
 
-import type { PrivacyPolicy } from "../../../../shared/model/privacy.ts";
 import { type Problem, ProblemError } from "../../../../shared/model/problem.ts";
+import type { PrivacyPolicy } from "../../../../shared/model/project.ts";
 import type { MapLedger } from "../../../../shared/model/run.ts";
 import { type ExcludeList, readExcludeList } from "../../../inputs/privacy/exclude-list.ts";
 import { remember } from "../../../platform/concurrency.ts";

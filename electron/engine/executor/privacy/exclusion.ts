@@ -2,8 +2,8 @@
 // of such a key therefore succeeds, and the row that it fills is excluded in its turn, while a real orphan still fails.
 import type { CdmField } from "../../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../../shared/model/cdm-definition.ts";
-import { holdsRowId, ownerField, type PrivacyPolicy } from "../../../../shared/model/privacy.ts";
-import type { TableMap } from "../../../../shared/model/project.ts";
+import { holdsRowId, ownerField } from "../../../../shared/model/privacy.ts";
+import type { PrivacyPolicy, TableMap } from "../../../../shared/model/project.ts";
 import type { ExcludeList } from "../../../inputs/privacy/exclude-list.ts";
 import { identifier } from "../../../platform/sql.ts";
 import type { StepOutput } from "../../../state/store/output.ts";

@@ -1,7 +1,8 @@
 // The SQL of a field's published value under a policy.
 import type { CdmField, CdmTable } from "../../../../shared/model/cdm.ts";
 import { sqlTypeOf } from "../../../../shared/model/cdm-definition.ts";
-import { type PrivacyPolicy, treatmentOf } from "../../../../shared/model/privacy.ts";
+import { treatmentOf } from "../../../../shared/model/privacy.ts";
+import type { PrivacyPolicy } from "../../../../shared/model/project.ts";
 import { literal } from "../../../platform/sql.ts";
 import { shifted, shiftedBirth } from "./date-shift.ts";
 import type { KeyedDigest } from "./keyed-digest.ts";

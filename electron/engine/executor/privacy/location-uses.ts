@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Expression, TableMap } from "../../../../shared/model/project.ts";
 import type { ExcludeList } from "../../../inputs/privacy/exclude-list.ts";
-import { locationUsers } from "../../../inputs/privacy/policy.ts";
+import { locationUsers } from "../../../inputs/project/privacy.ts";
 import { literal, parquet } from "../../../platform/sql.ts";
 import { PARQUET } from "../../../state/store/store.ts";
 import { type CompileInputs, compile } from "../../compiler/compilation.ts";

@@ -1,8 +1,8 @@
 // The one place where a privacy policy is applied. Every row of every map passes through it on its way into the store,
 // and all that is published or exported is read from the store.
 import { cdmTable, idTypeOf } from "../../../../shared/model/cdm-definition.ts";
-import { holdsRowId, ownerField, type PrivacyPolicy, treatmentOf } from "../../../../shared/model/privacy.ts";
-import type { TableMap } from "../../../../shared/model/project.ts";
+import { holdsRowId, ownerField, treatmentOf } from "../../../../shared/model/privacy.ts";
+import type { PrivacyPolicy, TableMap } from "../../../../shared/model/project.ts";
 import { derivedKey } from "../../../inputs/privacy/secret.ts";
 import {
   lookupIndexesOf,

@@ -2,15 +2,9 @@
 import { columnsByField, tablesOf } from "../../../../shared/model/by-domain.ts";
 import type { CdmField, CdmTable } from "../../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../../shared/model/cdm-definition.ts";
-import {
-  holdsRowId,
-  isKept,
-  ownerField,
-  type PrivacyPolicy,
-  treatmentOf,
-} from "../../../../shared/model/privacy.ts";
+import { holdsRowId, isKept, ownerField, treatmentOf } from "../../../../shared/model/privacy.ts";
 import type { Problem } from "../../../../shared/model/problem.ts";
-import type { Column, Input, MapStep, TableMap } from "../../../../shared/model/project.ts";
+import type { Column, Input, MapStep, PrivacyPolicy, TableMap } from "../../../../shared/model/project.ts";
 import { collecting, faultAt } from "../../../platform/problems.ts";
 import type { Tree } from "../../compiler/expression/tree.ts";
 import type { Engine } from "../engine.ts";

@@ -4,12 +4,12 @@ import { tablesOf } from "../../../shared/model/by-domain.ts";
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import type { PRIVACY } from "../../../shared/model/grammar/privacy.ts";
 import type { ValueOf } from "../../../shared/model/grammar/rule.ts";
-import { ownerField, type PrivacyPolicy } from "../../../shared/model/privacy.ts";
-import type { MapStep, Project, Selection, TableMap } from "../../../shared/model/project.ts";
+import { ownerField } from "../../../shared/model/privacy.ts";
+import type { MapStep, PrivacyPolicy, Project, Selection, TableMap } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
-import { invalid } from "../project/yaml-node.ts";
 import { splitSheet } from "../sources/settings.ts";
+import { invalid } from "./yaml-node.ts";
 
 export function readPolicy(folder: string, keys: ValueOf<typeof PRIVACY>, cdm: CdmDefinition): PrivacyPolicy {
   const { at, secret_env, pseudonymize = false, shift_dates, exclude, keep = [] } = keys;
