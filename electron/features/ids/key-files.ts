@@ -84,13 +84,15 @@ async function loadKeys(engine: Engine, keyFile: KeyFile, salt: string): Promise
   const [source, files] = [{ name, patterns: [name], settings: {} }, [{ name, path: join(folder, name) }]];
   const [idColumn, keyColumns] = chooseColumns(engine, keyFile, await readHeader(context, source, files));
   const loaded = await loadSource(context, source, files, [idColumn, ...keyColumns]);
+  if (loaded.rows + loaded.malformed.count === 0)
+    throw badImport(`${name} has no rows.`, "Correct the file.");
   const [id, key] = [identifier(idColumn), keyColumns.map(identifier)];
   const table = db.scratchName("keys");
   const rows = `
     SELECT _line AS line, TRY_CAST(${id} AS BIGINT) AS id, ${stableKeyText(key)} AS _stable, CASE
       WHEN coalesce(${key}) IS NULL THEN 'has no key'
       WHEN ${key.map(isRounded).join(" OR ")} THEN 'has a key that a spreadsheet has rounded to scientific notation'
-      WHEN NOT coalesce(regexp_full_match(${id}, '\\d+') AND TRY_CAST(${id} AS BIGINT) IS NOT NULL, false) THEN 'has no id, or one that is not a whole number'
+      WHEN NOT coalesce(regexp_full_match(${id}, '\\d+(\\.0+)?') AND TRY_CAST(${id} AS BIGINT) IS NOT NULL, false) THEN 'has no id, or one that is not a whole number'
       WHEN TRY_CAST(${id} AS ${idTypeOf(engine.cdm)}) IS NULL THEN 'has an id that needs ''ids: bigint'' in warren.yaml' END AS reason
     FROM ${loaded.sql} JOIN ${loaded.lines} USING (_file, _row)`;
   await db.run(
@@ -137,7 +139,16 @@ export async function readKeyFiles(
     const added = await db.run(`
       COPY (SELECT DISTINCT digest, id, NULL::UBIGINT AS variant, false AS several, false AS amends FROM ${fresh} ORDER BY id)
       TO ${literal(file)} (${PARQUET}${ENTRIES_PARQUET})`);
-    found.push({ table, file, checksum: await hashFile(file), added, amended: 0, lastId, reassigns: false });
+    found.push({
+      table,
+      file,
+      checksum: await hashFile(file),
+      added,
+      amended: 0,
+      lastId,
+      reassigns: false,
+      imported: true,
+    });
   }
   return found;
 }

@@ -22,7 +22,7 @@ import { Dispatcher } from "./dispatch.ts";
 import { InputWatch } from "./input-watch.ts";
 import { explainFailure } from "./likely-cause.ts";
 import { findMovedPeople } from "./moved-people.ts";
-import { openRegister, stageRegister } from "./register.ts";
+import { findUnusedImport, openRegister, stageRegister } from "./register.ts";
 import { findShrink } from "./shrink.ts";
 import { type PublishGate, stagedSnapshot } from "./staged-cdm.ts";
 import { Stager } from "./stager.ts";
@@ -92,7 +92,7 @@ async function stageSteps({
       await gate(stagedSnapshot(snapshot, activeRun.id, journal));
     }
     const moved = await findMovedPeople(engine, snapshot.manifest, outputs);
-    for (const warning of [moved, await findIdleList(engine, outputs)])
+    for (const warning of [moved, findUnusedImport(register, outputs), await findIdleList(engine, outputs)])
       if (warning) activeRun.addWarning(warning);
     return journal;
   } finally {

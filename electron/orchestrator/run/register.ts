@@ -2,7 +2,7 @@
 import { constants, copyFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
-import { ProblemError } from "../../../shared/model/problem.ts";
+import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { OpenRegister } from "../../engine/executor/stable-ids.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { flushFile, flushFolder, makePrivateFolder } from "../../platform/files.ts";
@@ -63,6 +63,30 @@ export async function openRegister(snapshot: Snapshot, salt?: string): Promise<O
     hasStableIds(snapshot.manifest?.outputs ?? [], "person");
   const register = (isUsed && (await requireRegister(snapshot))) || emptyRegister(salt);
   return { ...register, folder: registerFolder(snapshot) };
+}
+
+/** A warning, if the first rows of a table since its ids were imported have none of the imported keys. */
+export function findUnusedImport({ files }: Register, outputs: StepOutput[]): Problem | null {
+  const made = Map.groupBy(
+    outputs.flatMap(({ newEntries }) => newEntries ?? []),
+    ({ table }) => table,
+  );
+  const tables = [...made].flatMap(([table, entries]) => {
+    const held = files.filter((file) => file.table === table);
+    return held.length > 0 &&
+      held.every(({ imported }) => imported) &&
+      entries.every(({ amended }) => amended === 0)
+      ? table
+      : [];
+  });
+  if (tables.length === 0) return null;
+  return {
+    code: "imported_ids_unused",
+    message: `No row of ${tables.join(", ")} has any of the keys whose ids were imported, so every row got a new id.`,
+    remedy:
+      "Keys are compared as text, so check for lost zeros. Then import the file again with --replace, and run again.",
+    warning: true,
+  };
 }
 
 /** Stages a run's new entries, and returns its journal with them. The publish then takes both or neither. */

@@ -9,6 +9,8 @@ const ENTRY_FILE = z.object({
   /** How many ids it gives out, and how many earlier entries it amends. */
   added: z.number(),
   amended: z.number(),
+  /** Its entries came from a CSV, so the first run that finds a key amends its entry. */
+  imported: z.boolean().optional(),
 });
 
 export const REGISTER = z.object({

@@ -65,8 +65,8 @@ export function withEntries(register: Register, entries: NewEntries[]): Register
     files: [
       ...register.files,
       ...entries.map((one) => {
-        const { table, checksum, added, amended } = one;
-        return { table, file: nameInRegister(one), checksum, added, amended };
+        const { table, checksum, added, amended, imported } = one;
+        return { table, file: nameInRegister(one), checksum, added, amended, imported };
       }),
     ],
   };

@@ -141,9 +141,7 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
 
     async mayHoldStableIds(tables) {
       const state = await withSession(target, { access: "read" }, readSchema);
-      return (
-        state.marker?.environment === environment.name && tables.some((table) => state.held(table)?.stableIds)
-      );
+      return tables.some(state.hasStableIds);
     },
 
     loader: (staging) => postgresLoader({ ...target, owner, wantedVocabulary }, staging),

@@ -11,8 +11,9 @@ const EDITS = "warren_edit";
 export type Owner = { projectId: string; projectName: string; environment: string };
 
 /** A table as Warren left it, or one whose rows the operator has let it replace. */
-export type TableRecord =
-  (TableContent & { checksum: string; customTypes?: Record<string, string> }) | "adopted";
+export type TableRecord = WrittenTable | "adopted" | "adopted with stable ids";
+
+type WrittenTable = TableContent & { checksum: string; customTypes?: Record<string, string> };
 
 /** Warren's record in the schema. It commits with the rows, so it tells which publish the server holds. */
 export type Marker = Owner & { publishId: string; tables: Record<string, TableRecord> };
@@ -21,7 +22,9 @@ export type SchemaState = {
   relations: Map<string, Relation>;
   marker: Marker | null;
   /** What Warren last put in a table, edited since or not. */
-  held(table: string): Exclude<TableRecord, "adopted"> | null;
+  held(table: string): WrittenTable | null;
+  /** The table's rows took their ids from a register, whichever project published them. */
+  hasStableIds(table: string): boolean;
   /** The table is there, and nobody has written to it since Warren did. */
   isIntact(table: string): boolean;
 };
@@ -38,9 +41,9 @@ export async function readSchema(session: Session): Promise<SchemaState> {
         `SELECT DISTINCT table_name AS name FROM ${session.qualified(EDITS)}`,
       )
     : null;
-  const held = (table: string): Exclude<TableRecord, "adopted"> | null => {
+  const held = (table: string): WrittenTable | null => {
     const record = marker?.tables[table];
-    if (!record || record === "adopted") return null;
+    if (typeof record !== "object") return null;
     // A marker from 0.1.0 calls the checksum `seal`. Its digests of rows were weak, so none of its ranges is kept.
     const { seal = record.checksum, idRanges = [] } = record as typeof record & { seal?: string };
     return { ...record, checksum: seal, idRanges };
@@ -49,6 +52,7 @@ export async function readSchema(session: Session): Promise<SchemaState> {
     relations,
     marker,
     held,
+    hasStableIds: (table) => held(table)?.stableIds ?? marker?.tables[table] === "adopted with stable ids",
     isIntact: (table) =>
       edits?.every(({ name }) => name !== table) === true &&
       Boolean(relations.get(table)?.trigger) &&

@@ -69,7 +69,7 @@ export async function foreignRowsProblem(
   tables: string[],
 ): Promise<ProblemError | null> {
   const isClaimed = (table: string): unknown =>
-    state.marker?.tables[table] === "adopted" ||
+    typeof state.marker?.tables[table] === "string" ||
     (state.held(table)?.rows && (!SHARED_TABLES.has(table) || state.isIntact(table)));
   const unclaimed = tables.filter((table) => state.relations.has(table) && !isClaimed(table));
   const filled = await tablesWithRows(session, unclaimed);
@@ -93,7 +93,11 @@ export async function adopt(session: Session, owner: Owner, tables: string[]): P
     publishId: randomUUID(),
     tables: {
       ...(ours && state.marker?.tables),
-      ...Object.fromEntries(taken.map((table) => [table, "adopted" as const])),
+      ...Object.fromEntries(
+        taken.map(
+          (table) => [table, state.hasStableIds(table) ? "adopted with stable ids" : "adopted"] as const,
+        ),
+      ),
     },
   });
   await session.run("COMMIT");

@@ -66,7 +66,9 @@ test("a lost, damaged or older register is refused, and its backup brings it bac
 
 test("a site keeps the ids in its CSV, however large, and new keys follow them", async () => {
   const project = site();
-  const keys = tempFolder({ "person.csv": "Key;ID\r\nmrn-b;2147483647\r\ngone;70\r\nmrn-b;2147483647\r\n" });
+  const keys = tempFolder({
+    "person.csv": "Key;ID\r\nmrn-b;2147483647\r\ngone;70.0\r\nmrn-b;2147483647\r\n",
+  });
   await importing(project, keys);
   expect((await runProject(project)).problem.code).toBe("ids_exhausted");
   editFile(project, "warren.yaml", "format: 1", "format: 1\nids: bigint");
@@ -82,6 +84,16 @@ test("a site keeps the ids in its CSV, however large, and new keys follow them",
   expect(await staleIn(project)).toEqual({});
 });
 
+test("a run says so when none of the imported keys is in the source", async () => {
+  const project = site();
+  const warningsAfter = async (text) => {
+    await importing(project, tempFolder({ "person.csv": text }), { replace: true });
+    return (await runProject(project)).warnings.map(({ code }) => code);
+  };
+  expect(await warningsAfter("key,id\nMRN-A,7\n")).toContain("imported_ids_unused");
+  expect(await warningsAfter("key,id\nmrn-a,7\n")).not.toContain("imported_ids_unused");
+});
+
 test("a CSV that could mean two things is refused at its line", async () => {
   const project = site();
   for (const [text, message] of [
@@ -89,6 +101,7 @@ test("a CSV that could mean two things is refused at its line", async () => {
     ["key,id\na,1\nb,1\n", "Line 3 of person.csv gives a second key the id of line 2."],
     ["key,id\na,1.5\n", "not a whole number"],
     ["key,id\n,1\n", "has no key"],
+    ["key,id\n", "has no rows"],
     ["key,id\n1.23457E+08,1\n", "rounded"],
     ["key,id\na,2147483648\n", "ids: bigint"],
     ["mrn,name,id\na,b,1\n", "has the columns mrn, name, id"],

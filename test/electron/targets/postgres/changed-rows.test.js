@@ -49,8 +49,9 @@ test.skipIf(!hasPostgres)(
     editFile(project, "source/patients.csv", "p5,1980", "p5,1981");
     expect(await sentBy("run")).toHaveLength(21);
 
-    rmSync(join(project, "data/ids"), { recursive: true });
-    rmSync(join(project, "data/history.sqlite"));
+    // The database remembers that its ids were stable, even when all else is lost.
+    rmSync(join(project, "data"), { recursive: true });
+    await site.succeed("adopt", "--yes");
     expect((await site.warren("run")).json.error.code).toBe("register_missing");
   },
 );
