@@ -62,7 +62,7 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
 
   const kept = await realPlaces([
     workspace.paths.data,
-    ...[PROJECT_FILE, "steps", "views", "macros"].map(own),
+    ...[PROJECT_FILE, "steps", "views", "macros", "tests"].map(own),
     ...(await filesRead(snapshot)),
   ]);
   const inputs = await realPlaces(
