@@ -4,7 +4,15 @@ import { expect, test } from "vitest";
 import { edgesOf } from "../../../../electron/orchestrator/cascade/graph.ts";
 import { testMappings } from "../../../../electron/services/use-cases/mapping-tests.ts";
 import { cdmRows, warren } from "../../../support/cli.js";
-import { inSnapshot, problemsIn, projectOf, rejectsOf, runProject } from "../../../support/project.js";
+import {
+  eventsProject,
+  inSnapshot,
+  observations,
+  problemsIn,
+  projectOf,
+  rejectsOf,
+  runProject,
+} from "../../../support/project.js";
 
 const DRUGS = "patient,day,dose\na,2020-01-01,5\n\nb,2020-02-01,\na,2020-01-09,5\n";
 
@@ -77,4 +85,22 @@ test.each([
   const view = FILES["views/doses.yaml"].replace("cdm:drug_exposure", from);
   const problems = await problemsIn(projectOf({ ...FILES, "views/doses.yaml": view }));
   expect(problems.map((problem) => problem.message).join()).toMatch(message);
+});
+
+test("a view of a table shows each map the rows written before it, and steps may not read each other", async () => {
+  const copy = observations({ value_as_number: "rows" }, { from: "counted" });
+  const files = {
+    "views/counted.yaml": {
+      id: "counted",
+      from: "cdm:observation",
+      group_by: [],
+      columns: { rows: "count(*)" },
+    },
+  };
+  const run = await runProject(eventsProject("a\n1\n2\n", [observations(), copy, copy], files));
+  expect(run.rows("observation", "value_as_number")).toEqual(["", "", "2.0", "3.0"]);
+
+  const other = { "steps/other.yaml": { id: "other", maps: [copy] } };
+  const [problem] = await problemsIn(eventsProject("a\n1\n", [copy], { ...files, ...other }));
+  expect(problem.message).toMatch(/read each other's tables in a cycle: events → other → events/);
 });

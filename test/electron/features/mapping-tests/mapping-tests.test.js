@@ -125,3 +125,17 @@ test("warren test exits 1 on a failure, and runs the tests that are named", asyn
     json: { tests: [{ name: "right", status: "passed" }] },
   });
 });
+
+test("given deliveries of a delta make up its current state", async () => {
+  const given = {
+    "patients.csv": patients,
+    "labs_1.csv": [lab({ id: 1, result: 1 }), lab({ id: 2, result: 2 })],
+    "labs_2.csv": [lab({ id: 1, result: 3 })],
+  };
+  const measurement = [{ value_as_number: 2 }, { value_as_number: 3 }];
+  const folder = projectOf(
+    { ...STEPS, "tests/delta.yaml": { given, expect: { measurement }, exact: true } },
+    { sources: { "labs_*.csv": { date_order: "dmy", delta: { key: "id", order_by: "_file" } } } },
+  );
+  expect(await testMappings(folder)).toMatchObject([{ failures: [] }]);
+});
