@@ -30,5 +30,5 @@ maps:
           'district of columbia': 'DC', 'american samoa': 'AS', 'guam': 'GU',
           'northern mariana islands': 'MP', 'puerto rico': 'PR', 'virgin islands': 'VI'
         }[lower(state)])
-      latitude: latitude
-      longitude: longitude
+      latitude: lat
+      longitude: lon

@@ -4,12 +4,12 @@ maps:
   - from: encounters
     to: visit_occurrence
     with:
-      stay: { from: stays, on: { visit_key: visit_key } }
+      stay: { from: stays, on: { patient: patient, visit_key: visit_key }, exact_keys: true }
     # A stay keeps its earliest encounter, and the keys of the others lead to it. Other classes have no key here.
-    unique: { key: "patient || ' ' || stay.discharge", keep: first, order_by: start }
+    unique: { key: [patient, stay.discharge], keep: first, order_by: start }
     store_index_map: visit_key
+    use: attended
     columns:
-      person_id: { lookup: person, key: patient }
       visit_concept_id: &visit_concept
         map: class
         values:
@@ -29,16 +29,14 @@ maps:
       visit_end_date: { expr: "coalesce(stay.discharge, stop, start)", not_before: start }
       visit_end_datetime: { expr: "coalesce(stay.discharge, stop, start)", not_before: start }
       visit_type_concept_id: 32827 # EHR encounter record
-      provider_id: { lookup: provider, key: provider, missing: empty }
-      care_site_id: { lookup: care_site, key: organization, missing: empty }
       visit_source_value: id
 
   - from: encounters
     to: visit_detail
     store_index_map: visit_key
     index_carries: [person_id, visit_occurrence_id, provider_id] # for its events
+    use: attended
     columns:
-      person_id: { lookup: person, key: patient }
       visit_occurrence_id: { lookup: visit_occurrence, key: visit_key }
       visit_detail_concept_id: *visit_concept
       visit_detail_start_date: start
@@ -46,6 +44,4 @@ maps:
       visit_detail_end_date: { expr: "coalesce(stop, start)", not_before: start }
       visit_detail_end_datetime: { expr: "coalesce(stop, start)", not_before: start }
       visit_detail_type_concept_id: 32827 # EHR encounter record
-      provider_id: { lookup: provider, key: provider, missing: empty }
-      care_site_id: { lookup: care_site, key: organization, missing: empty }
       visit_detail_source_value: id

@@ -6,47 +6,19 @@ union:
   - from: conditions.csv
     optional: true
     optional_columns: [system]
+    use: [reused_id, coded: { home: "'Condition'" }]
     with:
-      target: &snomed_or_system
-        concept: code
-        description: description
-        vocabulary: SNOMED
-        system: >-
-          case
-            when system in ('SNOMED-CT', 'http://snomed.info/sct', 'Unknown') then 'SNOMED'
-            when system in ('ICD10', 'http://hl7.org/fhir/sid/icd-10-cm') then 'ICD10CM'
-            when system = 'http://www.nlm.nih.gov/research/umls/rxnorm' then 'RxNorm'
-            when system = 'http://loinc.org' then 'LOINC'
-            else system
-          end
-      reused: &reused { from: reused_ids, on: { id: encounter, patient: patient }, keep: first }
-    columns:
-      domain: coalesce(target.domain, 'Condition')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: start::timestamp
-      stop: stop::timestamp
+      target: { concept: code, description: description, vocabulary: SNOMED, system: vocabulary_of(system) }
+    columns: { stop: stop::timestamp }
 
   - from: observations.csv
     optional: true
     optional_columns: [type]
+    use: [reused_id, coded: { home: "'Observation'", start: date }]
     with:
       target: { concept: code, description: description, vocabulary: LOINC }
       unit: { concept: units, description: units, vocabulary: UCUM }
-      reused: *reused
     columns:
-      domain: coalesce(target.domain, 'Observation')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: date::timestamp
       value: value
       # A text answer stays text even where it is all digits, as a postcode is.
       number: if(lower(type) = 'text', null, try_cast(value as double))
@@ -58,92 +30,46 @@ union:
     optional: true
     # 2.x has DATE for START and STOP, and at first COST for BASE_COST.
     optional_columns: [start, stop, date, system, base_cost, cost]
+    use: [reused_id, coded: { home: "'Procedure'", start: "coalesce(start, date)" }]
     with:
-      target: *snomed_or_system
-      reused: *reused
-      visit: { from: encounters, on: { visit_key: "coalesce(reused.visit_key, encounter)" } }
+      target: { concept: code, description: description, vocabulary: SNOMED, system: vocabulary_of(system) }
+      visit:
+        from: encounters
+        on: { patient: patient, visit_key: "coalesce(reused.visit_key, encounter)" }
+        exact_keys: true
     columns:
-      domain: coalesce(target.domain, 'Procedure')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: coalesce(start, date)::timestamp
       stop: stop::timestamp
-      # A code with two targets makes two rows, and only the first is charged.
-      charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
+      charge: first_charge()
       # The claim then holds the same charge twice; see `turn` in charges.yaml.
       shares_visit_code: code = visit.code and coalesce(start, date)::timestamp = visit.start
 
   - from: medications.csv
     optional: true
     optional_columns: [base_cost, cost, dispenses, totalcost]
-    with:
-      target: { concept: code, description: description, vocabulary: RxNorm }
-      reused: *reused
+    use: [reused_id, coded: { home: "'Drug'" }]
+    with: { target: { concept: code, description: description, vocabulary: RxNorm } }
     columns:
-      domain: coalesce(target.domain, 'Drug')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: start::timestamp
       stop: stop::timestamp
       prescribed: "true"
       refills: nullif(dispenses::integer, 0) - 1
-      charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
+      charge: first_charge()
       cost_with_refills: totalcost::double
 
   - from: immunizations.csv
     optional: true
     optional_columns: [base_cost, cost]
-    with:
-      target: { concept: code, description: description, vocabulary: CVX }
-      reused: *reused
-    columns:
-      domain: coalesce(target.domain, 'Drug')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: date::timestamp
-      charge: if(target.nth > 1, null, coalesce(base_cost, cost)::double)
+    use: [reused_id, coded: { home: "'Drug'", start: date }]
+    with: { target: { concept: code, description: description, vocabulary: CVX } }
+    columns: { charge: first_charge() }
 
   - from: devices.csv
     optional: true
-    with:
-      target: { concept: code, description: description, vocabulary: SNOMED }
-      reused: *reused
-    columns:
-      domain: coalesce(target.domain, 'Device')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: start::timestamp
-      stop: stop::timestamp
-      udi: udi
+    use: [reused_id, coded: { home: "'Device'" }]
+    with: { target: { concept: code, description: description, vocabulary: SNOMED } }
+    columns: { stop: stop::timestamp, udi: udi }
 
   - from: supplies.csv
     optional: true
-    with:
-      target: { concept: code, description: description, vocabulary: SNOMED }
-      reused: *reused
-    columns:
-      domain: coalesce(target.domain, 'Device')
-      patient: patient
-      visit_key: coalesce(reused.visit_key, encounter)
-      code: code
-      concept_id: coalesce(target.concept_id, 0)
-      source_concept_id: target.source_concept_id
-      value_concept_id: target.value_concept_id
-      start: date::timestamp
-      quantity: quantity::integer
+    use: [reused_id, coded: { home: "'Device'", start: date }]
+    with: { target: { concept: code, description: description, vocabulary: SNOMED } }
+    columns: { quantity: quantity::integer }

@@ -1,8 +1,8 @@
 id: stays
 description: For each inpatient encounter, the end of the unbroken stay that it is part of.
 from: admissions
+pass_through: true
 columns:
-  visit_key: visit_key
   discharge: >-
     min(if(next_start <= reach, null, reach))
     over (partition by patient order by start rows between current row and unbounded following)

@@ -4,13 +4,16 @@ from: claims_transactions.csv
 optional: true
 with:
   repeat:
-    from: repeats
-    on: { encounter: appointmentid, code: procedurecode, start: "fromdate::timestamp" }
+    from: charges
+    on: { patient: patientid, encounter: appointmentid, code: procedurecode, start: "fromdate::timestamp" }
+    where: repeat.turn > 1 # a renewed prescription, for one
     keep: first
     missing: skip
+    exact_keys: true
 columns:
+  patient: patientid
   line: _row
   # A CHARGE comes before its payments, and repeated charges come in the order of their clinical file.
   turn: >-
     count(*) filter (where upper(type) = 'CHARGE')
-    over (partition by repeat.encounter, repeat.code, repeat.start order by _row)
+    over (partition by patientid, repeat.encounter, repeat.code, repeat.start order by _row)
