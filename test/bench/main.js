@@ -2,6 +2,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { benchApp } from "./app.js";
 import { fresh, scaledExport, VOCABULARY, warren } from "./measure.js";
+import { benchMimic } from "./mimic.js";
 import { benchPostgres } from "./postgres.js";
 import { benchRefresh } from "./refresh.js";
 import { benchAthena, benchTargets, benchTenfold } from "./targets.js";
@@ -20,6 +21,7 @@ const GROUPS = {
   app: benchApp,
   wide: benchWide,
   athena: benchAthena,
+  mimic: benchMimic,
   tenfold: benchTenfold,
 };
 

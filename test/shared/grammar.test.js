@@ -13,7 +13,7 @@ import { repository, tempFolder } from "../support/folders.js";
 
 const read = (...path) => readFileSync(join(repository, ...path), "utf8");
 const SCHEMAS = Object.fromEntries(
-  ["step", "view", "macros", "warren"].map((name) => [
+  Object.keys(jsonSchemas()).map((name) => [
     name,
     JSON.parse(read("resources/schema", `${name}.json`)),
   ]),
@@ -22,7 +22,7 @@ const ajv = new Ajv({ allowUnionTypes: true });
 const VERSIONS = ["5.4", "5.3"].map(cdmDefinition);
 
 function faultsOf(file, text) {
-  const validate = ajv.compile(SCHEMAS[/^(step|view|warren)/.exec(file)[1]]);
+  const validate = ajv.compile(SCHEMAS[/^(step|view|macros|test|warren)/.exec(file)[1]]);
   return validate(parse(text, { merge: true }))
     ? []
     : validate.errors.map((error) => `${file} ${error.instancePath} ${error.message}`);
@@ -76,16 +76,18 @@ test("the schema knows the tables that a step can write", () => {
   expect(new Set(SCHEMAS.step.definitions.table.examples)).toEqual(tables);
 });
 
-test.each(["resources/templates/synthmas", "test/fixtures/chain", "test/fixtures/carrot"])(
-  "%s is valid by the schemas",
-  (folder) => {
-    const files = readdirSync(join(repository, folder), { recursive: true }).filter((file) =>
-      file.endsWith(".yaml"),
-    );
-    expect(files.length).toBeGreaterThan(4);
-    expect(files.flatMap((file) => faultsOf(file, read(folder, file)))).toEqual([]);
-  },
-);
+test.each([
+  "resources/templates/synthmas",
+  "resources/templates/mimic-iv",
+  "test/fixtures/chain",
+  "test/fixtures/carrot",
+])("%s is valid by the schemas", (folder) => {
+  const files = readdirSync(join(repository, folder), { recursive: true }).filter((file) =>
+    file.endsWith(".yaml"),
+  );
+  expect(files.length).toBeGreaterThan(4);
+  expect(files.flatMap((file) => faultsOf(file, read(folder, file)))).toEqual([]);
+});
 
 test.each([
   ["steps/a.yaml", "tolerate: 2%", "tolerate: many"],

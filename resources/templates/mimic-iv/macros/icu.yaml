@@ -1,5 +1,5 @@
 blocks:
-  # The person, visit, ward stay and caregiver of a row of an ICU file, and its item's label.
+  # The ward stay and caregiver of a row of an ICU file, and its item's label.
   in_icu:
     params: time
     with:
@@ -7,17 +7,11 @@ blocks:
       ward:
         from: hosp/transfers.csv.gz
         on: { subject_id: subject_id, hadm_id: hadm_id }
-        where: time::timestamp between ward.intime::timestamp and ward.outtime::timestamp
+        where: time::timestamp between ward.intime and ward.outtime
         keep: last
         order_by: intime
     columns:
-      visit_detail:
-        {
-          lookup: visit_detail,
-          key: ward.transfer_id,
-          missing: empty,
-          note: The ward stay that covers the time.,
-        }
+      visit_detail: { lookup: visit_detail, key: ward.transfer_id, note: The ward stay that covers the time. }
       provider: { lookup: provider, key: caregiver_id }
       start: time
-      type: ehr()
+      type: 32817 # EHR

@@ -15,6 +15,7 @@ expressions:
 blocks:
   of_specimen:
     columns:
+      start: coalesce(charttime, chartdate)
       type: 32856 # Lab
       provider: { lookup: provider, key: order_provider_id }
       measurement_event_id: { lookup: specimen, key: micro_specimen_id, note: The specimen that was tested. }

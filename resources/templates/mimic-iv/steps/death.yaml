@@ -18,5 +18,5 @@ maps:
         expr: if(dod::date <> stay.deathtime::date, null, stay.deathtime::timestamp)
         note: Only a death in the hospital has a time.
       death_type_concept_id:
-        expr: if(stay.deathtime is null, 32815, ehr())
+        expr: if(stay.deathtime is null, 32815, 32817)
         note: Death Certificate, or EHR for a death in the hospital.

@@ -4,7 +4,7 @@ maps:
   - from: hosp/drgcodes.csv.gz
     to: observation
     note: A group is no diagnosis, so one that is mapped to a condition or a procedure has that concept as its value.
-    use: in_admission
+    use: { event: { code: "concat_ws(' ', drg_type, drg_code)" } }
     with:
       stay:
         { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
@@ -15,7 +15,5 @@ maps:
       concept: if(target.domain = 'Observation', target.concept_id, 0)
       value_concept: if(target.domain <> 'Observation', target.concept_id, null)
       start: { expr: stay.dischtime, note: A group is assigned at discharge. }
-      type: billing()
-      source_value: concat_ws(' ', drg_type, drg_code)
-      source_concept: target.source_concept_id
+      type: 32821 # EHR billing record
       value_as_string: description

@@ -6,7 +6,7 @@ maps:
     to: by_domain
     unmapped: drug_exposure
     note: OHDSI has no map of these items. The project's own gives the ingredient of some common drugs, and is yours to extend.
-    use: { in_admission: {}, in_icu: { time: starttime }, coded: { code: itemid } }
+    use: { event: { code: itemid }, in_icu: { time: starttime } }
     with:
       target: { concept: itemid, description: item.label, code_map: code-maps/icu-inputs.csv }
     where: statusdescription is distinct from 'Rewritten'
@@ -22,7 +22,7 @@ maps:
     optional: true
     to: by_domain
     unmapped: measurement
-    use: { in_admission: {}, in_icu: { time: charttime }, coded: { code: itemid } }
+    use: { event: { code: itemid }, in_icu: { time: charttime } }
     with:
       target: { concept: itemid, description: item.label, vocabulary: mimiciv_outputevents }
     stable_id: ["'output'", stay_id, charttime, itemid]
@@ -36,7 +36,7 @@ maps:
     optional: true
     to: by_domain
     unmapped: procedure_occurrence
-    use: { in_admission: {}, in_icu: { time: starttime }, coded: { code: itemid } }
+    use: { event: { code: itemid }, in_icu: { time: starttime } }
     with:
       target: { concept: itemid, description: item.label, vocabulary: mimiciv_proc_itemid }
     stable_id: ["'icu procedure'", orderid]

@@ -4,18 +4,16 @@ maps:
   - from: hosp/labevents.csv.gz
     to: by_domain
     unmapped: measurement
-    use: { at_time: { time: charttime }, coded: { code: itemid } }
-    with:
-      target: { concept: itemid, vocabulary: mimiciv_meas_lab_loinc }
+    use: [covering, event: { code: itemid, hadm_id: "coalesce(hadm_id, stay.hadm_id)" }]
+    with: { target: { concept: itemid, vocabulary: mimiciv_meas_lab_loinc } }
     stable_id: ["'lab'", labevent_id]
     columns:
+      start: charttime
       type: 32856 # Lab
       provider: { lookup: provider, key: order_provider_id }
       operator_concept_id: comparison(value)
-      value:
-        { expr: "coalesce(valuenum::double, bound(value))", note: "'>300' is 300, with the operator '>'." }
-      value_concept:
-        { map: value, values: { NEG: 9189, NEGATIVE: 9189, POS: 9191, POSITIVE: 9191 }, default: null }
+      value: { expr: "coalesce(valuenum::double, bound(value))", note: "'>300' is 300, with an operator." }
+      value_concept: { map: value, values: { NEG: 9189, POS: 9191 }, default: null }
       value_source_value: value
       unit: { concept: valueuom, vocabulary: [mimiciv_meas_unit, UCUM] }
       unit_source_value: valueuom

@@ -22,11 +22,13 @@ maps:
     unmapped: measurement
     note: One row for each test and isolate. The source repeats it for each antibiotic.
     use:
-      [{ at_time: { time: "coalesce(charttime, chartdate)" } }, { coded: { code: test_itemid } }, of_specimen]
+      - covering: { charttime: "coalesce(charttime, chartdate)" }
+      - event: { code: test_itemid, hadm_id: "coalesce(hadm_id, stay.hadm_id)" }
+      - of_specimen
     with:
       target: { concept: test_itemid, description: test_name, vocabulary: mimiciv_micro_microtest }
     unique:
-      { key: "concat_ws('|', subject_id, micro_specimen_id, test_seq, test_itemid, org_itemid, isolate_num)" }
+      key: [subject_id, micro_specimen_id, "concat_ws('|', test_seq, test_itemid, org_itemid, isolate_num)"]
     stable_id: ["'culture'", micro_specimen_id, test_seq, test_itemid, org_itemid, isolate_num]
     columns:
       value_concept: { concept: org_itemid, description: org_name, vocabulary: mimiciv_micro_organism }
@@ -38,7 +40,9 @@ maps:
     unmapped: measurement
     note: One row for each antibiotic that an isolate was tested against.
     use:
-      [{ at_time: { time: "coalesce(charttime, chartdate)" } }, { coded: { code: ab_itemid } }, of_specimen]
+      - covering: { charttime: "coalesce(charttime, chartdate)" }
+      - event: { code: ab_itemid, hadm_id: "coalesce(hadm_id, stay.hadm_id)" }
+      - of_specimen
     with:
       target: { concept: ab_itemid, description: ab_name, vocabulary: mimiciv_micro_antibiotic }
     where: ab_itemid is not null

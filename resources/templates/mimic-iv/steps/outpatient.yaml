@@ -26,7 +26,7 @@ maps:
         default: null
         note: A result whose name gives no unit has none.
       start: chartdate
-      type: ehr()
+      type: 32817 # EHR
       operator_concept_id: comparison(result)
       value: coalesce(try_cast(result as double), bound(result))
       source_value: result_name

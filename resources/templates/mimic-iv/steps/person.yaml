@@ -1,9 +1,8 @@
 id: mimic-person
-description: Every patient.
+description: Every patient. Race and ethnicity come from the first admission at which they gave an answer.
 maps:
   - from: hosp/patients.csv.gz
     to: person
-    note: Race and ethnicity come from the first admission at which the patient gave an answer.
     with:
       answer:
         from: hosp/admissions.csv.gz
@@ -16,7 +15,7 @@ maps:
     columns:
       gender_concept_id: { map: gender, values: { M: 8507, F: 8532 }, default: 0 }
       year_of_birth:
-        { expr: anchor_year::integer - anchor_age::integer, note: MIMIC gives everyone over 89 the age 91. }
+        { expr: anchor_year::integer - anchor_age::integer, note: Any age over 89 is given as 91. }
       race_concept_id:
         map: regexp_extract(answer.race, '^(AMERICAN INDIAN|NATIVE HAWAIIAN|\w+)')
         values: { WHITE: 8527, BLACK: 8516, ASIAN: 8515, AMERICAN INDIAN: 8657, NATIVE HAWAIIAN: 8557 }

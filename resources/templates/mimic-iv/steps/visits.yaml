@@ -4,7 +4,6 @@ maps:
   - from: hosp/admissions.csv.gz
     to: visit_occurrence
     with:
-      kind: { concept: admission_type, vocabulary: mimiciv_vis_admission_type }
       origin: { concept: admission_location, vocabulary: mimiciv_vis_admission_location }
       destination: { concept: discharge_location, vocabulary: mimiciv_vis_discharge_location }
     stable_id: hadm_id
@@ -12,15 +11,14 @@ maps:
     index_carries: person_id
     columns:
       person_id: { lookup: person, key: subject_id }
-      visit_concept_id: coalesce(kind.concept_id, 0)
-      visit_start_date: &start arrival(edregtime, admittime)
+      visit_concept_id: { concept: admission_type, vocabulary: mimiciv_vis_admission_type }
+      visit_start_date: &start least(edregtime, admittime)
       visit_start_datetime: *start
       visit_end_date: &end { expr: dischtime, not_before: *start }
       visit_end_datetime: *end
-      visit_type_concept_id: ehr()
+      visit_type_concept_id: 32817 # EHR
       provider_id: { lookup: provider, key: admit_provider_id }
       visit_source_value: hadm_id
-      visit_source_concept_id: kind.source_concept_id
       admitted_from_concept_id: if(origin.domain <> 'Visit', 0, origin.concept_id)
       admitted_from_source_value: admission_location
       discharged_to_concept_id: if(destination.domain <> 'Visit', 0, destination.concept_id)

@@ -25,6 +25,6 @@ maps:
       visit_detail_start_datetime: intime
       visit_detail_end_date: &end { expr: "coalesce(outtime, intime)", not_before: intime }
       visit_detail_end_datetime: *end
-      visit_detail_type_concept_id: ehr()
+      visit_detail_type_concept_id: 32817 # EHR
       care_site_id: { lookup: care_site, key: careunit }
       visit_detail_source_value: transfer_id

@@ -36,7 +36,7 @@ test("init takes paths from the working folder, and names the environment dev", 
     cdm: "5.4",
     environments: { dev: inputsIn(cwd) },
   });
-  expect(readdirSync(json.folder).sort()).toEqual([".gitignore", "steps", "views", "warren.yaml"]);
+  expect(readdirSync(json.folder).sort()).toEqual([".gitignore", "macros", "steps", "views", "warren.yaml"]);
   expect(read(json.folder, ".gitignore")).toContain("\n/data/\n");
 });
 

@@ -98,7 +98,7 @@ const FILES = {
   ),
   "supplies.csv": lines("DATE,PATIENT,ENCOUNTER,CODE,DESCRIPTION,QUANTITY"),
   "claims_transactions.csv": lines(
-    "CLAIMID,TYPE,METHOD,PROCEDURECODE,AMOUNT,PAYMENTS,FROMDATE,APPOINTMENTID",
+    "CLAIMID,TYPE,METHOD,PROCEDURECODE,AMOUNT,PAYMENTS,FROMDATE,APPOINTMENTID,PATIENTID",
     ...[
       ["A,CHARGE,,PR-REVIEW,20,", "A,PAYMENT,COPAY,PR-REVIEW,,15", "A,PAYMENT,ECHECK,PR-REVIEW,,5"],
       ["A,CHARGE,,PR-REVIEW,41,", "A,PAYMENT,ECHECK,PR-REVIEW,,30.1", "A,TRANSFEROUT,,PR-REVIEW,,"],
@@ -109,7 +109,7 @@ const FILES = {
       ["C,CHARGE,,RX-ASPIRIN,6,", "C,PAYMENT,ECHECK,RX-ASPIRIN,,6"],
     ]
       .flat()
-      .map((line) => `${line},${at("04-01")},shared`),
+      .map((line) => `${line},${at("04-01")},shared,007`),
   ),
 };
 
