@@ -13,10 +13,7 @@ import { repository, tempFolder } from "../support/folders.js";
 
 const read = (...path) => readFileSync(join(repository, ...path), "utf8");
 const SCHEMAS = Object.fromEntries(
-  Object.keys(jsonSchemas()).map((name) => [
-    name,
-    JSON.parse(read("resources/schema", `${name}.json`)),
-  ]),
+  Object.keys(jsonSchemas()).map((file) => [file.split(".")[0], JSON.parse(read("resources/schema", file))]),
 );
 const ajv = new Ajv({ allowUnionTypes: true });
 const VERSIONS = ["5.4", "5.3"].map(cdmDefinition);

@@ -38,7 +38,8 @@ export const EVENT_TABLES = {
   Observation: { table: "observation", prefix: "observation", start: "observation" },
 };
 
-export const moment = (text) => (text ? new Date(text).toISOString().slice(0, 19).replace("T", " ") : "");
+/** A time as it is written, without its offset. */
+export const moment = (text) => (text ? `${text.slice(0, 10)} ${text.slice(11, 19) || "00:00:00"}` : "");
 export const latest = (...moments) => moments.sort().at(-1);
 export const number = (text) => (text === "" || text === undefined ? "" : Number(text));
 export const cents = (amount) => (amount === "" || amount === undefined ? "" : Math.round(amount * 100));

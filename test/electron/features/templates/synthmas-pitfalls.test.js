@@ -151,7 +151,7 @@ describe("events", () => {
 
   test("times of day, numbers and units are kept", () => {
     const [weight] = find("measurement", "measurement_source_value", "LAB-WEIGHT");
-    expect(weight).toMatchObject({ measurement_datetime: "2020-01-11 04:45:10", value_as_number: "70.2" });
+    expect(weight).toMatchObject({ measurement_datetime: "2020-01-10 23:45:10", value_as_number: "70.2" });
     expect(conceptCode(weight.unit_concept_id)).toBe("kg");
     expect(observation("OB-WELLBEING")).toMatchObject({ value_as_number: "71.5", unit_concept_id: "0" });
   });
