@@ -17,6 +17,8 @@ export type EngineUse = {
   sampleRows?: number;
   /** Keeps what steps write in a store that is removed with the engine. */
   scratchStore?: boolean;
+  /** Only a run uses the environment's partitions. */
+  forRun?: boolean;
 };
 
 /** As much of a snapshot as an engine needs. */
@@ -36,7 +38,7 @@ export async function openEngine(
   const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID())).catch(
     rethrowAsReadOnly(paths.data),
   );
-  const [db, { Engine }] = await Promise.all([
+  const [db, { Engine }, { openPartitions }] = await Promise.all([
     Database.open({
       folders: [
         workspace.folder,
@@ -51,7 +53,11 @@ export async function openEngine(
       signal: use.signal,
     }),
     import("../engine/executor/engine.ts"),
+    import("../engine/executor/partitioned/open.ts"),
   ]);
+  // Tasks read parsed sources, views and stored rows, which all lie in the data folder.
+  const tasks = { folders: [paths.data], scratchFolder, timeZone };
+  const partitions = use.forRun ? openPartitions(environment, tasks, use.signal) : undefined;
   const engine = new Engine({
     context: { db, cache: new Cache(paths.rowCache, ENGINE_VERSION), digests, scratchFolder, timeZone },
     project,
@@ -60,11 +66,12 @@ export async function openEngine(
     published: isFromOtherEngine(manifest) ? [] : (manifest?.outputs ?? []),
     vocabularyIndexes: new Cache(paths.vocabularyCache, ENGINE_VERSION),
     sampleRows: use.sampleRows,
+    partitions,
   });
   return {
     engine,
     async close() {
-      await db.close();
+      await Promise.all([db.close(), partitions?.runner.close()]);
       await remove(scratchFolder);
     },
   };

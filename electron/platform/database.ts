@@ -23,7 +23,7 @@ export class Database {
   }
 
   static async open(options: DatabaseOptions): Promise<Database> {
-    return new Database(await Instance.open(options, threadCount()), options);
+    return new Database(await Instance.open(options, options.threads ?? threadCount()), options);
   }
 
   /**

@@ -10,6 +10,9 @@ export type DatabaseOptions = {
   timeZone?: string | null;
   /** Interrupts every query, which then rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** In place of the machine's share. WARREN_MEMORY still overrides `memoryMiB`. */
+  threads?: number;
+  memoryMiB?: number;
 };
 
 /**
@@ -25,9 +28,9 @@ const MIB = 2 ** 20;
 
 export const threadCount = (): number => Number(process.env.WARREN_THREADS) || availableParallelism();
 
-function resources(threads: number): { threads: string; memory_limit: string } {
+function resources(threads: number, memoryMiB?: number): { threads: string; memory_limit: string } {
   const memory = Math.min(process.constrainedMemory() || Infinity, totalmem());
-  const limit = Math.min(memory / 2 / MIB, Math.max(2048, threads * 512));
+  const limit = Math.min(memory / 2 / MIB, memoryMiB ?? Math.max(2048, threads * 512));
   return { threads: String(threads), memory_limit: process.env.WARREN_MEMORY ?? `${Math.floor(limit)}MiB` };
 }
 
@@ -53,7 +56,7 @@ export class Instance {
     // Loaded here so that commands which touch no rows start quickly.
     const { DuckDBInstance } = await import("@duckdb/node-api");
     const instance = await DuckDBInstance.create(":memory:", {
-      ...resources(threads),
+      ...resources(threads, options.memoryMiB),
       temp_directory: options.spillFolder,
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",

@@ -249,6 +249,8 @@ export type Environment = {
   params: Record<string, string>;
   /** The severity of the checks that a staged CDM must pass to be published. */
   publishIf: { checks: "fatal" } | null;
+  /** Null maps all patients at once. */
+  partitions: number | null;
   privacy: PrivacyPolicy | null;
 } & (
   | { backend: "csv" }

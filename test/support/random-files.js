@@ -85,12 +85,19 @@ const csvOf = (rows) =>
     .map((line) => `${line}\n`)
     .join("");
 
-export function writePipeline(folder, pipeline) {
+export function writePipeline(folder, pipeline, partitions) {
   const { settings, fileSettings, sources, views, steps } = pipeline;
-  const environments = { dev: { source: "source", ...settings } };
+  const environments = { dev: { source: "source", partitions, ...settings } };
+  const declared = Object.entries(fileSettings).map(([file, own]) => [file, { patient: "patient", ...own }]);
   rmSync(joinPath(folder, "steps"), { recursive: true, force: true });
   writeFiles(folder, {
-    "warren.yaml": stringify({ format: 1, name: "random", cdm: "5.4", environments, sources: fileSettings }),
+    "warren.yaml": stringify({
+      format: 1,
+      name: "random",
+      cdm: "5.4",
+      environments,
+      sources: Object.fromEntries(declared),
+    }),
     ...Object.fromEntries([
       ...Object.entries(sources).map(([file, rows]) => [`source/${file}`, csvOf(rows)]),
       ...Object.entries(views).map(([id, { form, parts }]) => [

@@ -15,6 +15,9 @@ import { seeded } from "./seeded.js";
 export const CI_PIPELINES = 60;
 const TURNS = 4;
 
+// Even these few rows are then checked and numbered by tasks, as a large map's are.
+process.env.WARREN_FILE_ROWS = "4";
+
 function expectEventsOnTheirPatients(files) {
   const rows = (table) =>
     parseCsv(files[`csv_cdm/dev/${table}.csv`] ?? "deleted\n").filter((row) => row.person_id);
@@ -53,10 +56,13 @@ class Life {
   /** What the last publish replaced; null if a hand edit has since made that uncertain. */
   #replaced = null;
   #publishes = 1;
+  /** For a life in partitions: the numbers of them, which change with every edit. */
+  #partitions;
 
   constructor(seed, tally) {
     this.#random = seeded(seed);
     this.#tally = tally;
+    this.#partitions = seed % 3 === 0 ? seeded(seed + 1) : undefined;
   }
 
   async live(turns) {
@@ -83,12 +89,18 @@ class Life {
     this.story.push(`${what} ${detail}`);
   }
 
+  #write(pipeline) {
+    const partitions = this.#partitions?.pick([1, 2, 3, 5]);
+    if (partitions) this.#note("partitions", partitions);
+    writePipeline(this.#folder, pipeline, partitions);
+  }
+
   /** Keeps a pipeline only if it is valid: a random one may have a cycle, or a lookup of nothing. */
   async #adopt(pipeline) {
-    writePipeline(this.#folder, pipeline);
+    this.#write(pipeline);
     const valid = await inSnapshot(this.#folder, ({ project }) => project.problems.length === 0);
     if (valid) this.#pipeline = pipeline;
-    else if (this.#pipeline) writePipeline(this.#folder, this.#pipeline);
+    else if (this.#pipeline) this.#write(this.#pipeline);
     return valid;
   }
 
@@ -109,7 +121,7 @@ class Life {
 
   #heal() {
     for (const map of this.#pipeline.steps.flatMap(({ maps }) => maps)) map.strict = false;
-    writePipeline(this.#folder, this.#pipeline);
+    this.#write(this.#pipeline);
   }
 
   #tamper() {

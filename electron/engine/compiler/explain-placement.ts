@@ -1,4 +1,5 @@
 import type { ExplainedPlan } from "../../../shared/model/plan.ts";
+import type { Selection } from "../../../shared/model/project.ts";
 import { partitionNode, placeNodes, withPartitionNodes } from "./placement.ts";
 import type { Plan } from "./plan.ts";
 import { prune } from "./plan-sql.ts";
@@ -6,11 +7,12 @@ import type { Relation } from "./relation.ts";
 
 /** Whether a plan runs partition by partition, and what makes it slower than it could be. */
 export function describePlacement(
+  { sqlInput }: Selection,
   { nodes, rows }: Plan,
   relations: Relation[],
 ): NonNullable<ExplainedPlan["partitioning"]> {
   const placements = placeNodes(nodes, relations);
-  const whole = placements.get(rows)?.whole;
+  const whole = sqlInput ? "a SQL view reads it" : placements.get(rows)?.whole;
   if (whole) return { withinPatient: false, reasons: [whole] };
   const reasons = prune(withPartitionNodes(nodes, placements), partitionNode(rows)).flatMap((node) => {
     if (node.kind !== "scan") return [];

@@ -138,6 +138,16 @@ export function withPartitionNodes(nodes: PlanNode[], placements: Placements): P
       return node.table.kind === "input"
         ? [{ ...node, name, table: { ...node.table, partitioned: true } }]
         : [];
+    // Rows that are put in source order take `_k` along, so that the partitions can be merged.
+    if (node.kind === "select" && node.orderBy)
+      return [
+        {
+          ...node,
+          name,
+          input: partitionNode(node.input),
+          columns: [...node.columns, { name: ORDER, sql: ORDER }],
+        },
+      ];
     const right = node.kind === "join" && matchesWithin ? { right: partitionNode(node.right) } : {};
     return [{ ...node, name, input: partitionNode(node.input), ...right }];
   });

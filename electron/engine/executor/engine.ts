@@ -11,6 +11,7 @@ import type { StepOutput } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 import type { InputRows } from "./input-rows.ts";
 import { Parser } from "./parser.ts";
+import type { Partitions } from "./partitioned/partitions.ts";
 import { Sources } from "./sources.ts";
 
 export type EngineOptions = {
@@ -23,6 +24,8 @@ export type EngineOptions = {
   vocabularyIndexes: Cache;
   /** Reads only this many rows of each source, for previews. */
   sampleRows?: number;
+  /** Only for a run in an environment that has partitions. */
+  partitions?: Partitions;
 };
 
 /** One project and environment on one DuckDB. It remembers what it reads, so it lives for one run or request. */

@@ -24,6 +24,7 @@ export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPl
       partitioning:
         engine.project.patientColumns.length > 0
           ? describePlacement(
+              selection,
               plan,
               [...inputs.values()].map(({ relation }) => relation),
             )

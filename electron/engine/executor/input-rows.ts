@@ -6,6 +6,10 @@ export type InputRows = {
   relation: Relation;
   /** It has at least the `columns` given, as quoted names. Its text changes whenever its rows do. */
   sql(columns: Set<string>): string;
+  /** For a view that was made partition by partition: the same for one partition. */
+  partition?(partition: number, columns: Set<string>): string;
+  /** Like `sql`, but it reads only the files that hold some `_k` from `from` up to `to`. */
+  around?(from: number, to: number): string;
   /** How many source rows it stands for. */
   records: number;
   /** For a delta, the delivered rows that are not among its records. */

@@ -3,7 +3,7 @@ import type { Ledger } from "../../../shared/model/run.ts";
 import type { Plan } from "../compiler/plan.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
-import type { MapRows } from "./map-rows.ts";
+import type { StorableRows } from "./map-rows.ts";
 import { refuseNearMisses } from "./missed-keys.ts";
 import type { BoundPlan } from "./planner.ts";
 import { rejectsOf, unionOf, withLines } from "./rejects.ts";
@@ -25,29 +25,32 @@ export async function accountFor(
   engine: Engine,
   selection: Selection,
   bound: BoundPlan<Plan>,
-  rows: MapRows,
+  rows: StorableRows,
   fansOut: boolean,
   earlier = engine.options.published,
 ): Promise<{ ledger: Ledger; rejects: string | null }> {
   const { db } = engine.context;
   const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
-  const { all, ...counts } = await db.one<
+  const { all, ...counts } = await rows.count<
     Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number }
-  >(`
+  >(
+    (kept) => `
     SELECT count(*) AS "all", count(${fansOut ? "DISTINCT _n" : "*"}) AS written, coalesce(sum(_cut), 0)::BIGINT AS cut,
       coalesce(sum(_raised), 0)::BIGINT AS raised, count(${fansOut ? "DISTINCT _n" : "*"}) FILTER (_missed) AS missed
-    FROM ${rows.table}`);
+    FROM ${kept}`,
+  );
   const filtered = records - counts.written - rows.rejected - (rows.excluded ?? 0);
 
   let skipped = 0;
   for (const miss of bound.plan.misses) {
     const dropped = miss.dropsRows
-      ? (await db.one<{ rows: number }>(`SELECT count(*) AS rows FROM (${bound.sql(miss.missed)})`)).rows
+      ? (await db.one<{ rows: number }>(`SELECT count(*) AS rows FROM (${await bound.gather(miss.missed)})`))
+          .rows
       : 0;
     skipped += dropped;
     // A `where` may drop the rows that found nothing, so they would not show as missed.
     const mayHaveMissed = dropped + counts.missed + rows.rejected > 0 || (filtered > 0 && miss.filteredOn);
-    if (miss.checksForm && mayHaveMissed) await refuseNearMisses(db, selection, miss, bound.sql);
+    if (miss.checksForm && mayHaveMissed) await refuseNearMisses(db, selection, miss, bound);
   }
 
   const [ofInputs, own] = [inputRejects(bound), rejectsOf(rows.problems, relation.grouped)];

@@ -1,9 +1,53 @@
 import type { Database } from "../../platform/database.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { check } from "../compiler/checks.ts";
+import type { Partitions } from "./partitioned/partitions.ts";
 
 export const problemWith = (column: string, value: string, reason: string): string =>
   check("", { column: literal(column), file: "_file::VARCHAR", row: "_row" }, value, literal(reason)).detail;
+
+type Values = [name: string, sql: string][];
+
+/** Consecutive rows of one table, which become one file. */
+export type Slice = {
+  /** A relation of the rows in order, each with its `_place` among all the table's rows from this map. */
+  rows: string;
+  /** Its place among the slices, and the `_place` of its first row. */
+  number: number;
+  start: number;
+  /** Where to run its queries, if they read only files. */
+  tasks?: Partitions;
+  /** The SELECT of its index map: `key` and `values`, which are SQL over `numbered`, its rows with any ids added. */
+  indexEntries(values: Values, numbered: string): string;
+};
+
+/** What it takes to check, count and store a map's rows, whether they are in one table or in partitions. */
+export type StorableRows = AsyncDisposable &
+  Pick<
+    MapRows,
+    | "problems"
+    | "rejected"
+    | "excluded"
+    | "create"
+    | "load"
+    | "rejectRepeats"
+    | "rejectRepeatedKeys"
+    | "count"
+    | "slices"
+  >;
+
+/** Each row once for each key that leads to it. `losers` is a relation of (_key, _winner). */
+export function keyedRows(rows: string, losers: string | undefined): string {
+  const shared = `SELECT loser._key, own.* FROM ${losers} AS loser JOIN ${rows} AS own USING (_winner)`;
+  return `(FROM (SELECT _key AS key, * FROM ${rows}${losers ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
+}
+
+/** The SELECT of an index map. Rows that came of one source row may share its key, which then leads to the first. */
+export function indexEntries(keyed: string, values: Values, keysRepeat: boolean): string {
+  const pick = (sql: string): string => (keysRepeat ? `arg_min_null(${sql}, _place)` : sql);
+  const selected = values.map(([name, sql]) => `${pick(sql)} AS ${identifier(name)}`);
+  return `SELECT key, ${selected} FROM ${keyed}${keysRepeat ? " GROUP BY key ORDER BY id, key" : ""}`;
+}
 
 /** A selection's rows in a scratch table, less those with problems. They stay in source order, so `rowid` numbers them. */
 export class MapRows {
@@ -57,7 +101,7 @@ export class MapRows {
    */
   async rejectRepeatedKeys(keyName: string, losers: string | null, earlier: string | null): Promise<void> {
     if (losers) [this.#losers] = await this.create("losers", losers);
-    const entries = this.#entries(`(SELECT *, rowid AS _place FROM ${this.table})`);
+    const entries = keyedRows(`(SELECT *, rowid AS _place FROM ${this.table})`, this.#losers);
     const keys = `SELECT key FROM ${entries}${earlier ? ` UNION ALL SELECT key FROM ${earlier}` : ""}`;
     // Different hashes prove different keys. Equal ones only lead to the exact test below.
     this.#keysRepeat = await this.#any(`SELECT 1 FROM (${keys}) HAVING count(*) > count(DISTINCT hash(key))`);
@@ -92,18 +136,20 @@ export class MapRows {
     );
   }
 
-  /** The SELECT of an index map: `key` and `values`, which are SQL over `numbered`, some of the rows with their `_place`. */
-  indexEntries(numbered: string, values: [name: string, sql: string][]): string {
-    // Rows that came of one source row may share its key, which then leads to the first.
-    const pick = (sql: string): string => (this.#keysRepeat ? `arg_min_null(${sql}, _place)` : sql);
-    const selected = values.map(([name, sql]) => `${pick(sql)} AS ${identifier(name)}`);
-    return `SELECT key, ${selected} FROM ${this.#entries(numbered)}${this.#keysRepeat ? " GROUP BY key ORDER BY id, key" : ""}`;
+  /** The one row of counts that a query makes of the rows. */
+  count<Counts extends Record<string, number>>(query: (rows: string) => string): Promise<Counts> {
+    return this.#db.one(query(this.table));
   }
 
-  /** Each row once for each key that leads to it. */
-  #entries(rows: string): string {
-    const shared = `SELECT loser._key, own.* FROM ${this.#losers} AS loser JOIN ${rows} AS own USING (_winner)`;
-    return `(FROM (SELECT _key AS key, * FROM ${rows}${this.#losers ? ` UNION ALL ${shared}` : ""}) WHERE key IS NOT NULL)`;
+  /** All the rows, or those whose `_table` is `route`, as one slice. */
+  async slices(route: number | null): Promise<Slice[]> {
+    const rows =
+      route === null
+        ? `(SELECT *, rowid AS _place FROM ${this.table})`
+        : `(SELECT *, row_number() OVER () - 1 AS _place FROM ${this.table} WHERE _table = ${route})`;
+    const entries: Slice["indexEntries"] = (values, numbered) =>
+      indexEntries(keyedRows(numbered, this.#losers), values, this.#keysRepeat);
+    return [{ rows, number: 0, start: 0, indexEntries: entries }];
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -138,4 +184,10 @@ export class MapRows {
     this.#tables.push(name);
     return name;
   }
+}
+
+/** The rows as one table, which stable ids and a privacy policy need. `writeMap` sees to it that they have one. */
+export function inOneTable(rows: StorableRows): MapRows {
+  if (rows instanceof MapRows) return rows;
+  throw new Error("The rows were left in partitions");
 }

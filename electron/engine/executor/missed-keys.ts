@@ -2,6 +2,7 @@ import type { Selection } from "../../../shared/model/project.ts";
 import type { Database } from "../../platform/database.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { MissedKeys } from "../compiler/plan.ts";
+import type { BoundPlan } from "./planner.ts";
 
 const DIGITS = "'0*(\\d+?)(\\.0+)?'";
 
@@ -13,12 +14,12 @@ export async function refuseNearMisses(
   db: Database,
   selection: Selection,
   { alias, label, missed, known }: MissedKeys,
-  sql: (node: string) => string,
+  { sql, gather }: Pick<BoundPlan<unknown>, "sql" | "gather">,
 ): Promise<void> {
   const numeric = `SELECT 1 FROM (SELECT unnest(key) AS part FROM (${sql(known)})) WHERE TRY_CAST(part AS DOUBLE) IS NOT NULL LIMIT 1`;
   if ((await db.all(numeric)).length === 0) return;
   const [found] = await db.all<{ near: number; misses: number; ours: string; theirs: string }>(`
-    WITH missed AS MATERIALIZED (SELECT key, count(*) AS uses FROM (${sql(missed)}) GROUP BY key),
+    WITH missed AS MATERIALIZED (SELECT key, count(*) AS uses FROM (${await gather(missed)}) GROUP BY key),
     alike AS (
       SELECT missed.key, min(known.key) AS other
       FROM missed JOIN (${sql(known)}) AS known ON ${withoutPadding("missed.key")} = ${withoutPadding("known.key")}

@@ -12,6 +12,7 @@ import { planSql, type TableSql } from "../compiler/plan-sql.ts";
 import type { Facts, Question } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
+import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
 import { failedOnValue } from "./query-cache.ts";
 import { findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
 import { findCenturies, findFormats, findKeyForms } from "./source-answers.ts";
@@ -33,6 +34,9 @@ export type BoundPlan<Result> = {
   plan: Result;
   /** The query that gives a node's rows. */
   sql(node: string): string;
+  /** The same rows in any order, computed partition by partition where the run has partitions. */
+  gather(node: string): Promise<string>;
+  partitioned: PartitionedPlan | undefined;
   inputs: Map<Input, InputRows>;
   guarded: boolean;
   /** What it takes for granted about the data. Only the plan of an outline has any. */
@@ -109,12 +113,21 @@ export async function makePlan<Result, Selected extends Selection>(
     return sql ?? identifier(table.label);
   };
 
+  // A SQL view sees its inputs in the order of their files, so each is one file.
+  const partitions = outline || selection.sqlInput ? undefined : engine.options.partitions;
+  const inPartitions = (nodes: PlanNode[]): PartitionedPlan | undefined =>
+    partitions &&
+    new PartitionedPlan(nodes, { context, partitions, inputs: [...inputs.values()], tableSql, guarded });
+  const gather = async (nodes: PlanNode[], node: string): Promise<string> =>
+    inPartitions(nodes)?.gather(node) ?? planSql(nodes, node, tableSql);
+
   const answer = async (question: Question, nodes: PlanNode[]): Promise<unknown> => {
     if (!("rows" in question)) return answerOnce(engine, question);
     const asked = { engine, guarded, sql: planSql(nodes, question.rows, tableSql) };
     if (question.kind === "order") return findOrder(asked, question);
     if (question.kind === "keys") return findSharing(asked, question);
-    const found = await (question.kind === "domains" ? findDomains(asked) : findConcepts(asked, question));
+    const codes = { ...asked, sql: await gather(nodes, question.rows) };
+    const found = await (question.kind === "domains" ? findDomains(codes) : findConcepts(codes, question));
     conceptTables.set(question.kind === "domains" ? "" : question.join.alias, found.table);
     return found.answer;
   };
@@ -147,7 +160,15 @@ export async function makePlan<Result, Selected extends Selection>(
   const { plan, nodes, faults, questions } = compiled;
   if (!plan) throw new PlanFaults(faults);
   const sql = (node: string): string => planSql(nodes, node, tableSql);
-  return { plan, sql, inputs, guarded, assumptions: outline ? questions : [] };
+  return {
+    plan,
+    sql,
+    gather: (node) => gather(nodes, node),
+    partitioned: inPartitions(nodes),
+    inputs,
+    guarded,
+    assumptions: outline ? questions : [],
+  };
 }
 
 /** Plans a selection and does `work` with the plan: unguarded first, and again with guards only if a value fails. */
@@ -156,9 +177,12 @@ export async function execute<Result, Selected extends Selection, T>(
   planning: Planning<Result, Selected>,
   work: (bound: BoundPlan<Result>) => Promise<T>,
 ): Promise<T> {
+  // DuckDB skips one side of a join's `where` in a partition whose other side is empty, so a bad value would not fail.
+  const mayMissBadValues =
+    engine.options.partitions && planning.selection.joins.some((join) => join.kind === "rows" && join.where);
   try {
     try {
-      return await work(await makePlan(engine, planning, "unguarded"));
+      return await work(await makePlan(engine, planning, mayMissBadValues ? "guarded" : "unguarded"));
     } catch (error) {
       if (!failedOnValue(error)) throw error;
       return await work(await makePlan(engine, planning, "guarded"));

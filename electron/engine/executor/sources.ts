@@ -39,15 +39,20 @@ export function sourceRelation(source: Source, header: string[]): Relation {
 }
 
 /** `selected` is the SQL of each column, over the loaded rows. */
-export const sourceRows = (relation: Relation, loaded: LoadedSource, selected: string[]): InputRows => ({
-  relation,
+export function sourceRows(relation: Relation, loaded: LoadedSource, selected: string[]): InputRows {
+  const { around } = loaded;
   // The comment makes the text of a query name its rows, so that it can serve as a cache key.
-  sql: () =>
-    `(/* ${loaded.key} */ SELECT ${["_n AS _k, _n, _file, _row", ...selected].join(", ")} FROM ${loaded.sql})`,
-  records: loaded.rows,
-  delta: loaded.delta?.counts,
-  rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
-});
+  const select = (rows: string): string =>
+    `(/* ${loaded.key} */ SELECT ${["_n AS _k, _n, _file, _row", ...selected].join(", ")} FROM ${rows})`;
+  return {
+    relation,
+    sql: () => select(loaded.sql),
+    around: around && ((from, to) => select(around(from, to))),
+    records: loaded.rows,
+    delta: loaded.delta?.counts,
+    rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
+  };
+}
 
 /** Source files as relations. Each is parsed once, with every column that any mapping asks of it. */
 export class Sources {

@@ -5,6 +5,7 @@ import { identifier, literal, parquet } from "../../platform/sql.ts";
 import type { Part, Stored } from "../../state/store/output.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import type { Engine } from "./engine.ts";
+import type { Slice } from "./map-rows.ts";
 
 type Written = Omit<Stored, "digest"> & Partial<Pick<Part, "constants">> & { columns: string[] };
 
@@ -42,7 +43,7 @@ export async function identified<File extends Written>(
   file: File,
   ordered: boolean,
 ): Promise<File & Stored> {
-  const checksum = await hashFile(engine.store.path(file.file), engine.context.db.signal);
+  const checksum = file.checksum ?? (await hashFile(engine.store.path(file.file), engine.context.db.signal));
   const layoutOf = (one: Partial<Written>): unknown => [
     one.table,
     one.rows,
@@ -51,7 +52,10 @@ export async function identified<File extends Written>(
   ];
   const alike = engine.options.published
     .flatMap(({ parts, indexes, fills }) => [...parts, ...indexes, ...fills])
-    .filter((other) => other.checksum && isDeepStrictEqual(layoutOf(other), layoutOf(file)));
+    .filter(
+      (other) =>
+        other.checksum && other.slice === file.slice && isDeepStrictEqual(layoutOf(other), layoutOf(file)),
+    );
   let same = alike.find((other) => other.checksum === checksum);
   for (const other of alike)
     if (!same && (await holdSameRows(engine, [file.file, other.file], file.columns, ordered))) same = other;
@@ -61,6 +65,19 @@ export async function identified<File extends Written>(
 /** Writes a SELECT to a file in the store, and returns how many rows it has. */
 export const writeStored = (engine: Engine, file: string, select: string, options = ""): Promise<number> =>
   engine.context.db.run(`COPY (${select}) TO ${literal(engine.store.path(file))} (${PARQUET}${options})`);
+
+/** The same for a SELECT over a slice. A task that writes the file gives its checksum too. */
+export async function writeSlice(
+  engine: Engine,
+  { tasks, number }: Slice,
+  file: string,
+  select: string,
+  options = "",
+): Promise<Pick<Stored, "file" | "rows" | "checksum" | "slice">> {
+  if (!tasks) return { file, rows: await writeStored(engine, file, select, options) };
+  const written = await tasks.copy(select, engine.store.path(file), `${PARQUET}${options}`);
+  return { file, ...written, ...(number > 0 && { slice: number }) };
+}
 
 /** The lowest and highest of some ids, unless they are too large for JavaScript to hold exactly. */
 export function idRange(engine: Engine, id: string, rows: string): Promise<Pick<Part, "firstId" | "lastId">> {

@@ -1,17 +1,23 @@
 // A view is read as the union of its parts' cached files.
 import { join } from "node:path";
 import type { CacheEntry } from "../../platform/cache.ts";
-import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
 import { uniteColumns } from "../compiler/origin.ts";
 import { type ColumnShape, type Relation, sideColumn } from "../compiler/relation.ts";
 import type { PartPlan } from "../compiler/view-plan.ts";
 import type { InputRows } from "./input-rows.ts";
+import { type PartitionFacts, partitionFiles } from "./partitioned/view-part.ts";
 
 export const ROWS_FILE = "rows.parquet";
 export const REJECTS_FILE = "rejects.parquet";
 
 type Shape = PartPlan["shape"];
-export type BuiltPart = CacheEntry<{ rows: number; records: number; rejects: number }> & { shape: Shape };
+export type BuiltPart = CacheEntry<{
+  rows: number;
+  records: number;
+  rejects: number;
+  partitions?: PartitionFacts;
+}> & { shape: Shape };
 
 const columnIn = (shape: Shape, name: string): ColumnShape | undefined =>
   shape.columns.find(([own]) => own === name)?.[1];
@@ -90,24 +96,33 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
     relation,
     parts.map(({ shape }) => shape),
   );
+  /** Without `partition`, all the rows. Those of a part that was made in partitions are in no order. */
+  const select = (wanted: Set<string>, partition?: number): string => {
+    const columns = all.filter(([name]) => wanted.has(name));
+    let offset = 0;
+    const selects = parts.map(({ folder, facts, shape }, position) => {
+      const files = facts.partitions && partitionFiles(folder, facts.partitions.count);
+      const order = files ? "_k" : "file_row_number";
+      const selected = [
+        `${order} + ${offset} AS _k`,
+        `${shape.fansOut ? "_n" : order} * ${parts.length} + ${position} AS _n`,
+        `${fileIn(shape)} AS _file`,
+        "_row",
+        ...columns.map(([name, byPart]) => `${byPart[position]} AS ${name}`),
+      ];
+      offset += facts.partitions?.end ?? facts.rows;
+      const from = files
+        ? parquetFiles(partition === undefined ? files : files.slice(partition, partition + 1))
+        : parquet(join(folder, ROWS_FILE));
+      return `SELECT ${selected.join(", ")} FROM ${from}`;
+    });
+    return `(${selects.join("\n    UNION ALL ")})`;
+  };
+  const inPartitions = parts.every(({ facts }) => facts.partitions || facts.rows === 0);
   return {
     relation,
-    sql(wanted) {
-      const columns = all.filter(([name]) => wanted.has(name));
-      let offset = 0;
-      const selects = parts.map(({ folder, facts, shape }, position) => {
-        const selected = [
-          `file_row_number + ${offset} AS _k`,
-          `${shape.fansOut ? "_n" : "file_row_number"} * ${parts.length} + ${position} AS _n`,
-          `${fileIn(shape)} AS _file`,
-          "_row",
-          ...columns.map(([name, byPart]) => `${byPart[position]} AS ${name}`),
-        ];
-        offset += facts.rows;
-        return `SELECT ${selected.join(", ")} FROM ${parquet(join(folder, ROWS_FILE))}`;
-      });
-      return `(${selects.join("\n    UNION ALL ")})`;
-    },
+    sql: (wanted) => select(wanted),
+    partition: inPartitions ? (partition, wanted) => select(wanted, partition) : undefined,
     records: parts.reduce((sum, { facts }) => sum + facts.records, 0),
     rejects: parts.flatMap(({ folder, facts }) =>
       facts.rejects > 0 ? `FROM ${parquet(join(folder, REJECTS_FILE))}` : [],

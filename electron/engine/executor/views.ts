@@ -17,6 +17,7 @@ import { cdmRows, publishedFor } from "./cdm-rows.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { refuseNearMisses } from "./missed-keys.ts";
+import { writePartitions } from "./partitioned/view-part.ts";
 import { type BoundPlan, execute, makePlan, type Planning } from "./planner.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
@@ -150,18 +151,26 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
     const { shape, misses } = bound.plan;
     const [query, rejects] = [bound.sql(bound.plan.rows), inputRejects(bound)];
     const doubtful = misses.filter(({ checksForm }) => checksForm);
-    const key = [query, rejects, doubtful.map(({ missed }) => bound.sql(missed))];
+    const partitioned = bound.partitioned?.staysWithinPatient(bound.plan.rows)
+      ? bound.partitioned
+      : undefined;
+    const key = [
+      query,
+      rejects,
+      doubtful.map(({ missed }) => bound.sql(missed)),
+      partitioned?.partitions.count,
+    ];
     const entry = await cachedQueries(context, key, !bound.guarded, async (folder) => {
       const copy = (select: string, name: string): Promise<number> =>
         engine.heavy(() => db.run(`COPY (${select}) TO ${literal(join(folder, name))} (${PARQUET})`));
-      const rows = await copy(query, ROWS_FILE);
-      for (const miss of doubtful) await refuseNearMisses(db, part, miss, bound.sql);
-      const { records } = shape.fansOut
-        ? await db.one<{ records: number }>(
-            `SELECT count(DISTINCT _n) AS records FROM ${parquet(join(folder, ROWS_FILE))}`,
-          )
-        : { records: rows };
-      return { rows, records, rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0 };
+      const writeWhole = async (): Promise<{ rows: number; records: number }> => {
+        const rows = await copy(query, ROWS_FILE);
+        const counted = `SELECT count(DISTINCT _n) AS records FROM ${parquet(join(folder, ROWS_FILE))}`;
+        return { rows, records: shape.fansOut ? (await db.one<{ records: number }>(counted)).records : rows };
+      };
+      const written = await (partitioned ? writePartitions(partitioned, bound.plan, folder) : writeWhole());
+      for (const miss of doubtful) await refuseNearMisses(db, part, miss, bound);
+      return { ...written, rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0 };
     });
     return { ...entry, shape };
   });

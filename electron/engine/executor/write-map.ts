@@ -2,6 +2,7 @@ import { targetsOf } from "../../../shared/model/by-domain.ts";
 import { cdmTable, idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import type { MapLedger } from "../../../shared/model/run.ts";
+import { allEnded } from "../../platform/concurrency.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { identifier, parquet } from "../../platform/sql.ts";
 import { withDigests } from "../../state/ids/entries.ts";
@@ -11,12 +12,13 @@ import { compileMap, type MapPlan, type TablePlan } from "../compiler/map-plan.t
 import type { Engine } from "./engine.ts";
 import { accountFor } from "./ledger.ts";
 import { stableIdsOfMap, takenDigests } from "./map-ids.ts";
-import { MapRows } from "./map-rows.ts";
+import { inOneTable, type Slice, type StorableRows } from "./map-rows.ts";
+import { mapPartitions } from "./partitioned/map-partitions.ts";
 import type { BoundPlan } from "./planner.ts";
 import { MapPolicy } from "./privacy/map-policy.ts";
 import { enforceTolerance } from "./rejects.ts";
 import type { OpenRegister } from "./stable-ids.ts";
-import { identified, idRange, writeStored } from "./store-rows.ts";
+import { identified, idRange, writeSlice, writeStored } from "./store-rows.ts";
 import { runSelection } from "./views.ts";
 
 export type MapJob = {
@@ -55,16 +57,17 @@ export async function loadMapRows(
   engine: Engine,
   { map, earlier, register, policy }: Pick<JobWithPolicy, "map" | "earlier" | "register" | "policy">,
   bound: BoundPlan<MapPlan>,
-  rows: MapRows,
+  rows: StorableRows,
   unknown = new Set<string>(),
 ): Promise<void> {
   const { store } = engine;
   const { plan, sql } = bound;
-  const select = (await policy?.screen(bound, rows, sql(plan.rows))) ?? sql(plan.rows);
+  const select = (await policy?.screen(bound, inOneTable(rows), sql(plan.rows))) ?? sql(plan.rows);
   await rows.load(map.stableKey ? withDigests(select, register.salt) : select);
   if (map.stableKey) {
     const keyName = map.stableKey.map(({ text }) => text).join(", ");
-    await rows.rejectRepeatedDigests(keyName, takenDigests(engine, { map, earlier, register }, rows.table));
+    const all = inOneTable(rows);
+    await all.rejectRepeatedDigests(keyName, takenDigests(engine, { map, earlier, register }, all.table));
   }
   for (const target of plan.tables) {
     const { table } = target;
@@ -84,23 +87,22 @@ export async function loadMapRows(
   );
 }
 
-/** Numbers the rows that go to one table, and stores them with their index map. */
+/** Numbers a slice of the rows that go to one table, and stores them with their index map. */
 async function storeTable(
   engine: Engine,
   job: JobWithPolicy,
-  rows: MapRows,
+  rows: StorableRows,
   target: TablePlan,
   position: number,
+  slice: Slice,
 ): Promise<Omit<MapResult, "rejects" | "ledger">> {
-  const { map, earlier, stem, policy } = job;
+  const { map, earlier, policy } = job;
   const { table, constants } = target;
   const { sequence } = targetsOf(map)[position] as { sequence: string | null };
   const key = cdmTable(engine.cdm, table).primaryKey;
-  const placed = map.routes
-    ? `(SELECT *, row_number() OVER () - 1 AS _place FROM ${rows.table} WHERE _table = ${position})`
-    : `(SELECT *, rowid AS _place FROM ${rows.table})`;
-  const stable = map.stableKey && (await stableIdsOfMap(engine, job, rows, target, placed));
-  const own = stable?.rows ?? placed;
+  const stem = slice.number > 0 ? `${job.stem}.${slice.number}` : job.stem;
+  const stable = map.stableKey && (await stableIdsOfMap(engine, job, inOneTable(rows), target, slice.rows));
+  const own = stable?.rows ?? slice.rows;
   // A stale earlier writer may have numbered this table from another sequence.
   const lastTaken = Math.max(0, ...partsOf(earlier, table).map(({ lastId }) => lastId ?? 0));
   const firstId = sequence ? Math.max(nextId(earlier, sequence), lastTaken + 1) : 0;
@@ -118,11 +120,13 @@ async function storeTable(
     "_file",
     "_row",
   ];
-  const count = await writeStored(engine, file, `SELECT ${selected.join(", ")} FROM ${own}`);
+  const written = await writeSlice(engine, slice, file, `SELECT ${selected.join(", ")} FROM ${own}`);
   await policy?.storePeople(target, own, id);
   const ownIds = key !== null && !sequence;
   const numbered =
-    sequence && count > 0 ? { firstId, lastId: firstId + count - 1 } : { firstId: null, lastId: null };
+    sequence && written.rows > 0
+      ? { firstId: firstId + slice.start, lastId: firstId + slice.start + written.rows - 1 }
+      : { firstId: null, lastId: null };
   const ids =
     ownIds || stable
       ? await idRange(engine, identifier(`${key}`), parquet(engine.store.path(file)))
@@ -130,7 +134,7 @@ async function storeTable(
   const idRevision = stable && job.register.revision;
   const part = await identified(
     engine,
-    { table, file, rows: count, columns: Object.keys(fields), constants, ownIds, idRevision, ...ids },
+    { table, ...written, columns: Object.keys(fields), constants, ownIds, idRevision, ...ids },
     !ownIds,
   );
   const sequences = sequence ? { [sequence]: Math.max(firstId, (ids.lastId ?? 0) + 1) } : {};
@@ -141,10 +145,10 @@ async function storeTable(
   const carried = engine.store
     .fieldsOf({ table, columns: [], constants })
     .filter(([name]) => carries.includes(name));
-  const entries = rows.indexEntries(own, [
-    ["id", id],
-    ...carried.map(([name, constant]): [string, string] => [name, fields[name] ?? constant]),
-  ]);
+  const entries = slice.indexEntries(
+    [["id", id], ...carried.map(([name, constant]): [string, string] => [name, fields[name] ?? constant])],
+    own,
+  );
   const index = {
     table,
     file: `${stem}-${table}.index.parquet`,
@@ -152,8 +156,8 @@ async function storeTable(
     columns: ["key", "id", ...carries],
   };
   // Keys are all different, so a dictionary would be wasted work.
-  const keys = await writeStored(engine, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0");
-  const included = await identified(engine, { ...index, rows: keys }, false);
+  const keys = await writeSlice(engine, slice, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0");
+  const included = await identified(engine, { ...index, ...keys }, false);
   const excluded = (await policy?.storeExcludedKeys(target, position, included)) ?? [];
   return { ...stored, indexes: [included, ...excluded] };
 }
@@ -175,17 +179,25 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
       "Re-run the stale steps together, or run the pipeline.",
     );
   };
-  return runSelection(engine, { selection: map, compile: compileMap, indexOf, earlier }, (bound) => {
+  return runSelection(engine, { selection: map, compile: compileMap, indexOf, earlier }, (planned) => {
     onProgress(READ);
     return engine.heavy(async () => {
-      await using rows = new MapRows(engine.context.db);
+      await using mapped = await mapPartitions(engine.context, planned, {
+        together: Boolean(map.stableKey || policy),
+        onProgress: (share) => onProgress(READ + share * (MAPPED - READ)),
+      });
+      const { rows, bound } = mapped;
       await loadMapRows(engine, job, bound, rows);
       onProgress(MAPPED);
       const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut, earlier);
       if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
       const tables = [];
-      for (const [position, target] of bound.plan.tables.entries())
-        tables.push(await storeTable(engine, job, rows, target, position));
+      for (const [position, target] of bound.plan.tables.entries()) {
+        const slices = await rows.slices(map.routes ? position : null);
+        tables.push(
+          ...(await allEnded(slices.map((slice) => storeTable(engine, job, rows, target, position, slice)))),
+        );
+      }
       const file = `${stem}-${map.table}.rejects.parquet`;
       return {
         parts: tables.flatMap(({ parts }) => parts),

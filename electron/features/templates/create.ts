@@ -12,6 +12,7 @@ import { syncServiceOf } from "../../platform/synced-folders.ts";
 import { generateDemo } from "./demo-data.ts";
 import { fillFolder } from "./fill-folder.ts";
 import { CLASHING_MAP, requireMimicDownload, requireOhdsiMaps, sourceRenamer } from "./mimic-download.ts";
+import { MIMIC_SOURCES, SYNTHMAS_SOURCES } from "./patient-columns.ts";
 import { requireSyntheaExport } from "./synthea-export.ts";
 
 type Paths = { source: string; vocabulary?: string | undefined };
@@ -96,7 +97,7 @@ async function writeTemplate(
 
 async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
   await writeTemplate(draft, "synthmas");
-  await writeFile(join(draft, "warren.yaml"), (await projectFile(folder, paths)) + params);
+  await writeFile(join(draft, "warren.yaml"), (await projectFile(folder, paths)) + SYNTHMAS_SOURCES + params);
 }
 
 /** The mimic-iv template over a MIMIC-IV download. OHDSI's code maps are read where they are. */
@@ -117,7 +118,7 @@ export async function createMimicProject(request: {
     await writeTemplate(draft, "mimic-iv", rename);
     const head = await projectFile(folder, request, "5.4", MIMIC_ENVIRONMENT);
     const maps = stringify({ local_vocabulary }, { lineWidth: 0 });
-    await writeFile(join(draft, "warren.yaml"), head + maps + rename(MIMIC_PARAMS));
+    await writeFile(join(draft, "warren.yaml"), head + maps + rename(MIMIC_SOURCES + MIMIC_PARAMS));
   };
   await fillFolder(folder, write, request.signal);
   return folder;

@@ -58,6 +58,7 @@ function readEnvironment(
     settings: readSettings(keys),
     params: readParams(keys.params),
     publishIf: keys.publish_if ?? project.publish_if ?? null,
+    partitions: keys.partitions ?? null,
     privacy: keys.privacy ? readPolicy(folder, keys.privacy, resolveCdm(readCdmSettings(project))) : null,
   };
   if (keys.backend !== "postgres") {

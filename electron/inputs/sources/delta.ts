@@ -125,6 +125,7 @@ export async function currentState(
     ...all,
     key: digestOf([key, columns.toSorted()]),
     sql: `(SELECT ${["file_row_number + 1 AS _n", "_file", "_row", ...named]} FROM ${parquet(join(folder, ROWS_FILE))})`,
+    around: undefined,
     rows: facts.current,
     malformed: {
       count: all.malformed.count + facts.unplaced,

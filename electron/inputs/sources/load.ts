@@ -41,28 +41,35 @@ function byFile(values: string[]): string {
 const fileName = (parsed: ParsedFile[]): string => byFile(parsed.map((one) => literal(one.file.name)));
 
 function combine(source: Source, parsed: ParsedFile[], columns: string[]): LoadedSource {
-  const offsets: string[] = [];
   let rows = 0;
-  for (const one of parsed) {
-    offsets.push(`${rows}::BIGINT`);
+  const placed = parsed.map((one) => {
     rows += one.rows;
-  }
+    return { ...one, offset: rows - one.rows };
+  });
+  const rowsOf = (some: typeof placed): string =>
+    select(some, ROWS_FILE, [
+      [
+        "_n",
+        "BIGINT",
+        parsed.length === 1 ? ROW : `${ROW} + ${byFile(some.map(({ offset }) => `${offset}::BIGINT`))}`,
+      ],
+      ["_file", "VARCHAR", fileName(some)],
+      ["_row", "BIGINT", ROW],
+      ...columns.map((column): [string, string, string] => [
+        column,
+        "VARCHAR",
+        some.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
+      ]),
+    ]);
   const flawed = parsed.filter((one) => one.malformed > 0);
   const fileSettings = Object.fromEntries(
     parsed.map((one) => [one.file.name, withFindings(settingsOf(source, one.file.name), one)]),
   );
   return {
     key: digestOf([parsed.map((one) => [one.file.name, one.key]), columns.toSorted(), fileSettings]),
-    sql: select(parsed, ROWS_FILE, [
-      ["_n", "BIGINT", parsed.length === 1 ? ROW : `${ROW} + ${byFile(offsets)}`],
-      ["_file", "VARCHAR", fileName(parsed)],
-      ["_row", "BIGINT", ROW],
-      ...columns.map((column): [string, string, string] => [
-        column,
-        "VARCHAR",
-        parsed.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
-      ]),
-    ]),
+    sql: rowsOf(placed),
+    around: (from, to) =>
+      rowsOf(placed.filter((one) => one.offset + 1 < to && one.offset + one.rows >= from)),
     rows,
     malformed: {
       count: total(flawed.map((one) => one.malformed)),

@@ -6,6 +6,8 @@ export type LoadedSource = {
   key: string;
   /** `_n` (1 to `rows`, in source order), `_file`, `_row`, and the columns as trimmed text, null when empty. */
   sql: string;
+  /** The same from only the files that hold some `_n` from `from` up to `to`. */
+  around?(from: number, to: number): string;
   rows: number;
   /** `_file`, `_line`, `reason` and `text` of each record that is not a row. They have no `_row`. */
   malformed: { count: number; sql: string };

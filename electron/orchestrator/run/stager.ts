@@ -201,7 +201,9 @@ export class Stager {
         this.#store.tableQuery(outputs, table, { parts }),
       );
       const { db } = this.#engine.context;
+      const { partitions } = this.#engine.options;
       const write = (path: string): Promise<unknown> =>
+        (parts.length > 0 && partitions?.copy(select, path, options)) ||
         this.#engine.heavy(() =>
           db.job(rowCount(parts), () => db.run(`COPY (${select}) TO ${literal(path)} (${options})`)),
         );

@@ -20,6 +20,8 @@ export type Stored = {
   /** The columns that `digest` covers, and the SHA-256 of the file's bytes. */
   columns?: string[];
   checksum?: string;
+  /** Where a map's rows fill several files: the place of each but the first. */
+  slice?: number;
 };
 
 /** The rows that one map wrote, with `_file` and `_row` for where each came from. */

@@ -81,6 +81,10 @@ export const ENVIRONMENT = form(
     publish_if: optional(publishIf, "Checks the staged CDM, and keeps the old one if it fails."),
     privacy: optional(PRIVACY, "Pseudonyms, shifted dates and people to leave out, for every table."),
     backend: optional(choice("csv", "parquet", "postgres"), "Where the CDM goes; the default is csv."),
+    partitions: optional(
+      wholeNumber("a whole number from 1 to 10000", 1, 10_000),
+      "Shares the patients out among this many partitions, and maps each on its own.",
+    ),
     ...POSTGRES_KEYS,
     ...SETTING_KEYS,
   },

@@ -35,6 +35,7 @@ test("init takes paths from the working folder, and names the environment dev", 
     name: "etl",
     cdm: "5.4",
     environments: { dev: inputsIn(cwd) },
+    sources: expect.objectContaining({ "patients.csv": { patient: "id" } }),
   });
   expect(readdirSync(json.folder).sort()).toEqual([".gitignore", "macros", "steps", "views", "warren.yaml"]);
   expect(read(json.folder, ".gitignore")).toContain("\n/data/\n");

@@ -1,0 +1,58 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { allEnded } from "../../../platform/concurrency.ts";
+import { makePrivateFolder, remove } from "../../../platform/files.ts";
+import type { QueryContext } from "../../../platform/query-context.ts";
+import { parquetFiles } from "../../../platform/sql.ts";
+import type { MapPlan } from "../../compiler/map-plan.ts";
+import { MapRows, type StorableRows } from "../map-rows.ts";
+import type { BoundPlan } from "../planner.ts";
+import { PartitionedRows } from "./partitioned-rows.ts";
+import { rowsInAFile, seriesOf } from "./partitions.ts";
+
+/** Where a map's rows are to be loaded, and the plan to load them from. */
+export type Mapped = AsyncDisposable & { rows: StorableRows; bound: BoundPlan<MapPlan> };
+
+/**
+ * Maps each partition, if the run has partitions and the plan stays within a patient. The plan that comes back then
+ * reads what they wrote. Rows that fit in one file, or that must be numbered `together`, go on as if mapped at once.
+ */
+export async function mapPartitions(
+  { db, scratchFolder }: QueryContext,
+  bound: BoundPlan<MapPlan>,
+  { together, onProgress }: { together: boolean; onProgress(share: number): void },
+): Promise<Mapped> {
+  const { plan, partitioned } = bound;
+  if (!partitioned?.staysWithinPatient(plan.rows)) {
+    const rows = new MapRows(db);
+    return { rows, bound, [Symbol.asyncDispose]: () => rows[Symbol.asyncDispose]() };
+  }
+  const { partitions } = partitioned;
+  const folder = await makePrivateFolder(join(scratchFolder, randomUUID()));
+  const [mapped, losers] = [
+    seriesOf(folder, "rows", partitions.count),
+    seriesOf(folder, "losers", partitions.count),
+  ];
+  const [count = 0] = await allEnded([
+    partitioned.queries(plan.rows).then((queries) => partitions.copyEach(queries, mapped, { onProgress })),
+    ...(plan.losers
+      ? [partitioned.queries(plan.losers).then((queries) => partitions.copyEach(queries, losers))]
+      : []),
+  ]);
+  const written = new Map([
+    [plan.rows, `FROM ${parquetFiles(mapped)} ORDER BY _k`],
+    [plan.losers, `FROM ${parquetFiles(losers)}`],
+  ]);
+  const rows =
+    together || count <= rowsInAFile()
+      ? new MapRows(db)
+      : new PartitionedRows(db, partitions, { folder, rows: mapped, losers: plan.losers ? losers : null });
+  return {
+    rows,
+    bound: { ...bound, sql: (node) => written.get(node) ?? bound.sql(node) },
+    async [Symbol.asyncDispose]() {
+      await rows[Symbol.asyncDispose]();
+      await remove(folder);
+    },
+  };
+}

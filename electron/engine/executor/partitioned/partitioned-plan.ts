@@ -1,0 +1,81 @@
+import { allEnded } from "../../../platform/concurrency.ts";
+import type { QueryContext } from "../../../platform/query-context.ts";
+import { parquetFiles } from "../../../platform/sql.ts";
+import { partitionNode, placeNodes, withPartitionNodes } from "../../compiler/placement.ts";
+import type { PlanNode } from "../../compiler/plan.ts";
+import { namesIn, planSql, prune, type TableSql } from "../../compiler/plan-sql.ts";
+import type { InputRows } from "../input-rows.ts";
+import { cachedQueries } from "../query-cache.ts";
+import { type Partitions, seriesOf } from "./partitions.ts";
+import { type InputPartition, splitInput } from "./split-input.ts";
+
+export type Binding = {
+  context: QueryContext;
+  partitions: Partitions;
+  /** By position. */
+  inputs: InputRows[];
+  /** Gives each table whole. */
+  tableSql: TableSql;
+  guarded: boolean;
+};
+
+/** A plan's nodes as one query for each partition. */
+export class PartitionedPlan {
+  readonly partitions: Partitions;
+  readonly #binding: Binding;
+  readonly #nodes: PlanNode[];
+
+  constructor(nodes: PlanNode[], binding: Binding) {
+    const relations = binding.inputs.map(({ relation }) => relation);
+    this.partitions = binding.partitions;
+    this.#binding = binding;
+    this.#nodes = withPartitionNodes(nodes, placeNodes(nodes, relations));
+  }
+
+  staysWithinPatient(node: string): boolean {
+    return this.#nodes.some(({ name }) => name === partitionNode(node));
+  }
+
+  /** The node's query for each partition. The plan's `rows` have `_k` as well. */
+  async queries(node: string): Promise<string[]> {
+    const { context, partitions, inputs, tableSql } = this.#binding;
+    const output = partitionNode(node);
+    const positions = prune(this.#nodes, output).flatMap((one) =>
+      one.kind === "scan" && one.table.kind === "input" && one.table.partitioned ? [one.table.position] : [],
+    );
+    const splitting = [...new Set(positions)].map(async (position) => {
+      const used = this.#columnsRead(position);
+      return [position, await splitInput(context, partitions, inputs[position] as InputRows, used)] as const;
+    });
+    const split = new Map(await allEnded(splitting));
+    return partitions.each((partition) =>
+      planSql(this.#nodes, output, (table, columns) =>
+        table.kind === "input" && table.partitioned
+          ? (split.get(table.position) as InputPartition)(partition, columns)
+          : tableSql(table, columns),
+      ),
+    );
+  }
+
+  /** A SELECT of all the node's rows, in no order. They are computed partition by partition where that is right. */
+  async gather(node: string): Promise<string> {
+    const { context, partitions, tableSql, guarded } = this.#binding;
+    if (!this.staysWithinPatient(node)) return planSql(this.#nodes, node, tableSql);
+    const queries = await this.queries(node);
+    const filesIn = (folder: string): string[] => seriesOf(folder, "rows", partitions.count);
+    const { folder } = await cachedQueries(context, queries, !guarded, (draft) =>
+      partitions.copyEach(queries, filesIn(draft)),
+    );
+    const isDistinct = this.#nodes.some((one) => one.name === node && one.kind === "select" && one.distinct);
+    return `SELECT ${isDistinct ? "DISTINCT " : ""}* FROM ${parquetFiles(filesIn(folder))}`;
+  }
+
+  /** Every column that any node reads of an input, so that one split serves them all. */
+  #columnsRead(position: number): string[] {
+    return this.#nodes.flatMap((node) =>
+      node.kind === "scan" && node.table.kind === "input" && node.table.position === position
+        ? node.columns.flatMap(({ sql }) => namesIn(sql))
+        : [],
+    );
+  }
+}

@@ -1,0 +1,192 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { allEnded } from "../../../platform/concurrency.ts";
+import type { Database } from "../../../platform/database.ts";
+import { identifier, literal, parquet, parquetFiles } from "../../../platform/sql.ts";
+import { indexEntries, keyedRows, MapRows, type Slice, type StorableRows } from "../map-rows.ts";
+import { type Partitions, partitionOf, seriesOf } from "./partitions.ts";
+import { type Bucket, sliceBounds, sliceRows } from "./slices.ts";
+
+/** What the partitions of a map wrote to a scratch folder: a file each of the plan's `rows`, and of its `losers`. */
+export type MappedFiles = { folder: string; rows: string[]; losers: string[] | null };
+
+/** More buckets mean fewer rows that a slice reads only to skip them. */
+const BUCKETS_FOR_EACH_PARTITION = 256;
+
+/**
+ * A large map's rows, left in their partitions' files. Tasks find the few that may be rejected: those with a problem,
+ * and those that share a value which must be unique. Only these go to `MapRows`, whose rules decide.
+ */
+export class PartitionedRows implements StorableRows {
+  /** Rows under a privacy policy are never left in partitions. */
+  readonly excluded = undefined;
+  readonly #db: Database;
+  readonly #partitions: Partitions;
+  readonly #files: MappedFiles;
+  readonly #suspects: MapRows;
+  /** A file of the `_n` of the rejected source rows, if there are any. */
+  #rejectedFile: string | undefined;
+  /** A file of the index keys that several rows have. */
+  #repeatedKeys: string | undefined;
+
+  constructor(db: Database, partitions: Partitions, files: MappedFiles) {
+    this.#db = db;
+    this.#partitions = partitions;
+    this.#files = files;
+    this.#suspects = new MapRows(db);
+  }
+
+  get problems(): string {
+    return this.#suspects.problems;
+  }
+
+  get rejected(): number {
+    return this.#suspects.rejected;
+  }
+
+  create(label: string, select: string): Promise<[table: string, rows: number]> {
+    return this.#suspects.create(label, select);
+  }
+
+  /** The files hold the rows already, so this only rejects those with problems. */
+  async load(): Promise<void> {
+    await this.#suspects.load(
+      `FROM ${parquetFiles(this.#files.rows)} WHERE _problem IS NOT NULL ORDER BY _k`,
+    );
+    await this.#noteRejected();
+  }
+
+  async rejectRepeats(field: [name: string, sql: string], earlier: string, reason: string): Promise<void> {
+    const [name, value] = field;
+    const repeated = await this.#repeatedAmong([
+      ...this.#kept().map((rows) => `SELECT ${value} AS key FROM ${rows}`),
+      `SELECT ${identifier(name)} AS key FROM ${earlier}`,
+    ]);
+    if (!repeated) return;
+    await this.#loadSuspects(
+      (rows) =>
+        `FROM ${rows} SEMI JOIN ${repeated} AS repeated ON ${value} IS NOT DISTINCT FROM repeated.key`,
+    );
+    await this.#suspects.rejectRepeats(field, earlier, reason);
+    await this.#noteRejected();
+  }
+
+  async rejectRepeatedKeys(keyName: string, losers: string | null, earlier: string | null): Promise<void> {
+    const keyed = (rows: string, partition: number): string => {
+      const own = this.#files.losers?.[partition];
+      return keyedRows(rows, own && parquet(own));
+    };
+    const repeated = await this.#repeatedAmong([
+      ...this.#kept().map((rows, partition) => `SELECT key FROM ${keyed(rows, partition)}`),
+      ...(earlier ? [`SELECT key FROM ${earlier}`] : []),
+    ]);
+    if (!repeated) return;
+    await this.#loadSuspects(
+      (rows, partition) =>
+        `FROM ${rows} WHERE _k IN (SELECT _k FROM ${keyed(rows, partition)} WHERE key IN (FROM ${repeated}))`,
+    );
+    const theirLosers = losers && `FROM (${losers}) WHERE _key IN (FROM ${repeated})`;
+    await this.#suspects.rejectRepeatedKeys(keyName, theirLosers, earlier);
+    await this.#noteRejected();
+    this.#repeatedKeys = await this.#share(
+      `FROM ${keyedRows(this.#suspects.table, theirLosers ? `(${theirLosers})` : undefined)}`,
+    );
+  }
+
+  /** The rows that came of one source row are all in one partition, so even distinct counts of those add up. */
+  count<Counts extends Record<string, number>>(query: (rows: string) => string): Promise<Counts> {
+    return this.#partitions.sum(this.#kept().map(query));
+  }
+
+  async slices(route: number | null): Promise<Slice[]> {
+    const routed = (rows: string): string =>
+      route === null ? rows : `(FROM ${rows} WHERE _table = ${route})`;
+    const buckets = await this.#buckets(this.#kept().map(routed));
+    const size = this.#partitions.fileSize(buckets.reduce((sum, { rows }) => sum + rows, 0));
+    const all = routed(this.#withoutRejected(this.#files.rows));
+    const losers = this.#files.losers ? parquetFiles(this.#files.losers) : undefined;
+    const repeated = this.#repeatedKeys && routed(this.#repeatedKeys);
+    return sliceBounds(buckets, size).map((bounds, number) => {
+      const rows = sliceRows(all, bounds);
+      return {
+        rows,
+        number,
+        start: bounds.start,
+        tasks: this.#partitions,
+        indexEntries(values) {
+          if (!repeated) return indexEntries(keyedRows(rows, losers), values, false);
+          // A key leads to its first row, which may be in an earlier slice.
+          return `SELECT entry.* EXCLUDE (_k) FROM (${indexEntries(keyedRows(rows, losers), [...values, ["_k", "_k"]], true)}) AS entry
+            ANTI JOIN ${repeated} AS other ON entry.key = other.key AND other._k < entry._k ORDER BY id, key`;
+        },
+      };
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#suspects[Symbol.asyncDispose]();
+  }
+
+  /** Each partition's rows, less those of the source rows that have been rejected. */
+  #kept(): string[] {
+    return this.#files.rows.map((file) => this.#withoutRejected([file]));
+  }
+
+  #withoutRejected(files: string[]): string {
+    const rows = parquetFiles(files);
+    return this.#rejectedFile
+      ? `(FROM ${rows} ANTI JOIN ${this.#rejectedFile} AS rejected USING (_n))`
+      : rows;
+  }
+
+  async #noteRejected(): Promise<void> {
+    if (this.rejected > 0) this.#rejectedFile = await this.#share(`SELECT _n FROM ${this.problems}`);
+  }
+
+  /** Tasks cannot see scratch tables, so this writes some of their rows to a file. */
+  async #share(select: string): Promise<string> {
+    const path = join(this.#files.folder, `${randomUUID()}.parquet`);
+    await this.#db.run(`COPY (${select}) TO ${literal(path)} (FORMAT parquet)`);
+    return parquet(path);
+  }
+
+  /** Runs a task for each query, and gives all their rows as one relation. It is null if there are none. */
+  async #gather(selects: string[]): Promise<string | null> {
+    const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
+    return (await this.#partitions.copyEach(selects, files)) > 0 ? parquetFiles(files) : null;
+  }
+
+  async #loadSuspects(query: (rows: string, partition: number) => string): Promise<void> {
+    const files = seriesOf(this.#files.folder, randomUUID(), this.#partitions.count);
+    await this.#partitions.copyEach(this.#kept().map(query), files);
+    await this.#suspects.load(`FROM ${parquetFiles(files)} ORDER BY _k`);
+  }
+
+  /** A relation of each `key` that the queries give more than once, or null if there is none. */
+  async #repeatedAmong(selects: string[]): Promise<string | null> {
+    const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
+    // As text, equal values hash alike whichever type they were stored with.
+    await this.#partitions.split(selects, "key::VARCHAR", files);
+    return this.#gather(
+      this.#partitions.each(
+        (partition) => `SELECT key FROM ${partitionOf(files, partition)} GROUP BY key HAVING count(*) > 1`,
+      ),
+    );
+  }
+
+  async #buckets(kept: string[]): Promise<Bucket[]> {
+    const lasts = await allEnded(
+      kept.map((rows) =>
+        this.#partitions.one<{ last: number }>(`SELECT coalesce(max(_k), 0) AS last FROM ${rows}`),
+      ),
+    );
+    const end = Math.max(...lasts.map(({ last }) => last)) + 1;
+    const width = Math.ceil(end / (kept.length * BUCKETS_FOR_EACH_PARTITION));
+    const counts = await this.#gather(
+      kept.map((rows) => `SELECT _k // ${width} AS bucket, count(*) AS rows FROM ${rows} GROUP BY ALL`),
+    );
+    if (!counts) return [];
+    return this.#db.all(`SELECT bucket * ${width} AS "from", (bucket + 1) * ${width} AS "to", sum(rows)::BIGINT AS rows
+      FROM ${counts} GROUP BY bucket ORDER BY bucket`);
+  }
+}

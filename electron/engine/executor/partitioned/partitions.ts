@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { allEnded } from "../../../platform/concurrency.ts";
+import { move } from "../../../platform/files.ts";
+import { parquetFiles } from "../../../platform/sql.ts";
+import { PARQUET } from "../../../state/store/store.ts";
+import type { TaskRunner, WrittenFile } from "./task.ts";
+
+/** Fewer rows than this are not worth a task of their own. */
+export const rowsInAFile = (): number => Number(process.env.WARREN_FILE_ROWS) || 500_000;
+
+/** Every partition reads every file of a split, so their number must not grow without end. */
+const FILES_FOR_EACH_PARTITION = 8;
+
+/** A partition skips the others' rows a whole row group at a time, so the groups are small. */
+const SPLIT_PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 10240, WRITE_BLOOM_FILTER false";
+
+/** The paths of a numbered series of files. */
+export const seriesOf = (folder: string, name: string, files: number): string[] =>
+  Array.from({ length: files }, (_, position) => join(folder, `${name}-${position}.parquet`));
+
+/** One partition's rows, from the files that `split` wrote. */
+export const partitionOf = (files: string[], partition: number): string =>
+  `(SELECT * EXCLUDE (_partition) FROM ${parquetFiles(files)} WHERE _partition = ${partition})`;
+
+/** Runs queries as tasks, for a run that shares its patients out among `count` partitions. */
+export class Partitions {
+  readonly count: number;
+  readonly runner: TaskRunner;
+
+  constructor(count: number, runner: TaskRunner) {
+    this.count = count;
+    this.runner = runner;
+  }
+
+  /** Something for each partition, in order. */
+  each<T>(make: (partition: number) => T): T[] {
+    return Array.from({ length: this.count }, (_, partition) => make(partition));
+  }
+
+  /** How many rows each file gets, when this many are written in order. */
+  fileSize(rows: number): number {
+    return Math.max(rowsInAFile(), Math.ceil(rows / (this.count * FILES_FOR_EACH_PARTITION)));
+  }
+
+  async one<Row>(select: string): Promise<Row> {
+    return ((await this.runner.run({ select })) as { rows: [Row] }).rows[0];
+  }
+
+  /** Adds up the one row of counts that each query gives. */
+  async sum<Counts extends Record<string, number>>(selects: string[]): Promise<Counts> {
+    const total: Record<string, number> = {};
+    for (const counts of await allEnded(selects.map((select) => this.one<Counts>(select))))
+      for (const [name, count] of Object.entries(counts)) total[name] = (total[name] ?? 0) + count;
+    return total as Counts;
+  }
+
+  /** Writes a query's rows to `path`, and returns how many there are, with the file's SHA-256. */
+  async copy(select: string, path: string, copyOptions = PARQUET): Promise<Omit<WrittenFile, "path">> {
+    const { written } = (await this.runner.run({ select, copyOptions })) as { written: WrittenFile };
+    await move(written.path, path);
+    return { rows: written.rows, checksum: written.checksum };
+  }
+
+  /** Writes each query to the file at the same place in `paths`, and returns how many rows they have in all. */
+  async copyEach(
+    selects: string[],
+    paths: string[],
+    { options, onProgress }: { options?: string; onProgress?(share: number): void } = {},
+  ): Promise<number> {
+    let done = 0;
+    const counts = selects.map(async (select, position) => {
+      const { rows } = await this.copy(select, paths[position] as string, options);
+      onProgress?.(++done / selects.length);
+      return rows;
+    });
+    return (await allEnded(counts)).reduce((sum, rows) => sum + rows, 0);
+  }
+
+  /** Writes the rows of some queries so that `partitionOf` finds all those with one `key` together. */
+  async split(selects: string[], key: string, paths: string[]): Promise<void> {
+    const sorted = selects.map(
+      (select) =>
+        `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS _partition FROM (${select}) ORDER BY _partition`,
+    );
+    await this.copyEach(sorted, paths, { options: SPLIT_PARQUET });
+  }
+}
