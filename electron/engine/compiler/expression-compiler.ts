@@ -174,7 +174,12 @@ export class ExpressionCompiler {
     const { type, lenient, operands, onText } = tree;
     const inLambda = usesVariable(tree, purpose.variables);
     const kind = inLambda ? undefined : kindOf(type);
-    if (kind) return this.lower(operands[0], purpose, { kind, type, lenient, explicit: true });
+    if (kind)
+      return this.lower(
+        operands[0],
+        { ...purpose, instants: false },
+        { kind, type, lenient, explicit: true },
+      );
     const operand = this.lower(operands[0], purpose);
     const toText = /^(VARCHAR|TEXT|STRING|CHAR|BPCHAR)\b(?!.*\])/.test(type);
     const cast = nativeCast(plainHash(operand), type, lenient);
@@ -207,7 +212,7 @@ export class ExpressionCompiler {
   }
 
   #operands(tree: Operation, purpose: Purpose, target?: Target): Value[] {
-    const within = needsInstants(tree) ? { ...purpose, instants: true } : purpose;
+    const within = { ...purpose, instants: tree.kind === "choice" ? purpose.instants : needsInstants(tree) };
     const [list, lambda, more] = tree.operands;
     if (
       list &&

@@ -18,8 +18,10 @@ const givesInstant = (tree: Tree): boolean =>
 
 /** Whether an operation converts, sorts or subtracts times, for which their offsets count. */
 export function needsInstants(tree: Operation): boolean {
-  if (tree.kind === "choice" || !tree.name) return tree.kind === "comparison" || tree.ranks === true;
-  return tree.ranks || /^(timezone|epoch)/.test(tree.name) || tree.operands.filter(givesInstant).length > 1;
+  const name = tree.name ?? "";
+  if (tree.kind === "scalar" && (tree.ranks || /^(timezone|epoch)/.test(name))) return true;
+  const relates = tree.kind === "comparison" || /^(-|age|date_?(diff|sub))$/.test(name);
+  return relates && tree.operands.filter(givesInstant).length > 1;
 }
 
 /** The text and the pattern without their offset or zone, which is at the end or follows the time. */

@@ -35,7 +35,7 @@ export function equality(operands: Tree[], print: Print): Tree {
     : { kind: "comparison", operands, print };
 }
 
-/** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
+/** A value to sort by. Eight digits may be a code, and as a date they are in order already. Times with an offset go by their instant. */
 export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation {
   // Several keys, as in (day, version), are each put in their own order.
   if (sorted.kind === "scalar" && /^(row|struct_pack|list_value)$/.test(sorted.name ?? ""))
@@ -47,7 +47,9 @@ export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation 
   const onText = scalar(
     [value, timestamp(value, true)],
     ([text, date]) =>
-      `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text} ELSE coalesce(${date}::VARCHAR, ${text}) END`,
+      `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text}
+        WHEN (${text})[-6] IN ('+', '-') AND (${text})[-3] = ':' THEN coalesce(TRY_CAST(${text} AS TIMESTAMPTZ)::TIMESTAMP::VARCHAR, ${date}::VARCHAR, ${text})
+        ELSE coalesce(${date}::VARCHAR, ${text}) END`,
   );
   return { kind: "scalar", operands: [value], print: ([sql]) => `${sql}`, onText, ranks: true };
 }

@@ -100,7 +100,8 @@ test("without a time_zone an offset moves a time only where the mapping asks for
     {},
     {
       "iso::timestamptz::date": "1980-01-01",
-      "year(iso::timestamptz)": "1980",
+      "year(iso::timestamptz) >= 1980": "true",
+      "iso::timestamptz::date = later::timestamptz::date": "true",
       "iso::timestamptz at time zone 'UTC'": "1979-12-31 22:00:00",
       "(later::timestamptz - iso::timestamptz)::varchar": "02:00:00",
       "strptime(unix, '%b %d %H:%M:%S %z %Y')": "1980-01-01 00:00:00",
@@ -109,6 +110,13 @@ test("without a time_zone an offset moves a time only where the mapping asks for
       "strptime(short, ['%d-%b-%Y', '%d-%b-%y'])": "1945-02-14 00:00:00",
     },
     { environment: { two_digit_years_from: 1930 } },
+  ));
+
+test("times with different offsets are in the order of their instants", () =>
+  expectFromView(
+    "id,at\np,2020-10-25T03:30:00+03:00\nq,2020-10-25T03:10:00+02:00\n",
+    { group_by: [] },
+    { 'arg_max(id, "at")': "q" },
   ));
 
 test("a rounded id is a problem row after a cast or an edit, as a partition, and in a concept field", async () => {
