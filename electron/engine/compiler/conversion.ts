@@ -1,5 +1,6 @@
 import type { Place } from "../../../shared/model/project.ts";
 import {
+  EMPTY_MARKS,
   type Format,
   hasValue,
   readerOf,
@@ -82,6 +83,19 @@ function readText(
     return origin && printed ? byCell(origin, printed, print(strict)) : print(strict);
   };
   return [inEach((format) => readerOf(format, kind)(text)), inEach((format) => hasValue(format, text))];
+}
+
+/** Text from a source, as null where it stands for an empty date or number, such as NA. */
+export function withoutEmptyMarks(compilation: Compilation, text: Value, at: Place): Value {
+  const { origin, sql, type = "VARCHAR" } = text;
+  if (!origin || type !== "VARCHAR") return text;
+  const filled = origin.columns.map((column) => {
+    const byFile = compilation.ask("emptyMarks", { ...column, cuts: [] }, null, at) ?? { "": EMPTY_MARKS };
+    return Object.fromEntries(
+      Object.entries(byFile).map(([file, emptyMarks]) => [file, hasValue({ emptyMarks }, sql)]),
+    );
+  });
+  return { ...text, column: undefined, sql: `CASE WHEN ${byCell(origin, filled, "true")} THEN ${sql} END` };
 }
 
 /** The value, which is of `type`, as a date or number. Unless the target is lenient, a value that cannot be fails. */

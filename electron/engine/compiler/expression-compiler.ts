@@ -2,8 +2,8 @@ import type { Expression } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
 import { checksOf } from "./checks.ts";
-import { convert, isTime, kindOf, type Target } from "./conversion.ts";
-import { sortKey } from "./expression/on-text.ts";
+import { convert, isTime, kindOf, type Target, withoutEmptyMarks } from "./conversion.ts";
+import { sortKey, WITHOUT_EMPTY_MARKS } from "./expression/on-text.ts";
 import { canonical, eachItem, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
 import { isHashed, plainHash, stillHashed, withHashes } from "./hashed.ts";
 import { orderedList, orderedText, SORTS_LIST } from "./ordering.ts";
@@ -240,6 +240,8 @@ export class ExpressionCompiler {
     const alphabetical = operands.some((operand) => operand.alphabetical);
 
     const [first] = operands;
+    if (first && tree.name === WITHOUT_EMPTY_MARKS)
+      return withoutEmptyMarks(this.builder.compilation, first, purpose.at);
     if (SORTS_LIST.test(tree.name ?? "") && first?.reads.length && !alphabetical && !usesVariable(tree)) {
       const type = this.typeOf(first, purpose);
       if (type === UNKNOWN) return PENDING;

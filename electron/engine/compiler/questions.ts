@@ -20,6 +20,8 @@ type Questions = {
   vocabularyVersion: { asks: object; answer: string | null };
   /** How each file writes the column's dates or numbers. */
   format: { asks: SourceColumn & { as: ValueKind }; answer: Record<string, Format> | null };
+  /** For each file, the texts that stand for an empty date or number. Null if they are the usual ones in every file. */
+  emptyMarks: { asks: SourceColumn; answer: Record<string, string[]> | null };
   /** For each file, the first of the hundred years that a two-digit year can mean. */
   century: { asks: SourceColumn; answer: Record<string, number> };
   /** Whether the column holds ids that a spreadsheet has rounded, and numbers with leading zeros or `.0`. */

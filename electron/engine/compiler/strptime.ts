@@ -3,6 +3,7 @@ import { withValue } from "../../inputs/sources/numbers.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Compilation } from "./compilation.ts";
+import { withoutEmptyMarks } from "./conversion.ts";
 import type { Operation, Tree } from "./expression/tree.ts";
 import { byCell } from "./origin.ts";
 import { combine, type Purpose, type Value } from "./value.ts";
@@ -39,8 +40,9 @@ export function parseTime(
   operands: Value[],
   { at, instants }: Purpose,
 ): Value {
-  const [text, pattern] = operands;
-  if (!text || !pattern || operands.length > 2) return combine(operands, tree.print);
+  const [written, pattern] = operands;
+  if (!written || !pattern || operands.length > 2) return combine(operands, tree.print);
+  const text = withoutEmptyMarks(compilation, written, at);
   const asWritten = compilation.inputs.timeZone === null && !instants;
   const call = (sql: string): string =>
     tree.print(asWritten ? withoutZone(sql, pattern.sql) : [sql, pattern.sql]);

@@ -4,10 +4,12 @@ import { faultAt } from "../../platform/problems.ts";
 import type { MissedKeys } from "../compiler/plan.ts";
 import type { BoundPlan } from "./planner.ts";
 
-const DIGITS = "'0*(\\d+?)(\\.0+)?'";
+/** Where a key begins, or a piece of one such as `007-2.0`. The `.0` of a code such as E11.0 is no padding. */
+const START = "(^|[^\\w.,])";
 
 const withoutPadding = (keys: string): string =>
-  `list_transform(${keys}, lambda key: if(regexp_full_match(key, ${DIGITS}), regexp_replace(key, '^' || ${DIGITS} || '$', '\\1'), key))`;
+  `list_transform(${keys}, lambda key: regexp_replace(
+    regexp_replace(key, '${START}(\\d+)[.,]0+\\b', '\\1\\2', 'g'), '${START}0+(\\w)', '\\1\\2', 'g'))`;
 
 /** Refuses a join if most of its misses would match but for `.0` or leading zeros, as after a spreadsheet saved one side. */
 export async function refuseNearMisses(
@@ -16,7 +18,8 @@ export async function refuseNearMisses(
   { alias, label, missed, known }: MissedKeys,
   { sql, gather }: Pick<BoundPlan<unknown>, "sql" | "gather">,
 ): Promise<void> {
-  const numeric = `SELECT 1 FROM (SELECT unnest(key) AS part FROM (${sql(known)})) WHERE TRY_CAST(part AS DOUBLE) IS NOT NULL LIMIT 1`;
+  // Long keys, such as UUIDs, are not worth the search.
+  const numeric = `SELECT 1 FROM (SELECT unnest(key) AS part FROM (${sql(known)})) WHERE strlen(part) < 30 AND regexp_matches(part, '\\d') LIMIT 1`;
   if ((await db.all(numeric)).length === 0) return;
   const [found] = await db.all<{ near: number; misses: number; ours: string; theirs: string }>(`
     WITH missed AS MATERIALIZED (SELECT key, count(*) AS uses FROM (${await gather(missed)}) GROUP BY key),

@@ -15,7 +15,7 @@ import type { InputRows } from "./input-rows.ts";
 import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
 import { failedOnValue } from "./query-cache.ts";
 import { findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
-import { findCenturies, findFormats, findKeyForms } from "./source-answers.ts";
+import { findCenturies, findEmptyMarks, findFormats, findKeyForms } from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
 export type Planning<Result, Selected extends Selection> = {
@@ -76,6 +76,8 @@ export function answerOnce(engine: Engine, question: Exclude<Question, { rows: s
         return (await engine.vocabulary())?.version ?? null;
       case "format":
         return findFormats(engine, question);
+      case "emptyMarks":
+        return findEmptyMarks(engine, question);
       case "century":
         return findCenturies(engine, question);
       case "keyForms":

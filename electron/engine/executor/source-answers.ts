@@ -1,6 +1,6 @@
 // Answers to the compiler's questions about a source's column. Each is decided from all of the column's values.
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { isDate, strictFormat } from "../../inputs/sources/format.ts";
+import { EMPTY_MARKS, isDate, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { identifier } from "../../platform/sql.ts";
 import { isRounded } from "../compiler/keys.ts";
@@ -42,6 +42,16 @@ export async function findFormats(engine: Engine, asks: Asks<"format">): Promise
   );
 }
 
+export async function findEmptyMarks(
+  engine: Engine,
+  { source, column }: SourceColumn,
+): Promise<Answer<"emptyMarks">> {
+  if (isSqlView(source)) return null;
+  const settings = Object.entries((await engine.sources.load(source, [column])).fileSettings);
+  if (settings.every(([, { nulls }]) => !nulls)) return null;
+  return Object.fromEntries(settings.map(([file, { nulls = EMPTY_MARKS }]) => [file, nulls]));
+}
+
 export async function findCenturies(
   engine: Engine,
   { source, column }: SourceColumn,
@@ -72,8 +82,8 @@ export async function findKeyForms(
   const value = identifier(column);
   // The cheap test spares nearly every value the patterns.
   const query = `SELECT coalesce(bool_or(${isRounded(value)}), false) AS rounded,
-      coalesce(bool_or(regexp_full_match(${value}, '0\\d+|\\d+\\.0+')), false) AS padded
-    FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR contains(${value}, '.') OR contains(${value}, '+')))`;
+      coalesce(bool_or(regexp_full_match(${value}, '0\\w.*|\\d+[.,]0+')), false) AS padded
+    FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR suffix(${value}, '0') OR contains(${value}, '+')))`;
   return (await cachedQueries(context, [key, query], false, () => context.db.one<Answer<"keyForms">>(query)))
     .facts;
 }

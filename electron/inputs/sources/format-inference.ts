@@ -3,7 +3,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { DateOrder } from "./dates.ts";
-import { type Format, isDate, type ValueKind } from "./format.ts";
+import { EMPTY_MARKS, type Format, isDate, type ValueKind } from "./format.ts";
 import { countFormats, type FormatCount } from "./format-counts.ts";
 import type { Decimal } from "./numbers.ts";
 import { setting } from "./refusals.ts";
@@ -27,8 +27,6 @@ type Values = Pick<TextColumn, "label" | "name" | "settings"> & { counts: Format
 const OUTNUMBERS_A_TYPO = 5;
 /** A format that fewer than one value in this many shows may be a typing error, so it decides nothing. */
 const ONE_IN = 100;
-/** What R, SAS and Stata write for an empty value. */
-const EMPTY_MARKS = ["NA", "."];
 
 const CHOICES = {
   dmy: { has: "the day first", setting: "date_order: dmy" },

@@ -25,6 +25,9 @@ export type Format = {
   emptyMarks: string[];
 };
 
+/** What R, SAS and Stata write for an empty value. */
+export const EMPTY_MARKS = ["NA", "."];
+
 const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", float: "DOUBLE", integer: "BIGINT" };
 
 export const isDate = (kind: ValueKind): kind is DateKind => kind === "date" || kind === "datetime";
@@ -61,7 +64,7 @@ export function readerByFile(formats: Record<string, Format>, kind: ValueKind): 
 }
 
 /** SQL that is true when the text holds a value. If the reader then gives null, the value is unreadable. */
-export const hasValue = ({ emptyMarks }: Format, value: string): string =>
+export const hasValue = ({ emptyMarks }: Pick<Format, "emptyMarks">, value: string): string =>
   emptyMarks.length === 0
     ? `(${value} IS NOT NULL)`
     : `coalesce(${value} NOT IN (${emptyMarks.map(literal)}), false)`;

@@ -4,6 +4,9 @@ import { type Operation, scalar, type Tree } from "./tree.ts";
 
 type Print = (operands: string[]) => string;
 
+/** The name of an operation that makes text null where its source means it as an empty date or number. */
+export const WITHOUT_EMPTY_MARKS = "without empty marks";
+
 const timestamp = (text: Tree, lenient: boolean): Tree => ({
   kind: "cast",
   operands: [text],
@@ -57,7 +60,8 @@ export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation 
 /** A cast to a time of day or an instant. DuckDB's would drop a "PM", ignore the time zone, or take ISO dates only. */
 export function timeCast(text: Tree, type: string, lenient: boolean): Tree | undefined {
   if (type === "TIME") {
-    const onSomeDay = scalar([text], ([clock]) => `('2000-01-01 ' || ${clock})`);
+    const filled = { ...scalar([text], ([sql]) => `${sql}`), name: WITHOUT_EMPTY_MARKS };
+    const onSomeDay = scalar([filled], ([clock]) => `('2000-01-01 ' || ${clock})`);
     return scalar(
       [timestamp(text, true), timestamp(onSomeDay, lenient)],
       (sql) => `CAST(coalesce(${sql}) AS TIME)`,

@@ -119,6 +119,29 @@ test("times with different offsets are in the order of their instants", () =>
     { 'arg_max(id, "at")': "q" },
   ));
 
+test("a source's marks for an empty value are empty for strptime and as a time of day", async () => {
+  const expected = { "strptime(day, '%d%b%Y')::date": "|2020-01-31", "clock::time": "|10:30:00" };
+  await expectFromView("day,clock\n.,NA\n31JAN2020,10:30\n", {}, expected);
+  await expectFromView('day,clock\n"n/a","n/a"\n31JAN2020,10:30\n', {}, expected, {
+    environment: { nulls: ["n/a"] },
+  });
+});
+
+test.each([
+  ["7.0", "7", "id || '-x'", true],
+  ["7,0", "7", "id", true],
+  ["00A7", "A7", "id", true],
+  ["E11.0", "E11", "upper(id)", false],
+])("that %s misses %s by the key %s is refused: %s", async (ours, theirs, key, refused) => {
+  const map = observations({ value_as_string: "v.id" }, { with: { v: { from: "v", on: { id: key } } } });
+  const files = {
+    "source/other.csv": `id\n${theirs}\n`,
+    ...viewOf({ from: "other.csv", columns: { id: key } }),
+  };
+  const run = await runProject(eventsProject(`id;n\n${ours};1\n`, map, files));
+  expect(run.problem?.code).toBe(refused ? "key_form" : undefined);
+});
+
 test("a rounded id is a problem row after a cast or an edit, as a partition, and in a concept field", async () => {
   const maps = [
     observations({}, { from: "v", with: { same: { from: "v", on: { id: "id" } } }, unique: { key: "id" } }),
