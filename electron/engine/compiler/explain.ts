@@ -1,51 +1,87 @@
 // A plan in words, for `warren explain` and the step's modal.
-import type { Plan, PlanColumn, PlanNode } from "./plan.ts";
-import { prune } from "./plan-sql.ts";
+import { ORDER, type Plan, type PlanColumn, type PlanNode, type Table } from "./plan.ts";
+import { prune, QUOTED } from "./plan-sql.ts";
 import type { Question } from "./questions.ts";
 
-const plain = (sql: string): string => sql.replace(/^"(.*)"( (ASC|DESC).*)?$/, "$1$2");
-const listed = (items: string[]): string => items.map(plain).join(", ");
-const named = (columns: PlanColumn[]): string =>
-  listed(columns.map(({ name }) => name).filter((name) => name.startsWith('"')));
-const shortened = (sql: string): string =>
-  (sql.length > 100 ? `${sql.slice(0, 100)}…` : sql).replace(/\s+/g, " ");
+const LONGEST = 160;
+const JOIN_TYPES = { left: "Left", inner: "Inner", anti: "Anti", asof: "As-of" };
 
-function describe(node: PlanNode): string[] {
+const unquoted = (name: string): string => name.replace(/^"(.*)"$/, "$1");
+const shortened = (text: string): string =>
+  (text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text).replace(/\s+/g, " ");
+
+/** The names of the columns that a mapping knows. Those that track a value's origin or problem are left out. */
+function userColumns(names: string[]): string {
+  const own = names.filter((name) => /^"(?!_(which|file|row|problem) )/.test(name));
+  return own.map(unquoted).join(", ") || "no columns";
+}
+
+/** What goes before a table's columns, so that the two sides of a join can be told apart. */
+function qualifier(table: Table): string {
+  if (table.kind === "index") return `${table.table}.`;
+  if (table.kind === "concepts") return "concept.";
+  return table.position === 0 ? "" : `${table.label.replace(/\..*/, "")}.`;
+}
+
+/** Makes a function that shows SQL in the mapping's terms: each generated name is replaced by what it stands for. */
+function inMappingTerms(nodes: PlanNode[]): (sql: string) => string {
+  const meanings = new Map<string, string>();
+  const readable = (sql: string): string =>
+    shortened(
+      sql
+        .replace(/^nullif\(("[^"]*")::VARCHAR, ''\)$/, "$1")
+        .replace(QUOTED, (token) => meanings.get(token) ?? unquoted(token))
+        .replace(new RegExp(`\\b(\\w*${ORDER})\\b( ASC)?`, "g"), "source order"),
+    );
+  for (const node of nodes) {
+    if (node.kind === "values") meanings.set(node.names[0] as string, "the listed value");
+    if (node.kind === "scan")
+      for (const { name, sql } of node.columns.filter(({ sql }) => /^"[^"]*"$/.test(sql)))
+        meanings.set(name, `${qualifier(node.table)}${unquoted(sql)}`);
+    if (node.kind === "compute" && !node.renumber)
+      for (const { name, sql, text, window } of node.columns)
+        if (!window && name.startsWith('"')) meanings.set(name, text ? shortened(text) : readable(sql));
+  }
+  return readable;
+}
+
+function describe(node: PlanNode, readable: (sql: string) => string): string[] {
+  const listed = (items: string[]): string => [...new Set(items.map(readable))].join(", ");
+  const namesOf = (columns: PlanColumn[]): string => userColumns(columns.map(({ name }) => name));
   switch (node.kind) {
     case "scan":
-      return [`Scan ${node.table.label}: ${named(node.columns) || "no columns"}`];
+      return [`Scan ${node.table.label}: ${userColumns(node.columns.map(({ sql }) => sql))}`];
     case "values":
-      return [`Values: ${node.rows.length} listed`];
-    case "compute": {
-      const windows = node.columns.flatMap(({ name, window }) =>
-        window
-          ? `Window ${plain(name)}: partition by ${listed(window.partitionBy) || "nothing"}; order by ${listed([...window.orderBy, "source order"])}`
-          : [],
-      );
-      const others = named(node.columns.filter(({ window }) => !window));
-      return [...(others ? [`${node.renumber ? "Unpivot" : "Compute"}: ${others}`] : []), ...windows];
-    }
+      return [`Value map: ${node.rows.length} listed`];
+    case "compute":
+      // Any other computed column is shown where it is used.
+      return node.renumber
+        ? [`Unpivot: ${namesOf(node.columns)}`]
+        : node.columns.flatMap(({ window }) =>
+            window
+              ? `Window: partition by ${listed(window.partitionBy) || "nothing"}; order by ${listed([...window.orderBy, ORDER])}`
+              : [],
+          );
     case "filter":
-      return [`Filter: ${shortened(node.condition)}`];
+      return [`Filter: ${readable(node.condition)}`];
     case "join": {
-      const keys = node.keys.map(({ left, right }) => `${plain(left)} = ${plain(right)}`);
-      const terms = [...keys, ...(node.condition ? [shortened(node.condition)] : [])];
-      return [
-        `${{ left: "Left", inner: "Inner", anti: "Anti", asof: "As-of" }[node.type]} join on ${terms.join(" and ") || "no key"}`,
-      ];
+      const keys = node.keys.map(({ left, right }) => `${readable(left)} = ${readable(right)}`);
+      const terms = [...keys, ...(node.condition ? [readable(node.condition)] : [])];
+      return [`${JOIN_TYPES[node.type]} join on ${terms.join(" and ") || "no key"}`];
     }
     case "first":
-      return [`First row for each ${listed(node.keys) || "input"}, by ${shortened(listed(node.orderBy))}`];
+      return [`First row for each ${listed(node.keys) || "input"}, by ${listed(node.orderBy)}`];
     case "aggregate":
-      return [`Group by ${listed(node.keys) || "nothing"}: ${named(node.columns)}`];
+      return [`Group by ${listed(node.keys) || "nothing"}`];
     case "select":
-      return node.orderBy ? [`Output in source order: ${named(node.columns)}`] : [];
+      return node.orderBy ? [`Output in source order: ${namesOf(node.columns)}`] : [];
   }
 }
 
 /** One line for each operator, first to last. The other side of a join is indented below it. */
 export function describePlan(plan: Plan): string[] {
   const nodes = new Map(prune(plan.nodes, plan.rows).map((node) => [node.name, node]));
+  const readable = inMappingTerms(plan.nodes);
   const shown = new Set<string>();
   const linesOf = (name: string): string[] => {
     const node = nodes.get(name) as PlanNode;
@@ -54,7 +90,7 @@ export function describePlan(plan: Plan): string[] {
     const before = "input" in node ? linesOf(node.input) : [];
     return [
       ...before,
-      ...describe(node),
+      ...describe(node, readable),
       ...(node.kind === "join" ? linesOf(node.right).map((line) => `    ${line}`) : []),
     ];
   };
@@ -69,9 +105,7 @@ export function describeAssumption(question: Question): string[] {
         `${question.source.name}, column ${question.column}, holds ${/date/.test(question.as) ? "ISO dates" : "plain numbers"}`,
       ];
     case "keyForms":
-      return [
-        `${question.source.name}, column ${question.column}, holds no ids that a spreadsheet has rounded`,
-      ];
+      return ["no key is an id that a spreadsheet has rounded"];
     case "order":
       return [`${question.label} is text, not numbers`];
     case "keys":

@@ -3,7 +3,8 @@ import { inputsOfNode, ORDER, type PlanColumn, type PlanNode, type Table } from 
 /** Gives a table's SQL. It need have only `columns`, as quoted names, besides those that begin with `_`. */
 export type TableSql = (table: Table, columns: Set<string>) => string;
 
-const QUOTED = /'[^']*'|(?:"[^"]*")+/g;
+/** Matches a text literal or a quoted name. */
+export const QUOTED = /'[^']*'|(?:"[^"]*")+/g;
 
 /** The quoted column names in some SQL. */
 export const namesIn = (sql: string): string[] =>

@@ -14,6 +14,8 @@ export type Table = { label: string } & (
 export type PlanColumn = {
   name: string;
   sql: string;
+  /** The expression that it computes, as the mapping writes it. Only `explain` reads this. */
+  text?: string;
   /** Only a window function has these: the columns that it partitions by, and those that it orders by. */
   window?: { partitionBy: string[]; orderBy: string[] };
 };

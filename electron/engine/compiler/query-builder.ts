@@ -128,6 +128,12 @@ export class QueryBuilder {
     return column.name;
   }
 
+  /** Records how the mapping writes a column that was just computed, for `explain`. */
+  writtenAs(name: string, text: string): void {
+    const column = this.#pending.flat().find((pending) => pending.name === name);
+    if (column) column.text ??= text;
+  }
+
   /** Adds a node, given the name of the one before it. */
   append(label: string, operator: (input: string) => Operator): void {
     const added = operator(this.last);
@@ -148,8 +154,8 @@ export class QueryBuilder {
 
   /** Keeps the rows that meet the condition, and those for which a problem leaves it undecided. */
   keep(condition: string, undecided: Check[] = []): void {
-    const rescue = undecided.length > 0 ? ` OR ${anyFails(undecided)}` : "";
-    this.append("kept", (input) => ({ kind: "filter", input, condition: `${condition}${rescue}` }));
+    const orUndecided = undecided.length > 0 ? ` OR ${anyFails(undecided)}` : "";
+    this.append("kept", (input) => ({ kind: "filter", input, condition: `${condition}${orUndecided}` }));
     this.rowChecks.push(...undecided);
   }
 
