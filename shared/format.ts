@@ -1,4 +1,4 @@
-/** English, like Warren's words, whatever the system's locale. By hand, since Intl is slow to load. */
+/** Formats in English, whatever the system's locale. It avoids Intl, which is slow to load. */
 export function formatCount(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }

@@ -1,4 +1,4 @@
-// Checks that what a mapping names is there, and that each entry under `sources:` is about something.
+// Checks that what a mapping names is there, and that each entry under `sources:` matches a file.
 import { stat } from "node:fs/promises";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import type { Input, Project, Source, SourceDeclaration } from "../../shared/model/project.ts";

@@ -47,7 +47,7 @@ export function mergeOverrides(...all: Overrides[]): Overrides {
   return { ...(source !== undefined && { source }), ...(Object.keys(params).length > 0 && { params }) };
 }
 
-/** The snapshot with exactly these overrides laid over warren.yaml. */
+/** The snapshot with exactly these overrides applied to warren.yaml. */
 export function withOverrides<Base extends Omit<Settings, "resolver" | "overrides">>(
   base: Base,
   overrides: Overrides,

@@ -35,7 +35,7 @@ async function sizesIn(folder: string): Promise<Record<string, number>> {
   );
 }
 
-/** Folders of derived files, keyed by all that they derive from. Each appears whole, and is safe to delete. */
+/** Folders of derived files, keyed by a digest of their inputs. Each appears whole, and is safe to delete. */
 export class Cache {
   readonly folder: string;
   /** The names of the entries that have been asked for through this object. */

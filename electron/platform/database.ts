@@ -32,9 +32,9 @@ export class Database {
    */
   async job<T>(rows: number, work: () => Promise<T>): Promise<T> {
     const threads = threadCount();
-    // The more jobs there are waiting for a core, the longer one may take without leaving a core idle.
-    const crowding = ++this.#jobs - threads + 1;
-    const alone = threads > 1 && crowding > 0 && rows <= SMALL_JOB_ROWS * crowding;
+    // With more jobs waiting for a core, a larger job can run on one thread without leaving a core idle.
+    const waitingJobs = ++this.#jobs - threads + 1;
+    const alone = threads > 1 && waitingJobs > 0 && rows <= SMALL_JOB_ROWS * waitingJobs;
     try {
       if (!alone || this.#closed) return await this.#job.run(this.#team, work);
       this.#solo ??= Instance.open({ ...this.#options, spillFolder: `${this.#options.spillFolder}-solo` }, 1);

@@ -2,7 +2,7 @@ import type { Cache } from "./cache.ts";
 import type { Database } from "./database.ts";
 import type { FileDigests } from "./file-digests.ts";
 
-/** What any code that works on rows is handed. */
+/** The database, cache and settings that any code which queries rows is given. */
 export type QueryContext = {
   db: Database;
   cache: Cache;

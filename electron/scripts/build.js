@@ -5,7 +5,7 @@ import { buildCli, buildDesktop, root } from "./bundles.js";
 
 const dist = join(root, "dist");
 
-// Whatever the caller's environment says, the window gets React's production build.
+// Always bundle React's production build, whatever NODE_ENV the caller has.
 process.env.NODE_ENV = "production";
 // Chunks are named by their content, so old ones would pile up.
 await rm(join(dist, "cli"), { recursive: true, force: true });

@@ -38,7 +38,7 @@ export async function buildCli(out) {
     outdir: join(out, "cli"),
     format: "esm",
     splitting: true,
-    // Less text is quicker to load. Names stay, for stack traces.
+    // Minified code loads faster. Names are kept for stack traces.
     minifyWhitespace: true,
     minifySyntax: true,
     // Unbundled, its hundred small files are read one by one at the start of every run.

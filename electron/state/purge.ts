@@ -1,5 +1,5 @@
-// A patient who is taken out of the sources must be gone from data/ two publishes later. The store sees to that by
-// keeping two CDMs. This file sees to the history and the caches.
+// A patient who is taken out of the sources must be gone from data/ two publishes later. The store does so by keeping
+// only two CDMs. This file purges the history and the caches.
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Cache } from "../platform/cache.ts";

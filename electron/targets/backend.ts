@@ -9,7 +9,7 @@ import type { Manifest, Part, StepOutput } from "../state/store/output.ts";
 export type Drift =
   "edited" | "deleted" | "not loaded from this vocabulary" | "taken over by another project or environment";
 
-/** What a run lends to a loader. */
+/** The services that a run provides to a database loader. */
 export type Staging = {
   cdm: CdmDefinition;
   signal: AbortSignal;
@@ -27,20 +27,23 @@ export type Staging = {
 
 /** Works out, table by table, what a database must be sent. */
 export type Loader = {
-  /** `repair` asks for the table even if only edits by hand set it apart from `content`. */
+  /** With `repair`, the table is sent even if it differs from `content` only by manual edits. */
   stage(table: string, outputs: StepOutput[], content: string, repair: boolean): Promise<void>;
   /** `wholePipeline` is false for one step's cascade, and for a restore. */
   finish(wholePipeline: boolean): Promise<DatabaseLoad>;
 };
 
 export type CommitOptions = {
-  /** Drops the publish, unless the backend may already have taken it. */
+  /** Aborts the publish, unless the backend may already have committed it. */
   signal: AbortSignal;
   /** How long to wait for a server to answer at all. */
   withinMs?: number;
 };
 
-/** The backend has neither taken nor refused the publish, as far as it knows. The journal stays, for `resume` to settle. */
+/**
+ * It is unknown whether the backend committed the publish. The journal is kept, so that `resume` can
+ * find out.
+ */
 export class PublishInDoubt extends Error {}
 
 /** How a backend keeps each table as a folder of files. Paths are under data/. */
@@ -55,9 +58,9 @@ export type TableFolders = {
 
 /** Where an environment's CDM lives. The engine, the mappings and the store are the same for all. */
 export type Backend = {
-  /** Tells one place from another, so that a change of backend publishes everything again. */
+  /** Identifies the destination. When it changes, every table is published again. */
   location: string;
-  /** The place in words, for the confirm dialog. */
+  /** The destination in words, for the confirm dialog. */
   destination: string;
   /** Where a table is published under data/, or null if not as one file. */
   fileOf(table: string): string | null;
@@ -72,7 +75,7 @@ export type Backend = {
   warnings(): Problem[];
   /** Only for a backend whose tables are not files. */
   loader?(staging: Staging): Loader;
-  /** Takes `journal.load` all or nothing, after the files have moved. It may be called again after a crash. */
+  /** Commits `journal.load` atomically, after the files have moved. It may be called again after a crash. */
   commit(journal: Journal, stagingFolder: string, options: CommitOptions): Promise<void>;
   /** A CSV of the table as it is now, or null if the table is not there. */
   publishedFile(table: string, context: QueryContext): Promise<string | null>;

@@ -25,7 +25,7 @@ export function httpBridge(token: string): Bridge {
     subscribe(listener) {
       const source = new EventSource(`/events?${new URLSearchParams({ token })}`);
       source.onmessage = (message) => listener(JSON.parse(message.data));
-      // Events may have been missed, and asking again is also how a lost connection gets reported.
+      // Events may have been missed, so the window reloads its state. That also reports a lost connection.
       source.onopen = source.onerror = () => listener({ type: "session" });
       return () => source.close();
     },

@@ -21,7 +21,7 @@ export function useDebouncedQuery<Name extends MethodName>(
     return () => clearTimeout(timer);
   }, [wanted, behind, query.loading, pauseMs]);
 
-  // While the host is away, the last answer stays on screen and the call is repeated.
+  // While the host is unreachable, the last answer stays on screen and the call is repeated.
   const away = query.problem?.code === "disconnected";
   const [value, setValue] = useState(query.value);
   if (!away && value !== query.value) setValue(query.value);

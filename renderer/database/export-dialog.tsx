@@ -59,7 +59,7 @@ function ExportForm({
   const exporting = useAction("exportCdm");
   const format = kind === "duckdb" ? kind : "parquet";
   const path = typed[format] ?? (suggested ? `${suggested}${format === "duckdb" ? ".duckdb" : ""}` : "");
-  // A refusal, and the consent given to it, hold only for what was asked.
+  // Changing the request clears the refusal and the consent to override it.
   const current = asked?.kind === kind && asked.path === path ? asked : undefined;
   const problem = current && exporting.problem;
   const overruling = problem && OVERRULINGS[problem.code];

@@ -34,7 +34,7 @@ export function IdsDialog({ onClose }: { onClose(): void }): ReactElement {
   const [exporting, importing] = [useAction("exportIds"), useAction("importIds")];
   const action = task === "export" ? exporting : importing;
   const { label, hint, pick } = TASKS[task];
-  // A refusal, and the offer to overrule it, hold only for what was asked.
+  // Changing the request clears the refusal and the offer to override it.
   const problem = asked?.task === task && asked.path === path ? action.problem : null;
   const conflicts = problem?.code === IDS_CONFLICT;
 

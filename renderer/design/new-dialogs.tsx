@@ -25,7 +25,7 @@ export function inputsOf({ sources, files, writers }: Outline): string[] {
 }
 
 /** Why a file of some kind cannot be called `id`. `own` is the file that is being renamed, if one is. */
-export function useNameObjection(outline: Outline, kind: FileKind, id: string, own?: string): string | null {
+export function useNameError(outline: Outline, kind: FileKind, id: string, own?: string): string | null {
   const open = Object.keys(useDesign((state) => state.files)).filter((file) => file !== own);
   const listed = outline.files.filter(({ file }) => file !== own);
   const same = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
@@ -90,10 +90,10 @@ export function NewFileDialog(props: {
   const [inSql, setInSql] = useState(false);
   const id = typed ?? choice.name;
   const file = `${kind}s/${id}.yaml`;
-  const objection = useNameObjection(catalogue.outline, kind, id);
+  const invalidReason = useNameError(catalogue.outline, kind, id);
 
   function create(): void {
-    if (objection) return;
+    if (invalidReason) return;
     const table = choice.stem.toLowerCase();
     const view = inSql ? { inputs: { [table]: choice.keys.from ?? "" } } : choice.keys;
     const content: YamlMap = kind === "step" ? { id, maps: [choice.keys] } : { id, ...view };
@@ -107,7 +107,7 @@ export function NewFileDialog(props: {
       title={`New ${kind}`}
       description={kind === "view" ? "A view prepares rows once, for several steps to read." : undefined}
       confirmLabel={`Create ${kind}`}
-      disabledReason={objection}
+      disabledReason={invalidReason}
       onConfirm={create}
       onClose={onClose}
     >
@@ -120,7 +120,7 @@ export function NewFileDialog(props: {
       )}
       <TextField
         label="Name"
-        hint={objection ?? `It will be saved as ${file}.`}
+        hint={invalidReason ?? `It will be saved as ${file}.`}
         value={id}
         onChange={setTyped}
       />

@@ -7,7 +7,7 @@ import { FormDialog } from "../ui/dialog.tsx";
 import { TextField } from "../ui/field.tsx";
 import { createFile } from "./drafts/drafts.ts";
 import type { Mapping } from "./mapping/mapping.ts";
-import { useNameObjection } from "./new-dialogs.tsx";
+import { useNameError } from "./new-dialogs.tsx";
 
 const DESCRIPTIONS = {
   macro: "A macro file holds expressions and blocks that several steps share.",
@@ -38,9 +38,9 @@ type Props = { kind: "macro" | "test"; outline: Outline; example?: Mapping; onCl
 export function NewTextFileDialog({ kind, outline, example, onClose }: Props): ReactElement {
   const [name, setName] = useState(kind === "macro" ? "common" : "example");
   const file = `${kind}s/${name}.yaml`;
-  const objection = useNameObjection(outline, kind, name);
+  const invalidReason = useNameError(outline, kind, name);
   function create(): void {
-    if (objection) return;
+    if (invalidReason) return;
     createFile(file, kind === "macro" ? MACROS : testText(name, outline, example));
     onClose();
   }
@@ -49,13 +49,13 @@ export function NewTextFileDialog({ kind, outline, example, onClose }: Props): R
       title={`New ${kind} file`}
       description={DESCRIPTIONS[kind]}
       confirmLabel="Create file"
-      disabledReason={objection}
+      disabledReason={invalidReason}
       onConfirm={create}
       onClose={onClose}
     >
       <TextField
         label="Name"
-        hint={objection ?? `It will be saved as ${file}.`}
+        hint={invalidReason ?? `It will be saved as ${file}.`}
         value={name}
         onChange={setName}
       />

@@ -22,7 +22,7 @@ export function describeReasons(reasons: EdgeReason[]): string {
     .join("; ");
 }
 
-/** How an edge is drawn. Sharing outranks a lookup, since it is what makes a cascade. */
+/** How an edge is drawn. A shared table is shown in preference to a lookup, since it is what makes a cascade. */
 export function lineOf(reasons: EdgeReason[]): "shared" | "index" | "automation" {
   if (reasons.some(({ kind }) => kind === "table" || kind === "sequence")) return "shared";
   return reasons.some(({ kind }) => kind === "index" || kind === "read") ? "index" : "automation";

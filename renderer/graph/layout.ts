@@ -106,7 +106,7 @@ export function layOut(order: string[], allEdges: Edge[]): Layout {
   for (const { key, width, height } of blocks) graph.setNode(nameOf(key), { width, height });
   // Dagre fills a row from the right, so this puts it in run order.
   for (const { from, to } of edges.toReversed()) {
-    // Earlier edges pull harder, which draws a step right beneath what it waits for.
+    // Earlier edges get more weight, which places a step right beneath what it waits for.
     const weight = to === POST_AUTOMATION ? 1 : 2 * order.length - order.indexOf(from);
     graph.setEdge(nameOf(from), nameOf(to), { weight });
   }
@@ -116,10 +116,10 @@ export function layOut(order: string[], allEdges: Edge[]): Layout {
   // Each automation has a row to itself, so it can line up with its nearest and most central neighbour.
   for (const name of [PRE_AUTOMATION, POST_AUTOMATION].filter((id) => blockHolding.has(id)).map(nameOf)) {
     const own = graph.node(name);
-    const remoteness = ({ x, y }: Point): number => Math.abs(y - own.y) * width + Math.abs(x - width / 2);
+    const distance = ({ x, y }: Point): number => Math.abs(y - own.y) * width + Math.abs(x - width / 2);
     const [nearest = own] = (graph.neighbors(name) ?? [])
       .map((other) => graph.node(other))
-      .sort((a, b) => remoteness(a) - remoteness(b));
+      .sort((a, b) => distance(a) - distance(b));
     own.x = Math.max(own.width / 2, Math.min(width - own.width / 2, nearest.x));
   }
 
@@ -170,11 +170,11 @@ export function detour(edge: Edge, from: Box, to: Box): Route {
   const side = to.x + to.width / 2 > from.x + from.width / 2 ? 1 : -1;
   const start = { x: from.x + (side > 0 ? from.width : 0), y: from.y + from.height / 2 };
   const finish = { x: to.x + to.width / 2 - side * to.width * 0.25, y: to.y };
-  const swing = side * Math.max(side * finish.x, side * start.x + 90);
+  const controlX = side * Math.max(side * finish.x, side * start.x + 90);
   return {
     edge,
     implied: true,
-    path: `M${start.x},${start.y} C${swing},${start.y} ${finish.x},${(start.y + finish.y) / 2} ${finish.x},${finish.y}`,
-    middle: { x: (start.x + 3 * swing + 4 * finish.x) / 8, y: (11 * start.y + 5 * finish.y) / 16 },
+    path: `M${start.x},${start.y} C${controlX},${start.y} ${finish.x},${(start.y + finish.y) / 2} ${finish.x},${finish.y}`,
+    middle: { x: (start.x + 3 * controlX + 4 * finish.x) / 8, y: (11 * start.y + 5 * finish.y) / 16 },
   };
 }

@@ -1,7 +1,7 @@
 import type { Edge } from "../../shared/model/plan.ts";
 
 /**
- * The edges that no longer path implies: the same order of work, without the hairball.
+ * The transitive reduction: the edges that are not implied by a longer path.
  * `order` is the run order. An edge against it, which only a cycle has, is always kept.
  */
 export function reduceEdges(order: string[], edges: Edge[]): Edge[] {

@@ -4,7 +4,7 @@ import { formatCount } from "../ui/format.ts";
 import { Card } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 
-const FATES = [
+const OUTCOMES = [
   { count: "written", header: "Written", tone: "success" },
   { count: "filtered", header: "Filtered", tone: "neutral" },
   { count: "rejected", header: "Rejected", tone: "danger" },
@@ -12,7 +12,7 @@ const FATES = [
 ] as const;
 
 /** Shown only when some map has any. */
-const ASIDES = [
+const OTHER_COUNTS = [
   { count: "added", header: "Added", meaning: "further rows made from one source row" },
   { count: "cut", header: "Cut", meaning: "values shortened to fit their field" },
   { count: "raised", header: "Raised", meaning: "rows with a value raised to its not_before" },
@@ -36,7 +36,7 @@ function countColumn({ count, header }: { count: keyof Counts; header: string })
 function Shares({ map }: { map: MapLedger }): ReactElement {
   return (
     <div className="ledger-shares">
-      {FATES.filter(({ count }) => map[count]).map(({ count, header, tone }) => (
+      {OUTCOMES.filter(({ count }) => map[count]).map(({ count, header, tone }) => (
         <span key={count} data-tone={tone} title={header} style={{ flexGrow: map[count] }} />
       ))}
     </div>
@@ -44,19 +44,19 @@ function Shares({ map }: { map: MapLedger }): ReactElement {
 }
 
 export function Ledger({ runId, maps }: { runId: number | null; maps: MapLedger[] }): ReactElement {
-  const asides = ASIDES.filter(({ count }) => maps.some((map) => map[count]));
-  const fates = FATES.filter(({ count }) => maps.some((map) => count in map));
+  const otherCounts = OTHER_COUNTS.filter(({ count }) => maps.some((map) => map[count]));
+  const outcomes = OUTCOMES.filter(({ count }) => maps.some((map) => count in map));
   const columns: Column<MapLedger>[] = [
     { header: "From", cell: (map) => map.from },
     { header: "To", cell: (map) => map.to },
     { header: "Share", cell: (map) => <Shares map={map} /> },
-    ...[{ count: "read", header: "Read" } as const, ...fates, ...asides].map(countColumn),
+    ...[{ count: "read", header: "Read" } as const, ...outcomes, ...otherCounts].map(countColumn),
   ];
-  const notes = asides.map(({ header, meaning }) => ` ${header}: ${meaning}.`).join("");
+  const notes = otherCounts.map(({ header, meaning }) => ` ${header}: ${meaning}.`).join("");
   return (
     <Card
       title={`Row ledger of run ${runId}`}
-      description={`Read = ${fates.map(({ count }) => count).join(" + ")}.${notes}`}
+      description={`Read = ${outcomes.map(({ count }) => count).join(" + ")}.${notes}`}
     >
       <Table label="Row ledger" columns={columns} rows={maps} />
     </Card>

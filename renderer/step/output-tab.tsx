@@ -50,7 +50,7 @@ function Rows({
     { stepId, table, filter, offset, limit: PAGE_SIZE },
     usePublishedRunId(),
   );
-  // Asked for apart, so that the rows never wait for a vocabulary to be indexed.
+  // Concept names are fetched separately, so that the rows never wait for a vocabulary to be indexed.
   const names = useQuery("nameConcepts", conceptIds(page.value));
 
   const isSelected = ({ stored }: Row): boolean =>

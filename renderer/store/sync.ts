@@ -5,7 +5,7 @@ import type { Status } from "../../shared/model/run.ts";
 import { call, subscribe } from "../client/client.ts";
 import { NO_PROJECT, projectKey, useApp } from "./store.ts";
 
-/** Runs `work` once at a time. Calls made meanwhile share one further turn. */
+/** Runs `work` once at a time. Calls made meanwhile are merged into one more run. */
 function coalesced(work: () => Promise<void>): () => Promise<void> {
   let running: Promise<void> = Promise.resolve();
   let waiting: Promise<void> | null = null;
@@ -36,7 +36,10 @@ function withUnchangedParts(before: Status | null, now: Status): Status {
 const VALIDATION_DELAY_MS = 700;
 let validationTimer: ReturnType<typeof setTimeout> | undefined;
 
-/** Finds what only the sources and the vocabulary show, such as a misspelt column. It keeps out of a run's way. */
+/**
+ * Finds what only the sources and the vocabulary show, such as a misspelt column. It does not run during a pipeline
+ * run.
+ */
 const validate = coalesced(async () => {
   const { session, status, starting, validation } = useApp.getState();
   if (validation.checked || starting || !status || status.activeRun) return;
@@ -75,7 +78,7 @@ export const refreshStatus = coalesced(async () => {
   validationTimer = setTimeout(validate, VALIDATION_DELAY_MS);
 });
 
-/** Rests between turns for longer than a turn takes, so that watching a large pipeline does not slow its run. */
+/** Waits longer between refreshes than a refresh takes, so that watching a large pipeline does not slow its run. */
 const refreshPaced = coalesced(async () => {
   const began = performance.now();
   await refreshStatus();

@@ -3,7 +3,7 @@ import { type ReactElement, type ReactNode, useEffect, useRef } from "react";
 const SQL_WORDS =
   "select|from|where|with|as|left|inner|cross|semi|anti|join|on|using|and|or|not|is|null|in|case|when|then|else|end|group|order|partition|by|over|union|all|distinct|qualify|create|table|copy|to";
 
-/** Only a tint for reading: a token that these miss is still shown, in the plain colour. */
+/** These patterns only colour the text. A token that they miss is shown in the plain colour. */
 const TOKENS = {
   yaml: /(?<comment>(?<=^|\s)#.*)|(?<string>"[^"]*"|'[^']*')|(?<keyword>\b\w+(?=:(?:\s|$)))|(?<number>\b\d+(?:\.\d+)?\b)/g,
   sql: new RegExp(

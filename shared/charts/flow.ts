@@ -6,7 +6,7 @@ type Branch = Omit<Outcome, "rows"> & { rows: number | null };
 
 const [WIDTH, FROM, TO, NODE] = [820, 96, 290, 10];
 const [TRUNK, LINE, GAP] = [96, 16, 8];
-/** The colours that mean nothing else here. */
+/** Colours for tables. They exclude those of the other outcomes. */
 const WRITTEN = [0, 1, 4];
 
 export function outcomeColour({ kind }: Pick<Outcome, "kind">, position = 0): string {
@@ -14,7 +14,7 @@ export function outcomeColour({ kind }: Pick<Outcome, "kind">, position = 0): st
   return kind === "rejected" ? "var(--danger)" : colour(kind === "filtered" ? 2 : 5);
 }
 
-/** A file's rows as one band that parts into their outcomes. */
+/** Draws a file's rows as one band that splits into their outcomes. */
 export function flowChart(
   name: string,
   read: number | null,
@@ -50,6 +50,6 @@ export function flowChart(
     from += width;
     to += Math.max(width, LINE) + GAP;
   }
-  const fates = branches.map((branch) => `${text(branch.rows)} ${describeOutcome(branch)}`);
-  return canvas(`${name}: ${text(read)} read; ${fates.join("; ")}`, WIDTH, full, marks);
+  const outcomes = branches.map((branch) => `${text(branch.rows)} ${describeOutcome(branch)}`);
+  return canvas(`${name}: ${text(read)} read; ${outcomes.join("; ")}`, WIDTH, full, marks);
 }

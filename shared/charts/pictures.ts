@@ -83,11 +83,11 @@ export function yearsChart(years: Shown["years"], text: CountText): ReactElement
   for (let year = Math.ceil(first / every) * every; year <= last; year += every)
     marks.push(label(left + (year - first + 0.42) * step, bottom, String(year), "middle", MUTED));
   const outside = years.filter(({ year }) => year < first || year > last);
-  const strays = outside.reduce((sum, { rows }) => sum + (rows ?? 0), 0);
-  if (strays > 0)
-    marks.push(label(left, bottom + 20, `Dated outside these years: ${text(strays)}`, "start", MUTED));
+  const outOfRange = outside.reduce((sum, { rows }) => sum + (rows ?? 0), 0);
+  if (outOfRange > 0)
+    marks.push(label(left, bottom + 20, `Dated outside these years: ${text(outOfRange)}`, "start", MUTED));
   const summary = `Records in each year from ${first} to ${last}, for ${domains.map(([domain]) => domain).join(", ")}`;
-  return canvas(summary, width, bottom + (strays > 0 ? 30 : 10), marks);
+  return canvas(summary, width, bottom + (outOfRange > 0 ? 30 : 10), marks);
 }
 
 export function conceptsChart(concepts: Shown["concepts"], text: CountText): ReactElement {

@@ -22,7 +22,7 @@ export const databaseContract = {
   saveConnection: method(z.object({ form: ConnectionForm, password: Password })).returns<null>(),
   /** `server` is the one that the operator was shown. */
   approveServer: method(z.object({ server: z.string() })).returns<null>(),
-  /** Logs in to the environment's database and looks, changing nothing. */
+  /** Logs in to the environment's database and inspects the schema, changing nothing. */
   testConnection: method(Nothing).returns<DatabaseSurvey>(),
   /** Logs in to each of the environment's source databases. */
   testSourceDatabases: method(Nothing).returns<SourceDatabaseTest[]>(),

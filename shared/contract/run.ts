@@ -35,7 +35,7 @@ export type RestorePlan = {
 
 export const runContract = {
   getStatus: method(Nothing).returns<Status>(),
-  /** Null when it gave way to a run. */
+  /** Null if it was cancelled because a run started. */
   validateProject: method(Nothing).returns<Problem[] | null>(),
   getRunDefaults: method(Nothing).returns<RunDefaults>(),
   /** A null target means the steps of `options.only`, or else the cascades of all stale steps. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { CdmVersion } from "../model/cdm.ts";
 import type { Problem } from "../model/problem.ts";
+import type { Environment } from "../model/project.ts";
 import { method } from "./method.ts";
 
 export const Nothing = z.object({});
@@ -34,7 +35,7 @@ export type NewProject = z.infer<typeof NewProject>;
 
 export type EnvironmentSummary = {
   name: string;
-  backend: "csv" | "parquet" | "postgres";
+  backend: Environment["backend"];
   hasVocabulary: boolean;
   hasSourceDatabases: boolean;
 };

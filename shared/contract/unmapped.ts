@@ -8,7 +8,7 @@ import { FilePath } from "./session.ts";
 export const unmappedContract = {
   pageUnmapped: method(Range.extend({ search: z.string().max(500) })).returns<Unmapped>(),
   exportUnmapped: method(z.object({ path: FilePath })).returns<{ path: string; codes: number }>(),
-  /** Concept 0 settles that the code has none. */
+  /** Concept 0 records that the code has no concept. */
   pickConcept: method(
     z.object({ system: z.string(), code: z.string(), conceptId: z.int32().min(0) }),
   ).returns<Picked>(),

@@ -161,7 +161,10 @@ export type CheckResult = {
   threshold: Threshold;
   /** Why it is not applicable or could not run, or a remark on what it found. */
   reason: string | null;
-  /** Who wrote the violating rows, and how many. Where no row is to blame: the table's writers, with null. */
+  /**
+   * Who wrote the violating rows, and how many. If no particular row violates it, these are the table's writers, with
+   * null counts.
+   */
   steps: { id: string; violations: number | null }[];
   /** Whether there are violating rows to show. */
   hasSamples: boolean;

@@ -3,7 +3,7 @@ import type { Problem } from "./problem.ts";
 /** Values that replace warren.yaml's for a run. `source` is an absolute path. */
 export type Overrides = { source?: string; params?: Record<string, string> };
 
-/** What the graph rules know of a step. */
+/** What a step reads and writes, which is all that the run order and cascades depend on. */
 export type StepShape = {
   id: string;
   /** CDM tables. */

@@ -35,7 +35,7 @@ export type Unmapped = {
 /** The code maps that were written, and the step and view files that now name one. */
 export type Picked = { codeMaps: string[]; edited: string[] };
 
-/** A row that a pick wrote to the code map `file`. Concept 0 settles that the code has none. */
+/** A row that a pick wrote to the code map `file`. Concept 0 records that the code has no concept. */
 export type ConceptPick = Pick<UnmappedCode, "code" | "description" | "domains"> & {
   file: string;
   conceptId: number;

@@ -1,4 +1,4 @@
-// The one editor of project files. It cuts and joins the user's text rather than writing it anew, so layout,
+// The one editor of project files. It splices the user's text rather than serializing it again, so layout,
 // comments and line ends stay as they are.
 import { type Alias, isAlias, isNode, type Node, visit } from "yaml";
 import { addComments, lostComments } from "./comments.ts";
@@ -33,7 +33,7 @@ type Change = [path: Path, value: Yaml | undefined, lines?: string[]];
 
 const MERGE = "<<";
 
-/** Hands each anchor that a change would alter to its first alias, so that the other uses keep their value. */
+/** Moves each anchor that a change would alter to its first alias, so that the other uses keep their value. */
 function releaseAnchors(text: string, path: Path): string {
   const { document } = parsed(text);
   const altered = walk(document, path).map(nodeAt);

@@ -10,7 +10,7 @@ function documentOf(value: Yaml): Document {
   const document = new Document(value, { schema: "failsafe", aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, node) {
-      // Bare, it would be a key with nothing after it.
+      // Unquoted, this text would read as an empty value.
       if (node.value === "") node.type = "QUOTE_DOUBLE";
     },
   });

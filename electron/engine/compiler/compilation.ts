@@ -8,7 +8,7 @@ import type { MissedKeys, Operator, Plan, PlanNode } from "./plan.ts";
 import type { Answer, Asks, Facts, Question, QuestionKind } from "./questions.ts";
 import type { Relation } from "./relation.ts";
 
-/** All that the compiler knows besides the mapping itself. */
+/** The compiler's inputs, other than the mapping itself. */
 export type CompileInputs = {
   cdm: CdmDefinition;
   params: Record<string, string>;
@@ -19,7 +19,7 @@ export type CompileInputs = {
   /** By table, the fields that its index map carries. */
   carried: Record<string, string[]>;
   facts: Facts;
-  /** Unguarded, a bad value fails the query, so clean data pays for no checks. Guarded, it makes a problem row. */
+  /** If false, a bad value fails the query, which is quickest for clean data. If true, it makes a problem row. */
   guarded: boolean;
   /** Compiles the descriptions of codes too. They are long and no part of the CDM, so a run leaves them unread. */
   describesCodes: boolean;
@@ -30,7 +30,7 @@ export type CompileInputs = {
 /** A fault in a mapping, with the column that it lies in, if any. */
 export type Fault = { problem: Problem; column?: string };
 
-/** `plan` is null if there are faults. While `questions` has one of a type, the faults may be false. */
+/** `plan` is null if there are faults. While a question about a type is unanswered, the faults may be spurious. */
 export type Compiled<Result> = {
   plan: Result | null;
   nodes: PlanNode[];

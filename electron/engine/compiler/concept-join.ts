@@ -116,7 +116,7 @@ function joinCodes(
     { left: code.sql, right: found.code },
     ...(system ? [{ left: system.sql, right: found.system, nullsMatch: true }] : []),
   ];
-  // A row with no date meets the latest meaning, so that it is still one row when it is reported.
+  // A row with no date joins only the code's latest meaning, so that it is reported once.
   const dateSql = date?.sql ?? "NULL::DATE";
   const day = facts.dated && builder.compute("day", `coalesce(${dateSql}, DATE 'infinity')`);
   const byDate = day ? { condition: `${day} >= ${found.from} AND ${day} <= ${found.to}` } : {};

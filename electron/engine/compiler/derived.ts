@@ -9,10 +9,12 @@ const PERSISTENCE_DAYS = 30;
 const DAYS_AFTER_DEATH = 60;
 /** "Standard algorithm from EHR". */
 const PERIOD_TYPE = 32882;
-/** An end this long after the extract stands for "no end yet", whichever date the source uses for that. */
+/** An end date this long after the extract is a placeholder for "no end yet". */
 const OPEN_END_YEARS = 10;
 
-/** Starts are held against fixed dates, as de-identified extracts have real events centuries ahead. */
+/**
+ * Placeholder starts are recognized by fixed dates, because de-identified extracts have real events centuries ahead.
+ */
 const isRealStart = (day: string): string => `${day} < DATE '2999-01-01' AND ${day} <> DATE '2099-12-31'`;
 
 /** A table's events as (person_id, first_day, last_day). */

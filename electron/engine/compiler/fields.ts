@@ -11,7 +11,7 @@ import type { ColumnRef } from "./query-builder.ts";
 import { resolveColumn } from "./scope.ts";
 import { pathsIn } from "./usage.ts";
 
-/** Cutting these would change their meaning, so text that is too long is a problem row. */
+/** Truncating these fields would change their meaning, so text that is too long is a problem row. */
 const CODED = /^(state|zip|npi|dea|lot_number|measurement_time|term_exists|offset|cdm_version|.*_id)$/;
 const HOLDS_ID = /^(.*_id|npi|(person|provider|care_site|location)_source_value)$/;
 const INTEGER = /^-?\d{1,9}$/;
@@ -27,7 +27,7 @@ function fitText(
 ): string {
   const { sql } = text;
   if (!length) return sql;
-  // Counting bytes is free, and rules out nearly every value.
+  // The length in bytes is cheap to get, and shows that nearly every value fits.
   const tooLong = `CASE WHEN strlen(${sql}) > ${length} THEN length(${sql}) > ${length} ELSE false END`;
   if (CODED.test(name)) {
     const reason = `is longer than the ${length} characters that ${name} holds`;

@@ -15,7 +15,7 @@ export function groupRows(compiler: ExpressionCompiler, selection: Selection, gr
   const { compilation } = builder;
   const { trees } = compilation.inputs;
   const ofFirstRow = (sql: string): string => `arg_min_null(${sql}, ${ORDER})`;
-  // The group takes the place of its first row.
+  // A group has the source order, file and row of its first row.
   const columns: PlanColumn[] = [
     { name: ORDER, sql: `coalesce(min(${ORDER}), 0)` },
     { name: "_n", sql: `coalesce(min(${ORDER}), 0)` },

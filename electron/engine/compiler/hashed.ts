@@ -5,14 +5,14 @@ import { UNKNOWN } from "./questions.ts";
 import { combine, PENDING, type Value } from "./value.ts";
 
 const HASHED = /^STRUCT\("?_hash"? (.+), "?_of"? VARCHAR\)$/;
-/** The types that hold enough of a hash for it to stand for what was hashed. */
+/** A hash that is cast to one of these types keeps enough bits to count as a key. */
 const WIDE = /^(VARCHAR|U?BIGINT|U?HUGEINT)$/;
 
 const hashedType = (hashType: string): string => `STRUCT(_hash ${hashType}, _of VARCHAR)`;
 
 export const isHashed = ({ type }: { type?: string }): boolean => HASHED.test(type ?? "");
 
-/** One half of a hashed value. Any other value stays as it is. */
+/** Takes either the hash or its input from a hashed value. Any other value stays as it is. */
 function half(value: Value, part: "_hash" | "_of"): Value {
   if (!isHashed(value)) return value;
   const type = part === "_hash" ? HASHED.exec(value.type ?? "")?.[1] : "VARCHAR";
@@ -27,7 +27,7 @@ export const hashedKey = (sql: string): string => `((${sql})._hash::VARCHAR || '
 const exactText = (operands: Value[]): Value =>
   combine(operands, (sql) => `to_json([${sql.map((one) => `(${one})::VARCHAR`)}])::VARCHAR`);
 
-/** `result`, of `type`, was made from the operands' plain hashes. It goes on with what they were hashes of. */
+/** Pairs `result`, of `type`, which was computed from the operands' hashes, with the inputs of those hashes. */
 export function stillHashed(result: Value, type: string, operands: Value[]): Value {
   if (type === UNKNOWN) return PENDING;
   if (!WIDE.test(type)) return result;

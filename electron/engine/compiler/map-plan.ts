@@ -80,7 +80,7 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
 
     const fields = new Map<string, string>();
     const compiled = tablesOf(map).map((table) => compileTable(compiler, map, table, fields));
-    /** A table's findings count only for the rows that go to it. */
+    /** A table's checks and counts apply only to the rows that are routed to it. */
     const gathered = <T>(
       of: (findings: Findings) => T[],
       onlyIf: (finding: T, condition: string) => T,

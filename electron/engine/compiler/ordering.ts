@@ -5,7 +5,7 @@ import type { QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
 import type { Purpose, Value } from "./value.ts";
 
-/** What the text of some rows is when it is put in order. */
+/** Asks whether a text column should be sorted as numbers, dates, times or text. */
 export function textOrder(
   builder: QueryBuilder,
   { sql, reads, type }: Pick<Value, "sql" | "reads" | "type">,
@@ -49,7 +49,7 @@ function keysOf(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] {
 
 export const SORTS_LIST = /^(list|array)_(sort|reverse_sort|min|max)$/;
 
-/** What stands in for one of `SORTS_LIST`, when the list is of text. */
+/** Rewrites a call to one of `SORTS_LIST`, when the list is of text. */
 export function orderedList(builder: QueryBuilder, tree: Operation, list: Value, purpose: Purpose): Tree {
   const holds = textOrder(builder, { ...list, type: "VARCHAR[]" }, purpose);
   const [items, ...options] = tree.operands as [Tree, ...Tree[]];
@@ -62,7 +62,7 @@ export function orderedList(builder: QueryBuilder, tree: Operation, list: Value,
   );
 }
 
-/** What stands in for an operation that puts its operands in order, when all of them are text. */
+/** Rewrites an operation that orders its operands, when all of them are text. */
 export function orderedText(
   builder: QueryBuilder,
   tree: Operation,
@@ -75,7 +75,7 @@ export function orderedText(
   if (tree.kind === "comparison") {
     const typed = asTyped(tree.operands, holds);
     if (!typed && !holds.includes("dates")) return tree.onText;
-    // Against text that is no number, a number still has its place in the calendar or the alphabet.
+    // A number that is compared with other text is ordered as a date or as text.
     const columns = tree.operands.filter((_, position) => holds[position]);
     const otherwise = unlessEmpty(columns, tree.onText ?? scalar(tree.operands, tree.print));
     return typed ? scalar([scalar(typed, tree.print), otherwise], (sql) => `coalesce(${sql})`) : otherwise;

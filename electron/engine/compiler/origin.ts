@@ -1,4 +1,4 @@
-// A value remembers the cell that it was read from, through joins, groups, choices and views. It is then read in
+// Tracks the source cell that each value was read from, through joins, groups, choices and views. It is then read in
 // its own file's format, and a problem with it names that cell.
 import { literal } from "../../platform/sql.ts";
 import type { SourceColumn } from "./questions.ts";

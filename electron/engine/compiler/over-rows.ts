@@ -45,7 +45,10 @@ export function overRows(
   const value = combine(operands, tree.print);
   const picked = picks.map((position) => operands[position] as Value);
 
-  /** The same call, picking other values from the same row. They are null where the text is, as nulls may be skipped. */
+  /**
+   * Repeats the call to fetch the origin columns from the same row. They are nulled where the text is null, since the
+   * call may skip nulls.
+   */
   const pick = (parts: string[]): string => {
     const replaced = operands.map(({ sql }, position) =>
       picks.includes(position)

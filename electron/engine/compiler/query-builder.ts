@@ -14,7 +14,7 @@ export type ColumnRef = {
   name: string;
   sql: string;
   type: string;
-  /** They count only for the rows of a map that uses the value. */
+  /** The value's possible problems. They reject a row only in a map that uses the value. */
   checks: Check[];
   origin?: Origin;
   alphabetical?: boolean;
@@ -22,7 +22,7 @@ export type ColumnRef = {
   lookedUp?: boolean;
 };
 
-/** A line of plan nodes that begins at one input, and the names that expressions may use at its end. */
+/** Builds a chain of plan nodes from one input, and tracks the names that expressions may use at its end. */
 export class QueryBuilder {
   readonly compilation: Compilation;
   readonly relation: Relation;
@@ -49,7 +49,7 @@ export class QueryBuilder {
   readonly #pending: PlanColumn[][] = [];
   #computed = new Map<string, PlanColumn>();
 
-  /** The rows of a join's other side take its `alias` into the names of their bookkeeping columns. */
+  /** For a join's other side, `alias` prefixes the names of the `_file`, `_row` and order columns. */
   constructor(compilation: Compilation, input: Input, used: Iterable<string>, alias?: string) {
     const { relations } = compilation.inputs;
     const relation = relations.get(input) as Relation;
@@ -139,11 +139,11 @@ export class QueryBuilder {
     const added = operator(this.last);
     this.#last = this.compilation.add(label, added);
     if (added.kind === "aggregate") this.#computed = new Map();
-    // A window over the earlier rows is not the same window over these.
+    // The node may change the set of rows, so earlier window columns cannot be reused.
     else this.#computed = new Map([...this.#computed].filter(([, { window }]) => !window));
   }
 
-  /** Adds nodes off the line, from the rows so far. `build` starts with no row checks, and names its output. */
+  /** Adds a side branch that starts from the rows so far. `build` starts with no row checks, and names its output. */
   branch(build: () => string): string {
     const [last, computed, rowChecks] = [this.last, new Map(this.#computed), this.rowChecks];
     this.rowChecks = [];
@@ -159,7 +159,7 @@ export class QueryBuilder {
     this.rowChecks.push(...undecided);
   }
 
-  /** Adds an output of the rows so far, off the line, and returns its name. */
+  /** Adds an output node over the rows so far, without extending the chain, and returns its name. */
   select(
     label: string,
     columns: Record<string, string>,

@@ -25,7 +25,7 @@ export function selectRows(
   const compiler = new ExpressionCompiler(builder);
   if (selection.unpivot) unpivot(builder, selection.unpivot, selection.at);
 
-  // Filtering as early as its aliases allow spares the joins the rows that do not matter.
+  // The filter goes right after the last join that it reads, so that later joins see fewer rows.
   const aliases = pathsIn(trees, where).flatMap((path) => path.slice(0, -1));
   const filterAfter = joins.findLastIndex(({ alias }) => aliases.includes(alias));
   const filter = (position: number): void => {

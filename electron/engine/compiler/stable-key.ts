@@ -4,7 +4,7 @@ import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { textKey } from "./keys.ts";
 import type { ColumnRef } from "./query-builder.ts";
 
-/** The parts of a key as one text, which no other parts give. Registers hold digests of it, so it must never change. */
+/** Encodes the parts of a key as one text, without ambiguity. Registers hold digests of it, so it must never change. */
 export function stableKeyText(parts: string[]): string {
   const escaped = parts.map((part) => `coalesce(replace(replace(${part}, '\\', '\\\\'), '|', '\\|'), '\\N')`);
   return `concat_ws('|', ${escaped.join(", ")})`;

@@ -24,7 +24,9 @@ export function gatheredOrigin(
   return withCut({ ...blendOrigins(origins), file, row }, type === "VARCHAR" ? CUT_TEXT : `[${CUT_TEXT}]`);
 }
 
-/** The origin of any item of a list. An item with a mark in it tells the most about the format. */
+/**
+ * The origin of any item of a list. An item that has a date separator or decimal mark says the most about the format.
+ */
 export const originOfItem = (list: Origin): Origin =>
   withCut(list, `list_filter(${CUT_TEXT}, lambda item: regexp_matches(item, '[-.,/]'))[1]`);
 
@@ -51,7 +53,7 @@ function originOfChoice(
   return chooseOrigin(origins, (parts) => {
     if (!results.includes(0))
       return `TRY(${tree.print(operands.map(({ sql }, position) => parts[results.indexOf(position)] ?? sql))})`;
-    // No condition picks the result of coalesce or greatest, so it is known by its value.
+    // coalesce and greatest have no condition, so the chosen operand is found by comparing values.
     const branches = parts.map((part, position) => `WHEN ${operands[position]?.sql} THEN ${part}`);
     return `TRY(CASE ${result} ${branches.join(" ")} ELSE ${parts[0]} END)`;
   });

@@ -32,7 +32,7 @@ export function joinsRead(trees: Trees, joins: Join[], mapping: unknown): Join[]
 /** The columns that a selection asks of each of its inputs. Only the list of unmapped codes needs those that `describes` adds. */
 export function usageOf(trees: Trees, selection: Selection, describes = false): Map<Input, Set<string>> {
   const omitted = { winner: null, ...(!describes && { description: null }) };
-  // A join's order_by speaks of the joined rows, not of this one.
+  // A join's order_by names columns of the joined input.
   const paths = pathsIn(trees, {
     ...selection,
     joins: selection.joins.map((join) => ({ ...join, ...omitted })),

@@ -7,7 +7,7 @@ import type { Origin } from "./origin.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 
-/** What is being compiled, for messages. Only `columns` may use windows. */
+/** The part of the mapping that is being compiled, for error messages. Only `columns` may use windows. */
 export type Purpose = {
   name: string;
   at: Place;
@@ -24,7 +24,7 @@ export const isTextOrList = (type: string): boolean => /^VARCHAR(\[\])*$/.test(t
 /** An expression as SQL, before it is a column of a query. */
 export type Value = {
   sql: string;
-  /** SQL of the same type, over stand-ins for the columns. */
+  /** The same SQL over placeholder columns. DuckDB is asked for its type. */
   probe: string;
   type?: string;
   reads: ColumnRef[];
@@ -46,7 +46,7 @@ export type Conversion = { text: ColumnRef; hasValue: string; unreadable: string
 /** Stands in for any column of a type. */
 export const probeColumn = (type: string): string => identifier(`a ${type}`);
 
-/** What is left of an expression while a type in it is not known. */
+/** A placeholder for an expression that contains a type which is not known yet. */
 export const PENDING: Value = { sql: "NULL", probe: probeColumn(UNKNOWN), type: UNKNOWN, reads: [] };
 
 export const ofColumn = (column: ColumnRef): Value => ({
@@ -79,11 +79,13 @@ export function anyHolds(conditions: (string | undefined)[]): string | undefined
     : undefined;
 }
 
-/** When an operation fails through its operands. Only those that a row is sure to reach count. */
+/**
+ * The condition under which an operation fails because an operand does. Only operands that are always evaluated count.
+ */
 export function failsThrough(tree: Operation, operands: Value[]): string | undefined {
   if (tree.kind !== "choice")
     return anyHolds(operands.slice(0, tree.surelyTries).map(({ failsWhen }) => failsWhen));
-  // The conditions that pick a result also pick its failure. In coalesce there are none, and only the first is sure.
+  // A CASE fails if its chosen branch does. In coalesce, only the first operand is always evaluated.
   const picks = !tree.results.includes(0) && tree.results.some((position) => operands[position]?.failsWhen);
   const branches = operands.map(({ sql, failsWhen }, position) =>
     tree.results.includes(position) ? (failsWhen ?? "false") : sql,
@@ -109,7 +111,7 @@ export function computeGuarded(
   }
   const certain = value.failsWhen ? builder.compute(`${name} fails`, `TRY(${value.failsWhen})`) : "false";
   const sql = builder.compute(name, `CASE WHEN ${certain} THEN NULL ELSE TRY(${value.sql}) END`);
-  // Even null has a hash, and DuckDB cannot reason that test away as it can `IS NULL`.
+  // hash() is never null, so a null here means an error. DuckDB would optimize a plain `IS NULL` test away.
   const failed = builder.compute(
     `${name} failed`,
     `CASE WHEN ${certain} THEN true WHEN ${sql} IS NULL THEN TRY(hash(${value.sql})) IS NULL END`,

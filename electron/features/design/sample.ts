@@ -56,7 +56,7 @@ export async function sampleLimits(
   return { complete: false, caveats: caveats.filter((caveat) => caveat !== false) };
 }
 
-/** A spelling that the first rows leave open may be settled by later ones, so there it is only a warning. */
+/** A format that is ambiguous in the sample may be clear from later rows, so a preview only warns. */
 export function asSampled(engine: Engine, problem: Problem): Problem {
   if (problem.code !== "ambiguous_spelling" || !problem.message.includes("no value shows")) return problem;
   const message = `${problem.message} Only ${firstRows(engine)} were read; a run decides from all of them.`;

@@ -5,7 +5,7 @@ import { splice } from "../../../shared/yaml/splice.ts";
 
 /** The keys under these are the user's own names, so a `from` there is no input. */
 const OWN_NAMES = ["columns", "values", "on", "use", "expressions"];
-/** Under these, a key is a name, even if it is one of those words. */
+/** Under these keys, every key is a user's name, even one such as `from`. */
 const NAMED = ["with", "blocks", "inputs"];
 
 /** Whether the value under these keys names an input: a `from`, or an entry of a SQL view's `inputs`. */

@@ -9,11 +9,11 @@ export type Tally = {
   denominator: number;
   steps?: [step: string, violations: number][];
   remark?: string;
-  /** Why a pass would mean nothing. */
+  /** Why a check is not applicable. */
   whyMeaningless?: string;
 };
 
-/** What the data says of a check, before any threshold. */
+/** A check's raw outcome, before its threshold is applied. */
 export type Outcome = Tally | { notApplicable: string } | { error: string };
 
 const AMBIGUOUS =
@@ -41,7 +41,10 @@ function remarkOn(check: Check, probe: Probe, own: PublishedTable): string | und
     : `Values that fail cdmDatatype (${column.mistyped}) could not be judged.`;
 }
 
-/** The outcome, where the files' shape settles it. Otherwise, the probe to count. Throws if a file is unreadable. */
+/**
+ * The outcome, if the tables' columns and row counts decide it. Otherwise, the probe to count. Throws if a file is
+ * unreadable.
+ */
 export async function prepare(
   subject: CdmUnderCheck,
   check: Check,
@@ -69,7 +72,7 @@ export async function prepare(
   if (probe.known && column) {
     const violations = probe.known === "empty" ? own.rows - column.filled : column.mistyped;
     const [step, otherStep] = subject.stepsOf(check.table);
-    // Only sharing the blame between steps takes a scan.
+    // The count is known. A scan is needed only to split it among several steps.
     if (violations === 0 || !otherStep) {
       return {
         violations,

@@ -70,15 +70,18 @@ function judge(subject: CdmUnderCheck, check: Check, outcome: Outcome, threshold
   if (denominator === 0) return { ...base, reason: "It applies to none of the rows." };
   const failed = exceeds(base.threshold, violations, denominator);
   if (whyMeaningless && !failed) return { ...base, reason: whyMeaningless };
-  // Rows of another table, such as people who have no visit, are not their own writer's fault.
-  const blamed = check.probe?.table === table ? (outcome.steps ?? []) : [];
+  // Violating rows of another table, such as people with no visit, are not attributed to the step that wrote them.
+  const violatingSteps = check.probe?.table === table ? (outcome.steps ?? []) : [];
   return {
     ...base,
     status: failed ? "failed" : "passed",
     violations,
     denominator,
     reason: remark ?? whyMeaningless ?? null,
-    steps: blamed.length > 0 ? blamed.map(([id, count]) => ({ id, violations: count })) : base.steps,
+    steps:
+      violatingSteps.length > 0
+        ? violatingSteps.map(([id, count]) => ({ id, violations: count }))
+        : base.steps,
     hasSamples: Boolean(check.probe) && violations > 0,
   };
 }
@@ -99,7 +102,7 @@ export async function checkCdm(subject: CdmUnderCheck, options: CheckOptions): P
   }));
 
   if (stale.length > 0) {
-    // An error may pass, as when the disk was full, so it is not kept. Nor does failing to keep the rest matter.
+    // Errors are not cached, since one such as a full disk may be temporary. A failure to write the cache is ignored.
     const kept = outcomes
       .filter(({ outcome }) => !("error" in outcome))
       .map(({ key, outcome }) => [key, outcome]);

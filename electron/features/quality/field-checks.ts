@@ -5,10 +5,10 @@ import { type CheckName, placeOf } from "../../../shared/model/check.ts";
 import { literal } from "../../platform/sql.ts";
 import { type Check, isFilled, isMistyped, join, type Probe, rulesFor, value } from "./check.ts";
 
-type Site = { cdm: CdmDefinition; table: CdmTable; field: CdmField; today: Date };
+type FieldContext = { cdm: CdmDefinition; table: CdmTable; field: CdmField; today: Date };
 type Draft = Omit<Probe, "table"> & { description: string; percent?: number };
 /** `against` comes from the rules in resources/quality. */
-type Maker = (site: Site, against: string) => Draft | false;
+type CheckFactory = (context: FieldContext, against: string) => Draft | false;
 
 const TYPE_WORDS = {
   integer: "a whole number",
@@ -20,7 +20,7 @@ const TYPE_WORDS = {
 const day = (field: string): string => `${value(field)}::DATE`;
 const isPresent = (field: string): string => `${value(field)} IS NOT NULL`;
 
-function emptiness({ field }: Site): Draft {
+function emptiness({ field }: FieldContext): Draft {
   return {
     description: `Rows where ${field.name} is empty.`,
     violates: `NOT ${isFilled(field.name)}`,
@@ -30,7 +30,7 @@ function emptiness({ field }: Site): Draft {
   };
 }
 
-function foreignKey({ cdm, field }: Site, target: string): Draft {
+function foreignKey({ cdm, field }: FieldContext, target: string): Draft {
   const description = `Rows whose ${field.name} is not in the ${target} table.`;
   const inVocabulary = target === "concept" || target === "domain";
   const parent = join(field.name, inVocabulary ? { kind: `${target}s` } : { kind: "keys", table: target });
@@ -44,7 +44,7 @@ function foreignKey({ cdm, field }: Site, target: string): Draft {
   };
 }
 
-/** Concept 0, and concepts that the vocabulary lacks, are other checks' business. */
+/** Concept 0, and concepts that the vocabulary lacks, are reported by other checks. */
 function conceptTrait(field: CdmField, fault: string, violates: (concept: string) => string): Draft {
   const concept = join(field.name, { kind: "concepts" });
   return {
@@ -55,7 +55,7 @@ function conceptTrait(field: CdmField, fault: string, violates: (concept: string
   };
 }
 
-function unmapped({ table, field }: Site): Draft {
+function unmapped({ table, field }: FieldContext): Draft {
   // Where the concept is optional, a source value with no concept beside it is unmapped too.
   const stem = field.name.replace(/(_source)?_concept_id$/, "");
   const named = (suffix: string): CdmField | undefined =>
@@ -76,7 +76,7 @@ function unmapped({ table, field }: Site): Draft {
   };
 }
 
-function beyond(side: "<" | ">"): Maker {
+function beyond(side: "<" | ">"): CheckFactory {
   return ({ field, today }, limit) => {
     const moving: Record<string, string> = {
       tomorrow: new Date(today.getTime() + 86_400_000).toISOString().slice(0, 10),
@@ -96,7 +96,7 @@ function beyond(side: "<" | ">"): Maker {
 }
 
 /** These follow from the CDM's definition. The rules add the keys and domains that it leaves unsaid. */
-const BY_DEFINITION: Partial<Record<CheckName, Maker>> = {
+const BY_DEFINITION: Partial<Record<CheckName, CheckFactory>> = {
   cdmDatatype: ({ field }) =>
     field.type !== "text" && {
       description: `Rows whose ${field.name} is not ${TYPE_WORDS[field.type]}.`,
@@ -104,7 +104,7 @@ const BY_DEFINITION: Partial<Record<CheckName, Maker>> = {
       known: "mistyped",
       readsMistyped: true,
     },
-  isRequired: (site) => Boolean(site.field.required) && emptiness(site),
+  isRequired: (context) => Boolean(context.field.required) && emptiness(context),
   isPrimaryKey: ({ table, field }) => {
     const same = join(field.name, { kind: "repeats", table: table.name });
     return (
@@ -115,9 +115,9 @@ const BY_DEFINITION: Partial<Record<CheckName, Maker>> = {
       }
     );
   },
-  isForeignKey: (site, against) => {
-    const target = site.field.references ?? against;
-    return Boolean(target) && foreignKey(site, target);
+  isForeignKey: (context, against) => {
+    const target = context.field.references ?? against;
+    return Boolean(target) && foreignKey(context, target);
   },
   fkDomain: ({ field }, against) => {
     const domains = (field.domain ?? against).split(", ").filter(Boolean);
@@ -137,11 +137,14 @@ const BY_DEFINITION: Partial<Record<CheckName, Maker>> = {
       `outside the ${conceptClass} class`,
       (concept) => `${concept}.class <> ${literal(conceptClass)}`,
     ),
-  measureValueCompleteness: (site) => ({ ...emptiness(site), percent: site.field.required ? 0 : 100 }),
+  measureValueCompleteness: (context) => ({
+    ...emptiness(context),
+    percent: context.field.required ? 0 : 100,
+  }),
 };
 
 /** These apply only to the fields that the rules list. */
-const BY_RULE: Partial<Record<CheckName, Maker>> = {
+const BY_RULE: Partial<Record<CheckName, CheckFactory>> = {
   isStandardValidConcept: ({ field }) => ({
     ...conceptTrait(field, "that is not standard, or no longer valid", (concept) => `NOT ${concept}.sound`),
     counted: isPresent(field.name),
@@ -203,7 +206,7 @@ const BY_RULE: Partial<Record<CheckName, Maker>> = {
 function extensionRules({
   table,
   field,
-}: Site): Partial<Record<CheckName, [percent: number, against?: string]>> {
+}: FieldContext): Partial<Record<CheckName, [percent: number, against?: string]>> {
   if (!field.extension) return {};
   const has = (name: string): boolean => table.fields.some((other) => other.name === name);
   if (isConceptField(field)) {
@@ -221,16 +224,16 @@ function extensionRules({
   };
 }
 
-const MAKERS = Object.entries({ ...BY_DEFINITION, ...BY_RULE }) as [CheckName, Maker][];
+const MAKERS = Object.entries({ ...BY_DEFINITION, ...BY_RULE }) as [CheckName, CheckFactory][];
 
-export function fieldChecks(site: Site): Check[] {
-  const at = { table: site.table.name, field: site.field.name };
+export function fieldChecks(context: FieldContext): Check[] {
+  const at = { table: context.table.name, field: context.field.name };
   const checks: Check[] = [
     { ...at, name: "cdmField", percent: 0, description: `The ${at.table} table has no ${at.field} column.` },
   ];
   for (const [name, make] of MAKERS) {
-    const rule = rulesFor(site.cdm.version)[name]?.[placeOf(at)] ?? extensionRules(site)[name];
-    const draft = (rule || name in BY_DEFINITION) && make(site, rule?.[1] ?? "");
+    const rule = rulesFor(context.cdm.version)[name]?.[placeOf(at)] ?? extensionRules(context)[name];
+    const draft = (rule || name in BY_DEFINITION) && make(context, rule?.[1] ?? "");
     if (!draft) continue;
     const { description, percent = rule?.[0] ?? 0, ...probe } = draft;
     checks.push({ ...at, name, description, percent, probe: { ...probe, table: at.table } });

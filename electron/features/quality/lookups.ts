@@ -5,7 +5,10 @@ import { identifier, literal } from "../../platform/sql.ts";
 import { type Join, type Lookup, type Probe, value } from "./check.ts";
 import { type CdmUnderCheck, memoized } from "./subject.ts";
 
-/** What the checks want to know of a row that others point at. Of duplicates, the mildest value counts. */
+/**
+ * What the checks want to know of a row that others point at. Among duplicates, the value that is least likely to fail
+ * a check is used.
+ */
 const EXTRA_COLUMNS: Record<string, string> = {
   person: `, min(gender_concept_id) AS gender,
     min(coalesce(
@@ -62,7 +65,7 @@ export class Lookups {
         return `SELECT ${key} AS id ${EXTRA_COLUMNS[lookup.table] ?? ""} FROM ${rows} GROUP BY 1`;
       }
       case "overlaps":
-        // In order of start, if any two periods meet then two neighbours do.
+        // If any two periods overlap or touch, so do two that are adjacent in start order.
         return `
           SELECT DISTINCT person_id AS id FROM ${await subject.rowsOf("observation_period")}
           QUALIFY observation_period_start_date - lag(observation_period_end_date) OVER (

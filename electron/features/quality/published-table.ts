@@ -17,7 +17,7 @@ export type ColumnFacts = {
   filled: number;
   /** Of those, the values that are not of the field's type. */
   mistyped: number;
-  /** Its dates or numbers can be read in two ways, so only those spelt as Warren spells them were read. */
+  /** Its dates or numbers can be read in two ways, so only those in Warren's own format were read. */
   ambiguous?: boolean;
 };
 
@@ -56,7 +56,7 @@ async function peek(table: CdmTable, path: string): Promise<"empty" | "canonical
   return start === line ? "empty" : "canonical";
 }
 
-/** Fails on anything but Warren's own spelling, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
+/** Fails on anything but Warren's own format, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
 function strictly(field: CdmField, first: boolean): string {
   const text = identifier(field.name);
   const typed = `${text}::${TYPES[field.type]}`;

@@ -58,7 +58,7 @@ export class CdmUnderCheck {
     return table.sql;
   }
 
-  /** SQL for the position, among the table's writers, of the one that wrote row `t`; null if there is no telling. */
+  /** SQL for the position, among the table's writers, of the one that wrote row `t`; null if that is unknown. */
   async writerOf(name: string): Promise<string> {
     const writers = this.published.writers(name);
     const key = cdmTable(this.published.cdm, name).primaryKey;
@@ -74,7 +74,8 @@ export class CdmUnderCheck {
       end += rows;
       return `WHEN t._row <= ${end} THEN ${index}`;
     });
-    // A row's place tells only while no row has been added or removed, and only in a table not sorted by a key.
+    // A row's position identifies its writer only while no row has been added or removed, and only in a table not
+    // sorted by a key.
     const inPlace = (await this.table(name))?.rows === end && (!key || byId.length > 0);
     const cases = [...byId, ...(inPlace ? byPlace : [])];
     return cases.length > 0 ? `CASE ${cases.join(" ")} END` : "NULL::INTEGER";

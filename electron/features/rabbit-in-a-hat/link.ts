@@ -20,7 +20,7 @@ export type SpecLink = CdmSettings & {
   drafts: LinkedDraft[];
 };
 
-// Checked by hand: `status` reads this, and must not wait for a schema library to load.
+// Validated without zod: `status` reads this, and must not wait for a schema library to load.
 function isLinkedDraft(draft: Partial<LinkedDraft> | null): boolean {
   return (
     typeof draft?.id === "string" &&

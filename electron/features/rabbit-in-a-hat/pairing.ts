@@ -7,7 +7,7 @@ export const identityOf = (mapping: Mapping): string =>
   JSON.stringify([sourceIn(mapping), mapping.keys.to]).toLowerCase();
 
 /** The share of the draft's columns that `mine` has too: as drafted, or in any form if drafted as a to-do. */
-function likeness(draft: Mapping, mine: Mapping): number {
+function similarity(draft: Mapping, mine: Mapping): number {
   if (draft.keys.to !== mine.keys.to) return 0;
   const own = asMap(mine.keys.columns);
   const scores = Object.entries(asMap(draft.keys.columns)).map(([name, drafted]): number => {
@@ -28,7 +28,7 @@ export function pairMappings(mine: Mapping[], drafted: Mapping[]): Map<string, M
   const unpaired = new Set(mine.filter((mapping) => !identities.has(identityOf(mapping))));
   const candidates = drafted
     .filter((draft) => !pairs.has(identityOf(draft)))
-    .flatMap((draft) => [...unpaired].map((own) => ({ draft, own, score: likeness(draft, own) })))
+    .flatMap((draft) => [...unpaired].map((own) => ({ draft, own, score: similarity(draft, own) })))
     .filter(({ score }) => score > 0.5)
     .sort((a, b) => b.score - a.score);
   for (const { draft, own } of candidates) {

@@ -1,11 +1,11 @@
 /**
- * The few things an author writes whose meaning is certain. Each pattern must explain the whole text:
+ * Recognizes the stock phrases of a spec whose meaning is certain. Each pattern must explain the whole text:
  * one word that it does not know might be a condition, and then the text is a to-do.
  */
 
 const flatten = (words: string): string => words.toLowerCase().replace(/\s+/g, " ").trim().replace(/\.$/, "");
 
-/** Longer than any stock phrase, and a bound on the patterns' work. */
+/** No stock phrase is longer. The limit also bounds the time spent matching. */
 const LONGEST = 300;
 
 const matches = (words: string, pattern: RegExp): boolean =>

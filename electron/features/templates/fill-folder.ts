@@ -35,7 +35,7 @@ async function ignoreData(folder: string): Promise<void> {
 }
 
 /** Removes `folder` and its parents up to `outermost`, as far as they are empty. */
-async function unmake(folder: string, outermost: string): Promise<void> {
+async function removeEmptyFolders(folder: string, outermost: string): Promise<void> {
   for (let path = folder; path.length >= outermost.length; path = dirname(path)) {
     await rmdir(path).catch(() => {});
   }
@@ -73,7 +73,7 @@ export async function fillFolder(
     await remove(draft);
   } catch (error) {
     await Promise.all(made.map(remove));
-    if (outermost) await unmake(folder, outermost);
+    if (outermost) await removeEmptyFolders(folder, outermost);
     throw error;
   }
 }

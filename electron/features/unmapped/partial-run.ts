@@ -41,7 +41,7 @@ function trimmed({ engine, outputs }: ManifestReader, selection: Selection, want
 }
 
 export type PartialRun<Nodes, Name extends string> = {
-  /** Names the question, for the cache. */
+  /** Identifies the query in the cache key. */
   key: unknown;
   selection: Selection;
   /** The columns that `build` computes. */

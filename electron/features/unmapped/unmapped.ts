@@ -151,7 +151,7 @@ export async function pageUnmapped(
 }
 
 /** A spreadsheet would run a cell that starts like a formula. A plain number is none, and stays a usable code. */
-const inert = (text: string): string =>
+const escapeFormula = (text: string): string =>
   `CASE WHEN regexp_matches(${text}, '^(\\s*[=+\\-@]|[\\t\\r])') AND NOT regexp_full_match(${text}, '[+-]\\d+(\\.\\d+)?')
     THEN '''' || ${text} ELSE ${text} END`;
 
@@ -162,10 +162,10 @@ export function exportUnmapped(
   path: string,
 ): Promise<number> {
   const cell = (text: string): string =>
-    inert(engine.environment.privacy?.shiftDates ? withoutDates(text) : text);
+    escapeFormula(engine.environment.privacy?.shiftDates ? withoutDates(text) : text);
   const query = `
     SELECT ${cell("code")} AS "sourceCode", ${cell("coalesce(description, code)")} AS "sourceName",
-      (rows + "leftOut")::VARCHAR AS "sourceFrequency", ${inert("system")} AS "sourceSystem"
+      (rows + "leftOut")::VARCHAR AS "sourceFrequency", ${escapeFormula("system")} AS "sourceSystem"
     FROM ${sql} WHERE NOT settled ORDER BY rank`;
   const columns = ["sourceCode", "sourceName", "sourceFrequency", "sourceSystem"].map((name) => ({
     name,

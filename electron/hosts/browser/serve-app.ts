@@ -15,7 +15,7 @@ export async function serveApp({
 }: ServeRequest): Promise<BrowserHost> {
   const folder = await findProject(request.folder, mustBeProject);
   const project = folder ? { folder, environment } : undefined;
-  // The port comes first: opening the project resumes its orphaned run, which a failed start would abort.
+  // Listen before opening the project. Opening resumes an orphaned run, which a failure to listen would then abort.
   return startBrowserHost({
     port,
     rendererFolder: join(import.meta.dirname, "../renderer"),

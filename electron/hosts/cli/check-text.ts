@@ -50,7 +50,7 @@ function entry(check: Listed, others: number): string {
 
 /** The listed checks, the most pressing first, and then a count of them all. */
 export function checkText(checks: CheckResult[], listed: Listed[]): string {
-  // One damaged file stops a hundred checks, and is told once.
+  // One damaged file can stop a hundred checks, so its error is printed once.
   const groups = Map.groupBy(listed.toSorted(byUrgency), (check) =>
     check.status === "error" ? check.reason : check,
   );

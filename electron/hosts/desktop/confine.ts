@@ -14,7 +14,7 @@ function confineSession(session: Session): void {
 }
 
 function confineContents(contents: WebContents): void {
-  // A page that reloads itself navigates too, and may.
+  // A reload counts as a navigation, and is allowed.
   contents.on("will-frame-navigate", (event) => {
     if (!event.isMainFrame || event.url !== contents.getURL()) event.preventDefault();
   });
@@ -22,7 +22,7 @@ function confineContents(contents: WebContents): void {
   contents.setWindowOpenHandler(() => ({ action: "deny" }));
 }
 
-/** Keeps every page on the app's own files and Chromium off the network. Before the app is ready. */
+/** Keeps every page on the app's own files and Chromium off the network. Call this before the app is ready. */
 export function confine(): void {
   // For Chromium's own requests, which pass no session's filter. PostgreSQL is reached through Node, unaffected.
   app.commandLine.appendSwitch("host-resolver-rules", "MAP * ~NOTFOUND");

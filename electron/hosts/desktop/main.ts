@@ -57,7 +57,7 @@ function quitInOrder(): void {
   app.on("will-quit", (event) => {
     if (windows.size === 0) return;
     event.preventDefault();
-    // On a later turn, since Electron ignores a quit while it is still handling this one.
+    // Quit on a later tick, since Electron ignores a quit while it is still handling this one.
     void Promise.all([...windows].map(({ ended }) => ended)).then(() => setImmediate(() => app.quit()));
   });
 }

@@ -13,7 +13,9 @@ export function listenToMenu(window: BaseWindow, listener: (command: MenuCommand
   return () => void listeners.delete(window);
 }
 
-/** The page hears these keys itself, and knows when a text box needs them. macOS cannot show a key without taking it. */
+/**
+ * The page handles these keys itself, and knows when a text box needs them. macOS cannot show a key without taking it.
+ */
 const pageKey = (accelerator: string): Item => (isMac ? {} : { accelerator, registerAccelerator: false });
 
 /** Commands stay enabled: the window says why one cannot be carried out, which a greyed item could not. */
@@ -85,7 +87,7 @@ export function installMenu(openWindow: () => void): void {
   Menu.setApplicationMenu(Menu.buildFromTemplate(template));
 }
 
-/** Electron has no context menu of its own. Where the page shows one, this is not asked. */
+/** Electron has no context menu of its own. This event does not fire where the page shows its own. */
 export function offerTextMenu(window: BrowserWindow): void {
   window.webContents.on("context-menu", (_, { isEditable, selectionText }) => {
     if (!isEditable && !selectionText) return;

@@ -13,14 +13,16 @@ export function isOwnUrl(address: string): boolean {
   return url?.protocol === `${SCHEME}:` && url.host === HOST;
 }
 
-/** Before the app is ready. */
+/** Call this before the app is ready. */
 export function registerScheme(): void {
   protocol.registerSchemesAsPrivileged([
     { scheme: SCHEME, privileges: { standard: true, secure: true, supportFetchAPI: true } },
   ]);
 }
 
-/** Once the app is ready, and before any window loads. Windows use the default session, as `protocol` does. */
+/**
+ * Call this once the app is ready, and before any window loads. Windows use the default session, as `protocol` does.
+ */
 export function serveRenderer(): void {
   const folder = join(import.meta.dirname, "../renderer");
   protocol.handle(SCHEME, async ({ url }) => {

@@ -36,7 +36,7 @@ async function pickPath(window: BrowserWindow, { kind, ...options }: PickRequest
 }
 
 export function desktopServices(window: BrowserWindow): HostServices {
-  // Held, because a notification that has been collected no longer hears its click.
+  // Notifications are kept here, because a garbage-collected one gets no click event.
   let notification: Notification | undefined;
   return {
     kind: "desktop",

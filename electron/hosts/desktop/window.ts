@@ -14,7 +14,7 @@ export type AppWindow = {
   window: BrowserWindow;
   /** The folder of the project that it now shows. */
   folder(): string | undefined;
-  /** Settles once the window has closed and its project has been let go. */
+  /** Resolves once both the window and its project have closed. */
   ended: Promise<void>;
 };
 
@@ -54,7 +54,7 @@ function createWindow(name: string): BrowserWindow {
   });
 }
 
-/** A window with an Api of its own. `onKeptOpen` hears that the operator declined to close it. */
+/** A window with an Api of its own. `onKeptOpen` is called when the operator declines to close it. */
 export function openWindow({ folder, environment, firstRun }: Launch, onKeptOpen: () => void): AppWindow {
   const name = takeName();
   const window = createWindow(name);

@@ -12,7 +12,7 @@ function withoutComments(sql: string): string {
 export const isExpression = (value: unknown): value is Expression =>
   typeof value === "object" && value !== null && "text" in value && "at" in value && !("kind" in value);
 
-/** A digest of what a piece of a mapping does, blind to its comments, notes, descriptions and layout. */
+/** A digest of what a piece of a mapping does. It ignores comments, notes, descriptions and layout. */
 export function meaningOf(mapping: unknown): string {
   return digestOf(
     JSON.stringify(mapping, (key, value) => {

@@ -103,7 +103,7 @@ function numberingProblems(steps: MapStep[]): Problem[] {
   );
 }
 
-/** A sequence starts again in every run, so it would give out ids that the register has promised to keys. */
+/** A sequence starts again in every run, so it would give out ids that the register has already assigned. */
 function mixedStabilityProblems(maps: TableMap[]): Problem[] {
   const stable = maps.flatMap((map) =>
     map.stableKey ? targetsOf(map).map((target) => ({ ...target, map })) : [],
@@ -122,7 +122,7 @@ function mixedStabilityProblems(maps: TableMap[]): Problem[] {
 }
 
 function lookupProblems(steps: MapStep[]): Problem[] {
-  // A step that cannot be read may be the one that stores the index map, so no lookup is blamed.
+  // A step that cannot be read may be the one that stores the index map, so no lookup is reported as faulty.
   if (steps.some((step) => step.broken)) return [];
   const storers = Map.groupBy(
     steps.flatMap((step) =>

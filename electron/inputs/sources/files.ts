@@ -12,7 +12,7 @@ export type { SourceFile };
 type Entry = SourceFile & { base: string; kind: "file" | "folder" | "linked folder" | "other" };
 
 /** Hidden files, and the lock files that spreadsheets leave beside an open file. */
-const LITTER = /^(\.|~\$|__MACOSX$)/;
+const IGNORED_NAMES = /^(\.|~\$|__MACOSX$)/;
 
 export const isDataFile = (name: string): boolean => READERS.some(({ fileNames }) => fileNames.test(name));
 
@@ -35,17 +35,17 @@ function matching(entries: Entry[], segment: string): Entry[] {
   const alike = entries.filter((entry) => foldName(entry.base) === foldName(segment));
   if (alike.length > 0 || !isGlob(segment)) return alike.sort(byName).slice(0, 1);
   return entries.filter(
-    (entry) => !LITTER.test(entry.base) && posix.matchesGlob(foldName(entry.base), foldName(segment)),
+    (entry) => !IGNORED_NAMES.test(entry.base) && posix.matchesGlob(foldName(entry.base), foldName(segment)),
   );
 }
 
-/** Goes by what folders list, and `..` is never listed: only a link can lead outside. */
+/** Names are matched against folder listings, which never hold `..`, so only a link can lead outside. */
 async function walk(folder: SourceFile, segments: string[]): Promise<SourceFile[]> {
   const [segment, ...rest] = segments;
   if (segment === undefined) return [];
   const entries = await entriesIn(folder);
   if (segment === "**") {
-    const inner = entries.filter((entry) => entry.kind === "folder" && !LITTER.test(entry.base));
+    const inner = entries.filter((entry) => entry.kind === "folder" && !IGNORED_NAMES.test(entry.base));
     const here = walk(folder, rest.length > 0 ? rest : ["*"]);
     return (await Promise.all([here, ...inner.map((entry) => walk(entry, segments))])).flat();
   }

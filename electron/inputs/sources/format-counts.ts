@@ -6,7 +6,7 @@ import { type DateOrder, dayIn, plainDates, SHORT_YEAR } from "./dates.ts";
 import { isDate, type ValueKind } from "./format.ts";
 import { type Decimal, isNumber, matches, SHORT_DECIMAL, WHOLE_NUMBER } from "./numbers.ts";
 
-/** One file's values of one sort. */
+/** A count of one file's values that fit the same formats. */
 export type FormatCount = {
   file: string;
   /**

@@ -98,7 +98,7 @@ async function parseAll(
   const parsed: ParsedFile[] = [];
   for (let first = 0; first < files.length; first += FILES_AT_ONCE) {
     const batch = files.slice(first, first + FILES_AT_ONCE);
-    // All settle first, so that the failure reported is always that of the first file.
+    // Wait for every file, so that the failure reported is always that of the first file.
     const results = await Promise.allSettled(
       batch.map((file) => loadFile(context, source, file, columns, Infinity)),
     );

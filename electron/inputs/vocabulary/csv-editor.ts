@@ -80,5 +80,8 @@ async function edit(
 
 const inTurn = limit(1);
 
-/** Replaces or adds rows of a code map, and leaves every other line as it is. Edits take turns, so that none is lost. */
+/**
+ * Replaces or adds rows of a code map, and leaves every other line as it is. Edits run one at a time, so that none is
+ * lost.
+ */
 export const editCsv: typeof edit = (context, file, change) => inTurn(() => edit(context, file, change));

@@ -18,7 +18,7 @@ export type Download = {
   /** What errors call it. */
   label: string;
   has(table: string): boolean;
-  /** Calls `work` with a table's path, which lasts only as long as the call. */
+  /** Calls `work` with a table's path. The file may be temporary, and is valid only during the call. */
   withFile<T>(table: string, work: (path: string) => Promise<T>): Promise<T>;
 };
 

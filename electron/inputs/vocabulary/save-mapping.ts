@@ -11,7 +11,7 @@ export type CodeMapping = {
   /** A Usagi save, relative to the project. It is created if need be. */
   file: string;
   code: string;
-  /** Id 0 settles that the code has no concept. Null leaves its row unchecked, and without one. */
+  /** Id 0 records that the code has no concept. Null leaves its row unchecked, and without one. */
   concept: (Pick<Concept, "id"> & Partial<Pick<Concept, "name" | "domain">>) | null;
   /** The code's description, and how many rows have it. */
   description?: string;

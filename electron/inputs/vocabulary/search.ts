@@ -137,7 +137,7 @@ export async function listCandidates(
   if (all.length === 0) return byId;
   const others = all.filter(({ domain }) => !firstDomains.includes(domain));
   const room = query.limit - Math.min(others.length, Math.ceil(query.limit * SHARE_FOR_OTHER_DOMAINS));
-  // The domains take turns, so that each one's best match is near the top.
+  // Matches are interleaved by domain, so that each one's best match is near the top.
   const first = inDomains
     .flatMap((found) => found.map((concept, place) => ({ concept, place })))
     .sort((a, b) => a.place - b.place)

@@ -68,7 +68,7 @@ export async function openVocabulary(
     );
   const digest = await currentDigest();
   if (digest === null) {
-    await openDownload(context, path); // It says what is missing.
+    await openDownload(context, path); // Opening the download throws an error that names what is missing.
     throw changed();
   }
   const keyOf = (part: string): unknown => indexKey(digest, part);

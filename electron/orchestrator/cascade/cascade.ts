@@ -1,7 +1,7 @@
 import type { StepShape } from "../../../shared/model/plan.ts";
 import { dependsOn, overlap } from "./graph.ts";
 
-/** A step's shape joined with the one that it had when it was last published. */
+/** The tables, sequences and index maps that a step uses now, together with those of its last publish. */
 export function withLastTime(now: StepShape, last: StepShape | undefined): StepShape {
   const both = (list: Exclude<keyof StepShape, "id">): string[] => [
     ...new Set([...(now[list] ?? []), ...(last?.[list] ?? [])]),

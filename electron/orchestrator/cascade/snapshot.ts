@@ -17,7 +17,7 @@ import { finishInterruptedPublish } from "../publish/publish.ts";
 import { withLastTime } from "./cascade.ts";
 import { buildGraph, type Graph } from "./graph.ts";
 
-/** The project's files and one environment's published state, as they were at one moment. */
+/** The project's files and one environment's published state, read at one moment. */
 export type Snapshot = Settings & {
   cdm: CdmDefinition;
   backend: Backend;

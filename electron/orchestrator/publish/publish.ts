@@ -78,8 +78,8 @@ async function commitUnlessAborted(
 }
 
 /**
- * Carries out a committed run's journal, from wherever it stands, and ends the run. If a file or the database
- * refuses, every move is undone and the run fails, so that the CDM is never left as a mix.
+ * Applies the remaining moves of a committed run's journal, and ends the run. If a move or the database load fails,
+ * every move is undone and the run fails, so that the CDM is never left as a mix.
  */
 export async function publish(
   workspace: Workspace,

@@ -79,9 +79,9 @@ export async function connect(settings: Settings, signal: AbortSignal): Promise<
       signal.throwIfAborted();
       const problem = connectProblem(error, settings.server, settings.user);
       // If pg_hba.conf rejects the second attempt, the first attempt's error is the more useful one to report.
-      const barred = stateOf(error) === "28000";
-      if (!barred || !failure || /does not support SSL/.test(String(failure))) failure = problem;
-      if (!barred && !isProblem(problem, "tls")) break;
+      const rejectedByHba = stateOf(error) === "28000";
+      if (!rejectedByHba || !failure || /does not support SSL/.test(String(failure))) failure = problem;
+      if (!rejectedByHba && !isProblem(problem, "tls")) break;
     }
   }
   throw failure;

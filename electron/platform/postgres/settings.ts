@@ -100,9 +100,9 @@ function oneOf<const Value extends string>(given: Given, name: Parameter, values
 
 /** Refuses a security setting that Warren does not support, because ignoring it would weaken the connection. */
 function refuseUnsupported(given: Given): void {
-  const demands: Parameter[] = ["sslcrldir", "require_auth", "requirepeer"];
+  const unsupportedNames: Parameter[] = ["sslcrldir", "require_auth", "requirepeer"];
   const unmet =
-    demands.find((name) => given[name]) ??
+    unsupportedNames.find((name) => given[name]) ??
     (["gssencmode", "sslcertmode"] as const).find((name) => given[name] === "require");
   if (unmet) {
     throw badSetting(

@@ -16,7 +16,7 @@ export async function testMappings(projectFolder: string, request: TestRequest =
   const { drafts = {}, signal } = request;
   const folder = resolve(projectFolder);
   const loaded = await loadProject(folder, drafts);
-  // Tests state what the mappings give, so no privacy policy is laid over them.
+  // Tests state what the mappings give, so no privacy policy is applied.
   const environment = { ...pickEnvironment(loaded, request.environment), privacy: null };
   const project = { ...loaded, params: declaredIn(loaded, environment).params };
   const paths = pathsIn(project.dataFolder);

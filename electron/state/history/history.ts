@@ -50,7 +50,7 @@ export class History {
     return remember(this.#statements, text, () => this.#db.prepare(text)) as Sqlite.Statement<unknown[], Row>;
   }
 
-  /** Excludes every other writer. A `durable` one survives a power cut as well as a kill. */
+  /** Runs an exclusive write transaction. A `durable` one survives a power cut as well as a kill. */
   transaction<T>(work: () => T, { durable = false } = {}): T {
     if (durable) this.#db.pragma("synchronous = FULL");
     try {

@@ -34,7 +34,7 @@ export type DatabaseLoad = {
   tables: Record<string, TableLoad>;
 };
 
-/** All that a publish will do. Once it is in the history, any process can finish the job. */
+/** The list of changes that a publish will make. Once it is in the history, any process can finish the job. */
 export type Journal = {
   environment: string;
   manifest: Manifest;

@@ -26,7 +26,10 @@ export function isOwned(folder: string, runId: number): boolean {
   }
 }
 
-/** Ownership of one run. Taken only inside a history transaction, so two sweeps never race. */
+/**
+ * Ownership of one run. Taken only inside a history transaction, so that two processes never clear a dead owner's lock
+ * at once.
+ */
 export class RunLock {
   readonly runId: number;
   readonly #folder: string;
@@ -54,7 +57,7 @@ export class RunLock {
       try {
         rmSync(path(this.#folder, this.runId), { force: true });
       } catch {
-        // On Windows a probe may have it open. The next run clears it away.
+        // On Windows, another process that is testing the lock may have the file open. The next run clears it away.
       }
     }
   }

@@ -39,13 +39,13 @@ export type Part = Stored & {
   idRevision?: string;
 };
 
-/** One column that post-automation lays over a table's rows, by their key. */
+/** A column that post-automation fills in a table, stored apart and joined by the table's key. */
 export type Fill = Stored & { column: string };
 
 /** What a privacy policy keeps beside a map's rows: (person_id, shift, excluded), or the (_file, _row) that it excluded. */
 export type PolicyFile = Stored & { kind: "people" | "excluded rows" };
 
-/** All that one run of a step made, and all that it was made from. It never changes. */
+/** The files that one run of a step wrote, and the fingerprint of its inputs. It never changes. */
 export type StepOutput = {
   shape: StepShape;
   runId: number;
@@ -75,7 +75,7 @@ export type StepOutput = {
   newEntries?: NewEntries[];
 };
 
-/** `content` says which rows a published thing should hold, and `digest` what its bytes were. */
+/** `content` identifies the rows that a published table or file should hold, and `digest` what its bytes were. */
 export type Published = {
   content: string;
   digest: string;
@@ -90,7 +90,7 @@ export type Manifest = CdmSettings & {
   fullRunId: number;
   /** In run order; post-automation's is last. */
   outputs: StepOutput[];
-  /** The backend that it went to. */
+  /** The backend that it was published to. */
   location: string;
   tables: Record<string, Published>;
   /** Index maps and sequences, by path under data/. */
@@ -139,7 +139,7 @@ export const hasStableIds = (outputs: StepOutput[], table: string): boolean =>
 
 export const rowCount = (stored: Stored[]): number => stored.reduce((sum, { rows }) => sum + rows, 0);
 
-/** Names the rows, whichever steps wrote them. */
+/** A digest of the rows, whichever steps wrote them. */
 export const contentOf = (stored: Stored[]): string => digestOf(stored.map(({ digest }) => digest));
 
 export function nextId(outputs: StepOutput[], sequence: string): number {

@@ -5,7 +5,7 @@ import { alteredFiles, type Backend } from "../backend.ts";
 export const csvFileOf = (environment: string, table: string): string =>
   `csv_cdm/${environment}/${table}.csv`;
 
-/** Tables are files like any other that a run publishes, so there is little left for this to do. */
+/** The CSV backend. The publish journal moves its files into place, so it has no commit of its own. */
 export function csvBackend(dataFolder: string, environment: string, digests: FileDigests): Backend {
   const pathOf = (table: string): string => join(dataFolder, csvFileOf(environment, table));
   return {

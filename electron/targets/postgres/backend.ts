@@ -23,7 +23,7 @@ import { survey } from "./survey.ts";
 import { dueVocabulary, type WantedVocabulary } from "./vocabulary.ts";
 
 export type PostgresBackend = Backend & {
-  /** Logs in and looks, changing nothing. */
+  /** Logs in and inspects the schema, changing nothing. */
   survey(): Promise<DatabaseSurvey>;
   adopt(): Promise<void>;
 };

@@ -82,7 +82,7 @@ export async function prepareSchema(session: Session, { relations }: SchemaState
       CREATE TABLE ${session.qualified(MARKER)} (project_id text PRIMARY KEY, project_name text NOT NULL, environment text NOT NULL,
         publish_id text NOT NULL, published_at timestamptz NOT NULL DEFAULT now(), tables jsonb NOT NULL)`);
   }
-  // A row for each transaction, so that those who edit never wait for one another.
+  // Each transaction adds its own row, so that concurrent writers never block each other.
   if (!relations.has(EDITS)) {
     await session.run(`
       CREATE TABLE ${session.qualified(EDITS)} (table_name text, transaction_id bigint DEFAULT txid_current(),

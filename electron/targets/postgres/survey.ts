@@ -70,8 +70,8 @@ function tableProblem(
     const remedy = "Rename it, or name another schema in warren.yaml.";
     return postgresProblem("wrong_table", `In ${session.place}, ${view} is a view, not a table.`, remedy);
   }
-  const barred = tables.filter((table) => state.relations.get(table)?.writable === false);
-  return barred.length > 0 ? lacks(session, `to SELECT, INSERT and DELETE in ${barred.join(", ")}`) : null;
+  const denied = tables.filter((table) => state.relations.get(table)?.writable === false);
+  return denied.length > 0 ? lacks(session, `to SELECT, INSERT and DELETE in ${denied.join(", ")}`) : null;
 }
 
 /** What a full run would find in the schema, and what would stop it from publishing. Nothing is changed. */
@@ -105,8 +105,8 @@ export async function survey(
     ...[...due.keys()].filter((name) => name !== "source_to_concept_map"),
   ];
   const schemaState = !state.marker ? facts.schemaState : isOurs(state, owner) ? "ours" : "theirs";
-  const barred = tableProblem(session, server, state, tables);
-  if (barred) return { ...facts, schemaState, problem: barred.problem };
+  const denied = tableProblem(session, server, state, tables);
+  if (denied) return { ...facts, schemaState, problem: denied.problem };
   const refusal =
     otherOwnerProblem(session, state, owner) ?? (await foreignRowsProblem(session, state, tables));
   const present = tables.filter((table) => state.relations.has(table));

@@ -4,7 +4,7 @@ import { nameAt } from "./pick-list.tsx";
 
 export type DragStart = { column: string; row: DOMRect; x: number; y: number };
 
-const SLOP = 5;
+const DRAG_THRESHOLD_PX = 5;
 const EDGE = 8;
 const SCROLL_STEP = 7;
 
@@ -24,7 +24,8 @@ export function Drag({ dragStart, fields, onEnd }: Props): ReactElement | null {
     if (event instanceof KeyboardEvent) return event.key === "Escape" ? onEnd(undefined) : undefined;
     const { clientX: x, clientY: y, type } = event;
     if (type !== "pointermove") onEnd(type === "pointerup" ? nameAt(rowAt(x, y) ?? null) : undefined);
-    else if (pointer || Math.hypot(x - dragStart.x, y - dragStart.y) > SLOP) setPointer({ x, y });
+    else if (pointer || Math.hypot(x - dragStart.x, y - dragStart.y) > DRAG_THRESHOLD_PX)
+      setPointer({ x, y });
   });
   const scrollAtEdge = useEffectEvent(() => {
     const box = fields.current?.getBoundingClientRect();

@@ -96,7 +96,7 @@ export function setText(file: string, text: string, place?: string): void {
   if (!open || text === open.text) return;
   const at = Date.now();
   const last = open.lastEdit?.place === place ? open.lastEdit : undefined;
-  // Typing on in one place is one step to undo.
+  // Continuous typing in one place is a single undo step.
   const typingOn = last && at - last.at < TYPING_PAUSE_MS;
   const next = typingOn ? { ...open, text } : movedTo(open, { ...open, text });
   const lastEdit = place ? { place, at, origin: last?.origin ?? open.text } : undefined;

@@ -10,7 +10,7 @@ import { close, deleteFile } from "../drafts/drafts.ts";
 import { isUnsaved, type OpenFile, showScreen } from "../drafts/store.ts";
 import { useDrafts } from "../mapping/context.ts";
 import { isStepFile } from "../mapping/mapping.ts";
-import { useNameObjection } from "../new-dialogs.tsx";
+import { useNameError } from "../new-dialogs.tsx";
 
 type Props = { file: string; open: OpenFile; onClose(): void };
 
@@ -55,14 +55,14 @@ export function RenameDialog({ file, open, outline, onClose }: Props & { outline
   const present = outline.files.find((entry) => entry.file === file)?.id ?? "";
   const [id, setId] = useState(present);
   const action = useAction("renameDesignFile");
-  const nameFault = useNameObjection(outline, kind, id, file);
+  const nameFault = useNameError(outline, kind, id, file);
   const [unsavedReader] = Object.entries(useDrafts()).find(([, text]) => text.includes(present)) ?? [];
-  const objection =
+  const invalidReason =
     nameFault ??
     (kind === "view" && unsavedReader ? `Save ${unsavedReader} first, since it mentions this view.` : null);
 
   async function rename(): Promise<void> {
-    if (objection || action.busy) return;
+    if (invalidReason || action.busy) return;
     const renamed = await action.run({ file, version: open.disk?.version ?? "", id });
     if (!renamed.ok) return;
     const { edited, file: now } = renamed.value;
@@ -84,13 +84,13 @@ export function RenameDialog({ file, open, outline, onClose }: Props & { outline
       }
       confirmLabel={`Rename ${kind}`}
       busy={action.busy}
-      disabledReason={objection}
+      disabledReason={invalidReason}
       onConfirm={rename}
       onClose={onClose}
     >
       <TextField
         label="Name"
-        hint={objection ?? `The file becomes ${kind}s/${id}${file.slice(file.lastIndexOf("."))}.`}
+        hint={invalidReason ?? `The file becomes ${kind}s/${id}${file.slice(file.lastIndexOf("."))}.`}
         value={id}
         onFocus={(event) => event.target.select()}
         onChange={setId}

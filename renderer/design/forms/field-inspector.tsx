@@ -197,7 +197,7 @@ export function FieldInspector({ field }: { field: FieldGuide }): ReactElement {
   /** The to-do stays in sight while it is answered, and comes back if the answer is erased. */
   const [todo, setTodo] = useState("");
   if (open && todo !== asText(asMap(column).todo)) setTodo(asText(asMap(column).todo));
-  /** The form that the user asked for. It gives way when an arrow, or Undo, changes the column. */
+  /** The form that the user asked for. It is reset when an arrow, or Undo, changes the column. */
   const [chosen, setChosen] = useState<{ kind: ColumnKind; over: Yaml | undefined }>();
   const kind = chosen && isSame(chosen.over, column) ? chosen.kind : open ? "expression" : kindOf(column);
   const written = kind === kindOf(column);

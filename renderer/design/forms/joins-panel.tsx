@@ -36,11 +36,11 @@ function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
     : /^[a-z]\w*$/.test(alias)
       ? null
       : "Begin with a letter, and use letters, digits and '_'.";
-  const objection = nameFault ?? (theirs && ours ? null : "Choose the two columns to match.");
+  const invalidReason = nameFault ?? (theirs && ours ? null : "Choose the two columns to match.");
   const choices = (values: string[]) => [{ value: "", label: "Choose…" }, ...optionsOf(values)];
 
   function add(): void {
-    if (objection || !ours) return;
+    if (invalidReason || !ours) return;
     edit(file, [keyEdit(editor, ["with", alias], { from, on: { [theirs]: ours.sql } })]);
     onClose();
   }
@@ -50,7 +50,7 @@ function NewJoinDialog({ onClose }: { onClose(): void }): ReactElement {
       title="New join"
       description="Adds the columns of a matching row in another file to each row."
       confirmLabel="Add join"
-      disabledReason={objection}
+      disabledReason={invalidReason}
       onConfirm={add}
       onClose={onClose}
     >

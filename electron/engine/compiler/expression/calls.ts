@@ -8,7 +8,7 @@ import type { Extreme, Tree } from "./tree.ts";
 type Read = (syntax: Syntax | undefined) => Tree;
 type Piece = (operands: string[]) => string;
 
-/** Gathers a node's operands, giving for each the piece of SQL where it will stand. */
+/** Collects a node's operands, and returns a placeholder for each to use in the node's SQL. */
 class Operands {
   readonly trees: Tree[] = [];
   readonly #read: Read;
@@ -95,7 +95,7 @@ function orderedCall(
     `${identifier(name)}(${distinct}${clause("", given)(sql)}${orderBy(sql)}${nulls})${filter?.(sql) ?? ""}`;
 }
 
-/** What an aggregate or window does with its arguments. Asked just before they are read. */
+/** Describes how an aggregate or window uses its arguments. Call it just before reading them. */
 function argumentRoles(
   name: string,
   syntax: Syntax,

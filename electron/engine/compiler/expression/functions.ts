@@ -2,13 +2,13 @@ const names = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
 
 // A test holds these lists against DuckDB's catalog, which is too slow to read on every start.
 
-/** Their value depends on the clock, on chance, on the threads or on the machine. */
+/** Functions whose value depends on the clock, on chance, on the threads or on the machine. */
 const UNREPEATABLE = names(`
   now today transaction_timestamp ago localtime localtimestamp get_current_time get_current_timestamp
   random setseed uuid uuidv4 uuidv7 gen_random_uuid nextval currval setval txid_current
   approx_count_distinct approx_quantile approx_top_k reservoir_quantile user session_user version`);
 
-/** They look outside the row, act on the database, or multiply rows behind the ledger's back. */
+/** Functions that read outside the row, change the database, or add rows that the ledger could not count. */
 const UNCONFINED = names(`
   getenv getvariable error sleep_ms write_log stats vector_type in_search_path get_block_size format_type
   json_serialize_sql json_deserialize_sql json_serialize_plan duckdb_format_sql
@@ -30,7 +30,7 @@ export const AGGREGATES = ORDERLESS_AGGREGATES.union(
     sumkahan var_pop var_samp variance variant_group_object`),
 );
 
-/** Their value is that of their first argument, in one of the rows. */
+/** Aggregates and windows that return their first argument from one of the rows. */
 export const PICKERS = names(`
   min max first last any_value arbitrary arg_min arg_max argmin argmax min_by max_by
   lag lead first_value last_value nth_value`);

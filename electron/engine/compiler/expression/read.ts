@@ -64,7 +64,7 @@ const mayFail = (tree: Tree): boolean =>
     (node) => node.kind !== "column" && !(node.kind === "literal" && node.type === "text") && node !== tree,
   );
 
-/** DuckDB reorders the terms of AND and OR as it goes. Here a term is tried only if those before it leave the answer open. */
+/** DuckDB reorders the terms of AND and OR as it goes. Here they are evaluated left to right, and short-circuit. */
 function readLogic(operator: "AND" | "OR", operands: Tree[]): Tree {
   const plain = (terms: string[]): string => `(${terms.join(` ${operator} `)})`;
   const decided =

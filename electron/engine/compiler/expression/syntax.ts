@@ -43,5 +43,5 @@ export type Syntax = {
 
 export type Ordering = { type: string; null_order: string; expression: Syntax };
 
-/** Something that a step may not write. The parser adds where. */
+/** SQL that a mapping may not use. The parser adds the file and line. */
 export class Objection extends Error {}

@@ -4,7 +4,7 @@ import { identifier, literal } from "../../../platform/sql.ts";
 
 type Operands = {
   operands: Tree[];
-  /** Stands in for it where all its operands are text. */
+  /** The tree to use instead when all its operands are text. */
   onText?: Tree;
 };
 
@@ -12,7 +12,7 @@ type Printable = Operands & {
   print(operands: string[]): string;
   /** The function or operator, if it is one. */
   name?: string;
-  /** It puts its operands in order. */
+  /** It compares its operands by order, as `<` and greatest do. */
   ranks?: boolean;
   /** For a lambda: its first parameter. */
   variable?: string;
@@ -20,7 +20,7 @@ type Printable = Operands & {
   surelyTries?: number;
 };
 
-/** Of min or max: its argument, and the call that stands in where that is text. */
+/** For min or max: its argument, and the call to use instead when that is text. */
 export type Extreme = () => { of: Tree; onText: Tree };
 
 /** A user's expression, reduced to what compiling must know. The SQL that runs is printed from this, never copied. */
@@ -41,7 +41,9 @@ export type Tree =
       picks?: number[];
       /** For an aggregate or window: the operand that is its first argument. */
       firstArgument?: number;
-      /** The operands that it only tells apart, such as a window's partition keys or what it counts distinctly. */
+      /**
+       * The operands that it only tests for equality, such as a window's partition keys or what it counts distinctly.
+       */
       distinguishes?: number[];
       /** For a window: the operands that it partitions by, and those that it orders by. */
       keys?: { partitionBy: number[]; orderBy: number[] };
@@ -93,13 +95,13 @@ export function* nodesOf(tree: Tree, within: (node: Tree) => boolean = () => tru
   }
 }
 
-/** How many nodes it has when spelt out. nullif repeats an operand, so a short text can be vast. */
+/** Counts a tree's nodes, repeats included. nullif repeats an operand, so a short text can have very many. */
 export function sizeOf(tree: Tree, known = new Map<Tree, number>()): number {
   const operands = "operands" in tree ? tree.operands : [];
   return remember(known, tree, () => operands.reduce((sum, operand) => sum + sizeOf(operand, known), 1));
 }
 
-/** Equal for expressions that are written alike. */
+/** A text that is equal for any two expressions with the same tree. */
 export function canonical(tree: Tree): string {
   switch (tree.kind) {
     case "column":

@@ -84,7 +84,7 @@ export function guardCasts(statement: Query, settings: TextSettings): void {
   for (const syntax of expressionsOf(statement, true).reverse()) {
     const { child, left, right, children = [] } = syntax;
     if (syntax.class === "CAST" && child) syntax.child = guard(child, syntax.type_expr?.type_name ?? "");
-    // Text that is tested for equality with a number is cast without a word.
+    // DuckDB implicitly casts text that is tested for equality with a number.
     if (/^COMPARE_(NOT_?)?(EQUAL|DISTINCT_FROM)$/.test(syntax.type) && left && right) {
       if (isNumber(right)) syntax.left = guard(left, right.literal?.kind ?? "");
       if (isNumber(left)) syntax.right = guard(right, left.literal?.kind ?? "");

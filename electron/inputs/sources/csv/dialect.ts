@@ -39,8 +39,8 @@ export type CsvLayout = Dialect & {
 };
 
 type Row = HeadRow & { text: string; nextLine: number };
-/** The first rows as one delimiter splits them. The one with the highest `merits`, in order, is taken. */
-type Candidate = HeaderChoice<Row> & { delimiter: string; merits: number[] };
+/** The first rows as one delimiter splits them. The one with the highest `scores`, in order, is taken. */
+type Candidate = HeaderChoice<Row> & { delimiter: string; scores: number[] };
 
 /** Rarest in text first, which settles a tie. */
 const DELIMITERS = ["\t", "|", ";", ","];
@@ -79,11 +79,11 @@ function candidateOf(rows: Row[], delimiter: string, wanted: string[], fixed: bo
   const alike = below.filter((row) => row.cells.length === header.cells.length).length;
   const lettered = header.filled > 1 && /\p{L}/u.test(header.cells.join());
   const splits = lettered && isWordy(header) && alike * 2 >= below.length;
-  return { ...choice, delimiter, merits: [known, Number(splits), Number(lettered), alike, header.filled] };
+  return { ...choice, delimiter, scores: [known, Number(splits), Number(lettered), alike, header.filled] };
 }
 
-function byMerit(a: Candidate, b: Candidate): number {
-  return b.merits.map((merit, index) => merit - (a.merits[index] as number)).find(Boolean) ?? 0;
+function byScore(a: Candidate, b: Candidate): number {
+  return b.scores.map((score, index) => score - (a.scores[index] as number)).find(Boolean) ?? 0;
 }
 
 /** Some programs end every row with a separator but not the header, or the other way round. */
@@ -91,12 +91,12 @@ function rowWidth(header: Row, rows: Row[]): number {
   const named = header.cells.findLastIndex(Boolean) + 1;
   const alike = best(byWidth(rows), (group) => group.length) ?? [];
   const width = alike[0]?.cells.length ?? 0;
-  const habit =
+  const isConsistent =
     alike.length > Math.max(rows.length * 0.7, width > header.cells.length ? 1 : 0) &&
     alike.every((row) => !row.cells.slice(named).some(Boolean)) &&
     rows.every((row) => row.cells.length !== header.cells.length);
   const shifted = width > header.cells.length && alike.every((row) => SPLIT_VALUE.test(row.text));
-  return habit && !shifted && width >= named ? width : header.cells.length;
+  return isConsistent && !shifted && width >= named ? width : header.cells.length;
 }
 
 /** The file's first lines, whole. */
@@ -147,7 +147,7 @@ export async function detectDialect(
     const rows = firstRows(file, head, delimiter, fromLine, settings);
     return candidateOf(rows, delimiter, wanted, settings.headerLine !== undefined) ?? [];
   });
-  let [chosen] = candidates.toSorted(byMerit);
+  let [chosen] = candidates.toSorted(byScore);
   if (!chosen && head.length <= HEAD_LIMIT_BYTES && !settings.headerLine)
     return { delimiter: ",", headings: [], width: 0, ruled: false, dataLine: 1 };
   if (chosen?.header.cells.length === 1) chosen = loneColumn(chosen, candidates);

@@ -4,7 +4,7 @@ import { LIMITS } from "../refusals.ts";
 const LF = 10;
 const CR = 13;
 
-/** Checks what DuckDB does not, on bytes that are passing anyway: that all is UTF-8, and how many lines there are. */
+/** Counts a file's lines and checks that it is UTF-8, while its bytes are being read for hashing. */
 export class LineCounter {
   bytes = 0;
   #breaks = 0;
@@ -25,12 +25,12 @@ export class LineCounter {
 
   #holdsUnwanted(chunk: Buffer): boolean {
     const reach = Math.max(1, ...this.#unwanted.map((text) => text.length));
-    const seam = Buffer.concat([this.#recent, chunk.subarray(0, reach)]);
+    const boundary = Buffer.concat([this.#recent, chunk.subarray(0, reach)]);
     this.#recent = Buffer.concat([this.#recent, chunk.subarray(-reach)]).subarray(-reach);
     // Looking for one byte is much quicker, and mostly finds none.
     const holds = (bytes: Buffer, text: Buffer): boolean =>
       bytes.includes(text.at(-1) as number) && bytes.includes(text);
-    return this.#unwanted.some((text) => holds(seam, text) || holds(chunk, text));
+    return this.#unwanted.some((text) => holds(boundary, text) || holds(chunk, text));
   }
 
   add(chunk: Buffer): void {

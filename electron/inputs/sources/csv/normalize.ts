@@ -12,7 +12,9 @@ export type NormalizeJob = {
   places: number[];
   /** Stops after this many rows. */
   limit: number;
-  /** Gets, with the file's own delimiter, how far each row's line is past its number, and then the fields at `places`. */
+  /**
+   * Gets, with the file's own delimiter, each row's line number minus its row number, and then the fields at `places`.
+   */
   rowsPath: string;
   /** Gets each malformed record's line, number of fields (0 for a stray quote) and text, with commas. */
   malformedPath: string;
@@ -27,7 +29,7 @@ const QUOTE = 34;
 const COMMA = 44;
 const KEPT_TEXT_BYTES = 2000;
 
-/** Bytes on their way to a file. */
+/** A buffered writer for a file. */
 class Output {
   #bytes = Buffer.allocUnsafe(2 ** 16);
   #size = 0;

@@ -118,7 +118,7 @@ export class RecordScanner {
       const start = at;
       let end: number;
       if (at < length && bytes[at] === this.#quote) {
-        // As in DuckDB, a quote after the closing one takes the value up again.
+        // As in DuckDB, a quote after the closing one reopens the value.
         do {
           end = this.#closeQuote(at + 1);
           if (end === NEEDS_MORE) {
@@ -172,7 +172,7 @@ export class RecordScanner {
     return NEEDS_MORE;
   }
 
-  /** Gives up only the first line, so that an open quote does not take the rows after it. */
+  /** Only the first line is malformed, so that an unclosed quote does not swallow the rows after it. */
   #giveUpLine(): number {
     const { bytes } = this;
     this.misquoted = true;

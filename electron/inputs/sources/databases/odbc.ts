@@ -34,7 +34,10 @@ const detailOf = (error: unknown): string =>
     "",
   );
 
-/** The project names only a data source of this machine, so it cannot choose a driver to load or a server to tell. */
+/**
+ * The project names only a data source of this machine, so it cannot choose a driver to load or a server to send the
+ * password to.
+ */
 function connectionString({ dsn, user, passwordEnv }: OdbcSource): string {
   const password = passwordEnv && process.env[passwordEnv];
   if (passwordEnv && !password)
@@ -147,7 +150,7 @@ export async function openOdbc(source: OdbcSource, { signal }: DriverOptions): P
       }
     },
     async [Symbol.asyncDispose]() {
-      // Neither can work on a lost connection, whose transaction the server has ended.
+      // Both calls fail on a lost connection, where the server has already ended the transaction.
       await connection.rollback().catch(() => {});
       await connection.close().catch(() => {});
     },

@@ -50,7 +50,7 @@ export type SourceReader<Layout extends FileLayout, Queries = Record<string, str
   /** Every query that `parse` may run. They are part of the cache key. */
   queries(job: ParseJob<Layout>): Queries;
   parse(context: QueryContext, job: ParseJob<Layout>, queries: Queries): Promise<Parsed>;
-  /** Is shown the file's bytes while they are hashed, which spares a second read. */
+  /** Receives the file's bytes while they are hashed, which avoids a second read. */
   lineCounter?(layout: Layout): LineCounter;
   /** The tables in a file that can hold several. */
   sheets?(file: SourceFile): Promise<string[]>;

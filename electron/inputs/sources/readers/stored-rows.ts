@@ -4,7 +4,7 @@ import { identifier, literal, readPath } from "../../../platform/sql.ts";
 import { LIMITS } from "../refusals.ts";
 import type { ParseJob } from "./reader.ts";
 
-/** The columns asked for, and `shift`: how far each row's line is past its number. */
+/** The columns asked for, and `shift`, which is each row's line number minus its row number. */
 export const ROWS_FILE = "rows.parquet";
 /** `line`, `reason` and `text`. Written only when there are any. */
 export const MALFORMED_FILE = "malformed.parquet";
