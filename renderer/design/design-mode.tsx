@@ -12,8 +12,9 @@ import { plural } from "../ui/format.ts";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { EmptyState, ErrorState, Loading } from "../ui/states.tsx";
 import { toast } from "../ui/toast.tsx";
-import { findOtherDrafts, isBackupBehind } from "./drafts/backup.ts";
+import { findOtherDrafts } from "./drafts/backup.ts";
 import { enterProject } from "./drafts/drafts.ts";
+import { HandOverButton } from "./drafts/hand-over.tsx";
 import { draftsOf, showScreen, useDesign } from "./drafts/store.ts";
 import { FileEditor } from "./file/file-editor.tsx";
 import { type Catalogue, useDrafts, useFilesRevision } from "./mapping/context.ts";
@@ -64,7 +65,10 @@ function Warnings({ problem }: { problem: Problem | null }): ReactElement {
   return (
     <div className="banners">
       {backupProblem && (
-        <Notice tone="warning">
+        <Notice
+          tone="warning"
+          action={["disconnected", "refused"].includes(backupProblem.code) && <HandOverButton />}
+        >
           <strong>Your latest changes are only in this window.</strong>{" "}
           {backupProblem.message !== shownAbove && backupProblem.message} Until they can be stored, keep it
           open, or copy them from the YAML tab.
@@ -137,11 +141,6 @@ function DesignWindow(): ReactElement {
     </div>
   );
 }
-
-// Only a browser asks here. In Electron, this would block the close without any question.
-window.addEventListener("beforeunload", (event) => {
-  if (useApp.getState().session?.host.kind === "browser" && isBackupBehind()) event.preventDefault();
-});
 
 function remindOfDrafts(): void {
   const count = Object.keys(draftsOf(useDesign.getState())).length;

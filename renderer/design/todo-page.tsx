@@ -58,17 +58,13 @@ export function TodoPage({ outline: { todos, files } }: { outline: Outline }): R
   const columns: Column<Todo>[] = [
     {
       header: "Where",
-      cell: ({ file, target }) => (
+      cell: ({ file, target, field }) => (
         <>
           <strong>{ids.get(file)}</strong>
           <div className="muted truncate">{target}</div>
+          {field ? <span className="mono">{field}</span> : <span className="muted">The whole map</span>}
         </>
       ),
-    },
-    {
-      header: "Field",
-      cell: ({ field }) =>
-        field ? <span className="mono">{field}</span> : <span className="muted">The whole map</span>,
     },
     { header: "To do", wrap: true, cell: ({ text }) => <span className="design-words">{text}</span> },
   ];

@@ -1,7 +1,8 @@
 import { X } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
-import type { Problem } from "../../shared/model/problem.ts";
+import { type Problem, SOURCE_SHRANK } from "../../shared/model/problem.ts";
 import { FailureAction } from "../runs/next-step.tsx";
+import { isTodo, OpenTodos } from "../runs/open-todos.tsx";
 import { openStep, selectStep } from "../store/actions.ts";
 import { belongsTo, findStep, useProblems, useStep } from "../store/selectors.ts";
 import { useApp } from "../store/store.ts";
@@ -61,7 +62,8 @@ function ProblemLine({
       {lead && <strong>{lead} </strong>}
       {problem.message}{" "}
       {lead && !problem.file && problem.causes?.slice(0, 3).map(({ message }) => `${message} `)}
-      <span className="muted">{problem.remedy}</span>
+      {/* That remedy names a command-line option, and the button beside it does the same. */}
+      {problem.code !== SOURCE_SHRANK && <span className="muted">{problem.remedy}</span>}
     </Notice>
   );
 }
@@ -97,7 +99,8 @@ export function ProblemsPanel(): ReactElement | null {
           <FailureAction run={failed} />
         </ProblemLine>
       )}
-      <ProblemLines problems={problems.filter((problem) => !problem.warning)} />
+      <OpenTodos problems={problems} />
+      <ProblemLines problems={problems.filter((problem) => !problem.warning && !isTodo(problem))} />
       {warnings.length > 0 && (
         <details>
           <summary>{plural(warnings.length, "warning")}</summary>

@@ -100,6 +100,8 @@ export function ImportDialog(props: Props): ReactElement {
   );
   const first =
     steps.find(({ file }) => result.conflicts.some((one) => one.file === file)) ??
+    // Every other table looks up the people's ids, so nothing can run before them.
+    steps.find(({ id, todos }) => id === "person" && todos > 0) ??
     steps.find(({ todos }) => todos > 0);
   async function design(folder: string): Promise<void> {
     onClose();

@@ -4,6 +4,7 @@ import type { Run } from "../../shared/model/run.ts";
 import { ask, askRerun } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
+import { isTodo } from "./open-todos.tsx";
 
 /** The button that deals with a failed run's cause, where there is one. */
 export function FailureAction({ run }: { run: Run }): ReactElement | null {
@@ -26,6 +27,10 @@ export function FailureAction({ run }: { run: Run }): ReactElement | null {
 export function ReadyStepsAction({ problem }: { problem: Problem }): ReactElement | null {
   const steps = useApp((state) => state.status?.steps);
   const only = steps?.filter(({ ready }) => ready).map(({ id }) => id) ?? [];
-  if (only.length === 0 || !problem.causes?.some(({ code }) => code === "todo")) return null;
-  return <Button onClick={() => askRerun(null, { only })}>Run the ready steps…</Button>;
+  if (only.length === 0 || !problem.causes?.some(isTodo)) return null;
+  return (
+    <Button variant="primary" onClick={() => askRerun(null, { only })}>
+      Run the ready steps…
+    </Button>
+  );
 }

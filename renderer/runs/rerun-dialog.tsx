@@ -15,6 +15,7 @@ import { Notice, ProblemView } from "../ui/problem-view.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { describeOverrides } from "./describe.ts";
 import { ReadyStepsAction } from "./next-step.tsx";
+import { Refusal } from "./open-todos.tsx";
 
 type PlanProps = { plan: CascadePlan; onInclude(): void };
 
@@ -103,10 +104,7 @@ function Plan({ plan, onInclude }: PlanProps): ReactElement {
         }}
       />
       {plan.refusal ? (
-        <ProblemView
-          problem={plan.refusal}
-          action={!plan.only && <ReadyStepsAction problem={plan.refusal} />}
-        />
+        <Refusal problem={plan.refusal} action={!plan.only && <ReadyStepsAction problem={plan.refusal} />} />
       ) : (
         <p className="muted">The published CDM stays as it is unless the whole run succeeds.</p>
       )}

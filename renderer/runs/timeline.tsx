@@ -59,7 +59,7 @@ export function Timeline({ run, now }: { run: Run; now: number | null }): ReactE
       {outside.length > 0 && (
         <Card
           title={`${plural(outside.length, "step")} skipped`}
-          description="They are outside the cascade, so their rows were kept."
+          description="This run left them out, and kept any rows that they had."
         >
           <ul className="plain-list skipped-steps" aria-label="Skipped steps">
             {outside.map((step) => (

@@ -1,4 +1,5 @@
 import type { MenuCommand } from "../../shared/contract/events.ts";
+import { isBackupBehind } from "../design/drafts/backup.ts";
 import { selectStep } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { refreshStatus } from "../store/sync.ts";
@@ -40,7 +41,8 @@ export function listenToWindow(): void {
   // A linked file outside the watched folders may have been edited meanwhile.
   window.addEventListener("focus", () => void refreshStatus());
   window.addEventListener("beforeunload", (event) => {
-    // The desktop host asks with a native dialog; there this would only block the close in silence.
+    if (isBackupBehind()) event.preventDefault();
+    // The desktop host asks about a run by itself.
     const { session, status } = useApp.getState();
     if (session?.host.kind === "browser" && status?.activeRun?.orphaned === false) event.preventDefault();
   });

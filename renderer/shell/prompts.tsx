@@ -1,5 +1,6 @@
 import type { ReactElement } from "react";
 import { ReadyStepsAction } from "../runs/next-step.tsx";
+import { Refusal } from "../runs/open-todos.tsx";
 import { RerunDialog } from "../runs/rerun-dialog.tsx";
 import { RestoreDialog } from "../runs/restore-dialog.tsx";
 import { RunOptionsDialog } from "../runs/run-options-dialog.tsx";
@@ -8,7 +9,6 @@ import { dismissPrompt } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
-import { ProblemView } from "../ui/problem-view.tsx";
 import { NewProjectDialog, OpenProjectDialog } from "../welcome/project-dialogs.tsx";
 import { ShortcutsDialog } from "./shortcuts-dialog.tsx";
 
@@ -45,7 +45,7 @@ export function Prompts(): ReactElement | null {
           }
           onClose={dismissPrompt}
         >
-          <ProblemView problem={prompt.problem} />
+          <Refusal problem={prompt.problem} />
         </Dialog>
       );
   }

@@ -62,8 +62,8 @@ export function PlanTab({ stepId }: { stepId: string }): ReactElement {
       {(found) => (
         <div className="step-tab">
           <p className="muted">
-            The plan and the DuckDB query that each map and view compiles to, as the files now stand. Names
-            stand in for the sources, and ids are added afterwards.
+            How Warren works out each map and view from the saved files, step by step and as SQL. The SQL is
+            for reading: it calls the sources by their names, and leaves out the numbering of rows.
           </p>
           {found.map((plan, index) => (
             <section key={index} className="stack">

@@ -1,8 +1,8 @@
 // No text that the user or another editor wrote is lost without a question.
 
 import { expect, test } from "vitest";
-import { expectAccessible, showTab } from "../support/app.js";
-import { CLINIC_PROJECT, dragArrow, shoot } from "../support/design.js";
+import { expectAccessible, serve, showTab } from "../support/app.js";
+import { CLINIC_PROJECT, dragArrow, listRow, shoot } from "../support/design.js";
 import { designing, designPage } from "../support/design-page.js";
 import { editFile } from "../support/folders.js";
 
@@ -39,7 +39,7 @@ test("outside edits and unsaved work both survive Reload, Undo, Save and Delete"
 });
 
 test("two tabs keep each other's drafts, and an edit outlives the server being away", async () => {
-  const { page, server, onDisk, click, see, field } = await designing();
+  const { page, project, server, onDisk, click, see, field } = await designing();
   const second = designPage(await page.context().newPage());
   await second.page.goto(server.url);
   await showTab(second.page, "Design");
@@ -78,8 +78,25 @@ test("two tabs keep each other's drafts, and an edit outlives the server being a
   await page.reload();
   await showTab(page, "Design");
   await click("person unsaved");
-  await click("Save");
-  await soon(() => onDisk()).toMatch(/gender_source_value: sex[\s\S]*race_source_value: town/);
+  await field("race_source_value").getByText("town").waitFor();
+  await listRow(page, "Source columns", "town").waitFor();
+
+  // A server that is started again has another address and token.
+  server.child.kill("SIGKILL");
+  await server.done;
+  await dragArrow(page, "town", "ethnicity_source_value");
+  await click("Reconnect…");
+  await page.getByLabel("New address").fill((await serve(project)).url);
+  const opened = page.context().waitForEvent("page");
+  await click("Open with my changes");
+  const third = designPage(await opened);
+  await showTab(third.page, "Design");
+  await third.click("person unsaved");
+  await third.click("Save");
+  await soon(() => onDisk()).toMatch(
+    /gender_source_value: sex[\s\S]*race_source_value: town[\s\S]*ethnicity_source_value: town/,
+  );
+  expect(third.page.url()).not.toContain("#");
 });
 
 test("forms keep comments, value maps and to-dos, and pick only from the present search", async () => {

@@ -39,15 +39,17 @@ test("in a small window, a file is joined, concepts are chosen and the step is r
   await click("Join a file or view…");
   await dialog.getByLabel("Its column").selectOption("patient no");
   await dialog.getByLabel("Equals this row's").selectOption("patient");
+  // SQL reserves this name, so the arrow has to quote it.
+  await dialog.getByLabel("Name").fill("order");
   await shoot(page, "new-join");
   await click("Add join");
   await page.getByLabel("When no row matches").selectOption("reject");
   await page.getByLabel("When several match").selectOption("last");
   await expectAccessible(page);
   await shoot(page, "joins");
-  await dragArrow(page, "patients.town", "condition_source_value");
+  await dragArrow(page, "order.town", "condition_source_value");
   await cell("Espoo").waitFor();
-  await listRow(page, "Source columns", "patients.town").getByText("mapped").waitFor({ state: "attached" });
+  await listRow(page, "Source columns", "order.town").getByText("mapped").waitFor({ state: "attached" });
 
   await field("condition_concept_id").click();
   await page.getByLabel("Code map").fill("code-maps/codes.csv");
@@ -84,7 +86,7 @@ maps:
   - from: diagnoses.csv
     to: condition_occurrence
     with:
-      patients: { from: patients.csv, on: { patient no: patient }, keep: last, missing: reject }
+      order: { from: patients.csv, on: { patient no: patient }, keep: last, missing: reject }
     tolerate: 1
     columns:
       person_id: { lookup: person, key: patient }
@@ -92,7 +94,7 @@ maps:
       condition_start_date: day
       condition_type_concept_id: 32840
       condition_status_concept_id: { concept: status, vocabulary: SNOMED }
-      condition_source_value: patients.town
+      condition_source_value: '"order".town'
 `);
 });
 

@@ -16,7 +16,11 @@ test("the ready steps run while one has a to-do, and a run can be given a source
   editFile(project, "june/patients.csv", /$/, "new,1990-01-01,M\n");
   const { page } = await openApp(project);
   await stepNode(page, "person").waitFor();
+  await click(page, "Open the to-do list");
+  await page.getByRole("table", { name: "To-dos" }).getByText("ask").waitFor();
+  await showTab(page, "Run");
   await click(page, "▶ Run pipeline");
+  await page.getByRole("alertdialog").getByText("1 to-do in 1 file.").waitFor();
   await click(page, "Run the ready steps…");
   await page.getByText("billing. The CDM will be partial.").waitFor();
   await click(page.getByRole("alertdialog"), "Run");

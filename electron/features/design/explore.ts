@@ -1,12 +1,12 @@
 import type { InputProfile, ValueCount } from "../../../shared/model/design.ts";
 import type { Input, Selection } from "../../../shared/model/project.ts";
+import { columnExpression } from "../../../shared/model/sql-names.ts";
 import { type CompileInputs, compile } from "../../engine/compiler/compilation.ts";
 import { selectRows } from "../../engine/compiler/selection.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { inputRows, runSelection } from "../../engine/executor/views.ts";
 import { profileSource } from "../../inputs/sources/profile.ts";
 import { literal } from "../../platform/sql.ts";
-import { columnExpression } from "../rabbit-in-a-hat/names.ts";
 
 const MOST_VALUES = 100;
 

@@ -1,8 +1,8 @@
 import { type CdmField, isConceptField, isRowIdField } from "../../../shared/model/cdm.ts";
 import type { Written } from "../../../shared/model/grammar/rule.ts";
 import type { DIRECTIVES } from "../../../shared/model/grammar/step-file.ts";
+import { columnExpression } from "../../../shared/model/sql-names.ts";
 import type { TableKey } from "./keys.ts";
-import { columnExpression } from "./names.ts";
 import type { Arrow, TableArrow } from "./spec.ts";
 import {
   meansDate,

@@ -6,11 +6,12 @@ import {
   type CdmVersion,
 } from "../../../shared/model/cdm.ts";
 import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
+import { columnExpression } from "../../../shared/model/sql-names.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { authorsWords } from "./column.ts";
 import { findKeys, stableKeysOf, type TableKey } from "./keys.ts";
-import { columnExpression, idOf, STEM_VIEW } from "./names.ts";
+import { idOf, STEM_VIEW } from "./names.ts";
 import { renderDraft } from "./render.ts";
 import { draftSelection, mentionedFields, type SelectionDraft } from "./selection.ts";
 import type { Spec, TableArrow } from "./spec.ts";

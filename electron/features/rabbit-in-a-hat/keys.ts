@@ -1,7 +1,7 @@
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { STABLE_BY_DEFAULT } from "../../../shared/model/ids.ts";
+import { columnExpression } from "../../../shared/model/sql-names.ts";
 import { literal } from "../../platform/sql.ts";
-import { columnExpression } from "./names.ts";
 import type { Spec, TableArrow } from "./spec.ts";
 import { meansNumbered } from "./wording.ts";
 

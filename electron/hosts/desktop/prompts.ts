@@ -41,7 +41,7 @@ export function reportLoadFailures(window: BrowserWindow): void {
     });
 }
 
-/** Holds the window open during its own run, until the operator agrees to abort. */
+/** Holds the window open during its own run, or while it has edits that are stored nowhere, until the operator agrees. */
 export function askBeforeClosing(window: BrowserWindow, api: Api, onKeptOpen: () => void): void {
   let state: "open" | "asking" | "agreed" = "open";
   window.on("close", async (event) => {
@@ -62,5 +62,20 @@ export function askBeforeClosing(window: BrowserWindow, api: Api, onKeptOpen: ()
     state = response === 1 ? "agreed" : "open";
     if (state === "open") onKeptOpen();
     else if (!window.isDestroyed()) window.close();
+  });
+  // Electron needs the answer before this listener returns, and preventing the event lets the page go.
+  window.webContents.on("will-prevent-unload", (event) => {
+    const response = dialog.showMessageBoxSync(window, {
+      type: "warning",
+      message: "Your latest changes in Design are only in this window.",
+      detail: "They could not be stored. To keep them, copy them from the YAML tab first.",
+      buttons: ["Keep Editing", "Discard Changes"],
+      defaultId: 0,
+      cancelId: 0,
+      noLink: true,
+    });
+    if (response === 1) return event.preventDefault();
+    state = "open";
+    onKeptOpen();
   });
 }

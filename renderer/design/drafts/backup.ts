@@ -69,6 +69,28 @@ export const unsentDrafts = (folder: string): (Draft & { file: string })[] =>
     draft && backup.folder === folder ? { ...draft, file } : [],
   );
 
+const FRAGMENT = "#unsent=";
+
+/** What the host has yet to be given, as the end of an address. A browser sends that part to no server. */
+export function unsentAsFragment(): string {
+  const unsent = [...waiting].map(([key, backup]) => [backup, replaceable.get(key) ?? []]);
+  return FRAGMENT + encodeURIComponent(JSON.stringify(unsent));
+}
+
+/** Stores the work that another tab put in this one's address. */
+export function receiveUnsent(): void {
+  if (!location.hash.startsWith(FRAGMENT)) return;
+  const text = location.hash.slice(FRAGMENT.length);
+  history.replaceState(null, "", location.pathname + location.search);
+  const unsent: [Backup, string[]][] = JSON.parse(decodeURIComponent(text));
+  for (const [backup, replaced] of unsent) {
+    const key = keyOf(backup.folder, backup.file);
+    waiting.set(key, backup);
+    for (const id of replaced) own(key, id);
+  }
+  void sendBackups();
+}
+
 /** Makes a kept draft this window's own, so that the file's next backup replaces it. */
 export function takeOver({ id, file }: KeptDraft): void {
   own(keyOf(useDesign.getState().folder, file), id);

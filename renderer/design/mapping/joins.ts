@@ -1,10 +1,7 @@
 import type { InputColumn } from "../../../shared/model/design.ts";
+import { columnExpression } from "../../../shared/model/sql-names.ts";
 import { asMap, type YamlMap } from "../../../shared/yaml/data.ts";
 import type { Mapping } from "./mapping.ts";
-
-/** A name as an expression writes it. */
-export const quoted = (name: string): string =>
-  /^[a-z_]\w*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
 
 /** The entries of `with` that join another file or a view. */
 export const fileJoinsOf = ({ keys }: Mapping): [alias: string, keys: YamlMap][] =>
@@ -17,5 +14,5 @@ export const joinedColumn = (alias: string, column: InputColumn): InputColumn =>
   ...column,
   join: alias.toLowerCase(),
   name: `${alias.toLowerCase()}.${column.name}`,
-  sql: `${quoted(alias.toLowerCase())}.${column.sql}`,
+  sql: `${columnExpression(alias.toLowerCase())}.${column.sql}`,
 });

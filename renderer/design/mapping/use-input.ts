@@ -1,11 +1,12 @@
 import { useEffect, useMemo, useState } from "react";
 import type { FieldGuide, InputColumn } from "../../../shared/model/design.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
+import { columnExpression } from "../../../shared/model/sql-names.ts";
 import { asMap, asText, type YamlMap } from "../../../shared/yaml/data.ts";
 import { call } from "../../client/client.ts";
 import { useDebouncedQuery } from "../../client/use-debounced-query.ts";
 import { useFilesRevision, useViewDrafts } from "./context.ts";
-import { fileJoinsOf, joinedColumn, quoted } from "./joins.ts";
+import { fileJoinsOf, joinedColumn } from "./joins.ts";
 import { arrowsOf, columnOf, expressionOf, inputKeys, type Mapping } from "./mapping.ts";
 
 export type MapInput = {
@@ -20,7 +21,7 @@ export type MapInput = {
   profiled(column: InputColumn): Promise<InputColumn>;
 };
 
-const unprofiled = (name: string): InputColumn => ({ name, sql: quoted(name), profile: null });
+const unprofiled = (name: string): InputColumn => ({ name, sql: columnExpression(name), profile: null });
 
 /** The columns of each file that a map joins. One that cannot be read has none, and the preview says why. */
 function useJoinColumns(file: string, mapping: Mapping): MapInput["joinColumns"] {

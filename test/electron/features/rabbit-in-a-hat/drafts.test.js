@@ -4,10 +4,10 @@ import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { importSpec } from "../../../../electron/features/rabbit-in-a-hat/import.ts";
-import { columnExpression } from "../../../../electron/features/rabbit-in-a-hat/names.ts";
 import { readSpec } from "../../../../electron/features/rabbit-in-a-hat/spec.ts";
 import { loadProject } from "../../../../electron/inputs/project/load.ts";
 import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
+import { columnExpression } from "../../../../shared/model/sql-names.ts";
 import { hasSharedData, sharedData, tempFolder } from "../../../support/folders.js";
 import { clinic, readYaml, SCANNED, writeSpec } from "../../../support/riah.js";
 

@@ -186,6 +186,17 @@ describe("opening and closing", () => {
     expect((await cli(desktop.project, "status")).json.latestRun.status).toBe("aborted");
   });
 
+  test("a page with edits that could not be stored is let go only after a question", async () => {
+    const { window, electron } = await launchDesktop();
+    const letGo = [0, 1].map((response) => {
+      electron.dialog.showMessageBoxSync = () => response;
+      const preventDefault = vi.fn();
+      window.webContents.emit("will-prevent-unload", { preventDefault });
+      return preventDefault.mock.calls.length;
+    });
+    expect(letGo).toEqual([0, 1]);
+  });
+
   test("a first window that cannot be made is reported, and the app does not stay on unseen", async () => {
     const { electron } = await launchDesktop([], {
       prepare({ screen, dialog, app }) {
