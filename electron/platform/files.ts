@@ -34,12 +34,12 @@ export function remove(path: string): Promise<void> {
 const isLocked = (error: unknown): boolean => /^(EPERM|EBUSY|EACCES)$/.test(errorCode(error) ?? "");
 
 /**
- * Renames a file or folder, retrying for about three seconds while a virus scanner or a sync client holds it.
- * A failure names `userPath`, because one of the two paths is usually a temporary one that the user never saw.
+ * Tries `work` again for about three seconds while a virus scanner or a sync client holds one of its files.
+ * A failure names `userPath`, because the file at fault is often a temporary one that the user never saw.
  */
-export async function move(from: string, to: string, userPath = to): Promise<void> {
+export async function retryWhileLocked(work: () => void | Promise<void>, userPath: string): Promise<void> {
   try {
-    await pRetry(() => rename(from, to), {
+    await pRetry(work, {
       retries: 8,
       minTimeout: 15,
       maxTimeout: 1000,
@@ -48,6 +48,11 @@ export async function move(from: string, to: string, userPath = to): Promise<voi
   } catch (error) {
     throw Object.assign(error as Error, { path: userPath });
   }
+}
+
+/** Renames a file or folder. */
+export function move(from: string, to: string, userPath = to): Promise<void> {
+  return retryWhileLocked(() => rename(from, to), userPath);
 }
 
 async function flush(path: string, flags: string): Promise<void> {

@@ -47,7 +47,9 @@ export function Refusal({ problem, action }: { problem: Problem; action?: ReactN
   return (
     <>
       <OpenTodos problems={causes} />
-      {others.length > 0 && <ProblemView problem={{ ...problem, message, causes: others }} />}
+      {others.length > 0 && (
+        <ProblemView problem={{ code: problem.code, message, remedy: "", causes: others }} />
+      )}
       {action && <div className="row">{action}</div>}
     </>
   );

@@ -4,6 +4,7 @@ import { describeOverrides } from "../runs/describe.ts";
 import { abortRun, resumeRun, selectEnvironment } from "../store/actions.ts";
 import { useApp } from "../store/store.ts";
 import { Button } from "../ui/button.tsx";
+import { plural } from "../ui/format.ts";
 import { Notice, ProblemView } from "../ui/problem-view.tsx";
 
 function ActiveRunBanner(): ReactElement | null {
@@ -47,7 +48,8 @@ function PublishedBanner(): ReactElement | null {
   if (!status || inDesign || !(status.partial || overrides)) return null;
   const { partial, missingSteps, steps } = status;
   const total = steps.filter(({ kind }) => kind === "etl_map").length;
-  const named = missingSteps.slice(0, 5).join(", ") + (missingSteps.length > 5 ? " and others" : "");
+  const unnamed = missingSteps.length - 3;
+  const named = missingSteps.slice(0, 3).join(", ") + (unnamed > 0 ? ` and ${plural(unnamed, "other")}` : "");
   return (
     <Notice tone={partial ? "warning" : "info"}>
       {partial && (

@@ -94,7 +94,7 @@ maps:
       condition_start_date: day
       condition_type_concept_id: 32840
       condition_status_concept_id: { concept: status, vocabulary: SNOMED }
-      condition_source_value: '"order".town'
+      condition_source_value: "\\"order\\".town"
 `);
 });
 

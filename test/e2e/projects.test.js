@@ -156,3 +156,25 @@ test("Cancel stops a demo that is being made, and leaves nothing behind", async 
   await expect.poll(() => existsSync(folder), { timeout: 30_000 }).toBe(false);
   await page.getByText("No projects yet").waitFor();
 });
+
+test("on a small screen, the database buttons leave room for the project's and environment's names", async () => {
+  const settings = `format: 1
+name: general-hospital
+cdm: "5.4"
+environments:
+  production:
+    source: source
+    backend: postgres
+    host: ${JSON.stringify(tempFolder())}
+    schema: cdm
+    databases:
+      ehr: { host: ${JSON.stringify(tempFolder())} }
+`;
+  const { page } = await openApp(tempFolder({ "warren.yaml": settings }));
+  await page.setViewportSize({ width: 1024, height: 640 });
+  await page.getByRole("button", { name: "Source databases" }).waitFor();
+  const names = page.locator(".project-button .truncate");
+  expect(await names.evaluateAll((all) => all.map((one) => one.scrollWidth - one.clientWidth))).toEqual([
+    0, 0,
+  ]);
+});

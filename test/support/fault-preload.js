@@ -43,6 +43,11 @@ function watch(owner, name, describe) {
 
 for (const name of ["rename", "copyFile"]) watch(fs.promises, name, (from, to) => `${name} ${from} ${to}`);
 for (const name of ["writeFile", "mkdir", "rm"]) watch(fs.promises, name, (path) => `${name} ${path}`);
+const { renameSync } = fs;
+fs.renameSync = (from, to) => {
+  happen(`rename ${from} ${to}`, from);
+  renameSync(from, to);
+};
 syncBuiltinESMExports();
 
 const statement = Object.getPrototypeOf(new Sqlite(":memory:").prepare("SELECT 1"));

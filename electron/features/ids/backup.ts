@@ -19,6 +19,7 @@ import {
   listFolder,
   makePrivateFolder,
   remove,
+  retryWhileLocked,
   writeWhole,
 } from "../../platform/files.ts";
 import { refuseIfInFlight } from "../../state/history/active-run.ts";
@@ -117,12 +118,13 @@ async function changeRegister(
   const draft = join(await makePrivateFolder(folder), `${randomName()}.tmp`);
   try {
     await writeFile(draft, registerText(register), { flush: true });
-    history.transaction(() => {
+    const replace = (): void => {
       const isSame = !current || readFileSync(path, "utf8").includes(markOf(current).version);
       if (latestRun() !== runBefore || !isSame)
         throw badImport("A run or another import began meanwhile.", "Try again.");
       renameSync(draft, path);
-    });
+    };
+    await retryWhileLocked(() => history.transaction(replace), path);
   } finally {
     await remove(draft);
   }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportIds, importIds, resetIds } from "../../../../electron/features/ids/backup.ts";
 import { warren } from "../../../support/cli.js";
+import { startWithFaults } from "../../../support/faults.js";
 import { editFile, tempFolder, writeFiles } from "../../../support/folders.js";
 import { FEED_STEPS, stepFiles } from "../../../support/monthly-feed.js";
 import { inSnapshot, projectOf, runProject } from "../../../support/project.js";
@@ -82,6 +83,15 @@ test("a site keeps the ids in its CSV, however large, and new keys follow them",
   expect(Object.keys(await staleIn(project))).toEqual(["person", "post-automation"]);
   expect(await idsOf(project)).toBe("9007199254740993,9007199254740994");
   expect(await staleIn(project)).toEqual({});
+});
+
+test("a brief lock on the register does not fail an import", async () => {
+  const project = site();
+  const keys = tempFolder({ "person.csv": "key,id\nmrn-a,7\n" });
+  const lock = { at: "^rename .*register.json", action: "EBUSY", once: true };
+  const { code, stderr } = await startWithFaults(project, ["ids", "import", keys], lock).done;
+  expect(code, stderr).toBe(0);
+  expect(await idsOf(project)).toContain("7");
 });
 
 test("a run says so when none of the imported keys is in the source", async () => {
