@@ -84,12 +84,15 @@ function comparable(sides: Sides, trees: [Tree, Tree], purpose: Purpose): Column
   });
 }
 
-/** Applies the terms about the other side alone to it. Returns the ranges, and the terms that need a pair of rows. */
+/**
+ * Applies the terms about the other side alone to it. Returns the ranges and the other terms. `wanted` are those of
+ * them that are about our row alone: a row that fails one is not looking for a match.
+ */
 export function splitCondition(
   sides: Sides,
   where: Expression,
   alias: string,
-): { bounds: Bound[]; rest: Tree[] } {
+): { bounds: Bound[]; rest: Tree[]; wanted: Tree[] } {
   const [, other] = sides;
   const purpose = { name: `${alias}.where`, ...where };
   const terms = termsOf(other.builder.compilation.inputs.trees.treeOf(where));
@@ -104,5 +107,5 @@ export function splitCondition(
     if (found?.every((bound) => bound !== undefined)) bounds.push(...found);
     else rest.push(term);
   }
-  return { bounds, rest };
+  return { bounds, rest, wanted: rest.filter((term) => sideOf(term, alias) === "ours") };
 }

@@ -80,12 +80,14 @@ export type Match = {
   known: string;
   checksForm: boolean;
   undecided?: Check[];
+  /** Conditions on our row alone. A row that fails one was not looking for a match, so the ledger counts no miss. */
+  wanted?: ColumnRef[];
 };
 
 /** Applies a join's `missing`, and adds the outputs that count its misses. */
 export function handleMisses(
   builder: QueryBuilder,
-  { join, keys, found, reason, undecided = [], ...rest }: Match,
+  { join, keys, found, reason, undecided = [], wanted = [], ...rest }: Match,
 ): void {
   const { alias, missing } = join;
   const missed = `(${keys.map(({ sql }) => `${sql} IS NOT NULL AND `).join("")}${found} IS NULL)`;
@@ -101,6 +103,6 @@ export function handleMisses(
   });
   // A row with an unreadable key found nothing for that reason, and its problem must be reported.
   if (missing === "skip") builder.keep(`NOT ${missed}`, undecided);
-  if (missing === "empty") builder.missed.push(missed);
+  if (missing === "empty") builder.missed.push([missed, ...wanted.map(({ sql }) => `${sql} IS TRUE`)].join(" AND "));
   if (missing === "reject") builder.rowChecks.push(builder.check(missed, keys, reason));
 }

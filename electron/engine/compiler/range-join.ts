@@ -14,6 +14,7 @@ export type RangeJoin = {
   keys: JoinKey[];
   bounds: Bound[];
   rest: Tree[];
+  wanted: Tree[];
   /** Many rows of the other side share a key, so testing each of them would take too long. */
   crowded: boolean;
   /** Keeps the winner among a builder's rows that share `keys`, and returns the problems with that choice. */
@@ -58,7 +59,7 @@ function asRanges(keys: JoinKey[], bounds: Bound[]): Pairing {
 export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Check[] {
   const { builder } = compiler;
   const { compilation } = builder;
-  const { join, other, keys, bounds, rest, crowded, pick } = range;
+  const { join, other, keys, bounds, rest, wanted, crowded, pick } = range;
   const { alias } = join;
   const right = other.last;
   const [ourRow, theirRow, problem] = ["row", "winner", "problem"].map((name) =>
@@ -69,6 +70,8 @@ export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Che
   let checks: Check[] = [];
 
   const winners = builder.branch(() => {
+    const purpose = { name: `${alias}.where`, at: join.at, text: "", ...join.where };
+    for (const term of wanted) compiler.filter(term, purpose);
     const theirKeys = [...keys.map(({ right }) => right), ...bounds.map(({ theirs }) => theirs.sql)];
     builder.keep(filled([...keys.map(({ left }) => left), ...bounds.map(({ ours }) => ours.sql)]));
     other.keep(filled(theirKeys));
@@ -84,8 +87,7 @@ export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Che
       crowded && !nearest && keys.length > 0 && bounds.length > 0 ? asRanges(keys, bounds) : plain;
     const candidates = other.last;
     builder.append(`${alias} pairs`, (input) => ({ kind: "join", input, right: candidates, ...pairing }));
-    for (const term of rest)
-      compiler.filter(term, { name: `${alias}.where`, at: join.at, text: "", ...join.where });
+    for (const term of rest.filter((one) => !wanted.includes(one))) compiler.filter(term, purpose);
     if (!nearest) checks = pick(builder, [builder.order]);
     checks = [...builder.rowChecks, ...checks];
     return builder.select(`${alias} winners`, {

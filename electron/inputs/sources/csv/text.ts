@@ -28,7 +28,7 @@ async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Bu
   let bytes = 0;
   try {
     // A failure of either stream ends the iteration below.
-    const gunzip = pipeline(createReadStream(file.path), createGunzip({ chunkSize }), () => {});
+    const gunzip = pipeline(createReadStream(file.path, { highWaterMark: chunkSize }), createGunzip({ chunkSize }), () => {});
     for await (const chunk of gunzip) {
       bytes += chunk.length;
       if (bytes > Math.max(LIMITS.unpackedBytes, gunzip.bytesWritten * LIMITS.unpackedRatio)) {
@@ -39,6 +39,21 @@ async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Bu
     }
   } catch (error) {
     throw errorCode(error)?.startsWith("Z_") ? damaged(file, "gzip", error) : error;
+  }
+}
+
+/** Writes what a gzip file holds to `path`, and shows each chunk to `see` on the way. */
+export async function unpackTo(
+  file: SourceFile,
+  path: string,
+  see: (chunk: Buffer) => void,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  await using handle = await open(path, "w");
+  for await (const chunk of unpacked(file, 2 ** 20)) {
+    signal?.throwIfAborted();
+    see(chunk);
+    await handle.appendFile(chunk);
   }
 }
 

@@ -5,7 +5,7 @@ import type { QueryContext } from "../../../platform/query-context.ts";
 import { type CsvLayout, detectDialect } from "../csv/dialect.ts";
 import { LineCounter } from "../csv/line-counter.ts";
 import { normalizeCsv } from "../csv/normalize.ts";
-import { containerOf } from "../csv/text.ts";
+import { containerOf, unpackTo } from "../csv/text.ts";
 import type { ParseJob, SourceReader } from "./reader.ts";
 import {
   copyTo,
@@ -23,6 +23,12 @@ type Queries = Record<"direct" | "normalized" | "multiline" | "malformed", strin
 
 const rowsPath = ({ folder }: Job): string => join(folder, "rows.csv");
 const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv");
+/** The file that DuckDB reads directly. A gzip file is unpacked first, so that all threads can share it. */
+const directPath = ({ layout, folder, file }: Job): string =>
+  layout.container === "gzip" ? join(folder, "unpacked.csv") : file.path;
+
+// DuckDB cannot tell a quoted NULL, which is text, from a bare one.
+const lineCounter = ({ nulls }: CsvLayout): LineCounter => new LineCounter(nulls.map((mark) => `${mark}"`));
 
 /** Trimming is slow, so it is kept for the values that may need it. For values of one line. */
 function trimmedIfPadded(value: string, beforeTrimming = ""): string {
@@ -40,7 +46,7 @@ function directQuery(job: Job): string {
     (place) => `(f${place} < '!' OR prefix(f${place}, '\u00a0'))`,
   );
   return storeRows(job, {
-    from: readCsv(job.file.path, delimiter, width, "header = true, buffer_size = 8388608"),
+    from: readCsv(directPath(job), delimiter, width, "header = true, buffer_size = 8388608"),
     shift: `CASE WHEN ${blank.join(" AND ")} THEN ${fail} ELSE 1::BIGINT END`,
     value(place) {
       const value = `f${place}`;
@@ -76,7 +82,6 @@ function malformedQuery(job: Job): string {
 async function parseDirectly({ db }: QueryContext, job: Job, query: string): Promise<number | null> {
   const { layout, countLines } = job;
   const mayBeClean =
-    layout.container === "text" &&
     /^utf-?8$/i.test(layout.encoding ?? "utf-8") &&
     layout.quotes !== "ignore" &&
     layout.dataLine === 2 &&
@@ -84,17 +89,26 @@ async function parseDirectly({ db }: QueryContext, job: Job, query: string): Pro
     // With one column, a database console's footer would pass for a row.
     layout.width > 1;
   if (!mayBeClean || !countLines) return null;
-  const [rows, lines] = await Promise.allSettled([db.run(query), countLines()]);
-  db.signal?.throwIfAborted();
-  if (rows.status === "rejected" || lines.status === "rejected") return null;
-  return lines.value === rows.value + 1 ? rows.value : null;
+  const read = async (counted: Promise<number | null>): Promise<number | null> => {
+    const [rows, lines] = await Promise.allSettled([db.run(query), counted]);
+    db.signal?.throwIfAborted();
+    if (rows.status === "rejected" || lines.status === "rejected") return null;
+    return lines.value === rows.value + 1 ? rows.value : null;
+  };
+  if (layout.container === "text") return read(countLines());
+  const counter = lineCounter(layout);
+  try {
+    await unpackTo(job.file, directPath(job), (chunk) => counter.add(chunk), db.signal);
+    return counter.lines === null ? null : await read(Promise.resolve(counter.lines));
+  } finally {
+    await remove(directPath(job));
+  }
 }
 
 export const csvReader: SourceReader<CsvLayout, Queries> = {
   fileNames: /\.(csv|tsv|psv|tab|txt|dat)(\.gz)?$/i,
   recognizes: () => true,
-  // DuckDB cannot tell a quoted NULL, which is text, from a bare one.
-  lineCounter: ({ nulls }) => new LineCounter(nulls.map((mark) => `${mark}"`)),
+  lineCounter,
 
   async readLayout(_, file, settings, wanted) {
     const container = await containerOf(file);
