@@ -103,6 +103,7 @@ export function handleMisses(
   });
   // A row with an unreadable key found nothing for that reason, and its problem must be reported.
   if (missing === "skip") builder.keep(`NOT ${missed}`, undecided);
-  if (missing === "empty") builder.missed.push([missed, ...wanted.map(({ sql }) => `${sql} IS TRUE`)].join(" AND "));
+  if (missing === "empty")
+    builder.missed.push([missed, ...wanted.map(({ sql }) => `${sql} IS TRUE`)].join(" AND "));
   if (missing === "reject") builder.rowChecks.push(builder.check(missed, keys, reason));
 }

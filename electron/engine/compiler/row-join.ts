@@ -131,7 +131,8 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
     known,
     checksForm: !join.exactKeys && [...ours, ...theirs].some((key) => mayBePadded(builder, key, join.at)),
     undecided,
-    wanted: where && condition?.wanted.map((term) => compiler.tree(term, { name: `${alias}.where`, ...where })),
+    wanted:
+      where && condition?.wanted.map((term) => compiler.tree(term, { name: `${alias}.where`, ...where })),
   });
   builder.rowChecks.push(...ownChecks);
   expose(builder, [...checksOf(ours), ...undecided, ...other.rowChecks, ...ownChecks]);

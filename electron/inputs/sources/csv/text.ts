@@ -28,7 +28,11 @@ async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Bu
   let bytes = 0;
   try {
     // A failure of either stream ends the iteration below.
-    const gunzip = pipeline(createReadStream(file.path, { highWaterMark: chunkSize }), createGunzip({ chunkSize }), () => {});
+    const gunzip = pipeline(
+      createReadStream(file.path, { highWaterMark: chunkSize }),
+      createGunzip({ chunkSize }),
+      () => {},
+    );
     for await (const chunk of gunzip) {
       bytes += chunk.length;
       if (bytes > Math.max(LIMITS.unpackedBytes, gunzip.bytesWritten * LIMITS.unpackedRatio)) {

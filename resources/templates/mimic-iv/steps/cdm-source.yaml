@@ -8,10 +8,7 @@ maps:
       cdm_source_name: { value: MIMIC-IV }
       cdm_source_abbreviation: { value: MIMIC-IV }
       cdm_holder: coalesce(param('holder'), 'Unknown')
-      source_description:
-        {
-          value: "De-identified records of Beth Israel Deaconess Medical Center, with each patient's dates shifted.",
-        }
+      source_description: { value: De-identified hospital records whose dates are shifted for each patient. }
       source_documentation_reference: { value: "https://mimic.mit.edu/docs/iv/" }
       cdm_etl_reference: { value: "Warren, mimic-iv template" }
       source_release_date: param('source_release_date')

@@ -6,8 +6,7 @@ maps:
     note: A group is no diagnosis, so one that is mapped to a condition or a procedure has that concept as its value.
     use: { event: { code: "concat_ws(' ', drg_type, drg_code)" } }
     with:
-      stay:
-        { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
+      stay: { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id } }
       target: { concept: description, vocabulary: mimiciv_obs_drgcodes }
     unique: { key: [subject_id, hadm_id, drg_type, drg_code] }
     stable_id: ["'drg'", hadm_id, drg_type, drg_code]

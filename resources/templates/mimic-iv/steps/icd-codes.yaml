@@ -6,8 +6,7 @@ maps:
     unmapped: condition_occurrence
     use: { event: { code: icd_code } }
     with:
-      stay:
-        { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id }, missing: reject }
+      stay: { from: hosp/admissions.csv.gz, on: { subject_id: subject_id, hadm_id: hadm_id } }
       target: { concept: icd_code, system: "if(icd_version = '9', 'ICD9CM', 'ICD10CM')" }
     stable_id: ["'diagnosis'", hadm_id, seq_num, icd_code, icd_version]
     columns:

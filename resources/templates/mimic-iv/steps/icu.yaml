@@ -13,15 +13,13 @@ maps:
     stable_id: ["'input'", orderid, itemid]
     columns:
       end: { expr: endtime, not_before: starttime }
-      quantity:
-        { expr: "if(amount::double > 0, amount::double, null)", note: "In dose_unit_source_value's unit." }
+      quantity: if(amount::double > 0, amount::double, null)
       dose_unit_source_value: amountuom
       sig: item.label
 
   - from: icu/outputevents.csv.gz
     optional: true
-    to: by_domain
-    unmapped: measurement
+    to: measurement
     use: { event: { code: itemid }, in_icu: { time: charttime } }
     with:
       target: { concept: itemid, description: item.label, vocabulary: mimiciv_outputevents }

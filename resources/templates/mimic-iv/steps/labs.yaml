@@ -2,8 +2,7 @@ id: mimic-labs
 description: Laboratory results. One that names no admission gets the one that covers its time.
 maps:
   - from: hosp/labevents.csv.gz
-    to: by_domain
-    unmapped: measurement
+    to: measurement
     use: [covering, event: { code: itemid, hadm_id: "coalesce(hadm_id, stay.hadm_id)" }]
     with: { target: { concept: itemid, vocabulary: mimiciv_meas_lab_loinc } }
     stable_id: ["'lab'", labevent_id]

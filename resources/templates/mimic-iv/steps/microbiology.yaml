@@ -18,8 +18,7 @@ maps:
       specimen_source_id: micro_specimen_id
 
   - from: hosp/microbiologyevents.csv.gz
-    to: by_domain
-    unmapped: measurement
+    to: measurement
     note: One row for each test and isolate. The source repeats it for each antibiotic.
     use:
       - covering: { charttime: "coalesce(charttime, chartdate)" }
@@ -33,11 +32,11 @@ maps:
     columns:
       value_concept: { concept: org_itemid, description: org_name, vocabulary: mimiciv_micro_organism }
       value_source_value:
-        { expr: "coalesce(org_name, comments)", note: "The organism, or else the lab's comment." }
+        expr: coalesce(org_name, comments)
+        note: The organism, or else the lab's comment.
 
   - from: hosp/microbiologyevents.csv.gz
-    to: by_domain
-    unmapped: measurement
+    to: measurement
     note: One row for each antibiotic that an isolate was tested against.
     use:
       - covering: { charttime: "coalesce(charttime, chartdate)" }
@@ -52,4 +51,5 @@ maps:
       value: dilution_value
       value_concept: { concept: interpretation, vocabulary: mimiciv_micro_resistance }
       value_source_value:
-        { expr: "concat_ws(' ', interpretation, org_name)", note: "S, I or R, and the organism." }
+        expr: concat_ws(' ', interpretation, org_name)
+        note: S, I or R, and the organism.

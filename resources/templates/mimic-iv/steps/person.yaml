@@ -14,8 +14,7 @@ maps:
     store_index_map: subject_id
     columns:
       gender_concept_id: { map: gender, values: { M: 8507, F: 8532 }, default: 0 }
-      year_of_birth:
-        { expr: anchor_year::integer - anchor_age::integer, note: Any age over 89 is given as 91. }
+      year_of_birth: { expr: anchor_year::int - anchor_age::int, note: Any age over 89 is given as 91. }
       race_concept_id:
         map: regexp_extract(answer.race, '^(AMERICAN INDIAN|NATIVE HAWAIIAN|\w+)')
         values: { WHITE: 8527, BLACK: 8516, ASIAN: 8515, AMERICAN INDIAN: 8657, NATIVE HAWAIIAN: 8557 }

@@ -3,9 +3,6 @@ description: One visit for each admission, from arrival at the emergency departm
 maps:
   - from: hosp/admissions.csv.gz
     to: visit_occurrence
-    with:
-      origin: { concept: admission_location, vocabulary: mimiciv_vis_admission_location }
-      destination: { concept: discharge_location, vocabulary: mimiciv_vis_discharge_location }
     stable_id: hadm_id
     store_index_map: hadm_id
     index_carries: person_id
@@ -19,7 +16,7 @@ maps:
       visit_type_concept_id: 32817 # EHR
       provider_id: { lookup: provider, key: admit_provider_id }
       visit_source_value: hadm_id
-      admitted_from_concept_id: if(origin.domain <> 'Visit', 0, origin.concept_id)
+      admitted_from_concept_id: { concept: admission_location, vocabulary: mimiciv_vis_admission_location }
       admitted_from_source_value: admission_location
-      discharged_to_concept_id: if(destination.domain <> 'Visit', 0, destination.concept_id)
+      discharged_to_concept_id: { concept: discharge_location, vocabulary: mimiciv_vis_discharge_location }
       discharged_to_source_value: discharge_location

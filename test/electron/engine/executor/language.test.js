@@ -63,6 +63,17 @@ test.each([6, 300])("a join's where finds what a plain search does, with %i rows
   expect(new Set(expected).size).toBeGreaterThan(10);
 });
 
+test("a row that a join's where sets aside on its own is no miss", async () => {
+  const stay = { from: "stays.csv", on: { id: "id" }, where: "ward is null and day >= stay.began" };
+  const map = observations({ value_as_string: "coalesce(ward, stay.ward)" }, { with: { stay } });
+  const events = "id,ward,day\n1,A,2020-02-01\n1,,2020-02-01\n1,,2020-01-01\n";
+  const run = await runProject(
+    eventsProject(events, map, { "source/stays.csv": "id,ward,began\n1,B,2020-01-15\n" }),
+  );
+  expect(run.rows("observation", "value_as_string")).toEqual(["A", "B", ""]);
+  expect(run.step("events").rows.missed).toBe(1);
+});
+
 test("a join's where reads each side's dates in its own format, and several matches are a problem row", async () => {
   const stay = { from: "stays.csv", on: {}, where: "day between stay.began and stay.ended" };
   const files = {
