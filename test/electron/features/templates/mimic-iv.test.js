@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { createMimicProject } from "../../../../electron/features/templates/create.ts";
 import { cdmFiles, cdmRows, parseCsv, startWarren } from "../../../support/cli.js";
 import { editFile, hasSharedData, sharedData, tempFolder } from "../../../support/folders.js";
-import { problemsIn } from "../../../support/project.js";
+import { problemsIn, projectOf, runProject } from "../../../support/project.js";
 import { complaints, succeed } from "../../../support/synthmas.js";
 
 const demo = (...parts) => sharedData("mimic-iv-demo", ...parts);
@@ -50,6 +50,27 @@ test.skipIf(!hasSharedData)("an unzipped download without icu/ is valid", async 
     text.split("\n", 3).join("\n"),
   ]);
   expect(await problemsIn(await newProject(source))).toEqual([]);
+});
+
+test.skipIf(!hasSharedData)("OHDSI's conditions give exactly its eras", async () => {
+  const kept = ["person_id", "condition_concept_id", "condition_start_date", "condition_end_date"];
+  const columns = {
+    ...Object.fromEntries(kept.map((field) => [field, field])),
+    condition_type_concept_id: 32817,
+  };
+  const files = {
+    "source/conditions.csv": unzipped("expected-ohdsi", "condition_occurrence.csv.gz"),
+    "steps/conditions.yaml": {
+      id: "conditions",
+      maps: [{ from: "conditions.csv", to: "condition_occurrence", columns }],
+    },
+  };
+  const project = projectOf(files, { ids: "bigint" });
+  expect((await runProject(project)).status).toBe("succeeded");
+  const eras = (rows) => rows.map(({ condition_era_id, ...era }) => Object.values(era).join()).sort();
+  expect(eras(cdmRows(project, "condition_era"))).toEqual(
+    eras(parseCsv(unzipped("expected-ohdsi", "condition_era.csv.gz"))),
+  );
 });
 
 describe.skipIf(!hasSharedData)("the demo, run without one patient and then whole", () => {
