@@ -25,6 +25,7 @@ test("the ready steps run while one has a to-do, and a run can be given a source
   await page.getByText("billing. The CDM will be partial.").waitFor();
   await click(page.getByRole("alertdialog"), "Run");
   await waitForRun(page, 1);
+  await page.locator(".ribbon").getByText("6 of 6 steps").waitFor();
   await page.getByText("it holds 4 of 5 steps, and nothing from billing").waitFor();
 
   await click(page, "Run with options");

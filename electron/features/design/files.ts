@@ -64,7 +64,7 @@ async function unchangedPath(folder: string, file: string, version: string | nul
     file,
     "changed_on_disk",
     "has been changed outside this window, so it was left alone.",
-    "Compare the two versions, and choose which to keep.",
+    "Look at the change, and try again.",
   );
 }
 

@@ -157,7 +157,7 @@ export function FileEditor({ file, catalogue }: { file: string; catalogue: Catal
                 file.replace(/^.*\/|\.\w+$/g, "")}
             </h2>
             {list}
-            <div className="grow row">
+            <div className="design-state row">
               <StateBadge file={file} unsaved={isUnsaved(open)} />
             </div>
             <Actions file={file} open={open} outline={catalogue.outline} />
