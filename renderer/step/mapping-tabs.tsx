@@ -68,8 +68,11 @@ export function PlanTab({ stepId }: { stepId: string }): ReactElement {
           {found.map((plan, index) => (
             <section key={index} className="stack">
               <h3>{plan.title}</h3>
-              <pre className="plan">{planText(plan)}</pre>
-              <Code language="sql" text={plan.sql} />
+              <pre className="query-plan">{planText(plan)}</pre>
+              <details className="disclosure">
+                <summary>SQL</summary>
+                <Code language="sql" text={plan.sql} />
+              </details>
             </section>
           ))}
         </div>

@@ -46,7 +46,9 @@ test("the modal shows a step's ledger, output, rejected rows, mapping, plan and 
   await modal.getByText("where: code <> 'void'").waitFor();
   await expectAccessible(page);
   await showTab(page, "Plan");
-  expect(await modal.locator("pre").innerText()).toMatch(/SELECT[\s\S]*'void'/);
+  expect(await modal.locator(".query-plan").innerText()).toContain("Filter: code <> 'void'");
+  await modal.getByText("SQL", { exact: true }).click();
+  expect(await modal.locator(".code").innerText()).toMatch(/SELECT[\s\S]*'void'/);
   await showTab(page, "Past runs");
   expect((await cells("Past runs", 0)).join(" ")).toMatch(
     /^Run 1 .*Full run Succeeded\s+In the CDM .* 121 1$/,

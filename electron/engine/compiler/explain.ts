@@ -88,6 +88,11 @@ export function describePlan(plan: Plan): string[] {
     if (shown.has(name)) return ["The rows so far"];
     shown.add(name);
     const before = "input" in node ? linesOf(node.input) : [];
+    // Only `unique` makes an anti join, which removes the rows that its window ranked below the first.
+    if (node.kind === "join" && node.type === "anti") {
+      const ranking = linesOf(node.right).find((line) => line.startsWith("Window: "));
+      return [...before, `${ranking?.replace("Window:", "Unique, keeping the first row:")}`];
+    }
     return [
       ...before,
       ...describe(node, readable),

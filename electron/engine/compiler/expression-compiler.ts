@@ -60,13 +60,17 @@ export class ExpressionCompiler {
       const message = `'where' must be true or false, as in code = 'x', but this gives ${type}.`;
       throw faultAt(purpose.at, "invalid_expression", message);
     }
+    // A join's `where` is applied term by term, and its text is that of all the terms.
+    if (purpose.name === "where") this.builder.writtenAs(sql, purpose.text);
     this.builder.keep(sql, checks);
   }
 
   /** A column to sort by. */
   sortKey(expression: Expression): ColumnRef {
     const tree = sortKey(this.builder.compilation.inputs.trees.treeOf(expression));
-    return this.tree(tree, { name: "order_by", ...expression });
+    const key = this.tree(tree, { name: "order_by", ...expression });
+    this.builder.writtenAs(key.sql, expression.text);
+    return key;
   }
 
   text(expression: Expression, name: string): ColumnRef {
@@ -125,7 +129,7 @@ export class ExpressionCompiler {
         "The expression is too intricate.",
         "Split it over the columns of a view.",
       );
-    // A choice has converted each of its results already.
+    // A choice, such as CASE or coalesce, has converted each of its results already.
     return target && (grouped || tree.kind !== "choice")
       ? this.#convert(value, purpose, target, tree)
       : value;
@@ -273,7 +277,7 @@ export class ExpressionCompiler {
     };
   }
 
-  /** Most literals show their type, which spares a question. */
+  /** The type of most literals is known without asking DuckDB. */
   #operandType(tree: Tree | undefined, value: Value, purpose: Purpose): string {
     const shown = tree?.kind === "literal" && { null: "VARCHAR", integer: "BIGINT" }[tree.type as string];
     return shown || this.typeOf(value, purpose);

@@ -1,5 +1,6 @@
 // The compiler alone: no file is read, and DuckDB only parses expressions and names their types.
 import { expect, test } from "vitest";
+import { describePlan } from "../../../../electron/engine/compiler/explain.ts";
 import { compileMap } from "../../../../electron/engine/compiler/map-plan.ts";
 import { planSql, prune } from "../../../../electron/engine/compiler/plan-sql.ts";
 import { Parser } from "../../../../electron/engine/executor/parser.ts";
@@ -119,4 +120,19 @@ test("one pass finds the fault of each column", async () => {
     ["observation_date", "invalid_expression"],
     ["value_as_string", "unknown_column"],
   ]);
+});
+
+test("a plan is explained in the mapping's terms, with no generated names", async () => {
+  const { plan } = await compiled({
+    ...joined({ on: { id: "upper(id)" } }),
+    where: "day::date > '2020-01-01'",
+    unique: { key: "n", order_by: "day::date" },
+  });
+  const lines = describePlan(plan);
+  expect(lines).toContain("Filter: day::date > '2020-01-01'");
+  expect(lines).toContain("Left join on upper(id) = other.id");
+  expect(lines).toContain(
+    "Unique, keeping the first row: partition by n; order by day::date ASC NULLS LAST, source order",
+  );
+  expect(lines.join("\n")).not.toMatch(/_\d|"|_loser/);
 });
