@@ -60,4 +60,4 @@ linux:
   executableArgs: []
   syncDesktopName: true
   category: Science
-  synopsis: CSV health data to an OMOP CDM, offline
+  synopsis: Health data to an OMOP CDM, offline

@@ -42,9 +42,7 @@ export function Welcome({ session }: { session: Session }): ReactElement {
         <img src={logo} alt="" width={52} height={52} />
         <div className="grow">
           <h1>Warren</h1>
-          <p className="muted">
-            Turn CSV health data into an OMOP CDM, and re-run only what a change requires.
-          </p>
+          <p className="muted">Turn health data into an OMOP CDM, and re-run only what a change requires.</p>
         </div>
         <ThemeMenu />
       </header>

@@ -17,7 +17,7 @@ import { anyHolds, nativeCast, type Value } from "./value.ts";
 export type Target = {
   kind: ValueKind;
   type: string;
-  /** Null rather than a problem, when it cannot. */
+  /** A value that cannot be converted becomes null, and is no problem row. */
   lenient?: boolean;
   /** The user wrote the cast, so SQL's own rules apply to what is not text. */
   explicit?: boolean;
@@ -98,7 +98,9 @@ export function withoutEmptyMarks(compilation: Compilation, text: Value, at: Pla
   return { ...text, column: undefined, sql: `CASE WHEN ${byCell(origin, filled, "true")} THEN ${sql} END` };
 }
 
-/** The value, which is of `type`, as a date or number. Unless the target is lenient, a value that cannot be fails. */
+/**
+ * Converts a value of `type` to a date or number. A value that does not convert fails, unless the target is lenient.
+ */
 export function convert(
   compilation: Compilation,
   value: Value,

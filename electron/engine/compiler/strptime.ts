@@ -1,4 +1,4 @@
-// Left alone, strptime would guess the century of a two-digit year, and move a time with an offset to UTC.
+// By default, strptime would guess the century of a two-digit year, and move a time with an offset to UTC.
 import { withValue } from "../../inputs/sources/numbers.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";

@@ -11,7 +11,7 @@ import { literal } from "../../platform/sql.ts";
 const MOST_VALUES = 100;
 
 export async function profileInput(engine: Engine, input: Input, namesOnly: boolean): Promise<InputProfile> {
-  // For a source too, since this is what says why one cannot be read.
+  // This runs for a source too, because it reports why the source cannot be read.
   const outline = (await inputRows(engine, input, new Set(), true)).relation;
   if (namesOnly || input.kind !== "source" || outline.absent) {
     const columns = [...outline.columns.keys()].map((name) => ({

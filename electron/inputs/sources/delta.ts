@@ -24,10 +24,10 @@ function isDelete({ deleted }: Delta): string {
 }
 
 /**
- * A row for each delivered row, with its `fate`. Rows that share the highest order of their key are `tied`, and if
+ * A row for each delivered row, with its `outcome`. Rows that share the highest order of their key are `tied`, and if
  * their values agree the last of them stands for all.
  */
-function fatesQuery(rows: string, delta: Delta, order: string[]): string {
+function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
   const keys = delta.key.map((_, index) => `key${index}`);
   const orders = order.map((_, index) => `order${index}`);
   const lacks = [
@@ -41,7 +41,7 @@ function fatesQuery(rows: string, delta: Delta, order: string[]): string {
   return `SELECT _n, _file, reason, rank() OVER (${window}) = 1 AS tied,
       first_value(_n) OVER (${window}, _n DESC) AS winner,
       CASE WHEN reason IS NOT NULL THEN 'unplaced' WHEN winner <> _n THEN 'superseded'
-        WHEN deletes THEN 'deleted' ELSE 'current' END AS fate
+        WHEN deletes THEN 'deleted' ELSE 'current' END AS outcome
     FROM (SELECT *, CASE ${lacks.join(" ")} END AS reason FROM (
       SELECT _n, _file, ${isDelete(delta)} AS deletes,
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
@@ -49,27 +49,32 @@ function fatesQuery(rows: string, delta: Delta, order: string[]): string {
       FROM ${rows}))`;
 }
 
-function queries(all: Pick<LoadedSource, "sql" | "lines">, columns: string[], fates: string, folder: string) {
+function queries(
+  all: Pick<LoadedSource, "sql" | "lines">,
+  columns: string[],
+  outcomes: string,
+  folder: string,
+) {
   const placed = `(SELECT delivered.*, line._line FROM ${all.sql} AS delivered JOIN ${all.lines} AS line USING (_file, _row))`;
   const differs = columns.map(identifier).map((name) => `one.${name} IS DISTINCT FROM other.${name}`);
   const stored = columns.map((name) => `delivered.${identifier(name)} AS ${storedName(name)}`);
   return {
-    counts: `SELECT ${["current", "superseded", "deleted", "unplaced"].map((fate) => `count(*) FILTER (fate = '${fate}') AS "${fate}"`)},
-      count(*) FILTER (tied AND fate = 'superseded') AS ties FROM ${fates}`,
-    outdated: `SELECT _file AS file, count(*) AS rows FROM ${fates} WHERE fate IN ('superseded', 'deleted') GROUP BY ALL`,
+    counts: `SELECT ${["current", "superseded", "deleted", "unplaced"].map((outcome) => `count(*) FILTER (outcome = '${outcome}') AS "${outcome}"`)},
+      count(*) FILTER (tied AND outcome = 'superseded') AS ties FROM ${outcomes}`,
+    outdated: `SELECT _file AS file, count(*) AS rows FROM ${outcomes} WHERE outcome IN ('superseded', 'deleted') GROUP BY ALL`,
     conflict: `SELECT one._file AS file, one._line AS line, other._file AS "otherFile", other._line AS "otherLine"
-      FROM ${fates} AS fates JOIN ${placed} AS one ON one._n = fates._n JOIN ${placed} AS other ON other._n = fates.winner
-      WHERE fates.tied AND fates.fate = 'superseded' AND (${differs.join(" OR ")}) ORDER BY one._n LIMIT 1`,
+      FROM ${outcomes} AS outcomes JOIN ${placed} AS one ON one._n = outcomes._n JOIN ${placed} AS other ON other._n = outcomes.winner
+      WHERE outcomes.tied AND outcomes.outcome = 'superseded' AND (${differs.join(" OR ")}) ORDER BY one._n LIMIT 1`,
     rows: copyTo(
       join(folder, ROWS_FILE),
-      `SELECT delivered._file, delivered._row, ${stored} FROM ${all.sql} AS delivered JOIN ${fates} AS fates ON delivered._n = fates._n
-        WHERE fates.fate = 'current' ORDER BY delivered._n`,
+      `SELECT delivered._file, delivered._row, ${stored} FROM ${all.sql} AS delivered JOIN ${outcomes} AS outcomes ON delivered._n = outcomes._n
+        WHERE outcomes.outcome = 'current' ORDER BY delivered._n`,
       columns.length,
     ),
     unplaced: copyTo(
       join(folder, MALFORMED_FILE),
-      `SELECT delivered._file, delivered._line, fates.reason, NULL::VARCHAR AS text
-        FROM ${placed} AS delivered JOIN ${fates} AS fates ON delivered._n = fates._n WHERE fates.fate = 'unplaced' ORDER BY delivered._n`,
+      `SELECT delivered._file, delivered._line, outcomes.reason, NULL::VARCHAR AS text
+        FROM ${placed} AS delivered JOIN ${outcomes} AS outcomes ON delivered._n = outcomes._n WHERE outcomes.outcome = 'unplaced' ORDER BY delivered._n`,
       4,
     ),
   };
@@ -102,12 +107,12 @@ export async function currentState(
   const { db } = context;
   const order = await orderValues(context, label, all, delta.orderBy);
   const held = [...new Set([...columns, ...deltaColumns(delta)])].sort();
-  const template = queries({ sql: "rows", lines: "lines" }, held, "fates", "");
-  const key = await cacheKey(context, all.key, fatesQuery("rows", delta, order), template);
+  const template = queries({ sql: "rows", lines: "lines" }, held, "outcomes", "");
+  const key = await cacheKey(context, all.key, outcomesQuery("rows", delta, order), template);
   const { folder, facts } = await context.cache.entry(key, async (draft) => {
-    const fates = db.scratchName("fates");
-    const sql = queries(all, held, fates, draft);
-    await db.run(`CREATE TABLE ${fates} AS ${fatesQuery(all.sql, delta, order)}`);
+    const outcomes = db.scratchName("outcomes");
+    const sql = queries(all, held, outcomes, draft);
+    await db.run(`CREATE TABLE ${outcomes} AS ${outcomesQuery(all.sql, delta, order)}`);
     try {
       const { ties, ...counts } = await db.one<Counts & { ties: number }>(sql.counts);
       const [tie] = ties > 0 ? await db.all<Parameters<typeof ambiguousOrder>[0]>(sql.conflict) : [];
@@ -117,7 +122,7 @@ export async function currentState(
       const outdated = await db.all<{ file: string; rows: number }>(sql.outdated);
       return { ...counts, byFile: Object.fromEntries(outdated.map(({ file, rows }) => [file, rows])) };
     } finally {
-      await db.run(`DROP TABLE ${fates}`);
+      await db.run(`DROP TABLE ${outcomes}`);
     }
   });
   const named = columns.map((name) => `${storedName(name)} AS ${identifier(name)}`);

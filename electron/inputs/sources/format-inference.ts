@@ -23,7 +23,7 @@ export type TextColumn = {
 /** The values that one decision is made from. */
 type Values = Pick<TextColumn, "label" | "name" | "settings"> & { counts: FormatCount[] };
 
-/** Against this many values, a single one in the other format is a typing error, and unreadable. */
+/** If this many values share a format, a single value in the other format is treated as a typing error. */
 const OUTNUMBERS_A_TYPO = 5;
 /** A format that fewer than one value in this many shows may be a typing error, so it decides nothing. */
 const ONE_IN = 100;

@@ -1,6 +1,6 @@
 import { type Operation, scalar, type Tree } from "./tree.ts";
 
-// What some expressions mean on text, where SQL's own meaning would depend on how a file spells its dates.
+// What some expressions mean on text, where SQL's own meaning would depend on a file's date format.
 
 type Print = (operands: string[]) => string;
 
@@ -14,7 +14,7 @@ const timestamp = (text: Tree, lenient: boolean): Tree => ({
   lenient,
 });
 
-/** Dates go by the calendar, and other text by the alphabet. */
+/** Dates are compared as dates, and other text alphabetically. */
 function dateComparison(operands: Tree[], print: Print): Operation {
   const plain: Operation = { kind: "comparison", operands, print };
   if (operands.some((tree) => tree.kind === "literal" && !/^\d{4}-\d\d-\d\d/.test(tree.text ?? "")))
@@ -31,7 +31,7 @@ export const rangeComparison = (name: string, operands: Tree[], print: Print): T
   ranks: true,
 });
 
-/** = or IN: text stays as written, unless it is held against a date such as '1900-01-01'. */
+/** = or IN: text stays as written, unless it is compared with a date such as '1900-01-01'. */
 export function equality(operands: Tree[], print: Print): Tree {
   return operands.some((tree) => tree.kind === "literal")
     ? dateComparison(operands, print)
