@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 
 /** The candidate that a misspelt name most likely meant, if any is close. */
-export function nearMatch(name: string, candidates: Iterable<string>): string | undefined {
+function nearMatch(name: string, candidates: Iterable<string>): string | undefined {
   const wanted = name.toLowerCase();
   let best: string | undefined;
   let least = Math.max(2, Math.floor(wanted.length / 3)) + 1;

@@ -47,7 +47,7 @@ export function CheckSummary(props: Props): ReactElement {
     <>
       {blocking > 0 ? (
         <Notice tone="danger">
-          <strong>{plural(blocking, "fatal check")} failed or could not run.</strong> Put that right before
+          <strong>{plural(blocking, "fatal check")} failed or could not run.</strong> Correct that before
           anyone analyses this CDM.
         </Notice>
       ) : (

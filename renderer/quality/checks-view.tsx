@@ -16,7 +16,7 @@ import "./checks.css";
 function describeWork({ checks, rechecked }: CheckReport): string {
   const all = `${plural(checks.length, "check")} of the published tables`;
   if (rechecked.count === checks.length) return `${all}.`;
-  if (rechecked.count === 0) return `${all}. Nothing that they read has changed since the last look.`;
+  if (rechecked.count === 0) return `${all}. Nothing that they read has changed since they last ran.`;
   return `${all}. ${formatCount(rechecked.count)} ran again; nothing that the others read has changed.`;
 }
 

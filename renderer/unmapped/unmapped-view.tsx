@@ -91,7 +91,7 @@ export function UnmappedView(): ReactElement {
             size="small"
             variant="ghost"
             aria-label={`${entry.code} has no concept`}
-            hint="Settle in the code map that this code has no concept."
+            hint="Record in the code map that this code has no concept."
             onClick={() => save(entry, { id: 0, name: "no concept" })}
           >
             None

@@ -3,6 +3,7 @@ import { type CdmField, isConceptField } from "./cdm.ts";
 import { nameFault } from "./grammar/values.ts";
 import type { Problem } from "./problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "./project.ts";
+import type { Ledger } from "./run.ts";
 
 /** A step or view file as it is on disk. `version` names its bytes. */
 export type SavedFile = { text: string; version: string };
@@ -123,14 +124,7 @@ export type PreviewRows = {
   /** The first of the rows written, each with the number of its source row. */
   rows: { row: number; cells: (string | null)[] }[];
   problemRows: ProblemRow[];
-  counts: {
-    read: number;
-    written: number;
-    filtered: number;
-    rejected: number;
-    excluded?: number;
-    added: number;
-  };
+  counts: Pick<Ledger, "read" | "written" | "filtered" | "rejected" | "excluded" | "added">;
   /** Every source was read to its end. */
   complete: boolean;
   /** How a run may differ from this. */

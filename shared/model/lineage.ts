@@ -34,7 +34,7 @@ export type FileFlow = {
 
 export type Flow = { runId: number; files: FileFlow[]; unreadFiles: string[]; outdated: Outdated[] };
 
-export const OUTCOME_WORDS: Record<Outcome["kind"], string> = {
+const OUTCOME_WORDS: Record<Outcome["kind"], string> = {
   written: "Written",
   rejected: "Rejected",
   filtered: "Filtered: no step took them",

@@ -25,7 +25,7 @@ function sideOf(tree: Tree, alias: string): "ours" | "theirs" | "both" | "neithe
   return theirs === 0 ? "ours" : theirs === paths.length ? "theirs" : "both";
 }
 
-/** A term as comparisons of our value with theirs, if it is nothing else. */
+/** Rewrites a term as comparisons between the left row's value and the joined row's, if it has that form. */
 function comparisonsIn(term: Tree, alias: string): Comparison[] | null {
   if (term.kind !== "comparison") return null;
   const [first, second, third] = term.operands as [Tree, Tree, Tree];

@@ -24,13 +24,16 @@ const keyFormsOf = ({ compilation }: QueryBuilder, { origin }: ColumnRef, at: Pl
     compilation.ask("keyForms", { ...column, cuts: [] }, { rounded: false, padded: false }, at),
   );
 
-/** Whether a key may be text with leading zeros or `.0`. For text that is a source's own, the source tells. */
+/** Whether a key may be text with leading zeros or `.0`. For a source column, the executor checks the data. */
 export function mayBePadded(builder: QueryBuilder, key: ColumnRef, at: Place): boolean {
   if (key.type !== "VARCHAR") return false;
   return !isWholeCell(key.origin) || keyFormsOf(builder, key, at).some(({ padded }) => padded);
 }
 
-/** Finds the rows on which a key or id was read from a rounded cell. Such ids match each other, and nobody's own. */
+/**
+ * Finds the rows on which a key or id was read from a rounded cell. Different ids round to the same value, so they
+ * would match wrongly.
+ */
 export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at: Place): Check[] {
   const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
   return columns
@@ -45,6 +48,7 @@ export function keyColumn(compiler: ExpressionCompiler, expression: Expression, 
   const tree = compiler.builder.compilation.inputs.trees.treeOf(expression);
   const value = compiler.lower(tree, purpose);
   const key = compiler.toColumn(value, purpose);
+  compiler.builder.writtenAs(key.sql, expression.text);
   // Of a choice such as coalesce, only the chosen cell counts.
   const chooses =
     [...nodesOf(tree)].some(({ kind }) => kind === "choice") &&

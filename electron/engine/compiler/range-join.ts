@@ -1,4 +1,5 @@
-// A join with a `where` first finds each row's winner, on narrow rows, and only then fetches the winner's columns.
+// A join with a `where` first finds each row's best match (its winner) from the key columns alone, and then fetches the
+// other columns.
 import type { Join, RowJoin } from "../../../shared/model/project.ts";
 import { identifier } from "../../platform/sql.ts";
 import { type Check, carried, firstProblem } from "./checks.ts";

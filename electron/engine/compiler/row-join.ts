@@ -90,7 +90,7 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
   const columns = Object.fromEntries([["_one", "true"], ...theirKeys.map((key) => [key, key])]);
   const rows = other.select(`${alias} keys`, columns, { where: filled });
   const known = other.select(`${alias} known`, { key: keyList(theirKeys) });
-  // Mostly no two rows share a key, and the join is then spared a sort.
+  // Keys are usually unique, and the join then needs no sort.
   const sharing = compilation.ask(
     "keys",
     { rows, label, keys: theirKeys, tellsMany: bounds.length > 0 },

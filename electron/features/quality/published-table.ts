@@ -113,7 +113,7 @@ function storeCanonical(
 }
 
 function notATable(message: string): ProblemError {
-  const remedy = "Mend the file and save it as UTF-8 CSV, or run the pipeline to write it again.";
+  const remedy = "Correct the file and save it as UTF-8 CSV, or run the pipeline to write it again.";
   return new ProblemError({ code: "unreadable_table", message, remedy });
 }
 

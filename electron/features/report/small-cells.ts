@@ -34,7 +34,7 @@ export class SmallCells {
 
   get rule(): string {
     if (this.smallest === null)
-      return "This report is unmasked. It may identify patients, so it must stay where the source data may.";
+      return "This report is unmasked. It may identify patients, so protect it like the source data.";
     return (
       `This report holds no patient's row or id. Counts from 1 to ${this.smallest - 1} are shown as <${this.smallest}, ` +
       `and the rest are rounded to the nearest ${ROUNDING}, so parts may not add up to their total. Codes, concepts ` +

@@ -54,7 +54,7 @@ export const SHORT_YEAR = `(?i)(\\d\\d?([-/. ]\\d\\d?[-/. ]|[-/. ]?${MONTH}[-/. 
 type DateFormat = { dateOrder?: DateOrder; firstYear?: number; timeZone: string | null };
 
 /** The year from `firstYear` to 99 years later that ends in the same two digits as `year`. */
-export const yearInWindow = (year: string, firstYear: number): string =>
+const yearInWindow = (year: string, firstYear: number): string =>
   `(${firstYear} + (${year} % 100 + ${100 - (firstYear % 100)}) % 100)`;
 
 /** The TIMESTAMP that a form's parts make. */

@@ -1,4 +1,5 @@
 import type { Source } from "../../../shared/model/project.ts";
+import type { ScannedColumn } from "../../../shared/model/scan.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
@@ -13,7 +14,7 @@ export type ColumnProfile = {
   fillRate: number;
   distinct: number;
   /** What all of its values look like, and how many characters the longest has. */
-  type: "empty" | "integer" | "number" | "date" | "text";
+  type: ScannedColumn["type"];
   longest: number;
   /** The commonest values first. These are patient data. */
   frequent: { value: string; count: number }[];

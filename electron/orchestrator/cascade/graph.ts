@@ -16,7 +16,7 @@ export const dependsOn = (step: StepShape, other: StepShape): boolean =>
   overlap(other.stores, step.looksUp) || overlap(other.writes, step.reads ?? []);
 
 /** The other steps whose index maps or tables a step reads. */
-export function upstreamOf(step: StepShape, steps: StepShape[]): StepShape[] {
+function upstreamOf(step: StepShape, steps: StepShape[]): StepShape[] {
   return steps.filter((other) => other.id !== step.id && dependsOn(step, other));
 }
 

@@ -116,7 +116,7 @@ export async function publish(
 }
 
 /** The backend that a journal was written for, as warren.yaml describes it now. */
-export async function backendOfJournal(
+async function backendOfJournal(
   workspace: Workspace,
   { environment: name, manifest }: Journal,
 ): Promise<Backend> {

@@ -97,7 +97,7 @@ export function statementProblem(error: unknown, place: string, user: string): P
       "Check the server and the network, then try again.",
     );
   }
-  const [, code = "refused", what = "was refused", remedy = "Put that right, then try again."] =
+  const [, code = "refused", what = "was refused", remedy = "Correct that, then try again."] =
     REFUSALS.find(([pattern]) => pattern.test(state)) ?? [];
   const at = /^COPY \w+, line \d+(, column \w+)?/.exec(where)?.[0];
   return postgresProblem(

@@ -107,7 +107,7 @@ function refuseUnsupported(given: Given): void {
   if (unmet) {
     throw badSetting(
       `${VARIABLES[unmet]} (${unmet}) asks for something that Warren cannot do.`,
-      "Unset it for Warren. PGSSLMODE=verify-full makes sure of the server.",
+      "Unset it for Warren. PGSSLMODE=verify-full verifies the server's identity.",
     );
   }
   for (const name of ["host", "dbname", "user"] as const) {

@@ -115,7 +115,7 @@ async function changeType(
   throw postgresProblem(
     "wrong_table",
     `In ${session.place}, ${field.table}.${field.name} must change from ${type} to ${wanted}, and PostgreSQL does not allow that while it is used by ${views.join(", ") || "a rule, a policy or a trigger"}. The database is as it was.`,
-    "Drop what uses it, run again, and then create that anew.",
+    "Drop what uses it, run again, and then create that again.",
   );
 }
 

@@ -3,7 +3,7 @@ import { entriesOf, form, listOf, named, optional, required, scalarOr } from "./
 import { BLOCK_KEYS } from "./step-file.ts";
 import { expression, matching, text } from "./values.ts";
 
-export const macroName = matching(/^[A-Za-z]\w*$/, "a name of letters, digits and '_'");
+const macroName = matching(/^[A-Za-z]\w*$/, "a name of letters, digits and '_'");
 
 const COMMON = {
   description: optional(text, "What it is for."),

@@ -11,7 +11,7 @@ import { isBlank } from "../read-table.ts";
 import type { LocalFile } from "./files.ts";
 
 /** The columns that define a concept. Each needs a value. */
-export const REQUIRED_COLUMNS = [
+const REQUIRED_COLUMNS = [
   "source_concept_id",
   "concept_code",
   "concept_name",
