@@ -57,7 +57,7 @@ export async function openEngine(
   ]);
   // Tasks read parsed sources, views and stored rows, which all lie in the data folder.
   const tasks = { folders: [paths.data], scratchFolder, timeZone };
-  const partitions = use.forRun ? openPartitions(environment, tasks, use.signal) : undefined;
+  const partitions = use.forRun ? await openPartitions(project, environment, tasks, use.signal) : undefined;
   const engine = new Engine({
     context: { db, cache: new Cache(paths.rowCache, ENGINE_VERSION), digests, scratchFolder, timeZone },
     project,

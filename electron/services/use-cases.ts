@@ -86,3 +86,7 @@ const sourceDatabases = () => import("./use-cases/source-databases.ts");
 export const testSourceDatabases = lazy(async () => (await sourceDatabases()).testSourceDatabases);
 export const saveSourcePassword = lazy(async () => (await sourceDatabases()).saveSourcePassword);
 export const adoptSchema = lazy(async () => (await database()).adoptSchema);
+
+export const runSparkTask = lazy(
+  async () => (await import("../engine/executor/spark/executor.ts")).runSparkTask,
+);

@@ -232,6 +232,8 @@ export type PrivacyPolicy = {
   keep: string[];
 };
 
+export type SparkSettings = { master: string; conf: Record<string, string> };
+
 export type Environment = {
   name: string;
   /** Absolute paths. */
@@ -251,6 +253,8 @@ export type Environment = {
   publishIf: { checks: "fatal" } | null;
   /** Null maps all patients at once. */
   partitions: number | null;
+  /** The cluster that maps the partitions. Null maps them on this machine. */
+  spark: SparkSettings | null;
   privacy: PrivacyPolicy | null;
 } & (
   | { backend: "csv" }

@@ -14,6 +14,7 @@ import { register as newProject } from "./commands/new-project.ts";
 import { register as publishedCdm } from "./commands/published-cdm.ts";
 import { register as run } from "./commands/run.ts";
 import { register as serve } from "./commands/serve.ts";
+import { register as sparkTask } from "./commands/spark-task.ts";
 import { register as status } from "./commands/status.ts";
 import { register as test } from "./commands/test.ts";
 import { register as vocabularyImpact } from "./commands/vocabulary-impact.ts";
@@ -47,6 +48,7 @@ for (const register of [
   exporting,
   ids,
   serve,
+  sparkTask,
 ])
   register(program);
 

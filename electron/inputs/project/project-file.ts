@@ -38,6 +38,28 @@ function readLocalVocabulary(
   };
 }
 
+/** For `engine: spark` without `partitions`. */
+const SPARK_PARTITIONS = 16;
+
+function readEngine({
+  engine,
+  spark,
+  partitions,
+  places,
+  at,
+}: ValueOf<typeof ENVIRONMENT>): Pick<Environment, "partitions" | "spark"> {
+  if (engine !== "spark") {
+    // With `engine: local` written out, the cluster's settings are only switched off.
+    if (spark && !engine) throw invalid(places.spark ?? at, "This applies only with 'engine: spark'.");
+    return { partitions: partitions ?? null, spark: null };
+  }
+  if (!spark) throw invalid(places.engine ?? at, "'engine: spark' needs 'spark', with its 'master'.");
+  return {
+    partitions: partitions ?? SPARK_PARTITIONS,
+    spark: { master: spark.master, conf: spark.conf ?? {} },
+  };
+}
+
 function readEnvironment(
   folder: string,
   { name, at, value: keys }: Entry<ValueOf<typeof ENVIRONMENT>>,
@@ -58,7 +80,7 @@ function readEnvironment(
     settings: readSettings(keys),
     params: readParams(keys.params),
     publishIf: keys.publish_if ?? project.publish_if ?? null,
-    partitions: keys.partitions ?? null,
+    ...readEngine(keys),
     privacy: keys.privacy ? readPolicy(folder, keys.privacy, resolveCdm(readCdmSettings(project))) : null,
   };
   if (keys.backend !== "postgres") {

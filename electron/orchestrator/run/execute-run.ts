@@ -71,6 +71,7 @@ async function stageSteps({
     signal: stop.signal,
   });
   try {
+    await engine.options.partitions?.runner.start();
     const dispatcher = new Dispatcher({ snapshot, engine, activeRun, inputs, stager, register, stop });
     const outputs = await dispatcher.run();
     const shrink = findShrink(snapshot.manifest, activeRun.outputs, activeRun.run.options);

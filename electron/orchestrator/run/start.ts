@@ -45,7 +45,7 @@ async function start(
   const stop = new AbortController();
   const [inputs, opened] = [
     await recordInputs(snapshot, mayRun),
-    await openEngine(snapshot, { signal: stop.signal, forRun: true }),
+    await openEngine(snapshot, { signal: stop.signal, forRun: trigger !== "restore" }),
   ];
   try {
     const warnings = [...knownWarnings];

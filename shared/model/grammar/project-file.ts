@@ -4,6 +4,7 @@ import { CDM_KEYS } from "./cdm.ts";
 import { PRIVACY } from "./privacy.ts";
 import { entriesOf, form, named, optional, required, scalarOr } from "./rule.ts";
 import { CONNECTION_KEYS, SETTING_KEYS, SOURCE, SOURCE_DATABASE } from "./sources.ts";
+import { ENGINE_KEYS } from "./spark.ts";
 import { choice, converted, flag, matching, text, textOrBlank, wholeNumber } from "./values.ts";
 
 const FORMAT = 1;
@@ -81,10 +82,7 @@ export const ENVIRONMENT = form(
     publish_if: optional(publishIf, "Checks the staged CDM, and keeps the old one if it fails."),
     privacy: optional(PRIVACY, "Pseudonyms, shifted dates and people to leave out, for every table."),
     backend: optional(choice("csv", "parquet", "postgres"), "Where the CDM goes; the default is csv."),
-    partitions: optional(
-      wholeNumber("a whole number from 1 to 10000", 1, 10_000),
-      "Shares the patients out among this many partitions, and maps each on its own.",
-    ),
+    ...ENGINE_KEYS,
     ...POSTGRES_KEYS,
     ...SETTING_KEYS,
   },

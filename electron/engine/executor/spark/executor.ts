@@ -1,0 +1,62 @@
+// The part of Warren that runs on a Spark executor.
+import { randomUUID } from "node:crypto";
+import { access, constants, readFile, writeFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { errorCode, listFolder, move } from "../../../platform/files.ts";
+import { openTaskDatabase, runTask } from "../partitioned/task.ts";
+import {
+  decode,
+  encode,
+  type JobHeader,
+  listPath,
+  outcomeName,
+  REFUSED,
+  type Refusal,
+  type TaskList,
+  type TaskOutcome,
+  VERSION,
+} from "./protocol.ts";
+
+const WATCH_MS = 1000;
+
+async function runList(folder: string, { context, tasks }: TaskList): Promise<void> {
+  // Spark may leave this process running when a run is aborted or a worker dies. The job's folder goes when it ends.
+  const stop = new AbortController();
+  const watch = setInterval(() => access(folder).catch((error) => stop.abort(error)), WATCH_MS).unref();
+  const db = await openTaskDatabase(context, stop.signal);
+  try {
+    const done = new Set(await listFolder(folder));
+    for (const task of tasks.filter(({ id }) => !done.has(outcomeName(id)))) {
+      // A query that fails would fail again, and its message may quote a value. So Spark is not told of it.
+      const outcome: TaskOutcome = await runTask(db, context, task).then(
+        (result) => ({ result }),
+        (error: Error) => ({ error: { message: error.message, code: errorCode(error) } }),
+      );
+      stop.signal.throwIfAborted();
+      const draft = join(folder, `${randomUUID()}.tmp`);
+      await writeFile(draft, JSON.stringify(outcome), { mode: 0o600 });
+      await move(draft, join(folder, outcomeName(task.id)));
+    }
+  } finally {
+    clearInterval(watch);
+    await db.close();
+  }
+}
+
+/** Runs the tasks that one of Spark's input lines names, and returns the line to print. */
+export async function runSparkTask(line: string): Promise<string> {
+  const [header = "", list] = line.split(" ");
+  const { version, folder } = decode<JobHeader>(header);
+  const refuse = (refusal: Refusal): string => `${REFUSED}${encode(refusal)}`;
+  if (version !== VERSION) return refuse({ host: hostname(), version: VERSION });
+  let text: string;
+  try {
+    await access(folder, constants.W_OK);
+    text = await readFile(listPath(folder, Number(list)), "utf8");
+  } catch (error) {
+    return refuse({ host: hostname(), unreadable: `${errorCode(error)}` });
+  }
+  await runList(folder, JSON.parse(text));
+  return "done";
+}
