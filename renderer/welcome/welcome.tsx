@@ -65,7 +65,7 @@ export function Welcome({ session }: { session: Session }): ReactElement {
           <WelcomeAction
             icon={Hospital}
             title="New from MIMIC-IV"
-            detail="Ready-made steps for the full database or its demo."
+            detail="Ready-made steps for its hosp and icu files."
             onClick={() => ask({ kind: "new-project", template: "mimic" })}
           />
           <WelcomeAction

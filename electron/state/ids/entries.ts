@@ -18,7 +18,7 @@ export const ENTRIES_PARQUET = ", DICTIONARY_SIZE_LIMIT 0";
  * stored. Variants are masked with them, so that the register does not show a row's concepts.
  */
 export const withDigests = (select: string, salt: string): string => `
-  SELECT * EXCLUDE (_sha), left(_sha, 32)::UUID AS _digest, ('0x' || right(_sha, 16))::UBIGINT AS _mask
+  SELECT * EXCLUDE (_sha), substring(_sha, 1, 32)::UUID AS _digest, ('0x' || substring(_sha, 49, 16))::UBIGINT AS _mask
   FROM (SELECT *, sha256(${literal(salt)} || _stable) AS _sha FROM (${select}))`;
 
 /** All that some files hold, with each file's place among them. */
