@@ -4,6 +4,7 @@ import { prune, QUOTED } from "./plan-sql.ts";
 import type { Question } from "./questions.ts";
 
 const LONGEST = 160;
+const BARE_ORDER = new RegExp(`\\b${ORDER}\\b( ASC)?`, "g");
 const JOIN_TYPES = { left: "Left", inner: "Inner", anti: "Anti", asof: "As-of" };
 
 const unquoted = (name: string): string => name.replace(/^"(.*)"$/, "$1");
@@ -20,7 +21,7 @@ function userColumns(names: string[]): string {
 function qualifier(table: Table): string {
   if (table.kind === "index") return `${table.table}.`;
   if (table.kind === "concepts") return "concept.";
-  return table.position === 0 ? "" : `${table.label.replace(/\..*/, "")}.`;
+  return table.position === 0 ? "" : `${table.label.replace(/^.*\/|\..*/g, "")}.`;
 }
 
 /** Makes a function that shows SQL in the mapping's terms: each generated name is replaced by what it stands for. */
@@ -31,16 +32,18 @@ function inMappingTerms(nodes: PlanNode[]): (sql: string) => string {
       sql
         .replace(/^nullif\(("[^"]*")::VARCHAR, ''\)$/, "$1")
         .replace(QUOTED, (token) => meanings.get(token) ?? unquoted(token))
-        .replace(new RegExp(`\\b(\\w*${ORDER})\\b( ASC)?`, "g"), "source order"),
+        .replace(BARE_ORDER, "source order"),
     );
   for (const node of nodes) {
     if (node.kind === "values") meanings.set(node.names[0] as string, "the listed value");
     if (node.kind === "scan")
-      for (const { name, sql } of node.columns.filter(({ sql }) => /^"[^"]*"$/.test(sql)))
-        meanings.set(name, `${qualifier(node.table)}${unquoted(sql)}`);
+      for (const { name, sql } of node.columns) {
+        if (sql === ORDER) meanings.set(name, `${qualifier(node.table)}_row`);
+        else if (sql.startsWith('"')) meanings.set(name, `${qualifier(node.table)}${unquoted(sql)}`);
+      }
     if (node.kind === "compute" && !node.renumber)
       for (const { name, sql, text, window } of node.columns)
-        if (!window && name.startsWith('"')) meanings.set(name, text ? shortened(text) : readable(sql));
+        if (!window && name.startsWith('"')) meanings.set(name, readable(text ?? sql));
   }
   return readable;
 }
@@ -65,7 +68,9 @@ function describe(node: PlanNode, readable: (sql: string) => string): string[] {
     case "filter":
       return [`Filter: ${readable(node.condition)}`];
     case "join": {
-      const keys = node.keys.map(({ left, right }) => `${readable(left)} = ${readable(right)}`);
+      const keys = node.keys.map(
+        ({ left, right }) => `${left === ORDER ? "_row" : readable(left)} = ${readable(right)}`,
+      );
       const terms = [...keys, ...(node.condition ? [readable(node.condition)] : [])];
       return [`${JOIN_TYPES[node.type]} join on ${terms.join(" and ") || "no key"}`];
     }
@@ -83,9 +88,15 @@ export function describePlan(plan: Plan): string[] {
   const nodes = new Map(prune(plan.nodes, plan.rows).map((node) => [node.name, node]));
   const readable = inMappingTerms(plan.nodes);
   const shown = new Set<string>();
+  const inputOf = (node: PlanNode): string =>
+    "input" in node
+      ? inputOf(nodes.get(node.input) as PlanNode)
+      : node.kind === "scan"
+        ? node.table.label
+        : "the value map";
   const linesOf = (name: string): string[] => {
     const node = nodes.get(name) as PlanNode;
-    if (shown.has(name)) return ["The rows so far"];
+    if (shown.has(name)) return [`The rows of ${inputOf(node)}, as above`];
     shown.add(name);
     const before = "input" in node ? linesOf(node.input) : [];
     // Only `unique` makes an anti join, which removes the rows that its window ranked below the first.

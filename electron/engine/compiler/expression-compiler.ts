@@ -100,6 +100,8 @@ export class ExpressionCompiler {
     const { sql, failures } = this.builder.compilation.inputs.guarded
       ? computeGuarded(this.builder, value, purpose)
       : { sql: this.builder.compute(purpose.name, value.sql), failures: [] };
+    if (value.tryCast && reads.length === 1)
+      this.builder.writtenAs(sql, `${reads[0]?.sql}::${type.toLowerCase()}`);
     // A date or number has no format left to keep, but a problem with it can still name its cell.
     const cell = reads.length === 1 ? reads[0]?.origin : undefined;
     return {

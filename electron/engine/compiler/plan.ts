@@ -14,7 +14,7 @@ export type Table = { label: string } & (
 export type PlanColumn = {
   name: string;
   sql: string;
-  /** The expression that it computes, as the mapping writes it. Only `explain` reads this. */
+  /** What `explain` shows in place of `sql`: the mapping's own text, or a plain cast. */
   text?: string;
   /** Only a window function has these: the columns that it partitions by, and those that it orders by. */
   window?: { partitionBy: string[]; orderBy: string[] };

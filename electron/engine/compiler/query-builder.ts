@@ -131,7 +131,7 @@ export class QueryBuilder {
   /** Records how the mapping writes a column that was just computed, for `explain`. */
   writtenAs(name: string, text: string): void {
     const column = this.#pending.flat().find((pending) => pending.name === name);
-    if (column) column.text ??= text;
+    if (column) column.text = text;
   }
 
   /** Adds a node, given the name of the one before it. */

@@ -124,13 +124,13 @@ test("one pass finds the fault of each column", async () => {
 
 test("a plan is explained in the mapping's terms, with no generated names", async () => {
   const { plan } = await compiled({
-    ...joined({ on: { id: "upper(id)" } }),
+    ...joined({ on: { id: "upper(id)" }, where: "o.lo::date <= day::date", keep: "first" }),
     where: "day::date > '2020-01-01'",
     unique: { key: "n", order_by: "day::date" },
   });
   const lines = describePlan(plan);
   expect(lines).toContain("Filter: day::date > '2020-01-01'");
-  expect(lines).toContain("Left join on upper(id) = other.id");
+  expect(lines.join("\n")).toMatch(/join on upper\(id\) = other\.id and day::date >= other\.lo::date/);
   expect(lines).toContain(
     "Unique, keeping the first row: partition by n; order by day::date ASC NULLS LAST, source order",
   );
