@@ -6,7 +6,7 @@ import { isRequiredConcept } from "../../inputs/project/rules.ts";
 import type { Check } from "./checks.ts";
 import { columnValue } from "./columns.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
-import { roundedIdChecks } from "./keys.ts";
+import { roundedIdChecks } from "./key-forms.ts";
 import type { ColumnRef } from "./query-builder.ts";
 import { resolveColumn } from "./scope.ts";
 import { pathsIn } from "./usage.ts";

@@ -1,46 +1,13 @@
-import type { Expression, Missing, Place, Winner } from "../../../shared/model/project.ts";
-import { literal } from "../../platform/sql.ts";
+import type { Expression, Missing, Winner } from "../../../shared/model/project.ts";
 import type { Check } from "./checks.ts";
 import { nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { hashedKey, isHashed } from "./hashed.ts";
-import { isWholeCell } from "./origin.ts";
+import { ROUNDED, roundedIdChecks } from "./key-forms.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
-import type { Answer } from "./questions.ts";
-
-const ROUNDED = literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d");
 
 /** Whether text is an id that a spreadsheet has rounded, such as 1.23457E+08. `3E04305` is a real code. */
 export const isRounded = (text: string): string => `regexp_full_match(${text}, ${ROUNDED})`;
-
-/** The same for a value that was made of such text. As a number, it has six digits and then only zeros. */
-const looksRounded = ({ sql, type }: ColumnRef): string =>
-  type === "VARCHAR"
-    ? `regexp_matches(${sql}, ${ROUNDED})`
-    : `regexp_full_match(TRY_CAST(${sql} AS HUGEINT)::VARCHAR, '\\d{6}00+')`;
-
-const keyFormsOf = ({ compilation }: QueryBuilder, { origin }: ColumnRef, at: Place): Answer<"keyForms">[] =>
-  (origin?.columns ?? []).map((column) =>
-    compilation.ask("keyForms", { ...column, cuts: [] }, { rounded: false, padded: false }, at),
-  );
-
-/** Whether a key may be text with leading zeros or `.0`. For a source column, the executor checks the data. */
-export function mayBePadded(builder: QueryBuilder, key: ColumnRef, at: Place): boolean {
-  if (key.type !== "VARCHAR") return false;
-  return !isWholeCell(key.origin) || keyFormsOf(builder, key, at).some(({ padded }) => padded);
-}
-
-/**
- * Finds the rows on which a key or id was read from a rounded cell. Different ids round to the same value, so they
- * would match wrongly.
- */
-export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at: Place): Check[] {
-  const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
-  return columns
-    .filter(({ type, lookedUp }) => !lookedUp && /^(VARCHAR|BIGINT|INTEGER|DOUBLE|DECIMAL.*)$/.test(type))
-    .filter((column) => keyFormsOf(builder, column, at).some(({ rounded }) => rounded))
-    .map((column) => builder.check(looksRounded(column), [column], reason));
-}
 
 /** A column that rows are matched or told apart by. */
 export function keyColumn(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {

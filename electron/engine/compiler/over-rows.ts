@@ -1,7 +1,7 @@
 import { checksOf } from "./checks.ts";
 import type { Operation, Tree } from "./expression/tree.ts";
 import { isHashed, plainHash } from "./hashed.ts";
-import { roundedIdChecks } from "./keys.ts";
+import { roundedIdChecks } from "./key-forms.ts";
 import { chooseOrigin, movedOrigin, type Origin } from "./origin.ts";
 import type { PlanColumn } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
