@@ -63,7 +63,7 @@ test("in a small window, a file is joined, concepts are chosen and the step is r
   await click("Find a concept…");
   await page.keyboard.type("t");
   await dialog.getByRole("cell", { name: "Type 2 diabetes" }).click();
-  await see("Type 2 diabetes is in the Condition domain, and this field takes Type Concept concepts.");
+  await see("Type 2 diabetes is in the Condition domain, and this field takes the Type Concept domain.");
   await shoot(page, "other-domain");
   await click("Cancel");
   await dialog.getByRole("row").nth(1).click();
@@ -126,7 +126,7 @@ maps:
   await showTab(page, "Unmapped codes");
   await click("Pick a concept for void");
   await search("female", "Female");
-  await see("this field takes Condition concepts");
+  await see("this field takes the Condition domain");
   await click("Use it anyway");
   await picked.getByText("8532 Female").waitFor();
 

@@ -76,7 +76,7 @@ async function desktopInChromium(args) {
 test("over the desktop's bundles, the menus and native pickers open a project, run it and save its report", async () => {
   const project = chainProject();
   const { page, choose, answers, seen } = await desktopInChromium();
-  await page.getByRole("button", { name: /demo/i }).waitFor();
+  await page.getByRole("button", { name: /Try the demo/ }).waitFor();
   choose("run-pipeline");
   await page.getByText("No project is open.").waitFor();
 

@@ -45,7 +45,7 @@ function doubtsAbout(
   return [
     domains.length > 0 &&
       !domains.includes(domain) &&
-      `${name} is in the ${domain} domain, and this field takes ${domains.join(" or ")} concepts.`,
+      `${name} is in the ${domain} domain, and this field takes the ${domains.join(" or ")} domain.`,
     !anyStanding &&
       !(standard && valid) &&
       `${name} is not a standard concept, so analyses will not find it.`,
@@ -148,7 +148,7 @@ export function ConceptSearch(props: Props): ReactElement {
     <Dialog
       title={props.onPick ? "Choose a concept" : "Search the vocabulary"}
       description={
-        props.domains?.length ? `${props.domains.join(" and ")} concepts are listed first.` : undefined
+        props.domains?.length ? `The ${props.domains.join(" or ")} domain is listed first.` : undefined
       }
       size={hasVocabulary ? "large" : "small"}
       onClose={props.onClose}
