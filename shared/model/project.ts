@@ -272,7 +272,7 @@ export type Project = {
   resolvedCdm: CdmDefinition;
   environments: Environment[];
   params: Record<string, string>;
-  /** warren.yaml's `checks`, with every scalar as text. electron/quality reads it. */
+  /** warren.yaml's `checks`, with every scalar as text. features/quality/thresholds.ts reads it. */
   checks: unknown;
   sources: SourceDeclaration[];
   /** The `patient` of each entry under `sources:` that has one. It changes no row, so no fingerprint covers it. */

@@ -29,7 +29,7 @@ Exit status: 0 done; 1 the run, a test or a fatal check failed, or was aborted;
 2 bad usage or an invalid project; 3 another run is in flight or orphaned.`;
 
 const program = new Command("warren")
-  .description("Turns CSV health data into an OMOP CDM, offline, and re-runs only what a change requires.")
+  .description("Turns health data into an OMOP CDM, offline, and re-runs only what a change requires.")
   .version(manifest.version)
   .exitOverride()
   .addHelpText("after", HELP);
