@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Engine } from "../engine/executor/engine.ts";
 import { ENGINE_VERSION } from "../inputs/input-resolver.ts";
@@ -38,7 +39,7 @@ export async function openEngine(
   const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID())).catch(
     rethrowAsReadOnly(paths.data),
   );
-  const [db, { Engine }, { openPartitions }] = await Promise.all([
+  const [db, { Engine }, { copierFor, openPartitions }] = await Promise.all([
     Database.open({
       folders: [
         workspace.folder,
@@ -55,11 +56,22 @@ export async function openEngine(
     import("../engine/executor/engine.ts"),
     import("../engine/executor/partitioned/open.ts"),
   ]);
-  // Tasks read parsed sources, views and stored rows, which all lie in the data folder.
-  const tasks = { folders: [paths.data], scratchFolder, timeZone };
+  const tasks = {
+    dataFolder: paths.data,
+    sourceFolder: existsSync(source) ? source : null,
+    scratchFolder,
+    timeZone,
+  };
   const partitions = use.forRun ? await openPartitions(project, environment, tasks, use.signal) : undefined;
   const engine = new Engine({
-    context: { db, cache: new Cache(paths.rowCache, ENGINE_VERSION), digests, scratchFolder, timeZone },
+    context: {
+      db,
+      cache: new Cache(paths.rowCache, ENGINE_VERSION),
+      digests,
+      scratchFolder,
+      timeZone,
+      copyInPieces: copierFor(partitions),
+    },
     project,
     environment,
     storeFolder: use.scratchStore ? join(scratchFolder, "store") : paths.store,

@@ -32,12 +32,13 @@ function sourceFiles() {
     ]);
   return {
     "source/patients.csv": csv("id,born", 12, (n) => [`p${n}`, `19${50 + n}-01-01`]),
-    "source/visits.csv": csv("id,number,patient,day,ward", 60, (n) => [
+    "source/visits.csv": csv("id,number,patient,day,ward,unused", 60, (n) => [
       `v${random.below(45)}`,
       random.below(100),
       patient(),
       day(n, 59),
       random.pick("xyz"),
+      "long enough to be parsed in pieces",
     ]),
     "source/labs-1.csv": labs(30),
     "source/labs-2.csv": `${labs(25)}a ragged line\n`,

@@ -38,7 +38,9 @@ function lookedUp({ project, parser, cdm }: Engine, output: StepOutput, part: Pa
   const maps = project.steps
     .find(({ id }) => id === output.shape.id)
     ?.maps.filter((map) => tablesOf(map).includes(part.table));
-  const map = maps?.[output.parts.filter(({ table }) => table === part.table).indexOf(part)];
+  // A large map may have written several slices, and only its first has no number.
+  const soFar = output.parts.slice(0, output.parts.indexOf(part) + 1);
+  const map = maps?.[soFar.filter(({ table, slice }) => table === part.table && !slice).length - 1];
   const column = columnsByField(map?.columns ?? [], cdmTable(cdm, part.table)).get(field);
   const aliases =
     column?.kind === "joined" ? [column.alias] : pathsIn(parser, column).map(([alias]) => alias);

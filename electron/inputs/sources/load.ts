@@ -8,7 +8,7 @@ import { currentState, deltaColumns } from "./delta.ts";
 import { loadFile, type ParsedFile } from "./file-cache.ts";
 import { columnPlaces } from "./header.ts";
 import type { LoadedSource } from "./loaded-source.ts";
-import { MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
+import { MALFORMED_FILE, pieceFile, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
 import { deltaOf, settingsOf, withFindings } from "./settings.ts";
 import type { SourceFile } from "./source-file.ts";
 
@@ -19,17 +19,37 @@ const ROW = "file_row_number + 1";
 
 const total = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
+/** One Parquet file of a parsed file, which tasks may have parsed in pieces. */
+type StoredFile = ParsedFile & { stored: string };
+
+/** The rows before it: `offset` in the source, and `skipped` in its own file. */
+type Piece = StoredFile & { offset: number; skipped: number };
+
+function piecesOf(parsed: ParsedFile[]): Piece[] {
+  let offset = 0;
+  return parsed.flatMap((one) => {
+    const start = offset;
+    return (one.pieces ?? [one.rows]).map((rows, position) => {
+      const piece = {
+        ...one,
+        stored: one.pieces ? pieceFile(position) : ROWS_FILE,
+        rows,
+        offset,
+        skipped: offset - start,
+      };
+      offset += rows;
+      return piece;
+    });
+  });
+}
+
 /** One scan of all the files, however many: a union would nest too deep. */
-function select(
-  parsed: ParsedFile[],
-  stored: string,
-  fields: [name: string, type: string, sql: string][],
-): string {
+function select(parsed: StoredFile[], fields: [name: string, type: string, sql: string][]): string {
   const list = fields.map(
     ([name, type, sql]) => `${parsed.length > 0 ? sql : `NULL::${type}`} AS ${identifier(name)}`,
   );
   if (parsed.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
-  const paths = parsed.map((one) => readPath(join(one.folder, stored)));
+  const paths = parsed.map((one) => readPath(join(one.folder, one.stored)));
   return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parsed.length > 1}))`;
 }
 
@@ -40,28 +60,26 @@ function byFile(values: string[]): string {
 
 const fileName = (parsed: ParsedFile[]): string => byFile(parsed.map((one) => literal(one.file.name)));
 
+/** A row's number, counted on from its file's place in `before`. */
+const rowAfter = (before: number[]): string =>
+  before.some(Boolean) ? `${ROW} + ${byFile(before.map((rows) => `${rows}::BIGINT`))}` : ROW;
+
+const rowInFile = (pieces: Piece[]): string => rowAfter(pieces.map(({ skipped }) => skipped));
+
 function combine(source: Source, parsed: ParsedFile[], columns: string[]): LoadedSource {
-  let rows = 0;
-  const placed = parsed.map((one) => {
-    rows += one.rows;
-    return { ...one, offset: rows - one.rows };
-  });
-  const rowsOf = (some: typeof placed): string =>
-    select(some, ROWS_FILE, [
-      [
-        "_n",
-        "BIGINT",
-        parsed.length === 1 ? ROW : `${ROW} + ${byFile(some.map(({ offset }) => `${offset}::BIGINT`))}`,
-      ],
+  const placed = piecesOf(parsed);
+  const rowsOf = (some: Piece[]): string =>
+    select(some, [
+      ["_n", "BIGINT", rowAfter(some.map(({ offset }) => offset))],
       ["_file", "VARCHAR", fileName(some)],
-      ["_row", "BIGINT", ROW],
+      ["_row", "BIGINT", rowInFile(some)],
       ...columns.map((column): [string, string, string] => [
         column,
         "VARCHAR",
         some.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
       ]),
     ]);
-  const flawed = parsed.filter((one) => one.malformed > 0);
+  const flawed = parsed.filter((one) => one.malformed > 0).map((one) => ({ ...one, stored: MALFORMED_FILE }));
   const fileSettings = Object.fromEntries(
     parsed.map((one) => [one.file.name, withFindings(settingsOf(source, one.file.name), one)]),
   );
@@ -70,20 +88,20 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
     sql: rowsOf(placed),
     around: (from, to) =>
       rowsOf(placed.filter((one) => one.offset + 1 < to && one.offset + one.rows >= from)),
-    rows,
+    rows: total(parsed.map((one) => one.rows)),
     malformed: {
       count: total(flawed.map((one) => one.malformed)),
-      sql: select(flawed, MALFORMED_FILE, [
+      sql: select(flawed, [
         ["_file", "VARCHAR", fileName(flawed)],
         ["_line", "BIGINT", "line"],
         ["reason", "VARCHAR", "reason"],
         ["text", "VARCHAR", "text"],
       ]),
     },
-    lines: select(parsed, ROWS_FILE, [
-      ["_file", "VARCHAR", fileName(parsed)],
-      ["_row", "BIGINT", ROW],
-      ["_line", "BIGINT", `${ROW} + shift`],
+    lines: select(placed, [
+      ["_file", "VARCHAR", fileName(placed)],
+      ["_row", "BIGINT", rowInFile(placed)],
+      ["_line", "BIGINT", `${rowInFile(placed)} + shift`],
     ]),
     fileSettings,
   };

@@ -1,5 +1,7 @@
 import type { Environment, Project } from "../../../../shared/model/project.ts";
+import type { QueryContext } from "../../../platform/query-context.ts";
 import { localRunner } from "./local-runner.ts";
+import { parseInPieces } from "./parse-pieces.ts";
 import { Partitions } from "./partitions.ts";
 import type { TaskContext } from "./task.ts";
 
@@ -22,3 +24,6 @@ export async function openPartitions(
   };
   return new Partitions(partitions, new SparkRunner(options));
 }
+
+export const copierFor = (partitions: Partitions | undefined): QueryContext["copyInPieces"] =>
+  partitions && ((copy) => parseInPieces(partitions, copy));

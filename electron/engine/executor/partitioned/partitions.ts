@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { move } from "../../../platform/files.ts";
-import { parquetFiles } from "../../../platform/sql.ts";
+import { literal, parquetFiles } from "../../../platform/sql.ts";
 import { PARQUET } from "../../../state/store/store.ts";
-import type { TaskRunner, WrittenFile } from "./task.ts";
+import type { Task, TaskRunner, WrittenFile } from "./task.ts";
 
 /** Fewer rows than this are not worth a task of their own. */
 export const rowsInAFile = (): number => Number(process.env.WARREN_FILE_ROWS) || 500_000;
@@ -43,7 +43,7 @@ export class Partitions {
   }
 
   async one<Row>(select: string): Promise<Row> {
-    return ((await this.runner.run({ select })) as { rows: [Row] }).rows[0];
+    return ((await this.runner.run({ sql: select })) as { rows: [Row] }).rows[0];
   }
 
   /** Adds up the one row of counts that each query gives. */
@@ -55,8 +55,13 @@ export class Partitions {
   }
 
   /** Writes a query's rows to `path`, and returns how many there are, with the file's SHA-256. */
-  async copy(select: string, path: string, copyOptions = PARQUET): Promise<Omit<WrittenFile, "path">> {
-    const { written } = (await this.runner.run({ select, copyOptions })) as { written: WrittenFile };
+  copy(select: string, path: string, options = PARQUET): Promise<Omit<WrittenFile, "path">> {
+    return this.write({ sql: `COPY (${select}) TO ${literal(path)} (${options})`, writes: path }, path);
+  }
+
+  /** The same for any task that writes a file. */
+  async write(task: Task, path: string): Promise<Omit<WrittenFile, "path">> {
+    const { written } = (await this.runner.run(task)) as { written: WrittenFile };
     await move(written.path, path);
     return { rows: written.rows, checksum: written.checksum };
   }

@@ -1,20 +1,32 @@
 // A task is one query over files, as plain data. It runs the same way on this machine and on a Spark executor.
 import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { Database } from "../../../platform/database.ts";
 import { hashFile } from "../../../platform/file-digests.ts";
-import { literal } from "../../../platform/sql.ts";
+import { remove } from "../../../platform/files.ts";
+import { literal, readPath } from "../../../platform/sql.ts";
 
-/** With `copyOptions` the rows go to a file, and otherwise they are the result. */
-export type Task = { select: string; copyOptions?: string };
+export type ByteRange = { start: number; end: number };
+
+export type Task = {
+  sql: string;
+  /** The file that `sql`, a COPY, names last. Without it, the query's rows are the result. */
+  writes?: string;
+  /** A file that `sql` reads, and the only parts of it that it is to see. */
+  excerpt?: { path: string; ranges: ByteRange[] };
+};
 
 export type WrittenFile = { path: string; rows: number; checksum: string };
 export type TaskResult = { written: WrittenFile } | { rows: unknown[] };
 
 /** What all the tasks of a run share. */
 export type TaskContext = {
-  /** The only folders that a task may touch. */
-  folders: string[];
+  /** The only folder that a task's SQL may touch. */
+  dataFolder: string;
+  /** Where excerpts are read from, if the folder exists. */
+  sourceFolder: string | null;
   scratchFolder: string;
   timeZone: string | null;
 };
@@ -31,20 +43,60 @@ const TASK_MEMORY_MIB = 384;
 
 /** A DuckDB for one task at a time, on one thread. */
 export function openTaskDatabase(
-  { folders, scratchFolder, timeZone }: TaskContext,
+  { dataFolder, scratchFolder, timeZone }: TaskContext,
   signal?: AbortSignal,
 ): Promise<Database> {
   const spillFolder = join(scratchFolder, `spill-${randomUUID()}`);
-  return Database.open({ folders, spillFolder, timeZone, signal, threads: 1, memoryMiB: TASK_MEMORY_MIB });
+  return Database.open({
+    folders: [dataFolder],
+    spillFolder,
+    timeZone,
+    signal,
+    threads: 1,
+    memoryMiB: TASK_MEMORY_MIB,
+  });
+}
+
+function replaceLast(sql: string, text: string, replacement: string): string {
+  const at = sql.lastIndexOf(text);
+  if (at < 0) throw new Error(`The task's query does not name ${text}`);
+  return sql.slice(0, at) + replacement + sql.slice(at + text.length);
+}
+
+/** DuckDB reads only whole files, so an excerpt is copied to one. */
+async function copyExcerpt(
+  { path, ranges }: NonNullable<Task["excerpt"]>,
+  to: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  for (const { start, end } of ranges) {
+    const bytes = createReadStream(path, { start, end: end - 1, highWaterMark: 2 ** 20 });
+    await pipeline(bytes, createWriteStream(to, { flags: "a", mode: 0o600 }), { signal });
+  }
 }
 
 /**
  * Each attempt writes a file of its own, and only the one whose result comes back is used. So a task that runs twice,
  * or dies half-way, neither doubles nor loses a row.
  */
-export async function runTask(db: Database, { scratchFolder }: TaskContext, task: Task): Promise<TaskResult> {
-  if (!task.copyOptions) return { rows: await db.all(task.select) };
-  const path = join(scratchFolder, `${randomUUID()}.parquet`);
-  const rows = await db.run(`COPY (${task.select}) TO ${literal(path)} (${task.copyOptions})`);
+export async function runTask(
+  db: Database,
+  context: TaskContext,
+  { sql, writes, excerpt }: Task,
+): Promise<TaskResult> {
+  const path = join(context.scratchFolder, randomUUID());
+  if (excerpt) {
+    try {
+      await copyExcerpt(excerpt, path, db.signal);
+      return await runTask(db, context, {
+        sql: replaceLast(sql, readPath(excerpt.path), readPath(path)),
+        writes,
+      });
+    } finally {
+      await remove(path);
+    }
+  }
+  if (!writes) return { rows: await db.all(sql) };
+  const rows = await db.run(replaceLast(sql, literal(writes), literal(path)));
   return { written: { path, rows, checksum: await hashFile(path, db.signal) } };
 }

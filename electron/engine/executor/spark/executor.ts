@@ -50,13 +50,17 @@ export async function runSparkTask(line: string): Promise<string> {
   const { version, folder } = decode<JobHeader>(header);
   const refuse = (refusal: Refusal): string => `${REFUSED}${encode(refusal)}`;
   if (version !== VERSION) return refuse({ host: hostname(), version: VERSION });
-  let text: string;
-  try {
-    await access(folder, constants.W_OK);
-    text = await readFile(listPath(folder, Number(list)), "utf8");
-  } catch (error) {
-    return refuse({ host: hostname(), unreadable: `${errorCode(error)}` });
-  }
-  await runList(folder, JSON.parse(text));
+  const unusable = (path: string, mode: number): Promise<string | null> =>
+    access(path, mode).then(
+      () => null,
+      (error) => refuse({ host: hostname(), path, code: `${errorCode(error)}` }),
+    );
+  const noData = await unusable(folder, constants.W_OK);
+  if (noData) return noData;
+  const given: TaskList = JSON.parse(await readFile(listPath(folder, Number(list)), "utf8"));
+  const { sourceFolder } = given.context;
+  const noSource = sourceFolder && (await unusable(sourceFolder, constants.R_OK));
+  if (noSource) return noSource;
+  await runList(folder, given);
   return "done";
 }

@@ -18,7 +18,7 @@ export const masterUnreachable = (master: string): ProblemError =>
     "Start it, or correct 'master' in warren.yaml.",
   );
 
-export function executorRefused(refusal: Refusal, folder: string): ProblemError {
+export function executorRefused(refusal: Refusal): ProblemError {
   const executor = `The Spark executor on ${refusal.host}`;
   if ("version" in refusal) {
     const message = `${executor} has Warren ${refusal.version}, and this is ${VERSION}.`;
@@ -26,8 +26,8 @@ export function executorRefused(refusal: Refusal, folder: string): ProblemError 
   }
   return problem(
     "spark_folder",
-    `${executor} cannot use the folder ${folder} (${refusal.unreadable}).`,
-    "Mount the project's data folder at the same path on every executor, and run them as the user who owns it.",
+    `${executor} cannot use the folder ${refusal.path} (${refusal.code}).`,
+    "Mount the project's data and source folders at the same paths on every executor, and run them as the user who owns the data.",
   );
 }
 

@@ -15,7 +15,7 @@ export type TaskList = { context: TaskContext; tasks: (Task & { id: number })[] 
 export type TaskOutcome = { result: TaskResult } | { error: { message: string; code?: string } };
 
 /** Why an executor ran nothing. It is printed, since the executor may be unable to write a file. */
-export type Refusal = { host: string } & ({ version: string } | { unreadable: string });
+export type Refusal = { host: string } & ({ version: string } | { path: string; code: string });
 
 export const REFUSED = "warren-refused:";
 

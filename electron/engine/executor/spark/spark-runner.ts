@@ -59,7 +59,7 @@ export class SparkRunner implements TaskRunner {
 
   /** A job that does nothing still shows whether the executors have Warren and the folder. */
   async start(): Promise<void> {
-    await allEnded(Array.from({ length: this.#options.width }, () => this.run({ select: "SELECT 1" })));
+    await allEnded(Array.from({ length: this.#options.width }, () => this.run({ sql: "SELECT 1" })));
   }
 
   run(task: Task): Promise<TaskResult> {
@@ -117,9 +117,7 @@ export class SparkRunner implements TaskRunner {
     if (open.size === 0) return;
     const { lines, log } = await job;
     const refusal = lines.find((line) => line.includes(REFUSED))?.split(REFUSED)[1];
-    throw refusal
-      ? executorRefused(decode<Refusal>(refusal), context.scratchFolder)
-      : sparkFailed(log, command);
+    throw refusal ? executorRefused(decode<Refusal>(refusal)) : sparkFailed(log, command);
   }
 }
 

@@ -1,18 +1,21 @@
 // Delimited text, plain or gzipped. DuckDB reads a clean file directly, and any other is first rewritten as strict CSV.
 import { join } from "node:path";
+import { ProblemError } from "../../../../shared/model/problem.ts";
 import { remove } from "../../../platform/files.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { type CsvLayout, detectDialect } from "../csv/dialect.ts";
 import { LineCounter } from "../csv/line-counter.ts";
 import { normalizeCsv } from "../csv/normalize.ts";
 import { containerOf, unpackTo } from "../csv/text.ts";
-import type { ParseJob, SourceReader } from "./reader.ts";
+import type { Parsed, ParseJob, SourceReader } from "./reader.ts";
 import {
   copyTo,
   isOneOf,
   MALFORMED_FILE,
   NULL_MARKS,
   OWN_CSV,
+  pieceFile,
+  ROWS_FILE,
   readCsv,
   storeRows,
   trimmed,
@@ -78,8 +81,22 @@ function malformedQuery(job: Job): string {
   return copyTo(join(job.folder, MALFORMED_FILE), select, 3);
 }
 
+type Counted = Pick<Parsed, "rows" | "pieces">;
+
+async function runDirectQuery({ db, copyInPieces }: QueryContext, job: Job, sql: string): Promise<Counted> {
+  const pathOf = (piece: number): string => join(job.folder, pieceFile(piece));
+  const pieces = await copyInPieces?.({
+    sql,
+    reads: directPath(job),
+    writes: join(job.folder, ROWS_FILE),
+    pathOf,
+  });
+  return pieces ? { rows: pieces.reduce((sum, rows) => sum + rows), pieces } : { rows: await db.run(sql) };
+}
+
 /** The number of rows, if the file is one well-formed row to a line. Null for any other file. */
-async function parseDirectly({ db }: QueryContext, job: Job, query: string): Promise<number | null> {
+async function parseDirectly(context: QueryContext, job: Job, query: string): Promise<Counted | null> {
+  const { db } = context;
   const { layout, countLines } = job;
   const mayBeClean =
     /^utf-?8$/i.test(layout.encoding ?? "utf-8") &&
@@ -89,11 +106,17 @@ async function parseDirectly({ db }: QueryContext, job: Job, query: string): Pro
     // With one column, a database console's footer would pass for a row.
     layout.width > 1;
   if (!mayBeClean || !countLines) return null;
-  const read = async (counted: Promise<number | null>): Promise<number | null> => {
-    const [rows, lines] = await Promise.allSettled([db.run(query), counted]);
+  const read = async (counted: Promise<number | null>): Promise<Counted | null> => {
+    const [parsed, lines] = await Promise.allSettled([runDirectQuery(context, job, query), counted]);
     db.signal?.throwIfAborted();
-    if (rows.status === "rejected" || lines.status === "rejected") return null;
-    return lines.value === rows.value + 1 ? rows.value : null;
+    // A cluster's failure says nothing about the file.
+    if (parsed.status === "rejected" && parsed.reason instanceof ProblemError) throw parsed.reason;
+    if (parsed.status === "rejected") return null;
+    if (lines.status === "fulfilled" && lines.value === parsed.value.rows + 1) return parsed.value;
+    await Promise.all(
+      (parsed.value.pieces ?? []).map((_, piece) => remove(join(job.folder, pieceFile(piece)))),
+    );
+    return null;
   };
   if (layout.container === "text") return read(countLines());
   const counter = lineCounter(layout);
@@ -132,7 +155,7 @@ export const csvReader: SourceReader<CsvLayout, Queries> = {
   async parse(context, job, queries) {
     const { delimiter } = job.layout;
     const direct = await parseDirectly(context, job, queries.direct);
-    if (direct !== null) return { rows: direct, malformed: 0, delimiter };
+    if (direct !== null) return { ...direct, malformed: 0, delimiter };
 
     const paths = { rowsPath: rowsPath(job), malformedPath: malformedPath(job) };
     const written = await normalizeCsv({ ...job, ...paths, signal: context.db.signal });

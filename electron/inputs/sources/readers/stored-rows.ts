@@ -6,6 +6,7 @@ import type { ParseJob } from "./reader.ts";
 
 /** The columns asked for, and `shift`, which is each row's line number minus its row number. */
 export const ROWS_FILE = "rows.parquet";
+export const pieceFile = (piece: number): string => `rows-${piece}.parquet`;
 /** `line`, `reason` and `text`. Written only when there are any. */
 export const MALFORMED_FILE = "malformed.parquet";
 

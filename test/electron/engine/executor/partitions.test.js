@@ -25,14 +25,14 @@ test("rows, ids, index maps, ledgers and rejects are the same for any number of 
   expect(new Set(whole.rejects.map(({ reason }) => reason.slice(0, 20))).size).toBeGreaterThan(5);
   expect(await outcome({ partitions: 3 })).toEqual(whole);
   // With small files, the rows are checked and numbered by tasks too.
-  vi.stubEnv("WARREN_FILE_ROWS", "11");
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
   for (const partitions of [1, 4]) expect(await outcome({ partitions })).toEqual(whole);
 });
 
 test("a map fails on the same row, counted over all partitions", async () => {
   const { problem } = await outcome({}, { tolerate: 2 });
   expect(problem).toMatchObject({ code: "problem_rows", file: "visits.csv", line: expect.any(Number) });
-  vi.stubEnv("WARREN_FILE_ROWS", "11");
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
   expect((await outcome({ partitions: 4 }, { tolerate: 2 })).problem).toEqual(problem);
 });
 
@@ -56,7 +56,7 @@ test("a join's unreadable bound is reported even where its partition has nothing
 });
 
 test("neither patient nor partitions makes a step stale, and a cascade over files of slices stops early", async () => {
-  vi.stubEnv("WARREN_FILE_ROWS", "11");
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
   const project = awkwardProject({ partitions: 2 });
   await runProject(project);
   editFile(project, "warren.yaml", "partitions: 2", "partitions: 3");

@@ -50,7 +50,7 @@ test("an executor says that it has another version, or cannot see the folder", (
   const problems = `${printed}`
     .trim()
     .split("\n")
-    .map((line) => executorRefused(decode(line.replace(REFUSED, "")), folder).problem);
+    .map((line) => executorRefused(decode(line.replace(REFUSED, ""))).problem);
   expect(problems).toMatchObject([
     { code: "spark_version" },
     { code: "spark_folder", message: expect.stringContaining(folder) },
