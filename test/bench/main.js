@@ -3,6 +3,7 @@ import { availableParallelism, totalmem } from "node:os";
 import { benchApp } from "./app.js";
 import { fresh, scaledExport, VOCABULARY, warren } from "./measure.js";
 import { benchMimic } from "./mimic.js";
+import { benchPartitions } from "./partitions.js";
 import { benchPostgres } from "./postgres.js";
 import { benchRefresh } from "./refresh.js";
 import { benchAthena, benchTargets, benchTenfold } from "./targets.js";
@@ -23,6 +24,7 @@ const GROUPS = {
   athena: benchAthena,
   mimic: benchMimic,
   tenfold: benchTenfold,
+  partitions: benchPartitions,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
