@@ -59,6 +59,14 @@ export async function printStatement(
   ).sql;
 }
 
+/** DuckDB's plan of a query, with the casts that it adds itself. */
+export async function boundPlan(db: Database, sql: string): Promise<object> {
+  const { json } = await db.one<{ json: string }>(
+    `SELECT json_serialize_plan(${literal(sql)}, skip_null := true, skip_empty := true)::VARCHAR AS json`,
+  );
+  return JSON.parse(json);
+}
+
 /** The type of each column of a query, by its name in lower case. Nothing is executed. */
 export function describeColumns(db: Database, sql: string): Promise<Map<string, string>> {
   return db.withConnection(async (connection) => {

@@ -9,13 +9,18 @@ import { PARQUET } from "../../state/store/store.ts";
 import { Objection } from "../compiler/expression/syntax.ts";
 import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
 import { confine } from "../compiler/sql-view/confine.ts";
-import { POINT_GROUPS, type TextSettings, UNREADABLE } from "../compiler/sql-view/guard-casts.ts";
+import {
+  POINT_GROUPS,
+  refuseImplicitCasts,
+  type TextSettings,
+  UNREADABLE,
+} from "../compiler/sql-view/guard-casts.ts";
 import { type InputHeader, inputColumns } from "../compiler/sql-view/input-columns.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
-import { describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
+import { boundPlan, describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
 import { REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
 /** How views.ts makes what a SQL view reads. */
@@ -100,19 +105,23 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
         ...part,
         passThrough: part.passThrough && { asked },
       });
-      return { name: nameOf(part), ...usableRows(rows, [...columns], !maker.rows) };
+      const empty = usableRows(rows, [...columns], true).select;
+      return { name: nameOf(part), empty, ...usableRows(rows, [...columns], !maker.rows) };
     }),
   );
   const names = new Set([...shown.values()].flatMap(({ columns }) => [...columns]));
   const settings = maker.rows
     ? await textSettings(engine, view)
     : { decimalComma: false, dateOrders: [], timeZone };
-  const ctes = inputs.map(({ name, select }) => `${identifier(name)} AS NOT MATERIALIZED (${select})`);
-  const print = async (width: number): Promise<string> =>
-    `WITH ${ctes} FROM (${await printStatement(engine, statement, { width, columns: names, settings })})`;
-  const columns = await describeColumns(db, await print(1));
+  const print = async (width: number, rows: "select" | "empty"): Promise<string> => {
+    const ctes = inputs.map((input) => `${identifier(input.name)} AS NOT MATERIALIZED (${input[rows]})`);
+    return `WITH ${ctes} FROM (${await printStatement(engine, statement, { width, columns: names, settings })})`;
+  };
+  const outline = await print(1, "empty");
+  const columns = await describeColumns(db, outline);
+  refuseImplicitCasts(await boundPlan(db, outline), settings);
   return {
-    sql: await print(columns.size),
+    sql: await print(columns.size, "select"),
     columns,
     settings,
     rejects: inputs.flatMap(({ rejects }) => rejects),

@@ -1,7 +1,7 @@
 // In a view's SQL, text no longer knows which file it came from, and DuckDB's casts read only ISO dates and decimal
 // points. So each cast first checks its text, and fails on a value that it might read differently from the file's settings.
 import { Objection, type Syntax } from "../expression/syntax.ts";
-import { argumentsOf, call, constant, expressionsOf, functionOf, type Query } from "./statement.ts";
+import { argumentsOf, call, constant, expressionsOf, functionOf, partsIn, type Query } from "./statement.ts";
 
 /** What the settings of a view's sources say of their text. */
 export type TextSettings = {
@@ -97,5 +97,25 @@ export function guardCasts(statement: Query, settings: TextSettings): void {
     if (/^(try_)?strptime$/.test(functionOf(syntax)))
       for (const format of expressionsOf(argumentsOf(syntax).slice(1)))
         checkDateFormat(format.literal?.text ?? "", settings);
+  }
+}
+
+/** The parts of an expression in DuckDB's bound plan, as json_serialize_plan gives it. */
+type Bound = { type: string; alias?: string; return_type?: { id: string }; children?: Bound[] };
+
+/**
+ * DuckDB casts text that is compared with a date or a number, which only its bound plan shows. It would take 03-04-20
+ * for a day in the year 3, and 2.6 for the integer 3. So a cast of a column's text that has no guard is refused.
+ */
+export function refuseImplicitCasts(plan: object, settings: TextSettings): void {
+  for (const { type, return_type: target, children: [value] = [] } of partsIn(plan, true) as Bound[]) {
+    if (type !== "OPERATOR_CAST" || value?.return_type?.id !== "VARCHAR") continue;
+    const to = target?.id.toLowerCase() ?? "";
+    const column = (partsIn(value, true) as Bound[]).find((part) => /^BOUND_(COLUMN_)?REF$/.test(part.type));
+    const isGuarded = value.type === "CASE_EXPR" && JSON.stringify(value).includes(UNREADABLE);
+    if (!column || isGuarded || !riskyText(to, settings)) continue;
+    throw new Objection(
+      `${column.alias ? `'${column.alias}'` : "A column"} is text, but is used as ${to.toUpperCase()}, so it could be misread. Cast it under 'inputs'.`,
+    );
   }
 }

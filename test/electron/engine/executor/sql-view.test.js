@@ -102,6 +102,16 @@ test("it is confined and repeatable, and never misreads a file's dates or number
       ["select try_cast(dose as double) as dose from labs where _row = 2", /would not read '2,5'/],
       ["select unit from labs where dose = 1.25", /would not read/],
       ["select try_cast(day as date) as day from labs", /would not read '0\d\/04\/2020'/],
+      ["select unit from labs where day = date '2020-04-03'", /'day' is text, but is used as DATE/],
+      [
+        "select unit from labs join (select 3 as dose) using (dose)",
+        /'dose' is text, but is used as INTEGER/,
+      ],
+      [
+        "select nullif(trim(dose), _row) as n from labs qualify rank() over (order by unit) = 1",
+        /'dose' is text/,
+      ],
+      ["select unit from labs where _row = 3 and dose = 4 and _row in ('3') and dose::int = _row + 1", "mg"],
       ["select strptime(day, '%m/%d/%Y') as day from labs", /date_order: dmy/],
       ["select strptime(day, '%d/%m/%Y')::date as day from labs where _row = 1", "2020-04-03"],
     ],
