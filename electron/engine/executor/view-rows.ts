@@ -17,7 +17,7 @@ export type BuiltPart = CacheEntry<{
   records: number;
   rejects: number;
   partitions?: PartitionFacts;
-}> & { shape: Shape };
+}> & { shape: Shape; delta?: InputRows["delta"] };
 
 const columnIn = (shape: Shape, name: string): ColumnShape | undefined =>
   shape.columns.find(([own]) => own === name)?.[1];
@@ -118,12 +118,16 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
     });
     return `(${selects.join("\n    UNION ALL ")})`;
   };
+  const deltas = parts.flatMap(({ delta }) => delta ?? []);
+  const total = (fate: "superseded" | "deleted"): number =>
+    deltas.reduce((sum, delta) => sum + delta[fate], 0);
   const inPartitions = parts.every(({ facts }) => facts.partitions || facts.rows === 0);
   return {
     relation,
     sql: (wanted) => select(wanted),
     partition: inPartitions ? (partition, wanted) => select(wanted, partition) : undefined,
     records: parts.reduce((sum, { facts }) => sum + facts.records, 0),
+    delta: deltas.length > 0 ? { superseded: total("superseded"), deleted: total("deleted") } : undefined,
     rejects: parts.flatMap(({ folder, facts }) =>
       facts.rejects > 0 ? `FROM ${parquet(join(folder, REJECTS_FILE))}` : [],
     ),

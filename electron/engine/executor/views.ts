@@ -172,7 +172,7 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
       for (const miss of doubtful) await refuseNearMisses(db, part, miss, bound);
       return { ...written, rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0 };
     });
-    return { ...entry, shape };
+    return { ...entry, shape, delta: bound.inputs.get(part.input)?.delta };
   });
 }
 

@@ -12,6 +12,15 @@ import { foldName } from "./settings.ts";
 /** Dates with the year last, such as 31-01-2025 or 31012025, do not sort by their first number. */
 const YEAR_LAST = /^(?!(19|20)\d\d[01]\d)(\d\d?[-_./](\d\d?[-_./])?|[0-3]\d([0-3]\d)?)(19|20)\d\d(?!\d)/;
 
+const unordered = (one: string, other: string): ProblemError =>
+  new ProblemError({
+    code: "delta_order",
+    message: `The names ${one} and ${other} do not show which was delivered first.`,
+    remedy:
+      "Name the files by year, month and day, as in labs_2025-01-31.csv, or order the delta by a column.",
+    file: one,
+  });
+
 /** Compares the first numbers in which two names differ. Words, such as jan and feb, have no order to go by. */
 function compareNames(one: string, other: string): number {
   const [a, b] = [one, other].map((name) => foldName(name).split(/(\d+)/)) as [string[], string[]];
@@ -23,17 +32,36 @@ function compareNames(one: string, other: string): number {
   const yearLast = [a, b].some((pieces) => YEAR_LAST.test(pieces.slice(place).join("")));
   if (place % 2 === 1 && (yearFirst || !yearLast))
     return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
-  throw new ProblemError({
-    code: "delta_order",
-    message: `The names ${one} and ${other} do not show which was delivered first.`,
-    remedy:
-      "Name the files by year, month and day, as in labs_2025-01-31.csv, or order the delta by a column.",
-    file: one,
-  });
+  throw unordered(one, other);
 }
 
-const fileOrder = (names: string[]): string =>
-  `list_position([${names.toSorted(compareNames).map(literal)}]::VARCHAR[], _file)`;
+const SHORT_DATE = /(?<!\d[-_.]?)(\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)/;
+
+/** The day that each name gives if its two-digit year, month and day are at these places, or null if one gives none. */
+function daysAs(names: string[], places: number[]): number[] | null {
+  const days = names.map((name) => {
+    const [year, month, day] = places.map((place) => SHORT_DATE.exec(name)?.[place]);
+    return Date.parse(`20${year}-${month}-${day}T00:00Z`);
+  });
+  return days.some(Number.isNaN) ? null : days;
+}
+
+/** 31-01-25 sorts after 01-02-25. Such names are refused if they lie closer together with the year last than with it first. */
+function refuseShortYearLast(sorted: string[]): void {
+  const names = sorted.filter((name) => SHORT_DATE.test(name));
+  const span = (days: number[] | null): number => (days ? Math.max(...days) - Math.min(...days) : Infinity);
+  for (const days of [daysAs(names, [3, 2, 1]), daysAs(names, [3, 1, 2])]) {
+    if (!days || span(days) >= span(daysAs(names, [1, 2, 3]))) continue;
+    const place = days.findIndex((day, at) => day > (days[at + 1] ?? Infinity));
+    if (place >= 0) throw unordered(names[place] as string, names[place + 1] as string);
+  }
+}
+
+function fileOrder(names: string[]): string {
+  const sorted = names.toSorted(compareNames);
+  refuseShortYearLast(sorted);
+  return `list_position([${sorted.map(literal)}]::VARCHAR[], _file)`;
+}
 
 async function columnOrder(
   context: QueryContext,

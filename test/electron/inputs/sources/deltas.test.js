@@ -95,12 +95,19 @@ test("a run counts the rows that a delta leaves out, and a problem names its own
   expect(await rejectsOf(run.folder, "events")).toMatchObject([
     { file: "labs/2.csv", line: 4, value: "worse" },
   ]);
+
+  const view = { "views/current.yaml": { id: "current", from: "labs/*.csv", pass_through: true } };
+  const viewed = observations({ value_as_number: "v" }, { from: "current", tolerate: 1 });
+  const behind = await runProject(eventsProject("", viewed, { ...files, ...view }, { sources }));
+  expect(behind.step("events").rows).toEqual(run.step("events").rows);
 });
 
 test.each([
   [{ "1.csv": "id,v,op\na,1,\na,2,\n" }, BY_FILE, /1\.csv line 2 and 1\.csv line 3 have the same key/],
   [{ "jan.csv": "id,v,op\n", "feb.csv": "id,v,op\n" }, BY_FILE, /do not show which was delivered first/],
   [{ "31-01-2024.csv": "id,v,op\n", "01-02-2024.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "l_31-01-24.csv": "id,v,op\n", "l_01-02-24.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "120124.csv": "id,v,op\n", "010125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "1.csv": "id,v,action\n", "2.csv": "id,v,action\n" }, BY_FILE, /2\.csv has no column 'op'/],
   [{ "1.csv": "id,v\na,2\na,ten\n" }, { key: ["id"], orderBy: ["v"] }, /cannot order the delta/],
 ])("%j is refused", async (files, delta, message) => {
