@@ -9,6 +9,8 @@ export type Treatment =
   | "shifted"
   /** The year, month or day of birth. */
   | "birth"
+  /** A date of the data set itself, which becomes the first of its month. */
+  | "month"
   | "dates masked"
   /** Text that is kept only where it is a time of day. */
   | "time of day";
@@ -71,10 +73,13 @@ function textTreatment(policy: PrivacyPolicy, field: CdmField): Treatment {
 }
 
 export function treatmentOf(policy: PrivacyPolicy, table: CdmTable, field: CdmField): Treatment {
-  if (describesDataset(field)) return "unchanged";
+  const isDate = field.type === "date" || field.type === "datetime";
+  // A release date is often that of the last event, and periods that end on it would show their people's offsets.
+  if (describesDataset(field))
+    return isDate && policy.shiftDates && !isKept(policy, field) ? "month" : "unchanged";
   if (field.type === "text") return textTreatment(policy, field);
   const unlessKept = isKept(policy, field) ? "unchanged" : "removed";
-  if (field.type === "date" || field.type === "datetime") {
+  if (isDate) {
     if (!policy.shiftDates) return "unchanged";
     // `keep` cannot spare a person's date, because one true date would give away the offset of all the others.
     return ownerField(table) ? "shifted" : unlessKept;

@@ -5,6 +5,7 @@ import type { Engine } from "../../engine/executor/engine.ts";
 import { constantWarnings, validateSelection } from "../../engine/executor/validate.ts";
 import { inputRows } from "../../engine/executor/views.ts";
 import type { Drafts } from "../../inputs/project/load.ts";
+import { locationUsers } from "../../inputs/project/privacy.ts";
 import { heldOutputs, type Snapshot, takeSnapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { validateSteps } from "../../orchestrator/run/validate.ts";
 import { type EngineUse, withEngine } from "../../orchestrator/with-engine.ts";
@@ -37,12 +38,16 @@ function withEngineFor<T>(
   work: (engine: Engine) => Promise<T>,
   use: EngineUse,
 ): Promise<T> {
-  const { views } = snapshot.resolver.dependenciesOf([selection]);
+  // The maps that look up a location decide whether a privacy policy excludes it.
+  const users = locationUsers(snapshot.project, snapshot.environment.privacy, [selection]);
+  const { views } = snapshot.resolver.dependenciesOf([selection, ...users]);
   const own = { id: "", file: selection.at.file, parts: [selection] };
   // Of the steps, a lookup needs to know only what their index maps carry.
   const steps = snapshot.project.steps.map((step) => ({
     ...step,
-    maps: step.maps.filter(({ indexKey }) => indexKey).map((map) => ({ ...map, columns: [], joins: [] })),
+    maps: step.maps
+      .filter((map) => map.indexKey || users.includes(map))
+      .map((map) => (users.includes(map) ? map : { ...map, columns: [], joins: [] })),
   }));
   return withEngine(
     { ...snapshot, project: { ...snapshot.project, steps, views: [...views, own] } },

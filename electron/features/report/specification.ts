@@ -3,7 +3,10 @@
 import { createElement as h, type ReactElement, type ReactNode } from "react";
 import manifest from "../../../package.json" with { type: "json" };
 import { BY_DOMAIN, columnsByField, tablesOf } from "../../../shared/model/by-domain.ts";
+import type { CdmField } from "../../../shared/model/cdm.ts";
+import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { FieldGuide, TableGuide } from "../../../shared/model/design.ts";
+import { treatmentOf } from "../../../shared/model/privacy.ts";
 import type { Column, Selection, SourceDeclaration, TableMap } from "../../../shared/model/project.ts";
 import { CDM_PREFIX } from "../../../shared/model/project.ts";
 import type { Parser } from "../../engine/executor/parser.ts";
@@ -16,8 +19,14 @@ import { DERIVATIONS, PRECEDING_RULE } from "./derived-wording.ts";
 import { card, code, facts, inline, listed, note, table, warning } from "./html.ts";
 import { MappingWording } from "./mapping-wording.ts";
 import { page } from "./page.ts";
+import { policyCard, TREATMENTS } from "./privacy-wording.ts";
 
-type Describing = { wording: MappingWording; sources: ColumnSources };
+type Describing = {
+  wording: MappingWording;
+  sources: ColumnSources;
+  /** What the privacy policy does to a field, if anything. */
+  treatment(table: string, field: string): string | null;
+};
 type Writer = { step: string; map: TableMap; table: string };
 
 const HEADERS = ["Field", "Source", "Rule", "Note"];
@@ -29,17 +38,21 @@ const WHEN_UNMAPPED: Record<FieldGuide["unmapped"], string> = {
   empty: "Left empty",
 };
 
+const STABLE_RULE = "Numbered by Warren; a key keeps its id in every later run";
+
 function columnRow(
   column: Column,
   selection: Selection,
   { wording, sources }: Describing,
   field = column.name,
+  treatment: string | null = null,
 ): ReactNode[] {
   const bySource = [...Map.groupBy(sources.of(selection, column), ({ source }) => source)];
   const origins = bySource.map(([source, own]) =>
     inline(`${source}: `, code(own.map((one) => one.column).join(", "))),
   );
-  return [code(field), listed(origins, "; "), wording.column(column, selection), column.note];
+  const rule = wording.column(column, selection);
+  return [code(field), listed(origins, "; "), treatment ? inline(rule, `. ${treatment}`) : rule, column.note];
 }
 
 function selectionBlock(
@@ -68,7 +81,9 @@ function mappedTable(
     const columns = columnsByField(map.columns, { name, fields, primaryKey: null });
     const rows = fields.map((field) => {
       const column = columns.get(field.name);
-      if (column) return columnRow(column, map, describing, field.name);
+      if (column)
+        return columnRow(column, map, describing, field.name, describing.treatment(name, field.name));
+      if (field.primaryKey && map.stableKey) return [code(field.name), "", STABLE_RULE, ""];
       const endsAtStart = map.routes && field.name === "drug_exposure_end_date";
       const rule = isDerived(field.name)
         ? PRECEDING_RULE
@@ -151,6 +166,7 @@ function overview({ project, environment, cdm, graph, steps, resolver }: Snapsho
         ["Written by", `Warren ${manifest.version}`],
       ]),
     ),
+    environment.privacy && policyCard(environment.privacy),
     card("Steps, in run order", table(["Step", "Reads", "Writes", "Description"], rows)),
   ];
 }
@@ -158,7 +174,13 @@ function overview({ project, environment, cdm, graph, steps, resolver }: Snapsho
 export async function specification(snapshot: Snapshot, parser: Parser): Promise<ReactElement> {
   const { project, cdm, graph, steps } = snapshot;
   await parser.prepare(expressionsIn([project.steps, project.views]));
-  const describing = {
+  const { privacy } = snapshot.environment;
+  const describing: Describing = {
+    treatment(name, fieldName) {
+      const table = cdmTable(cdm, name);
+      const field = table.fields.find((one) => one.name === fieldName) as CdmField;
+      return privacy && TREATMENTS[treatmentOf(privacy, table, field)];
+    },
     wording: new MappingWording(parser),
     sources: new ColumnSources(parser, project.views),
   };

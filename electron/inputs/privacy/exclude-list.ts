@@ -25,6 +25,8 @@ export type ExcludeList = {
    * header, so these count as keys too.
    */
   headings: string;
+  /** A relation of (place, value, heads): the cells of the other columns, and their headings. */
+  laterCells: string;
 };
 
 /** The first cell of each line down to the header. */
@@ -66,9 +68,12 @@ export async function readExcludeList(
   const layout = await readLayout(context, source, file, []);
   const cells = await leadingCells(context, source, file, layout);
   const headings = `(SELECT unnest([${cells.map(literal)}]::VARCHAR[]) AS key)`;
-  const [first] = layout.names;
-  if (first === undefined)
-    return { name, isEmpty: true, headings, keys: "(SELECT '' AS key, 0 AS line WHERE false)" };
+  const [first, ...others] = layout.names;
+  const noCells = "SELECT 0 AS place, '' AS value, false AS heads WHERE false";
+  if (first === undefined) {
+    const keys = "(SELECT '' AS key, 0 AS line WHERE false)";
+    return { name, isEmpty: true, headings, keys, laterCells: `(${noCells})` };
+  }
 
   const { sql, lines, malformed } = await loadSource(context, source, [file], layout.names);
   const keys = `(SELECT ${identifier(first)} AS key, _line AS line FROM ${sql} JOIN ${lines} USING (_file, _row))`;
@@ -78,7 +83,18 @@ export async function readExcludeList(
     UNION ALL SELECT line, 'has a key that a spreadsheet has rounded to scientific notation' FROM ${keys}
       WHERE regexp_full_match(key, '\\d([.,]\\d+)?[Ee]\\+\\d\\d')
     ORDER BY line LIMIT 1`);
-  if (!fault) return { name, isEmpty: false, keys, headings };
+  const later = others.flatMap((column, index) => [
+    `SELECT ${index + 2}, ${identifier(column)}, false FROM ${sql}`,
+    `SELECT ${index + 2}, ${literal(layout.headings[index + 1] ?? "")}, true`,
+  ]);
+  if (!fault)
+    return {
+      name,
+      isEmpty: false,
+      keys,
+      headings,
+      laterCells: `(${[noCells, ...later].join(" UNION ALL ")})`,
+    };
   throw new ProblemError({
     code: "exclude_unreadable",
     message: `${name} line ${fault.line} ${fault.reason}, so a person who opted out could be missed.`,

@@ -25,7 +25,10 @@ export const PRIVACY = named(
       text,
       "A file, relative to this one, whose first column has the keys of people to leave out.",
     ),
-    exact_keys: optional(flag, "Keys such as 007 and 7 in the exclude file belong to different people."),
+    exact_keys: optional(
+      flag,
+      "The exclude file's first column is right as it is, though its keys nearly match others, as 007 and 7 do, or another column holds keys.",
+    ),
     keep: optional(
       listOf(reference),
       "Fields to publish that the policy would remove or replace, as field or table.field.",

@@ -9,6 +9,7 @@ const VERBS: Partial<Record<Treatment, string>> = {
   pseudonym: "pseudonymizes",
   shifted: "shifts",
   birth: "shifts",
+  month: "gives only the month of",
   "dates masked": "masks any date in",
   "time of day": "masks any date in",
 };

@@ -6,8 +6,9 @@ import type { MapLedger } from "../../../../shared/model/run.ts";
 import { type ExcludeList, readExcludeList } from "../../../inputs/privacy/exclude-list.ts";
 import { remember } from "../../../platform/concurrency.ts";
 import type { Database } from "../../../platform/database.ts";
-import type { StepOutput } from "../../../state/store/output.ts";
+import { indexesOf, type StepOutput } from "../../../state/store/output.ts";
 import type { Engine } from "../engine.ts";
+import { refuseLaterKeyColumn, refuseOtherIdentifier } from "./wrong-keys.ts";
 
 /** Null if the policy excludes nobody. Each engine reads the file once. */
 export async function excludeListOf({
@@ -76,12 +77,17 @@ export async function requireUsableList(engine: Engine): Promise<void> {
   });
 }
 
-/** A warning if the list has keys and excluded no person, as when it holds another kind of id than the index map does. */
+/** Refuses a list that holds the wrong kind of key. One that merely matches nobody gives a warning, as its people may be gone. */
 export async function findIdleList(engine: Engine, outputs: StepOutput[]): Promise<Problem | null> {
   const list = await excludeListOf(engine);
   const ledgers = personLedgers(outputs);
-  if (!list || ledgers.length === 0 || ledgers.some(({ excluded }) => excluded)) return null;
-  if ((await engine.context.db.all(`FROM ${list.keys} LIMIT 1`)).length === 0) return null;
+  if (!list || ledgers.length === 0) return null;
+  const excluded = ledgers.reduce((sum, ledger) => sum + (ledger.excluded ?? 0), 0);
+  const published = engine.store.index(indexesOf(outputs, "person"));
+  const isTrusted = engine.environment.privacy?.exactKeys;
+  if (!isTrusted) await refuseLaterKeyColumn(engine, list, published, excluded);
+  if (excluded > 0 || (await engine.context.db.all(`FROM ${list.keys} LIMIT 1`)).length === 0) return null;
+  if (!isTrusted) await refuseOtherIdentifier(engine, list, published);
   return {
     code: "nobody_excluded",
     message: `No key in ${list.name} is that of a person in this extract, so nobody was excluded.`,

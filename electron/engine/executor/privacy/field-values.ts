@@ -59,6 +59,8 @@ export function publishedValue(
     }
     case "shifted":
       return shifted(value, field.type, "_shift");
+    case "month":
+      return `date_trunc('month', ${value})::${sqlTypeOf(field)}`;
     case "birth":
       return shiftedBirth(field.name, fields, "_shift");
     case "dates masked":

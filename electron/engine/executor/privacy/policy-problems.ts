@@ -27,30 +27,32 @@ function isFromCdm(engine: Engine, input: Input): boolean {
   return engine.resolver.dependenciesOf(parts).sources.length === 0;
 }
 
-/** Whether a column takes its value from the source, and not from a lookup, the CDM or a row's number. */
-function readsSource(engine: Engine, { input, joins }: TableMap, column: Column): boolean {
+type IdOrigin = "lookup" | "cdm" | "row number" | "source";
+
+/** Where a column's values come from. A constant has no origin. */
+function originsOf(engine: Engine, { input, joins }: TableMap, column: Column): IdOrigin[] {
   const tree = column.kind === "expression" && engine.parser.known(column.value);
-  const isSafe = (path: string[]): boolean => {
-    if (path.at(-1) === "_row") return true;
-    if (path.length === 1) return isFromCdm(engine, input);
+  return (tree ? valuePaths(tree) : []).map((path) => {
+    if (path.at(-1) === "_row") return "row number";
+    if (path.length === 1) return isFromCdm(engine, input) ? "cdm" : "source";
     const join = joins.find(({ alias }) => alias === path[0]);
-    return join?.kind === "lookup" || (join?.kind === "rows" && isFromCdm(engine, join.input));
-  };
-  return tree ? !valuePaths(tree).every(isSafe) : false;
+    if (join?.kind === "lookup") return "lookup";
+    return join?.kind === "rows" && isFromCdm(engine, join.input) ? "cdm" : "source";
+  });
 }
 
 function fieldFault(
   policy: PrivacyPolicy,
   table: CdmTable,
   field: CdmField,
-  fromSource: boolean,
+  origins: IdOrigin[],
 ): [message: string, remedy: string] | null {
   const name = `${table.name}.${field.name}`;
   const keep = `list ${name} under the policy's 'keep'`;
   if (field.required && field.type !== "text" && treatmentOf(policy, table, field) === "removed")
     return [`The privacy policy removes ${name}, which is required.`, `Make it optional, or ${keep}.`];
-  if (!fromSource || !holdsRowId(field)) return null;
-  if (policy.pseudonymize && !isKept(policy, field)) {
+  if (!holdsRowId(field)) return null;
+  if (origins.includes("source") && policy.pseudonymize && !isKept(policy, field)) {
     const instead = field.primaryKey
       ? "Let Warren number the rows, with 'store_index_map'"
       : "Use a 'lookup'";
@@ -66,9 +68,12 @@ function fieldFault(
       : (table.name === "note_nlp" || !ownerField(table)) &&
         !field.primaryKey &&
         !["person", "location", "care_site", "provider"].includes(field.references ?? "");
-  if (!policy.exclude || !decidesExclusion) return null;
+  // The CDM holds no excluded rows, but locations are written first, so only a lookup can say whose they are.
+  const isSafe = (origin: IdOrigin): boolean =>
+    origin === "lookup" || (origin === "cdm" && table.name !== "person");
+  if (!policy.exclude || !decidesExclusion || origins.every(isSafe)) return null;
   return [
-    `${name} takes an id from the source, so rows of excluded people could be missed.`,
+    `${name} takes an id with no lookup, so rows of excluded people could be missed.`,
     "Use a 'lookup'.",
   ];
 }
@@ -91,7 +96,7 @@ function mapProblems(engine: Engine, policy: PrivacyPolicy, map: TableMap): Prob
     const columns = columnsByField(map.columns, table);
     for (const field of table.fields) {
       const column = columns.get(field.name);
-      const fault = column && fieldFault(policy, table, field, readsSource(engine, map, column));
+      const fault = column && fieldFault(policy, table, field, originsOf(engine, map, column));
       if (fault)
         problems.push({ ...faultAt(column.at, "privacy_mapping", ...fault).problem, column: column.name });
     }

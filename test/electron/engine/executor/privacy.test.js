@@ -1,7 +1,8 @@
 import { createHmac } from "node:crypto";
 import { beforeEach, describe, expect, test, vi } from "vitest";
-import { cdmRows } from "../../../support/cli.js";
+import { cdmFiles, cdmRows, warren } from "../../../support/cli.js";
 import { designApi } from "../../../support/design.js";
+import { AT, killAt } from "../../../support/faults.js";
 import { editFile, filesHolding, writeFiles } from "../../../support/folders.js";
 import { problemsIn, projectOf, rejectsOf, runProject } from "../../../support/project.js";
 import { published } from "../../../support/published.js";
@@ -292,6 +293,49 @@ test("a new opt-out makes every step stale, and neither one step's re-run nor a 
   await expect(runProject(folder)).rejects.toThrow(/optouts.csv is empty/);
 });
 
+test("partitions give the same CDM, and a killed run is not resumed under another secret or list", async () => {
+  const { folder } = await succeeded(clinic());
+  const sources = { "patients.csv": { patient: "id" }, "visits.csv": { patient: "patient" } };
+  const split = await succeeded(clinic({}, {}, { sources, environment: { partitions: 3 } }));
+  expect(cdmFiles(split.folder)).toEqual(cdmFiles(folder));
+
+  // Nothing is published yet, so only the killed run's own steps know the first secret.
+  const killed = clinic();
+  const resumed = async (change) => {
+    await killAt(killed, ["run"], AT.stepStart("visits"));
+    change();
+    const { json } = await warren(killed, "resume");
+    return `${json.status}: ${json.problem?.message}`;
+  };
+  expect(await resumed(() => vi.stubEnv("WARREN_SECRET", `${SECRET}!`))).toMatch(
+    /^failed: .*The secret is not/,
+  );
+  expect(await resumed(() => editFile(killed, "optouts.csv", "gone", "ab"))).toMatch(
+    /^failed: optouts.csv changed/,
+  );
+});
+
+test("the data set's own dates keep only their month, unless they are kept", async () => {
+  const texts = ["cdm_source_name", "cdm_source_abbreviation", "cdm_holder", "vocabulary_version"];
+  const columns = {
+    ...Object.fromEntries(texts.map((name) => [name, { value: "x" }])),
+    source_release_date: "stop",
+    cdm_release_date: "stop",
+  };
+  const about = step("about", { from: "visits.csv", to: "cdm_source", where: "visit = 'v1'", columns });
+  const { rows } = await succeeded(clinic(about, { keep: "cdm_release_date" }));
+  expect(rows("cdm_source", "source_release_date", "cdm_release_date")).toEqual([
+    ["2020-03-01", "2020-03-05"],
+  ]);
+});
+
+test("an id that is a row's number is refused where only a lookup could find an excluded person's row", async () => {
+  const columns = { cost_event_id: "_row", cost_domain_id: { value: "Visit" } };
+  await expect(
+    runProject(clinic(step("costs", { from: "visits.csv", to: "cost", columns }))),
+  ).rejects.toThrow(/cost_event_id takes an id with no lookup/);
+});
+
 test("Design mode previews true values without excluded people, and needs no secret", async () => {
   const { folder } = await succeeded(clinic());
   vi.stubEnv("WARREN_SECRET", "");
@@ -301,6 +345,7 @@ test("Design mode previews true values without excluded people, and needs no sec
   const { counts, caveats } = await preview("steps/visits.yaml");
   expect(counts).toMatchObject({ written: 2, rejected: 1, excluded: 3 });
   expect(caveats.join()).toContain("The privacy policy pseudonymizes visit_source_value.");
+  expect(JSON.stringify((await preview("steps/location.yaml")).rows)).toMatch(/^(?!.*Oak).*Elm/);
 });
 
 test("a missing or changed secret is refused until secret_version is raised", async () => {
@@ -322,7 +367,8 @@ describe("the exclude file", () => {
   const people = (list, privacy) =>
     projectOf(
       {
-        "source/patients.csv": "id,born\n007,1980-01-01\n8,1980-01-01\nAb9,1980-01-01\n",
+        "source/patients.csv":
+          "id,born,mrn\n007,1980-01-01,M00001\n8,1980-01-01,M00002\nAb9,1980-01-01,M00003\n",
         "optouts.csv": list,
       },
       { environment: { privacy: { exclude: "optouts.csv", ...privacy } } },
@@ -337,6 +383,7 @@ describe("the exclude file", () => {
       '\ufeffOpt-outs\r\n\r\nid;why\r\n" 8 ";moved\r\n8;again\r\n',
       ["007", "Ab9"],
     ],
+    ["a second column that happens to hold a key", "id,reason\n007,8\n", ["8", "Ab9"]],
     ["only a header", "id\n", ["007", "8", "Ab9"]],
   ])("may have %s", async (_, list, left) => {
     const { rows, warnings } = await succeeded(people(list));
@@ -346,6 +393,9 @@ describe("the exclude file", () => {
   test("is refused where an opt-out could be missed, and warned of where it matches nobody", async () => {
     for (const list of ["id\n7\n", "id\nAB9\n", "8.0\n", "id\nAb9\u200b\n"])
       expect((await runProject(people(list))).problem.code).toBe("exclude_key_form");
+    for (const list of ["name,id\nAnn,007\n", '"",id\n1,007\n2,8\n', "2020-01-01,Ab9\n", "mrn\nM00002\n"])
+      expect((await runProject(people(list))).problem?.code, list).toBe("exclude_wrong_keys");
+    expect((await succeeded(people("id\ngone\n"))).warnings).toMatchObject([{ code: "nobody_excluded" }]);
     await expect(runProject(people("id,why\n8,a\n,b\n"))).rejects.toThrow(/line 3 has no key/);
     await expect(runProject(people("id\n", { exclude: "other.csv" }))).rejects.toThrow(/does not exist/);
     const { warnings } = await succeeded(people("id\n7\n", { exact_keys: true }));

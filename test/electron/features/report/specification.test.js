@@ -128,3 +128,17 @@ test("the specification and the masked report describe by_domain, join condition
   for (const shown of ["<code>32817</code>", "try_cast(id as integer) in (…, …)"])
     expect(html).toContain(shown);
 });
+
+test("the specification says which ids last, and what the privacy policy does to each field", async () => {
+  const privacy = { secret_env: "NOT_SET", pseudonymize: true, shift_dates: 30, exclude: "optouts.csv" };
+  const folder = projectOf({}, { environment: { privacy } });
+  editFile(folder, "steps/person.yaml", "    columns:", "    stable_id: id\n    columns:");
+  await warren(folder, "document", "--out", join(folder, "etl.md"));
+  for (const line of [
+    "Shifted by 1 to 30 days either way",
+    "| `person_id` |  | Numbered by Warren; a key keeps its id in every later run |",
+    "| `id`. Published as a pseudonym |",
+    "| `born`. Shifted by the person's offset |",
+  ])
+    expect(textOf(folder, "etl.md")).toContain(line);
+});
