@@ -133,9 +133,17 @@ async function parseAll(
  * heading much like it, the name is probably wrong, and every delete would be read as a row.
  */
 function requireDeleteColumn(parsed: ParsedFile[], mark: string): void {
-  const lacking = parsed.filter(({ layout }) => !layout.names.includes(mark));
-  const suspect =
-    lacking[1] ?? lacking.find(({ layout }) => parsed.length === 1 && didYouMean(mark, layout.names));
+  const { marked = [], lacking = [] } = Object.groupBy(parsed, ({ layout }) =>
+    layout.names.includes(mark) ? "marked" : "lacking",
+  );
+  const others = new Set(marked.flatMap(({ layout }) => layout.names));
+  // Any two short names are within two letters of each other, as op and id are.
+  const isLike = (name: string): boolean =>
+    !others.has(name) &&
+    (mark.length > 3
+      ? didYouMean(mark, [name]) !== ""
+      : name.split("_").includes(mark) || (marked.length > 0 && name.startsWith(mark)));
+  const suspect = lacking[1] ?? lacking.find(({ layout }) => layout.names.some(isLike));
   if (suspect) columnPlaces(suspect.file, suspect.layout, [mark]);
 }
 

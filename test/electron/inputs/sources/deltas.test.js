@@ -76,6 +76,14 @@ test("times order a delta as instants, each in its file's format, and a row sent
   expect((await read("*.csv", { columns: ["v"], delta })).rows.flat()).toEqual(["new", "new", "same"]);
 });
 
+test("the first delivery may come alone, without the delete column, and short dates may have the year first", async () => {
+  const { folder, read } = await sourceFolder({ "241201.csv": "id,v\na,1\n" });
+  const values = async () => (await read("*.csv", { columns: ["v"], delta: BY_FILE })).rows.flat();
+  expect(await values()).toEqual(["1"]);
+  writeFiles(folder, { "250101.csv": "id,v,op\na,2,U\n" });
+  expect(await values()).toEqual(["2"]);
+});
+
 test("a run counts the rows that a delta leaves out, and a problem names its own delivery", async () => {
   const map = observations({ value_as_number: "v" }, { from: "labs/*.csv", tolerate: 1 });
   const files = {
@@ -108,6 +116,8 @@ test.each([
   [{ "31-01-2024.csv": "id,v,op\n", "01-02-2024.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_31-01-24.csv": "id,v,op\n", "l_01-02-24.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "120124.csv": "id,v,op\n", "010125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "1.csv": "id,v,op\n", "2.csv": "id,v,operation\n" }, BY_FILE, /2\.csv has no column 'op'/],
+  [{ "1.csv": "id,v,cdc_op\n" }, BY_FILE, /1\.csv has no column 'op'/],
   [{ "1.csv": "id,v,action\n", "2.csv": "id,v,action\n" }, BY_FILE, /2\.csv has no column 'op'/],
   [{ "1.csv": "id,v\na,2\na,ten\n" }, { key: ["id"], orderBy: ["v"] }, /cannot order the delta/],
 ])("%j is refused", async (files, delta, message) => {
