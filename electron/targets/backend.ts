@@ -71,6 +71,8 @@ export type Backend = {
   drift(manifest: Manifest): Promise<Map<string, Drift>>;
   /** For when the history knows of no publish: whether any of these tables is there, and may have stable ids. */
   mayHoldStableIds(tables: string[]): Promise<boolean>;
+  /** Only for a CDM that is kept outside data/, and so may be newer than it: the highest stable id of each table. */
+  lastStableIds?(): Promise<Record<string, string>>;
   /** Why the last `drift` may have missed some. */
   warnings(): Problem[];
   /** Only for a backend whose tables are not files. */

@@ -35,6 +35,7 @@ import {
   randomName,
   readRegister,
   registerText,
+  tableAhead,
   withEntries,
 } from "../../state/ids/register.ts";
 import { copyWhole } from "../export/destination.ts";
@@ -132,14 +133,27 @@ async function changeRegister(
   return { changed: true, ...summaryOf(register) };
 }
 
+/** A database that cannot be reached now is asked again by the next run, which refuses a register that is behind it. */
+const idsInDatabase = async ({ backend }: Snapshot): Promise<Register["lastIds"]> =>
+  (await backend.lastStableIds?.().catch(() => null)) ?? {};
+
 /** A register that takes the place of the published one. New keys still get ids that no key has had. */
-function inPlaceOfPublished({ manifest }: Snapshot, register: Register, current: Register | null): Register {
-  const published = manifest?.register;
+async function inPlaceOfPublished(
+  snapshot: Snapshot,
+  register: Register,
+  current: Register | null,
+): Promise<Register> {
+  const published = snapshot.manifest?.register;
   return {
     ...register,
     versions: [...new Set([...register.versions, ...(published ? [published.version] : []), randomName()])],
     revision: randomName(),
-    lastIds: highestIds(register.lastIds, current?.lastIds ?? {}, published?.lastIds ?? {}),
+    lastIds: highestIds(
+      register.lastIds,
+      current?.lastIds ?? {},
+      published?.lastIds ?? {},
+      await idsInDatabase(snapshot),
+    ),
   };
 }
 
@@ -166,7 +180,9 @@ async function importBackup(
   return changeRegister(snapshot, async (current, folder) => {
     const published = manifest?.register?.version;
     const isKept = current && current.salt === backup.salt && descends(current, backup) && !replace;
-    const isBehind = published !== undefined && !backup.versions.includes(published);
+    const isBehind =
+      (published !== undefined && !backup.versions.includes(published)) ||
+      tableAhead(await idsInDatabase(snapshot), backup) !== undefined;
     const differs = current !== null && !descends(backup, current);
     if (!isKept && !replace) {
       if (differs)
@@ -179,7 +195,7 @@ async function importBackup(
     // That also mends a damaged file of a register that is kept.
     await copyFiles(backup, path, folder, workspace.digests);
     if (isKept) return current;
-    const isAsPublished = markOf(backup).version === published && !differs;
+    const isAsPublished = markOf(backup).version === published && !differs && !isBehind;
     return isAsPublished ? backup : inPlaceOfPublished(snapshot, backup, current);
   });
 }

@@ -17,6 +17,7 @@ import {
   readRegister,
   registerFolderOf,
   registerText,
+  tableAhead,
   withEntries,
 } from "../../state/ids/register.ts";
 import { hasStableIds, type StepOutput } from "../../state/store/output.ts";
@@ -63,6 +64,20 @@ export async function openRegister(snapshot: Snapshot, salt?: string): Promise<O
     hasStableIds(snapshot.manifest?.outputs ?? [], "person");
   const register = (isUsed && (await requireRegister(snapshot))) || emptyRegister(salt);
   return { ...register, folder: registerFolder(snapshot) };
+}
+
+/** Refuses a register that lacks ids which the database has, as after data/ or the register was put back from an older backup. */
+export async function requireCurrentRegister(snapshot: Snapshot): Promise<void> {
+  const { folder, ...register } = await openRegister(snapshot);
+  const published = register.files.length > 0 && (await snapshot.backend.lastStableIds?.());
+  const table = published && tableAhead(published, register);
+  if (!table) return;
+  throw new ProblemError({
+    code: "register_missing",
+    message: `The register of stable ids in ${folder} is older than the CDM: ${table} has ids that it lacks, which would go to other keys.`,
+    remedy:
+      "Import its latest backup with 'warren ids import DIR'. If there is no later one, add --replace, and the keys that it lacks get new ids.",
+  });
 }
 
 /** A warning, if the first rows of a table since its ids were imported have none of the imported keys. */

@@ -13,7 +13,7 @@ import { droppedOverrideWarnings, requireKnownParams, withOverrides } from "../o
 import { openEngine } from "../with-engine.ts";
 import { executeRun, ownRun, type RunHandle } from "./execute-run.ts";
 import { recordInputs } from "./input-watch.ts";
-import { openRegister } from "./register.ts";
+import { requireCurrentRegister } from "./register.ts";
 import type { PublishGate } from "./staged-cdm.ts";
 import { findWarnings, validateSteps } from "./validate.ts";
 
@@ -64,7 +64,7 @@ async function start(
       warnings.push(...found.map((problem) => ({ ...problem, warning: true })));
     }
     await snapshot.backend.preflight(manifest);
-    if (trigger !== "restore") await openRegister(snapshot);
+    if (trigger !== "restore") await requireCurrentRegister(snapshot);
     const activeRun = ActiveRun.begin(workspace.history, {
       environment: environment.name,
       trigger,

@@ -51,6 +51,10 @@ export function highestIds(...all: Register["lastIds"][]): Register["lastIds"] {
   return highest;
 }
 
+/** The first table that has ids beyond those that a register has given out. */
+export const tableAhead = (lastIds: Register["lastIds"], register: Register): string | undefined =>
+  Object.keys(lastIds).find((table) => lastIdOf(lastIds, table) > lastIdOf(register.lastIds, table));
+
 export const nameInRegister = ({ table, checksum }: EntryFile): string =>
   `${table}.${checksum.slice(0, 16)}.parquet`;
 

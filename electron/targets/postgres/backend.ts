@@ -102,6 +102,12 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
     return null;
   }
 
+  async function lastStableIds(): Promise<Record<string, string>> {
+    const state = await withSession(target, { access: "read" }, readSchema);
+    const found = cdm.tables.map(({ name }) => [name, state.lastStableId(name)?.toString()]);
+    return Object.fromEntries(found.filter(([, last]) => last));
+  }
+
   return {
     location: `postgres:${schema}`,
     destination,
@@ -139,9 +145,10 @@ export async function postgresBackend(options: PostgresOptions): Promise<Postgre
       return new Map(all.filter((entry): entry is [string, Drift] => entry[1] !== null));
     },
 
+    lastStableIds,
     async mayHoldStableIds(tables) {
-      const state = await withSession(target, { access: "read" }, readSchema);
-      return tables.some(state.hasStableIds);
+      const lastIds = await lastStableIds();
+      return tables.some((table) => table in lastIds);
     },
 
     loader: (staging) => postgresLoader({ ...target, owner, wantedVocabulary }, staging),

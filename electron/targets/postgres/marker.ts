@@ -6,12 +6,13 @@ import type { Session } from "./session.ts";
 
 const MARKER = "warren_marker";
 const EDITS = "warren_edit";
+export const ADOPTED_STABLE = "adopted with stable ids up to ";
 
 /** Who may publish to a schema. */
 export type Owner = { projectId: string; projectName: string; environment: string };
 
 /** A table as Warren left it, or one whose rows the operator has let it replace. */
-export type TableRecord = WrittenTable | "adopted" | "adopted with stable ids";
+export type TableRecord = WrittenTable | "adopted" | `${typeof ADOPTED_STABLE}${number}`;
 
 type WrittenTable = TableContent & { checksum: string; customTypes?: Record<string, string> };
 
@@ -23,8 +24,8 @@ export type SchemaState = {
   marker: Marker | null;
   /** What Warren last put in a table, edited since or not. */
   held(table: string): WrittenTable | null;
-  /** The table's rows took their ids from a register, whichever project published them. */
-  hasStableIds(table: string): boolean;
+  /** The table's highest id, or null unless its rows took their ids from a register, whichever project published them. */
+  lastStableId(table: string): number | null;
   /** The table is there, and nobody has written to it since Warren did. */
   isIntact(table: string): boolean;
 };
@@ -52,7 +53,14 @@ export async function readSchema(session: Session): Promise<SchemaState> {
     relations,
     marker,
     held,
-    hasStableIds: (table) => held(table)?.stableIds ?? marker?.tables[table] === "adopted with stable ids",
+    lastStableId(table) {
+      const record = marker?.tables[table];
+      if (typeof record === "string")
+        return record === "adopted" ? null : Number(record.slice(ADOPTED_STABLE.length));
+      return record?.stableIds
+        ? record.idRanges.reduce((last, { lastId }) => Math.max(last, lastId ?? 0), 0)
+        : null;
+    },
     isIntact: (table) =>
       edits?.every(({ name }) => name !== table) === true &&
       Boolean(relations.get(table)?.trigger) &&

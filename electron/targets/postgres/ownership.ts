@@ -7,11 +7,13 @@ import { errorCode, flushFolder } from "../../platform/files.ts";
 import { postgresProblem } from "../../platform/postgres/problems.ts";
 import { tablesWithRows } from "./catalog.ts";
 import {
+  ADOPTED_STABLE,
   lockSchema,
   type Owner,
   prepareSchema,
   readSchema,
   type SchemaState,
+  type TableRecord,
   writeMarker,
 } from "./marker.ts";
 import type { Session } from "./session.ts";
@@ -94,9 +96,10 @@ export async function adopt(session: Session, owner: Owner, tables: string[]): P
     tables: {
       ...(ours && state.marker?.tables),
       ...Object.fromEntries(
-        taken.map(
-          (table) => [table, state.hasStableIds(table) ? "adopted with stable ids" : "adopted"] as const,
-        ),
+        taken.map((table): [string, TableRecord] => {
+          const last = state.lastStableId(table);
+          return [table, last === null ? "adopted" : `${ADOPTED_STABLE}${last}`];
+        }),
       ),
     },
   });

@@ -1,10 +1,11 @@
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { warren } from "../../../support/cli.js";
 import { editFile, tempFolder } from "../../../support/folders.js";
 import { FEED_STEPS, stepFiles } from "../../../support/monthly-feed.js";
 import { csvTables, databaseTables, hasPostgres, usePostgres } from "../../../support/postgres.js";
+import { projectOf } from "../../../support/project.js";
 
 const server = usePostgres();
 
@@ -53,5 +54,35 @@ test.skipIf(!hasPostgres)(
     rmSync(join(project, "data"), { recursive: true });
     await site.succeed("adopt", "--yes");
     expect((await site.warren("run")).json.error.code).toBe("register_missing");
+  },
+);
+
+test.skipIf(!hasPostgres)(
+  "an old copy of data/ or of the register cannot give the schema's newer ids to other keys",
+  async () => {
+    const environments = { pg: { source: "source", backend: "postgres", schema: "cdm" } };
+    const project = projectOf({}, { environments });
+    editFile(project, "steps/person.yaml", "    columns:", "    stable_id: id\n    columns:");
+    const site = await server.site(project);
+    const [data, copy, backup] = [join(project, "data"), tempFolder(), tempFolder()];
+    await site.succeed("run");
+    await site.succeed("ids", "export", "--out", backup);
+    cpSync(data, copy, { recursive: true });
+    editFile(project, "source/patients.csv", "\nc,", "\nd,");
+    await site.succeed("run");
+
+    editFile(project, "source/patients.csv", "\nd,", "\ne,");
+    rmSync(data, { recursive: true });
+    cpSync(copy, data, { recursive: true });
+    expect((await site.warren("run")).json.error.message).toMatch(/older than the CDM: person has ids/);
+    rmSync(data, { recursive: true });
+    await site.succeed("adopt", "--yes");
+    expect((await site.warren("ids", "import", backup)).json.error.message).toMatch(/lacks ids/);
+    await site.succeed("ids", "import", backup, "--replace");
+    await site.succeed("run");
+    const people = await site.sql(
+      "SELECT person_source_value || person_id AS who FROM cdm.person ORDER BY 1",
+    );
+    expect(people.map(({ who }) => who)).toEqual(["a1", "b2", "e5"]);
   },
 );
