@@ -6,6 +6,7 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { findDrift } from "../../orchestrator/cascade/published-files.ts";
 import { runPipelineFirst } from "../../orchestrator/cascade/rerun-plan.ts";
+import { refuseExportAcrossPolicies } from "../../orchestrator/cascade/same-policy.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { lostSteps, staleReasons } from "../../orchestrator/cascade/staleness.ts";
 import { withEngine } from "../../orchestrator/with-engine.ts";
@@ -40,6 +41,7 @@ async function checkExportable(
 ): Promise<Problem[]> {
   const [lost] = await lostSteps(snapshot, manifest.outputs);
   if (lost) throw new ProblemError(runPipelineFirst(`The stored rows of ${lost} were deleted`));
+  await refuseExportAcrossPolicies(snapshot, manifest);
   const altered = [...(await findDrift(snapshot)).tables].filter(([table]) => manifest.tables[table]).sort();
   const edits = `Since run ${manifest.runId}, ${altered.map(([table, how]) => `${table} was ${how}`).join(", ")}.`;
   if (altered.length > 0 && !ignoreEdits) {

@@ -14,6 +14,7 @@ import type { MapPlan, TablePlan } from "../../compiler/map-plan.ts";
 import type { Engine } from "../engine.ts";
 import { type MapRows, problemWith } from "../map-rows.ts";
 import type { BoundPlan } from "../planner.ts";
+import { rejectsOf } from "../rejects.ts";
 import { identified, writeStored } from "../store-rows.ts";
 import { offsetFrom, offsetsFor } from "./date-shift.ts";
 import { excludeListOf } from "./excluded-people.ts";
@@ -32,6 +33,7 @@ export class MapPolicy {
   readonly #excluding: ExclusionJob | null;
   #exclusion: Exclusion | null = null;
   #pseudonyms: KeyedDigest | null = null;
+  #screened: MapRows | null = null;
 
   private constructor(engine: Engine, policy: PrivacyPolicy, job: Job, excluding: ExclusionJob | null) {
     this.#engine = engine;
@@ -66,6 +68,7 @@ export class MapPolicy {
     const { db } = this.#engine.context;
     const policy = this.#policy;
     this.#files = [];
+    this.#screened = rows;
     if (policy.pseudonymize) this.#pseudonyms = await keyedDigest(db, rows, derivedKey(policy, "pseudonym"));
     if (!policy.shiftDates && !this.#excluding) return select;
 
@@ -132,11 +135,15 @@ export class MapPolicy {
     return this.#files;
   }
 
-  /** A line that is no row belongs to nobody that Warren can name, so its text may be an excluded person's. */
+  /** A broken line, or a row that was rejected before the map saw it, may be an excluded person's. Its text is dropped. */
   screenRejects(rejects: string): string {
-    return this.#excluding
-      ? `(SELECT * REPLACE (if(_row IS NULL, NULL, value) AS value) FROM ${rejects})`
-      : rejects;
+    const rows = this.#screened;
+    if (!this.#excluding || !rows) return rejects;
+    const isOwn =
+      rows.rejected > 0
+        ? `(_file, _row) IN (SELECT (_file, _row) FROM (${rejectsOf(rows.problems)}))`
+        : "false";
+    return `(SELECT * REPLACE (if(_row IS NOT NULL AND ${isOwn}, value, NULL) AS value) FROM ${rejects} ORDER BY rowid)`;
   }
 
   /** Adds `_shift`. A row with a date and no offset gets a problem, because its date could not be published. */

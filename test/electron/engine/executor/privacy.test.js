@@ -3,7 +3,7 @@ import { beforeEach, describe, expect, test, vi } from "vitest";
 import { cdmFiles, cdmRows, warren } from "../../../support/cli.js";
 import { designApi } from "../../../support/design.js";
 import { AT, killAt } from "../../../support/faults.js";
-import { editFile, filesHolding, writeFiles } from "../../../support/folders.js";
+import { editFile, filesHolding, tempFolder, writeFiles } from "../../../support/folders.js";
 import { problemsIn, projectOf, rejectsOf, runProject } from "../../../support/project.js";
 import { published } from "../../../support/published.js";
 import { freshlyPublished, rerun, restore, staleIn } from "../../../support/runs.js";
@@ -278,12 +278,14 @@ test("the offset follows the person's key when ids move, and a re-run equals a f
   expect(await published(folder)).toEqual(await freshlyPublished(folder));
 });
 
-test("a new opt-out makes every step stale, and neither one step's re-run nor a restore can undo it", async () => {
+test("a new opt-out makes every step stale, and no re-run of one step, export or restore can undo it", async () => {
   const { folder } = await succeeded(clinic());
   editFile(folder, "optouts.csv", "gone", "ab,asked\ngone");
   for (const id of ["location", "person", "visits", "costs", "post-automation"])
     expect((await staleIn(folder))[id]).toContain("the list of excluded people changed");
   await expect(rerun(folder, "costs")).rejects.toThrow(/exclude list has changed/);
+  const exported = await warren(folder, "export", "--format", "parquet", "--out", tempFolder());
+  expect(exported.json.error.code).toBe("export_breaks_policy");
   expect((await rerun(folder, null)).status).toBe("succeeded");
   await expect(restore(folder)).rejects.toMatchObject({ problem: { code: "restore_breaks_policy" } });
   expect(cdmRows(folder, "person")).toHaveLength(1);
@@ -327,6 +329,18 @@ test("the data set's own dates keep only their month, unless they are kept", asy
   expect(rows("cdm_source", "source_release_date", "cdm_release_date")).toEqual([
     ["2020-03-01", "2020-03-05"],
   ]);
+});
+
+test("a row that an SQL view's input rejects could be an excluded person's, so its value is not kept", async () => {
+  const inputs = { stays: { from: "visits.csv", columns: { start: "start::date" } } };
+  const columns = { person_id: person, observation_date: "start" };
+  const { folder } = await succeeded(
+    clinic({
+      "views/starts.yaml": { id: "starts", inputs, sql: "select patient, start from stays" },
+      ...step("seen", { from: "starts", to: "observation", tolerate: 2, columns }),
+    }),
+  );
+  expect((await rejectsOf(folder, "seen")).map(({ value }) => value)).toEqual(["zz", null]);
 });
 
 test("an id that is a row's number is refused where only a lookup could find an excluded person's row", async () => {
