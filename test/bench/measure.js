@@ -65,6 +65,15 @@ export const inProject = (project, ...args) => warren([...args, "--project", pro
 export const floor = (source) =>
   timed([shared("tools/floor.mjs"), source, fresh("floor")]).finally(() => fresh("floor"));
 
+/** SQL written for the synthmas pipeline alone, which also hashes its sources, caches them and stores its tables. */
+export const bound = (source) =>
+  timed([shared("tools/bound.mjs"), source, fresh("bound")], {
+    UV_THREADPOOL_SIZE: "16",
+    B_SHA: "1",
+    B_PQ: "file",
+    B_CACHE: "text",
+  }).finally(() => fresh("bound"));
+
 /** A path in the bench folder with nothing at it. */
 export function fresh(name) {
   rmSync(join(folder, name), { recursive: true, force: true });

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { generateAthenaSize } from "./athena-size.js";
 import {
+  bound,
   editTypeConcept,
   floor,
   fresh,
@@ -10,6 +11,7 @@ import {
   median,
   ROUNDS,
   scaledExport,
+  shared,
   syntheaProject,
   VOCABULARY,
 } from "./measure.js";
@@ -19,6 +21,7 @@ const COPIES = 370;
 /** One round of everything at 9,990 patients, as [work, target, result], with the floor first. */
 async function round(source) {
   const project = await syntheaProject("targets", source);
+  const small = await syntheaProject("small", shared("data/synthea-3.0-27/source"));
   const run = (...args) => inProject(project, ...args);
   const edited = (step, ...args) => {
     editTypeConcept(project, step);
@@ -26,14 +29,15 @@ async function round(source) {
   };
   return [
     ["The floor", "", await floor(source)],
-    ["First full run of a new project", "1.7×, 1.1 GiB", await run("run")],
-    ["Full run after a mapping edit", "1.0×", await edited("conditions", "run")],
+    ["`bound.mjs`, with its sources hashed and cached and its tables stored", "", await bound(source)],
+    ["First full run of a new project", "1.65×, 1.1 GiB", await run("run")],
     [
       "`rerun synthmas-conditions` after an edit",
-      "0.34×",
+      "0.2×",
       await edited("conditions", "rerun", "synthmas-conditions", "--yes"),
     ],
-    ["`diff` of that re-run", "", await run("diff")],
+    ["Full run after a mapping edit", "0.3×", await edited("conditions", "run")],
+    ["`diff` of that run", "", await run("diff")],
     ["The clinical and allergies cascade", "0.7×", await run("rerun", "synthmas-allergies", "--yes")],
     [
       "The same, after an edit to allergies",
@@ -42,8 +46,9 @@ async function round(source) {
     ],
     ["`status`", "0.15×", await run("status")],
     ["`plan`", "0.15×", await run("plan", "synthmas-clinical")],
-    ["`check`, the first time", "2×", await run("check")],
+    ["`check`, the first time", "1.0×", await run("check")],
     ["`report`, after that check", "", await run("report", "--out", join(project, "report.html"))],
+    ["First run of the 27-patient export", "0.4×", await inProject(small, "run")],
   ];
 }
 

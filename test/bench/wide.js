@@ -5,7 +5,7 @@ import Sqlite from "better-sqlite3";
 import { stringify } from "yaml";
 import { literal } from "../../electron/platform/sql.ts";
 import { root } from "../../electron/scripts/bundles.js";
-import { fresh, inProject, input, inSeconds, shared, syntheaProject, warren } from "./measure.js";
+import { fresh, inProject, input, inSeconds, shared, warren } from "./measure.js";
 
 const row = (work, { seconds, gib }) => ({
   work,
@@ -69,10 +69,6 @@ async function* demos() {
       );
     }
   }
-  yield row(
-    "First run of the 27-patient export",
-    await inProject(await syntheaProject("demo", shared("data/synthea-3.0-27/source")), "run"),
-  );
 }
 
 async function* awkwardSources() {
