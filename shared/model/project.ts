@@ -139,6 +139,8 @@ export type LookupJoin = {
   key: Expression;
   on: Condition[];
   missing: Missing;
+  /** Rows with no match are not counted as missed. Absent when false. */
+  expectMisses?: boolean;
   /** Keys such as `007` and `7` are meant to be different keys. Absent when false. */
   exactKeys?: boolean;
 };

@@ -59,6 +59,7 @@ export function groupRows(compiler: ExpressionCompiler, selection: Selection, gr
 
   // A row whose key is unreadable would be missed from its group, whichever columns a map uses.
   builder.rowChecks = firstOf([...builder.rowChecks, ...checksOf(keys)]);
+  if (builder.missed.length > 0) builder.missed = [add("missed", `bool_or(${builder.missed.join(" OR ")})`)];
   builder.append("grouped", (input) => ({
     kind: "aggregate",
     input,

@@ -41,7 +41,7 @@ export function winnerOrder(winner: Winner, by: ColumnRef | undefined, row: stri
 export const keyList = (keys: string[]): string => `[${keys.map((key) => `${key}::VARCHAR`)}]::VARCHAR[]`;
 
 export type Match = {
-  join: { alias: string; missing: Missing };
+  join: { alias: string; missing: Missing; expectMisses?: boolean };
   label: string;
   reason: string;
   keys: ColumnRef[];
@@ -60,7 +60,7 @@ export function handleMisses(
   builder: QueryBuilder,
   { join, keys, found, reason, undecided = [], wanted = [], ...rest }: Match,
 ): void {
-  const { alias, missing } = join;
+  const { alias, missing, expectMisses: expected = false } = join;
   const missed = `(${keys.map(({ sql }) => `${sql} IS NOT NULL AND `).join("")}${found} IS NULL)`;
   builder.compilation.misses.push({
     ...rest,
@@ -71,10 +71,11 @@ export function handleMisses(
       { where: missed },
     ),
     dropsRows: missing === "skip",
+    expected,
   });
   // A row with an unreadable key found nothing for that reason, and its problem must be reported.
   if (missing === "skip") builder.keep(`NOT ${missed}`, undecided);
-  if (missing === "empty")
+  if (missing === "empty" && !expected)
     builder.missed.push([missed, ...wanted.map(({ sql }) => `${sql} IS TRUE`)].join(" AND "));
   if (missing === "reject") builder.rowChecks.push(builder.check(missed, keys, reason));
 }

@@ -56,6 +56,8 @@ export type MissedKeys = {
   known: string;
   /** The rows are dropped before the output, so its `_missed` does not show them. */
   dropsRows: boolean;
+  /** Most rows are not meant to match, so the ledger does not count those that do not. */
+  expected: boolean;
   /** The selection's `where` reads the join, and so may drop its misses. */
   filteredOn?: boolean;
   /** Misses that differ from a known key only by `.0` or leading zeros are a fault. */

@@ -6,7 +6,7 @@ import type { Compilation } from "./compilation.ts";
 import type { Origin } from "./origin.ts";
 import { type Operator, ORDER, type PlanColumn } from "./plan.ts";
 import { namesIn } from "./plan-sql.ts";
-import { type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
+import { MISSED, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
 
 /** A value that each row of a query has. */
 export type ColumnRef = {
@@ -36,7 +36,7 @@ export class QueryBuilder {
   /** Problems that reject a row whichever of its values are used. */
   rowChecks: Check[];
   /** Conditions for a row having a key that a join did not find. */
-  readonly missed: string[] = [];
+  missed: string[] = [];
   fansOut: boolean;
   /** SQL for a row's place in source order, and for its source file and row. */
   readonly order: string;
@@ -102,6 +102,7 @@ export class QueryBuilder {
       this.columns.set(name, { name, sql, type, checks: [], alphabetical: true });
     }
     this.rowChecks = problemsOf(WHOLE_ROW);
+    if (relation.hasMisses && !alias) this.missed.push(take(MISSED, "missed"));
     const position = [...relations.keys()].indexOf(input);
     const table = { kind: "input", position, label: relation.label } as const;
     this.#last = compilation.add(alias ?? "source", { kind: "scan", table, columns });

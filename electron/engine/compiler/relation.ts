@@ -34,6 +34,8 @@ export type Relation = {
   given?: string[];
   /** The columns that have a `problem` column. `WHOLE_ROW` is among them if a row can have a problem of its own. */
   faulty: string[];
+  /** It has the column `MISSED`. */
+  hasMisses?: boolean;
   /** One source row may have made several of its rows. */
   fansOut: boolean;
   /** One of its rows may stand for a group of source rows. */
@@ -48,6 +50,9 @@ export type Relation = {
 };
 
 export const WHOLE_ROW = "";
+
+/** True for a view's rows with a key that one of its joins did not find. */
+export const MISSED = identifier("_missed in view");
 
 /** The name of a column that says more about another: its first problem, or a part of its origin. */
 export const sideColumn = (part: "problem" | "which" | "file" | "row", column: string): string =>

@@ -9,7 +9,14 @@ import { groupRows } from "./group.ts";
 import { holdsPatient, type Placement, placeNodes } from "./placement.ts";
 import { ORDER, type Plan } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
-import { type ColumnOrigin, type ColumnShape, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
+import {
+  type ColumnOrigin,
+  type ColumnShape,
+  MISSED,
+  type Relation,
+  sideColumn,
+  WHOLE_ROW,
+} from "./relation.ts";
 import { keepUnique, selectRows } from "./selection.ts";
 import { isTextOrList } from "./value.ts";
 
@@ -57,6 +64,7 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
     const shape: PartPlan["shape"] = {
       columns: [],
       faulty: [],
+      hasMisses: builder.missed.length > 0,
       fansOut,
       files,
       absent,
@@ -66,6 +74,7 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
       ...(fansOut && { _n: "_n" }),
       ...(files.length !== 1 && { _file: "_file" }),
       _row: "_row",
+      ...(shape.hasMisses && { [MISSED]: builder.missed.join(" OR ") }),
     };
     const storeProblems = (name: string, checks: Check[]): void => {
       if (checks.length === 0) return;

@@ -12,6 +12,8 @@ export type InputRows = {
   around?(from: number, to: number): string;
   /** How many source rows it stands for. */
   records: number;
+  /** For a view, the rows that `missing: skip` left out of it. */
+  skipped?: number;
   /** For a delta, the delivered rows that are not among its records. */
   delta?: { superseded: number; deleted: number };
   /** SELECTs of the rejects that belong to none of its rows, such as a ragged line. */

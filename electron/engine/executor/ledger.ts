@@ -4,7 +4,7 @@ import type { Plan } from "../compiler/plan.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import type { StorableRows } from "./map-rows.ts";
-import { refuseNearMisses } from "./missed-keys.ts";
+import { countSkipped, refuseNearMisses } from "./missed-keys.ts";
 import type { BoundPlan } from "./planner.ts";
 import { rejectsOf, unionOf, withLines } from "./rejects.ts";
 import { inputRejects } from "./views.ts";
@@ -41,15 +41,11 @@ export async function accountFor(
   );
   const filtered = records - counts.written - rows.rejected - (rows.excluded ?? 0);
 
-  let skipped = 0;
+  const skipped = await countSkipped(db, selection, bound, filtered > 0);
   for (const miss of bound.plan.misses) {
-    const dropped = miss.dropsRows
-      ? (await db.one<{ rows: number }>(`SELECT count(*) AS rows FROM (${await bound.gather(miss.missed)})`))
-          .rows
-      : 0;
-    skipped += dropped;
     // A `where` may drop the rows that found nothing, so they would not show as missed.
-    const mayHaveMissed = dropped + counts.missed + rows.rejected > 0 || (filtered > 0 && miss.filteredOn);
+    const mayHaveMissed =
+      miss.expected || skipped + counts.missed + rows.rejected > 0 || (filtered > 0 && miss.filteredOn);
     if (miss.checksForm && mayHaveMissed) await refuseNearMisses(db, selection, miss, bound);
   }
 

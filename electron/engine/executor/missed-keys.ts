@@ -1,7 +1,7 @@
 import type { Selection } from "../../../shared/model/project.ts";
 import type { Database } from "../../platform/database.ts";
 import { faultAt } from "../../platform/problems.ts";
-import type { MissedKeys } from "../compiler/plan.ts";
+import type { MissedKeys, Plan } from "../compiler/plan.ts";
 import type { BoundPlan } from "./planner.ts";
 
 /** Where a key begins, or a piece of one such as `007-2.0`. The `.0` of a code such as E11.0 is no padding. */
@@ -10,6 +10,22 @@ const START = "(^|[^\\w.,])";
 const withoutPadding = (keys: string): string =>
   `list_transform(${keys}, lambda key: regexp_replace(
     regexp_replace(key, '${START}(\\d+)[.,]0+\\b', '\\1\\2', 'g'), '${START}0+(\\w)', '\\1\\2', 'g'))`;
+
+/** How many rows `missing: skip` left out, in a selection or in the view that it reads. */
+export async function countSkipped(
+  db: Database,
+  { input }: Selection,
+  bound: BoundPlan<Plan>,
+  anyDropped = true,
+): Promise<number> {
+  let skipped = bound.inputs.get(input)?.skipped ?? 0;
+  if (!anyDropped) return skipped;
+  for (const { missed } of bound.plan.misses.filter(({ dropsRows, expected }) => dropsRows && !expected))
+    skipped += (
+      await db.one<{ rows: number }>(`SELECT count(*) AS rows FROM (${await bound.gather(missed)})`)
+    ).rows;
+  return skipped;
+}
 
 /** Refuses a join if most of its misses would match but for `.0` or leading zeros, as after a spreadsheet saved one side. */
 export async function refuseNearMisses(

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { CacheEntry } from "../../platform/cache.ts";
 import { identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
 import { uniteColumns } from "../compiler/origin.ts";
-import { type ColumnShape, type Relation, sideColumn } from "../compiler/relation.ts";
+import { type ColumnShape, MISSED, type Relation, sideColumn } from "../compiler/relation.ts";
 import type { PartPlan } from "../compiler/view-plan.ts";
 import type { InputRows } from "./input-rows.ts";
 import { type PartitionFacts, partitionFiles } from "./partitioned/view-part.ts";
@@ -16,6 +16,7 @@ export type BuiltPart = CacheEntry<{
   rows: number;
   records: number;
   rejects: number;
+  skipped?: number;
   partitions?: PartitionFacts;
 }> & { shape: Shape; delta?: InputRows["delta"] };
 
@@ -62,6 +63,7 @@ export function uniteShapes(label: string, shapes: Shape[], types: Map<string, s
     columns: new Map(columns),
     absent: shapes.every(({ absent }) => absent),
     faulty: [...new Set(shapes.flatMap(({ faulty }) => faulty))],
+    hasMisses: shapes.some(({ hasMisses }) => hasMisses),
     fansOut: shapes.some(({ fansOut }) => fansOut),
     grouped: shapes.some(({ grouped }) => grouped),
     files: [...new Set(shapes.flatMap(({ files }) => files))],
@@ -88,7 +90,7 @@ function columnsByPart({ columns, faulty }: Relation, shapes: Shape[]): [string,
     const problem = sideColumn("problem", name);
     return [problem, shapes.map((shape) => (shape.faulty.includes(name) ? problem : "NULL::VARCHAR"))];
   });
-  return [...values, ...problems];
+  return [...values, ...problems, [MISSED, shapes.map(({ hasMisses }) => (hasMisses ? MISSED : "false"))]];
 }
 
 export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
@@ -128,6 +130,7 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
     partition: inPartitions ? (partition, wanted) => select(wanted, partition) : undefined,
     records: parts.reduce((sum, { facts }) => sum + facts.records, 0),
     delta: deltas.length > 0 ? { superseded: total("superseded"), deleted: total("deleted") } : undefined,
+    skipped: parts.reduce((sum, { facts }) => sum + (facts.skipped ?? 0), 0),
     rejects: parts.flatMap(({ folder, facts }) =>
       facts.rejects > 0 ? `FROM ${parquet(join(folder, REJECTS_FILE))}` : [],
     ),

@@ -16,7 +16,7 @@ import { compilePart, type PartPlan } from "../compiler/view-plan.ts";
 import { cdmRows, publishedFor } from "./cdm-rows.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
-import { refuseNearMisses } from "./missed-keys.ts";
+import { countSkipped, refuseNearMisses } from "./missed-keys.ts";
 import { writePartitions } from "./partitioned/view-part.ts";
 import { type BoundPlan, execute, makePlan, type Planning } from "./planner.ts";
 import { cachedQueries } from "./query-cache.ts";
@@ -159,6 +159,8 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
       rejects,
       doubtful.map(({ missed }) => bound.sql(missed)),
       partitioned?.partitions.count,
+      misses.map(({ expected }) => expected),
+      bound.inputs.get(part.input)?.skipped,
     ];
     const entry = await cachedQueries(context, key, !bound.guarded, async (folder) => {
       const copy = (select: string, name: string): Promise<number> =>
@@ -170,7 +172,12 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
       };
       const written = await (partitioned ? writePartitions(partitioned, bound.plan, folder) : writeWhole());
       for (const miss of doubtful) await refuseNearMisses(db, part, miss, bound);
-      return { ...written, rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0 };
+      const skipped = await countSkipped(db, part, bound);
+      return {
+        ...written,
+        skipped,
+        rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0,
+      };
     });
     return { ...entry, shape, delta: bound.inputs.get(part.input)?.delta };
   });

@@ -130,6 +130,7 @@ function readRowJoin(keys: ValueOf<typeof ROW_JOIN>, project: ProjectNames): Row
     where: keys.where,
     winner: keys.keep || keys.order_by ? readWinner(keys) : undefined,
     missing: keys.missing ?? "empty",
+    ...(keys.expect_misses && { expectMisses: true }),
     ...(keys.exact_keys && { exactKeys: true }),
   };
 }

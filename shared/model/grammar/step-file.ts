@@ -164,6 +164,10 @@ export const ROW_JOIN = named(
     ),
     ...WINNER_KEYS,
     missing: optional(missing, "What a row with no match does; the default is empty."),
+    expect_misses: optional(
+      flag,
+      "Many rows are meant to have no match, so the ledger does not count them as missed.",
+    ),
     exact_keys,
     note,
   }),

@@ -20,6 +20,7 @@ blocks:
         from: encounters
         on: { patient: patient, id: encounter }
         where: reused.id_is_reused
+        expect_misses: true
         keep: first
         exact_keys: true
   # What every file gives to the `events` view. `home` is the domain of a code with no standard concept.

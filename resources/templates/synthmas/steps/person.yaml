@@ -29,7 +29,7 @@ maps:
   - from: patients.csv
     to: death
     with:
-      cause: { from: certificates, on: { patient: id }, keep: first, exact_keys: true }
+      cause: { from: certificates, on: { patient: id }, keep: first, exact_keys: true, expect_misses: true }
     where: deathdate is not null
     columns:
       person_id: { lookup: person, key: id }

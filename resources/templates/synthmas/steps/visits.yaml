@@ -4,7 +4,8 @@ maps:
   - from: encounters
     to: visit_occurrence
     with:
-      stay: { from: stays, on: { patient: patient, visit_key: visit_key }, exact_keys: true }
+      stay:
+        { from: stays, on: { patient: patient, visit_key: visit_key }, exact_keys: true, expect_misses: true }
     # A stay keeps its earliest encounter, and the keys of the others lead to it. Other classes have no key here.
     unique: { key: [patient, stay.discharge], keep: first, order_by: start }
     store_index_map: visit_key

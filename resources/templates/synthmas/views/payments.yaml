@@ -3,7 +3,7 @@ description: What was paid for each charge, and by whom.
 from: claims_transactions.csv
 optional: true
 with:
-  repeat: { from: turns, on: { patient: patientid, line: _row }, exact_keys: true }
+  repeat: { from: turns, on: { patient: patientid, line: _row }, exact_keys: true, expect_misses: true }
 # Transfers only pass the debt on, from one insurer to the next or to the patient.
 where: method is not null or upper(type) = 'CHARGE'
 group_by: [patientid, appointmentid, procedurecode, "fromdate::timestamp", repeat.turn]

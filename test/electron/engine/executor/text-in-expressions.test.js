@@ -142,6 +142,32 @@ test.each([
   expect(run.problem?.code).toBe(refused ? "key_form" : undefined);
 });
 
+test("keys that a view's join does not find are counted in the maps that read it, unless that is expected", async () => {
+  const joining = (join, rest) => ({
+    with: { other: { from: "other.csv", on: { id: "id" }, ...join } },
+    columns: { id: "id" },
+    ...rest,
+  });
+  const views = {
+    empty: joining(),
+    grouped: joining({}, { group_by: "id" }),
+    skip: joining({ missing: "skip" }),
+    above: { from: "skip", columns: { id: "id" } },
+    expected: joining({ expect_misses: true }),
+  };
+  const files = Object.entries(views).flatMap(([id, view]) => [
+    [`views/${id}.yaml`, { id, from: "events.csv", ...view }],
+    [`steps/${id}.yaml`, { id: `from-${id}`, maps: [observations({}, { from: id })] }],
+  ]);
+  const run = await runProject(
+    eventsProject("id\na\nb\nb\n", observations(), {
+      ...Object.fromEntries(files),
+      "source/other.csv": "id\na\n",
+    }),
+  );
+  expect(Object.keys(views).map((id) => run.step(`from-${id}`).rows.missed)).toEqual([2, 1, 2, 2, 0]);
+});
+
 test("a rounded id is a problem row after a cast or an edit, as a partition, and in a concept field", async () => {
   const maps = [
     observations({}, { from: "v", with: { same: { from: "v", on: { id: "id" } } }, unique: { key: "id" } }),
