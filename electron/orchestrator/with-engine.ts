@@ -16,6 +16,8 @@ export type EngineUse = {
   /** Further folders that Warren's own SQL may touch, such as an export's. */
   folders?: string[];
   sampleRows?: number;
+  /** Takes nothing over from the published outputs. */
+  fresh?: boolean;
   /** Keeps what steps write in a store that is removed with the engine. */
   scratchStore?: boolean;
   /** Only a run uses the environment's partitions. */
@@ -75,7 +77,8 @@ export async function openEngine(
     project,
     environment,
     storeFolder: use.scratchStore ? join(scratchFolder, "store") : paths.store,
-    published: isFromOtherEngine(manifest) ? [] : (manifest?.outputs ?? []),
+    published: use.fresh || isFromOtherEngine(manifest) ? [] : (manifest?.outputs ?? []),
+    salt: use.fresh ? randomUUID() : undefined,
     vocabularyIndexes: new Cache(paths.vocabularyCache, ENGINE_VERSION),
     sampleRows: use.sampleRows,
     partitions,

@@ -126,6 +126,12 @@ export class FileDigests {
     }
   }
 
+  forgetAll(): void {
+    this.#known.clear();
+    this.#versions.clear();
+    this.#dirty = true;
+  }
+
   /** Records the digest of a file that Warren has just put in place. */
   async record(path: string, digest: string): Promise<void> {
     const signature = await fileSignature(path);

@@ -37,6 +37,12 @@ export async function removeUnusedRunFiles({ paths, history }: Workspace, runId:
   await Promise.allSettled(unneeded.map(remove));
 }
 
+/** Deletes the parsed sources, views and vocabulary indexes, and forgets every file's digest. */
+export async function forgetCaches({ paths, digests }: Workspace): Promise<void> {
+  digests.forgetAll();
+  await Promise.all([remove(paths.rowCache), remove(paths.vocabularyCache)]);
+}
+
 /** Keeps the caches in proportion to the sources, sparing whatever was used since `keepSince`. */
 export async function pruneCaches(
   { paths }: Workspace,

@@ -87,8 +87,8 @@ export async function purgeRemovedRows(
     await removeOlder(paths.scratch, "folders", writtenSince);
     // These are the remembered outcomes of checks, and files that a killed process was writing.
     await removeOlder(paths.cache, "files", writtenSince, ["digests.json", NOTE]);
-    await digests.forgetMissing();
   }
+  await digests.forgetMissing();
   if (previous) redactRunsBefore(history, previous.id);
   const state = await sourceState(workspace, sources);
   const note: Note = {

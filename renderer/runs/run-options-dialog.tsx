@@ -62,6 +62,7 @@ function Form({ status, defaults }: { status: Status; defaults: RunDefaults }): 
   const [chosen, setChosen] = useState(steps.filter(({ ready }) => ready).map(({ id }) => id));
   const [source, setSource] = useState(last.source ?? "");
   const [params, setParams] = useState(last.params ?? {});
+  const [fresh, setFresh] = useState(false);
   const whole = chosen.length === steps.length;
 
   function confirm(): void {
@@ -77,7 +78,7 @@ function Form({ status, defaults }: { status: Status; defaults: RunDefaults }): 
       params: Object.fromEntries(given),
     };
     dismissPrompt();
-    if (whole) void startFullRun(overrides);
+    if (whole) void startFullRun({ ...overrides, fresh });
     else askRerun(null, { ...overrides, only: chosen });
   }
 
@@ -106,6 +107,13 @@ function Form({ status, defaults }: { status: Status; defaults: RunDefaults }): 
             />
           ))}
         </fieldset>
+      )}
+      {whole && (
+        <label className="row">
+          <input type="checkbox" checked={fresh} onChange={(event) => setFresh(event.target.checked)} />
+          <span>Reuse nothing in this run</span>
+          <span className="muted">Reads every source and writes every table again.</span>
+        </label>
       )}
     </FormDialog>
   );

@@ -58,6 +58,7 @@ function RunDetails({ run }: { run: Run }): ReactElement {
         describeTrigger(run),
         `started ${formatInstant(run.startedAt)}`,
         describeOverrides(run.options),
+        run.options.fresh && "nothing reused",
         run.options.acceptShrink && "smaller sources accepted",
       ]
         .filter(Boolean)

@@ -14,6 +14,7 @@ const Options = z
     params: z.record(z.string(), z.string()),
     only: z.array(StepId).min(1),
     withUpstream: z.boolean(),
+    fresh: z.boolean(),
     acceptShrink: z.record(z.string(), z.int()).or(z.literal(true)),
   })
   .partial()

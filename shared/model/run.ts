@@ -12,6 +12,8 @@ export type RunOptions = Overrides & {
   only?: string[];
   /** Takes the stale steps upstream into a cascade. */
   withUpstream?: boolean;
+  /** Reuses no cache, stored rows or published file. */
+  fresh?: boolean;
   /** Lets any source shrink, or only these sources and only to these counts. */
   acceptShrink?: true | Record<string, number>;
 };

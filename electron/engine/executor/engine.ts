@@ -21,6 +21,8 @@ export type EngineOptions = {
   storeFolder: string;
   /** The outputs that the CDM holds now. */
   published: StepOutput[];
+  /** Makes the digests of new rows differ from any earlier ones, so that everything is published again. */
+  salt?: string;
   vocabularyIndexes: Cache;
   /** Reads only this many rows of each source, for previews. */
   sampleRows?: number;

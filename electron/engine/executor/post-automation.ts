@@ -3,7 +3,6 @@ import { cdmTable, withoutExtensions } from "../../../shared/model/cdm-definitio
 import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { digestOf } from "../../platform/digest.ts";
-import { ifExists } from "../../platform/files.ts";
 import {
   columnsToFill,
   consumedByPostAutomation,
@@ -95,7 +94,8 @@ export async function runPostAutomation(
       last?.bases?.[table] === bases[table] &&
       [...last.parts, ...last.fills].find((stored) => stored.table === table);
     const path = store.path(file);
-    if (old && (await ifExists(copyFile(store.path(old.file), path, constants.COPYFILE_FICLONE))) !== null) {
+    if (old && (await store.areIntact([old], engine.context.digests))) {
+      await copyFile(store.path(old.file), path, constants.COPYFILE_FICLONE);
       return { ...old, file };
     }
     const { db } = engine.context;

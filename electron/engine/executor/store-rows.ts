@@ -9,6 +9,13 @@ import type { Slice } from "./map-rows.ts";
 
 type Written = Omit<Stored, "digest"> & Partial<Pick<Part, "constants">> & { columns: string[] };
 
+/** The SHA-256 of a file that has just been written. It is remembered, so that a later run need not read the file to trust it. */
+export async function checksumOf({ store, context }: Engine, file: string): Promise<string> {
+  const checksum = await hashFile(store.path(file), context.db.signal);
+  await context.digests.record(store.path(file), checksum);
+  return checksum;
+}
+
 /** Compares two files of as many rows, value by value. Without `ordered`, no two rows of one file are equal. */
 async function holdSameRows(
   engine: Engine,
@@ -43,7 +50,7 @@ export async function identified<File extends Written>(
   file: File,
   ordered: boolean,
 ): Promise<File & Stored> {
-  const checksum = file.checksum ?? (await hashFile(engine.store.path(file.file), engine.context.db.signal));
+  const checksum = file.checksum ?? (await checksumOf(engine, file.file));
   const layoutOf = (one: Partial<Written>): unknown => [
     one.table,
     one.rows,
@@ -59,7 +66,11 @@ export async function identified<File extends Written>(
   let same = alike.find((other) => other.checksum === checksum);
   for (const other of alike)
     if (!same && (await holdSameRows(engine, [file.file, other.file], file.columns, ordered))) same = other;
-  return { ...file, checksum, digest: same?.digest ?? digestOf([checksum, layoutOf(file)]) };
+  return {
+    ...file,
+    checksum,
+    digest: same?.digest ?? digestOf([checksum, layoutOf(file), engine.options.salt]),
+  };
 }
 
 /** Writes a SELECT to a file in the store, and returns how many rows it has. */

@@ -18,7 +18,7 @@ import type { BoundPlan } from "./planner.ts";
 import { MapPolicy } from "./privacy/map-policy.ts";
 import { enforceTolerance } from "./rejects.ts";
 import type { OpenRegister } from "./stable-ids.ts";
-import { identified, idRange, writeSlice, writeStored } from "./store-rows.ts";
+import { checksumOf, identified, idRange, writeSlice, writeStored } from "./store-rows.ts";
 import { runSelection } from "./views.ts";
 
 export type MapJob = {
@@ -211,6 +211,7 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
                 file,
                 rows: await writeStored(engine, file, `FROM ${policy?.screenRejects(rejects) ?? rejects}`),
                 digest: "",
+                checksum: await checksumOf(engine, file),
               },
             ]
           : [],

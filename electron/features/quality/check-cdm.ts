@@ -29,8 +29,8 @@ async function inputKeys(subject: CdmUnderCheck, checks: Check[]): Promise<strin
   const versions = [manifest.version, await subject.context.db.one("SELECT version()"), cdm.settings];
   const tableKey = memoized(async (table) => {
     // A file that cannot be read matches no earlier outcome, and its checks then say why.
-    const file = await subject.file(table).catch(() => ({ digest: "unreadable" }));
-    return digestOf([file?.digest, writers(table), subject.context.timeZone]);
+    const digest = await subject.digestOf(table).catch(() => "unreadable");
+    return digestOf([digest, writers(table), subject.context.timeZone]);
   });
   return Promise.all(
     checks.map(async (check) => {

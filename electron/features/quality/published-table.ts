@@ -34,6 +34,9 @@ export type PublishedTable = Facts & { sql: string };
 
 export type PublishedFile = { path: string; digest: string };
 
+/** A table that need not be parsed. `digest` names its rows. */
+export type StoredTable = { digest: string; load(): Promise<PublishedTable> };
+
 const ROWS_FILE = "rows.parquet";
 const TYPES = { integer: "BIGINT", float: "DOUBLE", date: "DATE", datetime: "TIMESTAMP", text: "VARCHAR" };
 
@@ -72,6 +75,26 @@ function strictly(field: CdmField, first: boolean): string {
   return `CASE ${empty} WHEN ${isCanonical} THEN ${typed} ELSE error('not canonical') END AS ${text}`;
 }
 
+async function countColumns(
+  context: QueryContext,
+  rows: string,
+  fields: CdmField[],
+  canonical: boolean,
+): Promise<Facts["columns"]> {
+  const pairs = fields.map(
+    ({ name }) =>
+      `[count(${identifier(name)}), ${canonical ? 0 : `count(${identifier(mistypedName(name))})`}]`,
+  );
+  const { counts } = await context.db.one<{ counts: [number, number][] }>(
+    `SELECT [${pairs}] AS counts FROM ${rows}`,
+  );
+  const columns = fields.map(({ name }, index) => {
+    const [read = 0, mistyped = 0] = counts[index] ?? [];
+    return [name, { filled: read + mistyped, mistyped }];
+  });
+  return Object.fromEntries(columns);
+}
+
 async function store(
   context: QueryContext,
   select: string,
@@ -83,18 +106,19 @@ async function store(
   const rows = await context.db.run(
     `COPY (${select}) TO ${literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)`,
   );
-  const pairs = fields.map(
-    ({ name }) =>
-      `[count(${identifier(name)}), ${canonical ? 0 : `count(${identifier(mistypedName(name))})`}]`,
-  );
-  const { counts } = await context.db.one<{ counts: [number, number][] }>(
-    `SELECT [${pairs}] AS counts FROM ${parquet(path)}`,
-  );
-  const columns = fields.map(({ name }, index) => {
-    const [read = 0, mistyped = 0] = counts[index] ?? [];
-    return [name, { filled: read + mistyped, mistyped }];
-  });
-  return { rows, columns: Object.fromEntries(columns), canonical };
+  return { rows, columns: await countColumns(context, parquet(path), fields, canonical), canonical };
+}
+
+/** `select` has the table's fields in their types, and `_place`. */
+export async function typedRows(
+  context: QueryContext,
+  { fields }: CdmTable,
+  select: string,
+  rows: number,
+): Promise<PublishedTable> {
+  const typed = fields.map(({ name, type }) => `${identifier(name)}::${TYPES[type]} AS ${identifier(name)}`);
+  const sql = `(SELECT _place AS _row, ${typed}, ${fields.map(noneMistyped)} FROM (${select}))`;
+  return { rows, columns: await countColumns(context, `(${select})`, fields, true), canonical: true, sql };
 }
 
 /** No text stands for null here, or DuckDB would overlook an empty field too many. */

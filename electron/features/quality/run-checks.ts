@@ -14,6 +14,7 @@ import { locatePublishedRows } from "../lineage/origin.ts";
 import { findSourceReads } from "../lineage/source-reads.ts";
 import { type CheckOptions, checkCdm, sampleChecks } from "./check-cdm.ts";
 import { dqdResults, readCdmSource } from "./dqd.ts";
+import { storedTables } from "./stored-tables.ts";
 import { CdmUnderCheck, type Writer } from "./subject.ts";
 import { readThresholds } from "./thresholds.ts";
 
@@ -37,6 +38,7 @@ function writersOf(manifest: Manifest | null, table: string): Writer[] {
 function withCdmUnderCheck<T>(
   snapshot: Snapshot,
   work: (subject: CdmUnderCheck, engine: Engine) => Promise<T>,
+  { asPublished = false } = {},
 ): Promise<T> {
   const { backend, environment, manifest, workspace, signal } = snapshot;
   // Until the next run, the tables are of the version that was published, whatever warren.yaml now says.
@@ -49,16 +51,20 @@ function withCdmUnderCheck<T>(
           open: () => engine.vocabulary(),
         }
       : null;
+    const stored = asPublished ? new Map() : await storedTables(snapshot, cdm, context);
     // Asked for first, so that a database that is down is one error rather than one for each check.
     const files = new Map(
       await Promise.all(
-        cdm.tables.map(async ({ name }) => [name, await backend.publishedFile(name, context)] as const),
+        cdm.tables
+          .filter(({ name }) => !stored.has(name))
+          .map(async ({ name }) => [name, await backend.publishedFile(name, context)] as const),
       ),
     );
     if (!manifest && !files.values().some(Boolean)) throw nothingPublished(environment);
     const subject = new CdmUnderCheck(context, {
       cdm,
       file: async (table) => files.get(table) ?? null,
+      stored,
       writers: (table) => writersOf(manifest, table),
       vocabulary,
     });
@@ -114,13 +120,18 @@ async function addSources(engine: Engine, manifest: Manifest, samples: CheckSamp
 
 /** For each check's id, its first violating rows, and the source file and line of each. */
 export function readSamples(snapshot: Snapshot, ids: string[], limit: number): Promise<CheckSamples[]> {
-  return withCdmUnderCheck(snapshot, async (subject, engine) => {
-    const samples = await sampleChecks(subject, ids, limit);
-    if (!snapshot.manifest || samples.length === 0) return samples;
-    await addSources(engine, snapshot.manifest, samples).catch((error: unknown) => {
-      // The violating rows are worth showing even when data/store or a source cannot be read.
-      if (!(error instanceof ProblemError)) throw error;
-    });
-    return samples;
-  });
+  return withCdmUnderCheck(
+    snapshot,
+    async (subject, engine) => {
+      const samples = await sampleChecks(subject, ids, limit);
+      if (!snapshot.manifest || samples.length === 0) return samples;
+      await addSources(engine, snapshot.manifest, samples).catch((error: unknown) => {
+        // The violating rows are worth showing even when data/store or a source cannot be read.
+        if (!(error instanceof ProblemError)) throw error;
+      });
+      return samples;
+      // Samples give each row's place in the published file.
+    },
+    { asPublished: true },
+  );
 }

@@ -4,7 +4,13 @@ import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import { remember } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
-import { digestOfTable, loadTable, type PublishedFile, type PublishedTable } from "./published-table.ts";
+import {
+  digestOfTable,
+  loadTable,
+  type PublishedFile,
+  type PublishedTable,
+  type StoredTable,
+} from "./published-table.ts";
 
 /** A range of a table's rows that one step wrote. `ids` is null unless Warren numbered them. */
 export type Writer = { step: string; rows: number; ids: [first: number, last: number] | null };
@@ -14,6 +20,8 @@ export type PublishedCdm = {
   cdm: CdmDefinition;
   /** The table as a CSV file, or null when it is not there. */
   file(table: string): Promise<string | null>;
+  /** The tables to read from the store instead. Their `_row` need not be the row's place in the published file. */
+  stored?: Map<string, StoredTable>;
   /** In the table's order. */
   writers(table: string): Writer[];
   vocabulary: { digest: string | null; open(): Promise<Vocabulary | null> } | null;
@@ -31,14 +39,16 @@ export class CdmUnderCheck {
   /** Dates after tomorrow are implausible. */
   readonly today: Date;
 
-  readonly file = memoized(async (table): Promise<PublishedFile | null> => {
+  readonly #file = memoized(async (table): Promise<PublishedFile | null> => {
     const path = await this.published.file(table);
     const digest = path && (await digestOfTable(this.context, path));
     return path && digest ? { path, digest } : null;
   });
 
   readonly table = memoized(async (name): Promise<PublishedTable | null> => {
-    const file = await this.file(name);
+    const stored = this.published.stored?.get(name);
+    if (stored) return stored.load();
+    const file = await this.#file(name);
     return file && loadTable(this.context, cdmTable(this.published.cdm, name), file);
   });
 
@@ -46,6 +56,11 @@ export class CdmUnderCheck {
     this.today = today;
     this.context = context;
     this.published = published;
+  }
+
+  /** Names the table's rows. It is undefined when there is no such table. */
+  async digestOf(name: string): Promise<string | undefined> {
+    return (this.published.stored?.get(name) ?? (await this.#file(name)))?.digest;
   }
 
   stepsOf(name: string): string[] {

@@ -9,6 +9,7 @@ export type RunFlags = {
   only?: string[];
   withUpstream?: boolean;
   acceptShrink?: true;
+  fresh?: boolean;
 };
 
 function addParam(text: string, params: Record<string, string> = {}): Record<string, string> {
@@ -33,6 +34,13 @@ export const withRunFlags = (command: Command): Command =>
     "publish even if a source has lost over a fifth of its rows",
   );
 
-export function runOptionsOf({ source, param, only, withUpstream, acceptShrink }: RunFlags): RunOptions {
-  return { source, params: param, only, withUpstream, acceptShrink };
+export function runOptionsOf({
+  source,
+  param,
+  only,
+  withUpstream,
+  acceptShrink,
+  fresh,
+}: RunFlags): RunOptions {
+  return { source, params: param, only, withUpstream, acceptShrink, fresh };
 }

@@ -8,7 +8,7 @@ import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { invalidProject } from "../../platform/problems.ts";
 import { DERIVED_TABLES, EVENT_TABLES } from "../../state/store/consumed.ts";
-import { isFromOtherEngine, outputOf, partsOf, rowCount } from "../../state/store/output.ts";
+import { computedIn, isFromOtherEngine, outputOf, partsOf, rowCount } from "../../state/store/output.ts";
 import { mergeOverrides, requireKnownParams, withOverrides } from "../overrides.ts";
 import { overlap, unpublishedUpstream } from "./graph.ts";
 import { findMembers, readySteps } from "./members.ts";
@@ -100,7 +100,8 @@ async function refusalOf(
 
 function lastDuration({ workspace, manifest }: Snapshot, members: string[]): number | null {
   const spans = members
-    .map((id) => workspace.history.stepRun(outputOf(manifest, id)?.runId ?? 0, id))
+    .flatMap((id) => outputOf(manifest, id) ?? [])
+    .map((output) => workspace.history.stepRun(computedIn(output), output.shape.id))
     .flatMap((run) =>
       run?.startedAt && run.finishedAt
         ? [[Date.parse(run.startedAt), Date.parse(run.finishedAt)] as const]

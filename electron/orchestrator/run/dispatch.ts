@@ -12,13 +12,14 @@ import { flushFile, flushFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
 import { columnsToFill, DERIVED_TABLES, FILLED_COLUMNS, outdatedKeys } from "../../state/store/consumed.ts";
-import { outputOf, type StepOutput } from "../../state/store/output.ts";
+import { computedIn, filesOf, outputOf, type StepOutput } from "../../state/store/output.ts";
 import { feeds } from "../cascade/cascade.ts";
 import { overlap, unpublishedUpstream } from "../cascade/graph.ts";
 import { mapStepsOf, neverPublished } from "../cascade/rerun-plan.ts";
 import type { Snapshot } from "../cascade/snapshot.ts";
 import { failedAttempt, staleReasons } from "../cascade/staleness.ts";
 import type { InputWatch } from "./input-watch.ts";
+import { reusedOutput, unchangedSteps } from "./reuse.ts";
 import { countSourceRows } from "./shrink.ts";
 import type { Stager } from "./stager.ts";
 
@@ -69,7 +70,10 @@ export class Dispatcher {
       activeRun.startStep(PRE_AUTOMATION, false);
       activeRun.finishStep(PRE_AUTOMATION, null);
     }
-    const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter((id) => !this.ran.has(id));
+    const unchanged = await unchangedSteps(snapshot, activeRun.startState.files);
+    const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter(
+      (id) => !this.ran.has(id) && !(unchanged.has(id) && this.#mayReuse(id)),
+    );
     // Prefetch every step's inputs, and ignore errors: the step that needs an input reports them.
     const reading = Promise.allSettled(
       mapStepsOf(snapshot, certain).flatMap(({ maps }) =>
@@ -134,7 +138,13 @@ export class Dispatcher {
       await this.#slots(() =>
         this.#runAndRecord(shape.id, !isMember, async (job) => {
           this.#requireUpstream(shape.id);
-          return { ...(await runStep(engine, step, job)), sourceRows: await countSourceRows(engine, step) };
+          const reused = this.#mayReuse(shape.id) && (await reusedOutput(snapshot, engine.store, step, job));
+          return (
+            reused || {
+              ...(await runStep(engine, step, job)),
+              sourceRows: await countSourceRows(engine, step),
+            }
+          );
         }),
       );
     }
@@ -148,6 +158,12 @@ export class Dispatcher {
     for (const table of shape.writes) {
       if (!open.includes(table)) stager.beginTable(table, this.#outputsBefore(POST_AUTOMATION), this.ran);
     }
+  }
+
+  /** The step that the operator named is always computed. */
+  #mayReuse(stepId: string): boolean {
+    const { options, target } = this.#context.activeRun.run;
+    return !options.fresh && target !== stepId;
   }
 
   #requireUpstream(stepId: string): void {
@@ -171,7 +187,9 @@ export class Dispatcher {
   async #runPostAutomationIfDue(): Promise<void> {
     const isCascade = this.#members !== null;
     if (this.ran.has(POST_AUTOMATION) || (isCascade && !(await this.#postAutomationFollows()))) return;
-    const last = this.#staged.get(POST_AUTOMATION);
+    const last = this.#mayReuse(POST_AUTOMATION)
+      ? outputOf(this.#context.snapshot.manifest, POST_AUTOMATION)
+      : undefined;
     await this.#runAndRecord(POST_AUTOMATION, isCascade, (job) =>
       runPostAutomation(this.#context.engine, job, last),
     );
@@ -192,20 +210,16 @@ export class Dispatcher {
       register,
       onProgress,
     }).finally(() => inputs.requireUnchanged(stepId));
-    const folder = engine.store.path(output.folder);
-    const files = [
-      ...output.parts,
-      ...output.fills,
-      ...output.indexes,
-      ...output.rejects,
-      ...(output.policyFiles ?? []),
-      ...(output.newEntries ?? []),
-    ];
-    await Promise.all([
-      ...files.map(({ file }) => flushFile(engine.store.path(file))),
-      flushFolder(folder),
-      flushFolder(dirname(folder)),
-    ]);
+    if (computedIn(output) === activeRun.id) {
+      const folder = engine.store.path(output.folder);
+      await Promise.all([
+        ...[...filesOf(output), ...(output.newEntries ?? [])].map(({ file }) =>
+          flushFile(engine.store.path(file)),
+        ),
+        flushFolder(folder),
+        flushFolder(dirname(folder)),
+      ]);
+    }
     activeRun.finishStep(stepId, output);
     this.#staged.set(stepId, output);
     this.ran.add(stepId);

@@ -68,6 +68,7 @@ async function stageSteps({
     runId: activeRun.id,
     cdm: snapshot.cdm,
     repairs,
+    fresh: activeRun.run.options.fresh,
     signal: stop.signal,
   });
   try {

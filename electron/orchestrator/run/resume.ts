@@ -23,7 +23,7 @@ async function prepare(workspace: Workspace, activeRun: ActiveRun, gate?: Publis
   const snapshot = withOverrides(await takeSnapshot(workspace, environment), options);
   const stop = new AbortController();
   return {
-    ...(await openEngine(snapshot, { signal: stop.signal, forRun: true })),
+    ...(await openEngine(snapshot, { signal: stop.signal, forRun: true, fresh: options.fresh })),
     snapshot,
     activeRun,
     stop,

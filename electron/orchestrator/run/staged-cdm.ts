@@ -22,5 +22,14 @@ export function stagedSnapshot(snapshot: Snapshot, runId: number, { manifest, fi
     await context.db.run(new Store(workspace.paths.store, cdm).copyTable(manifest.outputs, table, path));
     return path;
   };
-  return { ...snapshot, manifest, backend: { ...backend, publishedFile } };
+  const drift: Backend["drift"] = async () => {
+    const isLeftInPlace = (table: string): boolean => {
+      const file = backend.fileOf(table);
+      return file !== null && !(file in files);
+    };
+    return new Map(
+      [...(backend.loader ? [] : await backend.drift(manifest))].filter(([table]) => isLeftInPlace(table)),
+    );
+  };
+  return { ...snapshot, manifest, backend: { ...backend, publishedFile, drift, loader: undefined } };
 }

@@ -41,6 +41,8 @@ export type StagerOptions = {
   repairs(owners: string[], ran: Set<string>): boolean;
   /** For a restore: the folder of the files that the last publish replaced, which are put back as they were. */
   replaced?: string;
+  /** Sends a database every row, not only those that changed. */
+  fresh?: boolean;
   signal: AbortSignal;
 };
 
@@ -77,7 +79,7 @@ export class Stager {
       query: (outputs, table, parts) => this.#store.tableQuery(outputs, table, { parts }),
       outputsWith(table, content) {
         const { manifest } = snapshot;
-        if (!manifest || isFromOtherEngine(manifest)) return null;
+        if (!manifest || options.fresh || isFromOtherEngine(manifest)) return null;
         return tableContent(manifest.outputs, table, cdmKey(cdm.settings)) === content
           ? manifest.outputs
           : null;

@@ -3,6 +3,7 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { RunOptions, Trigger } from "../../../shared/model/run.ts";
 import { requireSameSecret } from "../../inputs/privacy/secret.ts";
+import { forgetCaches } from "../../state/cleanup.ts";
 import { ActiveRun, refuseIfInFlight } from "../../state/history/active-run.ts";
 import { randomName } from "../../state/ids/register.ts";
 import { generalProblems, mapStepsOf, planRerun, refusalFor } from "../cascade/rerun-plan.ts";
@@ -14,6 +15,7 @@ import { openEngine } from "../with-engine.ts";
 import { executeRun, ownRun, type RunHandle } from "./execute-run.ts";
 import { recordInputs } from "./input-watch.ts";
 import { requireCurrentRegister } from "./register.ts";
+import { unchangedSteps } from "./reuse.ts";
 import type { PublishGate } from "./staged-cdm.ts";
 import { findWarnings, validateSteps } from "./validate.ts";
 
@@ -29,7 +31,7 @@ async function start(
   snapshot: Snapshot,
   trigger: Trigger,
   plan: CascadePlan | null,
-  { requestedAt = new Date(), gate, only, withUpstream, acceptShrink }: StartOptions,
+  { requestedAt = new Date(), gate, only, withUpstream, acceptShrink, fresh }: StartOptions,
   knownWarnings: Problem[] = [],
 ): Promise<RunHandle> {
   const { workspace, environment, graph, manifest } = snapshot;
@@ -42,22 +44,25 @@ async function start(
   const held = plan ? [...heldOutputs(snapshot).map(({ shape }) => shape.id), POST_AUTOMATION] : [];
   const kept = held.filter((id) => !plan?.steps.includes(id));
 
+  if (fresh) await forgetCaches(workspace);
   const stop = new AbortController();
   const [inputs, opened] = [
     await recordInputs(snapshot, mayRun),
-    await openEngine(snapshot, { signal: stop.signal, forRun: trigger !== "restore" }),
+    await openEngine(snapshot, { signal: stop.signal, fresh, forRun: trigger !== "restore" }),
   ];
   try {
     const warnings = [...knownWarnings];
     if (trigger !== "restore") {
       // Prefetch the sources during validation, and ignore errors: the step that needs a source reports them.
+      const unchanged = await unchangedSteps(snapshot, inputs.files);
+      const certain = (plan?.steps ?? mayRun).filter((id) => !unchanged.has(id));
       const { sources } = snapshot.resolver.dependenciesOf(
-        mapStepsOf(snapshot, plan?.steps ?? mayRun).flatMap(({ maps }) => maps),
+        mapStepsOf(snapshot, certain).flatMap(({ maps }) => maps),
       );
       for (const source of sources) opened.engine.sources.load(source).catch(() => {});
       const problems = [
         ...generalProblems(snapshot),
-        ...(await validateSteps(snapshot, opened.engine, mapStepsOf(snapshot, mayRun))),
+        ...(await validateSteps(snapshot, opened.engine, mapStepsOf(snapshot, mayRun), unchanged)),
       ];
       if (problems.length > 0) throw refusalFor(snapshot, problems);
       const found = await findWarnings(snapshot, opened.engine, mapStepsOf(snapshot, mayRun));
@@ -69,7 +74,8 @@ async function start(
       environment: environment.name,
       trigger,
       plan,
-      options: trigger === "restore" ? {} : { ...snapshot.overrides, only, withUpstream, acceptShrink },
+      options:
+        trigger === "restore" ? {} : { ...snapshot.overrides, only, withUpstream, acceptShrink, fresh },
       restoredRunId: trigger === "restore" ? (snapshot.previous?.runId ?? null) : null,
       warnings,
       stepIds,

@@ -13,11 +13,12 @@ import { problemsOf, type Snapshot } from "../cascade/snapshot.ts";
 export const distinct = (problems: Problem[]): Problem[] =>
   [...Map.groupBy(problems, ({ message }) => message).values()].map(([first]) => first as Problem);
 
-/** What would keep these steps from running. */
+/** What would keep these steps from running. The `unchanged` ones have run as they are, so they are not compiled again. */
 export async function validateSteps(
   snapshot: Snapshot,
   engine: Engine,
   steps: MapStep[],
+  unchanged = new Set<string>(),
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
   const circular = snapshot.project.problems.filter(({ code }) => code === "cycle" || code === "limit");
@@ -31,7 +32,9 @@ export async function validateSteps(
         const unreadable = views.some(
           ({ file, parts }) => parts.length === 0 || circular.some((problem) => problem.file === file),
         );
-        return unreadable ? own : [...own, ...(await turns(() => validateStep(engine, step)))];
+        return unreadable || unchanged.has(step.id)
+          ? own
+          : [...own, ...(await turns(() => validateStep(engine, step)))];
       }),
     ),
   ]);

@@ -109,6 +109,17 @@ export const engineVersionOf = (outputs: StepOutput[]): string =>
 export const isFromOtherEngine = (manifest: Manifest | null): boolean =>
   engineVersionOf(manifest?.outputs ?? []) !== ENGINE_VERSION;
 
+export const filesOf = ({ parts, fills, indexes, rejects, policyFiles = [] }: StepOutput): Stored[] => [
+  ...parts,
+  ...fills,
+  ...indexes,
+  ...rejects,
+  ...policyFiles,
+];
+
+/** The run that wrote an output's files. A later run may have listed them again. */
+export const computedIn = ({ folder }: StepOutput): number => Number.parseInt(folder, 10);
+
 export function outputOf(manifest: Manifest | null, stepId: string): StepOutput | undefined {
   return manifest?.outputs.find(({ shape }) => shape.id === stepId);
 }

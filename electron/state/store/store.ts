@@ -2,8 +2,9 @@ import { join } from "node:path";
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
+import type { FileDigests } from "../../platform/file-digests.ts";
 import { identifier, parquet, parquetFiles } from "../../platform/sql.ts";
-import { contentOf, fillsOf, type Part, partsOf, type StepOutput, type Stored } from "./output.ts";
+import { contentOf, fillsOf, type Part, partsOf, rowCount, type StepOutput, type Stored } from "./output.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
 export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
@@ -57,18 +58,47 @@ export class Store {
     table: string,
     { parts = partsOf(outputs, table), origins = false } = {},
   ): string {
+    const key = identifier(cdmTable(this.#cdm, table).primaryKey ?? "");
+    const isSorted = fillsOf(outputs, table).length > 0 || parts.some(({ ownIds }) => ownIds);
+    const select = this.#filledIn(
+      outputs,
+      table,
+      this.rowsOf(table, parts),
+      origins ? ["_file", "_row"] : [],
+    );
+    return isSorted ? `${select} ORDER BY ${key}` : select;
+  }
+
+  /** The same rows in any order, with `_place`: each one's number among its table's stored rows, from 1. */
+  numberedRows(outputs: StepOutput[], table: string): string {
+    const parts = partsOf(outputs, table);
+    const selects = parts.map((part, position) => {
+      const fields = this.fieldsOf(part).map(([name, sql]) => `${sql} AS ${identifier(name)}`);
+      const place = `file_row_number + ${rowCount(parts.slice(0, position)) + 1} AS _place`;
+      return `SELECT ${fields}, ${place} FROM ${parquet(this.path(part.file))}`;
+    });
+    return this.#filledIn(outputs, table, `(${selects.join(" UNION ALL ")})`, ["_place"]);
+  }
+
+  /** A SELECT of the table's fields and some `further` columns from `rows`, with what post-automation filled in. */
+  #filledIn(outputs: StepOutput[], table: string, rows: string, further: string[]): string {
     const { fields, primaryKey } = cdmTable(this.#cdm, table);
-    const key = identifier(primaryKey ?? "");
     const fills = fillsOf(outputs, table);
     const selected = fields.map(({ name }) => {
       const fill = fills.findIndex(({ column }) => column === name);
       return `${fill < 0 ? "stored" : `fill_${fill}`}.${identifier(name)}`;
     });
     const joins = fills.map(
-      ({ file }, position) => ` LEFT JOIN ${parquet(this.path(file))} AS fill_${position} USING (${key})`,
+      ({ file }, position) =>
+        ` LEFT JOIN ${parquet(this.path(file))} AS fill_${position} USING (${identifier(primaryKey ?? "")})`,
     );
-    const order = fills.length > 0 || parts.some(({ ownIds }) => ownIds) ? ` ORDER BY ${key}` : "";
-    return `SELECT ${selected.join(", ")}${origins ? ", _file, _row" : ""} FROM ${this.rowsOf(table, parts)} AS stored${joins.join("")}${order}`;
+    return `SELECT ${[...selected, ...further].join(", ")} FROM ${rows} AS stored${joins.join("")}`;
+  }
+
+  /** Whether these files still have the bytes that were written. Those of 0.1.0 have no checksum, and so never do. */
+  async areIntact(files: Stored[], digests: FileDigests, signal?: AbortSignal): Promise<boolean> {
+    const found = await Promise.all(files.map(({ file }) => digests.of(this.path(file), signal)));
+    return files.every(({ checksum }, position) => checksum === found[position]);
   }
 
   copyTable(outputs: StepOutput[], table: string, path: string, parts?: Part[]): string {

@@ -103,6 +103,7 @@ export function register(program: Command): void {
   );
   withRunFlags(projectCommand(program, "run", "run the whole pipeline, and publish the CDM all or nothing"))
     .option("--only <steps...>", "run only these steps, and those that they need")
+    .option("--fresh", "reuse nothing: read every source, and compute and write every table again")
     .action(run);
   projectCommand(program, "resume", "finish a run whose process died").action(resume);
   projectCommand(program, "abort", "stop the run in flight, or end an orphaned one").action(abort);

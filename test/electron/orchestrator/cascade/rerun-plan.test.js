@@ -57,7 +57,10 @@ test("a step is no longer failed once its value is put right, and re-running the
   await rerun(project, null);
 
   for (const id of ["labs", "post-automation"]) {
-    await startWithFaults(project, ["run"], { at: `^mkdir .*/store/\\d+/${id}$`, action: "ENOSPC" }).done;
+    await startWithFaults(project, ["run", "--fresh"], {
+      at: `^mkdir .*/store/\\d+/${id}$`,
+      action: "ENOSPC",
+    }).done;
     expect([await stateOf(project, id), await staleIn(project)]).toEqual(["failed", {}]);
     await rerun(project, null);
     expect(await stateOf(project, id)).toBe("succeeded");
