@@ -1,6 +1,7 @@
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { MapStep } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { fixedDateWarnings } from "../../engine/executor/privacy/fixed-dates.ts";
 import { policyProblems } from "../../engine/executor/privacy/policy-problems.ts";
 import { constantWarnings, validateStep } from "../../engine/executor/validate.ts";
 import { secretWarnings } from "../../inputs/privacy/secret.ts";
@@ -68,7 +69,7 @@ export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: Ma
   const { project, environment } = snapshot;
   const problems = secretWarnings(environment.privacy);
   const maps = steps.flatMap((step) => step.maps);
-  for (const find of [constantWarnings, vocabularyWarnings, syncWarnings]) {
+  for (const find of [constantWarnings, fixedDateWarnings, vocabularyWarnings, syncWarnings]) {
     problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));
   }
   // A fault in a view that no step reads stops nothing.

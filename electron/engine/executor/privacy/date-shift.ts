@@ -9,8 +9,13 @@ import type { Engine } from "../engine.ts";
 /** Dates that stand for "unknown" or "no end". Shifted, they would show the offset to anyone who knows them. */
 const PLACEHOLDERS = ["1899-12-30", "1899-12-31", "1900-01-01", "2079-06-06", "2099-12-31"];
 
+const [LATEST_UNKNOWN, EARLIEST_OPEN_END] = ["1800-01-01", "2999-01-01"];
+
+export const isPlaceholderDay = (day: string): boolean =>
+  day <= LATEST_UNKNOWN || day >= EARLIEST_OPEN_END || PLACEHOLDERS.includes(day);
+
 const isPlaceholder = (day: string): string =>
-  `(${day} <= DATE '1800-01-01' OR ${day} >= DATE '2999-01-01' OR ${day} IN (${PLACEHOLDERS.map((one) => `DATE '${one}'`)}))`;
+  `(${day} <= DATE '${LATEST_UNKNOWN}' OR ${day} >= DATE '${EARLIEST_OPEN_END}' OR ${day} IN (${PLACEHOLDERS.map((one) => `DATE '${one}'`)}))`;
 
 /** An offset from -`most` to `most` days, and never 0, from a digest in hexadecimal. */
 export function offsetFrom(digest: string, most: number): string {

@@ -343,6 +343,17 @@ test("a row that an SQL view's input rejects could be an excluded person's, so i
   expect((await rejectsOf(folder, "seen")).map(({ value }) => value)).toEqual(["zz", null]);
 });
 
+test("a fixed date would show everyone's offset, and is warned of unless it is a placeholder", async () => {
+  const ends = ["date '2030-12-31'", "coalesce(stop::date, date '2030-12-31')", "date '2099-12-31'", "stop"];
+  const maps = ends.map((end) => ({
+    from: "visits.csv",
+    to: "payer_plan_period",
+    columns: { person_id: person, payer_plan_period_start_date: "start", payer_plan_period_end_date: end },
+  }));
+  const problems = await problemsIn(clinic(step("plans", ...maps)));
+  expect(problems.map(({ code }) => code)).toEqual(["fixed_date", "fixed_date"]);
+});
+
 test("an id that is a row's number is refused where only a lookup could find an excluded person's row", async () => {
   const columns = { cost_event_id: "_row", cost_domain_id: { value: "Visit" } };
   await expect(
