@@ -4,7 +4,7 @@ import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import { POST_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Run } from "../../../shared/model/run.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { findIdleList } from "../../engine/executor/privacy/excluded-people.ts";
+import { checkExclusions } from "../../engine/executor/privacy/excluded-people.ts";
 import { requireSameSecret } from "../../inputs/privacy/secret.ts";
 import { remove } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
@@ -94,7 +94,11 @@ async function stageSteps({
       await gate(stagedSnapshot(snapshot, activeRun.id, journal));
     }
     const moved = await findMovedPeople(engine, snapshot.manifest, outputs);
-    for (const warning of [moved, findUnusedImport(register, outputs), await findIdleList(engine, outputs)])
+    for (const warning of [
+      moved,
+      findUnusedImport(register, outputs),
+      ...(await checkExclusions(engine, outputs)),
+    ])
       if (warning) activeRun.addWarning(warning);
     return journal;
   } finally {

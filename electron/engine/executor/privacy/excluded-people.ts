@@ -1,12 +1,13 @@
 // Matches the exclude list with the keys of people.
 
+import { plural } from "../../../../shared/format.ts";
 import { type Problem, ProblemError } from "../../../../shared/model/problem.ts";
 import type { PrivacyPolicy } from "../../../../shared/model/project.ts";
 import type { MapLedger } from "../../../../shared/model/run.ts";
 import { type ExcludeList, readExcludeList } from "../../../inputs/privacy/exclude-list.ts";
 import { remember } from "../../../platform/concurrency.ts";
 import type { Database } from "../../../platform/database.ts";
-import { indexesOf, type StepOutput } from "../../../state/store/output.ts";
+import { indexesOf, lookupIndexesOf, type StepOutput } from "../../../state/store/output.ts";
 import type { Engine } from "../engine.ts";
 import { refuseLaterKeyColumn, refuseOtherIdentifier } from "./wrong-keys.ts";
 
@@ -78,7 +79,7 @@ export async function requireUsableList(engine: Engine): Promise<void> {
 }
 
 /** Refuses a list that holds the wrong kind of key. One that merely matches nobody gives a warning, as its people may be gone. */
-export async function findIdleList(engine: Engine, outputs: StepOutput[]): Promise<Problem | null> {
+async function findIdleList(engine: Engine, outputs: StepOutput[]): Promise<Problem | null> {
   const list = await excludeListOf(engine);
   const ledgers = personLedgers(outputs);
   if (!list || ledgers.length === 0) return null;
@@ -94,4 +95,32 @@ export async function findIdleList(engine: Engine, outputs: StepOutput[]): Promi
     remedy: "Check that its first column holds the keys that person's 'store_index_map' stores.",
     warning: true,
   };
+}
+
+/** A warning if people whom the published CDM excludes are back, as when a list of only the new opt-outs replaces the whole one. */
+async function findReturningPeople(
+  { context, store, options }: Engine,
+  outputs: StepOutput[],
+): Promise<Problem | null> {
+  const before = lookupIndexesOf(options.published, "person").filter(({ excluded }) => excluded);
+  if (before.length === 0) return null;
+  const back = await context.db
+    .one<{ people: number }>(
+      `SELECT count(DISTINCT id) AS people FROM ${store.index(indexesOf(outputs, "person"))} WHERE key IN (SELECT key FROM ${store.index(before)})`,
+    )
+    // The earlier keys may have been deleted from the store, which a full run mends.
+    .catch(() => context.db.signal?.throwIfAborted());
+  if (!back?.people) return null;
+  return {
+    code: "excluded_people_return",
+    message: `This run publishes ${plural(back.people, "person", "people")} whom the last one excluded.`,
+    remedy:
+      "The exclude file must list everyone who has opted out, not only the latest. If it lost some, put them back and run again.",
+    warning: true,
+  };
+}
+
+/** Checks a run's people against the exclude list before they are published. It throws, or gives warnings. */
+export async function checkExclusions(engine: Engine, outputs: StepOutput[]): Promise<(Problem | null)[]> {
+  return [await findIdleList(engine, outputs), await findReturningPeople(engine, outputs)];
 }

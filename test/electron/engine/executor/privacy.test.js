@@ -291,6 +291,8 @@ test("a new opt-out makes every step stale, and no re-run of one step, export or
   expect(cdmRows(folder, "person")).toHaveLength(1);
   await succeeded(folder);
   expect((await restore(folder)).status).toBe("succeeded");
+  editFile(folder, "optouts.csv", "ab,asked\n", "");
+  expect((await succeeded(folder)).warnings.map(({ code }) => code)).toContain("excluded_people_return");
   writeFiles(folder, { "optouts.csv": "" });
   await expect(runProject(folder)).rejects.toThrow(/optouts.csv is empty/);
 });
