@@ -63,7 +63,7 @@ export type ExplainedPlan = {
   constants: Record<string, number>;
   /** A run checks each against the data, and plans again where it does not hold. */
   assumptions: string[];
-  /** `reasons` says why it runs once, or else what each partition reads whole. Null if no source names its patient. */
+  /** `reasons` says why it runs once, or else what each partition reads whole. Null in a project that has no use for it. */
   partitioning: { withinPatient: boolean; reasons: string[] } | null;
   sql: string;
 };

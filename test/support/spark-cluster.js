@@ -27,6 +27,7 @@ export class SparkCluster {
   /** The `spark` key of an environment. */
   settings;
   workers = [];
+  #masterLog;
   #folder;
   #children = [];
 
@@ -35,9 +36,16 @@ export class SparkCluster {
   }
 
   async start(workers) {
-    const { found } = await this.#daemon("master.Master", [], /Starting Spark master at (spark:\S+)/);
+    const { found, log } = await this.#daemon("master.Master", [], /Starting Spark master at (spark:\S+)/);
+    this.#masterLog = log;
     this.settings = { master: found[1], conf: CONF };
     await Promise.all(Array.from({ length: workers }, () => this.addWorker()));
+  }
+
+  /** How many applications are on the cluster now. */
+  get applications() {
+    const count = (pattern) => this.#masterLog.filter((line) => pattern.test(line)).length;
+    return count(/Registered app /) - count(/Removing app /);
   }
 
   /** A worker with one core. */
@@ -73,7 +81,7 @@ export class SparkCluster {
     return new Promise((resolve, reject) => {
       createInterface(child.stderr).on("line", (line) => {
         log.push(line);
-        if (ready.test(line)) resolve({ child, found: ready.exec(line) });
+        if (ready.test(line)) resolve({ child, found: ready.exec(line), log });
       });
       child
         .on("error", reject)

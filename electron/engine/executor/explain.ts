@@ -22,7 +22,7 @@ export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPl
       constants: "tables" in plan ? Object.assign({}, ...plan.tables.map(({ constants }) => constants)) : {},
       assumptions: [...new Set(assumptions.flatMap(describeAssumption))],
       partitioning:
-        engine.project.patientColumns.length > 0
+        engine.project.patientColumns.length > 0 || engine.environment.partitions
           ? describePlacement(
               selection,
               plan,

@@ -7,7 +7,7 @@ import type { Task, TaskContext, TaskResult } from "../partitioned/task.ts";
 
 export const VERSION = `${manifest.version} (engine ${ENGINE_VERSION})`;
 
-/** One Spark job. Each of its Spark tasks is given this and its own number, and runs that list of Warren's tasks. */
+/** One Spark job. Each of its input lines has this, and the number of a list of Warren's tasks. */
 export type JobHeader = { version: string; folder: string };
 
 export type TaskList = { context: TaskContext; tasks: (Task & { id: number })[] };

@@ -28,7 +28,7 @@ export type SparkOptions = {
   settings: SparkSettings;
   /** The application's name on the cluster. */
   name: string;
-  /** The most Spark tasks that a job is divided into. */
+  /** The most lists that a job's tasks are dealt into. */
   width: number;
   context: TaskContext;
   signal?: AbortSignal;
@@ -105,8 +105,9 @@ export class SparkRunner implements TaskRunner {
     const command = warrenCommand();
     const script = `${command} spark-task`.replace(/[\\']/g, "\\$&");
     const header = encode({ version: VERSION, folder });
+    // Spark makes a task for each core, and starts Warren once for all the lists that a task gets.
     const job = session.run(
-      `SELECT TRANSFORM(concat('${header} ', id)) USING '${script}' AS (line) FROM range(0, ${lists}, 1, ${lists})`,
+      `SELECT TRANSFORM(concat('${header} ', id)) USING '${script}' AS (line) FROM range(${lists})`,
     );
     const open = new Map(batch.map((waiting, id) => [outcomeName(id), waiting]));
     for (let ended = false; !ended; ) {

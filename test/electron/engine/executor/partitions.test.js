@@ -1,8 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { sliceBounds } from "../../../../electron/engine/executor/partitioned/slices.ts";
 import { explainStep } from "../../../../electron/services/use-cases/explain.ts";
+import { readDiff, readFlow } from "../../../../electron/services/use-cases/published-cdm.ts";
 import { planText } from "../../../../shared/model/plan.ts";
-import { editFile } from "../../../support/folders.js";
+import { editFile, writeFiles } from "../../../support/folders.js";
 import { awkwardProject, outcomeOf } from "../../../support/partitions.js";
 import {
   eventsProject,
@@ -27,6 +28,45 @@ test("rows, ids, index maps, ledgers and rejects are the same for any number of 
   // With small files, the rows are checked and numbered by tasks too.
   vi.stubEnv("WARREN_FILE_ROWS", "9");
   for (const partitions of [1, 4]) expect(await outcome({ partitions })).toEqual(whole);
+});
+
+test("stable ids and a privacy policy give the same rows in partitions", async () => {
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
+  vi.stubEnv("WARREN_SECRET", "correct horse battery staple");
+  const privacy = {
+    secret_env: "WARREN_SECRET",
+    shift_dates: 30,
+    exclude: "optouts.csv",
+  };
+  const outcomeWith = async (environment) => {
+    const project = awkwardProject(environment);
+    writeFiles(project, { "optouts.csv": "id\np3\n", "source/optouts.csv": "id\np3\n" });
+    editFile(project, "steps/visits.yaml", "store_index_map: id", "$&\n    stable_id: number");
+    return outcomeOf(await runProject(project));
+  };
+  for (const environment of [{}, { privacy }]) {
+    const whole = await outcomeWith(environment);
+    expect(whole.problem).toBeNull();
+    expect(await outcomeWith({ ...environment, partitions: 3 })).toEqual(whole);
+  }
+});
+
+test("a diff and the row flow read tables of several slices as they read others", async () => {
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
+  const [whole, sliced] = await Promise.all(
+    [{}, { partitions: 2 }].map(async (environment) => {
+      const { folder } = await runProject(awkwardProject(environment));
+      editFile(folder, "source/patients.csv", "\n", "\nstranger,1990-01-01\n");
+      await runProject(folder);
+      return inSnapshot(folder, async (snapshot) => [
+        (await readDiff(snapshot)).tables,
+        await readFlow(snapshot),
+      ]);
+    }),
+  );
+  const withoutPlaces = (found) =>
+    JSON.stringify(found, (key, value) => (/^(part|index)$/.test(key) ? undefined : value));
+  expect(JSON.parse(withoutPlaces(sliced))).toEqual(JSON.parse(withoutPlaces(whole)));
 });
 
 test("a map fails on the same row, counted over all partitions", async () => {

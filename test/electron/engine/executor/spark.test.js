@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, inject, test, vi } from "vitest"
 import { executorRefused } from "../../../../electron/engine/executor/spark/problems.ts";
 import { decode, encode, REFUSED, VERSION } from "../../../../electron/engine/executor/spark/protocol.ts";
 import { createMimicProject, createSyntheaProject } from "../../../../electron/features/templates/create.ts";
-import { startWarren } from "../../../support/cli.js";
+import { cdmRows, startWarren } from "../../../support/cli.js";
 import {
   editFile,
   filesHolding,
@@ -23,6 +23,8 @@ import { EXPORT_32, succeed, VOCABULARY } from "../../../support/synthmas.js";
 
 if (!hasSpark && process.env.CI) throw new Error("SPARK_HOME is not set, and CI needs Spark.");
 if (!hasSpark) process.stderr.write("SKIPPED: the tests on a Spark cluster. Set SPARK_HOME to run them.\n");
+
+const PATIENTLY = { timeout: 300_000, interval: 100 };
 
 const home = tempFolder();
 const start = (project, args, env) =>
@@ -96,10 +98,7 @@ describe.skipIf(!hasSpark || !hasSharedData)(
       const victim = cluster.workers[0];
       const logsWith = (text) => filesHolding(victim.folder, text).length;
       await expectSameOnBoth(synthmas, ["run"], 800, async () => {
-        await vi.waitUntil(() => logsWith("in stage 12.0") + logsWith("in stage 14.0") > 0, {
-          timeout: 300_000,
-          interval: 100,
-        });
+        await vi.waitUntil(() => logsWith("in stage 12.0") + logsWith("in stage 14.0") > 0, PATIENTLY);
         await victim.kill();
         await cluster.addWorker();
       });
@@ -135,6 +134,27 @@ describe.skipIf(!hasSpark || !hasSharedData)(
       const project = await createMimicProject({ folder: tempFolder(), source, vocabulary, codeMaps });
       addEnvironment(project);
       await expectSameOnBoth(project, ["run"], 50_000);
+    });
+
+    test("an abort, and the death of Warren, each end the application, and the run then resumes", async () => {
+      const project = projectOf(
+        {},
+        { environment: onCluster(), sources: { "patients.csv": { patient: "id" } } },
+      );
+      const running = () => cluster.applications;
+      const begin = async () => {
+        const run = start(project, ["run"]);
+        await vi.waitUntil(running, PATIENTLY);
+        return run;
+      };
+      const aborted = await begin();
+      await succeed(project, "abort");
+      expect((await aborted.done).json.status).toBe("aborted");
+      await vi.waitUntil(() => !running(), PATIENTLY);
+      (await begin()).child.kill("SIGKILL");
+      await vi.waitUntil(() => !running(), PATIENTLY);
+      expect((await start(project, ["resume"]).done).json.status).toBe("succeeded");
+      expect(cdmRows(project, "person").map((row) => row.person_source_value)).toEqual(["a", "b", "c"]);
     });
 
     test("a problem row names its file and line, and its value reaches no log of Spark's", async () => {
