@@ -10,6 +10,8 @@ import { type Bucket, sliceBounds, sliceRows } from "./slices.ts";
 /** What the partitions of a map wrote to a scratch folder: a file each of the plan's `rows`, and of its `losers`. */
 export type MappedFiles = { folder: string; rows: string[]; losers: string[] | null };
 
+type RoutedBucket = Bucket & { route: number | null };
+
 /** More buckets mean fewer rows that a slice reads only to skip them. */
 const BUCKETS_FOR_EACH_PARTITION = 256;
 
@@ -28,6 +30,7 @@ export class PartitionedRows implements StorableRows {
   #rejectedFile: string | undefined;
   /** A file of the index keys that several rows have. */
   #repeatedKeys: string | undefined;
+  #counted: Promise<RoutedBucket[]> | undefined;
 
   constructor(db: Database, partitions: Partitions, files: MappedFiles) {
     this.#db = db;
@@ -101,7 +104,8 @@ export class PartitionedRows implements StorableRows {
   async slices(route: number | null): Promise<Slice[]> {
     const routed = (rows: string): string =>
       route === null ? rows : `(FROM ${rows} WHERE _table = ${route})`;
-    const buckets = await this.#buckets(this.#kept().map(routed));
+    this.#counted ??= this.#countBuckets(route !== null);
+    const buckets = (await this.#counted).filter((bucket) => bucket.route === route);
     const size = this.#partitions.fileSize(buckets.reduce((sum, { rows }) => sum + rows, 0));
     const all = routed(this.#withoutRejected(this.#files.rows));
     const losers = this.#files.losers ? parquetFiles(this.#files.losers) : undefined;
@@ -174,7 +178,9 @@ export class PartitionedRows implements StorableRows {
     );
   }
 
-  async #buckets(kept: string[]): Promise<Bucket[]> {
+  /** The buckets of all the map's tables, in order. */
+  async #countBuckets(routed: boolean): Promise<RoutedBucket[]> {
+    const kept = this.#kept();
     const lasts = await allEnded(
       kept.map((rows) =>
         this.#partitions.one<{ last: number }>(`SELECT coalesce(max(_k), 0) AS last FROM ${rows}`),
@@ -182,11 +188,12 @@ export class PartitionedRows implements StorableRows {
     );
     const end = Math.max(...lasts.map(({ last }) => last)) + 1;
     const width = Math.ceil(end / (kept.length * BUCKETS_FOR_EACH_PARTITION));
+    const keys = `${routed ? "_table" : "NULL"}::INTEGER AS route, _k // ${width} AS bucket`;
     const counts = await this.#gather(
-      kept.map((rows) => `SELECT _k // ${width} AS bucket, count(*) AS rows FROM ${rows} GROUP BY ALL`),
+      kept.map((rows) => `SELECT ${keys}, count(*) AS rows FROM ${rows} GROUP BY ALL`),
     );
     if (!counts) return [];
-    return this.#db.all(`SELECT bucket * ${width} AS "from", (bucket + 1) * ${width} AS "to", sum(rows)::BIGINT AS rows
-      FROM ${counts} GROUP BY bucket ORDER BY bucket`);
+    return this.#db.all(`SELECT route, bucket * ${width} AS "from", (bucket + 1) * ${width} AS "to", sum(rows)::BIGINT AS rows
+      FROM ${counts} GROUP BY route, bucket ORDER BY bucket`);
   }
 }
