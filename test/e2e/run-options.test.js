@@ -53,6 +53,18 @@ test("the ready steps run while one has a to-do, and a run can be given a source
   await expectAccessible(page);
 });
 
+test("a run can be told to reuse nothing", async () => {
+  const project = chainProject();
+  await warren(project, "run");
+  const { page } = await openApp(project);
+  await click(page, "Run with options");
+  await page.getByRole("checkbox", { name: "Reuse nothing in this run" }).check();
+  await click(page, "Run pipeline");
+  await waitForRun(page, 2);
+  await showTab(page, "History");
+  await page.getByText("nothing reused").waitFor();
+});
+
 test("the app asks about a shrunken source, offers stale steps upstream, and forgets a value that was put right", async () => {
   const project = chainProject();
   editFile(project, "source/labs.csv", /$/, "7,2020-02-14,sodium,140,\n".repeat(98));
