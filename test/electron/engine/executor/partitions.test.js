@@ -14,6 +14,7 @@ import {
   runProject,
 } from "../../../support/project.js";
 import { followUps, rerun, staleIn } from "../../../support/runs.js";
+import { SMALL_VOCABULARY } from "../../../support/small-vocabulary.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -28,6 +29,36 @@ test("rows, ids, index maps, ledgers and rejects are the same for any number of 
   // With small files, the rows are checked and numbered by tasks too.
   vi.stubEnv("WARREN_FILE_ROWS", "9");
   for (const partitions of [1, 4]) expect(await outcome({ partitions })).toEqual(whole);
+});
+
+test("a map by domain numbers each table's rows alike, though a code has several concepts", async () => {
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
+  const codes = ["one", "two", "valued", "none", "two"];
+  const rows = Array.from({ length: 50 }, (_, n) => `${"abc"[n % 3]},${codes[n % 5]},2020-01-01\n`);
+  const columns = {
+    person: { lookup: "person", key: "patient" },
+    concept: { concept: "code", vocabulary: "S" },
+    start: "day",
+  };
+  const map = {
+    from: "events.csv",
+    to: "by_domain",
+    unmapped: "observation",
+    store_index_map: "_key",
+    columns,
+  };
+  const outcomeIn = async (partitions) => {
+    const settings = {
+      environment: { vocabulary: "vocabulary", partitions },
+      sources: { "events.csv": { patient: "patient" } },
+    };
+    return outcomeOf(
+      await runProject(eventsProject(`patient,code,day\n${rows.join("")}`, map, SMALL_VOCABULARY, settings)),
+    );
+  };
+  const whole = await outcomeIn(undefined);
+  expect([whole.origins.condition_occurrence.length, whole.origins.observation.length]).toEqual([30, 40]);
+  expect(await outcomeIn(3)).toEqual(whole);
 });
 
 test("stable ids and a privacy policy give the same rows in partitions", async () => {
