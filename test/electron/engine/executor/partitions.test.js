@@ -61,6 +61,17 @@ test("a map by domain numbers each table's rows alike, though a code has several
   expect(await outcomeIn(3)).toEqual(whole);
 });
 
+test("a quoted line break where a file is cut into pieces is still part of its value", async () => {
+  // A piece ends at the first line feed after 128 bytes.
+  vi.stubEnv("WARREN_FILE_ROWS", "1");
+  const csv = `patient,note\na,"${"x".repeat(140)}\nb,looks like a row"\nc,plain\n`;
+  const map = observations({ value_as_string: "right(note, 5)" });
+  const run = await runProject(
+    eventsProject(csv, map, {}, { environment: { partitions: 2, quotes: "trust" } }),
+  );
+  expect(run.rows("observation", "value_as_string")).toEqual(["a row", "plain"]);
+});
+
 test("stable ids and a privacy policy give the same rows in partitions", async () => {
   vi.stubEnv("WARREN_FILE_ROWS", "9");
   vi.stubEnv("WARREN_SECRET", "correct horse battery staple");
