@@ -315,7 +315,7 @@ describe("refusals", () => {
       "conditions.csv": FILES["conditions.csv"].replace("PATIENT", "PATIENTS"),
     });
     expect(code).toBe(2);
-    expect(stderr).toMatch(/events\.yaml:\d+.*patient.*patients/is);
+    expect(stderr).toMatch(/\.yaml:\d+: conditions\.csv has no column 'patient'.*'patients'/s);
   });
 
   test("a vocabulary that lacks a needed code system fails the run", async () => {
