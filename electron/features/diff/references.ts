@@ -41,10 +41,11 @@ function lookedUp({ project, parser, cdm }: Engine, output: StepOutput, part: Pa
   // A large map may have written several slices, and only its first has no number.
   const soFar = output.parts.slice(0, output.parts.indexOf(part) + 1);
   const map = maps?.[soFar.filter(({ table, slice }) => table === part.table && !slice).length - 1];
-  const column = columnsByField(map?.columns ?? [], cdmTable(cdm, part.table)).get(field);
+  if (!map) return [];
+  const column = columnsByField(map.columns, cdmTable(cdm, part.table)).get(field);
   const aliases =
     column?.kind === "joined" ? [column.alias] : pathsIn(parser, column).map(([alias]) => alias);
-  const joins = map?.joins.filter(({ alias }) => aliases.includes(alias)) ?? [];
+  const joins = map.joins.filter(({ alias }) => aliases.includes(alias));
   return [...new Set(joins.flatMap((join) => (join.kind === "lookup" ? join.table : [])))];
 }
 

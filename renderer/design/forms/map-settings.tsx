@@ -8,9 +8,15 @@ import { SelectField, TextField } from "../../ui/field.tsx";
 import { ExpressionField } from "../code/expression-field.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { focusOn, useDesign } from "../drafts/store.ts";
-import { columnEdit, keyEdit, type MapEditor, setKey, useMapEditor } from "../mapping/context.ts";
+import {
+  columnEdit,
+  indexKeyEdits,
+  keyEdit,
+  type MapEditor,
+  setKey,
+  useMapEditor,
+} from "../mapping/context.ts";
 import { passesThrough, sourceOf } from "../mapping/mapping.ts";
-import { indexKeyEdits } from "../mapping/stable-key.ts";
 import { NextTodo, TodoWords } from "../todo-page.tsx";
 import { BlocksForm } from "./blocks-form.tsx";
 import { LiveField, SourceField } from "./live-field.tsx";

@@ -5,9 +5,8 @@ import { call } from "../../client/client.ts";
 import { toast } from "../../ui/toast.tsx";
 import { edit } from "../drafts/form-edit.ts";
 import { useDesign } from "../drafts/store.ts";
-import { columnEdit, keyEdit, type MapEditor } from "./context.ts";
+import { columnEdit, indexKeyEdits, keyEdit, type MapEditor } from "./context.ts";
 import { columnOf, type Mapping } from "./mapping.ts";
-import { indexKeyEdits } from "./stable-key.ts";
 import { frequentValues, suggest } from "./suggest.ts";
 import { describeSupplier } from "./supplied.ts";
 

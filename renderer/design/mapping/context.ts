@@ -7,6 +7,7 @@ import { useApp, useProject } from "../../store/store.ts";
 import { type Edit, edit } from "../drafts/form-edit.ts";
 import { draftsOf, useDesign } from "../drafts/store.ts";
 import { columnOf, type Mapping, noteOf, ownKey, withNote } from "./mapping.ts";
+import { stableKeyFollows } from "./stable-key.ts";
 import type { Supplier } from "./supplied.ts";
 
 export type Catalogue = { outline: Outline; tables: TableGuide[] };
@@ -54,6 +55,12 @@ export function useHasVocabulary(): boolean {
 
 export function keyEdit({ mapping }: MapEditor, path: string[], value: Yaml | undefined): Edit {
   return { path: [...mapping.path, ...path], value, order: MAP_KEYS };
+}
+
+/** Sets the map's index key. Empty text removes it. */
+export function indexKeyEdits(editor: MapEditor, key: string): Edit[] {
+  const names = [...(stableKeyFollows(editor) ? ["stable_id"] : []), "store_index_map"];
+  return names.map((name) => keyEdit(editor, [name], key || undefined));
 }
 
 /** The column keeps its note, unless another is given. */

@@ -44,7 +44,9 @@ test("after an upgrade from 0.1.0 every step is stale, and even a one-step casca
     .done;
   expect([json.status, stepsThatRan(json)]).toEqual(["succeeded", STEPS]);
   const events = readFileSync(log, "utf8");
-  expect(events).not.toMatch(/^(query|copyFile) .*\/store\/2\//m);
+  // The old rows are read only to count the people whose ids moved.
+  const oldReads = events.match(/^(query|copyFile) .*\/store\/2\/.*/gm);
+  expect(oldReads).toEqual([expect.stringContaining("AS moved")]);
   expect(events).not.toMatch(new RegExp(`^query .*(${oldEntries.join("|")})`, "m"));
   expect(events).toMatch(/^query COPY .*\/staging\/3\/csv_cdm\/dev\/person.csv/m);
   expect(await staleIn(project)).toEqual({});
