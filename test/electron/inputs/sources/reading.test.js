@@ -245,7 +245,7 @@ describe("limits", () => {
     ["a JSON file", () => '[\n  {"a": 1, "b": 2}\n]', /is JSON/],
     ["JSON lines", () => '{"a": 1}\n{"a": 2}\n', /is JSON/],
     ["a report of fixed widths", () => "a    b\n---- ----\n1    2\n", /fixed width/],
-    ["a workbook", () => "PK\x03\x04\x14\x00", /is a workbook/],
+    ["a cut workbook", () => "PK\x03\x04\x14\x00", /not a whole Excel file/],
     [
       "a gzip bomb",
       () =>
