@@ -9,7 +9,7 @@ import { expressionsIn, inputsOf, meaningOf, textsOf } from "./project/meaning.t
 import { locationUsers, policyDigest } from "./project/privacy.ts";
 import { ensureExtract, extractOf } from "./sources/databases/extracts.ts";
 import { findSourceFiles, listSourceTables, type SourceFile } from "./sources/files.ts";
-import { mayOverlap } from "./sources/settings.ts";
+import { mayOverlap, settingsOf } from "./sources/settings.ts";
 import { vocabularyDigestOf, vocabularyFilesOf } from "./vocabulary/environment.ts";
 
 /** Raise the number when the same files would give other rows. Stored outputs then go stale, and caches are not used. */
@@ -195,8 +195,19 @@ export class InputResolver {
   async policyFingerprint(): Promise<Fingerprint> {
     const { privacy } = this.#environment;
     if (!privacy) return {};
-    const exclude = privacy.exclude && ((await this.#digest(privacy.exclude.path)) ?? ABSENT);
+    const exclude = privacy.exclude && (await this.#excludeDigest(privacy.exclude));
     return { privacy: policyDigest(privacy), ...(exclude && { exclude }) };
+  }
+
+  /** The exclude list does not come with the extract, so the environment's delimiter and header line are not its own. */
+  excludeSource(name: string): Source {
+    const declared = this.settled({ name, patterns: [name], settings: {} }).inherited?.declared ?? [];
+    return { name, patterns: [name], settings: {}, inherited: { environment: {}, declared } };
+  }
+
+  async #excludeDigest({ name, path }: SourceFile): Promise<string> {
+    const digest = await this.#digest(path);
+    return digest ? digestOf([digest, settingsOf(this.excludeSource(name), name)]) : ABSENT;
   }
 
   #locationUsers(own: Selection[]): Selection[] {

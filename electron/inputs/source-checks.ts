@@ -121,6 +121,7 @@ export async function declarationProblems(
   ]);
   const distinct = [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()];
   const patterns = sources.flatMap((source) => source.patterns);
+  const excludeLists = project.environments.flatMap(({ privacy }) => privacy?.exclude?.name ?? []);
   const problems: Problem[] = [];
   const onlyPatients = project.patientColumns
     .filter(({ name }) => !project.sources.some((declared) => declared.name === name))
@@ -128,7 +129,10 @@ export async function declarationProblems(
   for (const declaration of [...project.sources, ...onlyPatients]) {
     const { name, at, table } = declaration;
     await collecting(problems, async () => {
-      const isNamed = table || patterns.some((pattern) => foldName(pattern) === foldName(name));
+      const isNamed =
+        table ||
+        patterns.some((pattern) => foldName(pattern) === foldName(name)) ||
+        excludeLists.some((list) => covers(name, list));
       if (!isNamed && !(await matchesAFile(resolver, project, name))) {
         await requireSourceFolder(resolver);
         const hint = didYouMean(name, [...(await sourceNames(resolver)), ...patterns]);

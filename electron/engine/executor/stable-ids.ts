@@ -139,9 +139,8 @@ export async function assignStableIds(
      FROM ${numbered} WHERE _amends OR _id > ${last}`,
     ENTRIES_PARQUET,
   );
-  const made = await db.one<Pick<NewEntries, "added" | "amended" | "reassigns">>(`
-    SELECT count(*) FILTER (NOT amends) AS added, count(*) FILTER (amends) AS amended,
-      count(*) FILTER (amends AND several) > 0 AS reassigns FROM ${parquet(path)}`);
+  const made = await db.one<Pick<NewEntries, "added" | "amended">>(`
+    SELECT count(*) FILTER (NOT amends) AS added, count(*) FILTER (amends) AS amended FROM ${parquet(path)}`);
   const lastId = last + BigInt(made.added);
   requireRoom(engine, table, lastId);
   if (made.added + made.amended === 0) return { rows: numbered, entries: [] };

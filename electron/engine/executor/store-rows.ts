@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { cdmKey } from "../../inputs/project/cdm.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
@@ -57,7 +58,10 @@ export async function identified<File extends Written>(
     one.columns,
     one.constants ?? {},
   ];
+  // Under other CDM settings, equal values may be of another type.
+  const cdm = cdmKey(engine.cdm.settings);
   const alike = engine.options.published
+    .filter(({ madeFrom }) => madeFrom.cdm === cdm)
     .flatMap(({ parts, indexes, fills }) => [...parts, ...indexes, ...fills])
     .filter(
       (other) =>

@@ -146,7 +146,6 @@ export async function readKeyFiles(
       added,
       amended: 0,
       lastId,
-      reassigns: false,
       imported: true,
     });
   }

@@ -62,9 +62,7 @@ export async function readExcludeList(
     const remedy = "Put it there, or correct 'exclude', which is relative to warren.yaml.";
     throw faultAt(at, "exclude_missing", `The exclude file ${path} does not exist.`, remedy);
   }
-  // The list does not come with the extract, so the environment's delimiter and header line are not its own.
-  const { inherited, ...named } = resolver.settled({ name, patterns: [name], settings: {} });
-  const source = { ...named, inherited: { environment: {}, declared: inherited?.declared ?? [] } };
+  const source = resolver.excludeSource(name);
   const layout = await readLayout(context, source, file, []);
   const cells = await leadingCells(context, source, file, layout);
   const headings = `(SELECT unnest([${cells.map(literal)}]::VARCHAR[]) AS key)`;

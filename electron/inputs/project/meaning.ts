@@ -1,11 +1,11 @@
 import type { Expression, Input, Join, Selection } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 
-const SQL_PIECE = /('[^']*'|"[^"]*")|(?:\s|--[^\n]*|\/\*[^*]*\*\/)+/g;
+const SQL_PIECE = /('[^']*'|"[^"]*")|(?:\s|--[^\n]*|\/\*.*?\*\/)+/gs;
 
 function withoutComments(sql: string): string {
   // Escaped strings, dollar quotes and nested comments are beyond this pattern; such text counts as written.
-  if (/\b[eE]'|\$\w*\$|\/\*[^*]*\/\*/.test(sql)) return sql;
+  if (/\b[eE]'|\$\w*\$|\/\*(?:(?!\*\/).)*\/\*/s.test(sql)) return sql;
   return sql.replace(SQL_PIECE, (_piece, quoted?: string) => quoted ?? " ").trim();
 }
 

@@ -12,11 +12,7 @@ export const REGISTER_FILE = "register.json";
 export type { EntryFile, Register };
 
 /** Entries that a step made, in a file of the store. They join the register when its run is published. */
-export type NewEntries = EntryFile & {
-  lastId: string;
-  /** Some id passed from one of a key's several rows to another. */
-  reassigns: boolean;
-};
+export type NewEntries = EntryFile & { lastId: string };
 
 /** What a publish records of the register, so that a lost or older one is noticed. */
 export type RegisterMark = { version: string; lastIds: Register["lastIds"] };
@@ -64,7 +60,8 @@ export function withEntries(register: Register, entries: NewEntries[]): Register
   return {
     ...register,
     versions: [...register.versions, randomName()],
-    revision: entries.some(({ reassigns }) => reassigns) ? randomName() : register.revision,
+    // An id that passes to another concept no longer matches the rows that a restore would bring back.
+    revision: entries.some(({ amended }) => amended > 0) ? randomName() : register.revision,
     lastIds: highestIds(register.lastIds, ...entries.map(({ table, lastId }) => ({ [table]: lastId }))),
     files: [
       ...register.files,

@@ -297,6 +297,16 @@ test("a new opt-out makes every step stale, and no re-run of one step, export or
   await expect(runProject(folder)).rejects.toThrow(/optouts.csv is empty/);
 });
 
+test("the exclude list is read by its entry under `sources`, and again when that changes", async () => {
+  const sources = { "optouts.csv": { delimiter: "," } };
+  const { folder } = await succeeded(
+    clinic({ "optouts.csv": "patient\n007\n9\ngone\nab|asked\n" }, {}, { sources }),
+  );
+  expect(cdmRows(folder, "person")).toHaveLength(2);
+  editFile(folder, "warren.yaml", '","', '"|"');
+  expect((await staleIn(folder)).person).toEqual(["the list of excluded people changed"]);
+});
+
 test("partitions give the same CDM, and a killed run is not resumed under another secret or list", async () => {
   const { folder } = await succeeded(clinic());
   const sources = { "patients.csv": { patient: "id" }, "visits.csv": { patient: "patient" } };

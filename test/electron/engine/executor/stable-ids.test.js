@@ -60,7 +60,10 @@ test("each of a key's rows keeps its id when another target appears or goes, and
       .rows("observation", "observation_concept_id", "observation_id")
       .join(" ");
   expect(await idsAfter(20)).toBe("20,1");
-  expect(await idsAfter(21)).toBe("21,1");
+  expect(await idsAfter(10)).toBe("10,1");
+  await restore(project);
+  expect(await idsAfter(20)).toBe("20,1");
+  expect(await idsAfter(10, 20)).toBe("10,2 20,1");
   expect(await idsAfter(10, 21)).toBe("10,2 21,1");
   expect(await idsAfter(10)).toBe("10,2");
   expect(await idsAfter(10, 21, 22)).toBe("10,2 21,1 22,3");

@@ -52,6 +52,19 @@ test("a full run computes only the steps whose inputs changed, and equals a firs
   expect(await published(folder)).toEqual(await freshlyPublished(folder));
 });
 
+test("nothing is kept across an edit to text that follows a comment, or to the type of ids", async () => {
+  const folder = await publishedChain();
+  editFile(folder, "steps/billing.yaml", ": note", `: "/* the payer's 2*2 */ note || ' .'"`);
+  await runProject(folder);
+  editFile(folder, "steps/billing.yaml", "' .'", "'  .'");
+  await runProject(folder);
+  expect(await computed(folder)).toContain("billing");
+
+  editFile(folder, "warren.yaml", "name: chain", "name: chain\nids: bigint");
+  await runProject(folder);
+  expect(await published(folder)).toEqual(await freshlyPublished(folder));
+});
+
 test("stored rows that were damaged are computed again, and are not what `check` reads", async () => {
   const folder = await publishedChain();
   const check = async () => (await inSnapshot(folder, runChecks)).checks;
