@@ -10,7 +10,8 @@ import {
 } from "../../inputs/sources/format.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { Compilation } from "./compilation.ts";
-import { byCell, isWholeCell } from "./origin.ts";
+import { byCell, isWholeCell, type Origin } from "./origin.ts";
+import type { SourceColumn } from "./questions.ts";
 import { anyHolds, nativeCast, type Value } from "./value.ts";
 
 /** A date or number that a value is to become. */
@@ -85,17 +86,31 @@ function readText(
   return [inEach((format) => readerOf(format, kind)(text)), inEach((format) => hasValue(format, text))];
 }
 
+/** The texts that stand for an empty date or number in any of an origin's files. */
+export function emptyMarksOf(compilation: Compilation, origin: Origin | undefined, at: Place): string[] {
+  const byFile = (origin?.columns ?? []).map((column) => marksByFile(compilation, column, at));
+  return origin ? [...new Set(byFile.flatMap((marks) => Object.values(marks).flat()))] : EMPTY_MARKS;
+}
+
+const marksByFile = (compilation: Compilation, column: SourceColumn, at: Place): Record<string, string[]> =>
+  compilation.ask("emptyMarks", { ...column, cuts: [] }, null, at) ?? { "": EMPTY_MARKS };
+
 /** Text from a source, as null where it stands for an empty date or number, such as NA. */
 export function withoutEmptyMarks(compilation: Compilation, text: Value, at: Place): Value {
   const { origin, sql, type = "VARCHAR" } = text;
-  if (!origin || type !== "VARCHAR") return text;
-  const filled = origin.columns.map((column) => {
-    const byFile = compilation.ask("emptyMarks", { ...column, cuts: [] }, null, at) ?? { "": EMPTY_MARKS };
+  if (type !== "VARCHAR") return text;
+  const filled = (origin?.columns ?? []).map((column) => {
+    const byFile = marksByFile(compilation, column, at);
     return Object.fromEntries(
       Object.entries(byFile).map(([file, emptyMarks]) => [file, hasValue({ emptyMarks }, sql)]),
     );
   });
-  return { ...text, column: undefined, sql: `CASE WHEN ${byCell(origin, filled, "true")} THEN ${sql} END` };
+  const usually = hasValue({ emptyMarks: EMPTY_MARKS }, sql);
+  return {
+    ...text,
+    column: undefined,
+    sql: `CASE WHEN ${origin ? byCell(origin, filled, usually) : usually} THEN ${sql} END`,
+  };
 }
 
 /**

@@ -2,10 +2,12 @@ import type { Expression } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
 import { checksOf } from "./checks.ts";
+import { pastEmptyMarks } from "./coalesce.ts";
 import { convert, isTime, kindOf, type Target, withoutEmptyMarks } from "./conversion.ts";
 import { sortKey, WITHOUT_EMPTY_MARKS } from "./expression/on-text.ts";
 import { canonical, eachItem, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
 import { isHashed, plainHash, stillHashed, withHashes } from "./hashed.ts";
+import { asId } from "./key-forms.ts";
 import { orderedList, orderedText, SORTS_LIST } from "./ordering.ts";
 import { isWholeCell } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
@@ -37,6 +39,7 @@ function usesVariable(tree: Tree, known?: Purpose["variables"]): boolean {
   return nodes.some((node) => node.kind === "variable" && !own.has(node.name) && !known?.has(node.name));
 }
 
+const DIGESTS = /^(hash|md5.*|sha1|sha256)$/;
 const TAKES_ITEMS = /^((list|array)_)?(transform|apply|filter)$/;
 
 /** Compiles expressions into columns of one query. */
@@ -238,6 +241,8 @@ export class ExpressionCompiler {
 
   #operation(tree: Operation, purpose: Purpose, target?: Target): Value {
     let operands = this.#operands(tree, purpose, target);
+    if (DIGESTS.test(tree.name ?? ""))
+      operands = operands.map((operand) => asId(this.builder, operand, purpose.at));
     const hashed = usesVariable(tree)
       ? undefined
       : withHashes(tree, operands, (value) => this.typeOf(value, purpose));
@@ -248,6 +253,10 @@ export class ExpressionCompiler {
     const [first] = operands;
     if (first && tree.name === WITHOUT_EMPTY_MARKS)
       return withoutEmptyMarks(this.builder.compilation, first, purpose.at);
+    if (tree.name === "coalesce" && !target && !alphabetical && !usesVariable(tree)) {
+      const instead = pastEmptyMarks(this.builder.compilation, tree, operands, purpose.at);
+      if (instead) return this.lower(instead, purpose);
+    }
     if (SORTS_LIST.test(tree.name ?? "") && first?.reads.length && !alphabetical && !usesVariable(tree)) {
       const type = this.typeOf(first, purpose);
       if (type === UNKNOWN) return PENDING;
@@ -314,6 +323,7 @@ export class ExpressionCompiler {
     // The result's type does not depend on the operand's, so the expression around it can be asked about at once.
     if (type === UNKNOWN) return { ...PENDING, type: undefined, probe: `CAST(NULL AS ${target.type})` };
     const converted = convert(this.builder.compilation, plain, type, target, purpose);
-    return target.explicit && isHashed(value) ? stillHashed(converted, target.type, [value]) : converted;
+    if (!target.explicit || !isHashed(value)) return converted;
+    return stillHashed(converted, this.typeOf(converted, purpose), [value]);
   }
 }

@@ -5,8 +5,10 @@ import { UNKNOWN } from "./questions.ts";
 import { combine, PENDING, type Value } from "./value.ts";
 
 const HASHED = /^STRUCT\("?_hash"? (.+), "?_of"? VARCHAR\)$/;
-/** A hash that is cast to one of these types keeps enough bits to count as a key. */
-const WIDE = /^(VARCHAR|U?BIGINT|U?HUGEINT)$/;
+/** A hash that has become one of these types, or a list or struct, keeps enough bits to count as a key. */
+const WIDE = /^(VARCHAR|U?(INTEGER|BIGINT|HUGEINT)|DOUBLE|DECIMAL\(.*|STRUCT\(.*|TUPLE\(.*|.*\[\])$/;
+const KEEPS_ALL =
+  /^(\|\||concat|concat_ws|format|printf|[-+*~]|xor|abs|hex|to_hex|bin|to_base|md5|md5_number|sha1|sha256|[lr]pad|[lr]?trim|upper|lower|reverse|list_value|row|struct_pack|to_json)$/;
 
 const hashedType = (hashType: string): string => `STRUCT(_hash ${hashType}, _of VARCHAR)`;
 
@@ -37,13 +39,25 @@ export function stillHashed(result: Value, type: string, operands: Value[]): Val
   return { ...combine([result, ...parts], print), type: hashedType(type) };
 }
 
+/** The value of a constant such as `(2 ** 62)::bigint - 1`, or NaN. */
+function constant(tree: Tree | undefined): number {
+  if (tree?.kind === "literal") return Number(tree.text);
+  if (tree?.kind === "cast") return constant(tree.operands[0]);
+  if (tree?.kind !== "scalar") return Number.NaN;
+  const [a, b] = [constant(tree.operands[0]), constant(tree.operands[1])];
+  if (/^(\*\*|\^|pow|power)$/.test(tree.name ?? "")) return a ** b;
+  return { "<<": a * 2 ** b, "*": a * b, "+": a + b, "-": a - b }[tree.name ?? ""] ?? Number.NaN;
+}
+
 /** Whether the result still identifies what was hashed. `hash(id) % 10` does not: it is meant to put ids together. */
-function identifies({ name = "", operands: [, second] }: Operation): boolean {
-  const constant = (tree?: Tree): number => (tree?.kind === "literal" ? Number(tree.text) : Number.NaN);
-  if (name === "%" || name === "&") return constant(second) >= 1e9;
+function identifies({ name = "", operands: [, second, third] }: Operation): boolean {
+  if (/^(%|&|mod)$/.test(name)) return constant(second) >= 1e9;
+  if (name === "left" || name === "right") return constant(second) >= 8;
+  if (name === "substr" || name === "substring")
+    return constant(second) <= 8 && (!third || constant(third) >= 8);
   if (name === "//") return constant(second) <= 2 ** 33;
   if (name === ">>") return constant(second) <= 33;
-  return /^(\|\||concat|concat_ws|[-+*]|xor|abs|hex|to_hex|md5|sha1|sha256|lpad|upper|lower)$/.test(name);
+  return KEEPS_ALL.test(name);
 }
 
 /** The operation's value if it makes, passes on or compares hashed values. */

@@ -5,19 +5,24 @@ import type { Check } from "./checks.ts";
 import { isWholeCell } from "./origin.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
+import type { Value } from "./value.ts";
 
 export const ROUNDED = literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d");
 
 /** Whether a value was made from a rounded id. As a number, it has six digits and then only zeros. */
 const looksRounded = ({ sql, type }: ColumnRef): string =>
   type === "VARCHAR"
-    ? `regexp_matches(${sql}, ${ROUNDED})`
+    ? `CASE WHEN contains(${sql}, '+') THEN regexp_matches(${sql}, ${ROUNDED}) END`
     : `regexp_full_match(TRY_CAST(${sql} AS HUGEINT)::VARCHAR, '\\d{6}00+')`;
 
 const keyFormsOf = ({ compilation }: QueryBuilder, { origin }: ColumnRef, at: Place): Answer<"keyForms">[] =>
   (origin?.columns ?? []).map((column) =>
     compilation.ask("keyForms", { ...column, cuts: [] }, { rounded: false, padded: false }, at),
   );
+
+/** Whether a view made the text from pieces or in SQL, so that no one source column speaks for it. */
+const isPieced = ({ type, origin, alphabetical }: ColumnRef): boolean =>
+  type === "VARCHAR" && (origin ? origin.partial || Boolean(origin.numbersOnly) : !alphabetical);
 
 /** Whether a key may be text with leading zeros or `.0`. For a source column, the executor checks the data. */
 export function mayBePadded(builder: QueryBuilder, key: ColumnRef, at: Place): boolean {
@@ -33,6 +38,16 @@ export function roundedIdChecks(builder: QueryBuilder, columns: ColumnRef[], at:
   const reason = "is an id that a spreadsheet has rounded to scientific notation; export the column as text";
   return columns
     .filter(({ type, lookedUp }) => !lookedUp && /^(VARCHAR|BIGINT|INTEGER|DOUBLE|DECIMAL.*)$/.test(type))
-    .filter((column) => keyFormsOf(builder, column, at).some(({ rounded }) => rounded))
+    .filter((column) => isPieced(column) || keyFormsOf(builder, column, at).some(({ rounded }) => rounded))
+    .map((column) => (column.origin?.numbersOnly ? { ...column, origin: undefined } : column))
     .map((column) => builder.check(looksRounded(column), [column], reason));
+}
+
+/** A value that is about to be digested into a key, after which a rounded id in it would no longer show. */
+export function asId(builder: QueryBuilder, value: Value, at: Place): Value {
+  const reads = value.reads.map((column) => {
+    const checks = roundedIdChecks(builder, [column], at);
+    return checks.length > 0 ? { ...column, checks: [...checks, ...column.checks] } : column;
+  });
+  return { ...value, reads };
 }

@@ -60,7 +60,7 @@ export function joinLookup(compiler: ExpressionCompiler, join: Join & LookupJoin
   });
 
   const checks = checksOf(matching.map(({ ours }) => ours));
-  const shape = { name: key.name, type: idType.type, checks, origin: key.origin, lookedUp: true };
+  const shape = { name: key.name, type: idType.type, checks, origin: key.origin, lookedUp: key };
   builder.aliases.set(
     alias,
     new Map(["id", ...fields].map((name) => [name, { ...shape, sql: nameOf(name) }])),

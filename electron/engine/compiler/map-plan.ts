@@ -3,6 +3,7 @@ import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import { identifier } from "../../platform/sql.ts";
 import { firstProblem } from "./checks.ts";
+import { columnValue } from "./columns.ts";
 import { type Compiled, type CompileInputs, compile } from "./compilation.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { constantOf, type Findings, fieldValue } from "./fields.ts";
@@ -23,7 +24,7 @@ export type TablePlan = {
 
 /**
  * `rows` are in source order, and have no generated ids yet. Besides the fields they have `_n`, `_file`, `_row`,
- * `_problem`, `_cut`, `_raised` and `_missed`; for an index map `_key`; for `stable_id` `_stable`; and for `by_domain` `_table`, a place in `tables`.
+ * `_problem`, `_cut`, `_raised` and `_missed`; for an index map `_key`; for `stable_id` `_stable`; for deaths `_second_death`; and for `by_domain` `_table`, a place in `tables`.
  */
 export type MapPlan = Plan & {
   tables: TablePlan[];
@@ -68,6 +69,17 @@ function compileTable(
   return [plan, findings];
 }
 
+/** The problem that a row has if its person has died already. It shows the source's key, which the user can look for. */
+function secondDeath(compiler: ExpressionCompiler, map: TableMap): string {
+  const column = map.columns.find(({ name }) => name === "person_id");
+  const person = column && compiler.builder.compilation.faults.length === 0 && columnValue(compiler, column);
+  return compiler.builder.check(
+    "true",
+    person ? [person.lookedUp ?? person] : [],
+    "has a death in an earlier row",
+  ).detail;
+}
+
 export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPlan> {
   return compile(inputs, (compilation) => {
     const { compiler } = selectRows(compilation, map);
@@ -102,6 +114,7 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
       ...(key && { _key: key.sql }),
       ...(stable && { _stable: stable.sql }),
       ...(losers && { _winner: builder.inputRow }),
+      ...(map.table === "death" && { _second_death: secondDeath(compiler, map) }),
       _cut:
         gathered(({ cut }) => cut, both)
           .map((tooLong) => `(${tooLong})::UTINYINT`)

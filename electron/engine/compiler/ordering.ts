@@ -1,21 +1,44 @@
 // Source columns are text, but one that holds numbers is put in order as numbers.
-import { sortKey, timeCast } from "./expression/on-text.ts";
+import { emptyMarksOf } from "./conversion.ts";
+import { filled, sortKey, timeCast } from "./expression/on-text.ts";
 import { eachItem, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
 import type { Purpose, Value } from "./value.ts";
 
+const tried = ({ compilation }: QueryBuilder, sql: string): string =>
+  compilation.inputs.guarded ? `TRY(${sql})` : sql;
+
+const labelOf = (reads: Value["reads"]): string => [...new Set(reads.map(({ name }) => name))].join(", ");
+
 /** Asks whether a text column should be sorted as numbers, dates, times or text. */
 export function textOrder(
   builder: QueryBuilder,
-  { sql, reads, type }: Pick<Value, "sql" | "reads" | "type">,
+  { sql, reads, type, origin = reads[0]?.origin }: Pick<Value, "sql" | "reads" | "type" | "origin">,
   { at }: Purpose,
 ): Answer<"order"> {
-  const tried = builder.compilation.inputs.guarded ? `TRY(${sql})` : sql;
-  const value = type === "VARCHAR[]" ? `unnest(${tried})` : tried;
+  const { compilation } = builder;
+  const value = type === "VARCHAR[]" ? `unnest(${tried(builder, sql)})` : tried(builder, sql);
   const rows = builder.select("ordered", { value });
-  const label = [...new Set(reads.map(({ name }) => name))].join(", ");
-  return builder.compilation.ask("order", { rows, label }, "text", at);
+  const marks = emptyMarksOf(compilation, origin, at);
+  return compilation.ask("order", { rows, label: labelOf(reads), marks }, "text", at);
+}
+
+/** Columns that are partly numbers are compared by the alphabet only if that never puts 9 after 100. */
+function refuseMisorderedNumbers(builder: QueryBuilder, columns: Value[], { at }: Purpose): void {
+  const [first, ...others] = columns as [Value, ...Value[]];
+  for (const other of others) {
+    const rows = builder.select("compared", {
+      one: tried(builder, first.sql),
+      other: tried(builder, other.sql),
+    });
+    builder.compilation.ask(
+      "comparison",
+      { rows, label: labelOf([...first.reads, ...other.reads]) },
+      null,
+      at,
+    );
+  }
 }
 
 /** Some text operands as numbers or times of day, if a column among them holds those. `holds` is null for a constant. */
@@ -26,14 +49,14 @@ export function asTyped(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[
     holds[position] === "integers" || (tree.kind === "literal" && /^-?\d+$/.test(tree.text ?? ""));
   // A double cannot tell long ids apart.
   if (trees.every(isWhole))
-    return trees.map((tree) => scalar([tree], ([sql]) => `TRY_CAST(${sql} AS HUGEINT)`));
+    return trees.map((tree) => scalar([filled(tree)], ([sql]) => `TRY_CAST(${sql} AS HUGEINT)`));
   return trees.map((tree) => ({ kind: "cast", operands: [tree], type: "DOUBLE", lenient: true }));
 }
 
-/** `result`, except where one of some texts is NA or a dot. Among numbers or dates those are empty, and have no place in the order. */
+/** `result`, except where one of some texts is a mark such as NA. Among numbers or dates those are empty, and have no place in the order. */
 export function unlessEmpty(texts: Tree[], result: Tree): Tree {
-  return scalar([result, ...texts], ([value, ...sql]) => {
-    const isEmpty = sql.map((text) => `trim(${text}) IN ('NA', '.')`).join(" OR ");
+  return scalar([result, ...texts.map(filled)], ([value, ...sql]) => {
+    const isEmpty = sql.map((text) => `${text} IS NULL`).join(" OR ");
     return `CASE WHEN ${isEmpty} THEN NULL ELSE ${value} END`;
   });
 }
@@ -72,12 +95,15 @@ export function orderedText(
   const holds = operands.map((operand) =>
     operand.reads.length > 0 ? textOrder(builder, operand, purpose) : null,
   );
+  const columns = operands.filter((_, position) => holds[position]);
+  if (columns.length > 1 && holds.every((one) => !one || one === "text"))
+    refuseMisorderedNumbers(builder, columns, purpose);
   if (tree.kind === "comparison") {
     const typed = asTyped(tree.operands, holds);
     if (!typed && !holds.includes("dates")) return tree.onText;
     // A number that is compared with other text is ordered as a date or as text.
-    const columns = tree.operands.filter((_, position) => holds[position]);
-    const otherwise = unlessEmpty(columns, tree.onText ?? scalar(tree.operands, tree.print));
+    const texts = tree.operands.filter((_, position) => holds[position]);
+    const otherwise = unlessEmpty(texts, tree.onText ?? scalar(tree.operands, tree.print));
     return typed ? scalar([scalar(typed, tree.print), otherwise], (sql) => `coalesce(${sql})`) : otherwise;
   }
   const keys = keysOf(tree.operands, holds);

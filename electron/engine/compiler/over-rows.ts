@@ -7,7 +7,7 @@ import type { PlanColumn } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { gatheredOrigin } from "./text-origin.ts";
-import { combine, ofColumn, type Purpose, type Value } from "./value.ts";
+import { combine, isTextOrList, ofColumn, type Purpose, type Value } from "./value.ts";
 
 type OperandCompiler = {
   builder: QueryBuilder;
@@ -81,6 +81,6 @@ export function overRows(
     type: resultType,
     checks: [...roundedIdChecks(compiler.builder, partitionKeys, purpose.at), ...checksOf(value.reads)],
     origin: originOfText(),
-    alphabetical: picked[0]?.alphabetical,
+    alphabetical: operands[tree.firstArgument ?? -1]?.alphabetical && isTextOrList(resultType),
   };
 }

@@ -18,8 +18,8 @@ export type ColumnRef = {
   checks: Check[];
   origin?: Origin;
   alphabetical?: boolean;
-  /** A lookup gave it, so `origin` is that of the key and not of the value. */
-  lookedUp?: boolean;
+  /** The key, if a lookup gave the value. `origin` is then that of the key. */
+  lookedUp?: ColumnRef;
 };
 
 /** Builds a chain of plan nodes from one input, and tracks the names that expressions may use at its end. */

@@ -22,15 +22,21 @@ type Questions = {
   format: { asks: SourceColumn & { as: ValueKind }; answer: Record<string, Format> | null };
   /** For each file, the texts that stand for an empty date or number. Null if they are the usual ones in every file. */
   emptyMarks: { asks: SourceColumn; answer: Record<string, string[]> | null };
+  /** Whether the column holds any of those texts. */
+  hasEmptyMarks: { asks: SourceColumn; answer: boolean };
+  /** Whether most of its other values are numbers or dates. Null if it has none. */
+  holdsValues: { asks: SourceColumn; answer: boolean | null };
   /** For each file, the first of the hundred years that a two-digit year can mean. */
   century: { asks: SourceColumn; answer: Record<string, number> };
   /** Whether the column holds ids that a spreadsheet has rounded, and numbers with leading zeros or `.0`. */
   keyForms: { asks: SourceColumn; answer: { rounded: boolean; padded: boolean } };
-  /** What the text in the column `value` is, when it is put in order. It is "dates" only if some are NA or a dot. */
+  /** What the text in the column `value` is, when it is put in order. It is "dates" only if some are `marks` for an empty value. */
   order: {
-    asks: { rows: string; label: string };
+    asks: { rows: string; label: string; marks: string[] };
     answer: "text" | "integers" | "numbers" | "times" | "dates";
   };
+  /** It has no answer, but refuses the texts `one` and `other` if in some row they are numbers that the alphabet misorders. */
+  comparison: { asks: { rows: string; label: string }; answer: null };
   /** How many rows share their keys, which are the named `keys` columns. Without `tellsMany`, many count as few. */
   keys: {
     asks: { rows: string; label: string; keys: string[]; tellsMany: boolean };

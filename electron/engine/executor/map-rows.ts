@@ -87,10 +87,10 @@ export class MapRows {
   async rejectRepeats(
     [field, value]: [name: string, sql: string],
     earlier: string,
-    reason: string,
+    problem: string,
   ): Promise<void> {
     await this.#reject(`
-      SELECT _n, _file, _row, _place, ${problemWith(field, value, reason)} AS _problem
+      SELECT _n, _file, _row, _place, ${problem} AS _problem
       FROM (SELECT *, rowid AS _place FROM ${this.table})
       QUALIFY row_number() OVER (PARTITION BY ${value} ORDER BY _place) > 1 OR ${value} IN (SELECT ${identifier(field)} FROM ${earlier})`);
   }

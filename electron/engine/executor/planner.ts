@@ -14,8 +14,15 @@ import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
 import { failedOnValue } from "./query-cache.ts";
-import { findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
-import { findCenturies, findEmptyMarks, findFormats, findKeyForms } from "./source-answers.ts";
+import { checkComparison, findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
+import {
+  findCenturies,
+  findEmptyMarks,
+  findFormats,
+  findKeyForms,
+  hasEmptyMarks,
+  holdsValues,
+} from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
 export type Planning<Result, Selected extends Selection> = {
@@ -78,6 +85,10 @@ export function answerOnce(engine: Engine, question: Exclude<Question, { rows: s
         return findFormats(engine, question);
       case "emptyMarks":
         return findEmptyMarks(engine, question);
+      case "hasEmptyMarks":
+        return hasEmptyMarks(engine, question);
+      case "holdsValues":
+        return holdsValues(engine, question);
       case "century":
         return findCenturies(engine, question);
       case "keyForms":
@@ -127,6 +138,7 @@ export async function makePlan<Result, Selected extends Selection>(
     if (!("rows" in question)) return answerOnce(engine, question);
     const asked = { engine, guarded, sql: planSql(nodes, question.rows, tableSql) };
     if (question.kind === "order") return findOrder(asked, question);
+    if (question.kind === "comparison") return checkComparison(asked, question);
     if (question.kind === "keys") return findSharing(asked, question);
     const codes = { ...asked, sql: await gather(nodes, question.rows) };
     const found = await (question.kind === "domains" ? findDomains(codes) : findConcepts(codes, question));

@@ -1,6 +1,7 @@
 // Answers to the compiler's questions about the rows at some node of a plan.
 import { join as joinPath } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { hasValue } from "../../inputs/sources/format.ts";
 import { isNumber, matches } from "../../inputs/sources/numbers.ts";
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { resolveCodes } from "../../inputs/vocabulary/resolve.ts";
@@ -19,13 +20,15 @@ const MOSTLY = 0.9;
 const MANY = 200;
 const TIME_OF_DAY = "(?i)([01]?\\d|2[0-3]):[0-5]\\d(:[0-5]\\d(\\.\\d+)?)?( ?[ap]m)?";
 const DATE_LIKE = "\\w+[-/. ]+\\w+[-/., ]+\\d\\d.*";
+const CAST_IT =
+  "Cast it: try_cast(… as double) orders the numbers and leaves the rest empty, and ::varchar orders by the alphabet.";
 const FILE = "concepts.parquet";
 
 async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: string): Promise<Row> {
   return (await cachedQueries(context, [query], !guarded, () => context.db.one<Row>(query))).facts;
 }
 
-export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise<Answer<"order">> {
+export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): Promise<Answer<"order">> {
   const uses = (condition: string): string => `coalesce(sum(uses) FILTER (${condition}), 0)::BIGINT`;
   const fits = (pattern: string): string => uses(`NOT empty AND ${matches("value", pattern)}`);
   type Counts = Record<"all" | "empty" | "numbers" | "integers" | "times" | "dates", number> & {
@@ -33,9 +36,9 @@ export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise
   };
   const { all, empty, numbers, integers, times, dates, odd } = await cachedRow<Counts>(
     asked,
-    `SELECT ${uses("NOT empty")} AS "all", ${uses("empty")} AS empty, ${uses("number")} AS numbers, ${fits("-?\\d{1,38}")} AS integers,
+    `SELECT ${uses("NOT empty")} AS "all", ${uses("empty")} AS empty, ${uses("number AND NOT empty")} AS numbers, ${fits("-?\\d{1,38}")} AS integers,
        ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, min(value) FILTER (NOT number AND NOT empty) AS odd
-     FROM (SELECT value, count(*) AS uses, value IN ('NA', '.') AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
+     FROM (SELECT value, count(*) AS uses, NOT ${hasValue({ emptyMarks: marks }, "value")} AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
        FROM (SELECT trim(value) AS value FROM (${asked.sql})) WHERE value <> '' GROUP BY value)`,
   );
   if (all > 0 && times === all) return "times";
@@ -44,8 +47,22 @@ export async function findOrder(asked: Asked, { label }: Asks<"order">): Promise
   throw new ProblemError({
     code: "ambiguous_order",
     message: `The order of '${label}' is ambiguous: ${numbers} of its ${all} values are numbers, but '${odd}' is not.`,
-    remedy:
-      "Cast it: try_cast(… as double) orders the numbers and leaves the rest empty, and ::varchar orders by the alphabet.",
+    remedy: CAST_IT,
+  });
+}
+
+export async function checkComparison(asked: Asked, { label }: Asks<"comparison">): Promise<null> {
+  const [a, b] = ["one", "other"].map((text) => `TRY_CAST(replace(${text}, ',', '.') AS DOUBLE)`);
+  const { pair } = await cachedRow<{ pair: string | null }>(
+    asked,
+    `SELECT min(greatest(one, other) || ' after ' || least(one, other)) AS pair FROM (${asked.sql})
+     WHERE isfinite(${a} - ${b}) AND ${a} <> ${b} AND (${a} < ${b}) <> (one < other)`,
+  );
+  if (pair === null) return null;
+  throw new ProblemError({
+    code: "ambiguous_order",
+    message: `The order of '${label}' is ambiguous: they hold both text and numbers, and the alphabet puts ${pair}.`,
+    remedy: CAST_IT,
   });
 }
 

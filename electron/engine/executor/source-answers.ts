@@ -1,6 +1,6 @@
 // Answers to the compiler's questions about a source's column. Each is decided from all of the column's values.
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { EMPTY_MARKS, isDate, strictFormat } from "../../inputs/sources/format.ts";
+import { EMPTY_MARKS, hasValue, isDate, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { identifier } from "../../platform/sql.ts";
 import { isRounded } from "../compiler/keys.ts";
@@ -51,6 +51,29 @@ export async function findEmptyMarks(
   if (settings.every(([, { nulls }]) => !nulls)) return null;
   return Object.fromEntries(settings.map(([file, { nulls = EMPTY_MARKS }]) => [file, nulls]));
 }
+
+/** An aggregate over a column's filled cells, which are `value`. `marked` is true for those such as NA. */
+async function overCells(engine: Engine, asks: SourceColumn, aggregate: string): Promise<boolean | null> {
+  if (isSqlView(asks.source)) return null;
+  const { context } = engine;
+  const { sql, key } = await engine.sources.load(asks.source, [asks.column]);
+  const emptyMarks = [
+    ...new Set(Object.values((await findEmptyMarks(engine, asks)) ?? [EMPTY_MARKS]).flat()),
+  ];
+  const query = `SELECT ${aggregate} AS answer FROM (SELECT value, NOT ${hasValue({ emptyMarks }, "value")} AS marked
+    FROM (SELECT ${identifier(asks.column)} AS value FROM ${sql}) WHERE value IS NOT NULL)`;
+  const ask = () => context.db.one<{ answer: boolean | null }>(query);
+  return (await cachedQueries(context, [key, query], false, ask)).facts.answer;
+}
+
+export const hasEmptyMarks = async (engine: Engine, asks: SourceColumn): Promise<boolean> =>
+  (await overCells(engine, asks, "bool_or(marked)")) ?? false;
+
+/** A number, perhaps after a comparator, or a date. */
+const VALUE_LIKE = "^([-+<>=≤≥ ]*[.,]?\\d|\\pL{3,9}\\.? \\d\\d?,? \\d{4})";
+
+export const holdsValues = (engine: Engine, asks: SourceColumn): Promise<boolean | null> =>
+  overCells(engine, asks, `avg(regexp_matches(value, '${VALUE_LIKE}')::INTEGER) FILTER (NOT marked) > 0.5`);
 
 export async function findCenturies(
   engine: Engine,

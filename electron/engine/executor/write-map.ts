@@ -12,7 +12,7 @@ import { compileMap, type MapPlan, type TablePlan } from "../compiler/map-plan.t
 import type { Engine } from "./engine.ts";
 import { accountFor } from "./ledger.ts";
 import { stableIdsOfMap, takenDigests } from "./map-ids.ts";
-import { inOneTable, type Slice, type StorableRows } from "./map-rows.ts";
+import { inOneTable, problemWith, type Slice, type StorableRows } from "./map-rows.ts";
 import { mapPartitions } from "./partitioned/map-partitions.ts";
 import type { BoundPlan } from "./planner.ts";
 import { MapPolicy } from "./privacy/map-policy.ts";
@@ -71,12 +71,12 @@ export async function loadMapRows(
   }
   for (const target of plan.tables) {
     const { table } = target;
-    const [once, reason] =
-      table === "death"
-        ? ["person_id", "has a death in an earlier row"]
-        : [cdmTable(engine.cdm, table).primaryKey, "is the id of an earlier row"];
+    const once = table === "death" ? "person_id" : cdmTable(engine.cdm, table).primaryKey;
     const field = fieldsOfPlan(engine, target).find(([name]) => name === once && !unknown.has(name));
-    if (field) await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), reason);
+    if (!field) continue;
+    const problem =
+      table === "death" ? "_second_death" : problemWith(...field, "is the id of an earlier row");
+    await rows.rejectRepeats(field, store.rowsOf(table, partsOf(earlier, table)), problem);
   }
   if (!map.indexKey) return;
   const stored = plan.tables.flatMap(({ table }) => lookupIndexesOf(earlier, table));

@@ -44,6 +44,15 @@ export const ambiguousQuotes = (file: SourceFile, line: number, lastLine: number
     { line },
   );
 
+export const unfinishedMerge = (file: SourceFile, line: number): ProblemError =>
+  refusal(
+    file,
+    "merge_conflict",
+    `line ${line} is a git conflict marker, so the file has an unfinished merge.`,
+    "Keep the lines that you want, and remove the <<<<<<<, ======= and >>>>>>> lines.",
+    { line },
+  );
+
 export const tooManyColumns = (file: SourceFile): ProblemError =>
   refusal(
     file,

@@ -3,10 +3,12 @@ import { ORDER } from "../plan.ts";
 import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, PICKERS, RANKINGS } from "./functions.ts";
 import { equality, sortKey } from "./on-text.ts";
 import { Objection, type Ordering, type Syntax } from "./syntax.ts";
-import type { Extreme, Tree } from "./tree.ts";
+import { canonical, type Extreme, type Tree } from "./tree.ts";
 
 type Read = (syntax: Syntax | undefined) => Tree;
 type Piece = (operands: string[]) => string;
+
+const GATHERS = /^(list|array_agg|string_agg|group_concat|listagg|first|last)$/;
 
 /** Collects a node's operands, and returns a placeholder for each to use in the node's SQL. */
 class Operands {
@@ -146,8 +148,37 @@ function firstPatternThatFits(name: string, text: Tree, patterns: Tree[]): Tree 
   return { kind: "scalar", operands: calls, surelyTries: 1, print: (sql) => `coalesce(${sql})` };
 }
 
+/** With DISTINCT, SQL can sort text only by the alphabet. So the values are listed, and the list is sorted. */
+function sortedDistinct(name: string, syntax: Syntax, read: Read): Tree | undefined {
+  const [order, more] = syntax.order_bys?.orders ?? [];
+  const [value, separator] = syntax.arguments ?? [];
+  if (!syntax.distinct || !order || more || !value || !GATHERS.test(name)) return undefined;
+  if (canonical(read(order.expression)) !== canonical(read(value.expression))) return undefined;
+  const call = (function_name: string, ...operands: Syntax[]): Syntax => ({
+    class: "FUNCTION",
+    type: "FUNCTION",
+    function_name,
+    arguments: operands.map((expression) => ({ expression })),
+  });
+  const text = (text: string): Syntax => ({
+    class: "CONSTANT",
+    type: "VALUE_CONSTANT",
+    literal: { kind: "STRING", text },
+  });
+  const sorted = call(
+    "list_sort",
+    { ...syntax, function_name: "list", arguments: [value], order_bys: undefined },
+    text(order.type === "DESCENDING" ? "DESC" : "ASC"),
+    text(/FIRST/.test(order.null_order) ? "NULLS FIRST" : "NULLS LAST"),
+  );
+  if (/^(list|array_agg)$/.test(name)) return read(sorted);
+  return read(call("list_aggregate", sorted, text(name), ...(separator ? [separator.expression] : [])));
+}
+
 export function readCall(syntax: Syntax, read: Read): Tree {
   const name = checkedName(syntax);
+  const distinct = sortedDistinct(name, syntax, read);
+  if (distinct) return distinct;
   const operands = new Operands(read);
   if (AGGREGATES.has(name)) {
     const order = operands.orders(syntax.order_bys?.orders, syntax.distinct);

@@ -7,6 +7,11 @@ type Print = (operands: string[]) => string;
 /** The name of an operation that makes text null where its source means it as an empty date or number. */
 export const WITHOUT_EMPTY_MARKS = "without empty marks";
 
+export const filled = (text: Tree): Tree => ({
+  ...scalar([text], ([sql]) => `${sql}`),
+  name: WITHOUT_EMPTY_MARKS,
+});
+
 const timestamp = (text: Tree, lenient: boolean): Tree => ({
   kind: "cast",
   operands: [text],
@@ -60,8 +65,7 @@ export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation 
 /** A cast to a time of day or an instant. DuckDB's would drop a "PM", ignore the time zone, or take ISO dates only. */
 export function timeCast(text: Tree, type: string, lenient: boolean): Tree | undefined {
   if (type === "TIME") {
-    const filled = { ...scalar([text], ([sql]) => `${sql}`), name: WITHOUT_EMPTY_MARKS };
-    const onSomeDay = scalar([filled], ([clock]) => `('2000-01-01 ' || ${clock})`);
+    const onSomeDay = scalar([filled(text)], ([clock]) => `('2000-01-01 ' || ${clock})`);
     return scalar(
       [timestamp(text, true), timestamp(onSomeDay, lenient)],
       (sql) => `CAST(coalesce(${sql}) AS TIME)`,

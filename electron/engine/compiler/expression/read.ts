@@ -193,6 +193,7 @@ export function readTree(syntax: Syntax | undefined, names: Names, depth: number
           kind: "choice",
           operands,
           results: [...operands.keys()],
+          name: "coalesce",
           print: (sql) => `coalesce(${sql.join(", ")})`,
         };
       }

@@ -59,7 +59,7 @@ export class PartitionedRows implements StorableRows {
     await this.#noteRejected();
   }
 
-  async rejectRepeats(field: [name: string, sql: string], earlier: string, reason: string): Promise<void> {
+  async rejectRepeats(field: [name: string, sql: string], earlier: string, problem: string): Promise<void> {
     const [name, value] = field;
     const repeated = await this.#repeatedAmong([
       ...this.#kept().map((rows) => `SELECT ${value} AS key FROM ${rows}`),
@@ -70,7 +70,7 @@ export class PartitionedRows implements StorableRows {
       (rows) =>
         `FROM ${rows} SEMI JOIN ${repeated} AS repeated ON ${value} IS NOT DISTINCT FROM repeated.key`,
     );
-    await this.#suspects.rejectRepeats(field, earlier, reason);
+    await this.#suspects.rejectRepeats(field, earlier, problem);
     await this.#noteRejected();
   }
 

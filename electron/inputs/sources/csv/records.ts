@@ -1,5 +1,5 @@
 import type { ReadSettings } from "../../../../shared/model/project.ts";
-import { ambiguousQuotes, LIMITS, lineTooLong } from "../refusals.ts";
+import { ambiguousQuotes, LIMITS, lineTooLong, unfinishedMerge } from "../refusals.ts";
 import type { SourceFile } from "../source-file.ts";
 import { linesLookLikeRows } from "./stray-quotes.ts";
 
@@ -8,7 +8,9 @@ const LF = 10;
 const CR = 13;
 const SPACE = 32;
 const QUOTE = 34;
+const LESS = 60;
 const NEEDS_MORE = -1;
+const CONFLICT = /^<{7} [^,;|\t]*$/;
 
 /**
  * Finds where records and their fields lie in CSV bytes, as they arrive. It makes no strings, and describes one
@@ -66,6 +68,8 @@ export class RecordScanner {
     // A CR at the end of the bytes may be half of a CRLF.
     if (end === NEEDS_MORE || (end + 1 >= this.bytes.length && !this.#ended)) return false;
     this.end = end;
+    if (this.bytes[this.start] === LESS && CONFLICT.test(this.bytes.toString("latin1", this.start, end)))
+      throw unfinishedMerge(this.#file, this.line);
     this.#at = end + (this.bytes[end] === CR && this.bytes[end + 1] === LF ? 2 : 1);
     this.#nextLine += this.breaks + 1;
     return true;

@@ -138,6 +138,17 @@ test("a column that is nine-tenths numbers is refused until it is cast", async (
   ]);
 });
 
+test("columns that are partly numbers are not compared by an alphabet that misorders those", async () => {
+  const above = (csv, value_as_string = "n > high") =>
+    runProject(eventsProject(`n,high\npos,neg\n${csv}\n`, observations({ value_as_string })));
+  expect((await above("9,100")).problem.message).toMatch(/the alphabet puts 9 after 100/);
+  expect((await above("10,20")).rows("observation", "value_as_string")).toEqual(["true", "false"]);
+  expect((await above("9,100", "n::varchar > high")).rows("observation", "value_as_string")).toEqual([
+    "true",
+    "true",
+  ]);
+});
+
 test("a rounded id is a problem row as a key on either side and in an id field, but 3E04305 is a code", async () => {
   const maps = [
     observations({}, { store_index_map: "id", tolerate: 9 }),
@@ -244,6 +255,7 @@ test("a second death for one person is a problem row, in the same map or a later
   const run = await runProject(folder);
   expect(run.rows("death", "person_id", "death_date").map(String)).toEqual(["1,2020-01-01", "2,2020-01-01"]);
   expect(run.step("deaths").maps.map(({ rejected }) => rejected)).toEqual([1, 3]);
+  expect((await rejectsOf(folder, "deaths"))[0]).toMatchObject({ column: "id", value: "a" });
 });
 
 test("a ledger that does not add up is an error", () => {

@@ -64,6 +64,9 @@ test("numbers, times and dates with gaps are in order wherever they are sorted",
       "max(n, 2)[2]": "20",
       "arg_max(id, (k, n)) filter (where id <> 's')": "q",
       "max(result) filter (where id in ('p', 'q'))": "100",
+      "string_agg(distinct n, '+' order by n) filter (where id <> 's')": "9+20+100",
+      "list(distinct n order by n desc)[1]": "100",
+      "list(distinct n::varchar order by n::varchar)[1]": "100",
       "max(clock)": "1:15 PM",
       "max(day)": "2020-02-01",
       "count_if(day > '2020-01-15')": "1",
@@ -81,6 +84,11 @@ test("a hash that was cast or reshaped still tells ids apart, unless it was cut 
       [alike("hash(id)::hugeint")]: "1|1",
       [alike("(hash(id) >> 1)::bigint")]: "1|1",
       [alike("md5(hash(id)::varchar)")]: "1|1",
+      [alike("[hash(id)]")]: "1|1",
+      [alike("(hash(id), 'x')")]: "1|1",
+      [alike("(hash(id) % (2 ** 31 - 1)::bigint)::integer")]: "1|1",
+      [alike("left(format('{}', hash(id)), 12)")]: "1|1",
+      [alike("left(hash(id)::varchar, 2)")]: "2|2",
       [alike("hash(id) % 10")]: "2|2",
       "dense_rank() over (order by hash(id))": "1|2",
       "hash(id)::hugeint + 1": "17796301964365198134|17796301964365198134",
@@ -126,6 +134,27 @@ test("a source's marks for an empty value are empty for strptime and as a time o
     environment: { nulls: ["n/a"] },
   });
 });
+
+test("a source's own marks for an empty value have no place in the order, even in quotes", () =>
+  expectFromView(
+    'n,m\n"9","9"\n"n/a","-999"\n"100","100"\n',
+    { group_by: [] },
+    { "max(n)": "100", "min(m)": "9", "count_if(n > '50')": "1" },
+    { environment: { nulls: ["n/a", "-999"] } },
+  ));
+
+test("in a view, coalesce passes over NA among numbers and dates, but not among other text", () =>
+  expectFromView(
+    "a,b,day,later,test,other\nNA,5,.,2020-05-05,NA,K\n<3,4,2020-01-02,NA,CL,K\nNA,,NA,,,K\n",
+    {},
+    {
+      "coalesce(a, b)": "5|<3|NA",
+      "try_cast(ltrim(coalesce(a, b), '<') as double)": "5.0|3.0|",
+      "coalesce(day, later)": "2020-05-05|2020-01-02|NA",
+      "coalesce(a, 'none')": "NA|<3|NA",
+      "coalesce(test, other)": "NA|CL|K",
+    },
+  ));
 
 test.each([
   ["7.0", "7", "id || '-x'", true],
@@ -174,10 +203,14 @@ test("a rounded id is a problem row after a cast or an edit, as a partition, and
     observations({}, { unique: { key: "replace(id, '.', '')" } }),
     observations({ value_as_number: "count(*) over (partition by id)" }),
     observations({ value_as_concept_id: "id" }),
+    observations({}, { from: "v", unique: { key: "pieced" } }),
+    observations({}, { from: "v", unique: { key: "digest" } }),
   ].map((map) => ({ ...map, tolerate: 2 }));
-  const view = viewOf({ columns: { id: "id::bigint" } });
-  const run = await runProject(eventsProject("id\n1.23457E+08\n123456789\n", maps, view));
-  expect(run.rows("observation", "person_id")).toHaveLength(4);
+  const view = viewOf({
+    columns: { id: "id::bigint", pieced: "site || id || site", digest: "md5(id || site)" },
+  });
+  const run = await runProject(eventsProject("id,site\n1.23457E+08,x\n123456789,x\n", maps, view));
+  expect(run.rows("observation", "person_id")).toHaveLength(6);
   for (const { line, reason } of await rejectsOf(run.folder, "events"))
     expect([Number(line), reason]).toEqual([2, expect.stringContaining("rounded")]);
 });

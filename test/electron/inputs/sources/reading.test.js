@@ -245,6 +245,11 @@ describe("limits", () => {
     ["a JSON file", () => '[\n  {"a": 1, "b": 2}\n]', /is JSON/],
     ["JSON lines", () => '{"a": 1}\n{"a": 2}\n', /is JSON/],
     ["a report of fixed widths", () => "a    b\n---- ----\n1    2\n", /fixed width/],
+    [
+      "an unfinished merge",
+      () => "a\n1\n<<<<<<< HEAD\n2\n=======\n3\n>>>>>>> main\n",
+      /line 3 is a git conflict/,
+    ],
     ["a cut workbook", () => "PK\x03\x04\x14\x00", /not a whole Excel file/],
     [
       "a gzip bomb",
