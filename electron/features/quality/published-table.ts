@@ -34,8 +34,8 @@ export type PublishedTable = Facts & { sql: string };
 
 export type PublishedFile = { path: string; digest: string };
 
-/** A table that need not be parsed. `digest` names its rows. */
-export type StoredTable = { digest: string; load(): Promise<PublishedTable> };
+/** A table in the store, with a digest of its rows. `load` gives null if its file must be parsed after all. */
+export type StoredTable = { digest: string; load(): Promise<PublishedTable | null> };
 
 const ROWS_FILE = "rows.parquet";
 const TYPES = { integer: "BIGINT", float: "DOUBLE", date: "DATE", datetime: "TIMESTAMP", text: "VARCHAR" };
@@ -59,6 +59,9 @@ async function peek(table: CdmTable, path: string): Promise<"empty" | "canonical
   return start === line ? "empty" : "canonical";
 }
 
+const isTrimmedText = (text: string): string =>
+  `${text} <> '' AND NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`;
+
 /** Fails on anything but Warren's own format, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
 function strictly(field: CdmField, first: boolean): string {
   const text = identifier(field.name);
@@ -68,7 +71,7 @@ function strictly(field: CdmField, first: boolean): string {
     float: `isfinite(${typed}) AND NOT contains(${text}, '_')`,
     date: `${text} LIKE '____-__-__'`,
     datetime: `${text} LIKE '____-__-__ __:__:__'`,
-    text: `${text} <> '' AND NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`,
+    text: isTrimmedText(text),
   }[field.type];
   // With no first value, it may be one of the blank rows that spreadsheets leave.
   const empty = first ? "" : `WHEN ${text} = '' THEN NULL`;
@@ -109,13 +112,31 @@ async function store(
   return { rows, columns: await countColumns(context, parquet(path), fields, canonical), canonical };
 }
 
-/** `select` has the table's fields in their types, and `_place`. */
+/** Whether every value would be read back from a file as it is. Blank text and the year 10000 would not. */
+async function readsBackUnchanged(
+  context: QueryContext,
+  fields: CdmField[],
+  select: string,
+): Promise<boolean> {
+  const conditions = fields.flatMap(({ name, type }) => {
+    const value = identifier(name);
+    if (type === "text") return isTrimmedText(value);
+    return type === "date" || type === "datetime"
+      ? `${value} >= '0001-01-01' AND ${value} < '10000-01-01'`
+      : [];
+  });
+  const odd = `SELECT 1 FROM (${select}) WHERE NOT (${["true", ...conditions].join(" AND ")}) LIMIT 1`;
+  return (await context.db.all(odd)).length === 0;
+}
+
+/** `select` has the table's fields in their types, and `_place`. Null if a file of these rows would be read otherwise. */
 export async function typedRows(
   context: QueryContext,
   { fields }: CdmTable,
   select: string,
   rows: number,
-): Promise<PublishedTable> {
+): Promise<PublishedTable | null> {
+  if (!(await readsBackUnchanged(context, fields, select))) return null;
   const typed = fields.map(({ name, type }) => `${identifier(name)}::${TYPES[type]} AS ${identifier(name)}`);
   const sql = `(SELECT _place AS _row, ${typed}, ${fields.map(noneMistyped)} FROM (${select}))`;
   return { rows, columns: await countColumns(context, `(${select})`, fields, true), canonical: true, sql };

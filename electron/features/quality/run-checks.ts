@@ -63,7 +63,8 @@ function withCdmUnderCheck<T>(
     if (!manifest && !files.values().some(Boolean)) throw nothingPublished(environment);
     const subject = new CdmUnderCheck(context, {
       cdm,
-      file: async (table) => files.get(table) ?? null,
+      file: async (table) =>
+        stored.has(table) ? backend.publishedFile(table, context) : (files.get(table) ?? null),
       stored,
       writers: (table) => writersOf(manifest, table),
       vocabulary,
@@ -130,8 +131,8 @@ export function readSamples(snapshot: Snapshot, ids: string[], limit: number): P
         if (!(error instanceof ProblemError)) throw error;
       });
       return samples;
-      // Samples give each row's place in the published file.
     },
+    // Samples give each row's place in the published file.
     { asPublished: true },
   );
 }

@@ -46,8 +46,8 @@ export class CdmUnderCheck {
   });
 
   readonly table = memoized(async (name): Promise<PublishedTable | null> => {
-    const stored = this.published.stored?.get(name);
-    if (stored) return stored.load();
+    const stored = await this.published.stored?.get(name)?.load();
+    if (stored) return stored;
     const file = await this.#file(name);
     return file && loadTable(this.context, cdmTable(this.published.cdm, name), file);
   });
@@ -58,7 +58,7 @@ export class CdmUnderCheck {
     this.published = published;
   }
 
-  /** Names the table's rows. It is undefined when there is no such table. */
+  /** A digest of the table's rows. It is undefined when there is no such table. */
   async digestOf(name: string): Promise<string | undefined> {
     return (this.published.stored?.get(name) ?? (await this.#file(name)))?.digest;
   }

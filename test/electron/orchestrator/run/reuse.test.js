@@ -67,8 +67,14 @@ test("nothing is kept across an edit to text that follows a comment, or to the t
 
 test("stored rows that were damaged are computed again, and are not what `check` reads", async () => {
   const folder = await publishedChain();
+  editFile(folder, "steps/prescriptions.yaml", "end_date: stop", "end_date: stop::date + 3000000");
+  editFile(folder, "steps/labs.yaml", "source_value: test", `source_value: "' '"`);
+  await runProject(folder);
   const check = async () => (await inSnapshot(folder, runChecks)).checks;
   const fromStore = await check();
+  const violations = (id) => fromStore.find((result) => result.id === id).violations;
+  expect(violations("cdmDatatype:drug_exposure:drug_exposure_end_date")).toBe(1);
+  expect(violations("measureValueCompleteness:measurement:measurement_source_value")).toBe(2);
   writeFileSync(await storedFile(folder, "prescriptions"), readFileSync(await storedFile(folder, "person")));
   appendFileSync(await storedFile(folder, "labs"), "x");
   expect(await check()).toEqual(fromStore);
