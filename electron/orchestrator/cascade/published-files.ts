@@ -3,11 +3,13 @@ import {
   contentOf,
   engineVersionOf,
   fillsOf,
+  type Manifest,
   nextId,
   partsOf,
   type StepOutput,
 } from "../../state/store/output.ts";
 import { alteredFiles, type Drift } from "../../targets/backend.ts";
+import { csvFileOf } from "../../targets/csv/backend.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** An index map or a sequence, as a file under data/. */
@@ -49,6 +51,15 @@ export const tableContent = (
 
 export const writersOf = (outputs: StepOutput[], table: string): string[] =>
   outputs.filter(({ shape }) => shape.writes.includes(table)).map(({ shape }) => shape.id);
+
+/** The files of tables that the CDM no longer has, or now keeps in another backend. Left there, they would pass for current. */
+export function abandonedFiles(environment: string, old: Manifest, now: Manifest): string[] {
+  return Object.entries(old.tables)
+    .filter(([table]) => old.location !== now.location || !now.tables[table])
+    .flatMap(([table, { files = {} }]) =>
+      old.location === "csv" ? csvFileOf(environment, table) : Object.keys(files),
+    );
+}
 
 export type Drifts = { tables: Map<string, Drift>; files: Map<string, Drift> };
 

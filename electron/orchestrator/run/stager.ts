@@ -24,6 +24,7 @@ import { Store } from "../../state/store/store.ts";
 import type { Loader, TableFolders } from "../../targets/backend.ts";
 import { excessLengths, vocabularyRows } from "../../targets/vocabulary-rows.ts";
 import {
+  abandonedFiles,
   type Drifts,
   findDrift,
   indexFiles,
@@ -136,13 +137,10 @@ export class Stager {
       files: Object.fromEntries(await Promise.all(files)),
     };
 
-    const droppedTables = Object.keys(old?.tables ?? {}).filter((table) => !manifest.tables[table]);
     const known = [...Object.keys(old?.files ?? {}), ...(resets ? await this.#indexFilesOnDisk() : [])];
     const removals = [
       ...new Set(known.filter((path) => !manifest.files[path])),
-      ...droppedTables.flatMap(
-        (table) => backend.fileOf(table) ?? Object.keys(old?.tables[table]?.files ?? {}),
-      ),
+      ...(old ? abandonedFiles(environment.name, old, manifest) : []),
       ...this.#leftOver,
     ];
     const load = await this.#loader?.finish(this.#options.repairs([], ran));

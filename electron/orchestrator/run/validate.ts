@@ -64,12 +64,25 @@ async function syncWarnings({ project }: Engine): Promise<Problem[]> {
   return [{ code: "data_is_synced", message, remedy, warning: true }];
 }
 
+async function partitionWarnings({ project, environment }: Engine): Promise<Problem[]> {
+  if (!environment.partitions || project.patientColumns.length > 0) return [];
+  const message = "No source names its patient column, so no map can run in partitions.";
+  const remedy = "Name them in warren.yaml, as in 'sources: { labs.csv: { patient: subject_id } }'.";
+  return [{ code: "no_patient_column", message, remedy, warning: true }];
+}
+
 /** What `validate` and a run both warn of. The steps must have been through `validateSteps`. */
 export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: MapStep[]): Promise<Problem[]> {
   const { project, environment } = snapshot;
   const problems = secretWarnings(environment.privacy);
   const maps = steps.flatMap((step) => step.maps);
-  for (const find of [constantWarnings, fixedDateWarnings, vocabularyWarnings, syncWarnings]) {
+  for (const find of [
+    constantWarnings,
+    fixedDateWarnings,
+    vocabularyWarnings,
+    syncWarnings,
+    partitionWarnings,
+  ]) {
     problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));
   }
   // A fault in a view that no step reads stops nothing.

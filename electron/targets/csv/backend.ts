@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { type FileDigests, fileSignature } from "../../platform/file-digests.ts";
 import { alteredFiles, type Backend } from "../backend.ts";
 
-const csvFileOf = (environment: string, table: string): string => `csv_cdm/${environment}/${table}.csv`;
+export const csvFileOf = (environment: string, table: string): string =>
+  `csv_cdm/${environment}/${table}.csv`;
 
 /** The CSV backend. The publish journal moves its files into place, so it has no commit of its own. */
 export function csvBackend(dataFolder: string, environment: string, digests: FileDigests): Backend {

@@ -52,10 +52,10 @@ export function parquetBackend(dataFolder: string, environment: string, digests:
       await db
         .run(`COPY (FROM ${parquetFiles(files, true)}) TO ${literal(path)} (FORMAT csv)`)
         .catch((error) => {
-          if (!/^Invalid( Input)? Error/.test(error.message)) throw error;
+          if (!/^(Invalid( Input)? Error|IO Error: No files found)/.test(error.message)) throw error;
           throw new ProblemError({
             code: "unreadable_table",
-            message: `${folderOf(table)} holds a file that is not Parquet: ${error.message.split("\n")[0]}`,
+            message: `${folderOf(table)} holds something that is not Parquet: ${error.message.split("\n")[0]}`,
             remedy: "Run the pipeline to write the table again.",
           });
         });

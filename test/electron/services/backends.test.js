@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createSyntheaProject } from "../../../electron/features/templates/create.ts";
@@ -141,16 +141,17 @@ describe.for(Object.keys(BACKENDS))("the %s backend", (name) => {
   });
 });
 
-test("Parquet holds the CSV backend's rows, and no file outlives its part", async () => {
+test("Parquet holds the CSV backend's rows, and no file outlives its part or its backend", async () => {
   const project = chainProject();
   const locums =
     "id: locums\nmaps:\n  - &map { from: patients.csv, to: provider, columns: { provider_name: _row::varchar } }\n  - *map\n";
   writeFiles(project, { "steps/locums.yaml": locums });
   await succeed(project, "run");
+  const both = csvTables(project);
   const cdm = await BACKENDS.parquet(project);
   await cdm.succeed("run");
-  const both = await cdm.tables();
-  expect(both).toEqual(csvTables(project));
+  expect(await cdm.tables()).toEqual(both);
+  expect(existsSync(join(project, "data/csv_cdm/dev"))).toBe(false);
 
   const providers = parquetFolder(project, "provider");
   cpSync(join(providers, "part-00000.parquet"), join(providers, "copy.parquet"));
@@ -160,6 +161,11 @@ test("Parquet holds the CSV backend's rows, and no file outlives its part", asyn
   expect(readdirSync(providers)).toEqual(["part-00000.parquet"]);
   await cdm.succeed("restore", "--yes");
   expect(await cdm.tables()).toEqual(both);
+
+  editFile(project, "warren.yaml", "backend: parquet, ", "");
+  await succeed(project, "restore", "--yes");
+  expect(existsSync(providers)).toBe(false);
+  expect(cdmRows(project, "provider")).toHaveLength(3);
 });
 
 describe.skipIf(!hasPostgres)("PostgreSQL holds the CSV backend's rows and ids", () => {

@@ -33,6 +33,12 @@ export function executorRefused(refusal: Refusal): ProblemError {
 
 /** `log` is what Spark last wrote to stderr. */
 export function sparkFailed(log: string[], command: string): ProblemError {
+  if (log.some((line) => /java: No such file|JAVA_HOME is not set|UnsupportedClassVersionError/.test(line)))
+    return problem(
+      "spark_missing",
+      "Spark could not start, as it found no Java that it can use.",
+      "Install Java 17 or 21, and set JAVA_HOME to its folder.",
+    );
   if (log.some((line) => /exited with status 12[67]\b|Cannot find module/.test(line)))
     return problem(
       "spark_no_warren",
@@ -42,9 +48,13 @@ export function sparkFailed(log: string[], command: string): ProblemError {
   const cause =
     log.findLast((line) => /Job aborted/.test(line)) ??
     log.find((line) => /Exception|ERROR|Error/.test(line));
+  const reason = (cause ?? log.at(-1) ?? "it gave no reason").replace(
+    /^Exception in thread "main" [\w.$]+: /,
+    "",
+  );
   return problem(
     "spark_failed",
-    `Spark failed: ${(cause ?? log.at(-1) ?? "it gave no reason").trim().slice(0, 500)}`,
-    "The cluster's own logs say more. Put the cause right, and run again.",
+    `Spark failed: ${reason.trim().slice(0, 500)}`,
+    "Check 'spark' in warren.yaml and the cluster's own logs, and run again.",
   );
 }

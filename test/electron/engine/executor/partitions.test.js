@@ -184,6 +184,11 @@ test("a patient column or file that does not exist is refused", async () => {
   expect(messages).toContain("'wieghts.csv' under 'sources' matches no file");
 });
 
+test("partitions with no patient column are warned of", async () => {
+  const project = eventsProject("id\n", observations({}), {}, { environment: { partitions: 2 } });
+  expect(await problemsIn(project)).toMatchObject([{ code: "no_patient_column", warning: true }]);
+});
+
 test("a slice reads only the buckets that hold its rows", () => {
   const buckets = [3, 9, 1, 2].map((rows, position) => ({
     from: position * 10,

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from "vitest";
-import { executorRefused } from "../../../../electron/engine/executor/spark/problems.ts";
+import { executorRefused, sparkFailed } from "../../../../electron/engine/executor/spark/problems.ts";
 import { decode, encode, REFUSED, VERSION } from "../../../../electron/engine/executor/spark/protocol.ts";
 import { createMimicProject, createSyntheaProject } from "../../../../electron/features/templates/create.ts";
 import { cdmRows, startWarren } from "../../../support/cli.js";
@@ -39,8 +39,18 @@ test("a missing Spark is named, and so are mistakes in its settings", async () =
   const refusal = (spark) => problemsIn(onSpark(spark)).catch(({ message }) => message);
   expect(await refusal(undefined)).toContain("needs 'spark'");
   expect(await refusal({ master: "spark://me:hunter2@host:7077" })).toMatch(/^(?!.*hunter2).*no login/);
-  const conf = { "spark.authenticate.secret": "hunter2" };
-  expect(await refusal({ master: "yarn", conf })).toMatch(/^(?!.*hunter2).*spark-defaults.conf/);
+  expect(await refusal({ master: "head:7077" })).toContain("such as spark://host:7077");
+  for (const conf of [
+    { "spark.authenticate.secret": "hunter2" },
+    { "spark.hadoop.fs.azure.account.key.lake": "hunter2" },
+    { "spark.executorEnv.HTTPS_PROXY": "http://me:hunter2@proxy:3128" },
+  ])
+    expect(await refusal({ master: "yarn", conf })).toMatch(/^(?!.*hunter2).*spark-defaults.conf/);
+  const log = [
+    "spark-class: line 71: /opt/jdk/bin/java: No such file or directory",
+    "CMD: bad array subscript",
+  ];
+  expect(sparkFailed(log, "warren").problem.remedy).toContain("JAVA_HOME");
 });
 
 test("an executor says that it has another version, or cannot see the folder", () => {
