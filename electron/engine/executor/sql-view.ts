@@ -2,12 +2,14 @@
 import { join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Expression, Selection, View } from "../../../shared/model/project.ts";
+import { EMPTY_MARKS } from "../../inputs/sources/format.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { faultAt, toProblem } from "../../platform/problems.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import { Objection } from "../compiler/expression/syntax.ts";
 import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
+import { ColumnSources } from "../compiler/sql-view/column-sources.ts";
 import { confine } from "../compiler/sql-view/confine.ts";
 import {
   POINT_GROUPS,
@@ -16,10 +18,12 @@ import {
   UNREADABLE,
 } from "../compiler/sql-view/guard-casts.ts";
 import { type InputHeader, inputColumns } from "../compiler/sql-view/input-columns.ts";
+import { orderNumbers, type SortType } from "../compiler/sql-view/order-numbers.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
+import { findOrder } from "./row-answers.ts";
 import { boundPlan, describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
 import { REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
@@ -34,6 +38,10 @@ export type InputMaker = {
 
 const CAST_FIRST =
   "Cast the column under 'inputs', as in columns: { dose: dose::double }, where its file's settings apply.";
+
+const LOCAL_TIME = "(?i)\\d:.*|.*m";
+const DAY_OR_MONTH_FIRST =
+  "(\\d\\d?[./ -](\\d\\d?|\\pL{3,9})[./ -]|\\pL{3,9} \\d\\d?,? )\\d\\d(\\d\\d)?([ T].*)?";
 
 const nameOf = ({ sqlInput }: Selection): string => sqlInput?.name ?? "";
 
@@ -80,6 +88,23 @@ async function textSettings(engine: Engine, view: View): Promise<TextSettings> {
   };
 }
 
+/** What a column of text in some rows is sorted as. Dates and times that SQL cannot read are refused. */
+async function sortType(engine: Engine, rows: string, column: string): ReturnType<SortType> {
+  const { context } = engine;
+  const sql = `SELECT ${identifier(column)} AS value FROM (${rows})`;
+  const holds = await findOrder({ engine, sql, guarded: true }, { rows, label: column, marks: EMPTY_MARKS });
+  if (holds === "integers" || holds === "numbers") return holds === "integers" ? "HUGEINT" : "DOUBLE";
+  const misordered = `regexp_full_match(value, ${literal(holds === "times" ? LOCAL_TIME : DAY_OR_MONTH_FIRST)})`;
+  const query = `SELECT if(avg(${misordered}::INTEGER) > ${holds === "times" ? 0 : 0.5}, min(value) FILTER (${misordered}), NULL) AS odd FROM (${sql})`;
+  const { facts } = await cachedQueries(context, [query], false, () =>
+    context.db.one<{ odd: string | null }>(query),
+  );
+  if (facts.odd === null) return holds === "dates" ? "TIMESTAMP" : null;
+  throw new Objection(
+    `SQL would sort '${column}' by the alphabet, but it holds '${facts.odd}'. Cast it under 'inputs'.`,
+  );
+}
+
 /** The statement with its inputs in place, and the columns that it gives. */
 async function bind(engine: Engine, view: View, query: Expression, maker: InputMaker) {
   const { db, timeZone } = engine.context;
@@ -106,7 +131,12 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
         passThrough: part.passThrough && { asked },
       });
       const empty = usableRows(rows, [...columns], true).select;
-      return { name: nameOf(part), empty, ...usableRows(rows, [...columns], !maker.rows) };
+      return {
+        name: nameOf(part),
+        empty,
+        shapes: rows.relation.columns,
+        ...usableRows(rows, [...columns], !maker.rows),
+      };
     }),
   );
   const names = new Set([...shown.values()].flatMap(({ columns }) => [...columns]));
@@ -120,6 +150,16 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
   const outline = await print(1, "empty");
   const columns = await describeColumns(db, outline);
   refuseImplicitCasts(await boundPlan(db, outline), settings);
+  if (maker.rows) {
+    const held = [...references].map(
+      (ref) => [ref, shown.get(`${ref.table_name}`.toLowerCase())?.columns ?? new Set<string>()] as const,
+    );
+    await orderNumbers(statement, new ColumnSources(statement, new Map(held)), async ({ input, column }) => {
+      const { select, shapes } = inputs.find(({ name }) => name === input) as (typeof inputs)[number];
+      const { type, alphabetical } = shapes.get(column) ?? {};
+      return type === "VARCHAR" && !alphabetical ? sortType(engine, select, column) : null;
+    });
+  }
   return {
     sql: await print(columns.size, "select"),
     columns,
@@ -196,7 +236,7 @@ export async function sqlViewRows(
     const fromSql =
       /^(Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented) Error/.test(line);
     if (error instanceof ProblemError || !fromSql || toProblem(error).code !== "unexpected") throw error;
-    const [, value] = line.split(UNREADABLE);
+    const value = line.split(UNREADABLE)[1]?.replace(/' to BOOL.*/, "");
     if (value === undefined)
       throw faultAt(
         query.at,

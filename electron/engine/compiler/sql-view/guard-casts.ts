@@ -1,7 +1,16 @@
 // In a view's SQL, text no longer knows which file it came from, and DuckDB's casts read only ISO dates and decimal
 // points. So each cast first checks its text, and fails on a value that it might read differently from the file's settings.
 import { Objection, type Syntax } from "../expression/syntax.ts";
-import { argumentsOf, call, constant, expressionsOf, functionOf, partsIn, type Query } from "./statement.ts";
+import {
+  argumentsOf,
+  call,
+  cast,
+  constant,
+  expressionsOf,
+  functionOf,
+  partsIn,
+  type Query,
+} from "./statement.ts";
 
 /** What the settings of a view's sources say of their text. */
 export type TextSettings = {
@@ -42,12 +51,21 @@ function guarded(value: Syntax, pattern: string): Syntax {
     left: type,
     right: constant("STRING", "VARCHAR"),
   };
+  const isRisky = call("regexp_full_match", text, constant("STRING", `\\s*(${pattern})\\s*`));
+  // This cast fails on risky text. error() would too, but a window cannot be ordered by that.
+  const message = call("concat", constant("STRING", UNREADABLE), text);
+  const fails = cast(
+    {
+      class: "CASE",
+      type: "CASE_EXPR",
+      case_checks: [{ when_expr: isRisky, then_expr: message }],
+      else_expr: constant("STRING", "false"),
+    },
+    "BOOLEAN",
+  );
   const case_checks = [
     { when_expr: isOther, then_expr: value },
-    {
-      when_expr: call("regexp_full_match", text, constant("STRING", `\\s*(${pattern})\\s*`)),
-      then_expr: call("error", call("concat", constant("STRING", UNREADABLE), text)),
-    },
+    { when_expr: fails, then_expr: value },
   ];
   return { class: "CASE", type: "CASE_EXPR", case_checks, else_expr: value };
 }

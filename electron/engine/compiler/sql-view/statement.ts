@@ -10,6 +10,7 @@ export type TableRef = {
   join_type?: string;
   ref_type?: string;
   using_columns?: string[];
+  subquery?: { node: Query };
   left?: TableRef;
   right?: TableRef;
 };
@@ -78,4 +79,12 @@ export const call = (name: string, ...operands: Syntax[]): Syntax => ({
   function_name: name,
   order_bys: { type: "ORDER_MODIFIER" } as Syntax["order_bys"],
   arguments: operands.map((expression) => ({ expression })),
+});
+
+export const cast = (child: Syntax, type_name: string, try_cast = false): Syntax => ({
+  class: "CAST",
+  type: "OPERATOR_CAST",
+  child,
+  type_expr: { class: "TYPE", type: "TYPE", type_name, qualified_name: { path: [type_name] } } as Syntax,
+  try_cast,
 });

@@ -36,10 +36,11 @@ function results(queries, inputs, files = { "source/labs.csv": LABS }) {
   );
 }
 
-async function expectResults(cases, inputs) {
+async function expectResults(cases, inputs, files) {
   const found = await results(
     cases.map(([sql]) => sql),
     inputs,
+    files,
   );
   expect(cases.map(([sql], index) => [sql, found[index]])).toEqual(
     cases.map(([sql, result]) => [sql, typeof result === "string" ? result : expect.stringMatching(result)]),
@@ -116,6 +117,36 @@ test("it is confined and repeatable, and never misreads a file's dates or number
       ["select strptime(day, '%d/%m/%Y')::date as day from labs where _row = 1", "2020-04-03"],
     ],
     { labs: "labs.csv" },
+  ));
+
+test("columns of numbers are in the order of their values, also through CTEs and subqueries", () =>
+  expectResults(
+    [
+      ["select max(n) as most, min(n::varchar) as first, arg_min(id, n) as id from e", "100 100 p"],
+      ["select id from e where n > '10' and n between '3' and high", "r"],
+      ["select n as m from e order by m desc limit 2", "100|20"],
+      ["select distinct n from e order by 1", "9|20|100|NA"],
+      ["select id from e qualify row_number() over (order by n desc) = 1", "q"],
+      ["select id, max(n) as most from e group by id order by most limit 1", "p 9"],
+      [
+        "with a(m) as (select n from e), b as (from a union all from a) select max(m) over () as m from (from b) order by 1 limit 1",
+        "100",
+      ],
+      ["with a as (select id as n from e) select max(n) as n from a", "s"],
+      ["select string_agg(id, '' order by coalesce(n, '0')) as ids from e", "prqs"],
+      ["select id from e where n = (select max(n) from e as other where other.n < e.high)", "p|r"],
+      ["select id from e qualify rank() over (order by high::integer) = 1", "s"],
+      ["select max(iso) as iso from e", "2020-02-01"],
+      ["select max(day) as day from e", /sort 'day' by the alphabet/],
+      ["select max(clock) as clock from e", /holds '9:30'/],
+      ["select greatest(n, high) as n from e", /greatest would sort/],
+    ],
+    { e: "e.csv" },
+    {
+      "source/labs.csv": LABS,
+      "source/e.csv":
+        "id,n,high,day,iso,clock\np,9,10,13/01/2020,2020-01-01,9:30\nq,100,20,02/02/2021,NA,10:00\nr,20,100,,2020-02-01,\ns,NA,5,,,\n",
+    },
   ));
 
 test("ties give the same rows on any number of threads", async () => {
