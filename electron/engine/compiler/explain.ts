@@ -38,7 +38,7 @@ function inMappingTerms(nodes: PlanNode[]): (sql: string) => string {
     if (node.kind === "values") meanings.set(node.names[0] as string, "the listed value");
     if (node.kind === "scan")
       for (const { name, sql } of node.columns) {
-        if (sql === ORDER) meanings.set(name, `${qualifier(node.table)}_row`);
+        if (sql === ORDER || sql === "_row") meanings.set(name, `${qualifier(node.table)}_row`);
         else if (sql.startsWith('"')) meanings.set(name, `${qualifier(node.table)}${unquoted(sql)}`);
       }
     if (node.kind === "compute" && !node.renumber)
@@ -47,6 +47,10 @@ function inMappingTerms(nodes: PlanNode[]): (sql: string) => string {
   }
   return readable;
 }
+
+/** A join with a `where` is two joins: one to each row's best match, by the row's place, and one that fetches that match. */
+const findsBestMatch = (node: PlanNode | undefined): boolean =>
+  node?.kind === "join" && node.type === "left" && node.keys[0]?.left === ORDER;
 
 function describe(node: PlanNode, readable: (sql: string) => string): string[] {
   const listed = (items: string[]): string => [...new Set(items.map(readable))].join(", ");
@@ -66,11 +70,10 @@ function describe(node: PlanNode, readable: (sql: string) => string): string[] {
               : [],
           );
     case "filter":
-      return [`Filter: ${readable(node.condition)}`];
+      return [`Filter: ${node.text ?? readable(node.condition)}`];
     case "join": {
-      const keys = node.keys.map(
-        ({ left, right }) => `${left === ORDER ? "_row" : readable(left)} = ${readable(right)}`,
-      );
+      if (findsBestMatch(node)) return ["Left join to each row's best match among:"];
+      const keys = node.keys.map(({ left, right }) => `${readable(left)} = ${readable(right)}`);
       const terms = [...keys, ...(node.condition ? [readable(node.condition)] : [])];
       return [`${JOIN_TYPES[node.type]} join on ${terms.join(" and ") || "no key"}`];
     }
@@ -94,6 +97,11 @@ export function describePlan(plan: Plan): string[] {
       : node.kind === "scan"
         ? node.table.label
         : "the value map";
+  const fetchesMatch = ({ input, keys }: PlanNode & { kind: "join" }): boolean => {
+    const before = nodes.get(input);
+    const matches = before?.kind === "join" && findsBestMatch(before) && nodes.get(before.right);
+    return !!matches && "columns" in matches && matches.columns.some(({ name }) => name === keys[0]?.left);
+  };
   const linesOf = (name: string): string[] => {
     const node = nodes.get(name) as PlanNode;
     if (shown.has(name)) return [`The rows of ${inputOf(node)}, as above`];
@@ -104,9 +112,11 @@ export function describePlan(plan: Plan): string[] {
       const ranking = linesOf(node.right).find((line) => line.startsWith("Window: "));
       return [...before, `${ranking?.replace("Window:", "Unique, keeping the first row:")}`];
     }
+    if (node.kind === "join" && fetchesMatch(node)) return before;
     return [
       ...before,
-      ...describe(node, readable),
+      // Several window columns often share one order.
+      ...new Set(describe(node, readable)),
       ...(node.kind === "join" ? linesOf(node.right).map((line) => `    ${line}`) : []),
     ];
   };

@@ -1,12 +1,11 @@
 // A plan is plain data: the compiler makes it, and the executor runs it. Column names in it are quoted as SQL needs.
 
 /** Rows that the executor supplies. */
-export type Table = { label: string } & (
-  | {
-      kind: "input" /** Its place in `inputsOf(selection)`. */;
-      position: number /** Only one partition's rows. */;
-      partitioned?: boolean;
-    }
+export type Table = {
+  label: string;
+} & /** `position` is its place in `inputsOf(selection)`. A `partitioned` one has only one partition's rows. */
+(
+  | { kind: "input"; position: number; partitioned?: boolean }
   | { kind: "index"; table: string; fields: string[] }
   | { kind: "concepts"; alias: string }
 );
@@ -28,7 +27,8 @@ export type Operator =
   | { kind: "values"; names: string[]; rows: string[][] }
   /** Adds columns to each row. Those that call `unnest` multiply it, and `renumber` then gives the new `_k`. */
   | { kind: "compute"; input: string; columns: PlanColumn[]; renumber?: string }
-  | { kind: "filter"; input: string; condition: string }
+  /** `text` is what `explain` shows in place of the condition. */
+  | { kind: "filter"; input: string; condition: string; text?: string }
   | {
       kind: "join";
       type: "left" | "inner" | "anti" | "asof";

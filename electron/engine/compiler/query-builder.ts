@@ -154,9 +154,14 @@ export class QueryBuilder {
   }
 
   /** Keeps the rows that meet the condition, and those for which a problem leaves it undecided. */
-  keep(condition: string, undecided: Check[] = []): void {
+  keep(condition: string, undecided: Check[] = [], text?: string): void {
     const orUndecided = undecided.length > 0 ? ` OR ${anyFails(undecided)}` : "";
-    this.append("kept", (input) => ({ kind: "filter", input, condition: `${condition}${orUndecided}` }));
+    this.append("kept", (input) => ({
+      kind: "filter",
+      input,
+      condition: `${condition}${orUndecided}`,
+      text,
+    }));
     this.rowChecks.push(...undecided);
   }
 

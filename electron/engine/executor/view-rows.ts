@@ -121,8 +121,8 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
     return `(${selects.join("\n    UNION ALL ")})`;
   };
   const deltas = parts.flatMap(({ delta }) => delta ?? []);
-  const total = (fate: "superseded" | "deleted"): number =>
-    deltas.reduce((sum, delta) => sum + delta[fate], 0);
+  const total = (outcome: "superseded" | "deleted"): number =>
+    deltas.reduce((sum, delta) => sum + delta[outcome], 0);
   const inPartitions = parts.every(({ facts }) => facts.partitions || facts.rows === 0);
   return {
     relation,

@@ -124,7 +124,7 @@ test("one pass finds the fault of each column", async () => {
 
 test("a plan is explained in the mapping's terms, with no generated names", async () => {
   const { plan } = await compiled({
-    ...joined({ on: { id: "upper(id)" }, where: "o.lo::date <= day::date", keep: "first" }),
+    ...joined({ on: { id: "upper(id)" }, where: "o.lo::date <= day::date", keep: "first", missing: "skip" }),
     where: "day::date > '2020-01-01'",
     unique: { key: "n", order_by: "day::date" },
   });
@@ -134,5 +134,7 @@ test("a plan is explained in the mapping's terms, with no generated names", asyn
   expect(lines).toContain(
     "Unique, keeping the first row: partition by n; order by day::date ASC NULLS LAST, source order",
   );
-  expect(lines.join("\n")).not.toMatch(/_\d|"|_loser/);
+  expect(lines).toContain("Left join to each row's best match among:");
+  expect(lines).toContain("Filter: skip rows with no match in other.csv");
+  expect(lines.join("\n")).not.toMatch(/_\d|"|_loser|_row|winner|NOT \(/);
 });

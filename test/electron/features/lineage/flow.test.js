@@ -12,7 +12,7 @@ import { eventsProject, inSnapshot, observations, projectOf } from "../../../sup
 import { EXPORT_30, VOCABULARY } from "../../../support/synthmas.js";
 
 const flowOf = ({ files }, name) => files.find(({ file }) => file === name);
-const fates = ({ outcomes }) =>
+const outcomesOf = ({ outcomes }) =>
   Object.fromEntries(outcomes.map(({ kind, tables, rows }) => [tables.join("+") || kind, rows]));
 
 const EVENTS = `kind,n,remark
@@ -46,17 +46,22 @@ function mixedProject() {
   });
 }
 
-test("each source row has one fate, whatever number of maps read it", async () => {
+test("each source row has one outcome, whatever number of maps read it", async () => {
   const flow = await afterRun(mixedProject(), readFlow);
   const events = flowOf(flow, "events.csv");
-  expect(fates(events)).toEqual({ observation: 2, "measurement+observation": 1, filtered: 1, rejected: 2 });
+  expect(outcomesOf(events)).toEqual({
+    observation: 2,
+    "measurement+observation": 1,
+    filtered: 1,
+    rejected: 2,
+  });
   expect(events).toMatchObject({
     read: 6,
     partlyRejected: 1,
     unreadColumns: ["remark"],
     rejectedBy: ["events"],
   });
-  expect(fates(flowOf(flow, "labels.csv"))).toEqual({ joined: 2 });
+  expect(outcomesOf(flowOf(flow, "labels.csv"))).toEqual({ joined: 2 });
   expect(flow.unreadFiles).toEqual(["spare.csv"]);
 });
 
@@ -97,7 +102,7 @@ test("the files of a glob are counted apart, and grouped rows are not called fil
     "steps/events.yaml": { id: "events", maps: [observations({ value_as_string: "k" }, { from: "kinds" })] },
   });
   const flow = await afterRun(folder, readFlow);
-  expect(flow.files.slice(0, 3).map(fates)).toEqual([
+  expect(flow.files.slice(0, 3).map(outcomesOf)).toEqual([
     { observation: 2, grouped: 1 },
     { observation: 1, grouped: 1 },
     {},
@@ -136,7 +141,7 @@ test("pictures count people by their age at the end of observation, and records 
 });
 
 describe.skipIf(!hasSharedData)("synthmas", () => {
-  test("every file's fates add up to its records, and no clinical row is lost between the steps", async () => {
+  test("every file's outcomes add up to its records, and no clinical row is lost between the steps", async () => {
     const folder = await createSyntheaProject({
       folder: tempFolder(),
       source: EXPORT_30,
@@ -154,7 +159,7 @@ describe.skipIf(!hasSharedData)("synthmas", () => {
     }
     for (const file of ["conditions.csv", "observations.csv", "medications.csv"])
       expect(flowOf(flow, file).outcomes.filter(({ kind }) => kind !== "written")).toEqual([]);
-    expect(Object.keys(fates(flowOf(flow, "claims_transactions.csv")))).toEqual(["joined"]);
+    expect(Object.keys(outcomesOf(flowOf(flow, "claims_transactions.csv")))).toEqual(["joined"]);
     expect(flow.unreadFiles).toEqual(expect.arrayContaining(["careplans.csv", "imaging_studies.csv"]));
   });
 });
