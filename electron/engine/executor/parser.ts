@@ -8,7 +8,7 @@ import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
 import { expandedTree } from "../compiler/expression/macros.ts";
 import { readTree } from "../compiler/expression/read.ts";
-import { Objection, type Syntax } from "../compiler/expression/syntax.ts";
+import { InvalidSqlError, type Syntax } from "../compiler/expression/syntax.ts";
 import { sizeOf, type Tree } from "../compiler/expression/tree.ts";
 
 type Parsed = {
@@ -25,14 +25,14 @@ const BARE_SELECT = ["type", "cte_map", "select_list", "from_table", "aggregate_
 function soleExpression({ error, error_message, statements = [] }: Parsed): Syntax {
   if (error) {
     const hint = "Write text in 'single quotes', and a column whose name SQL reserves in \"double quotes\".";
-    throw new Objection(`This is not one SQL expression: ${error_message?.split("\n")[0]}. ${hint}`);
+    throw new InvalidSqlError(`This is not one SQL expression: ${error_message?.split("\n")[0]}. ${hint}`);
   }
   const node = statements.length === 1 ? statements[0]?.node : undefined;
   const [first, second] = node?.select_list ?? [];
   const bare =
     node && Object.keys(node).every((key) => BARE_SELECT.includes(key)) && node.from_table?.type === "EMPTY";
   if (!bare || !first || second || first.alias) {
-    throw new Objection(
+    throw new InvalidSqlError(
       `This is not one SQL expression. Write a column whose name has spaces in "double quotes", and if it stands alone, as '"its name"'.`,
     );
   }
@@ -60,7 +60,7 @@ export class Parser {
   readonly #db: Database;
   /** By text. A function, since it throws for text that is no expression. */
   readonly #syntax = new Map<string, () => Syntax>();
-  readonly #trees = new Map<string | Expression, Tree | Objection>();
+  readonly #trees = new Map<string | Expression, Tree | InvalidSqlError>();
 
   constructor(db: Database) {
     this.#db = db;
@@ -88,7 +88,7 @@ export class Parser {
   /** The tree of a prepared expression, unless it is faulty. */
   known(expression: Expression): Tree | undefined {
     const tree = this.#read(expression);
-    return tree instanceof Objection ? undefined : tree;
+    return tree instanceof InvalidSqlError ? undefined : tree;
   }
 
   async parse(expression: Expression): Promise<Tree> {
@@ -98,21 +98,21 @@ export class Parser {
 
   treeOf(expression: Expression): Tree {
     const tree = this.#read(expression);
-    if (tree instanceof Objection) throw faultAt(expression.at, "invalid_expression", tree.message);
+    if (tree instanceof InvalidSqlError) throw faultAt(expression.at, "invalid_expression", tree.message);
     return tree;
   }
 
-  #read(expression: Expression): Tree | Objection {
+  #read(expression: Expression): Tree | InvalidSqlError {
     const syntaxOf = (text: string): Syntax => this.#syntax.get(text)?.() as Syntax;
     if (!textsOf(expression).every((text) => this.#syntax.has(text)))
-      return new Objection(`An expression is text of at most ${LIMITS.expressionLength} characters.`);
+      return new InvalidSqlError(`An expression is text of at most ${LIMITS.expressionLength} characters.`);
     return remember(this.#trees, expression.macros || expression.args ? expression : expression.text, () => {
       try {
         const tree = expandedTree(expression, syntaxOf, readTree);
         if (sizeOf(tree) <= LIMITS.expressionParts) return tree;
-        return new Objection("The expression is too intricate. Split it over the columns of a view.");
+        return new InvalidSqlError("The expression is too intricate. Split it over the columns of a view.");
       } catch (error) {
-        if (error instanceof Objection) return error;
+        if (error instanceof InvalidSqlError) return error;
         throw error;
       }
     });

@@ -2,7 +2,7 @@
 import { LIMITS } from "../../inputs/project/limits.ts";
 import type { Database } from "../../platform/database.ts";
 import { literal } from "../../platform/sql.ts";
-import { Objection } from "../compiler/expression/syntax.ts";
+import { InvalidSqlError } from "../compiler/expression/syntax.ts";
 import { guardCasts, type TextSettings } from "../compiler/sql-view/guard-casts.ts";
 import { aliasesIn } from "../compiler/sql-view/input-columns.ts";
 import { settleOrder } from "../compiler/sql-view/settle-order.ts";
@@ -18,7 +18,7 @@ import type { Engine } from "./engine.ts";
 
 export async function parseStatement(db: Database, text: string): Promise<Query> {
   if (text.length > LIMITS.expressionLength || text.includes("\0"))
-    throw new Objection(`A view's SQL is text of at most ${LIMITS.expressionLength} characters.`);
+    throw new InvalidSqlError(`A view's SQL is text of at most ${LIMITS.expressionLength} characters.`);
   const { json } = await db.one<{ json: string }>(
     `SELECT json_serialize_sql(${literal(text)}, skip_null := true, skip_empty := true)::VARCHAR AS json`,
   );
@@ -26,14 +26,14 @@ export async function parseStatement(db: Database, text: string): Promise<Query>
   const parsed = JSON.parse(json, (key, value) => (key.startsWith("query_location") ? undefined : value));
   if (parsed.statements?.length === 1) return parsed.statements[0].node;
   const why = parsed.error_type === "parser" ? `: ${parsed.error_message.split("\n")[0]}` : "";
-  throw new Objection(`This is not one SQL SELECT${why}.`);
+  throw new InvalidSqlError(`This is not one SQL SELECT${why}.`);
 }
 
 function fillParams(statement: Query, params: Record<string, string>): void {
   for (const syntax of expressionsOf(statement, true).filter((one) => functionOf(one) === "param")) {
     const [name, more] = argumentsOf(syntax);
     const key = name?.literal?.kind === "STRING" && !more ? name.literal.text : undefined;
-    if (key === undefined) throw new Objection("Write param('name'), with the name in quotes.");
+    if (key === undefined) throw new InvalidSqlError("Write param('name'), with the name in quotes.");
     const value = constant("STRING", Object.hasOwn(params, key) ? `${params[key]}` : "");
     Object.assign(syntax, call("nullif", value, constant("STRING", "")), {
       qualified_name: { path: ["nullif"] },

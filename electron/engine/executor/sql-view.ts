@@ -7,7 +7,7 @@ import { allEnded } from "../../platform/concurrency.ts";
 import { faultAt, toProblem } from "../../platform/problems.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { PARQUET } from "../../state/store/store.ts";
-import { Objection } from "../compiler/expression/syntax.ts";
+import { InvalidSqlError } from "../compiler/expression/syntax.ts";
 import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
 import { ColumnSources } from "../compiler/sql-view/column-sources.ts";
 import { confine } from "../compiler/sql-view/confine.ts";
@@ -100,7 +100,7 @@ async function sortType(engine: Engine, rows: string, column: string): ReturnTyp
     context.db.one<{ odd: string | null }>(query),
   );
   if (facts.odd === null) return holds === "dates" ? "TIMESTAMP" : null;
-  throw new Objection(
+  throw new InvalidSqlError(
     `SQL would sort '${column}' by the alphabet, but it holds '${facts.odd}'. Cast it under 'inputs'.`,
   );
 }
@@ -122,7 +122,7 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
         whole &&
         behind.some(({ parts }) => parts.some(({ passThrough, sqlInput }) => passThrough && !sqlInput))
       )
-        throw new Objection(
+        throw new InvalidSqlError(
           `${nameOf(part)} reads a view with 'pass_through', so name its columns rather than taking all.`,
         );
       const asked = [...columns].filter((name) => !name.startsWith("_"));
@@ -231,7 +231,7 @@ export async function sqlViewRows(
   try {
     return await make(engine, view, query, maker);
   } catch (error) {
-    if (error instanceof Objection) throw faultAt(query.at, "invalid_sql", error.message);
+    if (error instanceof InvalidSqlError) throw faultAt(query.at, "invalid_sql", error.message);
     const [line = ""] = error instanceof Error ? error.message.split("\n") : [];
     const fromSql =
       /^(Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented) Error/.test(line);

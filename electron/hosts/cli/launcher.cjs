@@ -13,6 +13,10 @@ function runHere() {
     process.once("disconnect", die).channel.unref();
   }
   require("node:module").enableCompileCache();
+  if (!require("node:fs").existsSync(join(__dirname, "../../../dist/cli/main.js"))) {
+    console.error("Warren has not been built. Run 'npm run build' in its folder.");
+    process.exit(2);
+  }
   import("../../../dist/cli/main.js");
 }
 

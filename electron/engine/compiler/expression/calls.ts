@@ -2,7 +2,7 @@ import { identifier } from "../../../platform/sql.ts";
 import { ORDER } from "../plan.ts";
 import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, PICKERS, RANKINGS } from "./functions.ts";
 import { equality, sortKey } from "./on-text.ts";
-import { Objection, type Ordering, type Syntax } from "./syntax.ts";
+import { InvalidSqlError, type Ordering, type Syntax } from "./syntax.ts";
 import { canonical, type Extreme, type Tree } from "./tree.ts";
 
 type Read = (syntax: Syntax | undefined) => Tree;
@@ -72,10 +72,10 @@ const clause =
 function checkedName(syntax: Syntax): string {
   const name = syntax.function_name?.toLowerCase() ?? "";
   if (syntax.catalog || (syntax.schema && syntax.schema !== "main")) {
-    throw new Objection(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
+    throw new InvalidSqlError(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
   }
   const objection = objectionTo(name, syntax.arguments?.length ?? 0);
-  if (objection) throw new Objection(objection);
+  if (objection) throw new InvalidSqlError(objection);
   return name;
 }
 
@@ -134,7 +134,7 @@ function readSetting(name: string, trees: Tree[]): Tree {
   if (name === "param" && trees.length === 1 && first?.kind === "literal" && first.type === "text") {
     return { kind: "setting", name, argument: first.text };
   }
-  throw new Objection(
+  throw new InvalidSqlError(
     name === "param" ? "Write param('name'), with the name in quotes." : `${name}() takes nothing.`,
   );
 }
@@ -193,7 +193,7 @@ export function readCall(syntax: Syntax, read: Read): Tree {
     };
   }
   if (syntax.distinct || syntax.filter || syntax.order_bys?.orders) {
-    throw new Objection(`${name} is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY.`);
+    throw new InvalidSqlError(`${name} is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY.`);
   }
   const given = clause("", operands.arguments(syntax));
   const { trees } = operands;

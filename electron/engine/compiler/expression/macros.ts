@@ -1,7 +1,7 @@
 // Named expressions and the parameters of blocks expand on the parsed tree, so no text is ever pasted into another.
 import type { Expression, NamedExpression } from "../../../../shared/model/project.ts";
 import { LIMITS } from "../../../inputs/project/limits.ts";
-import { Objection, type Syntax } from "./syntax.ts";
+import { InvalidSqlError, type Syntax } from "./syntax.ts";
 import type { Tree } from "./tree.ts";
 
 /** The names that an expression can use besides columns. */
@@ -29,13 +29,15 @@ export function expandedTree(expression: Expression, syntaxOf: (text: string) =>
       const { params, body } = macro;
       const given = readArguments();
       if (callers.includes(name))
-        throw new Objection(
+        throw new InvalidSqlError(
           `Named expressions call each other in a cycle: ${[...callers, name].join(" → ")}.`,
         );
       if (given.length !== params.length)
-        throw new Objection(`${name} takes (${params.join(", ")}), and is given ${given.length} value(s).`);
+        throw new InvalidSqlError(
+          `${name} takes (${params.join(", ")}), and is given ${given.length} value(s).`,
+        );
       if (++calls > LIMITS.expressionParts)
-        throw new Objection("The expression is too intricate. Split it over the columns of a view.");
+        throw new InvalidSqlError("The expression is too intricate. Split it over the columns of a view.");
       const own = new Map(params.map((param, position) => [param, given[position] as Tree]));
       return read(syntaxOf(body), namesIn(macros, own, [...callers, name]), depth + 1);
     },

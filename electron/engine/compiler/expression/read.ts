@@ -4,7 +4,7 @@ import { readCall, readWindow } from "./calls.ts";
 import { BARE_FUNCTIONS, objectionTo } from "./functions.ts";
 import type { Names } from "./macros.ts";
 import { equality, rangeComparison, timeCast } from "./on-text.ts";
-import { Objection, type Syntax } from "./syntax.ts";
+import { InvalidSqlError, type Syntax } from "./syntax.ts";
 import { NULL, nodesOf, scalar, type Tree, textLiteral } from "./tree.ts";
 
 const COMPARISONS: Record<string, string> = {
@@ -30,8 +30,8 @@ const OPERATORS: Record<string, (operands: string[]) => string> = {
   STRUCT_EXTRACT: ([value, name]) => `struct_extract(${value}, ${name})`,
 };
 
-function unsupported(syntax: Syntax): Objection {
-  return new Objection(
+function unsupported(syntax: Syntax): InvalidSqlError {
+  return new InvalidSqlError(
     syntax.class === "SUBQUERY"
       ? "A subquery is not allowed in a step. Join other files with 'with', or use a view."
       : `This kind of SQL (${syntax.class === "OPERATOR" ? syntax.type : syntax.class}) is not allowed in a step.`,
@@ -51,7 +51,7 @@ function readType(syntax: Syntax | undefined): string {
   if (syntax?.class === "CONSTANT" && /^\d+$/.test(syntax.literal?.text ?? ""))
     return `${syntax.literal?.text}`;
   const name = syntax?.type_name?.toUpperCase() ?? "";
-  if (!/^[A-Z][A-Z\d_ ]*$/.test(name)) throw new Objection("This type is not allowed in a step.");
+  if (!/^[A-Z][A-Z\d_ ]*$/.test(name)) throw new InvalidSqlError("This type is not allowed in a step.");
   const details = syntax?.children?.map(readType);
   if (name === "LIST") return `${details}[]`;
   // In DuckDB a bare NUMERIC keeps three decimals, and a FLOAT seven digits, so that 0.0004 and 0.1 would change.
@@ -86,7 +86,7 @@ function readLogic(operator: "AND" | "OR", operands: Tree[]): Tree {
 export function readTree(syntax: Syntax | undefined, names: Names, depth: number): Tree {
   if (!syntax) return NULL;
   if (depth > LIMITS.expressionNesting) {
-    throw new Objection(`The expression is nested over ${LIMITS.expressionNesting} deep, the limit.`);
+    throw new InvalidSqlError(`The expression is nested over ${LIMITS.expressionNesting} deep, the limit.`);
   }
   const read = (child: Syntax | undefined): Tree => readTree(child, names, depth + 1);
   const children = (): Tree[] => (syntax.children ?? []).map(read);
@@ -96,7 +96,7 @@ export function readTree(syntax: Syntax | undefined, names: Names, depth: number
     case "COLUMN_REF": {
       const path = (syntax.column_names ?? []).map((name) => name.toLowerCase());
       const name = path.join(".");
-      if (BARE_FUNCTIONS.has(name)) throw new Objection(objectionTo(name, 0) ?? name);
+      if (BARE_FUNCTIONS.has(name)) throw new InvalidSqlError(objectionTo(name, 0) ?? name);
       const [first = "", ...fields] = path;
       const bound = names.bound.get(first);
       if (!bound) return { kind: "column", path };
@@ -168,7 +168,9 @@ export function readTree(syntax: Syntax | undefined, names: Names, depth: number
     }
     case "LAMBDA": {
       if (syntax.syntax_type !== "LAMBDA_KEYWORD") {
-        throw new Objection("In place of ->, write 'lambda x: …' for a function, or json_extract for JSON.");
+        throw new InvalidSqlError(
+          "In place of ->, write 'lambda x: …' for a function, or json_extract for JSON.",
+        );
       }
       const parameters = syntax.lhs?.arguments?.map(({ expression }) => expression) ?? [syntax.lhs];
       // The depth keeps a named expression's own lambda from capturing a variable of its caller.

@@ -44,4 +44,4 @@ export type Syntax = {
 export type Ordering = { type: string; null_order: string; expression: Syntax };
 
 /** SQL that a mapping may not use. The parser adds the file and line. */
-export class Objection extends Error {}
+export class InvalidSqlError extends Error {}

@@ -1,7 +1,7 @@
 // Refuses whatever would let a view's SQL read anything but its inputs, or give other rows another time.
 import { didYouMean } from "../../../platform/near-match.ts";
 import { BARE_FUNCTIONS, objectionTo } from "../expression/functions.ts";
-import { Objection, type Syntax } from "../expression/syntax.ts";
+import { InvalidSqlError, type Syntax } from "../expression/syntax.ts";
 import {
   expressionsOf,
   functionOf,
@@ -25,33 +25,33 @@ const MULTIPLIERS = ["unnest", "unlist", "generate_subscripts", "regexp_split_to
 
 function checkExpression(syntax: Syntax): void {
   const refusal = REFUSED_EXPRESSIONS[syntax.class];
-  if (refusal) throw new Objection(refusal);
+  if (refusal) throw new InvalidSqlError(refusal);
   const [column = "", qualified] = pathOf(syntax);
   const name = !qualified && BARE_FUNCTIONS.has(column) ? column : functionOf(syntax);
   if (!name) return;
   if (syntax.catalog || (syntax.schema && syntax.schema !== "main"))
-    throw new Objection(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
+    throw new InvalidSqlError(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
   if (name === "hash")
-    throw new Objection(
+    throw new InvalidSqlError(
       "Different values can have one hash(). Compare the columns themselves, or use sha256().",
     );
   const objection = !MULTIPLIERS.includes(name) && objectionTo(name, syntax.arguments?.length ?? 0);
-  if (objection) throw new Objection(objection);
+  if (objection) throw new InvalidSqlError(objection);
 }
 
 function checkRef({ type, ref_type = "REGULAR" }: TableRef): void {
   if (type === "TABLE_FUNCTION")
-    throw new Objection(
+    throw new InvalidSqlError(
       "A view's SQL can use no table function. List each file under 'inputs', and write unnest() in the SELECT list.",
     );
   if (type === "PIVOT")
-    throw new Objection(
+    throw new InvalidSqlError(
       "PIVOT and UNPIVOT are not allowed. Use aggregates with FILTER, or 'unpivot' under 'inputs'.",
     );
   if (!["BASE_TABLE", "JOIN", "SUBQUERY", "EXPRESSION_LIST", "EMPTY"].includes(type))
-    throw new Objection("A view's SQL can read only its 'inputs'.");
+    throw new InvalidSqlError("A view's SQL can read only its 'inputs'.");
   if (!["REGULAR", "NATURAL", "CROSS"].includes(ref_type))
-    throw new Objection(
+    throw new InvalidSqlError(
       `${ref_type} joins depend on the order of rows. Join on a condition, and pick one row with QUALIFY.`,
     );
 }
@@ -64,9 +64,11 @@ function checkNames({ select_list = [], children, left }: Query): void {
     .filter((item) => !expressionsOf(item).some((inner) => inner.class === "STAR"))
     .map((item) => item.alias?.toLowerCase() ?? pathOf(item).at(-1));
   for (const [position, name] of names.entries()) {
-    if (!name) throw new Objection("Give each computed column of the view a name, with AS.");
-    if (names.indexOf(name) < position) throw new Objection(`The view has two columns named '${name}'.`);
-    if (/^_(?!(file|row)$)/.test(name)) throw new Objection("Names that begin with _ are Warren's own.");
+    if (!name) throw new InvalidSqlError("Give each computed column of the view a name, with AS.");
+    if (names.indexOf(name) < position)
+      throw new InvalidSqlError(`The view has two columns named '${name}'.`);
+    if (/^_(?!(file|row)$)/.test(name))
+      throw new InvalidSqlError("Names that begin with _ are Warren's own.");
   }
 }
 
@@ -75,7 +77,7 @@ export function confine(statement: Query, inputs: string[]): Set<TableRef> {
   const references = new Set<TableRef>();
   const check = (query: Query, outer: string[]): void => {
     if (!["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE"].includes(query.type))
-      throw new Objection("A view's SQL is one SELECT.");
+      throw new InvalidSqlError("A view's SQL is one SELECT.");
     const ctes = [...outer];
     for (const { key, value } of query.cte_map?.map ?? []) {
       check(value.query_node, [...ctes]);
@@ -85,9 +87,11 @@ export function confine(statement: Query, inputs: string[]): Set<TableRef> {
       if (isQuery(part))
         check(part, part === query.right ? [...ctes, `${query.cte_name}`.toLowerCase()] : ctes);
       else if (part.sample)
-        throw new Objection("A sample is not repeatable: the same files must always give the same CDM.");
+        throw new InvalidSqlError(
+          "A sample is not repeatable: the same files must always give the same CDM.",
+        );
       else if (part.key_targets)
-        throw new Objection("USING KEY keeps whichever row comes last, so it is not repeatable.");
+        throw new InvalidSqlError("USING KEY keeps whichever row comes last, so it is not repeatable.");
     }
     expressionsOf(query).forEach(checkExpression);
     for (const ref of refsOf(query.from_table)) {
@@ -98,7 +102,7 @@ export function confine(statement: Query, inputs: string[]): Set<TableRef> {
       if (path.length === 1 && ctes.includes(name)) continue;
       if (path.length !== 1 || !inputs.includes(name)) {
         const hint = didYouMean(name, inputs) || " To read a file or a view, give it a name there.";
-        throw new Objection(`'${name}' is not among the view's 'inputs'.${hint}`);
+        throw new InvalidSqlError(`'${name}' is not among the view's 'inputs'.${hint}`);
       }
       references.add(ref);
     }

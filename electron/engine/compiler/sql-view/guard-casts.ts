@@ -1,6 +1,6 @@
 // In a view's SQL, text no longer knows which file it came from, and DuckDB's casts read only ISO dates and decimal
 // points. So each cast first checks its text, and fails on a value that it might read differently from the file's settings.
-import { Objection, type Syntax } from "../expression/syntax.ts";
+import { InvalidSqlError, type Syntax } from "../expression/syntax.ts";
 import {
   argumentsOf,
   call,
@@ -72,12 +72,12 @@ function guarded(value: Syntax, pattern: string): Syntax {
 
 function checkDateFormat(format: string, { dateOrders }: TextSettings): void {
   if (format.includes("%y"))
-    throw new Objection(
+    throw new InvalidSqlError(
       "%y does not show the century. Cast the column under 'inputs', with 'two_digit_years_from'.",
     );
   const order = /^%-?d.%-?m/.test(format) ? "dmy" : /^%-?m.%-?d/.test(format) ? "mdy" : null;
   if (order && dateOrders.length > 0 && !dateOrders.includes(order))
-    throw new Objection(
+    throw new InvalidSqlError(
       `'${format}' goes against the source's 'date_order: ${dateOrders[0]}'. Cast the column under 'inputs'.`,
     );
 }
@@ -93,7 +93,7 @@ export function guardCasts(statement: Query, settings: TextSettings): void {
     // A guard repeats its value, so guards within guards multiply.
     const depth = 1 + Math.max(0, ...expressionsOf(value, true).map((inner) => depths.get(inner) ?? 0));
     if (depth > NESTING)
-      throw new Objection("Casts are nested too deep. Split the expression over two SELECTs.");
+      throw new InvalidSqlError("Casts are nested too deep. Split the expression over two SELECTs.");
     const result = guarded(value, pattern);
     depths.set(result, depth);
     return result;
@@ -132,7 +132,7 @@ export function refuseImplicitCasts(plan: object, settings: TextSettings): void 
     const column = (partsIn(value, true) as Bound[]).find((part) => /^BOUND_(COLUMN_)?REF$/.test(part.type));
     const isGuarded = value.type === "CASE_EXPR" && JSON.stringify(value).includes(UNREADABLE);
     if (!column || isGuarded || !riskyText(to, settings)) continue;
-    throw new Objection(
+    throw new InvalidSqlError(
       `${column.alias ? `'${column.alias}'` : "A column"} is text, but is used as ${to.toUpperCase()}, so it could be misread. Cast it under 'inputs'.`,
     );
   }

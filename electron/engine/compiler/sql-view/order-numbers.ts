@@ -1,5 +1,5 @@
 // SQL sorts text by the alphabet. Where it sorts an input's column of numbers, this makes it sort by their values.
-import { Objection, type Ordering, type Syntax } from "../expression/syntax.ts";
+import { InvalidSqlError, type Ordering, type Syntax } from "../expression/syntax.ts";
 import { type ColumnSources, type InputColumn, type Sources, selectedAs } from "./column-sources.ts";
 import {
   argumentsOf,
@@ -24,7 +24,7 @@ type Sorted = {
 };
 
 const refuse = (what: string) => (): never => {
-  throw new Objection(
+  throw new InvalidSqlError(
     `${what} would sort a column of numbers or dates by the alphabet. Cast it under 'inputs'.`,
   );
 };

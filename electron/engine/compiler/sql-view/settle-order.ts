@@ -1,7 +1,7 @@
 // Wherever the order of rows could show in a result, this breaks every tie by the rows' own values. Rows that still tie
 // are equal, so the result is the same on any number of threads.
 import { AGGREGATES, ORDERLESS_AGGREGATES, RANKINGS } from "../expression/functions.ts";
-import { Objection, type Ordering, type Syntax } from "../expression/syntax.ts";
+import { InvalidSqlError, type Ordering, type Syntax } from "../expression/syntax.ts";
 import {
   argumentsOf,
   constant,
@@ -26,8 +26,8 @@ const varies = (syntax: Syntax): boolean =>
   expressionsOf(syntax, true).some((one) => one.class === "COLUMN_REF");
 const byArguments = (call: Syntax): Ordering[] => argumentsOf(call).filter(varies).map(ascending);
 
-const needsOrder = (name: string): Objection =>
-  new Objection(
+const needsOrder = (name: string): InvalidSqlError =>
+  new InvalidSqlError(
     `${name} needs an ORDER BY, since rows have no order in SQL. For source order, use _file and _row.`,
   );
 
@@ -52,7 +52,7 @@ function rowValues(query: Query, columns: Set<string>): Syntax[] {
     if (!nameOf(table)) table.alias = `_subquery_${position}`;
     const name = nameOf(table);
     if (columns.has(name))
-      throw new Objection(`'${name}' names both a table and a column. Give the table another alias.`);
+      throw new InvalidSqlError(`'${name}' names both a table and a column. Give the table another alias.`);
     return { class: "COLUMN_REF", type: "COLUMN_REF", column_names: [name] };
   });
 }
@@ -68,7 +68,7 @@ function settleWindow(window: Syntax, rows: () => Syntax[]): void {
   const keepsTies =
     readsFrame && (!/_ROWS/.test(`${start} ${end}`) || /GROUP|TIES/.test(exclude_clause ?? ""));
   if (keepsTies && /_ROWS/.test(`${start} ${end}`))
-    throw new Objection("With EXCLUDE GROUP or EXCLUDE TIES, use a RANGE or GROUPS frame.");
+    throw new InvalidSqlError("With EXCLUDE GROUP or EXCLUDE TIES, use a RANGE or GROUPS frame.");
   if (!keepsTies) window.orders = [...orders, ...rows().map(ascending)];
   if (ORDERLESS_AGGREGATES.has(name) || (!keepsTies && own.length === 0)) return;
   const ties = readsFrame ? byArguments(window) : rows().map(ascending);
@@ -101,7 +101,7 @@ function settleRows(query: Query, width: number | undefined): void {
   if (isOrderByAll || !(width || isLimited || isPicked)) return;
   const length = width ?? widthOf(query);
   if (!length)
-    throw new Objection(
+    throw new InvalidSqlError(
       "A subquery with LIMIT or DISTINCT ON must list its columns, so that ties can be broken.",
     );
   const ties = Array.from({ length }, (_, index) => ascending(constant("INTEGER", `${index + 1}`)));
