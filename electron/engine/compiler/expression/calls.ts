@@ -1,6 +1,6 @@
 import { identifier } from "../../../platform/sql.ts";
 import { ORDER } from "../plan.ts";
-import { AGGREGATES, ORDERLESS_AGGREGATES, objectionTo, PICKERS, RANKINGS } from "./functions.ts";
+import { AGGREGATES, ORDERLESS_AGGREGATES, PICKERS, RANKINGS, whyRefused } from "./functions.ts";
 import { equality, sortKey } from "./on-text.ts";
 import { InvalidSqlError, type Ordering, type Syntax } from "./syntax.ts";
 import { canonical, type Extreme, type Tree } from "./tree.ts";
@@ -74,8 +74,8 @@ function checkedName(syntax: Syntax): string {
   if (syntax.catalog || (syntax.schema && syntax.schema !== "main")) {
     throw new InvalidSqlError(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
   }
-  const objection = objectionTo(name, syntax.arguments?.length ?? 0);
-  if (objection) throw new InvalidSqlError(objection);
+  const refusal = whyRefused(name, syntax.arguments?.length ?? 0);
+  if (refusal) throw new InvalidSqlError(refusal);
   return name;
 }
 

@@ -39,7 +39,7 @@ export const PICKERS = names(`
 export const RANKINGS = names("rank dense_rank rank_dense percent_rank cume_dist");
 
 /** Why a step may not use a function, if it may not. */
-export function objectionTo(name: string, argumentCount: number): string | null {
+export function whyRefused(name: string, argumentCount: number): string | null {
   // With one argument, age() counts from today.
   if (UNREPEATABLE.has(name) || name.startsWith("current_") || (name === "age" && argumentCount === 1)) {
     return `${name} is not repeatable: the same files must always give the same CDM. Use a column, or a param of warren.yaml.`;

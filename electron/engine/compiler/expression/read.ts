@@ -1,7 +1,7 @@
 import { LIMITS } from "../../../inputs/project/limits.ts";
 import { identifier } from "../../../platform/sql.ts";
 import { readCall, readWindow } from "./calls.ts";
-import { BARE_FUNCTIONS, objectionTo } from "./functions.ts";
+import { BARE_FUNCTIONS, whyRefused } from "./functions.ts";
 import type { Names } from "./macros.ts";
 import { equality, rangeComparison, timeCast } from "./on-text.ts";
 import { InvalidSqlError, type Syntax } from "./syntax.ts";
@@ -96,7 +96,7 @@ export function readTree(syntax: Syntax | undefined, names: Names, depth: number
     case "COLUMN_REF": {
       const path = (syntax.column_names ?? []).map((name) => name.toLowerCase());
       const name = path.join(".");
-      if (BARE_FUNCTIONS.has(name)) throw new InvalidSqlError(objectionTo(name, 0) ?? name);
+      if (BARE_FUNCTIONS.has(name)) throw new InvalidSqlError(whyRefused(name, 0) ?? name);
       const [first = "", ...fields] = path;
       const bound = names.bound.get(first);
       if (!bound) return { kind: "column", path };

@@ -1,6 +1,6 @@
 // Refuses whatever would let a view's SQL read anything but its inputs, or give other rows another time.
 import { didYouMean } from "../../../platform/near-match.ts";
-import { BARE_FUNCTIONS, objectionTo } from "../expression/functions.ts";
+import { BARE_FUNCTIONS, whyRefused } from "../expression/functions.ts";
 import { InvalidSqlError, type Syntax } from "../expression/syntax.ts";
 import {
   expressionsOf,
@@ -35,8 +35,8 @@ function checkExpression(syntax: Syntax): void {
     throw new InvalidSqlError(
       "Different values can have one hash(). Compare the columns themselves, or use sha256().",
     );
-  const objection = !MULTIPLIERS.includes(name) && objectionTo(name, syntax.arguments?.length ?? 0);
-  if (objection) throw new InvalidSqlError(objection);
+  const reason = !MULTIPLIERS.includes(name) && whyRefused(name, syntax.arguments?.length ?? 0);
+  if (reason) throw new InvalidSqlError(reason);
 }
 
 function checkRef({ type, ref_type = "REGULAR" }: TableRef): void {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AGGREGATES, objectionTo } from "../../../../electron/engine/compiler/expression/functions.ts";
+import { AGGREGATES, whyRefused } from "../../../../electron/engine/compiler/expression/functions.ts";
 import { eventsProject, observations, problemsIn, rejectsOf, runProject } from "../../../support/project.js";
 import { testQueryContext } from "../../../support/query-context.js";
 
@@ -238,7 +238,7 @@ describe("a step from a colleague", () => {
     const catalog = await db.all(`
       SELECT DISTINCT function_name AS name, function_type AS type, stability, macro_definition AS body
       FROM duckdb_functions() WHERE function_type IN ('scalar', 'macro', 'aggregate')`);
-    const refused = (name) => objectionTo(name, 0) !== null;
+    const refused = (name) => whyRefused(name, 0) !== null;
     const callsRefused = (body) =>
       [...(body ?? "").matchAll(/(\w+)"?\(|\b(current_\w+)/g)].some(
         (call) => refused(call[1] ?? call[2]) && call[1] !== "error",
