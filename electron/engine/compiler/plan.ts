@@ -1,10 +1,8 @@
 // A plan is plain data: the compiler makes it, and the executor runs it. Column names in it are quoted as SQL needs.
 
 /** Rows that the executor supplies. */
-export type Table = {
-  label: string;
-} & /** `position` is its place in `inputsOf(selection)`. A `partitioned` one has only one partition's rows. */
-(
+/** An input's `position` is its place in `inputsOf(selection)`. A `partitioned` one has only one partition's rows. */
+export type Table = { label: string } & (
   | { kind: "input"; position: number; partitioned?: boolean }
   | { kind: "index"; table: string; fields: string[] }
   | { kind: "concepts"; alias: string }
