@@ -3,13 +3,7 @@ import type { Place } from "../../../shared/model/project.ts";
 import type { Compilation } from "./compilation.ts";
 import { filled } from "./expression/on-text.ts";
 import type { Operation, Tree } from "./expression/tree.ts";
-import type { SourceColumn } from "./questions.ts";
 import type { Value } from "./value.ts";
-
-const columnsOf = (operands: Value[]): SourceColumn[] =>
-  operands
-    .flatMap(({ origin }) => origin?.columns ?? [])
-    .map(({ source, column }) => ({ source, column, cuts: [] }));
 
 const isWord = (tree: Tree): boolean => tree.kind === "literal" && !/^(NULL|'[-+]?\d.*)$/.test(tree.sql);
 
@@ -22,11 +16,8 @@ export function pastEmptyMarks(
 ): Tree | undefined {
   if (operands.some(({ type = "VARCHAR" }) => type !== "VARCHAR") || tree.operands.some(isWord))
     return undefined;
-  const marked = columnsOf(operands.slice(0, -1)).map((column) =>
-    compilation.ask("hasEmptyMarks", column, false, at),
-  );
-  if (!marked.includes(true)) return undefined;
-  const holds = columnsOf(operands).map((column) => compilation.ask("holdsValues", column, true, at));
+  if (!compilation.holds(operands.slice(0, -1), "marks", at).includes(true)) return undefined;
+  const holds = compilation.holds(operands, "values", at);
   if (holds.includes(false) || !holds.includes(true)) return undefined;
   // Where nothing else is filled, the mark stays.
   const alternatives = [...tree.operands.map(filled), ...tree.operands];

@@ -4,6 +4,7 @@ import type { Input, Place } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { Trees } from "./expression/tree.ts";
+import type { Origin } from "./origin.ts";
 import type { MissedKeys, Operator, Plan, PlanNode } from "./plan.ts";
 import type { Answer, Asks, Facts, Question, QuestionKind } from "./questions.ts";
 import type { Relation } from "./relation.ts";
@@ -89,6 +90,13 @@ export class Compilation {
     if ("answer" in fact) return fact.answer as Answer<Kind>;
     const { code, message, remedy, file } = fact.problem;
     throw file ? new ProblemError(fact.problem) : faultAt(at, code, message, remedy);
+  }
+
+  /** For each source column that some values are read from, whether it holds `what`. */
+  holds(values: { origin?: Origin }[], what: Asks<"holds">["what"], at: Place): Answer<"holds">[] {
+    return values
+      .flatMap(({ origin }) => origin?.columns ?? [])
+      .map(({ source, column }) => this.ask("holds", { source, column, cuts: [], what }, false, at));
   }
 
   /** Notes a fault and goes on, so that one pass finds them all. */

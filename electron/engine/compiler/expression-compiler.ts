@@ -14,7 +14,7 @@ import { overRows } from "./over-rows.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { resolveColumn } from "./scope.ts";
-import { needsInstants, parsesTime, parseTime } from "./strptime.ts";
+import { needsInstants, parsesTime, parseTime, refuseLostOffsets } from "./strptime.ts";
 import { originOfItem, originOfResult } from "./text-origin.ts";
 import {
   combine,
@@ -114,6 +114,7 @@ export class ExpressionCompiler {
       checks: [...checksOf(reads), ...failures],
       origin: isTextOrList(type) ? value.origin : cell,
       alphabetical: value.alphabetical,
+      offsetLost: value.offsetLost || undefined,
     };
   }
 
@@ -207,8 +208,9 @@ export class ExpressionCompiler {
     if (!onText || from !== "VARCHAR") return cast;
     const asWritten =
       type !== "TIME" && this.builder.compilation.inputs.timeZone === null && !purpose.instants;
-    if (asWritten) return nativeCast(this.lower({ ...tree, type: "TIMESTAMP" }, purpose), type);
-    return this.lower(onText, purpose);
+    if (!asWritten) return this.lower(onText, purpose);
+    const offsetLost = this.builder.compilation.holds([operand], "offsets", purpose.at).includes(true);
+    return { ...nativeCast(this.lower({ ...tree, type: "TIMESTAMP" }, purpose), type), offsetLost };
   }
 
   /** The items of a list of text keep its format inside a lambda. */
@@ -250,6 +252,7 @@ export class ExpressionCompiler {
     operands = operands.map(plainHash);
     const alphabetical = operands.some((operand) => operand.alphabetical);
 
+    refuseLostOffsets(tree, operands, purpose);
     const [first] = operands;
     if (first && tree.name === WITHOUT_EMPTY_MARKS)
       return withoutEmptyMarks(this.builder.compilation, first, purpose.at);
@@ -284,6 +287,7 @@ export class ExpressionCompiler {
         tree.kind === "comparison" || parsesTime(tree)
           ? undefined
           : originOfResult(tree, operands, value.sql),
+      offsetLost: tree.kind === "choice" && tree.results.some((position) => operands[position]?.offsetLost),
       failsWhen: this.builder.compilation.inputs.guarded ? failsThrough(tree, operands) : undefined,
     };
   }

@@ -1,4 +1,5 @@
 // Source columns are text, but one that holds numbers is put in order as numbers.
+import { faultAt } from "../../platform/problems.ts";
 import { emptyMarksOf } from "./conversion.ts";
 import { filled, sortKey, timeCast } from "./expression/on-text.ts";
 import { eachItem, type Operation, scalar, type Tree } from "./expression/tree.ts";
@@ -41,6 +42,24 @@ function refuseMisorderedNumbers(builder: QueryBuilder, columns: Value[], { at }
   }
 }
 
+/** A constant such as '15/03/2020' belongs to no file, so nothing says which is its day. */
+function refuseLocalDates(
+  { compilation }: QueryBuilder,
+  tree: Operation,
+  columns: Value[],
+  { at }: Purpose,
+): void {
+  const texts = tree.operands.flatMap((operand) => (operand.kind === "literal" && operand.text) || []);
+  const date = texts.find((text) => /^\d\d?[-/. ]\w{1,9}[-/. ]\d\d/.test(text));
+  if (date && compilation.holds(columns, "dates", at).includes(true))
+    throw faultAt(
+      at,
+      "ambiguous_order",
+      `'${date}' would be compared by the alphabet.`,
+      "Write a date as '2020-01-31'.",
+    );
+}
+
 /** Some text operands as numbers or times of day, if a column among them holds those. `holds` is null for a constant. */
 export function asTyped(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] | null {
   if (holds.includes("times")) return trees.map((tree) => timeCast(tree, "TIME", true) as Tree);
@@ -64,7 +83,8 @@ export function unlessEmpty(texts: Tree[], result: Tree): Tree {
 /** What to sort each of some texts by. */
 function keysOf(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] {
   const keyOf = (tree: Tree): Tree => {
-    const key = sortKey(tree).onText as Tree;
+    const sorted = sortKey(tree);
+    const key = sorted.onText ?? sorted;
     return holds.includes("dates") ? unlessEmpty([tree], key) : key;
   };
   return asTyped(trees, holds) ?? trees.map(keyOf);
@@ -98,6 +118,7 @@ export function orderedText(
   const columns = operands.filter((_, position) => holds[position]);
   if (columns.length > 1 && holds.every((one) => !one || one === "text"))
     refuseMisorderedNumbers(builder, columns, purpose);
+  refuseLocalDates(builder, tree, columns, purpose);
   if (tree.kind === "comparison") {
     const typed = asTyped(tree.operands, holds);
     if (!typed && !holds.includes("dates")) return tree.onText;

@@ -81,6 +81,7 @@ export function overRows(
     type: resultType,
     checks: [...roundedIdChecks(compiler.builder, partitionKeys, purpose.at), ...checksOf(value.reads)],
     origin: originOfText(),
+    offsetLost: picked[0]?.offsetLost,
     alphabetical: operands[tree.firstArgument ?? -1]?.alphabetical && isTextOrList(resultType),
   };
 }

@@ -18,6 +18,7 @@ export type ColumnRef = {
   checks: Check[];
   origin?: Origin;
   alphabetical?: boolean;
+  offsetLost?: boolean;
   /** The key, if a lookup gave the value. `origin` is then that of the key. */
   lookedUp?: ColumnRef;
 };
@@ -74,7 +75,7 @@ export class QueryBuilder {
     const problemsOf = (name: string): Check[] =>
       relation.faulty.includes(name) ? [carried(take(sideColumn("problem", name), `${name} problem`))] : [];
     for (const name of used) {
-      const { type, origin, alphabetical } = relation.columns.get(name) ?? {};
+      const { type, origin, ...traits } = relation.columns.get(name) ?? {};
       if (!type) continue;
       const side = (part: "which" | "file" | "row"): string =>
         take(sideColumn(part, name), `${name} ${part}`);
@@ -83,7 +84,7 @@ export class QueryBuilder {
         sql: take(identifier(name), name),
         type,
         checks: problemsOf(name),
-        alphabetical,
+        ...traits,
         origin: origin && {
           columns: origin.columns,
           partial: origin.partial,

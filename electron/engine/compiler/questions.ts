@@ -22,10 +22,11 @@ type Questions = {
   format: { asks: SourceColumn & { as: ValueKind }; answer: Record<string, Format> | null };
   /** For each file, the texts that stand for an empty date or number. Null if they are the usual ones in every file. */
   emptyMarks: { asks: SourceColumn; answer: Record<string, string[]> | null };
-  /** Whether the column holds any of those texts. */
-  hasEmptyMarks: { asks: SourceColumn; answer: boolean };
-  /** Whether most of its other values are numbers or dates. Null if it has none. */
-  holdsValues: { asks: SourceColumn; answer: boolean | null };
+  /**
+   * Whether the column has any such marks, or any times with an offset from UTC; or whether its other values are mostly dates,
+   * or mostly numbers or dates. Null if it has no values to go by.
+   */
+  holds: { asks: SourceColumn & { what: "marks" | "offsets" | "dates" | "values" }; answer: boolean | null };
   /** For each file, the first of the hundred years that a two-digit year can mean. */
   century: { asks: SourceColumn; answer: Record<string, number> };
   /** Whether the column holds ids that a spreadsheet has rounded, and numbers with leading zeros or `.0`. */

@@ -19,6 +19,8 @@ export type ColumnShape = {
   origin?: ColumnOrigin;
   /** It was cast to text, so it sorts by the alphabet whatever it holds. */
   alphabetical?: boolean;
+  /** It is an instant by its type, but holds times as they were written, without their offsets. */
+  offsetLost?: boolean;
 };
 
 /**

@@ -25,6 +25,18 @@ export function needsInstants(tree: Operation): boolean {
   return relates && tree.operands.filter(givesInstant).length > 1;
 }
 
+/** A view's time that was kept as written cannot be converted as an instant later. */
+export function refuseLostOffsets({ name = "" }: Operation, operands: Value[], { at }: Purpose): void {
+  const lost = /^(timezone|epoch)/.test(name) && operands.find(({ offsetLost }) => offsetLost)?.column;
+  if (!lost) return;
+  throw faultAt(
+    at,
+    "ambiguous_spelling",
+    `'${lost.name}' has lost its offset: with no \`time_zone\`, ::timestamptz kept the date and time as written.`,
+    "Set `time_zone`, or leave the column as text in the view and cast it here.",
+  );
+}
+
 /** The text and the pattern without their offset or zone, which is at the end or follows the time. */
 function withoutZone(text: string, pattern: string): string[] {
   const [code, letter, end] = /\s*%([zZ])('$)?/.exec(pattern) ?? [];

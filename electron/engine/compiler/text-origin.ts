@@ -62,6 +62,17 @@ function originOfChoice(
 const writes = (tree: Tree | undefined, pattern: RegExp): boolean =>
   tree?.kind === "literal" && pattern.test(tree.text ?? "");
 
+const piecesOf = (tree: Tree): Tree[] =>
+  tree.kind === "scalar" && /^(\|\||concat)$/.test(tree.name ?? "")
+    ? tree.operands.flatMap(piecesOf)
+    : [tree];
+
+/** Whether it has the form of `day || ' ' || clock`. A date keeps its order of day and month with a time after it. */
+function appendsAfterSpace(tree: Operation): boolean {
+  if (tree.name === "concat_ws") return writes(tree.operands[0], /^[ T]$/);
+  return writes(piecesOf(tree)[1], /^[ T]($|\d\d?:)/);
+}
+
 /** Text cut from a column keeps that column's format. Text that the mapping has reformatted does not. */
 export function originOfResult(tree: Operation, operands: Value[], result: string): Origin | undefined {
   if (tree.kind === "choice") return originOfChoice(tree, operands, result);
@@ -70,6 +81,8 @@ export function originOfResult(tree: Operation, operands: Value[], result: strin
     origin && isTextOrList(type) ? origin : [],
   );
   if (name === "list_value") return origins[0] && gatheredOrigin(origins, "VARCHAR[]", origins[0]);
+  const leading = appendsAfterSpace(tree) ? operands[name === "concat_ws" ? 1 : 0] : undefined;
+  if (leading?.origin && isTextOrList(leading.type ?? "VARCHAR")) return withCut(leading.origin, CUT_TEXT);
   const joins = JOINS_TEXT.test(name);
   const text = joins ? operands.findLast(({ origin }) => origin) : operands.find(({ origin }) => origin);
   if (!text?.origin || !isTextOrList(text.type ?? "VARCHAR")) return undefined;

@@ -32,6 +32,7 @@ export type Value = {
   column?: ColumnRef;
   origin?: Origin;
   alphabetical?: boolean;
+  offsetLost?: boolean;
   /** Set if it converts one column. `sql` does the same, but gives null rather than failing. */
   tryCast?: { sql: string; expected: string };
   /** Holds for rows on which it is certain to fail, so that they need not be tried: a caught error is slow. */
@@ -57,6 +58,7 @@ export const ofColumn = (column: ColumnRef): Value => ({
   column,
   origin: column.origin,
   alphabetical: column.alphabetical,
+  offsetLost: column.offsetLost,
 });
 
 /** The value that `print` makes of some others. */

@@ -87,7 +87,10 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
         value.type === "HUGEINT" ? "BIGINT" : value.type.replace(/(_hash"?) U?HUGEINT/, "$1 DECIMAL(38,0)");
       output[identifier(name)] = type === "VARCHAR" ? compiler.asText(value).sql : `${value.sql}::${type}`;
       const origin = storeOrigin(builder, name, value, output);
-      shape.columns.push([name, { type, origin, alphabetical: value.alphabetical }]);
+      shape.columns.push([
+        name,
+        { type, origin, alphabetical: value.alphabetical, offsetLost: value.offsetLost },
+      ]);
       storeProblems(name, value.checks);
     };
     for (const column of part.columns) {

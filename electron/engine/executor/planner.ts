@@ -15,14 +15,7 @@ import type { InputRows } from "./input-rows.ts";
 import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
 import { failedOnValue } from "./query-cache.ts";
 import { checkComparison, findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
-import {
-  findCenturies,
-  findEmptyMarks,
-  findFormats,
-  findKeyForms,
-  hasEmptyMarks,
-  holdsValues,
-} from "./source-answers.ts";
+import { findCenturies, findEmptyMarks, findFormats, findHeld, findKeyForms } from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
 export type Planning<Result, Selected extends Selection> = {
@@ -85,10 +78,8 @@ export function answerOnce(engine: Engine, question: Exclude<Question, { rows: s
         return findFormats(engine, question);
       case "emptyMarks":
         return findEmptyMarks(engine, question);
-      case "hasEmptyMarks":
-        return hasEmptyMarks(engine, question);
-      case "holdsValues":
-        return holdsValues(engine, question);
+      case "holds":
+        return findHeld(engine, question);
       case "century":
         return findCenturies(engine, question);
       case "keyForms":

@@ -52,28 +52,31 @@ export async function findEmptyMarks(
   return Object.fromEntries(settings.map(([file, { nulls = EMPTY_MARKS }]) => [file, nulls]));
 }
 
-/** An aggregate over a column's filled cells, which are `value`. `marked` is true for those such as NA. */
-async function overCells(engine: Engine, asks: SourceColumn, aggregate: string): Promise<boolean | null> {
+const NUMBER_LIKE = "[-+<>=≤≥ ]*[.,]?\\d";
+const DATE_LIKE = "\\d{1,4}[-/. ]\\w{1,9}[-/. ]\\d{2,4}|\\pL{3,9}\\.? \\d\\d?,? \\d{4}";
+const mostly = (start: string): string =>
+  `avg(regexp_matches(value, '^(${start})')::INTEGER) FILTER (NOT marked) > 0.5`;
+
+/** Aggregates over a column's filled cells. `marked` is true for those such as NA. */
+const HELD: Record<Asks<"holds">["what"], string> = {
+  marks: "coalesce(bool_or(marked), false)",
+  offsets: "coalesce(bool_or(regexp_matches(value, ':\\d\\d(\\.\\d+)? ?[-+][0:]*[1-9]')), false)",
+  dates: mostly(DATE_LIKE),
+  values: mostly(`${NUMBER_LIKE}|${DATE_LIKE}`),
+};
+
+export async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Answer<"holds">> {
   if (isSqlView(asks.source)) return null;
   const { context } = engine;
   const { sql, key } = await engine.sources.load(asks.source, [asks.column]);
   const emptyMarks = [
     ...new Set(Object.values((await findEmptyMarks(engine, asks)) ?? [EMPTY_MARKS]).flat()),
   ];
-  const query = `SELECT ${aggregate} AS answer FROM (SELECT value, NOT ${hasValue({ emptyMarks }, "value")} AS marked
+  const query = `SELECT ${HELD[asks.what]} AS answer FROM (SELECT value, NOT ${hasValue({ emptyMarks }, "value")} AS marked
     FROM (SELECT ${identifier(asks.column)} AS value FROM ${sql}) WHERE value IS NOT NULL)`;
   const ask = () => context.db.one<{ answer: boolean | null }>(query);
   return (await cachedQueries(context, [key, query], false, ask)).facts.answer;
 }
-
-export const hasEmptyMarks = async (engine: Engine, asks: SourceColumn): Promise<boolean> =>
-  (await overCells(engine, asks, "bool_or(marked)")) ?? false;
-
-/** A number, perhaps after a comparator, or a date. */
-const VALUE_LIKE = "^([-+<>=≤≥ ]*[.,]?\\d|\\pL{3,9}\\.? \\d\\d?,? \\d{4})";
-
-export const holdsValues = (engine: Engine, asks: SourceColumn): Promise<boolean | null> =>
-  overCells(engine, asks, `avg(regexp_matches(value, '${VALUE_LIKE}')::INTEGER) FILTER (NOT marked) > 0.5`);
 
 export async function findCenturies(
   engine: Engine,

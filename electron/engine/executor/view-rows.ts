@@ -56,7 +56,8 @@ export function uniteShapes(label: string, shapes: Shape[], types: Map<string, s
       numbersOnly: own.some(({ origin }) => origin?.numbersOnly),
     };
     const alphabetical = own.some((column) => column.alphabetical);
-    return [name, { type, alphabetical, origin: sources.length > 0 ? origin : undefined }];
+    const offsetLost = own.some((column) => column.offsetLost);
+    return [name, { type, alphabetical, offsetLost, origin: sources.length > 0 ? origin : undefined }];
   });
   return {
     label,

@@ -19,12 +19,16 @@ const timestamp = (text: Tree, lenient: boolean): Tree => ({
   lenient,
 });
 
+const YEAR_FIRST = /^\d{4}([-/])\d\d\1\d\d/;
+
+const withDashes = (tree: Tree): Tree =>
+  tree.kind === "literal" ? { ...tree, sql: tree.sql.replace(/^('\d{4})\/(\d\d)\//, "$1-$2-") } : tree;
+
 /** Dates are compared as dates, and other text alphabetically. */
 function dateComparison(operands: Tree[], print: Print): Operation {
   const plain: Operation = { kind: "comparison", operands, print };
-  if (operands.some((tree) => tree.kind === "literal" && !/^\d{4}-\d\d-\d\d/.test(tree.text ?? "")))
-    return plain;
-  const dates = operands.map((operand) => timestamp(operand, true));
+  if (operands.some((tree) => tree.kind === "literal" && !YEAR_FIRST.test(tree.text ?? ""))) return plain;
+  const dates = operands.map((operand) => timestamp(withDashes(operand), true));
   const onText = scalar([scalar(dates, print), scalar(operands, print)], (sql) => `coalesce(${sql})`);
   return { ...plain, onText };
 }
@@ -52,6 +56,12 @@ export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation 
       (keys) => `row(${keys})`,
     );
   const value = restrict(sorted);
+  // labs.csv:9 comes before labs.csv:10.
+  if (sorted.kind === "column" && sorted.path.at(-1) === "_key")
+    return scalar(
+      [value],
+      ([key]) => `rtrim(${key}, '0123456789') || lpad(split_part(${key}, ':', -1), 19, '0')`,
+    );
   const onText = scalar(
     [value, timestamp(value, true)],
     ([text, date]) =>

@@ -1,7 +1,7 @@
 // What database consoles (sqlcmd, SSMS, SQL*Plus and psql) print around the rows of a query.
 
 const MESSAGE =
-  /^(\(\d+ (rows?|row\(s\))( affected)?\)|(\d+ rows?|no rows) selected\.?|SQL>( .*)?|Elapsed: [\d:.]+|Completion time: \d{4}-[\dT:.+Z-]+)$/;
+  /^(\(\d+ (rows?|row\(s\))( affected)?\)|(\d+ rows?|no rows) selected\.?|SQL>( .*)?|Warning: Null value is eliminated by .*|Changed database context to '.*'\.|Elapsed: [\d:.]+|Completion time: \d{4}-[\dT:.+Z-]+)$/;
 
 /** Whether a line is a prompt, or a footer such as "(3 rows affected)". */
 export const isConsoleMessage = (line: string): boolean => MESSAGE.test(line.trim());

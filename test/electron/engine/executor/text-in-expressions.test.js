@@ -127,6 +127,37 @@ test("times with different offsets are in the order of their instants", () =>
     { 'arg_max(id, "at")': "q" },
   ));
 
+test("a time whose offset a view has dropped is not converted later", async () => {
+  const map = observations({ value_as_string: "t at time zone 'UTC'" }, { from: "v" });
+  const view = viewOf({ columns: { t: "t::timestamptz" } });
+  const converted = (time) => runProject(eventsProject(`t\n${time}\n`, map, view));
+  expect((await converted("1980-01-01T00:00:00+02:00")).problem.message).toMatch(/'t' has lost its offset/);
+  expect((await converted("1980-01-01T00:00:00+00:00")).rows("observation", "value_as_string")).toEqual([
+    "1980-01-01 00:00:00",
+  ]);
+});
+
+test("a date keeps its format with a time put after it, and _key is in source order", () =>
+  expectFromView(
+    `day,clock\n${"13/01/2020,9:00\n".repeat(9)}02/03/2021,1:30 PM\n`,
+    { group_by: [] },
+    {
+      "max(day || ' ' || clock)": "02/03/2021 1:30 PM",
+      "max(try_cast(concat_ws(' ', day, clock) as timestamp))": "2021-03-02 13:30:00",
+      "max((day || ' 10:00')::timestamp)": "2021-03-02 10:00:00",
+      "max(_key)": "events.csv:10",
+      "max(least(_key, 'events.csv:9'))": "events.csv:9",
+      "count_if(day >= '2021/03/02')": "1",
+    },
+  ));
+
+test("dates are not compared with a constant that is not ISO", async () => {
+  const run = await runProject(
+    eventsProject("day\n13/01/2020\n", observations({}, { where: "day < '01/03/2020'" })),
+  );
+  expect(run.problem.message).toMatch(/'01\/03\/2020' would be compared by the alphabet/);
+});
+
 test("a source's marks for an empty value are empty for strptime and as a time of day", async () => {
   const expected = { "strptime(day, '%d%b%Y')::date": "|2020-01-31", "clock::time": "|10:30:00" };
   await expectFromView("day,clock\n.,NA\n31JAN2020,10:30\n", {}, expected);

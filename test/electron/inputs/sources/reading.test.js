@@ -189,6 +189,7 @@ describe("marks for an empty value", () => {
 describe("what database consoles print", () => {
   test.each([
     "id,day\n--,---\n1,2\n3,4\n\n(2 rows affected)\n",
+    "id,day\n--,---\n1,2\n3,4\nWarning: Null value is eliminated by an aggregate or other SET operation.\n",
     "id,no\n--,--\n1,2\n3,4\n(2 row(s) affected)\n\nCompletion time: 2024-01-02T10:00:00.1+01:00\n",
     "SQL> select id, day from t;\n\nID ,DAY\n---,---\n  1,  2\n\nID ,DAY\n---,---\n  3,  4\n\n2 rows selected.\n\nSQL> spool off\n",
     " id | day\n----+-----\n 1 | 2\n 3 | 4\n(2 rows)\n",
