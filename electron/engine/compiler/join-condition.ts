@@ -1,17 +1,23 @@
 // Takes a join's `where` apart, so that DuckDB can search by its ranges rather than test every pair of rows.
 import type { Expression } from "../../../shared/model/project.ts";
 import { isTime, kindOf } from "./conversion.ts";
-import { nodesOf, scalar, type Tree } from "./expression/tree.ts";
+import { canonical, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { asTyped, textOrder, unlessEmpty } from "./ordering.ts";
 import type { ColumnRef } from "./query-builder.ts";
 import type { Purpose } from "./value.ts";
 
-/** `ours` stands to the left of the operator. `of` is the expression that `theirs` was made from. */
-export type Bound = { ours: ColumnRef; operator: string; theirs: ColumnRef; of: Tree };
+/** `ours` stands to the left of the operator. */
+export type Bound = {
+  ours: ColumnRef;
+  operator: string;
+  theirs: ColumnRef;
+  /** A test of one side's row that waives the bound, as in `day < stay.ended or stay.ended is null`. */
+  open?: { sql: string; isOurs: boolean };
+};
 
 type Sides = [ours: ExpressionCompiler, theirs: ExpressionCompiler];
-type Comparison = { operands: [Tree, Tree]; operator: string };
+type Comparison = { operands: [Tree, Tree]; operator: string; open?: Tree };
 
 const MIRRORED: Record<string, string> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
 
@@ -25,8 +31,27 @@ function sideOf(tree: Tree, alias: string): "ours" | "theirs" | "both" | "neithe
   return theirs === 0 ? "ours" : theirs === paths.length ? "theirs" : "both";
 }
 
+/** Whether `test` is `is null` of a column in a value. */
+const asksIfEmpty = (test: Tree, value: Tree): boolean =>
+  [...nodesOf(value)].some(
+    (node) =>
+      node.kind === "column" && canonical(test) === canonical(scalar([node], ([sql]) => `(${sql} IS NULL)`)),
+  );
+
+/** Reads a term as one comparison that holds too where one of its values is empty, if it has that form. */
+function openComparison({ operands }: Operation, alias: string): Comparison[] | null {
+  if (operands.length !== 2) return null;
+  for (const [compared, open] of [operands, operands.toReversed()] as [Tree, Tree][]) {
+    const [only, another] = comparisonsIn(compared, alias) ?? [];
+    if (only && !another && !only.open && only.operands.some((value) => asksIfEmpty(open, value)))
+      return [{ ...only, open }];
+  }
+  return null;
+}
+
 /** Rewrites a term as comparisons between the left row's value and the joined row's, if it has that form. */
 function comparisonsIn(term: Tree, alias: string): Comparison[] | null {
+  if (term.kind === "scalar" && term.name === "OR") return openComparison(term, alias);
   if (term.kind !== "comparison") return null;
   const [first, second, third] = term.operands as [Tree, Tree, Tree];
   const name = term.name ?? "";
@@ -100,9 +125,12 @@ export function splitCondition(
   const bounds: Bound[] = [];
   const rest: Tree[] = [];
   for (const term of terms.filter((one) => sideOf(one, alias) !== "theirs")) {
-    const found = comparisonsIn(term, alias)?.map(({ operands, operator }) => {
+    const found = comparisonsIn(term, alias)?.map(({ operands, operator, open }): Bound | undefined => {
       const [ours, theirs] = comparable(sides, operands, purpose) ?? [];
-      return ours && theirs && { ours, operator, theirs, of: operands[1] };
+      if (!ours || !theirs) return undefined;
+      if (!open) return { ours, operator, theirs };
+      const isOurs = sideOf(open, alias) === "ours";
+      return { ours, operator, theirs, open: { sql: sides[isOurs ? 0 : 1].tree(open, purpose).sql, isOurs } };
     });
     if (found?.every((bound) => bound !== undefined)) bounds.push(...found);
     else rest.push(term);

@@ -46,8 +46,11 @@ function nodeSql(node: PlanNode, tableSql: TableSql): string {
   }
 }
 
-/** The nodes that `output` needs, without the columns and joins that nothing reads. DuckDB plans every column that it is given. */
-export function prune(nodes: PlanNode[], output: string): PlanNode[] {
+/**
+ * The nodes that `output` needs, without the columns and joins that nothing reads. DuckDB plans every column that it is given.
+ * The nodes named in `leaves` are kept without those that they read.
+ */
+export function prune(nodes: PlanNode[], output: string, leaves = new Set<string>()): PlanNode[] {
   const [needed, read] = [new Set([output]), new Set<string>()];
   const kept: PlanNode[] = [];
   const byName = new Map(nodes.map((node) => [node.name, node]));
@@ -66,6 +69,10 @@ export function prune(nodes: PlanNode[], output: string): PlanNode[] {
   };
   for (const planned of nodes.toReversed()) {
     if (!needed.has(planned.name)) continue;
+    if (leaves.has(planned.name)) {
+      kept.push(planned);
+      continue;
+    }
     const isIdle = planned.kind === "join" && planned.unique && !givesAnyRead(planned.right);
     const whole: PlanNode = isIdle
       ? { kind: "compute", name: planned.name, input: planned.input, columns: [] }
@@ -84,9 +91,17 @@ export function prune(nodes: PlanNode[], output: string): PlanNode[] {
 
 /** The query that gives the rows of the node `output`. */
 export function planSql(nodes: PlanNode[], output: string, tableSql: TableSql): string {
-  const kept = prune(nodes, output);
+  // A joined branch is a query of its own, which leaves out the earlier joins that it does not read. Otherwise each
+  // branch would double the size of the query.
+  const joined = new Set(nodes.flatMap((node) => (node.kind === "join" && node.unique ? node.right : [])));
+  const branches = new Set(
+    nodes.flatMap(({ kind, name }) => (kind === "select" && name !== output && joined.has(name) ? name : [])),
+  );
+  const kept = prune(nodes, output, branches);
+  const body = (node: PlanNode): string =>
+    branches.has(node.name) ? planSql(nodes, node.name, tableSql) : nodeSql(node, tableSql);
   const last = nodeSql(kept.pop() as PlanNode, tableSql);
   // A node that two others read is computed for each, so that each reads only its own columns.
-  const stages = kept.map((node) => `${node.name} AS NOT MATERIALIZED (\n  ${nodeSql(node, tableSql)})`);
+  const stages = kept.map((node) => `${node.name} AS NOT MATERIALIZED (\n  ${body(node)})`);
   return stages.length > 0 ? `WITH ${stages.join(",\n")}\n${last}` : last;
 }

@@ -1,7 +1,9 @@
 // A plan is plain data: the compiler makes it, and the executor runs it. Column names in it are quoted as SQL needs.
 
-/** Rows that the executor supplies. */
-/** An input's `position` is its place in `inputsOf(selection)`. A `partitioned` one has only one partition's rows. */
+/**
+ * Rows that the executor supplies. An input's `position` is its place in `inputsOf(selection)`, and a `partitioned` one has
+ * only one partition's rows.
+ */
 export type Table = { label: string } & (
   | { kind: "input"; position: number; partitioned?: boolean }
   | { kind: "index"; table: string; fields: string[] }

@@ -1,9 +1,8 @@
 // A join with a `where` first finds each row's best match (its winner) from the key columns alone, and then fetches the
 // other columns.
 import type { Join, RowJoin } from "../../../shared/model/project.ts";
-import { identifier } from "../../platform/sql.ts";
 import { type Check, carried, firstProblem } from "./checks.ts";
-import { canonical, type Tree } from "./expression/tree.ts";
+import type { Tree } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import type { Bound } from "./join-condition.ts";
 import type { JoinKey, Operator } from "./plan.ts";
@@ -18,6 +17,8 @@ export type RangeJoin = {
   wanted: Tree[];
   /** Many rows of the other side share a key, so testing each of them would take too long. */
   crowded: boolean;
+  /** An ORDER BY list over the other side that puts the winner first. */
+  ranking: string[];
   /** Keeps the winner among a builder's rows that share `keys`, and returns the problems with that choice. */
   pick(builder: QueryBuilder, keys: string[]): Check[];
 };
@@ -25,16 +26,36 @@ export type RangeJoin = {
 type Pairing = Omit<Operator & { kind: "join" }, "kind" | "input" | "right">;
 
 const isLower = ({ operator }: Bound): boolean => operator.startsWith(">");
-const printed = ({ ours, operator, theirs }: Bound): string => `${ours.sql} ${operator} ${theirs.sql}`;
 
-/** Whether the winner is the nearest row on one side of ours, as in "the latest weight before this time". */
-function wantsNearest({ join, other, bounds, rest }: RangeJoin): boolean {
-  const [bound, another] = bounds;
-  const { winner, alias } = join;
-  if (!bound || another || rest.length > 0 || !winner?.orderBy) return false;
-  const text = (tree: Tree): string => canonical(tree).replaceAll(`${identifier(alias)}.`, "");
-  const order = other.compilation.inputs.trees.treeOf(winner.orderBy);
-  return text(order) === text(bound.of) && winner.keep === (isLower(bound) ? "last" : "first");
+function printed({ ours, operator, theirs, open }: Bound): string {
+  const comparison = `${ours.sql} ${operator} ${theirs.sql}`;
+  return open ? `(${open.sql} OR ${comparison})` : comparison;
+}
+
+/** What each side sorts by. An open end sorts beyond every value of the other side. */
+function endsOf(bound: Bound): [ours: string[], theirs: string[]] {
+  const { ours, theirs, open } = bound;
+  if (!open) return [[ours.sql], [theirs.sql]];
+  const [own, facing] = isLower(bound) === open.isOurs ? [open.sql, "false"] : [`NOT ${open.sql}`, "true"];
+  return [
+    [open.isOurs ? own : facing, ours.sql],
+    [open.isOurs ? facing : own, theirs.sql],
+  ];
+}
+
+/**
+ * With one bound, as in "the latest weight before this time", a row that a further row beats can never win, since the
+ * further one matches whenever it does. Once such rows are gone, the winner is the nearest, which an ASOF join finds.
+ */
+function keepUnbeaten({ other, keys, bounds, ranking }: RangeJoin): void {
+  const [bound] = bounds as [Bound];
+  const partitionBy = keys.map(({ right }) => right);
+  const within = partitionBy.length > 0 ? `PARTITION BY ${partitionBy} ` : "";
+  const over = (name: string, call: string, orderBy: string[]): string =>
+    other.compute(name, `${call} OVER (${within}ORDER BY ${orderBy})`, { partitionBy, orderBy });
+  const rank = over("rank", "row_number()", ranking);
+  const best = over("best rank", `min(${rank})`, [`${bound.theirs.sql} ${isLower(bound) ? "ASC" : "DESC"}`]);
+  other.keep(`${rank} = ${best}`);
 }
 
 /**
@@ -43,16 +64,19 @@ function wantsNearest({ join, other, bounds, rest }: RangeJoin): boolean {
  */
 function asRanges(keys: JoinKey[], bounds: Bound[]): Pairing {
   const [lower, upper] = [bounds.find(isLower), bounds.find((bound) => !isLower(bound))];
-  const range = (bound: Bound | undefined, operator: string): string => {
-    const ours = [...keys.map(({ left }) => left), ...(bound ? [bound.ours.sql] : [])];
-    const theirs = [...keys.map(({ right }) => right), ...(bound ? [bound.theirs.sql] : [])];
-    return `row(${ours}) ${bound?.operator ?? operator} row(${theirs})`;
+  const range = (bound: Bound | undefined, operator: string): string[] => {
+    if (keys.length === 0 && !bound?.open) return bound ? [printed(bound)] : [];
+    const [ourEnd, theirEnd] = bound ? endsOf(bound) : [[], []];
+    const ours = [...keys.map(({ left }) => left), ...ourEnd];
+    const theirs = [...keys.map(({ right }) => right), ...theirEnd];
+    return [`row(${ours}) ${bound?.operator ?? operator} row(${theirs})`];
   };
-  const others = bounds.filter((bound) => bound !== lower && bound !== upper).map(printed);
+  // An open bound may have an empty value, which sorts like any other, so each pair is tested as well.
+  const others = bounds.filter((bound) => bound.open || (bound !== lower && bound !== upper)).map(printed);
   return {
     type: "inner",
     keys: [],
-    condition: [range(lower, ">="), range(upper, "<="), ...others].join(" AND "),
+    condition: [...range(lower, ">="), ...range(upper, "<="), ...others].join(" AND "),
   };
 }
 
@@ -73,19 +97,23 @@ export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Che
   const winners = builder.branch(() => {
     const purpose = { name: `${alias}.where`, at: join.at, text: "", ...join.where };
     for (const term of wanted) compiler.filter(term, purpose);
-    const theirKeys = [...keys.map(({ right }) => right), ...bounds.map(({ theirs }) => theirs.sql)];
-    builder.keep(filled([...keys.map(({ left }) => left), ...bounds.map(({ ours }) => ours.sql)]));
+    const closed = bounds.filter(({ open }) => !open);
+    const theirKeys = [...keys.map(({ right }) => right), ...closed.map(({ theirs }) => theirs.sql)];
+    builder.keep(filled([...keys.map(({ left }) => left), ...closed.map(({ ours }) => ours.sql)]));
     other.keep(filled(theirKeys));
-    const nearest = crowded && wantsNearest(range);
-    // Of the rows at one distance, only the winner takes part.
-    if (nearest) checks = pick(other, theirKeys);
+    const isOnlyBound = bounds.length === 1 && closed.length === 1 && rest.length === wanted.length;
+    const nearest = crowded && !!join.winner && isOnlyBound;
+    if (nearest) {
+      // Of the rows at one distance, only the winner takes part.
+      checks = pick(other, theirKeys);
+      keepUnbeaten(range);
+    }
     const plain: Pairing = {
       type: nearest ? "asof" : "inner",
       keys,
       condition: bounds.map(printed).join(" AND ") || undefined,
     };
-    const pairing =
-      crowded && !nearest && keys.length > 0 && bounds.length > 0 ? asRanges(keys, bounds) : plain;
+    const pairing = crowded && !nearest && bounds.length > 0 ? asRanges(keys, bounds) : plain;
     const candidates = other.last;
     builder.append(`${alias} pairs`, (input) => ({ kind: "join", input, right: candidates, ...pairing }));
     for (const term of rest.filter((one) => !wanted.includes(one))) compiler.filter(term, purpose);

@@ -43,16 +43,13 @@ function pairKeys(
 function keepWinner(
   rows: QueryBuilder,
   keys: string[],
-  { winner, by, order }: { winner?: Winner; by?: ColumnRef; order: string },
+  { winner, by, orderBy }: { winner?: Winner; by?: ColumnRef; orderBy: string[] },
   several: (when: string) => Check,
 ): Check[] {
   const count = `count(*) OVER (${keys.length > 0 ? `PARTITION BY ${keys}` : ""})`;
   const checks = winner
     ? (by?.checks ?? [])
     : [several(`${rows.compute("matches", count, { partitionBy: keys, orderBy: [] })} > 1`)];
-  // A row whose order is unreadable wins, so that its problem is reported.
-  const undecided = by?.checks.length ? [`${anyFails(by.checks)} DESC`] : [];
-  const orderBy = [...undecided, ...winnerOrder(winner ?? { keep: "first" }, by, order)];
   rows.append("winning", (input) => ({ kind: "first", input, keys, orderBy }));
   return checks;
 }
@@ -99,16 +96,27 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
     join.at,
   );
   const by = winner?.orderBy && otherCompiler.sortKey(winner.orderBy);
+  // A row whose order is unreadable wins, so that its problem is reported.
+  const unreadable = by?.checks.length ? [`${anyFails(by.checks)} DESC`] : [];
+  const ranking = [...unreadable, ...winnerOrder(winner ?? { keep: "first" }, by, other.order)];
   const several = (when: string): Check =>
     builder.check(when, ours, `matches several rows of ${label}; 'keep' would pick one`);
   const pick = (among: QueryBuilder, sharedKeys: string[]): Check[] =>
-    sharing === "none" ? [] : keepWinner(among, sharedKeys, { winner, by, order: other.order }, several);
+    sharing === "none" ? [] : keepWinner(among, sharedKeys, { winner, by, orderBy: ranking }, several);
 
   const found = other.compute(`${alias} found`, "true");
   let ownChecks: Check[];
   if (condition && bounds.length + condition.rest.length > 0) {
     expose(builder, []);
-    ownChecks = joinByRange(compiler, { join, other, keys, ...condition, crowded: sharing === "many", pick });
+    ownChecks = joinByRange(compiler, {
+      join,
+      other,
+      keys,
+      ...condition,
+      crowded: sharing === "many",
+      ranking,
+      pick,
+    });
   } else {
     ownChecks = pick(other, theirKeys);
     const right = other.last;

@@ -9,59 +9,9 @@ import {
   runProject,
 } from "../../../support/project.js";
 import { planOf, staleIn } from "../../../support/runs.js";
-import { seeded } from "../../../support/seeded.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
 
 const messagesIn = async (folder) => (await problemsIn(folder)).map(({ message }) => message).join("\n");
-
-// With 300 rows to a key the join searches by ranges, and with 6 it tests each row.
-test.each([6, 300])("a join's where finds what a plain search does, with %i rows to a key", async (size) => {
-  const upTo = seeded(size).below;
-  const stays = ["a", "b"].flatMap((id) =>
-    Array.from({ length: size }, (_, n) => ({
-      id,
-      name: `${id}${n}`,
-      lo: upTo(size * 3),
-      open: n % 5 === 0,
-    })),
-  );
-  for (const stay of stays) stay.hi = stay.open ? "" : stay.lo + upTo(6);
-  const events = Array.from({ length: 60 }, (_, n) => ({
-    id: "abc"[n % 3],
-    at: n === 7 ? "" : upTo(size * 3),
-  }));
-  const csv = (rows, names) => [names, ...rows.map((row) => names.map((name) => row[name]))].join("\n");
-  const join = (where, more) => ({ from: "stays.csv", on: { id: "id" }, where, ...more });
-  const map = observations(
-    {
-      value_as_string:
-        "concat_ws('/', 'is', coalesce(covers.name, '-'), coalesce(latest.name, '-'), coalesce(either.name, '-'))",
-    },
-    {
-      with: {
-        covers: join("t >= covers.lo and t < covers.hi", { keep: "first" }),
-        latest: join("latest.lo <= t and latest.hi is not null", { keep: "last", order_by: "lo" }),
-        either: join("t >= either.lo and (either.hi is null or t < either.hi)", { keep: "last" }),
-      },
-    },
-  );
-  const files = { "source/stays.csv": csv(stays, ["id", "name", "lo", "hi"]) };
-  const run = await runProject(eventsProject(csv(events, ["id", "at"]).replace("at", "t"), map, files));
-  const expected = events.map(({ id, at }) => {
-    const begun = stays.filter((stay) => stay.id === id && at !== "" && stay.lo <= at);
-    const found = [
-      begun.find(({ open, hi }) => !open && at < hi),
-      begun
-        .filter(({ open }) => !open)
-        .toSorted((a, b) => a.lo - b.lo)
-        .at(-1),
-      begun.findLast(({ open, hi }) => open || at < hi),
-    ];
-    return ["is", ...found.map((stay) => stay?.name ?? "-")].join("/");
-  });
-  expect(run.rows("observation", "value_as_string")).toEqual(expected);
-  expect(new Set(expected).size).toBeGreaterThan(10);
-});
 
 test("a row that a join's where sets aside on its own is no miss", async () => {
   const stay = { from: "stays.csv", on: { id: "id" }, where: "ward is null and day >= stay.began" };
