@@ -5,10 +5,10 @@ import { checksOf } from "./checks.ts";
 import { pastEmptyMarks } from "./coalesce.ts";
 import { convert, isTime, kindOf, type Target, withoutEmptyMarks } from "./conversion.ts";
 import { sortKey, WITHOUT_EMPTY_MARKS } from "./expression/on-text.ts";
-import { canonical, eachItem, NULL, nodesOf, type Operation, type Tree } from "./expression/tree.ts";
+import { canonical, eachItem, NULL, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import { isHashed, plainHash, stillHashed, withHashes } from "./hashed.ts";
 import { asId } from "./key-forms.ts";
-import { orderedList, orderedText, SORTS_LIST } from "./ordering.ts";
+import { areDates, dateKey, orderedList, orderedText, SORTS_LIST } from "./ordering.ts";
 import { isWholeCell } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
@@ -273,6 +273,9 @@ export class ExpressionCompiler {
       if (!alphabetical && types.every((type) => type === "VARCHAR")) {
         const instead = tree.ranks ? orderedText(this.builder, tree, operands, purpose) : tree.onText;
         if (instead) return this.lower(instead, purpose);
+        const areColumns = !tree.ranks && operands.every(({ origin }) => origin);
+        if (areColumns && areDates(this.builder, operands, purpose.at))
+          return this.lower(scalar(tree.operands.map(dateKey), tree.print), purpose);
       }
       if (tree.kind === "comparison") operands = this.#comparable(tree.operands, operands, types, purpose);
     }

@@ -79,7 +79,7 @@ export function fieldValue(
   const byConcept =
     column.kind === "joined" &&
     map.joins.some(({ alias, kind }) => alias === column.alias && kind === "concept");
-  if (isRequiredConcept(field) && byConcept) return `coalesce(${sql}, 0)`;
+  if (isRequiredConcept(field) && (byConcept || column.name === "concept")) return `coalesce(${sql}, 0)`;
   if (otherwise) return `coalesce(${sql}, ${otherwise})`;
   if (field.required)
     findings.checks.push(

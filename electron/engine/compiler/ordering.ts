@@ -1,4 +1,5 @@
 // Source columns are text, but one that holds numbers is put in order as numbers.
+import type { Place } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { emptyMarksOf } from "./conversion.ts";
 import { filled, sortKey, timeCast } from "./expression/on-text.ts";
@@ -89,6 +90,19 @@ function keysOf(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] {
   };
   return asTyped(trees, holds) ?? trees.map(keyOf);
 }
+
+/** Whether all of some texts are read from columns of dates. One must show a whole year, since 01-02-03 may be an id. */
+export function areDates({ compilation }: QueryBuilder, texts: Pick<Value, "origin">[], at: Place): boolean {
+  // Each question reads a column, so none is asked once the answer is no.
+  const isDate = (text: Pick<Value, "origin">): boolean => {
+    const holds = text.origin?.numbersOnly ? [] : compilation.holds([text], "dates", at);
+    return holds.includes(true) && !holds.includes(false);
+  };
+  return texts.every(isDate) && compilation.holds(texts, "years", at).includes(true);
+}
+
+/** Text that is equal for equal dates, however their files write them. */
+export const dateKey = (text: Tree): Tree => sortKey(scalar([text], ([sql]) => `${sql}`)).onText as Tree;
 
 export const SORTS_LIST = /^(list|array)_(sort|reverse_sort|min|max)$/;
 

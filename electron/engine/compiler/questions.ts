@@ -24,9 +24,12 @@ type Questions = {
   emptyMarks: { asks: SourceColumn; answer: Record<string, string[]> | null };
   /**
    * Whether the column has any such marks, or any times with an offset from UTC; or whether its other values are mostly dates,
-   * or mostly numbers or dates. Null if it has no values to go by.
+   * mostly have a four-digit year, or are mostly numbers or dates. Null if it has no values to go by.
    */
-  holds: { asks: SourceColumn & { what: "marks" | "offsets" | "dates" | "values" }; answer: boolean | null };
+  holds: {
+    asks: SourceColumn & { what: "marks" | "offsets" | "dates" | "years" | "values" };
+    answer: boolean | null;
+  };
   /** For each file, the first of the hundred years that a two-digit year can mean. */
   century: { asks: SourceColumn; answer: Record<string, number> };
   /** Whether the column holds ids that a spreadsheet has rounded, and numbers with leading zeros or `.0`. */

@@ -2,11 +2,13 @@ import type { Join, RowJoin, Winner } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { anyFails, type Check, checksOf, firstProblem } from "./checks.ts";
 import { kindOf } from "./conversion.ts";
+import type { Tree } from "./expression/tree.ts";
 import { ExpressionCompiler } from "./expression-compiler.ts";
 import { isHashed, plainHash } from "./hashed.ts";
 import { splitCondition } from "./join-condition.ts";
 import { mayBePadded, roundedIdChecks } from "./key-forms.ts";
 import { handleMisses, keyColumn, keyList, winnerOrder } from "./keys.ts";
+import { areDates, dateKey } from "./ordering.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { joinByRange } from "./range-join.ts";
@@ -28,12 +30,18 @@ function pairKeys(
       if (kind) return compiler.converted(key, purpose, { kind, type });
       throw faultAt(value.at, "invalid_expression", `Text cannot be matched with ${type}. Cast one side.`);
     };
-    const found = right.tree({ kind: "column", path: [column] }, purpose);
+    const named: Tree = { kind: "column", path: [column] };
+    const found = right.tree(named, purpose);
     const their = {
       ...found,
       checks: [...roundedIdChecks(right.builder, [found], value.at), ...found.checks],
     };
     const our = keyColumn(left, value, purpose.name);
+    const isText = [our, their].every(({ type, alphabetical }) => type === "VARCHAR" && !alphabetical);
+    if (isText && !join.exactKeys && areDates(left.builder, [their, our], value.at)) {
+      const tree = left.builder.compilation.inputs.trees.treeOf(value);
+      return [left.tree(dateKey(tree), purpose), right.tree(dateKey(named), purpose)] as const;
+    }
     return [like(left, our, their), like(right, their, our)] as const;
   });
   return { ours: pairs.map(([our]) => our), theirs: pairs.map(([, their]) => their) };

@@ -62,6 +62,7 @@ const HELD: Record<Asks<"holds">["what"], string> = {
   marks: "coalesce(bool_or(marked), false)",
   offsets: "coalesce(bool_or(regexp_matches(value, ':\\d\\d(\\.\\d+)? ?[-+][0:]*[1-9]')), false)",
   dates: mostly(DATE_LIKE),
+  years: mostly("(.*\\D)?(19|2[0-2])\\d\\d(\\D|$)"),
   values: mostly(`${NUMBER_LIKE}|${DATE_LIKE}`),
 };
 

@@ -40,7 +40,7 @@ export const rangeComparison = (name: string, operands: Tree[], print: Print): T
   ranks: true,
 });
 
-/** = or IN: text stays as written, unless it is compared with a date such as '1900-01-01'. */
+/** = or IN: text that is compared with a date such as '1900-01-01' is read as one. Among columns, their values decide. */
 export function equality(operands: Tree[], print: Print): Tree {
   return operands.some((tree) => tree.kind === "literal")
     ? dateComparison(operands, print)

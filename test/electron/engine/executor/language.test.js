@@ -39,6 +39,22 @@ test("a join's where reads each side's dates in its own format, and several matc
   ]);
 });
 
+test("equal dates match however their files write them, and an id such as 01-02-03 is no date", async () => {
+  const from = "stays.csv";
+  const joins = {
+    keyed: { from, on: { day: "day" }, keep: "last" },
+    compared: { from, on: {}, where: "day = compared.day", keep: "last" },
+    exact: { from, on: { day: "day" }, exact_keys: true },
+    same: { from, on: { id: "id" } },
+  };
+  const wards = "concat_ws(' ', keyed.ward, compared.ward, exact.ward, same.ward)";
+  const map = observations({ value_as_string: wards }, { with: joins });
+  const stays = "id,ward,day\n01-02-03,A,04/25/2020\n,B,03/04/2020\n,C,4/3/2020\n,D,04/03/2020\n";
+  const events = "id,day\n01-02-03,25/04/2020\n,03/04/2020\n";
+  const run = await runProject(eventsProject(events, map, { "source/stays.csv": stays }));
+  expect(run.rows("observation", "value_as_string")).toEqual(["A A A", "D D B"]);
+});
+
 const routed = (columns, rest) => ({
   from: "events.csv",
   to: "by_domain",
@@ -109,12 +125,15 @@ test("by_domain finds the domain of any concept id, and rejects one that it has 
     { concept: "code::integer" },
     { tables: ["condition_occurrence", "procedure_occurrence"], tolerate: 2 },
   );
-  const folder = routedProject("code,day\n10,2020-01-01\n22,2020-01-01\n99,2020-01-01\n0,2020-01-01\n", map);
+  const folder = routedProject(
+    "code,day\n10,2020-01-01\n22,2020-01-01\n99,2020-01-01\n0,2020-01-01\n,2020-01-01\n",
+    map,
+  );
   const run = await runProject(folder);
   expect([
     run.rows("condition_occurrence", "condition_concept_id"),
     run.rows("procedure_occurrence", "procedure_concept_id"),
-  ]).toEqual([["10"], ["0"]]);
+  ]).toEqual([["10"], ["0", "0"]]);
   expect((await rejectsOf(folder, "events")).map(({ reason }) => /tables|lacks/.exec(reason)[0])).toEqual([
     "tables",
     "lacks",
