@@ -18,6 +18,8 @@ export type FormatCount = {
   dotted: boolean;
   /** They are dates whose year has two digits. */
   shortYear: boolean;
+  /** For ISO dates, whether the day is past the 12th, so that it cannot be a month. */
+  lateDay: boolean | null;
   count: number;
   example: string;
 };
@@ -26,6 +28,7 @@ export type FormatCount = {
 function classifyDates(values: string): string {
   return `SELECT file, value, uses, ${matches("value", "[^-/]*\\d\\. ?\\d+\\..*")} AS dotted,
       ${matches("value", SHORT_YEAR)} AS "shortYear",
+      TRY_CAST(regexp_extract(value, '^\\d{4}-\\d\\d-(\\d\\d)', 1) AS INTEGER) > 12 AS "lateDay",
       CASE WHEN dmy <> mdy OR ymd <> coalesce(dmy, mdy) THEN 'both' WHEN dmy = mdy THEN 'same'
         WHEN dmy IS NOT NULL THEN 'dmy' WHEN mdy IS NOT NULL THEN 'mdy' ELSE 'nothing' END AS shows
     FROM (SELECT *, ${(["dmy", "mdy", "ymd"] as const).map((order) => `${dayIn("value", order)} AS ${order}`)}
@@ -33,7 +36,7 @@ function classifyDates(values: string): string {
 }
 
 function classifyNumbers(values: string): string {
-  return `SELECT file, value, uses, contains(value, '.') AS dotted, false AS "shortYear",
+  return `SELECT file, value, uses, contains(value, '.') AS dotted, false AS "shortYear", NULL::BOOLEAN AS "lateDay",
       CASE WHEN point AND comma THEN if(regexp_matches(value, '[.,]'), 'both', 'nothing')
         WHEN point THEN 'point' WHEN comma THEN 'comma' ELSE 'nothing' END AS shows
     FROM (SELECT *, ${isNumber("value", "point")} AS point, ${isNumber("value", "comma")} AS comma FROM ${values})`;
@@ -58,7 +61,7 @@ export async function countFormats(
   const counts = (rows: string): string => {
     const values = `(SELECT file, value, count(*) AS uses FROM (SELECT _file AS file, ${name} AS value FROM ${rows})
       WHERE value IS NOT NULL GROUP BY ALL)`;
-    return `SELECT file, shows, dotted, "shortYear", sum(uses)::BIGINT AS count, min(value) AS example
+    return `SELECT file, shows, dotted, "shortYear", "lateDay", sum(uses)::BIGINT AS count, min(value) AS example
       FROM (${isDate(kind) ? classifyDates(values) : classifyNumbers(values)}) GROUP BY ALL ORDER BY ALL`;
   };
   const key = await cacheKey(context, column.key, allPlain("rows"), counts("rows"));

@@ -27,6 +27,8 @@ type Values = Pick<TextColumn, "label" | "name" | "settings"> & { counts: Format
 const OUTNUMBERS_A_TYPO = 5;
 /** A format that fewer than one value in this many shows may be a typing error, so it decides nothing. */
 const ONE_IN = 100;
+/** Fewer dates than this may all fall in one part of the month by chance. */
+const SHOWS_A_PATTERN = 4;
 
 const CHOICES = {
   dmy: { has: "the day first", setting: "date_order: dmy" },
@@ -121,6 +123,28 @@ function refuseShortYears(values: Values, short: FormatCount[]): void {
   throw refusal(values, short[0].example, what, ["two_digit_years_from: 1930"]);
 }
 
+/**
+ * A spreadsheet that opens dates of the other order converts those up to the 12th, with day and month swapped, and
+ * leaves the rest as text. No setting can say which cells it changed.
+ */
+function refuseHalfConverted({ name, counts }: Values): void {
+  for (const [file, own] of Map.groupBy(counts, (count) => count.file)) {
+    if (own.some(({ shows, lateDay }) => lateDay || shows === "same" || shows === "both")) continue;
+    const converted = own.filter(({ lateDay }) => lateDay === false);
+    const left = own.filter(({ shows }) => shows === "dmy" || shows === "mdy");
+    if (Math.min(total(converted), total(left)) < SHOWS_A_PATTERN) continue;
+    const value = converted[0]?.example;
+    throw new ProblemError({
+      code: "half_converted_dates",
+      message: `${file}, column '${name}': every date up to the 12th is like '${value}' and every later one like '${left[0]?.example}', so a spreadsheet has probably swapped the day and month of the first kind.`,
+      remedy: "Read the file that the spreadsheet opened, or export it again.",
+      file,
+      column: name,
+      value,
+    });
+  }
+}
+
 /** The format of each file's values. It is right for this column only. An ambiguous column is refused. */
 export async function inferFormats(
   context: QueryContext,
@@ -154,6 +178,7 @@ export async function inferFormats(
       return { ...common(file, kind === "integer" || decimal === "point"), decimal };
     });
   }
+  refuseHalfConverted({ ...column, counts });
   const lacksCentury = ({ file, shortYear }: FormatCount): boolean => shortYear && !declared(file).firstYear;
   refuseShortYears({ ...column, counts }, counts.filter(lacksCentury));
   const undeclared = only((count) => !declared(count.file).dateOrder && !lacksCentury(count));

@@ -74,6 +74,13 @@ describe("dates", () => {
     expect(await read("datetime", values.slice(1, 2))).toEqual(["2020-06-30 23:30:00"]);
   });
 
+  test("dates that a spreadsheet converted only up to the 12th are refused, and other mixtures are read", async () => {
+    const half = [1, 2, 3, 4].flatMap((day) => [`2020-0${day}-05 00:00:00`, `2${day}/05/2020`]);
+    expect((await problemOf(read("date", half, { dateOrder: "dmy" }))).message).toContain("swapped the day");
+    expect((await read("date", [...half, "2020-05-13"]))[0]).toBe("2020-01-05");
+    expect((await read("date", [...half, "03/05/2020"])).at(-1)).toBe("2020-05-03");
+  });
+
   test("one value in a hundred shows which is the day, and fewer do not", async () => {
     const open = Array(99).fill("03/04/2020");
     expect((await problemOf(read("date", [...open, open[0], "13/04/2020"]))).message).toContain("a hundred");
