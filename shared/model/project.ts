@@ -50,6 +50,7 @@ export type Delta = {
   orderBy: string[];
   /** Without `values`, any value in the column marks a delete. */
   deleted?: { column: string; values?: string[] };
+  exactKeys?: boolean;
 };
 
 export type OdbcSource = { dsn: string; user?: string; passwordEnv?: string };

@@ -1,13 +1,11 @@
 // Detects keys that a spreadsheet has changed: rounded to scientific notation, or written with `.0` or leading zeros.
 import type { Place } from "../../../shared/model/project.ts";
-import { literal } from "../../platform/sql.ts";
+import { ROUNDED } from "../../inputs/sources/key-text.ts";
 import type { Check } from "./checks.ts";
 import { isWholeCell } from "./origin.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
 import type { Value } from "./value.ts";
-
-export const ROUNDED = literal("\\d([.,]\\d+)?[Ee]\\+\\d\\d");
 
 /** Whether a value was made from a rounded id. As a number, it has six digits and then only zeros. */
 const looksRounded = ({ sql, type }: ColumnRef): string =>

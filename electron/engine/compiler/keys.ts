@@ -3,11 +3,8 @@ import type { Check } from "./checks.ts";
 import { nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { hashedKey, isHashed } from "./hashed.ts";
-import { ROUNDED, roundedIdChecks } from "./key-forms.ts";
+import { roundedIdChecks } from "./key-forms.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
-
-/** Whether text is an id that a spreadsheet has rounded, such as 1.23457E+08. `3E04305` is a real code. */
-export const isRounded = (text: string): string => `regexp_full_match(${text}, ${ROUNDED})`;
 
 /** A column that rows are matched or told apart by. */
 export function keyColumn(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {

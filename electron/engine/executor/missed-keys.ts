@@ -1,15 +1,9 @@
 import type { Selection } from "../../../shared/model/project.ts";
+import { withoutPadding } from "../../inputs/sources/key-text.ts";
 import type { Database } from "../../platform/database.ts";
 import { faultAt } from "../../platform/problems.ts";
 import type { MissedKeys, Plan } from "../compiler/plan.ts";
 import type { BoundPlan } from "./planner.ts";
-
-/** Where a key begins, or a piece of one such as `007-2.0`. The `.0` of a code such as E11.0 is no padding. */
-const START = "(^|[^\\w.,])";
-
-const withoutPadding = (keys: string): string =>
-  `list_transform(${keys}, lambda key: regexp_replace(
-    regexp_replace(key, '${START}(\\d+)[.,]0+\\b', '\\1\\2', 'g'), '${START}0+(\\w)', '\\1\\2', 'g'))`;
 
 /** How many rows `missing: skip` left out, in a selection or in the view that it reads. */
 export async function countSkipped(

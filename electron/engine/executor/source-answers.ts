@@ -2,8 +2,8 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { EMPTY_MARKS, hasValue, isDate, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
+import { isRounded } from "../../inputs/sources/key-text.ts";
 import { identifier } from "../../platform/sql.ts";
-import { isRounded } from "../compiler/keys.ts";
 import type { Answer, Asks, SourceColumn } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
 import type { Engine } from "./engine.ts";

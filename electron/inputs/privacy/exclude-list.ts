@@ -11,6 +11,7 @@ import { identifier, literal } from "../../platform/sql.ts";
 import type { InputResolver } from "../input-resolver.ts";
 import { HEAD_ROWS } from "../sources/csv/header-row.ts";
 import { type Layout, readLayout } from "../sources/header.ts";
+import { isRounded } from "../sources/key-text.ts";
 import { loadSource } from "../sources/load.ts";
 import type { SourceFile } from "../sources/source-file.ts";
 
@@ -79,7 +80,7 @@ export async function readExcludeList(
     SELECT _line AS line, reason FROM ${malformed.sql}
     UNION ALL SELECT line, 'has no key in its first column' FROM ${keys} WHERE key IS NULL
     UNION ALL SELECT line, 'has a key that a spreadsheet has rounded to scientific notation' FROM ${keys}
-      WHERE regexp_full_match(key, '\\d([.,]\\d+)?[Ee]\\+\\d\\d')
+      WHERE ${isRounded("key")}
     ORDER BY line LIMIT 1`);
   const later = others.flatMap((column, index) => [
     `SELECT ${index + 2}, ${identifier(column)}, false FROM ${sql}`,

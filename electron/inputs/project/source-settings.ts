@@ -66,12 +66,13 @@ export function readSourceDatabase(keys: ValueOf<typeof SOURCE_DATABASE>): Sourc
   return { kind: "odbc", ...stated({ dsn, user, passwordEnv }) };
 }
 
-function readDelta({ key, order_by: orderBy, deleted }: ValueOf<typeof DELTA>): Delta {
-  if (!deleted) return { key, orderBy };
+function readDelta({ key, order_by: orderBy, deleted, exact_keys }: ValueOf<typeof DELTA>): Delta {
+  const delta = { key, orderBy, ...(exact_keys && { exactKeys: true }) };
+  if (!deleted) return delta;
   if (Boolean(deleted.values?.length) === Boolean(deleted.filled))
     throw invalid(deleted.at, "'deleted' needs either 'values' or 'filled: true'.");
   const values = deleted.filled ? undefined : deleted.values;
-  return { key, orderBy, deleted: stated({ column: deleted.column.toLowerCase(), values }) };
+  return { ...delta, deleted: stated({ column: deleted.column.toLowerCase(), values }) };
 }
 
 function readTable(keys: ValueOf<typeof SOURCE>, environments: Environment[]): DatabaseTable | undefined {

@@ -46,10 +46,12 @@ function daysAs(names: string[], places: number[]): number[] | null {
   return days.some(Number.isNaN) ? null : days;
 }
 
+const span = (numbers: number[] | null): number =>
+  numbers ? Math.max(...numbers) - Math.min(...numbers) : Infinity;
+
 /** 31-01-25 sorts after 01-02-25. Such names are refused if they lie closer together with the year last than with it first. */
 function refuseShortYearLast(sorted: string[]): void {
   const names = sorted.filter((name) => SHORT_DATE.test(name));
-  const span = (days: number[] | null): number => (days ? Math.max(...days) - Math.min(...days) : Infinity);
   for (const days of [daysAs(names, [3, 2, 1]), daysAs(names, [3, 1, 2])]) {
     if (!days || span(days) >= span(daysAs(names, [1, 2, 3]))) continue;
     const place = days.findIndex((day, at) => day > (days[at + 1] ?? Infinity));
@@ -57,11 +59,31 @@ function refuseShortYearLast(sorted: string[]): void {
   }
 }
 
+const MONTH_AND_YEAR = /(?<!\d[-_./]?)(0[1-9]|1[0-2]|[1-9](?=[-_.]))[-_.]?([23]\d)(?![-_.]?\d)/;
+
+/** 1224 sorts after 0125. Such names are refused if they lie closer together as months than as numbers. */
+function refuseMonthFirst(sorted: string[]): void {
+  const dated = sorted.flatMap((name) => {
+    const [, month, year] = MONTH_AND_YEAR.exec(name) ?? [];
+    return year ? { name, months: Number(year) * 12 + Number(month), number: Number(month + year) } : [];
+  });
+  // Beside a whole year or a serial number, the digits are more likely a month and a day.
+  if (dated.some(({ name }) => /\d{3}/.test(name.replace(MONTH_AND_YEAR, "")))) return;
+  if (span(dated.map(({ months }) => months)) >= span(dated.map(({ number }) => number))) return;
+  for (const [place, { name, months }] of dated.entries()) {
+    const next = dated[place + 1];
+    if (next && months > next.months) throw unordered(name, next.name);
+  }
+}
+
 function fileOrder(names: string[]): string {
   const sorted = names.toSorted(compareNames);
   refuseShortYearLast(sorted);
+  refuseMonthFirst(sorted);
   return `list_position([${sorted.map(literal)}]::VARCHAR[], _file)`;
 }
+
+type Cell = { file: string; row: number; value: string };
 
 async function columnOrder(
   context: QueryContext,
@@ -70,15 +92,18 @@ async function columnOrder(
   name: string,
 ): Promise<string> {
   const value = identifier(name);
-  const firstWhere = async (condition: string): Promise<{ file: string; value: string } | null> => {
-    const query = (rows: string): string => `SELECT _file AS file, ${value} AS value FROM ${rows}
+  const firstWhere = async (condition: string): Promise<Cell | null> => {
+    const query = (
+      rows: string,
+    ): string => `SELECT _file AS file, _row AS "row", ${value} AS value FROM ${rows}
       WHERE ${value} IS NOT NULL AND ${condition} ORDER BY _n LIMIT 1`;
     const entry = await context.cache.entry(await cacheKey(context, all.key, query("rows")), () =>
-      context.db.all<{ file: string; value: string }>(query(all.sql)),
+      context.db.all<Cell>(query(all.sql)),
     );
     return entry.facts[0] ?? null;
   };
-  if (!(await firstWhere(`NOT ${matches(value, "-?\\d{1,38}")}`))) return `${value}::HUGEINT`;
+  const notWhole = `NOT ${matches(value, "-?\\d{1,38}")}`;
+  if (!(await firstWhere(notWhole))) return `${value}::HUGEINT`;
   // SQL Server writes row versions and log positions in hexadecimal.
   if (!(await firstWhere(`NOT ${matches(value, "0x[\\dA-Fa-f]{1,32}")}`)))
     return `lpad(upper(${value}[3:]), 32, '0')`;
@@ -86,14 +111,19 @@ async function columnOrder(
   const inUtc = { ...context, timeZone: context.timeZone ?? "UTC" };
   const column = { label, name, key: all.key, sql: all.sql, settings: all.fileSettings };
   const time = readerByFile(await inferFormats(inUtc, column, "datetime"), "datetime")(value);
-  const other = await firstWhere(`(${time}) IS NULL`);
+  const notTime = `(${time}) IS NULL`;
+  const other = (await firstWhere(`${notTime} AND ${notWhole}`)) ?? (await firstWhere(notTime));
   if (!other) return time;
   const { file } = other;
+  const { line } = await context.db.one<{ line: number }>(
+    `SELECT _line AS line FROM ${all.lines} WHERE _file = ${literal(file)} AND _row = ${other.row}`,
+  );
   throw new ProblemError({
     code: "delta_order",
-    message: `${file}, column '${name}': '${other.value}' cannot order the delta, which takes a column of whole numbers or of dates and times.`,
+    message: `${file} line ${line}, column '${name}': '${other.value}' cannot order the delta, which takes a column of whole numbers or of dates and times.`,
     remedy: "Correct the value, or change the delta's `order_by`.",
     file,
+    line,
     column: name,
     value: other.value,
   });

@@ -7,6 +7,7 @@ import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
 import { orderValues } from "./delta-order.ts";
+import { isRounded, withoutPadding } from "./key-text.ts";
 import type { LoadedSource } from "./loaded-source.ts";
 import { copyTo, MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
 
@@ -37,16 +38,50 @@ function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
       `has no value in '${name}', which orders the delta`,
     ]),
   ].map(([value, reason]) => `WHEN ${value} IS NULL THEN ${literal(`${reason}`)}`);
+  const rounded = delta.key.map((name, index) => {
+    const reason = `has an id that a spreadsheet has rounded to scientific notation in '${name}', which is the delta's key`;
+    return `WHEN ${isRounded(`${keys[index]}`)} THEN ${literal(reason)}`;
+  });
   const window = `PARTITION BY ${keys}, reason IS NULL ORDER BY ${orders.map((name) => `${name} DESC`)}`;
   return `SELECT _n, _file, reason, rank() OVER (${window}) = 1 AS tied,
       first_value(_n) OVER (${window}, _n DESC) AS winner,
       CASE WHEN reason IS NOT NULL THEN 'unplaced' WHEN winner <> _n THEN 'superseded'
         WHEN deletes THEN 'deleted' ELSE 'current' END AS outcome
-    FROM (SELECT *, CASE ${lacks.join(" ")} END AS reason FROM (
+    FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} END AS reason FROM (
       SELECT _n, _file, ${isDelete(delta)} AS deletes,
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
         ${order.map((sql, index) => `${sql} AS ${orders[index]}`)}
       FROM ${rows}))`;
+}
+
+/**
+ * Two deliveries that write one key differently, as 007 and 7, so that an update or a delete would miss its row. A
+ * delivery that has both forms shows that such keys differ.
+ */
+function respelledQuery(rows: string, { key }: Delta): string {
+  return `WITH written AS (SELECT DISTINCT _file AS file, [${key.map(identifier)}] AS key FROM ${rows}),
+    alike AS (
+      SELECT min(file) AS file, arg_min(key, file) AS first, list({file: file, key: key} ORDER BY file) AS forms,
+        count(DISTINCT file) < count(*) AS differ
+      FROM written GROUP BY ${withoutPadding("key")} HAVING min(key) <> max(key))
+    SELECT file, array_to_string(first, ', ') AS key, other.file AS "otherFile", array_to_string(other.key, ', ') AS "otherKey"
+    FROM (SELECT *, list_filter(forms, lambda form: form.key <> first)[1] AS other FROM alike)
+    QUALIFY NOT bool_or(differ) OVER () ORDER BY ALL LIMIT 1`;
+}
+
+async function refuseRespelledKeys({ db }: QueryContext, all: LoadedSource, delta: Delta): Promise<void> {
+  if (delta.exactKeys || Object.keys(all.fileSettings).length < 2) return;
+  const [found] = await db.all<Record<"file" | "key" | "otherFile" | "otherKey", string>>(
+    respelledQuery(all.sql, delta),
+  );
+  if (!found) return;
+  throw new ProblemError({
+    code: "key_form",
+    message: `The delta's key is '${found.key}' in ${found.file} and '${found.otherKey}' in ${found.otherFile}, which would match but for '.0' or leading zeros.`,
+    remedy:
+      "Export the key as text in every delivery. If such keys really differ, set `exact_keys: true` on the delta.",
+    file: found.otherFile,
+  });
 }
 
 function queries(
@@ -108,8 +143,9 @@ export async function currentState(
   const order = await orderValues(context, label, all, delta.orderBy);
   const held = [...new Set([...columns, ...deltaColumns(delta)])].sort();
   const template = queries({ sql: "rows", lines: "lines" }, held, "outcomes", "");
-  const key = await cacheKey(context, all.key, outcomesQuery("rows", delta, order), template);
+  const key = await cacheKey(context, all.key, delta, outcomesQuery("rows", delta, order), template);
   const { folder, facts } = await context.cache.entry(key, async (draft) => {
+    await refuseRespelledKeys(context, all, delta);
     const outcomes = db.scratchName("outcomes");
     const sql = queries(all, held, outcomes, draft);
     await db.run(`CREATE TABLE ${outcomes} AS ${outcomesQuery(all.sql, delta, order)}`);

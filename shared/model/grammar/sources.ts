@@ -53,6 +53,10 @@ export const DELTA = form({
     "What makes one row of a key later than another: columns of whole numbers or times, _file or _row.",
   ),
   deleted: optional(DELETED, "How a delivery marks a record as deleted."),
+  exact_keys: optional(
+    flag,
+    "Keys that differ only in leading zeros or '.0', such as 007 and 7, are different keys.",
+  ),
 });
 
 const NAME_PART = String.raw`([^\s."\[\]();'-]+|"[^"]+"|\[[^\]]+\])`;

@@ -55,7 +55,7 @@ test("any history of changes gives what applying them one by one gives", async (
     for (const orderBy of [["_file", "_row"], ["v"]]) {
       const { rows, loaded } = await read(`${index}/*.csv`, {
         columns: ["v"],
-        delta: { key: ["site", "id"], orderBy, deleted },
+        delta: { key: ["site", "id"], orderBy, deleted, exactKeys: true },
       });
       expect(rows.flat().sort()).toEqual([...state.values()].sort());
       expect(loaded.rows + loaded.delta.counts.superseded + loaded.delta.counts.deleted).toBe(version);
@@ -82,6 +82,16 @@ test("the first delivery may come alone, without the delete column, and short da
   expect(await values()).toEqual(["1"]);
   writeFiles(folder, { "250101.csv": "id,v,op\na,2,U\n" });
   expect(await values()).toEqual(["2"]);
+});
+
+test("007 and 7 are two keys if one delivery has both, and a rounded key is a problem row", async () => {
+  const { read } = await sourceFolder({
+    "0129.csv": "id,v\n007,a\n7,b\n008,c\n",
+    "0220.csv": "id,v,op\n8,d,I\n1.23457E+11,e,U\n",
+  });
+  const { rows, malformed } = await read("*.csv", { columns: ["v"], delta: BY_FILE });
+  expect(rows.flat()).toEqual(["a", "b", "c", "d"]);
+  expect(malformed).toEqual([[3, expect.stringContaining("rounded to scientific notation in 'id'"), null]]);
 });
 
 test("a run counts the rows that a delta leaves out, and a problem names its own delivery", async () => {
@@ -116,10 +126,14 @@ test.each([
   [{ "31-01-2024.csv": "id,v,op\n", "01-02-2024.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_31-01-24.csv": "id,v,op\n", "l_01-02-24.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "120124.csv": "id,v,op\n", "010125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "l_1224.csv": "id,v,op\n", "l_0125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "q4_24.csv": "id,v,op\n", "q1_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "1.csv": "id,v\n007,a\n", "2.csv": "id,v,op\n7,,D\n" }, BY_FILE, /'007' in 1\.csv and '7' in 2\.csv/],
+  [{ "1.csv": "id,v\n7,a\n", "2.csv": "id,v,op\n7.0,b,U\n" }, BY_FILE, /'7' in 1\.csv and '7\.0' in 2\.csv/],
   [{ "1.csv": "id,v,op\n", "2.csv": "id,v,operation\n" }, BY_FILE, /2\.csv has no column 'op'/],
   [{ "1.csv": "id,v,cdc_op\n" }, BY_FILE, /1\.csv has no column 'op'/],
   [{ "1.csv": "id,v,action\n", "2.csv": "id,v,action\n" }, BY_FILE, /2\.csv has no column 'op'/],
-  [{ "1.csv": "id,v\na,2\na,ten\n" }, { key: ["id"], orderBy: ["v"] }, /cannot order the delta/],
+  [{ "1.csv": "id,v\na,2\na,ten\n" }, { key: ["id"], orderBy: ["v"] }, /line 3, .* cannot order the delta/],
 ])("%j is refused", async (files, delta, message) => {
   const { read } = await sourceFolder(files);
   expect((await problemOf(read("*.csv", { columns: ["v"], delta }))).message).toMatch(message);
