@@ -15,7 +15,14 @@ export const DOMAIN_TABLES: Record<string, string> = {
   Observation: "observation",
 };
 
-/** For each neutral field, what it is and the fields that it fills. `#` is the table's domain, and `@` its name. */
+/** The tables that have neutral fields, each with the word that its own fields start with. */
+const PREFIXES = new Map([
+  ...Object.entries(DOMAIN_TABLES).map(([domain, table]) => [table, domain.toLowerCase()] as const),
+  ["visit_occurrence", "visit"],
+  ["visit_detail", "visit_detail"],
+]);
+
+/** For each neutral field, what it is and the fields that it fills. `#` is the table's prefix, and `@` its name. */
 export const NEUTRAL_FIELDS: Record<string, [meaning: string, fills: string]> = {
   person: ["The person's id.", "person_id"],
   visit: ["The visit's id.", "visit_occurrence_id"],
@@ -35,11 +42,11 @@ export const NEUTRAL_FIELDS: Record<string, [meaning: string, fills: string]> = 
 /** The fields of a table that a column of a map fills. */
 export function fieldsOfColumn(column: string, { name: table, fields }: CdmTable): CdmField[] {
   const own = fields.filter(({ name }) => name === column);
-  const domain = Object.keys(DOMAIN_TABLES).find((candidate) => DOMAIN_TABLES[candidate] === table);
+  const prefix = PREFIXES.get(table);
   const fills = Object.hasOwn(NEUTRAL_FIELDS, column) && NEUTRAL_FIELDS[column]?.[1];
-  if (own.length > 0 || !domain || !fills) return own;
-  const pattern = new RegExp(`^${fills.replace("#", domain.toLowerCase()).replace("@", table)}$`);
-  return fields.filter(({ name }) => pattern.test(name));
+  if (own.length > 0 || !prefix || !fills) return own;
+  const pattern = new RegExp(`^${fills.replace("#", prefix).replace("@", table)}$`);
+  return fields.filter(({ name, primaryKey }) => !primaryKey && pattern.test(name));
 }
 
 /** The column that fills each mapped field of a table. A field's own name wins over a neutral one. */

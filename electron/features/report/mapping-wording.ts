@@ -72,8 +72,8 @@ export class MappingWording {
   }
 
   /** How a column gets its value. */
-  column(column: Column, { joins, routes }: Selection & Partial<TableMap>): ReactNode {
-    const neutral = routes && NEUTRAL_FIELDS[column.name];
+  column(column: Column, { joins, table }: Selection & Partial<TableMap>): ReactNode {
+    const neutral = table ? NEUTRAL_FIELDS[column.name] : undefined;
     const isConcept = isConceptField({ name: neutral?.[1] ?? column.name });
     const constant = (text: string): string =>
       isConcept && /^\d+$/.test(text) ? text : this.#redactor.value(text);

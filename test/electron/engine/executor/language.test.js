@@ -143,6 +143,15 @@ test("by_domain finds the domain of any concept id, and rejects one that it has 
   );
 });
 
+test("a visit takes neutral fields, but needs an end, and has none for its own id", async () => {
+  const columns = { person: 1, concept: 9201, start: "day", visit: 1 };
+  const folder = eventsProject("day\n", { from: "events.csv", to: "visit_occurrence", columns });
+  expect((await messagesIn(folder)).split("\n").sort()).toEqual([
+    expect.stringContaining("visit_end_date is required"),
+    expect.stringContaining("has no field 'visit'"),
+  ]);
+});
+
 const MACROS = {
   expressions: {
     twice: { params: "x", expr: "x * 2" },
