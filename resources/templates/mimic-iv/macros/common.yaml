@@ -1,18 +1,14 @@
 blocks:
-  # What all events share. `target` is the map's own concept for `code`.
-  event:
+  event: # What all events share. `target` is the map's own concept for `code`.
     params: [code, hadm_id]
-    with:
-      person: { lookup: person, key: subject_id }
-      visit: { lookup: visit_occurrence, key: hadm_id, on: { person_id: person.id }, missing: empty }
+    with: { person: { lookup: person, key: subject_id } }
     columns:
       person: person.id
-      visit: visit.id
-      concept: coalesce(target.concept_id, 0)
+      visit: { lookup: visit_occurrence, key: hadm_id, on: { person_id: person.id }, missing: empty }
+      concept: target.concept_id
       source_concept: target.source_concept_id
       source_value: code
-  # For a row that names no admission, the one that covers its time.
-  covering:
+  covering: # For a row that names no admission, the one that covers its time.
     params: charttime
     with:
       stay:

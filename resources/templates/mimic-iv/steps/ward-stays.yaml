@@ -11,9 +11,9 @@ maps:
     stable_id: transfer_id
     store_index_map: transfer_id
     columns:
-      person_id: person.id
-      visit_occurrence_id: visit.id
-      visit_detail_concept_id:
+      person: person.id
+      visit: visit.id
+      concept:
         expr: >-
           case
             when careunit like 'Emergency Department%' then 9203
@@ -21,10 +21,8 @@ maps:
             else 9201
           end
         note: Emergency Room Visit, Intensive Care, or Inpatient Visit.
-      visit_detail_start_date: intime
-      visit_detail_start_datetime: intime
-      visit_detail_end_date: &end { expr: "coalesce(outtime, intime)", not_before: intime }
-      visit_detail_end_datetime: *end
-      visit_detail_type_concept_id: 32817 # EHR
+      start: intime
+      end: { expr: "coalesce(outtime, intime)", not_before: intime }
+      type: 32817 # EHR
       care_site_id: { lookup: care_site, key: careunit }
-      visit_detail_source_value: transfer_id
+      source_value: transfer_id
