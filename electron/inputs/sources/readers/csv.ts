@@ -35,7 +35,7 @@ const lineCounter = ({ nulls }: CsvLayout): LineCounter => new LineCounter(nulls
 
 /** Trimming is slow, so it is kept for the values that may need it. For values of one line. */
 function trimmedIfPadded(value: string, beforeTrimming = ""): string {
-  const ends = [..." \t\u00a0"].map((padding) => `NOT suffix(${value}, '${padding}')`);
+  const ends = [..." \t\u00a0\0"].map((padding) => `NOT suffix(${value}, chr(${padding.codePointAt(0)}))`);
   return `WHEN ${value} BETWEEN '!' AND '\u009f' AND ${ends.join(" AND ")} THEN ${value}
     WHEN ${value} = '' THEN NULL ${beforeTrimming} ELSE ${trimmed(value)}`;
 }

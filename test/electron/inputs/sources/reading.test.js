@@ -181,6 +181,13 @@ describe("marks for an empty value", () => {
     expect((await readText(text, settings)).rows).toEqual([row]);
   });
 
+  test("a value loses the NUL bytes that pad it", async () => {
+    expect((await readText("a,b\n1,E11\0\0\n2,\0\0\n")).rows).toEqual([
+      ["1", "E11"],
+      ["2", null],
+    ]);
+  });
+
   test("a last field of NULL does not hide a stray separator", async () => {
     expect((await readText("a,b\n1,2\n3,4,NULL\n5,6\n")).malformed).toHaveLength(1);
   });
