@@ -10,7 +10,7 @@ import { NO_END, NO_START, periodsQuery } from "./periods.ts";
 import { isBlank } from "./read-table.ts";
 
 /** Raise this whenever the meaning of a code map's rows changes. */
-const CODE_MAP_FORMAT = 2;
+const CODE_MAP_FORMAT = 3;
 
 export type ReadCodeMap = {
   /**
@@ -59,13 +59,13 @@ export const dateOf = (text: string, whenBlank: string): string => `
 
 /**
  * Every row of the file, typed. A row `counts` if it is valid and has a listed status. An invalid row is still `used`
- * for the period that it gives, if a row that counts has taken its place. Dates matter only where a code's rows differ
- * in them, and the code is then `dated`.
+ * for the period that it gives, if a row that counts has taken its place. So is one whose dates cannot be read, so that it
+ * is refused rather than dropped. Dates matter only where a code's rows differ in them, and the code is then `dated`.
  */
 function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }: CodeMap): string {
   const chosen = ["code IS NOT NULL"];
-  if (layout.status)
-    chosen.push(`list_contains([${statuses.map(literal)}], upper(${cellOf(layout.status)}))`);
+  const [status, listed] = [cellOf(layout.status), `[${statuses.map(literal)}]::VARCHAR[]`];
+  if (layout.status) chosen.push(`list_contains(${listed}, upper(${status}))`);
   if (sourceVocabulary) chosen.push(`system = ${literal(sourceVocabulary)}`);
   const reason = cellOf(layout.invalidReason);
   return `(
@@ -74,7 +74,8 @@ function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }:
         ${cellOf(layout.sourceConcept)} AS source_text, ${cellOf(layout.sourceVocabulary)} AS system,
         ${cellOf(layout.validStart)} AS start_text, ${cellOf(layout.validEnd)} AS end_text,
         ${cellOf(layout.description)} AS description, if(${isBlank(reason)}, NULL, ${reason}) AS reason,
-        (${chosen.join(" AND ")}) IS TRUE AS chosen
+        (${chosen.join(" AND ")}) IS TRUE AS chosen, ${status} AS status,
+        list_min([damerau_levenshtein(one, upper(${status})) FOR one IN ${listed}]) = 1 AS misspelled
       FROM ${rows}),
     typed AS (
       SELECT *, ${idOf("target_text")} AS target, nullif(${idOf("source_text")}, 0) AS source_concept_id,
@@ -82,15 +83,16 @@ function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }:
         chosen AND reason IS NULL AS counts
       FROM cells),
     judged AS (
-      SELECT *, counts OR (chosen AND target IS NOT NULL AND end_date <> ${NO_END}
-        AND start_date < min(start_date) FILTER (counts) OVER (PARTITION BY code, system)) IS TRUE AS used
-      FROM typed)
+      SELECT *, counts OR (chosen AND target IS NOT NULL AND bool_or(counts) OVER code
+        AND (end_date <> ${NO_END} AND start_date < min(start_date) FILTER (counts) OVER code) IS NOT FALSE) AS used
+      FROM typed WINDOW code AS (PARTITION BY code))
     SELECT *, count(DISTINCT (start_text, end_text)) FILTER (used) OVER (PARTITION BY code) > 1 AS dated FROM judged)`;
 }
 
 const AN_ID = ["a concept id", "Write the id in plain digits, or 0 where there is no concept."];
 const A_DATE = ["a date", "Write it as 2020-01-31: the dates choose among this code's rows."];
 const EXPECTED = {
+  status: ["a status that counts, but is one letter from it", "Correct it."],
   type: ["a mapping type", "Use MAPS_TO, MAPS_TO_VALUE or MAPS_TO_UNIT."],
   target: AN_ID,
   sourceConcept: AN_ID,
@@ -106,12 +108,13 @@ async function refuseBadRows(
 ): Promise<void> {
   const [bad] = await context.db.all<{ line: number; fact: keyof typeof EXPECTED; value: string | null }>(`
     SELECT _line AS line, unnest(bad) FROM (
-      SELECT _row, CASE WHEN type NOT IN (${TYPES.map(literal)}) THEN {fact: 'type', value: type}
+      SELECT _row, CASE WHEN misspelled THEN {fact: 'status', value: status}
+        WHEN type NOT IN (${TYPES.map(literal)}) THEN {fact: 'type', value: type}
         WHEN target IS NULL AND type IN ('EVENT', 'VALUE', 'UNIT') THEN {fact: 'target', value: target_text}
         WHEN ${idOf("source_text")} IS NULL AND NOT ${isBlank("source_text")} THEN {fact: 'sourceConcept', value: source_text}
         WHEN dated AND start_date IS NULL THEN {fact: 'validStart', value: start_text}
         WHEN dated AND end_date IS NULL THEN {fact: 'validEnd', value: end_text} END AS bad
-      FROM ${entries} WHERE counts) JOIN ${lines} USING (_row)
+      FROM ${entries} WHERE used OR misspelled) JOIN ${lines} USING (_row)
     WHERE bad IS NOT NULL ORDER BY line LIMIT 1`);
   if (!bad) return;
   const place = { line: bad.line, column: file.layout[bad.fact], value: bad.value ?? "" };
@@ -147,7 +150,7 @@ async function refuseMixedSystems(context: QueryContext, codeMap: CodeMap, entri
     );
   }
   const [shared] = await context.db.all<{ code: string; one: string; other: string }>(`
-    SELECT code, min(system) AS one, max(system) AS other FROM ${entries} WHERE counts
+    SELECT code, min(system) AS one, max(system) AS other FROM ${entries} WHERE used
     GROUP BY code HAVING one <> other ORDER BY code LIMIT 1`);
   if (!shared) return;
   throw codeMapError(

@@ -83,6 +83,15 @@ test.each([
     "line 4, has '01/02/2016' in valid_start_date",
     "source_code,target_concept_id,valid_start_date\na,1,1/1/1970\nb,1,\nb,2,01/02/2016\n",
   ],
+  [
+    "line 2, has '1/1/1970' in valid_start_date",
+    "source_code,target_concept_id,valid_start_date,valid_end_date,invalid_reason\na,1,1/1/1970,12/31/2015,U\na,2,1/1/2016,12/31/2099,\n",
+  ],
+  [
+    "has the code 'a' in both LAB and Lab",
+    "source_code,source_vocabulary_id,target_concept_id,valid_start_date,valid_end_date,invalid_reason\na,LAB,1,,20151231,U\na,Lab,2,20160101,,\n",
+  ],
+  ["line 3, has 'Aproved' in mappingstatus", `${SAVE}a,,UNAPPROVED,1,,\nb,,Aproved,1,,\n`],
 ])("a code map is refused with: %s", async (message, text) => {
   await expect((await project(text)).targets()).rejects.toThrow(message);
 });
