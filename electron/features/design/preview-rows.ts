@@ -106,7 +106,7 @@ export async function previewRows(
     return {
       fields: fields.map(([name]) => ({
         name,
-        concept: isConceptField({ name: ("table" in selection && NEUTRAL_FIELDS[name]?.[1]) || name }),
+        concept: isConceptField({ name: ("routes" in selection && NEUTRAL_FIELDS[name]?.[1]) || name }),
         pending: pending.has(name),
       })),
       rows: await db.all<PreviewRows["rows"][number]>(
