@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { editCsv, inertText } from "../csv-editor.ts";
 import type { Vocabulary } from "../vocabulary.ts";
-import { FIRST_LOCAL_ID } from "./clashes.ts";
+import { FIRST_LOCAL_ID, LAST_LOCAL_ID } from "./clashes.ts";
 
 const FILE = "local-concepts.csv";
 const HEADER =
@@ -12,10 +12,11 @@ const HEADER =
 /** The vocabulary id of the concepts that the app makes. */
 const SYSTEM = "Local";
 
-/** The id after the highest local one. */
+/** The highest free id that follows a local one. A site may have used the very last. */
 export async function nextLocalId({ db }: QueryContext, vocabulary: Vocabulary): Promise<number> {
   const { highest } = await db.one<{ highest: number | null }>(
-    `SELECT max(concept_id) AS highest FROM ${await vocabulary.table("concept")} WHERE concept_id >= ${FIRST_LOCAL_ID}`,
+    `WITH used AS (SELECT concept_id AS id FROM ${await vocabulary.table("concept")} WHERE concept_id >= ${FIRST_LOCAL_ID})
+      SELECT max(id) AS highest FROM used WHERE id < ${LAST_LOCAL_ID} AND id::BIGINT + 1 NOT IN (FROM used)`,
   );
   return (highest ?? FIRST_LOCAL_ID) + 1;
 }

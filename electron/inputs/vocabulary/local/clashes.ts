@@ -4,7 +4,7 @@ import { vocabularyError } from "../files.ts";
 
 /** OHDSI leaves these ids to sites. The last is the largest that a concept field holds. */
 export const FIRST_LOCAL_ID = 2_000_000_000;
-const LAST_LOCAL_ID = 2_147_483_647;
+export const LAST_LOCAL_ID = 2_147_483_647;
 
 type Definition = { id: number; file: string; line: number | null; system: string; code: string };
 

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openVocabularyOf, vocabularyDigestOf } from "../../../../electron/inputs/vocabulary/environment.ts";
+import { nextLocalId } from "../../../../electron/inputs/vocabulary/local/add-concept.ts";
 import { Cache } from "../../../../electron/platform/cache.ts";
 import { hasSharedData, sharedData, tempFolder, writeFiles } from "../../../support/folders.js";
 import { testQueryContext } from "../../../support/query-context.js";
@@ -155,3 +156,9 @@ test.skipIf(!hasSharedData)(
     ).toEqual({ n: 4851 });
   },
 );
+
+test("a new concept's id stays in range when the last one is taken", async () => {
+  const rows = [2000000007, 2147483646, 2147483647].map((id) => `Own,${id},Labs,Drug,S,${id},0\n`);
+  const { context, vocabulary } = await open({ "labs.csv": HEADER + rows.join("") });
+  expect(await nextLocalId(context, vocabulary)).toBe(2000000008);
+});
