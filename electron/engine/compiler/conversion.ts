@@ -124,6 +124,7 @@ export function convert(
   { name, at }: { name: string; at: Place },
 ): Value {
   const isText = type === "VARCHAR";
+  if (value.finite && target.type === "DOUBLE") return value;
   if (!isText && target.explicit) return nativeCast(value, target.type, target.lenient);
   if (!isText && !canBecome(type, target.kind))
     throw faultAt(
@@ -142,6 +143,7 @@ export function convert(
     sql,
     probe: `CAST(NULL AS ${target.type})`,
     type: /^(DATE|TIMESTAMP|DOUBLE|INTEGER|BIGINT)$/.test(target.type) ? target.type : undefined,
+    finite: isText && target.type === "DOUBLE",
   };
   if (
     target.lenient ||

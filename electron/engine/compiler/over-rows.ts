@@ -42,7 +42,8 @@ export function overRows(
   });
   const sqlAt = (position: number): string => (operands[position] as Value).sql;
   const window = keys && { partitionBy: keys.partitionBy.map(sqlAt), orderBy: keys.orderBy.map(sqlAt) };
-  const value = combine(operands, tree.print);
+  const isExact = /^(DECIMAL|INTEGER|BIGINT)\b/.test(operands[tree.firstArgument ?? -1]?.type ?? "");
+  const value = combine(operands, (isExact && tree.printIfExact) || tree.print);
   const picked = picks.map((position) => operands[position] as Value);
 
   /**

@@ -33,6 +33,8 @@ export type Value = {
   origin?: Origin;
   alphabetical?: boolean;
   offsetLost?: boolean;
+  /** It is a DOUBLE that was read from text, so it is never infinite or NaN. */
+  finite?: boolean;
   /** Set if it converts one column. `sql` does the same, but gives null rather than failing. */
   tryCast?: { sql: string; expected: string };
   /** Holds for rows on which it is certain to fail, so that they need not be tried: a caught error is slow. */

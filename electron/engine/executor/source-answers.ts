@@ -13,13 +13,13 @@ import { doubtfulNumbers } from "./sql-view.ts";
 /** A source with no files stands for a SQL view whose text may have decimal commas. */
 const isSqlView = ({ patterns }: SourceColumn["source"]): boolean => patterns.length === 0;
 
-/** The text that `cuts` make of each value. Where they leave none, the whole value still shows the column's format. */
+/** The text that `cuts` make of each distinct value. Where they leave none, the whole value still shows the column's format. */
 function cutValues(rows: string, column: string, cuts: string[]): string {
   const cut = cuts.reduce(
-    (inner, sql) => `(SELECT _file, _whole, TRY(${sql}) AS ${CUT_TEXT} FROM ${inner})`,
-    `(SELECT _file, ${column} AS _whole, ${column} AS ${CUT_TEXT} FROM ${rows})`,
+    (inner, sql) => `(SELECT _file, _whole, _uses, TRY(${sql}) AS ${CUT_TEXT} FROM ${inner})`,
+    `(SELECT _file, ${column} AS _whole, ${column} AS ${CUT_TEXT}, count(*) AS _uses FROM ${rows} GROUP BY ALL)`,
   );
-  return `(SELECT _file, coalesce(nullif(trim(${CUT_TEXT}::VARCHAR), ''), _whole) AS ${column} FROM ${cut})`;
+  return `(SELECT _file, _uses, coalesce(nullif(trim(${CUT_TEXT}::VARCHAR), ''), _whole) AS ${column} FROM ${cut})`;
 }
 
 export async function findFormats(engine: Engine, asks: Asks<"format">): Promise<Answer<"format">> {
@@ -33,13 +33,15 @@ export async function findFormats(engine: Engine, asks: Asks<"format">): Promise
   const whole = () => inferFormats(engine.context, { ...column, key: loaded.key, sql: loaded.sql }, as);
   if (cuts.length === 0) return whole();
   const sql = cutValues(loaded.sql, identifier(name), cuts);
-  return inferFormats(engine.context, { ...column, key: `${loaded.key} ${cuts}`, sql }, as).catch(
-    (error: Error) => {
-      // A piece of a lambda, for one, means nothing outside its expression.
-      if (/^(Binder|Parser) Error/.test(error.message)) return whole();
-      throw error;
-    },
-  );
+  return inferFormats(
+    engine.context,
+    { ...column, key: `${loaded.key} ${cuts}`, sql, uses: "_uses" },
+    as,
+  ).catch((error: Error) => {
+    // A piece of a lambda, for one, means nothing outside its expression.
+    if (/^(Binder|Parser) Error/.test(error.message)) return whole();
+    throw error;
+  });
 }
 
 export async function findEmptyMarks(

@@ -48,7 +48,7 @@ function classifyNumbers(values: string): string {
  */
 export async function countFormats(
   context: QueryContext,
-  column: { name: string; key: string; sql: string },
+  column: { name: string; key: string; sql: string; uses?: string },
   kind: ValueKind,
   doubtsPoints: boolean,
 ): Promise<FormatCount[] | null> {
@@ -59,8 +59,8 @@ export async function countFormats(
   const allPlain = (rows: string): string => `SELECT bool_and(${matches("value", plain)}) AS plain
     FROM (SELECT DISTINCT ${name} AS value FROM ${rows})`;
   const counts = (rows: string): string => {
-    const values = `(SELECT file, value, count(*) AS uses FROM (SELECT _file AS file, ${name} AS value FROM ${rows})
-      WHERE value IS NOT NULL GROUP BY ALL)`;
+    const values = `(SELECT file, value, sum(uses) AS uses
+      FROM (SELECT _file AS file, ${name} AS value, ${column.uses ?? 1} AS uses FROM ${rows}) WHERE value IS NOT NULL GROUP BY ALL)`;
     return `SELECT file, shows, dotted, "shortYear", "lateDay", sum(uses)::BIGINT AS count, min(value) AS example
       FROM (${isDate(kind) ? classifyDates(values) : classifyNumbers(values)}) GROUP BY ALL ORDER BY ALL`;
   };

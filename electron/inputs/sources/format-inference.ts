@@ -16,6 +16,8 @@ export type TextColumn = {
   key: string;
   /** A relation with `_file` and the column. */
   sql: string;
+  /** If the rows are grouped, the column that says how many each stands for. */
+  uses?: string;
   /** Each file's own settings, by `_file`. */
   settings: Record<string, ReadSettings>;
 };

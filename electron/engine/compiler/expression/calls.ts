@@ -86,15 +86,15 @@ function orderedCall(
   operands: Operands,
   order: Piece[],
   tieBreak: Piece[],
-): Piece {
+): (operands: string[], isOrdered?: boolean) => string {
   const given = operands.arguments(syntax);
   const settling = syntax.distinct && tieBreak.length > 0 ? given.slice(0, 1) : tieBreak;
   const orderBy = clause(" ORDER BY ", ORDERLESS_AGGREGATES.has(name) ? [] : [...order, ...settling]);
   const condition = syntax.filter ?? syntax.filter_expr;
   const filter = condition && operands.add(condition, " FILTER (WHERE ", ")");
   const [distinct, nulls] = [syntax.distinct ? "DISTINCT " : "", syntax.ignore_nulls ? " IGNORE NULLS" : ""];
-  return (sql) =>
-    `${identifier(name)}(${distinct}${clause("", given)(sql)}${orderBy(sql)}${nulls})${filter?.(sql) ?? ""}`;
+  return (sql, isOrdered = true) =>
+    `${identifier(name)}(${distinct}${clause("", given)(sql)}${isOrdered ? orderBy(sql) : ""}${nulls})${filter?.(sql) ?? ""}`;
 }
 
 /** Describes how an aggregate or window uses its arguments. Call it just before reading them. */
@@ -190,6 +190,7 @@ export function readCall(syntax: Syntax, read: Read): Tree {
       print,
       ...roles,
       extreme: extremeOf(name, syntax, read),
+      printIfExact: name === "sum" ? (sql) => print(sql, false) : undefined,
     };
   }
   if (syntax.distinct || syntax.filter || syntax.order_bys?.orders) {

@@ -39,6 +39,8 @@ export type Tree =
       extreme?: Extreme;
       /** The operands that its value is taken from, unchanged, in some row. */
       picks?: number[];
+      /** For a sum: its SQL without an order, which is faster, and matters only to floating-point numbers. */
+      printIfExact?: Printable["print"];
       /** For an aggregate or window: the operand that is its first argument. */
       firstArgument?: number;
       /**
