@@ -7,6 +7,8 @@ export default async function setup(project) {
   mkdirSync(join(root, ".build"), { recursive: true });
   const out = mkdtempSync(join(root, ".build", "test-"));
   await buildCli(out);
+  // As the launcher does, for the CLI that tests start without it.
+  process.env.NODE_COMPILE_CACHE = join(out, "compiled");
   project.provide("dist", out);
   return () => rmSync(out, { recursive: true, force: true });
 }
