@@ -9,7 +9,7 @@ import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import { InvalidSqlError } from "../compiler/expression/syntax.ts";
 import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
-import { ColumnSources } from "../compiler/sql-view/column-sources.ts";
+import { ColumnSources, type InputColumn } from "../compiler/sql-view/column-sources.ts";
 import { confine } from "../compiler/sql-view/confine.ts";
 import {
   POINT_GROUPS,
@@ -18,12 +18,14 @@ import {
   UNREADABLE,
 } from "../compiler/sql-view/guard-casts.ts";
 import { type InputHeader, inputColumns } from "../compiler/sql-view/input-columns.ts";
+import { keyColumns } from "../compiler/sql-view/key-columns.ts";
 import { orderNumbers, type SortType } from "../compiler/sql-view/order-numbers.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
 import { findOrder } from "./row-answers.ts";
+import { refuseChangedKeys } from "./sql-keys.ts";
 import { boundPlan, describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
 import { REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
@@ -154,10 +156,16 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
     const held = [...references].map(
       (ref) => [ref, shown.get(`${ref.table_name}`.toLowerCase())?.columns ?? new Set<string>()] as const,
     );
-    await orderNumbers(statement, new ColumnSources(statement, new Map(held)), async ({ input, column }) => {
+    const sources = new ColumnSources(statement, new Map(held));
+    const textRows = ({ input, column }: InputColumn): string | null => {
       const { select, shapes } = inputs.find(({ name }) => name === input) as (typeof inputs)[number];
       const { type, alphabetical } = shapes.get(column) ?? {};
-      return type === "VARCHAR" && !alphabetical ? sortType(engine, select, column) : null;
+      return type === "VARCHAR" && !alphabetical ? select : null;
+    };
+    await refuseChangedKeys(engine.context, query.at, keyColumns(statement, sources), textRows);
+    await orderNumbers(statement, sources, async (column) => {
+      const rows = textRows(column);
+      return rows ? sortType(engine, rows, column.column) : null;
     });
   }
   return {

@@ -7,6 +7,7 @@ export type Syntax = {
   literal?: { kind: string; text?: string };
   child?: Syntax;
   children?: Syntax[];
+  subquery?: { node: object };
   type_expr?: Syntax;
   type_name?: string;
   try_cast?: boolean;

@@ -75,7 +75,7 @@ export class ColumnSources {
     return isChanged
       ? [null]
       : stars.length > 0
-        ? this.#inTables(refsOf(query.from_table), column)
+        ? this.inTables(refsOf(query.from_table), column)
         : undefined;
   }
 
@@ -99,7 +99,7 @@ export class ColumnSources {
     const tables = refsOf(query.from_table).filter((ref) => !table || nameOf(ref) === table);
     const alias = table ? undefined : selectedAs(query, column);
     return (
-      this.#inTables(tables, column) ??
+      this.inTables(tables, column) ??
       (alias && alias !== value ? this.of(alias, query) : this.#named(path, this.#outer(query), value))
     );
   }
@@ -115,7 +115,7 @@ export class ColumnSources {
     );
   }
 
-  #inTables(tables: TableRef[], column: string): Sources | undefined {
+  inTables(tables: TableRef[], column: string): Sources | undefined {
     const found = tables.map((table): Sources | undefined => {
       const name = table.table_name?.toLowerCase();
       const own = this.#inputs.get(table);

@@ -47,6 +47,27 @@ async function expectResults(cases, inputs, files) {
   );
 }
 
+test("SQL may not join or group by keys that a spreadsheet has changed", () =>
+  expectResults(
+    [
+      [
+        "select count(*) as n from k a join k b using (rounded)",
+        /by k\.rounded, and '1\.23457E\+11' there is an id/,
+      ],
+      ["select count(*) as n from k group by rounded", /rounded to scientific notation/],
+      ["select b.plain from k a left join k b on a.padded = b.plain", /such as '007' and '7'/],
+      ["select plain from k where plain in (select padded from k)", /such as '7' and '007'/],
+      ["select count(*) as n from k a join k b on a.padded::varchar = b.plain", "0"],
+      ["select count(*) as n from k a join k b on a.mixed = b.plain", "1"],
+      ["select distinct rounded from k", "1.23457E+11"],
+    ],
+    { k: "k.csv" },
+    {
+      "source/labs.csv": LABS,
+      "source/k.csv": "rounded,padded,plain,mixed\n1.23457E+11,007,7,7\n1.23457E+11,008,8,007\n",
+    },
+  ));
+
 test("a view's SQL is ordinary DuckDB over its inputs", () =>
   expectResults(
     [
