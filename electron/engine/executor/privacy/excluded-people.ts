@@ -66,14 +66,14 @@ export async function refuseNearKeys(
 const personLedgers = (outputs: StepOutput[]): MapLedger[] =>
   outputs.flatMap(({ ledgers }) => ledgers).filter(({ to }) => to === "person");
 
-/** A failed export leaves an empty file, which would bring back everyone whom the published CDM excludes. */
+/** A failed export leaves an empty file, which would publish everyone who opted out. */
 export async function requireUsableList(engine: Engine): Promise<void> {
   const list = await excludeListOf(engine);
-  if (!list?.isEmpty || !personLedgers(engine.options.published).some(({ excluded }) => excluded)) return;
+  if (!list?.isEmpty) return;
   throw new ProblemError({
     code: "exclude_unreadable",
-    message: `${list.name} is empty, so the people who are excluded now would come back.`,
-    remedy: "Put the list back. If nobody is to be excluded any more, give the file a header and no rows.",
+    message: `${list.name} is empty, so anyone who opted out would be published.`,
+    remedy: "Put the list back. If nobody is to be excluded, give the file a header and no rows.",
     file: list.name,
   });
 }
