@@ -30,7 +30,11 @@ function compareNames(one: string, other: string): number {
   );
   const yearFirst = a.slice(0, place).some((piece) => /^(19|20)\d\d/.test(piece));
   const yearLast = [a, b].some((pieces) => YEAR_LAST.test(pieces.slice(place).join("")));
-  if (place % 2 === 1 && (yearFirst || !yearLast))
+  // As numbers, 2025-02 would come before 20250115.
+  const [ours = "", theirs = ""] = [a[place], b[place]];
+  const mixed =
+    ours.length !== theirs.length && [ours, theirs].every((piece) => /^20\d\d(\d\d)*$/.test(piece));
+  if (place % 2 === 1 && !mixed && (yearFirst || !yearLast))
     return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
   throw unordered(one, other);
 }

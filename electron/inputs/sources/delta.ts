@@ -7,6 +7,7 @@ import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
 import { orderValues } from "./delta-order.ts";
+import { EMPTY_MARKS } from "./format.ts";
 import { isRounded, withoutPadding } from "./key-text.ts";
 import type { LoadedSource } from "./loaded-source.ts";
 import { copyTo, MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
@@ -17,11 +18,13 @@ type Counts = { current: number; superseded: number; deleted: number; unplaced: 
 export const deltaColumns = ({ key, orderBy, deleted }: Delta): string[] =>
   [...key, ...orderBy, ...(deleted ? [deleted.column] : [])].filter((name) => !/^_(file|row)$/.test(name));
 
+/** R writes an empty cell as NA, and pandas writes 1 as 1.0 in a column that has empty cells. */
 function isDelete({ deleted }: Delta): string {
   if (!deleted) return "false";
   const column = identifier(deleted.column);
-  if (!deleted.values) return `${column} IS NOT NULL`;
-  return `coalesce(lower(${column}) IN (${deleted.values.map((value) => `lower(${literal(value)})`)}), false)`;
+  if (!deleted.values) return `coalesce(${column} NOT IN (${EMPTY_MARKS.map(literal)}), false)`;
+  const folded = (text: string): string => `regexp_replace(lower(${text}), '^(\\d+)[.,]0+$', '\\1')`;
+  return `coalesce(${folded(column)} IN (${deleted.values.map((value) => folded(literal(value)))}), false)`;
 }
 
 /**

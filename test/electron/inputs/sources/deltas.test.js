@@ -94,6 +94,14 @@ test("007 and 7 are two keys if one delivery has both, and a rounded key is a pr
   expect(malformed).toEqual([[3, expect.stringContaining("rounded to scientific notation in 'id'"), null]]);
 });
 
+test("NA marks no delete, and 1.0 is the mark 1", async () => {
+  const { read } = await sourceFolder({ "1.csv": "id,gone\na,NA\nb,1.0\nc,\n" });
+  for (const mark of [{ column: "gone" }, { column: "gone", values: ["1"] }])
+    expect(
+      (await read("*.csv", { columns: ["id"], delta: { ...BY_FILE, deleted: mark } })).rows.flat(),
+    ).toEqual(["a", "c"]);
+});
+
 test("a run counts the rows that a delta leaves out, and a problem names its own delivery", async () => {
   const map = observations({ value_as_number: "v" }, { from: "labs/*.csv", tolerate: 1 });
   const files = {
@@ -127,6 +135,7 @@ test.each([
   [{ "l_31-01-24.csv": "id,v,op\n", "l_01-02-24.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "120124.csv": "id,v,op\n", "010125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_1224.csv": "id,v,op\n", "l_0125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "2025-02.csv": "id,v,op\n", "20250115.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "q4_24.csv": "id,v,op\n", "q1_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "1.csv": "id,v\n007,a\n", "2.csv": "id,v,op\n7,,D\n" }, BY_FILE, /'007' in 1\.csv and '7' in 2\.csv/],
   [{ "1.csv": "id,v\n7,a\n", "2.csv": "id,v,op\n7.0,b,U\n" }, BY_FILE, /'7' in 1\.csv and '7\.0' in 2\.csv/],
