@@ -96,17 +96,28 @@ function rowWriter(
   };
 }
 
-/** Whether a database console printed this record around the rows. SQL*Plus repeats the header on every page. */
+/** A quick test, by one letter, of whether a record's first field may be its heading. */
+function endsLike({ bytes, ends }: RecordScanner, heading = ""): boolean {
+  const last = (ends[0] as number) - 1;
+  const byte = bytes[bytes[last] === QUOTE ? last - 1 : last] as number;
+  const letter = heading.charCodeAt(heading.length - 1);
+  return letter > 127 ? byte > 127 : (byte | 32) === (letter | 32);
+}
+
+/** Whether a database console printed this record, or it repeats the header, as where files were joined end to end. */
 function isDecoration(record: RecordScanner, { headings, ruled, width }: CsvLayout): boolean {
   if (record.fields !== width || width === 1) {
     if (isConsoleMessage(record.bytes.toString("latin1", record.start, record.end))) return true;
   }
-  if (!ruled) return false;
+  if (!ruled && (width === 1 || !endsLike(record, headings[0]))) return false;
   const first = record.bytes.toString("utf8", record.starts[0], record.ends[0]);
-  if (!/^[-=]+$/.test(first) && columnName(first) !== headings[0]) return false;
+  if (!/^[-=]+$/.test(first) && columnName(first.replaceAll('"', "")) !== headings[0]) return false;
   const cells = record.cells();
   // A row may hold a dash in every cell, but a rule has a longer run.
-  return isRule(cells, headings) || cells.every((cell, place) => columnName(cell) === headings[place]);
+  return (
+    (ruled && isRule(cells, headings)) ||
+    cells.every((cell, place) => columnName(cell) === (headings[place] ?? ""))
+  );
 }
 
 function writeMalformed(out: Output, record: RecordScanner): void {

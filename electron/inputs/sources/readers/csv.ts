@@ -1,8 +1,10 @@
 // Delimited text, plain or gzipped. DuckDB reads a clean file directly, and any other is first rewritten as strict CSV.
+
 import { join } from "node:path";
 import { ProblemError } from "../../../../shared/model/problem.ts";
 import { remove } from "../../../platform/files.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
+import { literal } from "../../../platform/sql.ts";
 import { type CsvLayout, detectDialect } from "../csv/dialect.ts";
 import { LineCounter } from "../csv/line-counter.ts";
 import { normalizeCsv } from "../csv/normalize.ts";
@@ -42,15 +44,20 @@ function trimmedIfPadded(value: string, beforeTrimming = ""): string {
 
 /** Reads the file itself, and fails on any row that needs normalizing. */
 function directQuery(job: Job): string {
-  const { delimiter, width, nulls } = job.layout;
+  const { delimiter, width, nulls, headings } = job.layout;
   const fail = "error('needs normalizing')";
   // Only the columns read can be seen, so a row that might be bare separators needs normalizing.
   const blank = [...new Set([...(job.places.length < 4 ? [0] : []), ...job.places])].map(
     (place) => `(f${place} < '!' OR prefix(f${place}, '\u00a0'))`,
   );
+  // So does a row that might repeat the header. A byte order mark may come before its first field.
+  const last = Math.max(0, ...job.places);
+  const heading = literal(headings[last] ?? "");
+  const cell = last > 0 ? `f${last}` : "ltrim(f0, '\ufeff')";
+  const repeats = `CASE WHEN strlen(${cell}) = strlen(${heading}) THEN lower(${cell}) = ${heading} AND ${heading} <> '' END`;
   return storeRows(job, {
     from: readCsv(directPath(job), delimiter, width, "header = true, buffer_size = 8388608"),
-    shift: `CASE WHEN ${blank.join(" AND ")} THEN ${fail} ELSE 1::BIGINT END`,
+    shift: `CASE WHEN (${blank.join(" AND ")}) OR ${repeats} THEN ${fail} ELSE 1::BIGINT END`,
     value(place) {
       const value = `f${place}`;
       // DuckDB keeps the quotes of a value that is padded outside them, and cannot say if a padded NULL had any.

@@ -188,6 +188,13 @@ describe("marks for an empty value", () => {
     ]);
   });
 
+  test("a header that is repeated, as where files were joined, is no row", async () => {
+    for (const header of ["Id,V", '"Id","V"', "\ufeffId,V"]) {
+      const { rows } = await readText(`Id,V\n1,v\n${header}\n2,b\n`);
+      expect(rows.flat()).toEqual(["1", "v", "2", "b"]);
+    }
+  });
+
   test("a last field of NULL does not hide a stray separator", async () => {
     expect((await readText("a,b\n1,2\n3,4,NULL\n5,6\n")).malformed).toHaveLength(1);
   });
