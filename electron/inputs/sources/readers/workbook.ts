@@ -59,6 +59,9 @@ async function firstRows(
   return entry.facts;
 }
 
+const repeatsHeader = ({ cells }: SheetRow, { headings }: WorkbookLayout): boolean =>
+  headings.length > 1 && headings.every((heading, place) => columnName(cells[place]?.text ?? "") === heading);
+
 /** Returns the columns in which a number was written with a decimal point. */
 async function writeRows(job: Job, signal: AbortSignal | undefined): Promise<string[]> {
   const { file, layout, columns, places, limit } = job;
@@ -81,7 +84,7 @@ async function writeRows(job: Job, signal: AbortSignal | undefined): Promise<str
   await using output = await open(rowsPath(job), "w", 0o600);
   for await (const batch of sheetRows(file, signal)) {
     const lines = batch
-      .filter(({ line }) => line > layout.headerLine)
+      .filter((row) => row.line > layout.headerLine && !repeatsHeader(row, layout))
       .map((row) => {
         const texts = columns.map((column, index) => textOf(row, places[index] as number, column));
         return csvLine([String(row.line - ++rows), ...texts]);

@@ -36,7 +36,15 @@ test("each kind of cell is read as the value that it holds", async () => {
 });
 
 test("a sheet is named after the workbook, and its rows keep their numbers below a title", async () => {
-  const labs = [["Lab report"], [], ["id", "result", "unit"], ["a", null, "mg"], [], ["b", 2]];
+  const labs = [
+    ["Lab report"],
+    [],
+    ["id", "result", "unit"],
+    ["a", null, "mg"],
+    [],
+    ["b", 2],
+    ["ID", "result", "unit"],
+  ];
   const { folder, read, named } = await sourceFolder({
     "a.xlsx": workbookOf({ Notes: [["x"]], Labs: labs }),
   });
