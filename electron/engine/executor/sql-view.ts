@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Expression, Selection, View } from "../../../shared/model/project.ts";
 import { EMPTY_MARKS } from "../../inputs/sources/format.ts";
+import { matches } from "../../inputs/sources/numbers.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { faultAt, toProblem } from "../../platform/problems.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
@@ -44,6 +45,9 @@ const CAST_FIRST =
 const LOCAL_TIME = "(?i)\\d:.*|.*m";
 const DAY_OR_MONTH_FIRST =
   "(\\d\\d?[./ -](\\d\\d?|\\pL{3,9})[./ -]|\\pL{3,9} \\d\\d?,? )\\d\\d(\\d\\d)?([ T].*)?";
+const YEAR_FIRST = "\\d{4}[-/.]\\d\\d?[-/.]\\d.*";
+/** A month, day or hour of one digit, or a clock of twelve hours. */
+const UNPADDED = "\\d{4}[-/.](\\d[-/.]\\d.*|\\d\\d[-/.](\\d([ T].*)?|\\d\\d[ T](\\d:.*|.*[APap][Mm])))";
 
 const nameOf = ({ sqlInput }: Selection): string => sqlInput?.name ?? "";
 
@@ -75,16 +79,33 @@ function usableRows({ relation, sql, rejects }: InputRows, columns: string[], ou
   };
 }
 
-async function textSettings(engine: Engine, view: View): Promise<TextSettings> {
+/** Whether a text column has both 2,5 and 1.250. The SQL may keep only the second, which then looks plain. */
+async function showsDecimalCommas({ context }: Engine, rows: string): Promise<boolean> {
+  const texts = [...(await describeColumns(context.db, rows))].filter(([, type]) => type === "VARCHAR");
+  const tests = texts.map(([name]) => {
+    const has = (mark: string, pattern: string): string =>
+      `bool_or(CASE WHEN contains(${identifier(name)}, '${mark}') THEN ${matches(identifier(name), `[<>= ]*${pattern}`)} END)`;
+    return `(${has(",", "-?[\\d.]+,(\\d\\d?|\\d{4,})")} AND ${has(".", POINT_GROUPS)})`;
+  });
+  if (tests.length === 0) return false;
+  const query = `SELECT (${tests.join(" OR ")}) IS TRUE AS shows FROM (${rows})`;
+  return (await cachedQueries(context, [query], false, () => context.db.one<{ shows: boolean }>(query))).facts
+    .shows;
+}
+
+/** `inputs` are the queries of the rows that the SQL reads. */
+async function textSettings(engine: Engine, view: View, inputs: string[]): Promise<TextSettings> {
   const { sources } = engine.resolver.dependenciesOf(view.parts);
   const loaded = await allEnded(sources.map((source) => engine.sources.load(source)));
   const settings = loaded
     .flatMap(({ fileSettings }) => Object.values(fileSettings))
     .flatMap((file) => [file, ...Object.values(file.columns ?? {})].map((own) => ({ ...file, ...own })));
+  const isUndeclared = settings.some(({ decimal }) => !decimal);
   return {
-    decimalComma: settings.some(({ decimal, delimiter }) =>
-      decimal ? decimal === "comma" : delimiter === ";",
-    ),
+    decimalComma:
+      settings.some(({ decimal, delimiter }) => (decimal ? decimal === "comma" : delimiter === ";")) ||
+      (isUndeclared &&
+        (await allEnded(inputs.map((rows) => showsDecimalCommas(engine, rows)))).includes(true)),
     dateOrders: [...new Set(settings.flatMap(({ dateOrder }) => dateOrder ?? []))],
     timeZone: engine.context.timeZone,
   };
@@ -96,8 +117,9 @@ async function sortType(engine: Engine, rows: string, column: string): ReturnTyp
   const sql = `SELECT ${identifier(column)} AS value FROM (${rows})`;
   const holds = await findOrder({ engine, sql, guarded: true }, { rows, label: column, marks: EMPTY_MARKS });
   if (holds === "integers" || holds === "numbers") return holds === "integers" ? "HUGEINT" : "DOUBLE";
-  const misordered = `regexp_full_match(value, ${literal(holds === "times" ? LOCAL_TIME : DAY_OR_MONTH_FIRST)})`;
-  const query = `SELECT if(avg(${misordered}::INTEGER) > ${holds === "times" ? 0 : 0.5}, min(value) FILTER (${misordered}), NULL) AS odd FROM (${sql})`;
+  const misordered = matches("value", holds === "times" ? LOCAL_TIME : `${DAY_OR_MONTH_FIRST}|${UNPADDED}`);
+  const mostlyDates = `avg((${misordered} OR ${matches("value", YEAR_FIRST)})::INTEGER) > 0.5`;
+  const query = `SELECT if(${holds === "times" || mostlyDates}, min(value) FILTER (${misordered}), NULL) AS odd FROM (${sql})`;
   const { facts } = await cachedQueries(context, [query], false, () =>
     context.db.one<{ odd: string | null }>(query),
   );
@@ -143,7 +165,11 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
   );
   const names = new Set([...shown.values()].flatMap(({ columns }) => [...columns]));
   const settings = maker.rows
-    ? await textSettings(engine, view)
+    ? await textSettings(
+        engine,
+        view,
+        inputs.map(({ select }) => select),
+      )
     : { decimalComma: false, dateOrders: [], timeZone };
   const print = async (width: number, rows: "select" | "empty"): Promise<string> => {
     const ctes = inputs.map((input) => `${identifier(input.name)} AS NOT MATERIALIZED (${input[rows]})`);
