@@ -1,5 +1,6 @@
 // Turns a delta's `order_by` into SQL values that sort from the oldest row to the newest.
 import { ProblemError } from "../../../shared/model/problem.ts";
+import type { Delta } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
@@ -87,6 +88,10 @@ function fileOrder(names: string[]): string {
   return `list_position([${sorted.map(literal)}]::VARCHAR[], _file)`;
 }
 
+const WHOLE = "-?\\d{1,38}(\\.0+)?";
+const COMPACT_TIME = "(19|20)\\d\\d(0[1-9]|1[0-2])[0-3]\\d(\\d{4}|\\d{6})?";
+const COMPACT_YEAR_LAST = "(0?[1-9]|[1-3]\\d)(0[1-9]|[1-3]\\d)20[0-3]\\d";
+
 type Cell = { file: string; row: number; value: string };
 
 async function columnOrder(
@@ -106,17 +111,20 @@ async function columnOrder(
     );
     return entry.facts[0] ?? null;
   };
-  const notWhole = `NOT ${matches(value, "-?\\d{1,38}")}`;
-  if (!(await firstWhere(notWhole))) return `${value}::HUGEINT`;
+  const allMatch = async (pattern: string): Promise<boolean> =>
+    !(await firstWhere(`NOT ${matches(value, pattern)}`));
+  // Dates without separators look like whole numbers, but 20240105 is later than 202401040930.
+  if (await allMatch(COMPACT_TIME)) return `rpad(${value}, 14, '0')`;
+  if ((await allMatch(WHOLE)) && !(await allMatch(COMPACT_YEAR_LAST))) return `${value}::HUGEINT`;
   // SQL Server writes row versions and log positions in hexadecimal.
-  if (!(await firstWhere(`NOT ${matches(value, "0x[\\dA-Fa-f]{1,32}")}`)))
-    return `lpad(upper(${value}[3:]), 32, '0')`;
+  if (await allMatch("0x[\\dA-Fa-f]{1,32}")) return `lpad(upper(${value}[3:]), 32, '0')`;
   // Times with an offset are compared as instants, so that the end of summer time does not swap two of them.
   const inUtc = { ...context, timeZone: context.timeZone ?? "UTC" };
   const column = { label, name, key: all.key, sql: all.sql, settings: all.fileSettings };
   const time = readerByFile(await inferFormats(inUtc, column, "datetime"), "datetime")(value);
   const notTime = `(${time}) IS NULL`;
-  const other = (await firstWhere(`${notTime} AND ${notWhole}`)) ?? (await firstWhere(notTime));
+  const other =
+    (await firstWhere(`${notTime} AND NOT ${matches(value, WHOLE)}`)) ?? (await firstWhere(notTime));
   if (!other) return time;
   const { file } = other;
   const { line } = await context.db.one<{ line: number }>(
@@ -137,12 +145,15 @@ export async function orderValues(
   context: QueryContext,
   label: string,
   all: LoadedSource,
-  orderBy: string[],
+  { key, orderBy }: Delta,
 ): Promise<string[]> {
   const values: string[] = [];
   for (const name of orderBy) {
     if (name === "_file") values.push(fileOrder(Object.keys(all.fileSettings)));
-    else values.push(name === "_row" ? name : await columnOrder(context, label, all, name));
+    else if (name !== "_row") values.push(await columnOrder(context, label, all, name));
+    else if (orderBy.slice(0, values.length).includes("_file")) values.push(name);
+    // Row numbers of different files show no order, so the last rows of two files stay tied.
+    else values.push(`_row = max(_row) OVER (PARTITION BY ${["_file", ...key.map(identifier), ...values]})`);
   }
   return values;
 }

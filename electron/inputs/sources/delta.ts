@@ -143,7 +143,7 @@ export async function currentState(
   columns: string[],
 ): Promise<LoadedSource> {
   const { db } = context;
-  const order = await orderValues(context, label, all, delta.orderBy);
+  const order = await orderValues(context, label, all, delta);
   const held = [...new Set([...columns, ...deltaColumns(delta)])].sort();
   const template = queries({ sql: "rows", lines: "lines" }, held, "outcomes", "");
   const key = await cacheKey(context, all.key, delta, outcomesQuery("rows", delta, order), template);

@@ -102,6 +102,16 @@ test("NA marks no delete, and 1.0 is the mark 1", async () => {
     ).toEqual(["a", "c"]);
 });
 
+test("a delta is ordered by 10.0 as a number, by 20240105 as a date, and then by its lines", async () => {
+  const { read } = await sourceFolder({
+    "1.csv": "id,n,at,v\na,10.0,20240105,tied\na,10.0,20240105,new\na,9.0,202401040930,old\n",
+  });
+  for (const column of ["n", "at"])
+    expect(
+      (await read("*.csv", { columns: ["v"], delta: { key: ["id"], orderBy: [column, "_row"] } })).rows,
+    ).toEqual([["new"]]);
+});
+
 test("a run counts the rows that a delta leaves out, and a problem names its own delivery", async () => {
   const map = observations({ value_as_number: "v" }, { from: "labs/*.csv", tolerate: 1 });
   const files = {
@@ -136,6 +146,12 @@ test.each([
   [{ "120124.csv": "id,v,op\n", "010125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_1224.csv": "id,v,op\n", "l_0125.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "2025-02.csv": "id,v,op\n", "20250115.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "1.csv": "id,v\na,12312023\na,01152024\n" }, { key: ["id"], orderBy: ["v"] }, /cannot order the delta/],
+  [
+    { "1.csv": "id,v\nb,1\na,1\n", "2.csv": "id,v\na,2\n" },
+    { key: ["id"], orderBy: ["_row"] },
+    /have the same key/,
+  ],
   [{ "q4_24.csv": "id,v,op\n", "q1_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "1.csv": "id,v\n007,a\n", "2.csv": "id,v,op\n7,,D\n" }, BY_FILE, /'007' in 1\.csv and '7' in 2\.csv/],
   [{ "1.csv": "id,v\n7,a\n", "2.csv": "id,v,op\n7.0,b,U\n" }, BY_FILE, /'7' in 1\.csv and '7\.0' in 2\.csv/],
