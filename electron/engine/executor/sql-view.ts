@@ -44,7 +44,7 @@ const CAST_FIRST =
 
 const LOCAL_TIME = "(?i)\\d:.*|.*m";
 const DAY_OR_MONTH_FIRST =
-  "(\\d\\d?[./ -](\\d\\d?|\\pL{3,9})[./ -]|\\pL{3,9} \\d\\d?,? )\\d\\d(\\d\\d)?([ T].*)?";
+  "(\\d\\d?[./ -] ?(\\d\\d?|\\pL{3,9})[./ -] ?|\\d\\d?\\pL{3}|\\pL{3,9}[ -]+\\d\\d?,?[ -])\\d\\d(\\d\\d)?([ T:,].*)?";
 const YEAR_FIRST = "\\d{4}[-/.]\\d\\d?[-/.]\\d.*";
 /** A month, day or hour of one digit, or a clock of twelve hours. */
 const UNPADDED = "\\d{4}[-/.](\\d[-/.]\\d.*|\\d\\d[-/.](\\d([ T].*)?|\\d\\d[ T](\\d:.*|.*[APap][Mm])))";
@@ -119,11 +119,14 @@ async function sortType(engine: Engine, rows: string, column: string): ReturnTyp
   if (holds === "integers" || holds === "numbers") return holds === "integers" ? "HUGEINT" : "DOUBLE";
   const misordered = matches("value", holds === "times" ? LOCAL_TIME : `${DAY_OR_MONTH_FIRST}|${UNPADDED}`);
   const mostlyDates = `avg((${misordered} OR ${matches("value", YEAR_FIRST)})::INTEGER) > 0.5`;
-  const query = `SELECT if(${holds === "times" || mostlyDates}, min(value) FILTER (${misordered}), NULL) AS odd FROM (${sql})`;
+  // The alphabet puts every time after a T later than every time after a space.
+  const mixed = `count(DISTINCT value[11]) FILTER (${matches("value", "\\d{4}-\\d\\d-\\d\\d[ T]\\d.*")}) > 1`;
+  const query = `SELECT if(${holds === "times" || mostlyDates}, min(value) FILTER (${misordered}), NULL) AS odd,
+    ${mixed} AS mixed FROM (${sql})`;
   const { facts } = await cachedQueries(context, [query], false, () =>
-    context.db.one<{ odd: string | null }>(query),
+    context.db.one<{ odd: string | null; mixed: boolean }>(query),
   );
-  if (facts.odd === null) return holds === "dates" ? "TIMESTAMP" : null;
+  if (facts.odd === null) return holds === "dates" || facts.mixed ? "TIMESTAMP" : null;
   throw new InvalidSqlError(
     `SQL would sort '${column}' by the alphabet, but it holds '${facts.odd}'. Cast it under 'inputs'.`,
   );

@@ -74,14 +74,15 @@ test("formats that only some of a column's values show are not misread", () =>
       ["select v::double as v from t where v = '1.250'", /would not read '1\.250'/],
       ["select max(clock) as latest from t", /holds '2020-01-01 9:00'/],
       ["select max(mixed) as latest from t", /holds '31\/01\/2019'/],
+      ["select max(sas) as latest from t", /holds '01APR2020:10:00:00'/],
       ["select max(iso) as latest from t", "2020-01-01 10:00"],
     ],
     { t: "t.csv" },
     {
       "source/labs.csv": LABS,
-      "source/t.csv": `v|clock|mixed|iso
-2,5|2020-01-01 10:00|2020-01-01|2020-01-01 10:00
-1.250|2020-01-01 9:00|31/01/2019|2020-01-01 09:00
+      "source/t.csv": `v|clock|mixed|sas|iso
+2,5|2020-01-01 10:00|2020-01-01|01APR2020:10:00:00|2020-01-01 10:00
+1.250|2020-01-01 9:00|31/01/2019|02JAN2020|2020-01-01T09:00
 `,
     },
   ));
