@@ -43,6 +43,10 @@ function refuseMisorderedNumbers(builder: QueryBuilder, columns: Value[], { at }
   }
 }
 
+/** Dates that are not ISO: 15/03/2020, 2020-3-15, 2020.03.15 and 20200315. */
+const LOCAL_DATE =
+  /^(\d\d?[-/. ]\w{1,9}[-/. ]\d\d|\d{4}([-/]\d[-/]\d|[-/]\d\d[-/]\d\b|\.\d\d?\.\d)|(19|20)\d{6}\b)/;
+
 /** A constant such as '15/03/2020' belongs to no file, so nothing says which is its day. */
 function refuseLocalDates(
   { compilation }: QueryBuilder,
@@ -51,7 +55,7 @@ function refuseLocalDates(
   { at }: Purpose,
 ): void {
   const texts = tree.operands.flatMap((operand) => (operand.kind === "literal" && operand.text) || []);
-  const date = texts.find((text) => /^\d\d?[-/. ]\w{1,9}[-/. ]\d\d/.test(text));
+  const date = texts.find((text) => LOCAL_DATE.test(text));
   if (date && compilation.holds(columns, "dates", at).includes(true))
     throw faultAt(
       at,
@@ -132,7 +136,10 @@ export function orderedText(
   const columns = operands.filter((_, position) => holds[position]);
   if (columns.length > 1 && holds.every((one) => !one || one === "text"))
     refuseMisorderedNumbers(builder, columns, purpose);
-  refuseLocalDates(builder, tree, columns, purpose);
+  const areNumbers =
+    holds.includes("integers") &&
+    tree.operands.every((one) => one.kind !== "literal" || /^\d+$/.test(one.text ?? ""));
+  if (!areNumbers) refuseLocalDates(builder, tree, columns, purpose);
   if (tree.kind === "comparison") {
     const typed = asTyped(tree.operands, holds);
     if (!typed && !holds.includes("dates")) return tree.onText;

@@ -33,9 +33,18 @@ function dateComparison(operands: Tree[], print: Print): Operation {
   return { ...plain, onText };
 }
 
-/** <, > or BETWEEN. */
+const isYearOrMonth = (tree: Tree): boolean =>
+  tree.kind === "literal" && /^(19|20)\d\d(-\d\d)?$/.test(tree.text ?? "");
+
+const asIsoText = (tree: Tree): Tree =>
+  tree.kind === "literal"
+    ? tree
+    : scalar([timestamp(tree, true), tree], ([date, text]) => `coalesce(${date}::VARCHAR, ${text})`);
+
+/** <, > or BETWEEN. A constant such as '2020-06' is compared with a date's ISO text. */
 export const rangeComparison = (name: string, operands: Tree[], print: Print): Tree => ({
   ...dateComparison(operands, print),
+  ...(operands.some(isYearOrMonth) && { onText: scalar(operands.map(asIsoText), print) }),
   name,
   ranks: true,
 });

@@ -148,14 +148,15 @@ test("a date keeps its format with a time put after it, and _key is in source or
       "max(_key)": "events.csv:10",
       "max(least(_key, 'events.csv:9'))": "events.csv:9",
       "count_if(day >= '2021/03/02')": "1",
+      "count_if(day >= '2021-03')": "1",
     },
   ));
 
-test("dates are not compared with a constant that is not ISO", async () => {
+test.each(["01/03/2020", "20200301"])("dates are not compared with %s, which is not ISO", async (date) => {
   const run = await runProject(
-    eventsProject("day\n13/01/2020\n", observations({}, { where: "day < '01/03/2020'" })),
+    eventsProject("day\n13/01/2020\n", observations({}, { where: `day < '${date}'` })),
   );
-  expect(run.problem.message).toMatch(/'01\/03\/2020' would be compared by the alphabet/);
+  expect(run.problem.message).toContain(`'${date}' would be compared by the alphabet`);
 });
 
 test("a source's marks for an empty value are empty for strptime and as a time of day", async () => {
