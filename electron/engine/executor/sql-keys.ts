@@ -41,7 +41,7 @@ export async function refuseChangedKeys(
         at,
         "key_form",
         `The SQL joins or groups by ${name}, and '${rounded.value}' there is an id that a spreadsheet has rounded to scientific notation.`,
-        "Export the column as text, or leave such rows out with 'where' under 'inputs'. If it is no id, cast it.",
+        "Export the column as text, or leave such rows out with 'where' under 'inputs'. If it is no id, cast it there.",
       );
     }
     const [one, other] = sides;

@@ -48,6 +48,7 @@ const DAY_OR_MONTH_FIRST =
 const YEAR_FIRST = "\\d{4}[-/.]\\d\\d?[-/.]\\d.*";
 /** A month, day or hour of one digit, or a clock of twelve hours. */
 const UNPADDED = "\\d{4}[-/.](\\d[-/.]\\d.*|\\d\\d[-/.](\\d([ T].*)?|\\d\\d[ T](\\d:.*|.*[APap][Mm])))";
+const OFFSET = ":\\d\\d(?:\\.\\d+)? ?(Z|[+-]\\d[\\d:]*)$";
 
 const nameOf = ({ sqlInput }: Selection): string => sqlInput?.name ?? "";
 
@@ -119,14 +120,21 @@ async function sortType(engine: Engine, rows: string, column: string): ReturnTyp
   if (holds === "integers" || holds === "numbers") return holds === "integers" ? "HUGEINT" : "DOUBLE";
   const misordered = matches("value", holds === "times" ? LOCAL_TIME : `${DAY_OR_MONTH_FIRST}|${UNPADDED}`);
   const mostlyDates = `avg((${misordered} OR ${matches("value", YEAR_FIRST)})::INTEGER) > 0.5`;
-  // The alphabet puts every time after a T later than every time after a space.
-  const mixed = `count(DISTINCT value[11]) FILTER (${matches("value", "\\d{4}-\\d\\d-\\d\\d[ T]\\d.*")}) > 1`;
-  const query = `SELECT if(${holds === "times" || mostlyDates}, min(value) FILTER (${misordered}), NULL) AS odd,
-    ${mixed} AS mixed FROM (${sql})`;
+  // Times with one offset are in order as they stand, and SQL may not cast them.
+  const offset = `nullif(regexp_extract(value, ${literal(OFFSET)}, 1), '')`;
+  const odd = `coalesce(min(value) FILTER (${misordered}), if(min(${offset}) <> max(${offset}), arg_max(value, ${offset}), NULL))`;
+  const query = `SELECT if(${holds === "times" || mostlyDates}, ${odd}, NULL) AS odd,
+    ${mostlyDates} AS dates, count(${offset}) > 0 AS zoned,
+    bool_and(value[5] = '-') AND count(DISTINCT nullif(value[11], '')) < 2 AS alike
+    FROM (SELECT DISTINCT value FROM (${sql}) WHERE value NOT IN (${EMPTY_MARKS.map(literal)}))`;
   const { facts } = await cachedQueries(context, [query], false, () =>
-    context.db.one<{ odd: string | null; mixed: boolean }>(query),
+    context.db.one<{ odd: string | null; dates: boolean | null; zoned: boolean; alike: boolean }>(query),
   );
-  if (facts.odd === null) return holds === "dates" || facts.mixed ? "TIMESTAMP" : null;
+  if (facts.odd === null) {
+    if (holds === "dates") return "TIMESTAMP";
+    if (!facts.dates || facts.zoned) return null;
+    return facts.alike ? "ISO" : "TIMESTAMP";
+  }
   throw new InvalidSqlError(
     `SQL would sort '${column}' by the alphabet, but it holds '${facts.odd}'. Cast it under 'inputs'.`,
   );

@@ -8,6 +8,8 @@ export type Syntax = {
   child?: Syntax;
   children?: Syntax[];
   subquery?: { node: object };
+  comparison_type?: string;
+  replace_list?: { key: string; value: Syntax }[];
   type_expr?: Syntax;
   type_name?: string;
   try_cast?: boolean;

@@ -18,7 +18,17 @@ export type InputColumn = { input: string; column: string };
 /** Null stands for a value that the SQL computes. */
 export type Sources = (InputColumn | null)[];
 
-const KEEPS_FIRST = /^(nullif|trim|upper|lower)$/;
+/** The arguments of which a call's result is a copy, apart from case, spaces and signs such as <. */
+function copiedArguments(value: Syntax): Syntax[] | undefined {
+  const [name, given] = [functionOf(value), argumentsOf(value)];
+  if (name === "if") return given.slice(1);
+  const cutsSigns =
+    /^([lr]?trim|replace)$/.test(name) &&
+    given.slice(1).every(({ literal }) => literal && /^[<>= ]*$/.test(literal.text ?? ""));
+  return cutsSigns || PICKERS.has(name) || /^(nullif|upper|lower)$/.test(name)
+    ? given.slice(0, 1)
+    : undefined;
+}
 
 const sidesOf = ({ children = [], left, right }: Query): Query[] =>
   [...children, left ?? [], right ?? []].flat();
@@ -46,13 +56,12 @@ export class ColumnSources {
     if (!value || value.class === "CONSTANT") return [];
     return this.#once(value, () => {
       if (value.column_names) return this.#named(pathOf(value), query, value) ?? [null];
-      const name = functionOf(value);
       const results = value.case_checks?.map(({ then_expr }) => then_expr);
       const copied = results
         ? [...results, value.else_expr]
         : value.type === "OPERATOR_COALESCE"
           ? value.children
-          : (PICKERS.has(name) || KEEPS_FIRST.test(name)) && argumentsOf(value).slice(0, 1);
+          : copiedArguments(value);
       return copied ? copied.flatMap((one) => this.of(one, query)) : [null];
     });
   }
@@ -71,7 +80,11 @@ export class ColumnSources {
       return stars.length > 0 ? [null] : this.of(query.select_list?.[column], query);
     const item = selectedAs(query, column);
     if (item) return this.of(item, query);
-    const isChanged = stars.some((star) => "replace_list" in star || "rename_list" in star);
+    const replaced = stars
+      .flatMap((star) => star.replace_list ?? [])
+      .find(({ key }) => key.toLowerCase() === column);
+    if (replaced) return this.of(replaced.value, query);
+    const isChanged = stars.some((star) => "rename_list" in star);
     return isChanged
       ? [null]
       : stars.length > 0

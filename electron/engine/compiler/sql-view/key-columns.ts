@@ -6,23 +6,32 @@ import { expressionsOf, type Query, queriesIn, refsOf } from "./statement.ts";
 /** One column that rows are grouped by, or two that are matched. */
 export type KeyColumns = [InputColumn] | [InputColumn, InputColumn];
 
-const known = (sources: Sources | undefined): InputColumn[] => (sources ?? []).filter((one) => one !== null);
+const known = (sources: Sources): InputColumn[] => sources.filter((one) => one !== null);
 
-const pairs = (left: Sources | undefined, right: Sources | undefined): KeyColumns[] =>
-  known(left).flatMap((one) => known(right).map((other): KeyColumns => [one, other]));
+const each = (sources: Sources): KeyColumns[] => known(sources).map((column) => [column]);
+
+/** A side that is partly computed may be mending its keys' padding. */
+function pairs(left: Sources = [], right: Sources = []): KeyColumns[] {
+  if (left.length === 0 || right.length === 0) return [];
+  if ([...left, ...right].includes(null)) return each([...left, ...right]);
+  return known(left).flatMap((one) => known(right).map((other): KeyColumns => [one, other]));
+}
 
 function inQuery(query: Query, sources: ColumnSources): KeyColumns[] {
   const of = (value: Syntax | undefined): Sources => sources.of(value, query);
+  // A cast to a whole number mends padding, but not rounding.
+  const matched = (value: Syntax | undefined): Sources =>
+    /int/i.test(value?.type_expr?.type_name ?? "") ? [null, ...of(value?.child)] : of(value);
   const expressions = expressionsOf(query);
   const grouping = [
     ...(query.group_expressions ?? []),
     ...expressions.flatMap(({ partitions = [] }) => partitions),
   ];
   return [
-    ...known(grouping.flatMap(of)).map((column): KeyColumns => [column]),
+    ...each(grouping.flatMap(of)),
     ...expressions.flatMap(({ type, left, right, child, subquery }) => {
       if (subquery && child) return pairs(of(child), sources.output(subquery.node as Query, 0));
-      return type === "COMPARE_EQUAL" ? pairs(of(left), of(right)) : [];
+      return type === "COMPARE_EQUAL" ? pairs(matched(left), matched(right)) : [];
     }),
     ...refsOf(query.from_table).flatMap(({ using_columns = [], left, right }) =>
       using_columns.flatMap((name) =>

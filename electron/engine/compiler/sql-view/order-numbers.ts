@@ -12,8 +12,11 @@ import {
   queriesIn,
 } from "./statement.ts";
 
-/** The type that an input's column of text is sorted as. Null for the alphabet, and for a column that is typed. */
-export type SortType = (column: InputColumn) => Promise<"HUGEINT" | "DOUBLE" | "TIMESTAMP" | null>;
+/**
+ * The type that an input's column of text is sorted as. Null for the alphabet, and for a column that is typed.
+ * "ISO" dates are in order by the alphabet, but are compared as timestamps, since a day equals its midnight.
+ */
+export type SortType = (column: InputColumn) => Promise<"HUGEINT" | "DOUBLE" | "TIMESTAMP" | "ISO" | null>;
 
 /** Some values that are put in order together, and how to sort them by `key` instead. */
 type Sorted = {
@@ -29,14 +32,24 @@ const refuse = (what: string) => (): never => {
   );
 };
 
+/** Several keys, as in (day, version), are each put in their own order. */
+function inKey(order: Pick<Ordering, "expression">, sourcesOf: (value: Syntax) => Sources): Sorted[] {
+  const { expression } = order;
+  if (functionOf(expression) === "row")
+    return (expression.arguments ?? []).flatMap((key) => inKey(key, sourcesOf));
+  return [
+    {
+      sources: sourcesOf(expression),
+      rewrite: (key) => Object.assign(order, { expression: key(order.expression) }),
+    },
+  ];
+}
+
 function inExpression(syntax: Syntax, sourcesOf: (value: Syntax) => Sources): Sorted[] {
-  const byOrder = (order: Ordering): Sorted => ({
-    sources: sourcesOf(order.expression),
-    rewrite: (key) => Object.assign(order, { expression: key(order.expression) }),
-  });
+  const byOrder = (order: Pick<Ordering, "expression">): Sorted[] => inKey(order, sourcesOf);
   // With DISTINCT, SQL sorts by nothing but the arguments as they stand.
   const own = syntax.distinct ? [] : [...(syntax.order_bys?.orders ?? []), ...(syntax.arg_orders ?? [])];
-  const orders = [...(syntax.orders ?? []), ...own].map(byOrder);
+  const orders = [...(syntax.orders ?? []), ...own].flatMap(byOrder);
   const name = functionOf(syntax);
   const given = argumentsOf(syntax);
   const [first, second] = given;
@@ -65,7 +78,9 @@ function inExpression(syntax: Syntax, sourcesOf: (value: Syntax) => Sources): So
     return [...orders, { sources: sourcesOf(first), rewrite }];
   }
   if (second && /^(arg_?(min|max)|(min|max)_by)/.test(name))
-    return [...orders, byOrder(syntax.arguments?.[1] as Ordering)];
+    return [...orders, ...byOrder(syntax.arguments?.[1] as Ordering)];
+  if (syntax.child && /^COMPARE_(LESS|GREATER)/.test(syntax.comparison_type ?? ""))
+    return [{ sources: sourcesOf(syntax.child), rewrite: refuse("ALL or ANY") }];
   if (/^(greatest|least|median|quantile.*)$/.test(name))
     return [...orders, { sources: given.flatMap(sourcesOf), rewrite: refuse(name) }];
   return orders;
@@ -79,6 +94,7 @@ function inOrderBy(query: Query, sources: ColumnSources): Sorted[] {
   return modifiers.flatMap(({ orders = [] }) =>
     orders.flatMap((order): Sorted[] => {
       const { expression } = order;
+      if (functionOf(expression) === "row") return inKey(order, (value) => sources.of(value, query));
       const path = pathOf(expression);
       const place = expression.literal?.kind === "INTEGER" ? Number(expression.literal.text) - 1 : undefined;
       const name = path.length === 1 ? path[0] : undefined;
@@ -100,12 +116,28 @@ function inOrderBy(query: Query, sources: ColumnSources): Sorted[] {
   );
 }
 
-function commonType(types: Set<string | null>, constants: string[] | undefined): string | null {
+function startsWithDay(text: string): boolean {
+  const [, year, month, day] = (/^(\d{4})[-/](\d\d?)[-/](\d\d?)/.exec(text) ?? []).map(Number);
+  return new Date(Date.UTC(year as number, (month as number) - 1, day)).getUTCMonth() + 1 === month;
+}
+
+function commonType(held: Set<string | null>, constants: string[] | undefined): string | null {
+  const onlyIso = [...held].every((type) => type === "ISO" || type === null);
+  if (onlyIso && (!constants || held.has(null))) return null;
+  const types = new Set([...held].map((type) => (type === "ISO" ? "TIMESTAMP" : type)));
   // The other side of a comparison may hold other text too. It is then read as a number where it is one.
   const known = [...types].filter((type) => type !== null);
   if (known.length === 0 || (!constants && types.has(null))) return null;
   const allFit = (pattern: RegExp): boolean => (constants ?? []).every((text) => pattern.test(text));
-  if (types.has("TIMESTAMP")) return known.length === 1 && allFit(/^\d{4}-\d\d-\d\d/) ? "TIMESTAMP" : null;
+  if (types.has("TIMESTAMP") && known.length === 1) {
+    if ((constants ?? []).every(startsWithDay)) return "TIMESTAMP";
+    // A year, a month or a bound such as 2020-02-31 is in order among ISO dates as text.
+    if (allFit(/^(\d{4}(-\d\d){0,2})?$/)) return null;
+  }
+  if (types.has("TIMESTAMP") || constants?.some((text) => /^\d+([-/])\d+\1\d/.test(text)))
+    throw new InvalidSqlError(
+      "This would compare dates that are written differently by the alphabet. Cast the columns under 'inputs', and write a date as '2020-01-31'.",
+    );
   if (types.size === 1 && types.has("HUGEINT") && allFit(/^-?\d+$/)) return "HUGEINT";
   return allFit(/^[-+]?\d*\.?\d+$/) ? "DOUBLE" : null;
 }

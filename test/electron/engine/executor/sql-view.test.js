@@ -59,6 +59,11 @@ test("SQL may not join or group by keys that a spreadsheet has changed", () =>
       ["select plain from k where plain in (select padded from k)", /such as '7' and '007'/],
       ["select count(*) as n from k a join k b on a.padded::varchar = b.plain", "0"],
       ["select count(*) as n from k a join k b on a.mixed = b.plain", "1"],
+      ["select count(*) as n from k a join k b on ltrim(a.padded, '0') = b.plain", "2"],
+      [
+        "select count(*) as n from k a join k b on a.rounded::bigint = b.plain::bigint",
+        /rounded to scientific/,
+      ],
       ["select distinct rounded from k", "1.23457E+11"],
     ],
     { k: "k.csv" },
@@ -83,6 +88,33 @@ test("formats that only some of a column's values show are not misread", () =>
       "source/t.csv": `v|clock|mixed|sas|iso
 2,5|2020-01-01 10:00|2020-01-01|01APR2020:10:00:00|2020-01-01 10:00
 1.250|2020-01-01 9:00|31/01/2019|02JAN2020|2020-01-01T09:00
+`,
+    },
+  ));
+
+test("dates are compared as dates, and numbers stay numbers through if, ltrim, REPLACE and several keys", () =>
+  expectResults(
+    [
+      ["select n from t where stamp <= day", "100"],
+      ["select n from t where day >= '2020-6-1'", "100"],
+      ["select n from t where day >= '2020-06'", "100"],
+      ["select n from t where day >= '20200601'", /dates that are written differently/],
+      ["select n from t where compact >= '2020-06-01'", /dates that are written differently/],
+      ["select n from t where compact <= day", /dates that are written differently/],
+      ["select n from t where day >= left(stamp, 7) order by n", "9|100"],
+      ["select max(greatest(day, stamp)) as latest from t", "2020-07-05 00:00:00"],
+      ["select n from t where day <= '2020-02-31'", "9"],
+      ["select max(zoned) as latest from t", /would sort 'zoned'/],
+      ["select max(if(true, ltrim(n, '<>'), null)) as most from (select * replace (1 as day) from t)", "100"],
+      ["select arg_max(n, (1, n)) as most from t", "100"],
+      ["select n from t order by (1, n) desc limit 1", "100"],
+    ],
+    { t: "t.csv" },
+    {
+      "source/labs.csv": LABS,
+      "source/t.csv": `n,day,stamp,compact,zoned
+9,2020-01-05,2020-01-05 10:00:00,20200105,2020-10-25T02:30:00+02:00
+100,2020-07-05,2020-07-05 00:00:00,20200705,2020-10-25T02:10:00+01:00
 `,
     },
   ));
