@@ -56,6 +56,17 @@ export async function openCodeMap(
     const what = `has a column '${renamed}', so not all of its rows may be approved.`;
     throw codeMapError(file, what, "Name the column mappingStatus, or remove it to make every row count.");
   }
+  const isDate = (name: string): boolean =>
+    !KNOWN_COLUMNS.includes(name) && /^valid[ _.-]?(start|end|from|to|until)/.test(name);
+  const dates = layout?.validStart && layout.validEnd ? undefined : header.find(isDate);
+  if (layout && dates) {
+    const what = `has a column '${dates}', so not all of its rows may apply on every date.`;
+    throw codeMapError(
+      file,
+      what,
+      "In a source_to_concept_map, name such columns valid_start_date and valid_end_date. Or remove them.",
+    );
+  }
   if (layout) return { source, file: { name: file, path }, layout };
   throw codeMapError(
     file,

@@ -73,7 +73,7 @@ function entriesOf(rows: string, layout: Layout, { statuses, sourceVocabulary }:
       SELECT _row, ${codeOf(layout)} AS code, ${typeOf(layout)} AS type, ${cellOf(layout.target)} AS target_text,
         ${cellOf(layout.sourceConcept)} AS source_text, ${cellOf(layout.sourceVocabulary)} AS system,
         ${cellOf(layout.validStart)} AS start_text, ${cellOf(layout.validEnd)} AS end_text,
-        ${cellOf(layout.description)} AS description, if(${isBlank(reason)}, NULL, ${reason}) AS reason,
+        ${cellOf(layout.description)} AS description, if(${isBlank(reason)} OR lower(${reason}) IN ('null', 'none', 'nan'), NULL, ${reason}) AS reason,
         (${chosen.join(" AND ")}) IS TRUE AS chosen, ${status} AS status,
         list_min([damerau_levenshtein(one, upper(${status})) FOR one IN ${listed}]) = 1 AS misspelled
       FROM ${rows}),

@@ -92,6 +92,7 @@ test.each([
     "source_code,source_vocabulary_id,target_concept_id,valid_start_date,valid_end_date,invalid_reason\na,LAB,1,,20151231,U\na,Lab,2,20160101,,\n",
   ],
   ["line 3, has 'Aproved' in mappingstatus", `${SAVE}a,,UNAPPROVED,1,,\nb,,Aproved,1,,\n`],
+  ["has a column 'valid_from'", "source_code,target_concept_id,valid_from\na,1,2016-01-01\n"],
 ])("a code map is refused with: %s", async (message, text) => {
   await expect((await project(text)).targets()).rejects.toThrow(message);
 });

@@ -42,7 +42,7 @@ const FILES = {
   ]),
   "dated.csv": `source_code,target_concept_id,valid_start_date,valid_end_date,invalid_reason
 changed,1,2000-01-01,2015-12-31,
-changed,2,20160101,2099-12-31,
+changed,2,20160101,2099-12-31,null
 changed,3,2016-01-01 00:00:00,,
 shifted,1,1970-01-01,2150-06-30,U
 shifted,2,2150-07-01,2099-12-31,
