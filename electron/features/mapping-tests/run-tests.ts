@@ -137,7 +137,9 @@ export async function runTests(engine: Engine, filter: TestFilter, drafts: Draft
       const found =
         problems.length > 0 ? [] : await collecting(problems, () => runner.failuresOf(test, plan));
       const failures = [...problems.map(asFailure), ...(found ?? [])];
-      if (failures.length > 0) failures.push(...(await misspeltColumns(engine, test, plan)));
+      // A test that expects no row at all could pass just because of a misspelling.
+      if (failures.length > 0 || test.expected.every(({ rows }) => rows.length === 0))
+        failures.push(...(await misspeltColumns(engine, test, plan)));
       return {
         name: test.name,
         status: failures.length > 0 ? "failed" : "passed",

@@ -93,6 +93,7 @@ test("each test sees its own rows, read with the source's settings, and a failur
       labs({ reslt: "2" }),
       { measurement: [{ value_as_number: 2 }] },
     ],
+    [/'reslt' of labs_1.csv/, labs({ kind: "note", reslt: "2" }), { measurement: [] }],
     [/reads a source 'patient.csv'. Did you mean/, { "patient.csv": [] }, { measurement: [] }],
     [/no table 'measurment'/, {}, { measurment: [] }],
     [/no field 'value'/, {}, { measurement: [{ value: 1 }] }],
