@@ -27,6 +27,12 @@ function isDelete({ deleted }: Delta): string {
   return `coalesce(${folded(column)} IN (${deleted.values.map((value) => folded(literal(value)))}), false)`;
 }
 
+/** With `filled`, a flag such as 0 or N would delete its row, though it says the opposite. */
+function saysNo({ deleted }: Delta): string {
+  if (!deleted || deleted.values) return "false";
+  return `regexp_full_match(${identifier(deleted.column)}, '(?i)0([.,]0+)?|f|false|n|no')`;
+}
+
 /**
  * A row for each delivered row, with its `outcome`. Rows that share the highest order of their key are `tied`, and if
  * their values agree the last of them stands for all.
@@ -45,13 +51,14 @@ function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
     const reason = `has an id that a spreadsheet has rounded to scientific notation in '${name}', which is the delta's key`;
     return `WHEN ${isRounded(`${keys[index]}`)} THEN ${literal(reason)}`;
   });
+  const doubt = `has a mark such as 0 or N in '${delta.deleted?.column}', which \`filled\` would take for a delete; list the marks under \`values\``;
   const window = `PARTITION BY ${keys}, reason IS NULL ORDER BY ${orders.map((name) => `${name} DESC`)}`;
   return `SELECT _n, _file, reason, rank() OVER (${window}) = 1 AS tied,
       first_value(_n) OVER (${window}, _n DESC) AS winner,
       CASE WHEN reason IS NOT NULL THEN 'unplaced' WHEN winner <> _n THEN 'superseded'
         WHEN deletes THEN 'deleted' ELSE 'current' END AS outcome
-    FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} END AS reason FROM (
-      SELECT _n, _file, ${isDelete(delta)} AS deletes,
+    FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} WHEN says_no THEN ${literal(doubt)} END AS reason FROM (
+      SELECT _n, _file, ${isDelete(delta)} AS deletes, ${saysNo(delta)} AS says_no,
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
         ${order.map((sql, index) => `${sql} AS ${orders[index]}`)}
       FROM ${rows}))`;

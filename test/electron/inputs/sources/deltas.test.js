@@ -163,3 +163,11 @@ test.each([
   const { read } = await sourceFolder(files);
   expect((await problemOf(read("*.csv", { columns: ["v"], delta }))).message).toMatch(message);
 });
+
+test("where any filled mark deletes, a flag that says no is a problem row", async () => {
+  const { read, values } = await sourceFolder({ "labs.csv": "id,gone\na,\nb,0\nc,2020-01-01\nd,N\n" });
+  const delta = { ...BY_FILE, deleted: { column: "gone" } };
+  const { loaded } = await read("labs.csv", { columns: ["id"], delta });
+  expect(await values(`SELECT id FROM ${loaded.sql}`)).toEqual([["a"]]);
+  expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[3], [5]]);
+});
