@@ -189,6 +189,8 @@ export type TableMap = Selection & {
   indexKey?: Expression;
   /** The parts of the key by which a row keeps its id from run to run. */
   stableKey?: Expression[];
+  /** New stable keys that differ from registered ones only by `.0` or leading zeros really are new. */
+  exactKeys?: boolean;
   /** Whole-number fields that the index map keeps beside each id. */
   carries: string[];
   /** Null when the table has no key, or the map fills it itself. */

@@ -10,6 +10,7 @@ import { partsOf } from "../../state/store/output.ts";
 import type { TablePlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
 import type { MapRows } from "./map-rows.ts";
+import { refuseRespelledKeys } from "./respelled-keys.ts";
 import { assignStableIds, entryFilesOf, type Numbering } from "./stable-ids.ts";
 
 type StableJob = Pick<Numbering, "earlier" | "register"> & { map: TableMap };
@@ -41,7 +42,7 @@ export function takenDigests(
 }
 
 /** Gives ids to `placed`, those of a map's rows that go to one table. */
-export function stableIdsOfMap(
+export async function stableIdsOfMap(
   engine: Engine,
   { map, earlier, register, stem }: StableJob & { stem: string },
   rows: MapRows,
@@ -50,7 +51,7 @@ export function stableIdsOfMap(
 ): ReturnType<typeof assignStableIds> {
   const sequence = targetsOf(map).find((target) => target.table === table)?.sequence;
   const targets = engine.project.steps.flatMap(({ maps }) => maps).flatMap(targetsOf);
-  return assignStableIds(engine, {
+  const numbered = await assignStableIds(engine, {
     register,
     earlier,
     table,
@@ -63,4 +64,11 @@ export function stableIdsOfMap(
     file: `${stem}-${table}.ids.parquet`,
     scratch: rows,
   });
+  const [made] = numbered.entries;
+  const files = entryFilesOf(engine, { register, earlier: [], table });
+  if (made?.added && files.length > 0 && !map.exactKeys) {
+    const lastOldId = BigInt(made.lastId) - BigInt(made.added);
+    await refuseRespelledKeys(engine, map, { rows: numbered.rows, lastOldId, files, salt: register.salt });
+  }
+  return numbered;
 }

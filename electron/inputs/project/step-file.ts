@@ -66,6 +66,7 @@ function readMap(written: MapFields, cdm: CdmDefinition, project: ProjectNames):
   const common = {
     indexKey: keys.store_index_map,
     stableKey: keys.stable_id,
+    ...(keys.exact_keys && { exactKeys: true }),
     tolerance: keys.tolerate ?? { rows: 0 },
   };
   if (keys.to.name === BY_DOMAIN) {

@@ -290,6 +290,7 @@ export const MAP = named(
       listOf(expression, "'stable_id' needs a key."),
       "A key, or a list of its parts, by which each row keeps its id in every later run.",
     ),
+    exact_keys,
     store_index_map: optional(expression, "A key to remember with each row's id, for lookups of this table."),
     index_carries: optional(listOf(reference), "Other whole-number fields to remember with each id."),
     store_sequence: optional(

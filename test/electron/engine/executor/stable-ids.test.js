@@ -128,3 +128,17 @@ test("a run without stable ids says that person_ids went to other patients, and 
   editFile(project, "source/patients.csv", "new,1990", "new,1991");
   expect(await moved()).toBeUndefined();
 });
+
+test("keys that lost their leading zeros get no new ids, unless they are said to be exact", async () => {
+  const map = (rest) => observations({}, { stable_id: ["'event'", "id"], ...rest });
+  const project = eventsProject("id\n007\n008\n120\n", map());
+  await runWith(project, {});
+  for (const ids of ["7\n8\n120\n121", "7.0\n8.0\n120.0"]) {
+    writeFiles(project, { "source/events.csv": `id\n${ids}\n` });
+    expect((await runProject(project)).problem).toMatchObject({ code: "key_form" });
+  }
+  const idsAfter = async (files) => (await runWith(project, files)).rows("observation", "observation_id");
+  expect(await idsAfter({ "source/events.csv": "id\n007\n7\n008\n" })).toEqual(["1", "4", "2"]);
+  const exact = JSON.stringify({ id: "events", maps: [map({ exact_keys: true })] });
+  expect(await idsAfter({ "source/events.csv": "id\n8\n", "steps/events.yaml": exact })).toEqual(["5"]);
+});

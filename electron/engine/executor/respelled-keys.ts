@@ -1,0 +1,51 @@
+// A key that has lost its leading zeros, or gained `.0`, would count as new, and its row would silently get a new id.
+import { plural } from "../../../shared/format.ts";
+import type { TableMap } from "../../../shared/model/project.ts";
+import { faultAt } from "../../platform/problems.ts";
+import { allEntries, type LocatedEntries, withDigests } from "../../state/ids/entries.ts";
+import type { Engine } from "./engine.ts";
+
+/** How many new keys are tried. In the order of their digests, they are a fair sample. */
+const SAMPLE = 500;
+const MOST_LOST_ZEROS = 12;
+
+/** The register holds only digests, so each other spelling of `part` has to be tried. */
+const SPELLINGS = `list_concat(
+  [regexp_replace(part, '^0+(\\w)', '\\1'), regexp_replace(part, '^0*(\\d+)[.,]0+$', '\\1'), part || '.0'],
+  list_transform(range(1, ${MOST_LOST_ZEROS + 1}), lambda zeros: repeat('0', zeros) || regexp_replace(part, '[.,]0+$', '')))`;
+
+/**
+ * Refuses a map if most of its new keys are other spellings of registered keys that it no longer has.
+ * `rows` have `_stable`, `_digest` and `_id`, and the new ones are those above `lastOldId`.
+ */
+export async function refuseRespelledKeys(
+  { context }: Engine,
+  map: TableMap,
+  {
+    rows,
+    lastOldId,
+    files,
+    salt,
+  }: { rows: string; lastOldId: bigint; files: LocatedEntries[]; salt: string },
+): Promise<void> {
+  const spellings = `
+    SELECT key, array_to_string(list_concat(parts[:place - 1], [spelling], parts[place + 1:]), '|') AS _stable
+    FROM (SELECT *, unnest(${SPELLINGS}) AS spelling
+      FROM (SELECT *, unnest(parts) AS part, generate_subscripts(parts, 1) AS place FROM sampled)
+      WHERE regexp_matches(part, '^\\d'))`;
+  const { tried, respelled } = await context.db.one<{ tried: number; respelled: number }>(`
+    WITH sampled AS MATERIALIZED (
+      SELECT DISTINCT _stable AS key, string_split(_stable, '|') AS parts
+      FROM (SELECT _stable FROM ${rows} WHERE _id > ${lastOldId} ORDER BY _digest LIMIT ${SAMPLE})),
+    registered AS MATERIALIZED (
+      SELECT key, _digest FROM (${withDigests(spellings, salt)}) JOIN ${allEntries(files)} ON digest = _digest)
+    SELECT (SELECT count(*) FROM sampled) AS tried, count(DISTINCT key) AS respelled
+    FROM registered ANTI JOIN ${rows} USING (_digest)`);
+  if (respelled * 2 <= tried) return;
+  throw faultAt(
+    map.at,
+    "key_form",
+    `Of ${plural(tried, "new stable_id key")} tried, ${respelled} would have had an id already but for '.0' or leading zeros, so those rows would get new ids.`,
+    "Export the key as text, as it was written before. If such keys really differ, set 'exact_keys: true' on the map.",
+  );
+}
