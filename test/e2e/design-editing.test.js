@@ -53,7 +53,7 @@ test("unsaved work outlives a change of mode and a reload, and never overwrites 
 test("to-dos are worked through, YAML is checked as it is typed, and maps and steps are deleted", async () => {
   const names = Array.from({ length: 500 }, (_, index) => `q${index}`);
   const { page, project, onDisk, click, see, field } = await designing({
-    "source/survey.csv": `${names}\n${names}\n`,
+    "source/survey.csv": `${names}\n${names.map((name) => `${name} answer`)}\n`,
     "steps/places.yaml": `id: places
 maps:
   - from: survey.csv

@@ -14,7 +14,7 @@ export const sparkVariables = (folder) => ({
   SPARK_LOCAL_IP: "127.0.0.1",
   SPARK_LOCAL_DIRS: folder,
   SPARK_DAEMON_MEMORY: "256m",
-  JAVA_TOOL_OPTIONS: `-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-BytecodeVerificationRemote -Duser.home=${folder} -Dspark.master.rest.enabled=false`,
+  JAVA_TOOL_OPTIONS: `-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Duser.home=${folder} -Dspark.master.rest.enabled=false`,
 });
 
 const CONF = {

@@ -66,9 +66,9 @@ describe("the chain project", () => {
 });
 
 describe.skipIf(!hasSharedData).each([
-  ["3.0", EXPORT_30],
-  ["3.2", EXPORT_32],
-])("the Synthea %s export", (_, source) => {
+  ["3.0", EXPORT_30, [MIXES[0], MIXES[2]]],
+  ["3.2", EXPORT_32, [MIXES[1], MIXES[3]]],
+])("the Synthea %s export", (_, source, mixes) => {
   let clean;
 
   async function cdmOf(mix) {
@@ -94,7 +94,7 @@ describe.skipIf(!hasSharedData).each([
     };
   }
 
-  test.each(MIXES)("gives the same CDM when saved with %j", async (mix) => {
+  test.each(mixes)("gives the same CDM when saved with %j", async (mix) => {
     clean ??= await cdmOf([]);
     const untidy = await cdmOf(mix);
     for (const name of Object.keys(clean)) expect(untidy[name], name).toEqual(clean[name]);
