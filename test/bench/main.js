@@ -1,6 +1,7 @@
 // Prints the tables of docs/speed.md. Usage: npm run bench [-- GROUP...]
 import { availableParallelism, totalmem } from "node:os";
 import { benchApp } from "./app.js";
+import { benchCommands } from "./commands.js";
 import { fresh, scaledExport, VOCABULARY, warren } from "./measure.js";
 import { benchMimic } from "./mimic.js";
 import { benchPartitions } from "./partitions.js";
@@ -21,6 +22,7 @@ const GROUPS = {
   refresh: benchRefresh,
   app: benchApp,
   wide: benchWide,
+  commands: benchCommands,
   athena: benchAthena,
   mimic: benchMimic,
   tenfold: benchTenfold,

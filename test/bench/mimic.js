@@ -17,7 +17,7 @@ import {
   warren,
 } from "./measure.js";
 
-const DEMO = shared("data/mimic-iv-demo");
+export const DEMO = shared("data/mimic-iv-demo");
 const DEMO_LAB_ROWS = 107_727;
 const LAB_ROWS = Number(process.env.BENCH_LAB_ROWS) || 20_000_000;
 
@@ -49,7 +49,7 @@ export async function scaleMimic(out, copies) {
   instance.closeSync();
 }
 
-async function mimicProject(source) {
+export async function mimicProject(source) {
   const project = fresh("mimic");
   const inputs = ["--vocabulary", join(DEMO, "vocabulary"), "--code-maps", join(DEMO, "code-maps")];
   await warren(["init", project, "--template", "mimic-iv", "--source", source, ...inputs]);

@@ -21,7 +21,7 @@ const COPIES = 370;
 /** One round of everything at 9,990 patients, as [work, target, result], with the floor first. */
 async function round(source) {
   const project = await syntheaProject("targets", source);
-  const small = await syntheaProject("small", shared("data/synthea-3.0-27/source"));
+  const small = await syntheaProject("targets-small", shared("data/synthea-3.0-27/source"));
   const run = (...args) => inProject(project, ...args);
   const edited = (step, ...args) => {
     editTypeConcept(project, step);

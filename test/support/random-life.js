@@ -62,7 +62,7 @@ class Life {
   constructor(seed, tally) {
     this.#random = seeded(seed);
     this.#tally = tally;
-    this.#partitions = seed % 3 === 0 ? seeded(seed + 1) : undefined;
+    this.#partitions = seed % 4 === 3 ? seeded(seed + 1) : undefined;
   }
 
   async live(turns) {
