@@ -3,6 +3,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { EMPTY_MARKS, hasValue, isDate, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { isRounded } from "../../inputs/sources/key-text.ts";
+import type { LoadedSource } from "../../inputs/sources/loaded-source.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { Answer, Asks, SourceColumn } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
@@ -12,6 +13,14 @@ import { doubtfulNumbers } from "./sql-view.ts";
 
 /** A source with no files stands for a SQL view whose text may have decimal commas. */
 const isSqlView = ({ patterns }: SourceColumn["source"]): boolean => patterns.length === 0;
+
+async function loadColumn(
+  { sources }: Engine,
+  { source, column }: Pick<SourceColumn, "source" | "column">,
+): Promise<LoadedSource> {
+  const loaded = await sources.load(source, [column]);
+  return { ...loaded, sql: loaded.only?.(column) ?? loaded.sql };
+}
 
 /** The text that `cuts` make of each distinct value. Where they leave none, the whole value still shows the column's format. */
 function cutValues(rows: string, column: string, cuts: string[]): string {
@@ -28,7 +37,7 @@ export async function findFormats(engine: Engine, asks: Asks<"format">): Promise
     if (!isDate(as)) throw doubtfulNumbers(source.name, name);
     return { "": strictFormat(engine.context.timeZone) };
   }
-  const loaded = await engine.sources.load(source, [name]);
+  const loaded = await loadColumn(engine, asks);
   const column = { label: source.name, name, settings: loaded.fileSettings };
   const whole = () => inferFormats(engine.context, { ...column, key: loaded.key, sql: loaded.sql }, as);
   if (cuts.length === 0) return whole();
@@ -71,7 +80,7 @@ const HELD: Record<Asks<"holds">["what"], string> = {
 export async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Answer<"holds">> {
   if (isSqlView(asks.source)) return null;
   const { context } = engine;
-  const { sql, key } = await engine.sources.load(asks.source, [asks.column]);
+  const { sql, key } = await loadColumn(engine, asks);
   const emptyMarks = [
     ...new Set(Object.values((await findEmptyMarks(engine, asks)) ?? [EMPTY_MARKS]).flat()),
   ];
@@ -107,7 +116,7 @@ export async function findKeyForms(
 ): Promise<Answer<"keyForms">> {
   if (isSqlView(source)) return { rounded: false, padded: true };
   const { context } = engine;
-  const { sql, key } = await engine.sources.load(source, [column]);
+  const { sql, key } = await loadColumn(engine, { source, column });
   const value = identifier(column);
   // The cheap test spares nearly every value the patterns.
   const query = `SELECT coalesce(bool_or(${isRounded(value)}), false) AS rounded,

@@ -68,12 +68,12 @@ const rowInFile = (pieces: Piece[]): string => rowAfter(pieces.map(({ skipped })
 
 function combine(source: Source, parsed: ParsedFile[], columns: string[]): LoadedSource {
   const placed = piecesOf(parsed);
-  const rowsOf = (some: Piece[]): string =>
+  const rowsOf = (some: Piece[], wanted = columns): string =>
     select(some, [
       ["_n", "BIGINT", rowAfter(some.map(({ offset }) => offset))],
       ["_file", "VARCHAR", fileName(some)],
       ["_row", "BIGINT", rowInFile(some)],
-      ...columns.map((column): [string, string, string] => [
+      ...wanted.map((column): [string, string, string] => [
         column,
         "VARCHAR",
         some.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
@@ -88,6 +88,7 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
     sql: rowsOf(placed),
     around: (from, to) =>
       rowsOf(placed.filter((one) => one.offset + 1 < to && one.offset + one.rows >= from)),
+    only: (column) => rowsOf(placed, columns.includes(column) ? [column] : []),
     rows: total(parsed.map((one) => one.rows)),
     malformed: {
       count: total(flawed.map((one) => one.malformed)),
