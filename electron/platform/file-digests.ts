@@ -87,7 +87,9 @@ export class FileDigests {
     const hashing = hashFile(path, signal, observe);
     if (settled) this.#hashing.set(key, hashing);
     const digest = await hashing.finally(() => this.#hashing.delete(key));
-    this.#remember(path, { signature, digest, settled });
+    // If the file grew or shrank meanwhile, the digest may be that of its new content.
+    if (sizeOf(await fileSignature(path)) === sizeOf(signature))
+      this.#remember(path, { signature, digest, settled });
     return digest;
   }
 
