@@ -108,11 +108,14 @@ export function drugEras(rows: Rows, ingredients: string | null): string {
     FROM (${eras(spans)}) ORDER BY id`;
 }
 
-/** For each row of visit_occurrence or visit_detail, the id of the same person's row before it in time. */
+/**
+ * For each row of visit_occurrence or visit_detail, the id of the same person's row before it in time. It is sorted,
+ * because a window's rows come in any order and the result is compared row by row with the last run's.
+ */
 export function precedingVisits(rows: Rows, table: string, column: string): string {
   const start = `${table.replace("_occurrence", "")}_start`;
   return `
     SELECT ${table}_id, lag(${table}_id) OVER (
       PARTITION BY person_id ORDER BY ${start}_date, ${start}_datetime NULLS FIRST, ${table}_id) AS ${column}
-    FROM ${rows(table)}`;
+    FROM ${rows(table)} ORDER BY ${table}_id`;
 }

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { withEngine } from "../../../../electron/orchestrator/with-engine.ts";
+import { parquet } from "../../../../electron/platform/sql.ts";
 import { editFile } from "../../../support/folders.js";
-import { eventsProject, runProject } from "../../../support/project.js";
+import { eventsProject, inSnapshot, runProject } from "../../../support/project.js";
 import { rerun, staleIn } from "../../../support/runs.js";
 import { SMALL_VOCABULARY, WITH_VOCABULARY } from "../../../support/small-vocabulary.js";
 
@@ -186,6 +188,19 @@ test("each visit and visit detail points at the person's one before it in time",
 
   expect(rows("visit_occurrence", "preceding_visit_occurrence_id")).toEqual(["3", "", "", "1"]);
   expect(rows("visit_detail", "preceding_visit_detail_id")).toEqual(["3", "", "", "1"]);
+});
+
+test("preceding visits are stored in id order, so that an unchanged table is not published again", async () => {
+  const csv = `who,start\n${"a,2020-01-02\nb,2020-01-01\nc,2020-01-01\n".repeat(2)}`;
+  const { folder } = await run(csv, "visit_occurrence", visits);
+
+  const stored = await inSnapshot(folder, (snapshot) =>
+    withEngine(snapshot, ({ store, context }) => {
+      const [fill] = snapshot.manifest.outputs.at(-1).fills;
+      return context.db.all(`SELECT visit_occurrence_id AS id FROM ${parquet(store.path(fill.file))}`);
+    }),
+  );
+  expect(stored.map(({ id }) => id)).toEqual([1, 2, 3, 4, 5, 6]);
 });
 
 test("what a step maps itself is left alone", async () => {
