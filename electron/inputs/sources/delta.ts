@@ -18,19 +18,40 @@ type Counts = { current: number; superseded: number; deleted: number; unplaced: 
 export const deltaColumns = ({ key, orderBy, deleted }: Delta): string[] =>
   [...key, ...orderBy, ...(deleted ? [deleted.column] : [])].filter((name) => !/^_(file|row)$/.test(name));
 
-/** R writes an empty cell as NA, and pandas writes 1 as 1.0 in a column that has empty cells. */
+/** pandas writes 1 as 1.0 in a column that has empty cells. */
+const folded = (mark: string): string => `regexp_replace(lower(${mark}), '^(\\d+)[.,]0+$', '\\1')`;
+
+const isAmong = (mark: string, marks: string[]): string =>
+  `${folded(mark)} IN (${marks.map((one) => folded(literal(one)))})`;
+
+/** R writes an empty cell as NA. */
 function isDelete({ deleted }: Delta): string {
   if (!deleted) return "false";
   const column = identifier(deleted.column);
   if (!deleted.values) return `coalesce(${column} NOT IN (${EMPTY_MARKS.map(literal)}), false)`;
-  const folded = (text: string): string => `regexp_replace(lower(${text}), '^(\\d+)[.,]0+$', '\\1')`;
-  return `coalesce(${folded(column)} IN (${deleted.values.map((value) => folded(literal(value)))}), false)`;
+  return `coalesce(${isAmong(column, deleted.values)}, false)`;
 }
 
-/** With `filled`, a flag such as 0 or N would delete its row, though it says the opposite. */
-function saysNo({ deleted }: Delta): string {
-  if (!deleted || deleted.values) return "false";
-  return `regexp_full_match(${identifier(deleted.column)}, '(?i)0([.,]0+)?|f|false|n|no')`;
+const SAYS_NO = ["0", "f", "false", "n", "no"];
+const SAME_MARKS = [
+  ["d", "del", "delete", "deleted"],
+  ["1", "t", "true", "y", "yes"],
+];
+
+/** SQL for why a row's mark seems to mean the opposite of what `deleted` makes of it, or NULL. */
+function doubtAboutMark({ deleted }: Delta): string {
+  if (!deleted) return "NULL";
+  const listed = deleted.values?.map((value) => value.toLowerCase());
+  const doubtful = listed
+    ? SAME_MARKS.filter((marks) => marks.some((mark) => listed.includes(mark)))
+        .flat()
+        .filter((mark) => !listed.includes(mark))
+    : SAYS_NO;
+  if (doubtful.length === 0) return "NULL";
+  const reason = listed
+    ? `has a mark in '${deleted.column}' that looks like a delete but is not among the delta's \`values\`; list it there`
+    : `has a mark such as 0 or N in '${deleted.column}', which \`filled\` would take for a delete; list the marks under \`values\``;
+  return `CASE WHEN ${isAmong(identifier(deleted.column), doubtful)} THEN ${literal(reason)} END`;
 }
 
 /**
@@ -51,14 +72,13 @@ function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
     const reason = `has an id that a spreadsheet has rounded to scientific notation in '${name}', which is the delta's key`;
     return `WHEN ${isRounded(`${keys[index]}`)} THEN ${literal(reason)}`;
   });
-  const doubt = `has a mark such as 0 or N in '${delta.deleted?.column}', which \`filled\` would take for a delete; list the marks under \`values\``;
   const window = `PARTITION BY ${keys}, reason IS NULL ORDER BY ${orders.map((name) => `${name} DESC`)}`;
   return `SELECT _n, _file, reason, rank() OVER (${window}) = 1 AS tied,
       first_value(_n) OVER (${window}, _n DESC) AS winner,
       CASE WHEN reason IS NOT NULL THEN 'unplaced' WHEN winner <> _n THEN 'superseded'
         WHEN deletes THEN 'deleted' ELSE 'current' END AS outcome
-    FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} WHEN says_no THEN ${literal(doubt)} END AS reason FROM (
-      SELECT _n, _file, ${isDelete(delta)} AS deletes, ${saysNo(delta)} AS says_no,
+    FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} ELSE doubt END AS reason FROM (
+      SELECT _n, _file, ${isDelete(delta)} AS deletes, ${doubtAboutMark(delta)} AS doubt,
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
         ${order.map((sql, index) => `${sql} AS ${orders[index]}`)}
       FROM ${rows}))`;

@@ -171,3 +171,16 @@ test("where any filled mark deletes, a flag that says no is a problem row", asyn
   expect(await values(`SELECT id FROM ${loaded.sql}`)).toEqual([["a"]]);
   expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[3], [5]]);
 });
+
+test.each([
+  ["D", "U", "Delete"],
+  ["1", "0", "TRUE"],
+])("where %s deletes, another spelling of it is a problem row", async (listed, kept, respelled) => {
+  const { read, values } = await sourceFolder({
+    "labs.csv": `id,op\na,${kept}\nb,${listed}\nc,${respelled}\n`,
+  });
+  const delta = { ...BY_FILE, deleted: { column: "op", values: [listed] } };
+  const { loaded } = await read("labs.csv", { columns: ["id"], delta });
+  expect(await values(`SELECT id FROM ${loaded.sql}`)).toEqual([["a"]]);
+  expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[4]]);
+});
