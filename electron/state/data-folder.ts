@@ -1,8 +1,9 @@
-import { chmod, readFile, stat, writeFile } from "node:fs/promises";
+import { chmod, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { ProblemError } from "../../shared/model/problem.ts";
 import { readDataFolder } from "../inputs/project/data-setting.ts";
 import { errorCode, ifExists, listFolder, makePrivateFolder, writeWhole } from "../platform/files.ts";
+import { ignoreFolder } from "../platform/git-ignore.ts";
 import { realPlace } from "../platform/paths.ts";
 import { readOnly } from "../platform/problems.ts";
 
@@ -59,5 +60,5 @@ async function claim(data: string, project: string): Promise<void> {
 export async function prepareDataFolder(data: string, project: string): Promise<void> {
   if (data !== join(project, "data")) await claim(data, project);
   await makePrivateFolder(data);
-  await Promise.allSettled([chmod(data, 0o700), writeFile(join(data, ".gitignore"), "*\n", { flag: "wx" })]);
+  await Promise.allSettled([chmod(data, 0o700), ignoreFolder(data, "wx")]);
 }

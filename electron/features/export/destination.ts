@@ -1,4 +1,4 @@
-import { chmod, copyFile, link, lstat, mkdtemp } from "node:fs/promises";
+import { chmod, copyFile, link, lstat, mkdtemp, realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { ExportFormat } from "../../../shared/model/database.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
@@ -12,8 +12,8 @@ import {
   move,
   remove,
 } from "../../platform/files.ts";
+import { ignoreFolder, ignorePaths, isInWorkTree } from "../../platform/git-ignore.ts";
 import { isClutter, whyNotDuckDbExport, whyNotParquetExport } from "./earlier-export.ts";
-import { ignoreFiles, ignoreFolder } from "./git-ignore.ts";
 
 export type Destination = { path: string; format: ExportFormat; force: boolean };
 
@@ -90,7 +90,8 @@ export async function copyWhole(from: string, path: string): Promise<void> {
 }
 
 async function placeFile(made: string, { path, force }: Destination): Promise<void> {
-  await ignoreFiles(dirname(path), [path, logOf(path)]);
+  const [folder, name] = [dirname(path), basename(path)];
+  if (isInWorkTree(await realpath(folder))) await ignorePaths(folder, [name, logOf(name)]);
   if (force) {
     await move(made, path);
     return remove(logOf(path));

@@ -22,6 +22,7 @@ import {
   retryWhileLocked,
   writeWhole,
 } from "../../platform/files.ts";
+import { ignoreFolder } from "../../platform/git-ignore.ts";
 import { refuseIfInFlight } from "../../state/history/active-run.ts";
 import {
   emptyRegister,
@@ -39,7 +40,6 @@ import {
   withEntries,
 } from "../../state/ids/register.ts";
 import { copyWhole } from "../export/destination.ts";
-import { ignoreFolder } from "../export/git-ignore.ts";
 import { guardOutput } from "../export/guard-output.ts";
 import { badImport, findKeyFiles, readKeyFiles } from "./key-files.ts";
 

@@ -1,4 +1,4 @@
-import { appendFile, readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { basename, join, relative, resolve, sep } from "node:path";
 import { structuredPatch } from "diff";
 import { plural } from "../../../shared/format.ts";
@@ -7,13 +7,13 @@ import { cdmDefinition } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Project } from "../../../shared/model/project.ts";
 import type { RiahImport, RiahPreview } from "../../../shared/model/riah.ts";
-import { withNewlinesOf } from "../../../shared/yaml/splice.ts";
 import { LIMITS } from "../../inputs/project/limits.ts";
 import { loadProject } from "../../inputs/project/load.ts";
 import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { ifExists, remove, writeWhole } from "../../platform/files.ts";
+import { ignorePaths } from "../../platform/git-ignore.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { createEmptyProject } from "../templates/create.ts";
 import { type Draft, draftProject, namedVersion, versionFor } from "./draft.ts";
@@ -36,17 +36,9 @@ export type ImportRequest = {
   token?: string;
 };
 
-async function keepOutOfGit(folder: string, path: string, why: string): Promise<void> {
-  const file = join(folder, ".gitignore");
-  const before = (await ifExists(readFile(file, "utf8"))) ?? "";
-  const line = `/${path.replace(/[\\*?[\]]/g, "\\$&")}`;
-  if (before.split(/\r?\n/).includes(line)) return;
-  await appendFile(file, withNewlinesOf(before, `${/[^\n]$/.test(before) ? "\n" : ""}# ${why}\n${line}\n`));
-}
-
 async function createProject({ folder, source, vocabulary }: ImportRequest, cdm: CdmVersion): Promise<void> {
   await createEmptyProject({ folder, source: source ?? join(folder, "source"), vocabulary, cdm });
-  if (!source) await keepOutOfGit(folder, "source/", "The source files are patient data.");
+  if (!source) await ignorePaths(folder, ["source/"], { why: "The source files are patient data." });
 }
 
 function specWarnings(spec: Spec, cdm: CdmVersion): string[] {
@@ -210,7 +202,9 @@ export async function importSpec(given: ImportRequest): Promise<RiahImport> {
   }
   if (plan.isNew) await createProject(request, link.cdm);
   if (isWithin(plan.path, folder)) {
-    await keepOutOfGit(folder, link.spec, "A Rabbit-in-a-Hat spec holds values scanned from the source.");
+    await ignorePaths(folder, [link.spec], {
+      why: "A Rabbit-in-a-Hat spec holds values scanned from the source.",
+    });
   }
   for (const { file, after } of plan.outcomes.filter(isChange)) {
     await (after === undefined ? remove(join(folder, file)) : writeWhole(join(folder, file), after));

@@ -1,7 +1,8 @@
-import { appendFile, lstat, mkdir, mkdtemp, readFile, rmdir } from "node:fs/promises";
+import { lstat, mkdir, mkdtemp, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import { errorCode, ifExists, listFolder, move, remove } from "../../platform/files.ts";
+import { ignorePaths } from "../../platform/git-ignore.ts";
 
 const PROJECT_FILE = "warren.yaml";
 
@@ -26,13 +27,11 @@ async function refuseTaken(folder: string, names: string[]): Promise<void> {
 }
 
 // Written here and not shipped with the template, because npm leaves .gitignore files out of a package.
-async function ignoreData(folder: string): Promise<void> {
-  const file = join(folder, ".gitignore");
-  const before = (await ifExists(readFile(file, "utf8"))) ?? "";
-  if (/^\/?data\/?\r?$/m.test(before)) return;
-  const gap = before === "" || before.endsWith("\n") ? "" : "\n";
-  await appendFile(file, `${gap}# Warren's output and history may hold patient data.\n/data/\n`);
-}
+const ignoreData = (folder: string): Promise<void> =>
+  ignorePaths(folder, ["data/"], {
+    why: "Warren's output and history may hold patient data.",
+    unless: /^\/?data\/?$/,
+  });
 
 /** Removes `folder` and its parents up to `outermost`, as far as they are empty. */
 async function removeEmptyFolders(folder: string, outermost: string): Promise<void> {
