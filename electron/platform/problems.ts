@@ -1,6 +1,7 @@
 import { plural } from "../../shared/format.ts";
 import { type Problem, ProblemError } from "../../shared/model/problem.ts";
 import type { Place } from "../../shared/model/project.ts";
+import { ranOutOfMemory } from "./duckdb-errors.ts";
 import { errorCode } from "./files.ts";
 
 /** A fault at a line of a project file. */
@@ -71,7 +72,7 @@ export function toProblem(error: unknown): Problem {
       remedy: "Close it there, or correct its permissions, then try again.",
     };
   }
-  if (/^Out of Memory Error/.test(detail)) {
+  if (ranOutOfMemory(error)) {
     return {
       code: "out_of_memory",
       message: `Memory ran short. (${detail.split("\n")[0]})`,
@@ -93,3 +94,7 @@ export function toProblem(error: unknown): Problem {
     ...(process.env.WARREN_DEBUG && error instanceof Error ? { message: error.stack ?? detail } : {}),
   };
 }
+
+/** Whether nothing better than "something unexpected" can be said of an error as it stands. */
+export const isUnexplained = (error: unknown): error is Error =>
+  error instanceof Error && !(error instanceof ProblemError) && toProblem(error).code === "unexpected";

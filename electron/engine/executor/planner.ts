@@ -3,7 +3,8 @@ import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Input, Project, Selection } from "../../../shared/model/project.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
-import { faultAt, invalidProject, toProblem } from "../../platform/problems.ts";
+import { failedOnQuery, failedOnValue } from "../../platform/duckdb-errors.ts";
+import { faultAt, invalidProject, isUnexplained } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import type { Compiled, CompileInputs, Fault } from "../compiler/compilation.ts";
@@ -13,7 +14,6 @@ import type { Facts, Question } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
-import { failedOnValue } from "./query-cache.ts";
 import { checkComparison, findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
 import { findCenturies, findEmptyMarks, findFormats, findHeld, findKeyForms } from "./source-answers.ts";
 import { describeType } from "./types.ts";
@@ -193,10 +193,7 @@ export async function execute<Result, Selected extends Selection, T>(
       return await work(await makePlan(engine, planning, "guarded"));
     }
   } catch (error) {
-    const fromSql =
-      error instanceof Error &&
-      /^(Binder|Catalog|Conversion|Invalid Input|Out of Range|Not implemented) Error/.test(error.message);
-    if (error instanceof ProblemError || !fromSql || toProblem(error).code !== "unexpected") throw error;
+    if (!isUnexplained(error) || !failedOnQuery(error)) throw error;
     throw faultAt(
       planning.selection.at,
       "query_failed",

@@ -1,10 +1,6 @@
 import type { CacheEntry } from "../../platform/cache.ts";
+import { failedOnValue, valueFailure } from "../../platform/duckdb-errors.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
-
-/** Whether a query failed on a value in a row, rather than on its SQL or its resources. */
-export function failedOnValue(error: unknown): boolean {
-  return error instanceof Error && /^(Conversion|Invalid Input|Out of Range) Error/.test(error.message);
-}
 
 /**
  * Runs `make`, or finds what it made before. The key is the text of its `queries`. That names every table by a digest
@@ -26,5 +22,5 @@ export async function cachedQueries<Facts>(
     }
   });
   if (facts) return { folder, facts: facts.made };
-  throw new Error("Conversion Error: a value does not convert");
+  throw valueFailure();
 }

@@ -4,6 +4,7 @@ import { EMPTY_MARKS, hasValue, isDate, strictFormat } from "../../inputs/source
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { isRounded } from "../../inputs/sources/key-text.ts";
 import type { LoadedSource } from "../../inputs/sources/loaded-source.ts";
+import { failedToBind, failedToParse } from "../../platform/duckdb-errors.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { Answer, Asks, SourceColumn } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
@@ -48,7 +49,7 @@ export async function findFormats(engine: Engine, asks: Asks<"format">): Promise
     as,
   ).catch((error: Error) => {
     // A piece of a lambda, for one, means nothing outside its expression.
-    if (/^(Binder|Parser) Error/.test(error.message)) return whole();
+    if (failedToParse(error) || failedToBind(error)) return whole();
     throw error;
   });
 }

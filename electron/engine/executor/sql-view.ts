@@ -5,7 +5,8 @@ import type { Expression, Selection, View } from "../../../shared/model/project.
 import { EMPTY_MARKS } from "../../inputs/sources/format.ts";
 import { matches } from "../../inputs/sources/numbers.ts";
 import { allEnded } from "../../platform/concurrency.ts";
-import { faultAt, toProblem } from "../../platform/problems.ts";
+import { failedOnQuery, failedToParse } from "../../platform/duckdb-errors.ts";
+import { faultAt, isUnexplained } from "../../platform/problems.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { PARQUET } from "../../state/store/store.ts";
 import { InvalidSqlError } from "../compiler/expression/syntax.ts";
@@ -277,10 +278,8 @@ export async function sqlViewRows(
     return await make(engine, view, query, maker);
   } catch (error) {
     if (error instanceof InvalidSqlError) throw faultAt(query.at, "invalid_sql", error.message);
-    const [line = ""] = error instanceof Error ? error.message.split("\n") : [];
-    const fromSql =
-      /^(Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented) Error/.test(line);
-    if (error instanceof ProblemError || !fromSql || toProblem(error).code !== "unexpected") throw error;
+    if (!isUnexplained(error) || !(failedToParse(error) || failedOnQuery(error))) throw error;
+    const [line = ""] = error.message.split("\n");
     const value = line.split(UNREADABLE)[1]?.replace(/' to BOOL.*/, "");
     if (value === undefined)
       throw faultAt(

@@ -1,11 +1,12 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Database } from "../../platform/database.ts";
+import { isFromDuckDb, withoutKind } from "../../platform/duckdb-errors.ts";
 import { ORDER } from "../compiler/plan.ts";
 import type { Asks } from "../compiler/questions.ts";
 import { probeColumn } from "../compiler/value.ts";
 
 function explain(message: string): string {
-  const [first = "", ...rest] = message.replace(/^\w[\w ]* Error: /, "").split("\n");
+  const [first = "", ...rest] = withoutKind(message).split("\n");
   const suggestion = rest.find((line) => line.startsWith("Did you mean"));
   const cast = /VARCHAR/.test(first)
     ? " Source columns are text: cast them, as in born::date or dose::double."
@@ -26,7 +27,7 @@ export async function describeType(db: Database, { probe, columnTypes }: Asks<"t
       return /^"?(SQL)?NULL"?$/.test(type) ? "VARCHAR" : type;
     });
   } catch (error) {
-    if (!(error instanceof Error) || !/^[\w ]+ Error: /.test(error.message)) throw error;
+    if (!(error instanceof Error) || !isFromDuckDb(error)) throw error;
     throw new ProblemError({
       code: "invalid_expression",
       message: explain(error.message),

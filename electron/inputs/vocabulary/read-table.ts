@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { CdmField } from "../../../shared/model/cdm.ts";
 import { cdmDefinition, cdmTable, SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
+import { isInvalidInput } from "../../platform/duckdb-errors.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { literal, readPath } from "../../platform/sql.ts";
 import type { Download } from "./download.ts";
@@ -128,7 +129,7 @@ const asReadError =
   (label: string) =>
   (error: unknown): unknown => {
     const message = error instanceof Error ? error.message : "";
-    if (!/^Invalid Input Error/.test(message)) return error;
+    if (!isInvalidInput(error)) return error;
     const line = /CSV Error on Line: (\d+)/.exec(message)?.[1];
     const why = /Invalid unicode/.test(message)
       ? "is not UTF-8 text"

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { isNotParquet } from "../../platform/duckdb-errors.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
 import { listEntries } from "../../platform/folder-entries.ts";
 import { literal, parquetFiles } from "../../platform/sql.ts";
@@ -52,7 +53,7 @@ export function parquetBackend(dataFolder: string, environment: string, digests:
       await db
         .run(`COPY (FROM ${parquetFiles(files, true)}) TO ${literal(path)} (FORMAT csv)`)
         .catch((error) => {
-          if (!/^(Invalid( Input)? Error|IO Error: No files found)/.test(error.message)) throw error;
+          if (!isNotParquet(error)) throw error;
           throw new ProblemError({
             code: "unreadable_table",
             message: `${folderOf(table)} holds something that is not Parquet: ${error.message.split("\n")[0]}`,

@@ -1,3 +1,4 @@
+import { failedToWrite, ranOutOfMemory } from "../../../platform/duckdb-errors.ts";
 import { parquet } from "../../../platform/sql.ts";
 import { columnName } from "../csv/header-row.ts";
 import { damaged } from "../refusals.ts";
@@ -41,7 +42,7 @@ export const parquetReader: SourceReader<ParquetLayout, { rows: string }> = {
 
   async parse({ db }, { file, layout }, queries) {
     const rows = await db.run(queries.rows).catch((error: Error) => {
-      const isOurs = db.signal?.aborted || /^(Out of Memory|IO Error: Could not write)/.test(error.message);
+      const isOurs = db.signal?.aborted || ranOutOfMemory(error) || failedToWrite(error);
       throw isOurs ? error : damaged(file, "Parquet", error);
     });
     const typed = layout.names.filter((_, place) => layout.types[place] !== "VARCHAR");
