@@ -66,6 +66,8 @@ export type Question = {
   [Kind in QuestionKind]: { kind: Kind; id: string; assumed: Answer<Kind> } & Asks<Kind>;
 }[QuestionKind];
 
+export type SourceQuestion = Extract<Question, SourceColumn>;
+
 /** Answers by their question's id. A problem says why there is no answer. */
 export type Facts = Map<string, { answer: unknown } | { problem: Problem }>;
 

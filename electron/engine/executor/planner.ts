@@ -15,7 +15,7 @@ import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
 import { checkComparison, findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
-import { findCenturies, findEmptyMarks, findFormats, findHeld, findKeyForms } from "./source-answers.ts";
+import { answerForSource } from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
 export type Planning<Result, Selected extends Selection> = {
@@ -74,16 +74,8 @@ export function answerOnce(engine: Engine, question: Exclude<Question, { rows: s
         return describeType(engine.context.db, question);
       case "vocabularyVersion":
         return (await engine.vocabulary())?.version ?? null;
-      case "format":
-        return findFormats(engine, question);
-      case "emptyMarks":
-        return findEmptyMarks(engine, question);
-      case "holds":
-        return findHeld(engine, question);
-      case "century":
-        return findCenturies(engine, question);
-      case "keyForms":
-        return findKeyForms(engine, question);
+      default:
+        return answerForSource(engine, question);
     }
   });
 }

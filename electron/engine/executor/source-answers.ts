@@ -1,19 +1,16 @@
 // Answers to the compiler's questions about a source's column. Each is decided from all of the column's values.
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { EMPTY_MARKS, hasValue, isDate, strictFormat } from "../../inputs/sources/format.ts";
+import { EMPTY_MARKS, hasValue } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { isRounded } from "../../inputs/sources/key-text.ts";
 import type { LoadedSource } from "../../inputs/sources/loaded-source.ts";
 import { failedToBind, failedToParse } from "../../platform/duckdb-errors.ts";
 import { identifier } from "../../platform/sql.ts";
-import type { Answer, Asks, SourceColumn } from "../compiler/questions.ts";
+import type { Answer, Asks, SourceColumn, SourceQuestion } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
 import type { Engine } from "./engine.ts";
 import { cachedQueries } from "./query-cache.ts";
-import { doubtfulNumbers } from "./sql-view.ts";
-
-/** A source with no files stands for a SQL view whose text may have decimal commas. */
-const isSqlView = ({ patterns }: SourceColumn["source"]): boolean => patterns.length === 0;
+import { answerForSqlView, standsForSqlView } from "./sql-view-text.ts";
 
 async function loadColumn(
   { sources }: Engine,
@@ -32,12 +29,8 @@ function cutValues(rows: string, column: string, cuts: string[]): string {
   return `(SELECT _file, _uses, coalesce(nullif(trim(${CUT_TEXT}::VARCHAR), ''), _whole) AS ${column} FROM ${cut})`;
 }
 
-export async function findFormats(engine: Engine, asks: Asks<"format">): Promise<Answer<"format">> {
+async function findFormats(engine: Engine, asks: Asks<"format">): Promise<Answer<"format">> {
   const { source, column: name, cuts, as } = asks;
-  if (isSqlView(source)) {
-    if (!isDate(as)) throw doubtfulNumbers(source.name, name);
-    return { "": strictFormat(engine.context.timeZone) };
-  }
   const loaded = await loadColumn(engine, asks);
   const column = { label: source.name, name, settings: loaded.fileSettings };
   const whole = () => inferFormats(engine.context, { ...column, key: loaded.key, sql: loaded.sql }, as);
@@ -54,11 +47,10 @@ export async function findFormats(engine: Engine, asks: Asks<"format">): Promise
   });
 }
 
-export async function findEmptyMarks(
+async function findEmptyMarks(
   engine: Engine,
   { source, column }: SourceColumn,
 ): Promise<Answer<"emptyMarks">> {
-  if (isSqlView(source)) return null;
   const settings = Object.entries((await engine.sources.load(source, [column])).fileSettings);
   if (settings.every(([, { nulls }]) => !nulls)) return null;
   return Object.fromEntries(settings.map(([file, { nulls = EMPTY_MARKS }]) => [file, nulls]));
@@ -78,8 +70,7 @@ const HELD: Record<Asks<"holds">["what"], string> = {
   values: mostly(`${NUMBER_LIKE}|${DATE_LIKE}`),
 };
 
-export async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Answer<"holds">> {
-  if (isSqlView(asks.source)) return null;
+async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Answer<"holds">> {
   const { context } = engine;
   const { sql, key } = await loadColumn(engine, asks);
   const emptyMarks = [
@@ -91,11 +82,7 @@ export async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Ans
   return (await cachedQueries(context, [key, query], false, ask)).facts.answer;
 }
 
-export async function findCenturies(
-  engine: Engine,
-  { source, column }: SourceColumn,
-): Promise<Answer<"century">> {
-  if (isSqlView(source)) throw doubtfulNumbers(source.name, column);
+async function findCenturies(engine: Engine, { source, column }: SourceColumn): Promise<Answer<"century">> {
   const { fileSettings } = await engine.sources.load(source, [column]);
   const years = Object.entries(fileSettings).map(([file, settings]) => {
     const year = settings.columns?.[column]?.firstYear ?? settings.firstYear;
@@ -111,11 +98,7 @@ export async function findCenturies(
   return Object.fromEntries(years);
 }
 
-export async function findKeyForms(
-  engine: Engine,
-  { source, column }: SourceColumn,
-): Promise<Answer<"keyForms">> {
-  if (isSqlView(source)) return { rounded: false, padded: true };
+async function findKeyForms(engine: Engine, { source, column }: SourceColumn): Promise<Answer<"keyForms">> {
   const { context } = engine;
   const { sql, key } = await loadColumn(engine, { source, column });
   const value = identifier(column);
@@ -125,4 +108,23 @@ export async function findKeyForms(
     FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR suffix(${value}, '0') OR contains(${value}, '+')))`;
   return (await cachedQueries(context, [key, query], false, () => context.db.one<Answer<"keyForms">>(query)))
     .facts;
+}
+
+export async function answerForSource(
+  engine: Engine,
+  question: SourceQuestion,
+): Promise<Answer<SourceQuestion["kind"]>> {
+  if (standsForSqlView(question.source)) return answerForSqlView(engine, question);
+  switch (question.kind) {
+    case "format":
+      return findFormats(engine, question);
+    case "emptyMarks":
+      return findEmptyMarks(engine, question);
+    case "holds":
+      return findHeld(engine, question);
+    case "century":
+      return findCenturies(engine, question);
+    case "keyForms":
+      return findKeyForms(engine, question);
+  }
 }

@@ -1,9 +1,6 @@
 // Makes a view that is one SQL SELECT. Its inputs are made first, each like a view of one part.
 import { join } from "node:path";
-import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Expression, Selection, View } from "../../../shared/model/project.ts";
-import { EMPTY_MARKS } from "../../inputs/sources/format.ts";
-import { matches } from "../../inputs/sources/numbers.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { failedOnQuery, failedToParse } from "../../platform/duckdb-errors.ts";
 import { faultAt, isUnexplained } from "../../platform/problems.ts";
@@ -13,22 +10,17 @@ import { InvalidSqlError } from "../compiler/expression/syntax.ts";
 import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
 import { ColumnSources, type InputColumn } from "../compiler/sql-view/column-sources.ts";
 import { confine } from "../compiler/sql-view/confine.ts";
-import {
-  POINT_GROUPS,
-  refuseImplicitCasts,
-  type TextSettings,
-  UNREADABLE,
-} from "../compiler/sql-view/guard-casts.ts";
+import { refuseImplicitCasts, UNREADABLE } from "../compiler/sql-view/guard-casts.ts";
 import { type InputHeader, inputColumns } from "../compiler/sql-view/input-columns.ts";
 import { keyColumns } from "../compiler/sql-view/key-columns.ts";
-import { orderNumbers, type SortType } from "../compiler/sql-view/order-numbers.ts";
+import { orderNumbers } from "../compiler/sql-view/order-numbers.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
-import { findOrder } from "./row-answers.ts";
 import { refuseChangedKeys } from "./sql-keys.ts";
 import { boundPlan, describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
+import { ambiguousOrigin, CAST_FIRST, nameIfAmbiguous, sortType, textSettings } from "./sql-view-text.ts";
 import { REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
 /** How views.ts makes what a SQL view reads. */
@@ -39,17 +31,6 @@ export type InputMaker = {
   /** Absent when only the view's outline is wanted. */
   rows?(part: Selection): Promise<InputRows>;
 };
-
-const CAST_FIRST =
-  "Cast the column under 'inputs', as in columns: { dose: dose::double }, where its file's settings apply.";
-
-const LOCAL_TIME = "(?i)\\d:.*|.*m";
-const DAY_OR_MONTH_FIRST =
-  "(\\d\\d?[./ -] ?(\\d\\d?|\\pL{3,9})[./ -] ?|\\d\\d?\\pL{3}|\\pL{3,9}[ -]+\\d\\d?,?[ -])\\d\\d(\\d\\d)?([ T:,].*)?";
-const YEAR_FIRST = "\\d{4}[-/.]\\d\\d?[-/.]\\d.*";
-/** A month, day or hour of one digit, or a clock of twelve hours. */
-const UNPADDED = "\\d{4}[-/.](\\d[-/.]\\d.*|\\d\\d[-/.](\\d([ T].*)?|\\d\\d[ T](\\d:.*|.*[APap][Mm])))";
-const OFFSET = ":\\d\\d(?:\\.\\d+)? ?(Z|[+-]\\d[\\d:]*)$";
 
 const nameOf = ({ sqlInput }: Selection): string => sqlInput?.name ?? "";
 
@@ -79,66 +60,6 @@ function usableRows({ relation, sql, rejects }: InputRows, columns: string[], ou
     select: `SELECT ${selected} FROM ${rows} WHERE ${problem} IS NULL`,
     rejects: [...rejects, rejectsOf(rejected, relation.grouped)],
   };
-}
-
-/** Whether a text column has both 2,5 and 1.250. The SQL may keep only the second, which then looks plain. */
-async function showsDecimalCommas({ context }: Engine, rows: string): Promise<boolean> {
-  const texts = [...(await describeColumns(context.db, rows))].filter(([, type]) => type === "VARCHAR");
-  const tests = texts.map(([name]) => {
-    const has = (mark: string, pattern: string): string =>
-      `bool_or(CASE WHEN contains(${identifier(name)}, '${mark}') THEN ${matches(identifier(name), `[<>= ]*${pattern}`)} END)`;
-    return `(${has(",", "-?[\\d.]+,(\\d\\d?|\\d{4,})")} AND ${has(".", POINT_GROUPS)})`;
-  });
-  if (tests.length === 0) return false;
-  const query = `SELECT (${tests.join(" OR ")}) IS TRUE AS shows FROM (${rows})`;
-  return (await cachedQueries(context, [query], false, () => context.db.one<{ shows: boolean }>(query))).facts
-    .shows;
-}
-
-/** `inputs` are the queries of the rows that the SQL reads. */
-async function textSettings(engine: Engine, view: View, inputs: string[]): Promise<TextSettings> {
-  const { sources } = engine.resolver.dependenciesOf(view.parts);
-  const loaded = await allEnded(sources.map((source) => engine.sources.load(source)));
-  const settings = loaded
-    .flatMap(({ fileSettings }) => Object.values(fileSettings))
-    .flatMap((file) => [file, ...Object.values(file.columns ?? {})].map((own) => ({ ...file, ...own })));
-  const isUndeclared = settings.some(({ decimal }) => !decimal);
-  return {
-    decimalComma:
-      settings.some(({ decimal, delimiter }) => (decimal ? decimal === "comma" : delimiter === ";")) ||
-      (isUndeclared &&
-        (await allEnded(inputs.map((rows) => showsDecimalCommas(engine, rows)))).includes(true)),
-    dateOrders: [...new Set(settings.flatMap(({ dateOrder }) => dateOrder ?? []))],
-    timeZone: engine.context.timeZone,
-  };
-}
-
-/** What a column of text in some rows is sorted as. Dates and times that SQL cannot read are refused. */
-async function sortType(engine: Engine, rows: string, column: string): ReturnType<SortType> {
-  const { context } = engine;
-  const sql = `SELECT ${identifier(column)} AS value FROM (${rows})`;
-  const holds = await findOrder({ engine, sql, guarded: true }, { rows, label: column, marks: EMPTY_MARKS });
-  if (holds === "integers" || holds === "numbers") return holds === "integers" ? "HUGEINT" : "DOUBLE";
-  const misordered = matches("value", holds === "times" ? LOCAL_TIME : `${DAY_OR_MONTH_FIRST}|${UNPADDED}`);
-  const mostlyDates = `avg((${misordered} OR ${matches("value", YEAR_FIRST)})::INTEGER) > 0.5`;
-  // Times with one offset are in order as they stand, and SQL may not cast them.
-  const offset = `nullif(regexp_extract(value, ${literal(OFFSET)}, 1), '')`;
-  const odd = `coalesce(min(value) FILTER (${misordered}), if(min(${offset}) <> max(${offset}), arg_max(value, ${offset}), NULL))`;
-  const query = `SELECT if(${holds === "times" || mostlyDates}, ${odd}, NULL) AS odd,
-    ${mostlyDates} AS dates, count(${offset}) > 0 AS zoned,
-    bool_and(value[5] = '-') AND count(DISTINCT nullif(value[11], '')) < 2 AS alike
-    FROM (SELECT DISTINCT value FROM (${sql}) WHERE value NOT IN (${EMPTY_MARKS.map(literal)}))`;
-  const { facts } = await cachedQueries(context, [query], false, () =>
-    context.db.one<{ odd: string | null; dates: boolean | null; zoned: boolean; alike: boolean }>(query),
-  );
-  if (facts.odd === null) {
-    if (holds === "dates") return "TIMESTAMP";
-    if (!facts.dates || facts.zoned) return null;
-    return facts.alike ? "ISO" : "TIMESTAMP";
-  }
-  throw new InvalidSqlError(
-    `SQL would sort '${column}' by the alphabet, but it holds '${facts.odd}'. Cast it under 'inputs'.`,
-  );
 }
 
 /** The statement with its inputs in place, and the columns that it gives. */
@@ -219,12 +140,10 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
   const { sql, columns, settings, rejects } = await bind(engine, view, query, maker);
   const types = new Map([...columns].filter(([name]) => !name.startsWith("_")));
   const shapeWith = (files: string[], doubtful: string[]) => ({
-    columns: [...types].map(([name, type]): [string, ColumnShape] => {
-      // A source with no files stands for this view, and refuses to have the column read as a number.
-      const read = [{ source: { name: view.id, patterns: [], settings: {} }, column: name, cuts: [] }];
-      const origin = { columns: read, varies: false, partial: false, elsewhere: false };
-      return [name, { type, ...(doubtful.includes(name) && { origin }) }];
-    }),
+    columns: [...types].map(([name, type]): [string, ColumnShape] => [
+      name,
+      { type, ...(doubtful.includes(name) && { origin: ambiguousOrigin(view, name) }) },
+    ]),
     faulty: [],
     fansOut: false,
     absent: false,
@@ -246,10 +165,7 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
   const texts = settings.decimalComma
     ? [...types.keys()].filter((name) => types.get(name) === "VARCHAR")
     : [];
-  const doubts = texts.map(
-    (name) =>
-      `if(bool_or(regexp_matches(${identifier(name)}, ${literal(`(^|[^\\d.])${POINT_GROUPS}($|\\D)`)})), ${literal(name)}, NULL)`,
-  );
+  const doubts = texts.map(nameIfAmbiguous);
   const entry = await cachedQueries(engine.context, [select, rejects, doubts], false, async (folder) => {
     const copy = (rows: string, name: string): Promise<number> =>
       engine.heavy(() => db.run(`COPY (${rows}) TO ${literal(join(folder, name))} (${PARQUET})`));
@@ -296,11 +212,3 @@ export async function sqlViewRows(
     );
   }
 }
-
-/** The refusal to read as a number some text that has come through SQL from a file with decimal commas. */
-export const doubtfulNumbers = (view: string, column: string): ProblemError =>
-  new ProblemError({
-    code: "ambiguous_spelling",
-    message: `The view ${view} gives '${column}' as text from a file with decimal commas, so a value such as 1.234 is ambiguous.`,
-    remedy: CAST_FIRST,
-  });
