@@ -5,8 +5,8 @@ import { hasValue } from "../../inputs/sources/format.ts";
 import { isNumber, matches } from "../../inputs/sources/numbers.ts";
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { resolveCodes } from "../../inputs/vocabulary/resolve.ts";
-import { literal, parquet } from "../../platform/sql.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { parquet } from "../../platform/sql.ts";
+import { copyAsParquet } from "../../state/store/store.ts";
 import type { Answer, Asks } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
 import { cachedQueries } from "./query-cache.ts";
@@ -89,7 +89,7 @@ export async function findDomains({ engine, sql, guarded }: Asked): Promise<{ ta
   }
   const query = `SELECT concept_id, min(domain_id) AS domain FROM ${await vocabulary.table("concept")} SEMI JOIN (${sql}) USING (concept_id) GROUP BY concept_id`;
   const { folder } = await cachedQueries(context, [query], !guarded, (draft) =>
-    context.db.run(`COPY (${query}) TO ${literal(joinPath(draft, FILE))} (${PARQUET})`),
+    context.db.run(copyAsParquet(query, joinPath(draft, FILE))),
   );
   return { table: parquet(joinPath(folder, FILE)), answer: null };
 }
@@ -118,7 +118,7 @@ export async function findConcepts(
     async (draft) => {
       const table = await resolveCodes(context, { ...request, vocabulary });
       try {
-        await context.db.run(`COPY ${table} TO ${literal(joinPath(draft, FILE))} (${PARQUET})`);
+        await context.db.run(copyAsParquet(`FROM ${table}`, joinPath(draft, FILE)));
         return await context.db.one<Answer<"concepts">>(
           `SELECT coalesce(max(nth), 1) AS targets, count(valid_from) > 0 AS dated, count(problem) > 0 AS problems FROM ${table}`,
         );

@@ -5,7 +5,7 @@ import { allEnded } from "../../platform/concurrency.ts";
 import { failedOnQuery, failedToParse } from "../../platform/duckdb-errors.ts";
 import { faultAt, isUnexplained } from "../../platform/problems.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { copyAsParquet } from "../../state/store/store.ts";
 import { InvalidSqlError } from "../compiler/expression/syntax.ts";
 import { type ColumnShape, sideColumn, WHOLE_ROW } from "../compiler/relation.ts";
 import { ColumnSources, type InputColumn } from "../compiler/sql-view/column-sources.ts";
@@ -168,7 +168,7 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
   const doubts = texts.map(nameIfAmbiguous);
   const entry = await cachedQueries(engine.context, [select, rejects, doubts], false, async (folder) => {
     const copy = (rows: string, name: string): Promise<number> =>
-      engine.heavy(() => db.run(`COPY (${rows}) TO ${literal(join(folder, name))} (${PARQUET})`));
+      engine.heavy(() => db.run(copyAsParquet(rows, join(folder, name))));
     const rows = await copy(select, ROWS_FILE);
     const found = await db.one<{ files: string[]; doubtful: string[] }>(`
       SELECT coalesce(list(DISTINCT _file ORDER BY _file), []) AS files, [${doubts}]::VARCHAR[] AS doubtful

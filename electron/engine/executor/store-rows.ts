@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { cdmKey } from "../../inputs/project/cdm.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
-import { identifier, literal, parquet } from "../../platform/sql.ts";
+import { identifier, parquet } from "../../platform/sql.ts";
 import type { Part, Stored } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { copyAsParquet, PARQUET } from "../../state/store/store.ts";
 import type { Engine } from "./engine.ts";
 import type { Slice } from "./map-rows.ts";
 
@@ -79,7 +79,7 @@ export async function identified<File extends Written>(
 
 /** Writes a SELECT to a file in the store, and returns how many rows it has. */
 export const writeStored = (engine: Engine, file: string, select: string, options = ""): Promise<number> =>
-  engine.context.db.run(`COPY (${select}) TO ${literal(engine.store.path(file))} (${PARQUET}${options})`);
+  engine.context.db.run(copyAsParquet(select, engine.store.path(file), options));
 
 /** The same for a SELECT over a slice. A task that writes the file gives its checksum too. */
 export async function writeSlice(

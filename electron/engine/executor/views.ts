@@ -5,10 +5,10 @@ import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
 import { inputsOf } from "../../inputs/project/meaning.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
 import { collecting, faultAt, invalidProject } from "../../platform/problems.ts";
-import { literal, parquet } from "../../platform/sql.ts";
+import { parquet } from "../../platform/sql.ts";
 import { rowsAndOrigins } from "../../state/store/consumed.ts";
 import { partsOf, type StepOutput } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { copyAsParquet } from "../../state/store/store.ts";
 import type { Plan } from "../compiler/plan.ts";
 import { usageOf } from "../compiler/usage.ts";
 import { probeColumn } from "../compiler/value.ts";
@@ -164,7 +164,7 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
     ];
     const entry = await cachedQueries(context, key, !bound.guarded, async (folder) => {
       const copy = (select: string, name: string): Promise<number> =>
-        engine.heavy(() => db.run(`COPY (${select}) TO ${literal(join(folder, name))} (${PARQUET})`));
+        engine.heavy(() => db.run(copyAsParquet(select, join(folder, name))));
       const writeWhole = async (): Promise<{ rows: number; records: number }> => {
         const rows = await copy(query, ROWS_FILE);
         const counted = `SELECT count(DISTINCT _n) AS records FROM ${parquet(join(folder, ROWS_FILE))}`;

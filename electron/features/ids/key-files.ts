@@ -14,10 +14,10 @@ import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { Cache } from "../../platform/cache.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { ifExists, listFolder } from "../../platform/files.ts";
-import { identifier, literal } from "../../platform/sql.ts";
+import { identifier } from "../../platform/sql.ts";
 import { currentEntries, ENTRIES_PARQUET, withDigests } from "../../state/ids/entries.ts";
 import type { NewEntries } from "../../state/ids/register.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { copyAsParquet } from "../../state/store/store.ts";
 
 export type KeyFile = { table: string; folder: string; name: string };
 
@@ -136,9 +136,8 @@ export async function readKeyFiles(
       );
     if (lastId === null) continue;
     const file = join(scratchFolder, `${table}.parquet`);
-    const added = await db.run(`
-      COPY (SELECT DISTINCT digest, id, NULL::UBIGINT AS variant, false AS several, false AS amends FROM ${fresh} ORDER BY id)
-      TO ${literal(file)} (${PARQUET}${ENTRIES_PARQUET})`);
+    const entries = `SELECT DISTINCT digest, id, NULL::UBIGINT AS variant, false AS several, false AS amends FROM ${fresh} ORDER BY id`;
+    const added = await db.run(copyAsParquet(entries, file, ENTRIES_PARQUET));
     found.push({
       table,
       file,

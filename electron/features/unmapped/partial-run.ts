@@ -6,10 +6,10 @@ import { type Compilation, compile } from "../../engine/compiler/compilation.ts"
 import { joinsRead, pathsIn } from "../../engine/compiler/usage.ts";
 import { runSelection } from "../../engine/executor/views.ts";
 import { cdmInputsOf } from "../../inputs/project/cdm-reads.ts";
-import { literal, parquet } from "../../platform/sql.ts";
+import { parquet } from "../../platform/sql.ts";
 import { rowsAndOrigins } from "../../state/store/consumed.ts";
 import { lookupIndexesOf, partsOf } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { copyAsParquet } from "../../state/store/store.ts";
 import type { ManifestReader } from "../lineage/manifest-reader.ts";
 
 /**
@@ -78,8 +78,8 @@ export async function runPart<Nodes, Name extends string>(
       async ({ plan, sql }) => {
         const queries: Record<string, string> = await run.queries(plan, sql);
         for (const [name, query] of Object.entries(queries)) {
-          const file = literal(joinPath(draft, `${name}.parquet`));
-          await engine.heavy(() => engine.context.db.run(`COPY (${query}) TO ${file} (${PARQUET})`));
+          const file = joinPath(draft, `${name}.parquet`);
+          await engine.heavy(() => engine.context.db.run(copyAsParquet(query, file)));
         }
         return Object.keys(queries);
       },

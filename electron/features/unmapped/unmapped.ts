@@ -7,7 +7,7 @@ import { allEnded } from "../../platform/concurrency.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import { literal, parquet } from "../../platform/sql.ts";
 import { partsOf } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
+import { copyAsParquet } from "../../state/store/store.ts";
 import {
   allOf,
   excludedRows,
@@ -121,7 +121,7 @@ export async function listUnmapped(reader: ManifestReader, readings: SourceReads
   const sites = (await allEnded(found)).flat();
   const sql = rankingSql(reader, readings, sites);
   const { folder } = await context.cache.entry([reader.key, sql], (draft) =>
-    context.db.run(`COPY (${sql}) TO ${literal(join(draft, "codes.parquet"))} (${PARQUET})`),
+    context.db.run(copyAsParquet(sql, join(draft, "codes.parquet"))),
   );
   return { sql: parquet(join(folder, "codes.parquet")), sites };
 }

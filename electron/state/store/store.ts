@@ -3,11 +3,15 @@ import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
-import { identifier, parquet, parquetFiles } from "../../platform/sql.ts";
+import { identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
 import { contentOf, fillsOf, type Part, partsOf, rowCount, type StepOutput, type Stored } from "./output.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
 export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
+
+/** The statement that writes a SELECT to a file of Warren's own Parquet. Each of `options` begins with a comma. */
+export const copyAsParquet = (select: string, path: string, options = ""): string =>
+  `COPY (${select}) TO ${literal(path)} (${PARQUET}${options})`;
 
 /** The folder of every step's stored output, and SQL for reading it back. */
 export class Store {

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Expression, TableMap } from "../../../../shared/model/project.ts";
 import type { ExcludeList } from "../../../inputs/privacy/exclude-list.ts";
 import { locationUsers } from "../../../inputs/project/privacy.ts";
-import { literal, parquet } from "../../../platform/sql.ts";
-import { PARQUET } from "../../../state/store/store.ts";
+import { parquet } from "../../../platform/sql.ts";
+import { copyAsParquet } from "../../../state/store/store.ts";
 import { type CompileInputs, compile } from "../../compiler/compilation.ts";
 import { keyList, textKey } from "../../compiler/keys.ts";
 import { selectRows } from "../../compiler/selection.ts";
@@ -46,7 +46,7 @@ async function usesIn(engine: Engine, list: ExcludeList, map: TableMap): Promise
       SELECT unnest(locations) AS key, excluded FROM (
         SELECT locations, listed OR (${merges} AND bool_or(listed) OVER (PARTITION BY merged_by)) AS excluded
         FROM (SELECT *, ${isListed(list, "person")} AS listed FROM (${sql(plan.rows)})))`;
-    return db.run(`COPY (${select}) TO ${literal(path)} (${PARQUET})`);
+    return db.run(copyAsParquet(select, path));
   });
   return `FROM ${parquet(path)}`;
 }
