@@ -1,6 +1,7 @@
 import { chmod, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { ProblemError } from "../../shared/model/problem.ts";
+import { PROJECT_FILE } from "../../shared/model/project-layout.ts";
 import { readDataFolder } from "../inputs/project/data-setting.ts";
 import { errorCode, ifExists, listFolder, makePrivateFolder, writeWhole } from "../platform/files.ts";
 import { ignoreFolder } from "../platform/git-ignore.ts";
@@ -20,7 +21,7 @@ export const rethrowAsReadOnly =
   };
 
 const refusal = (message: string, remedy: string): ProblemError =>
-  new ProblemError({ code: "bad_data_folder", message, remedy, file: "warren.yaml" });
+  new ProblemError({ code: "bad_data_folder", message, remedy, file: PROJECT_FILE });
 
 const hasHistory = async (folder: string): Promise<boolean> =>
   (await ifExists(stat(join(folder, HISTORY_FILE)))) !== null;

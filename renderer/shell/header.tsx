@@ -1,6 +1,7 @@
 import { ChevronDown, Database, FolderOpen, FolderSearch, Keyboard, X } from "lucide-react";
 import type { ReactElement } from "react";
 import type { ProjectSummary } from "../../shared/contract/session.ts";
+import { PROJECT_FILE } from "../../shared/model/project-layout.ts";
 import { DatabaseActions } from "../database/database-actions.tsx";
 import {
   ask,
@@ -35,7 +36,7 @@ function ProjectMenu({ project }: { project: ProjectSummary }): ReactElement {
         Open another project…
       </MenuItem>
       {session?.host.canReveal && (
-        <MenuItem icon={FolderSearch} onSelect={() => revealFile("warren.yaml")}>
+        <MenuItem icon={FolderSearch} onSelect={() => revealFile(PROJECT_FILE)}>
           Show in folder
         </MenuItem>
       )}

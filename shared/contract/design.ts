@@ -12,15 +12,17 @@ import type {
 } from "../model/design.ts";
 import type { TestResult } from "../model/mapping-test.ts";
 import type { Problem } from "../model/problem.ts";
+import { PROJECT_FOLDERS } from "../model/project-layout.ts";
 import type { ConceptPick } from "../model/unmapped.ts";
 import { method } from "./method.ts";
 import { FilePath, Nothing } from "./session.ts";
 
+const YAML_NAME = /[^./\\:\p{Cc}][^/\\:\p{Cc}]*\.[yY][aA]?[mM][lL]/u;
 /** A step, view, macro or test file, and no other. */
 const File = z
   .string()
   .max(300)
-  .regex(/^(steps|views|macros|tests)\/[^./\\:\p{Cc}][^/\\:\p{Cc}]*\.[yY][aA]?[mM][lL]$/u);
+  .regex(new RegExp(`^(${PROJECT_FOLDERS.join("|")})/${YAML_NAME.source}$`, "u"));
 const Version = z.string().max(200);
 const DraftId = z.string().regex(/^[\w-]{1,100}$/);
 /** Unsaved text, by file, to read in place of what is on disk. */

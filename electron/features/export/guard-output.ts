@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, extname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { PROJECT_FILE, PROJECT_FOLDERS } from "../../../shared/model/project-layout.ts";
 import { InputResolver } from "../../inputs/input-resolver.ts";
-import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { isDataFile, listSourceFolder } from "../../inputs/sources/files.ts";
 import { vocabularyPlaces } from "../../inputs/vocabulary/environment.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
@@ -62,7 +62,7 @@ export async function guardOutput(snapshot: Snapshot, path: string): Promise<voi
 
   const kept = await realPlaces([
     workspace.paths.data,
-    ...[PROJECT_FILE, "steps", "views", "macros", "tests"].map(own),
+    ...[PROJECT_FILE, ...PROJECT_FOLDERS].map(own),
     ...(await filesRead(snapshot)),
   ]);
   const inputs = await realPlaces(

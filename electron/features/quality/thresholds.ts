@@ -1,6 +1,7 @@
 import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { CHECK_TYPES, placeOf, type Threshold } from "../../../shared/model/check.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { listChecks } from "./catalogue.ts";
 import type { Check } from "./check.ts";
@@ -31,7 +32,7 @@ function problem(message: string): Problem {
     message: `warren.yaml, checks: ${message}`,
     remedy:
       "Correct `checks` in warren.yaml. An entry reads `plausibleValueLow: 5%`, or `plausibleValueLow: { person: 3 }`.",
-    file: "warren.yaml",
+    file: PROJECT_FILE,
   };
 }
 

@@ -5,6 +5,7 @@ import { stringify } from "yaml";
 import { formatCount } from "../../../shared/format.ts";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { vocabularyError, vocabularyFiles } from "../../inputs/vocabulary/files.ts";
 import { listFolder } from "../../platform/files.ts";
 import { resourcePath } from "../../platform/resources.ts";
@@ -97,7 +98,7 @@ async function writeTemplate(
 
 async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
   await writeTemplate(draft, "synthmas");
-  await writeFile(join(draft, "warren.yaml"), (await projectFile(folder, paths)) + SYNTHMAS_SOURCES + params);
+  await writeFile(join(draft, PROJECT_FILE), (await projectFile(folder, paths)) + SYNTHMAS_SOURCES + params);
 }
 
 /** The mimic-iv template over a MIMIC-IV download. OHDSI's code maps are read where they are. */
@@ -118,7 +119,7 @@ export async function createMimicProject(request: {
     await writeTemplate(draft, "mimic-iv", rename);
     const head = await projectFile(folder, request, "5.4", MIMIC_ENVIRONMENT);
     const maps = stringify({ local_vocabulary }, { lineWidth: 0 });
-    await writeFile(join(draft, "warren.yaml"), head + maps + rename(MIMIC_SOURCES + MIMIC_PARAMS));
+    await writeFile(join(draft, PROJECT_FILE), head + maps + rename(MIMIC_SOURCES + MIMIC_PARAMS));
   };
   await fillFolder(folder, write, request.signal);
   return folder;
@@ -174,7 +175,7 @@ export async function createEmptyProject(
     folder,
     async (draft) => {
       await mkdir(join(draft, "steps"));
-      await writeFile(join(draft, "warren.yaml"), await projectFile(folder, request, request.cdm));
+      await writeFile(join(draft, PROJECT_FILE), await projectFile(folder, request, request.cdm));
     },
     request.signal,
   );

@@ -1,13 +1,15 @@
 import { lstat, mkdir, mkdtemp, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { PROJECT_FILE, PROJECT_FOLDERS } from "../../../shared/model/project-layout.ts";
 import { errorCode, ifExists, listFolder, move, remove } from "../../platform/files.ts";
 import { ignorePaths } from "../../platform/git-ignore.ts";
 
-const PROJECT_FILE = "warren.yaml";
-
-/** A new project would take these for its own, whether or not it writes them. */
-const RESERVED = [PROJECT_FILE, "steps", "views", "macros", "data"];
+/**
+ * A new project would take these for its own, whether or not it writes them. A tests/ folder may be there already,
+ * as it is in many repositories: no run reads it.
+ */
+const RESERVED = [PROJECT_FILE, ...PROJECT_FOLDERS.filter((name) => name !== "tests"), "data"];
 
 function occupied(message: string): ProblemError {
   return new ProblemError({

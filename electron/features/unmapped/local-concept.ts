@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import type { NewConcept } from "../../../shared/model/unmapped.ts";
 import { editYaml } from "../../../shared/yaml/edit.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { addLocalConcept, nextLocalId } from "../../inputs/vocabulary/local/add-concept.ts";
 import { listFolder } from "../../platform/files.ts";
 import { pickRefusal, saveDrafts } from "./picks.ts";

@@ -18,8 +18,6 @@ import { readPolicy } from "./privacy.ts";
 import { readConnection, readSettings, readSourceDatabase, readSources } from "./source-settings.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
-export const PROJECT_FILE = "warren.yaml";
-
 export type ProjectFile = Omit<Project, "folder" | "steps" | "views" | "problems">;
 
 /** A param that is left blank counts as not given. */

@@ -1,10 +1,10 @@
 import type { ConnectionForm } from "../../../shared/contract/database.ts";
 import type { ConnectionSettings, DatabaseSurvey } from "../../../shared/model/database.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { editYaml } from "../../../shared/yaml/edit.ts";
 import { readDesignFile, saveDesignFile } from "../../features/design/files.ts";
 import { loadProject } from "../../inputs/project/load.ts";
-import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import { pickEnvironment, type Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { databaseOf, postgresEnvironment } from "../../orchestrator/publish/backends.ts";
 import { approve } from "../../platform/postgres/approval.ts";

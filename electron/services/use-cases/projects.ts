@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import type { Run } from "../../../shared/model/run.ts";
 import { requireProject } from "../../inputs/project/load.ts";
-import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
 import type { History } from "../../state/history/history.ts";
 import { Workspace } from "../../state/workspace.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AppEvent } from "../../../shared/contract/events.ts";
 import type { Session } from "../../../shared/contract/session.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
-import { PROJECT_FILE } from "../../inputs/project/project-file.ts";
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { HostServices } from "./host.ts";
