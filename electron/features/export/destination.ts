@@ -1,17 +1,8 @@
-import { chmod, copyFile, link, lstat, mkdtemp, realpath } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { link, lstat, realpath } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import type { ExportFormat } from "../../../shared/model/database.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import {
-  errorCode,
-  flushFile,
-  flushFolder,
-  ifExists,
-  listFolder,
-  makePrivateFolder,
-  move,
-  remove,
-} from "../../platform/files.ts";
+import { errorCode, flushFolder, ifExists, listFolder, move, remove } from "../../platform/files.ts";
 import { ignoreFolder, ignorePaths, isInWorkTree } from "../../platform/git-ignore.ts";
 import { isClutter, whyNotDuckDbExport, whyNotParquetExport } from "./earlier-export.ts";
 
@@ -52,41 +43,6 @@ export async function requireFree({ path, format, force }: Destination, tables: 
     : await whyNotParquetExport(path);
   if (why) throw badPlace(`${path} is not replaced, because ${why}.`);
   if (!force && !(await listFolder(path)).every(isClutter)) throw taken(path);
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) !== "ESRCH";
-  }
-}
-
-/** Makes a private folder beside the destination, and deletes any that killed exports left there with patient data. */
-export async function makeDraftFolder(path: string): Promise<string> {
-  const parent = await makePrivateFolder(dirname(path));
-  const prefix = `.${basename(path)}.draft-`;
-  for (const name of await listFolder(parent)) {
-    const pid = name.startsWith(prefix) && /^(\d+)-\w{6}$/.exec(name.slice(prefix.length))?.[1];
-    if (pid && !isRunning(Number(pid))) await remove(join(parent, name));
-  }
-  const draft = await mkdtemp(join(parent, `${prefix}${process.pid}-`));
-  await ignoreFolder(draft);
-  return draft;
-}
-
-/** Copies a file so that it appears whole or not at all, for only its owner to read. */
-export async function copyWhole(from: string, path: string): Promise<void> {
-  const draft = await makeDraftFolder(path);
-  try {
-    const made = join(draft, "copy");
-    await copyFile(from, made);
-    await chmod(made, 0o600);
-    await flushFile(made);
-    await move(made, path);
-  } finally {
-    await remove(draft);
-  }
 }
 
 async function placeFile(made: string, { path, force }: Destination): Promise<void> {

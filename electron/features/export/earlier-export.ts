@@ -7,9 +7,7 @@ import { cdmDefinition, SQL_TYPES } from "../../../shared/model/cdm-definition.t
 import { Database } from "../../platform/database.ts";
 import { listEntries } from "../../platform/folder-entries.ts";
 import { literal } from "../../platform/sql.ts";
-
-/** Spark, Hive and Trino pass over names that begin with an underscore. */
-export const MANIFEST = "_export.json";
+import { EXPORT_MANIFEST } from "../output-files/guard-output.ts";
 
 const Manifest = z.object({ runId: z.number(), tables: z.array(z.object({ name: z.string() })) });
 
@@ -18,11 +16,11 @@ export const isClutter = (name: string): boolean => /^(\.DS_Store|Thumbs\.db|des
 
 /** Why a folder is not just an earlier Parquet export, or null if it is one or is empty. */
 export async function whyNotParquetExport(folder: string): Promise<string | null> {
-  const written = await readFile(join(folder, MANIFEST), "utf8")
+  const written = await readFile(join(folder, EXPORT_MANIFEST), "utf8")
     .then((text) => Manifest.parse(JSON.parse(text)).tables)
     .then((tables) => tables.flatMap(({ name }) => [`${name}.parquet`, name, join(name, `${name}.parquet`)]))
     .then(
-      (names) => new Set([...names, MANIFEST, ".gitignore"]),
+      (names) => new Set([...names, EXPORT_MANIFEST, ".gitignore"]),
       () => new Set<string>(),
     );
   const findOther = async (inner: string): Promise<string | undefined> => {

@@ -14,8 +14,9 @@ import { remove } from "../../platform/files.ts";
 import type { Manifest } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
 import { vocabularyRows } from "../../targets/vocabulary-rows.ts";
-import { type Destination, makeDraftFolder, putInPlace, requireFree } from "./destination.ts";
-import { guardOutput } from "./guard-output.ts";
+import { makeDraftFolder } from "../output-files/drafts.ts";
+import { guardOutput } from "../output-files/guard-output.ts";
+import { type Destination, putInPlace, requireFree } from "./destination.ts";
 import { type ExportTable, writeDuckDb, writeParquet } from "./writers.ts";
 
 export type ExportRequest = Destination & {

@@ -6,7 +6,7 @@ import type { Database } from "../../platform/database.ts";
 import { flushFile, flushFolder, makePrivateFolder } from "../../platform/files.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { PORTABLE_PARQUET, withCdmTypes } from "../../targets/parquet/format.ts";
-import { MANIFEST } from "./earlier-export.ts";
+import { EXPORT_MANIFEST } from "../output-files/guard-output.ts";
 
 /** A table, and a SELECT of its fields in order. */
 export type ExportTable = { table: CdmTable; query: string };
@@ -67,7 +67,7 @@ export async function writeParquet(
     if (nested) await flushFolder(home);
   }
   const manifest = `${JSON.stringify({ ...about, tables: counts }, null, 2)}\n`;
-  await writeFile(join(folder, MANIFEST), manifest, { mode: 0o600, flush: true });
+  await writeFile(join(folder, EXPORT_MANIFEST), manifest, { mode: 0o600, flush: true });
   await flushFolder(folder);
   return counts;
 }

@@ -39,8 +39,8 @@ import {
   tableAhead,
   withEntries,
 } from "../../state/ids/register.ts";
-import { copyWhole } from "../export/destination.ts";
-import { guardOutput } from "../export/guard-output.ts";
+import { copyWhole } from "../output-files/drafts.ts";
+import { guardOutput } from "../output-files/guard-output.ts";
 import { badImport, findKeyFiles, readKeyFiles } from "./key-files.ts";
 
 export type ImportOptions = {

@@ -8,10 +8,10 @@ import { nothingPublished, type Snapshot } from "../../orchestrator/cascade/snap
 import { withEngine } from "../../orchestrator/with-engine.ts";
 import { writeWhole } from "../../platform/files.ts";
 import { type Manifest, partsOf } from "../../state/store/output.ts";
-import { guardOutput, requireEarlierOutput, requireExtension } from "../export/guard-output.ts";
 import { openManifest } from "../lineage/manifest-reader.ts";
 import { locatePublishedRows } from "../lineage/origin.ts";
 import { findSourceReads } from "../lineage/source-reads.ts";
+import { guardOutput, requireEarlierOutput, requireExtension } from "../output-files/guard-output.ts";
 import { type CheckOptions, checkCdm, sampleChecks } from "./check-cdm.ts";
 import { dqdResults, readCdmSource } from "./dqd.ts";
 import { storedTables } from "./stored-tables.ts";

@@ -1,7 +1,11 @@
 import type { ReactElement } from "react";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Scan } from "../../../shared/model/scan.ts";
-import { guardOutput, requireEarlierOutput, requireExtension } from "../../features/export/guard-output.ts";
+import {
+  guardOutput,
+  requireEarlierOutput,
+  requireExtension,
+} from "../../features/output-files/guard-output.ts";
 import { toMarkdown } from "../../features/report/markdown.ts";
 import { toHtml } from "../../features/report/page.ts";
 import { specification } from "../../features/report/specification.ts";

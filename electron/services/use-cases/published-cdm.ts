@@ -4,14 +4,14 @@ import type { Flow, RowOrigin, SourceRows, StoredRow } from "../../../shared/mod
 import type { Pictures } from "../../../shared/model/report.ts";
 import type { Picked, Unmapped } from "../../../shared/model/unmapped.ts";
 import { diffManifests } from "../../features/diff/diff.ts";
-import { copyWhole } from "../../features/export/destination.ts";
-import { guardOutput, requireExtension } from "../../features/export/guard-output.ts";
 import { traceFlow } from "../../features/lineage/flow.ts";
 import { type ManifestReader, openManifest } from "../../features/lineage/manifest-reader.ts";
 import { traceRow } from "../../features/lineage/origin.ts";
 import { drawPictures, measureCoverage } from "../../features/lineage/pictures.ts";
 import { findSourceReads, type SourceReads } from "../../features/lineage/source-reads.ts";
 import { untakenRows } from "../../features/lineage/source-rows.ts";
+import { copyWhole } from "../../features/output-files/drafts.ts";
+import { guardOutput, requireExtension } from "../../features/output-files/guard-output.ts";
 import { type Choice, pickConcept } from "../../features/unmapped/pick-concept.ts";
 import {
   type CodeQuery,

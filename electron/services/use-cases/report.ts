@@ -1,4 +1,4 @@
-import { guardOutput, requireExtension } from "../../features/export/guard-output.ts";
+import { guardOutput, requireExtension } from "../../features/output-files/guard-output.ts";
 import { runChecks } from "../../features/quality/run-checks.ts";
 import { renderReport } from "../../features/report/report.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";

@@ -2,7 +2,7 @@ import { readdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { exportCdm } from "../../../electron/features/export/export.ts";
-import { guardOutput } from "../../../electron/features/export/guard-output.ts";
+import { guardOutput } from "../../../electron/features/output-files/guard-output.ts";
 import { writeUnmapped } from "../../../electron/services/use-cases/published-cdm.ts";
 import { writeReport } from "../../../electron/services/use-cases/report.ts";
 import { afterRun, textOf } from "../../support/after-run.js";

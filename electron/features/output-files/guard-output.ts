@@ -8,7 +8,9 @@ import { vocabularyPlaces } from "../../inputs/vocabulary/environment.ts";
 import type { Snapshot } from "../../orchestrator/cascade/snapshot.ts";
 import { ifExists } from "../../platform/files.ts";
 import { isWithin, realPlace } from "../../platform/paths.ts";
-import { MANIFEST } from "./earlier-export.ts";
+
+/** The file that marks a folder as an export. Spark, Hive and Trino pass over names that begin with an underscore. */
+export const EXPORT_MANIFEST = "_export.json";
 
 const WEB_PAGE = /\.html?$/i;
 
@@ -47,7 +49,7 @@ async function filesRead({ project, workspace }: Snapshot): Promise<string[]> {
 async function holdsData(path: string): Promise<boolean> {
   const stats = await ifExists(stat(path));
   if (!stats?.isDirectory()) return stats !== null && isDataFile(path);
-  return !(await ifExists(stat(join(path, MANIFEST)))) && (await listSourceFolder(path)).length > 0;
+  return !(await ifExists(stat(join(path, EXPORT_MANIFEST)))) && (await listSourceFolder(path)).length > 0;
 }
 
 /** Refuses an output's path where a mistake would overwrite a source, a vocabulary, a code map, a project file or the CDM. */
