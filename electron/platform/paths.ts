@@ -18,5 +18,9 @@ export function isWithin(path: string, folder: string): boolean {
   return !isAbsolute(route) && route.split(sep)[0] !== "..";
 }
 
+/** The way from `folder` to `path`, with forward slashes on every system. */
+export const relativePath = (folder: string, path: string): string =>
+  relative(folder, path).replaceAll(sep, "/");
+
 /** Reads a leading `~` as the home folder, since PowerShell, cmd and `--out=~/x` pass it on unexpanded. */
 export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, () => homedir());

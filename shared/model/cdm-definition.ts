@@ -32,6 +32,9 @@ export const SQL_TYPES: Record<FieldType, string> = {
   text: "VARCHAR",
 };
 
+/** For values that are read from text, where an integer may be too large for its field. */
+export const WIDE_SQL_TYPES: Record<FieldType, string> = { ...SQL_TYPES, integer: "BIGINT" };
+
 export const sqlTypeOf = ({ type, bigint }: CdmField): string =>
   type === "integer" && bigint ? "BIGINT" : SQL_TYPES[type];
 

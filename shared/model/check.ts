@@ -1,5 +1,6 @@
 import { formatCount } from "../format.ts";
 import { describePlace, type PublishedRowSource } from "./lineage.ts";
+import { percent } from "./report.ts";
 
 export const SEVERITIES = ["fatal", "convention", "characterization"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -229,14 +230,10 @@ export function describeThreshold(threshold: Threshold): string {
   return "percent" in threshold ? `${threshold.percent}%` : formatCount(threshold.count);
 }
 
-/** Such as "3 of 1,200 rows (0.3%)". A share is never rounded to none or all. */
+/** Such as "3 of 1,200 rows (0.3%)". */
 export function describeViolations({ name, violations, denominator }: CheckResult): string {
   if (violations === null || !denominator) return "";
-  const rounded = Math.round((violations * 1000) / denominator) / 10;
-  let share = String(rounded);
-  if (rounded === 0 && violations > 0) share = "<0.1";
-  if (rounded === 100 && violations < denominator) share = ">99.9";
   const { unit } = CHECK_TYPES[name];
   if (unit === "tables" || unit === "columns") return violations > 0 ? "missing" : "present";
-  return `${formatCount(violations)} of ${formatCount(denominator)} ${unit} (${share}%)`;
+  return `${formatCount(violations)} of ${formatCount(denominator)} ${unit} (${percent(violations, denominator)})`;
 }

@@ -1,6 +1,7 @@
 import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { CdmField, CdmTable } from "../../../shared/model/cdm.ts";
+import { WIDE_SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Source } from "../../../shared/model/project.ts";
 import { readerOf, strictFormat } from "../../inputs/sources/format.ts";
@@ -38,9 +39,9 @@ export type PublishedFile = { path: string; digest: string };
 export type StoredTable = { digest: string; load(): Promise<PublishedTable | null> };
 
 const ROWS_FILE = "rows.parquet";
-const TYPES = { integer: "BIGINT", float: "DOUBLE", date: "DATE", datetime: "TIMESTAMP", text: "VARCHAR" };
 
-const nothing = (field: CdmField): string => `NULL::${TYPES[field.type]} AS ${identifier(field.name)}`;
+const nothing = (field: CdmField): string =>
+  `NULL::${WIDE_SQL_TYPES[field.type]} AS ${identifier(field.name)}`;
 const noneMistyped = (field: CdmField): string => `NULL::VARCHAR AS ${identifier(mistypedName(field.name))}`;
 
 /** A database's tables come as scratch copies, whose digests are not worth remembering. */
@@ -65,7 +66,7 @@ const isTrimmedText = (text: string): string =>
 /** Fails on anything but Warren's own format, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
 function strictly(field: CdmField, first: boolean): string {
   const text = identifier(field.name);
-  const typed = `${text}::${TYPES[field.type]}`;
+  const typed = `${text}::${WIDE_SQL_TYPES[field.type]}`;
   const isCanonical = {
     integer: `${typed}::VARCHAR = ${text}`,
     float: `isfinite(${typed}) AND NOT contains(${text}, '_')`,
@@ -137,7 +138,9 @@ export async function typedRows(
   rows: number,
 ): Promise<PublishedTable | null> {
   if (!(await readsBackUnchanged(context, fields, select))) return null;
-  const typed = fields.map(({ name, type }) => `${identifier(name)}::${TYPES[type]} AS ${identifier(name)}`);
+  const typed = fields.map(
+    ({ name, type }) => `${identifier(name)}::${WIDE_SQL_TYPES[type]} AS ${identifier(name)}`,
+  );
   const sql = `(SELECT _place AS _row, ${typed}, ${fields.map(noneMistyped)} FROM (${select}))`;
   return { rows, columns: await countColumns(context, `(${select})`, fields, true), canonical: true, sql };
 }

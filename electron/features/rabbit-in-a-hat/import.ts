@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { basename, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { structuredPatch } from "diff";
 import { plural } from "../../../shared/format.ts";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
@@ -14,7 +14,7 @@ import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { ifExists, remove, writeWhole } from "../../platform/files.ts";
 import { ignorePaths } from "../../platform/git-ignore.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, relativePath } from "../../platform/paths.ts";
 import { createEmptyProject } from "../templates/create.ts";
 import { type Draft, draftProject, namedVersion, versionFor } from "./draft.ts";
 import { readLink, type SpecLink, writeLink } from "./link.ts";
@@ -115,7 +115,7 @@ async function planImport(given: ImportRequest) {
     });
   }
 
-  const inner = relative(folder, path).replaceAll(sep, "/");
+  const inner = relativePath(folder, path);
   const linked = drafts.map(({ id, file, digest, text }) => ({
     id,
     file: findFile(files, before.get(id) ?? { id, file })?.file ?? file,

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { formatCount } from "../../../shared/format.ts";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
@@ -8,6 +8,7 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { vocabularyError, vocabularyFiles } from "../../inputs/vocabulary/files.ts";
 import { listFolder } from "../../platform/files.ts";
+import { isWithin, relativePath } from "../../platform/paths.ts";
 import { resourcePath } from "../../platform/resources.ts";
 import { syncServiceOf } from "../../platform/synced-folders.ts";
 import { generateDemo } from "./demo-data.ts";
@@ -41,9 +42,8 @@ const MIMIC_PARAMS = `params: # for cdm_source
 
 /** What lies inside the project moves with it; what lies outside stays where it is. */
 function pathFrom(folder: string, path: string): string {
-  const inner = relative(folder, resolve(path));
-  if (isAbsolute(inner) || inner.split(sep)[0] === "..") return resolve(path);
-  return inner.replaceAll(sep, "/") || ".";
+  const full = resolve(path);
+  return isWithin(full, folder) ? relativePath(folder, full) || "." : full;
 }
 
 async function projectFile(

@@ -1,4 +1,4 @@
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import type { Concept } from "../../../shared/model/cdm.ts";
 import type { RetiredTarget } from "../../../shared/model/vocabulary-impact.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
@@ -8,7 +8,7 @@ import { replaceTargets } from "../../inputs/vocabulary/replace-targets.ts";
 import { codeMapsOf } from "../../inputs/vocabulary/source-to-concept-map.ts";
 import type { Vocabulary } from "../../inputs/vocabulary/vocabulary.ts";
 import type { Database } from "../../platform/database.ts";
-import { isWithin } from "../../platform/paths.ts";
+import { isWithin, relativePath } from "../../platform/paths.ts";
 import { literal } from "../../platform/sql.ts";
 
 /** `row` is the row's number in the file at `path`. */
@@ -44,9 +44,7 @@ async function doubtfulEntries(
       WHERE relationship LIKE 'Maps to%' AND link_invalid_reason IS NULL`);
     for (const entry of found) {
       const path = join(environment.localVocabulary.folder, entry.file);
-      const file = isWithin(path, project.folder)
-        ? relative(project.folder, path).replaceAll("\\", "/")
-        : path;
+      const file = isWithin(path, project.folder) ? relativePath(project.folder, path) : path;
       entries.push({ ...entry, file, path });
     }
   }

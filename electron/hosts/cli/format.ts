@@ -14,6 +14,8 @@ export const paint = (style: Style, text: string): string =>
 /** Users' text, without the control characters that a terminal would obey. */
 export const printable = (text: string): string => text.replace(/(?![\n\t])\p{Cc}/gu, "�");
 
+export const oneLine = (text: string): string => printable(text.replace(/\s+/g, " "));
+
 export function elapsed({ startedAt, finishedAt }: Run | StepRun): string {
   return startedAt
     ? duration((finishedAt ? Date.parse(finishedAt) : Date.now()) - Date.parse(startedAt))

@@ -8,9 +8,8 @@ import {
 import type { Outdated } from "../../../shared/model/lineage.ts";
 import { percent } from "../../../shared/model/report.ts";
 import type { Unmapped } from "../../../shared/model/unmapped.ts";
-import { count, paint, printable, table } from "./format.ts";
+import { count, oneLine, paint, printable, table } from "./format.ts";
 
-const oneLine = (text: string): string => printable(text.replace(/\s+/g, " "));
 const shown = (value: string | null): string => (value === null ? "(empty)" : oneLine(value));
 
 function exampleText({ kind, id, file, row, fields }: Example): string {

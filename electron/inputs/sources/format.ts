@@ -1,4 +1,6 @@
 // Formats are plain data, and this module turns them into SQL. It reads no file and runs no query.
+
+import { WIDE_SQL_TYPES } from "../../../shared/model/cdm-definition.ts";
 import { literal } from "../../platform/sql.ts";
 import { type DateKind, type DateOrder, dateReader, isoDateReader } from "./dates.ts";
 import { type Decimal, type NumberKind, numberReader, plainNumberReader, type Reader } from "./numbers.ts";
@@ -28,8 +30,6 @@ export type Format = {
 /** What R, SAS and Stata write for an empty value. */
 export const EMPTY_MARKS = ["NA", "."];
 
-const SQL_TYPES = { date: "DATE", datetime: "TIMESTAMP", float: "DOUBLE", integer: "BIGINT" };
-
 export const isDate = (kind: ValueKind): kind is DateKind => kind === "date" || kind === "datetime";
 
 /** The format of computed text and constants. */
@@ -45,7 +45,7 @@ export const withoutShortcut = (format: Format): Format =>
 
 /** The reader gives a DATE, TIMESTAMP, DOUBLE or BIGINT, or null for a value that is empty or unreadable. */
 export function readerOf(format: Format, kind: ValueKind): Reader {
-  if (format.method === "cast") return (value) => `TRY_CAST(${value} AS ${SQL_TYPES[kind]})`;
+  if (format.method === "cast") return (value) => `TRY_CAST(${value} AS ${WIDE_SQL_TYPES[kind]})`;
   if (format.method === "parse")
     return isDate(kind) ? dateReader(kind, format) : numberReader(kind, format.decimal ?? "point");
   const read = isDate(kind) ? isoDateReader(kind, format.timeZone) : plainNumberReader(kind);
@@ -60,7 +60,7 @@ export function readerByFile(formats: Record<string, Format>, kind: ValueKind): 
       const read = readerOf(group[0]?.[1] as Format, kind)(value);
       const files = group.map(([file]) => literal(file));
       return index === 0 ? read : `CASE WHEN _file IN (${files}) THEN ${read} ELSE ${others} END`;
-    }, `NULL::${SQL_TYPES[kind]}`);
+    }, `NULL::${WIDE_SQL_TYPES[kind]}`);
 }
 
 /** SQL that is true when the text holds a value. If the reader then gives null, the value is unreadable. */

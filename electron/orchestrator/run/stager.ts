@@ -1,5 +1,5 @@
 import { constants, copyFile, writeFile } from "node:fs/promises";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
@@ -10,6 +10,7 @@ import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
 import { listFilesBelow } from "../../platform/folder-entries.ts";
+import { relativePath } from "../../platform/paths.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
@@ -266,6 +267,6 @@ export class Stager {
     const { workspace, environment } = this.#snapshot;
     const { data } = workspace.paths;
     const paths = await listFilesBelow(join(data, indexFolderOf(environment.name)));
-    return paths.map((path) => relative(data, path).replaceAll(sep, "/"));
+    return paths.map((path) => relativePath(data, path));
   }
 }

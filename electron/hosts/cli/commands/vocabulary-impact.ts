@@ -10,9 +10,7 @@ import {
 } from "../../../../shared/model/vocabulary-impact.ts";
 import { acceptReplacements, expandHome, readVocabularyImpact } from "../../../services/use-cases.ts";
 import { type ProjectOptions, print, projectCommand, wholeNumber, withSnapshot } from "../command.ts";
-import { count, paint, printable, table } from "../format.ts";
-
-const oneLine = (text: string): string => printable(text.replace(/\s+/g, " "));
+import { count, oneLine, paint, table } from "../format.ts";
 
 function changesText({ totals, changes }: VocabularyImpact, kind: ChangeKind): string {
   const { codes, rows } = totals[kind];
