@@ -9,15 +9,15 @@ const SMALL_JOB_ROWS = 1_000_000;
 export class Database {
   readonly signal: AbortSignal | undefined;
   readonly #options: DatabaseOptions;
-  readonly #team: Instance;
+  readonly #multiThreaded: Instance;
   readonly #job = new AsyncLocalStorage<Instance>();
-  #solo: Promise<Instance> | undefined;
+  #singleThreaded: Promise<Instance> | undefined;
   #jobs = 0;
   #closed = false;
   #names = 0;
 
-  private constructor(team: Instance, options: DatabaseOptions) {
-    this.#team = team;
+  private constructor(multiThreaded: Instance, options: DatabaseOptions) {
+    this.#multiThreaded = multiThreaded;
     this.#options = options;
     this.signal = options.signal;
   }
@@ -36,9 +36,12 @@ export class Database {
     const waitingJobs = ++this.#jobs - threads + 1;
     const alone = threads > 1 && waitingJobs > 0 && rows <= SMALL_JOB_ROWS * waitingJobs;
     try {
-      if (!alone || this.#closed) return await this.#job.run(this.#team, work);
-      this.#solo ??= Instance.open({ ...this.#options, spillFolder: `${this.#options.spillFolder}-solo` }, 1);
-      return await this.#job.run(await this.#solo, work);
+      if (!alone || this.#closed) return await this.#job.run(this.#multiThreaded, work);
+      this.#singleThreaded ??= Instance.open(
+        { ...this.#options, spillFolder: `${this.#options.spillFolder}-solo` },
+        1,
+      );
+      return await this.#job.run(await this.#singleThreaded, work);
     } finally {
       this.#jobs--;
     }
@@ -77,11 +80,14 @@ export class Database {
   }
 
   withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
-    return (this.#job.getStore() ?? this.#team).withConnection(work);
+    return (this.#job.getStore() ?? this.#multiThreaded).withConnection(work);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([this.#team.close(), this.#solo?.then((solo) => solo.close())]);
+    await Promise.all([
+      this.#multiThreaded.close(),
+      this.#singleThreaded?.then((instance) => instance.close()),
+    ]);
   }
 }

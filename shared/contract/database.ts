@@ -10,10 +10,16 @@ import { method } from "./method.ts";
 import { FilePath, Nothing } from "./session.ts";
 
 const Password = z.string().regex(/^.{0,1024}$/);
-const Part = z.string().trim().max(1024);
+const ConnectionField = z.string().trim().max(1024);
 
 /** As typed in the form. A blank value takes its key out of warren.yaml. */
-const ConnectionForm = z.object({ service: Part, host: Part, port: Part, database: Part, user: Part });
+const ConnectionForm = z.object({
+  service: ConnectionField,
+  host: ConnectionField,
+  port: ConnectionField,
+  database: ConnectionField,
+  user: ConnectionField,
+});
 export type ConnectionForm = z.infer<typeof ConnectionForm>;
 
 export const databaseContract = {

@@ -25,7 +25,7 @@ export type CompileInputs = {
   /** Compiles the descriptions of codes too. They are long and no part of the CDM, so a run leaves them unread. */
   describesCodes: boolean;
   /** No row will be read, so a view can offer every column that it could pass through. */
-  outline: boolean;
+  schemaOnly: boolean;
 };
 
 /** A fault in a mapping, with the column that it lies in, if any. */

@@ -17,10 +17,11 @@ export function selectRows(
   compilation: Compilation,
   selection: Selection,
 ): { compiler: ExpressionCompiler; codes: (JoinedCodes & { rows: string })[] } {
-  const { cdm, trees, describesCodes, outline, relations } = compilation.inputs;
+  const { cdm, trees, describesCodes, schemaOnly, relations } = compilation.inputs;
   const { input, where, joins } = selection;
   const usage = usageOf(trees, selection, describesCodes);
-  const offered = selection.passThrough && outline ? relations.get(input)?.columns.keys() : usage.get(input);
+  const offered =
+    selection.passThrough && schemaOnly ? relations.get(input)?.columns.keys() : usage.get(input);
   const builder = new QueryBuilder(compilation, input, offered ?? []);
   const compiler = new ExpressionCompiler(builder);
   if (selection.unpivot) unpivot(builder, selection.unpivot, selection.at);

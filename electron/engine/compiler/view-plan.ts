@@ -117,7 +117,7 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
       if (
         !isOwn(name) &&
         builder.relation.columns.has(name) &&
-        (inputs.outline || part.passThrough?.asked.includes(name))
+        (inputs.schemaOnly || part.passThrough?.asked.includes(name))
       )
         store(name, column);
     storeProblems(WHOLE_ROW, builder.rowChecks);

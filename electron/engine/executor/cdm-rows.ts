@@ -28,7 +28,7 @@ export async function cdmRows(
   engine: Engine,
   table: string,
   earlier: StepOutput[],
-  outline: boolean,
+  schemaOnly: boolean,
 ): Promise<InputRows> {
   const { store, context, options } = engine;
   // Post-automation fills these in after the last step, so they are left out rather than read as empty.
@@ -45,7 +45,7 @@ export async function cdmRows(
     files: [],
   };
   const parts = partsOf(earlier, table);
-  if (outline || parts.length === 0) return withoutRows(relation, outline);
+  if (schemaOnly || parts.length === 0) return withoutRows(relation, schemaOnly);
 
   const selects = parts.map((part, position) => {
     const place = `file_row_number + ${rowCount(parts.slice(0, position))}`;

@@ -43,7 +43,7 @@ export class Engine {
   readonly store: Store;
   /** Views, with rows and without, by id. */
   readonly views = new Map<string, Promise<InputRows>>();
-  readonly viewOutlines = new Map<string, Promise<InputRows>>();
+  readonly schemaOnlyViews = new Map<string, Promise<InputRows>>();
   /** Queries over whole tables take turns: each uses every core, and holds its rows in memory. */
   readonly heavy = limit(2);
   /** Answers about types, and answers about sources, by the id of their question. */

@@ -5,12 +5,12 @@ import { describeAssumption, describePlan } from "../compiler/explain.ts";
 import { describePlacement } from "../compiler/explain-placement.ts";
 import type { Engine } from "./engine.ts";
 import { describePolicy } from "./privacy/describe.ts";
-import { outlinePlan } from "./views.ts";
+import { schemaOnlyPlan } from "./views.ts";
 
 /** The plans of a step's maps, then of the views that they read. No rows are read. */
 export function explainPlans(engine: Engine, step: MapStep): Promise<ExplainedPlan[]> {
   const explain = async (selection: Selection, title: (from: string) => string): Promise<ExplainedPlan> => {
-    const { plan, sql, inputs, assumptions } = await outlinePlan(engine, selection, compileSelection);
+    const { plan, sql, inputs, assumptions } = await schemaOnlyPlan(engine, selection, compileSelection);
     return {
       title: title(`${inputs.get(selection.input)?.relation.label}`),
       operators: [

@@ -20,13 +20,13 @@ export type InputRows = {
   rejects: string[];
 };
 
-/** An input with no rows. The SQL of an outline is only printed, so a name serves it better than a query. */
-export function withoutRows(relation: Relation, outline: boolean): InputRows {
+/** An input with no rows. Schema-only SQL is only printed, so a name serves it better than a query. */
+export function withoutRows(relation: Relation, schemaOnly: boolean): InputRows {
   const nulls = [...relation.columns]
     .map(([name, { type }]) => `, NULL::${type} AS ${identifier(name)}`)
     .join("");
   const none = `(SELECT 0::BIGINT AS _k, 0::BIGINT AS _n, '' AS _file, 0::BIGINT AS _row${nulls} WHERE false)`;
-  return { relation, sql: () => (outline ? identifier(relation.label) : none), records: 0, rejects: [] };
+  return { relation, sql: () => (schemaOnly ? identifier(relation.label) : none), records: 0, rejects: [] };
 }
 
 export const malformedRejects = (malformed: string): string =>

@@ -39,7 +39,7 @@ export type BoundPlan<Result> = {
   partitioned: PartitionedPlan | undefined;
   inputs: Map<Input, InputRows>;
   guarded: boolean;
-  /** What it takes for granted about the data. Only the plan of an outline has any. */
+  /** What it takes for granted about the data. Only a schema-only plan has any. */
   assumptions: Question[];
 };
 
@@ -80,14 +80,14 @@ export function answerOnce(engine: Engine, question: Exclude<Question, { rows: s
   });
 }
 
-/** Compiles until no question is open. For an outline only types are asked about, so no row is read. */
+/** Compiles until no question is open. A schema-only plan asks only about types, so no row is read. */
 export async function makePlan<Result, Selected extends Selection>(
   engine: Engine,
   { selection, compile, inputs, indexOf, describesCodes = false }: Planning<Result, Selected>,
-  mode: "outline" | "unguarded" | "guarded",
+  mode: "schemaOnly" | "unguarded" | "guarded",
 ): Promise<BoundPlan<Result>> {
   const { project, cdm, context } = engine;
-  const [outline, guarded] = [mode === "outline", mode === "guarded"];
+  const [schemaOnly, guarded] = [mode === "schemaOnly", mode === "guarded"];
   const facts: Facts = new Map();
   const given: CompileInputs = {
     cdm,
@@ -98,8 +98,8 @@ export async function makePlan<Result, Selected extends Selection>(
     carried: carriedFields(project),
     facts,
     guarded,
-    describesCodes: describesCodes || outline,
-    outline,
+    describesCodes: describesCodes || schemaOnly,
+    schemaOnly,
   };
   const conceptTables = new Map<string, string>();
   const tableSql: TableSql = (table, columns) => {
@@ -110,7 +110,7 @@ export async function makePlan<Result, Selected extends Selection>(
   };
 
   // A SQL view sees its inputs in the order of their files, so each is one file.
-  const partitions = outline || selection.sqlInput ? undefined : engine.options.partitions;
+  const partitions = schemaOnly || selection.sqlInput ? undefined : engine.options.partitions;
   const inPartitions = (nodes: PlanNode[]): PartitionedPlan | undefined =>
     partitions &&
     new PartitionedPlan(nodes, { context, partitions, inputs: [...inputs.values()], tableSql, guarded });
@@ -143,11 +143,11 @@ export async function makePlan<Result, Selected extends Selection>(
   const confirmsAll = async ({ questions, nodes }: Compiled<Result>): Promise<boolean> => {
     const types = questions.filter(({ kind }) => kind === "type");
     const independent =
-      types.length > 0 || outline ? types : questions.filter((question) => !("rows" in question));
+      types.length > 0 || schemaOnly ? types : questions.filter((question) => !("rows" in question));
     if ((await allEnded(independent.map((question) => confirms(question, nodes)))).includes(false))
       return false;
     // The rows that a question is about depend on the answers before it.
-    for (const question of outline ? [] : questions)
+    for (const question of schemaOnly ? [] : questions)
       if ("rows" in question && !(await confirms(question, nodes))) return false;
     return true;
   };
@@ -164,7 +164,7 @@ export async function makePlan<Result, Selected extends Selection>(
     partitioned: inPartitions(nodes),
     inputs,
     guarded,
-    assumptions: outline ? questions : [],
+    assumptions: schemaOnly ? questions : [],
   };
 }
 

@@ -134,8 +134,12 @@ export class Sources {
     });
   }
 
-  /** `used` are the columns that the caller needs. With `outline`, only the header is read. */
-  async rowsOf(input: Input & { kind: "source" }, used: Set<string>, outline: boolean): Promise<InputRows> {
+  /** `used` are the columns that the caller needs. With `schemaOnly`, only the header is read. */
+  async rowsOf(
+    input: Input & { kind: "source" },
+    used: Set<string>,
+    schemaOnly: boolean,
+  ): Promise<InputRows> {
     const source = this.#resolver.settled(input.source);
     const files = await this.#resolver.filesOf(source);
     await remember(this.#checked, input, () =>
@@ -145,7 +149,7 @@ export class Sources {
     const asked = [...used].filter((name) => !/^_(file|row|key|n|k)$/.test(name));
     const shape = sourceRelation(source, header);
     if (header.length === 0) {
-      return withoutRows({ ...shape, columns: new Map(textColumns(asked)), absent: true }, outline);
+      return withoutRows({ ...shape, columns: new Map(textColumns(asked)), absent: true }, schemaOnly);
     }
 
     if (files.length > 1) await readHeader(this.#context, source, files, asked);
@@ -154,7 +158,7 @@ export class Sources {
     if (patient) requirePatientColumn(patient, source, header);
     const columns = new Map([...shape.columns, ...textColumns(lacking)]);
     const relation = { ...shape, columns, patient: patient && [patient.column] };
-    if (outline) return withoutRows(relation, true);
+    if (schemaOnly) return withoutRows(relation, true);
     const loaded = await this.load(source, asked);
     const present = (await this.#presentColumns(source, asked)).filter((name) => name !== "_k");
     return sourceRows({ ...relation, files: files.map(({ name }) => name) }, loaded, [

@@ -98,7 +98,7 @@ export function ambiguousOrigin(view: View, column: string): ColumnShape["origin
 export const standsForSqlView = ({ patterns }: Source): boolean => patterns.length === 0;
 
 /** The refusal to read as a number some text that has come through SQL from a file with decimal commas. */
-const doubtfulNumbers = (view: string, column: string): ProblemError =>
+const ambiguousNumbers = (view: string, column: string): ProblemError =>
   new ProblemError({
     code: "ambiguous_spelling",
     message: `The view ${view} gives '${column}' as text from a file with decimal commas, so a value such as 1.234 is ambiguous.`,
@@ -112,10 +112,10 @@ export function answerForSqlView(
 ): Answer<SourceQuestion["kind"]> {
   switch (question.kind) {
     case "format":
-      if (!isDate(question.as)) throw doubtfulNumbers(question.source.name, question.column);
+      if (!isDate(question.as)) throw ambiguousNumbers(question.source.name, question.column);
       return { "": strictFormat(context.timeZone) };
     case "century":
-      throw doubtfulNumbers(question.source.name, question.column);
+      throw ambiguousNumbers(question.source.name, question.column);
     case "keyForms":
       return { rounded: false, padded: true };
     case "emptyMarks":

@@ -27,8 +27,8 @@ import { REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 export type InputMaker = {
   /** The shape of a part's own input. */
   header(part: Selection): Promise<InputRows>;
-  outline(part: Selection): Promise<InputRows>;
-  /** Absent when only the view's outline is wanted. */
+  schemaOnly(part: Selection): Promise<InputRows>;
+  /** Absent when only the view's schema is wanted. */
   rows?(part: Selection): Promise<InputRows>;
 };
 
@@ -36,7 +36,7 @@ const nameOf = ({ sqlInput }: Selection): string => sqlInput?.name ?? "";
 
 async function headerOf(part: Selection, maker: InputMaker): Promise<InputHeader> {
   const raw = (await maker.header(part)).relation;
-  const { relation } = await maker.outline(part);
+  const { relation } = await maker.schemaOnly(part);
   const own = [...part.columns.map(({ name }) => name), part.unpivot?.name, part.unpivot?.value];
   const open = raw.absent && part.input.kind === "source" && !part.groupBy;
   const isReal = (name: string): boolean => !open || own.includes(name) || Boolean(raw.given?.includes(name));
@@ -46,14 +46,14 @@ async function headerOf(part: Selection, maker: InputMaker): Promise<InputHeader
 }
 
 /** An input's rows without those that have a problem, and the rejects that those become. */
-function usableRows({ relation, sql, rejects }: InputRows, columns: string[], outline: boolean) {
+function usableRows({ relation, sql, rejects }: InputRows, columns: string[], schemaOnly: boolean) {
   const faulty = relation.faulty.filter((name) => name === WHOLE_ROW || columns.includes(name));
   const problems = faulty.map((name) => sideColumn("problem", name));
-  const rows = (outline ? withoutRows(relation, false).sql : sql)(
+  const rows = (schemaOnly ? withoutRows(relation, false).sql : sql)(
     new Set([...columns.map(identifier), ...problems]),
   );
   const selected = columns.length > 0 ? columns.map(identifier) : ["true AS _present"];
-  if (outline || problems.length === 0) return { select: `SELECT ${selected} FROM ${rows}`, rejects };
+  if (schemaOnly || problems.length === 0) return { select: `SELECT ${selected} FROM ${rows}`, rejects };
   const problem = `coalesce(${problems})`;
   const rejected = `(SELECT _file, _row, min(${problem}) AS _problem FROM ${rows} WHERE ${problem} IS NOT NULL GROUP BY ALL)`;
   return {
@@ -83,7 +83,7 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
           `${nameOf(part)} reads a view with 'pass_through', so name its columns rather than taking all.`,
         );
       const asked = [...columns].filter((name) => !name.startsWith("_"));
-      const rows = await (maker.rows ?? maker.outline)({
+      const rows = await (maker.rows ?? maker.schemaOnly)({
         ...part,
         passThrough: part.passThrough && { asked },
       });
@@ -108,9 +108,9 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
     const ctes = inputs.map((input) => `${identifier(input.name)} AS NOT MATERIALIZED (${input[rows]})`);
     return `WITH ${ctes} FROM (${await printStatement(engine, statement, { width, columns: names, settings })})`;
   };
-  const outline = await print(1, "empty");
-  const columns = await describeColumns(db, outline);
-  refuseImplicitCasts(await boundPlan(db, outline), settings);
+  const schemaSql = await print(1, "empty");
+  const columns = await describeColumns(db, schemaSql);
+  refuseImplicitCasts(await boundPlan(db, schemaSql), settings);
   if (maker.rows) {
     const held = [...references].map(
       (ref) => [ref, shown.get(`${ref.table_name}`.toLowerCase())?.columns ?? new Set<string>()] as const,
@@ -139,10 +139,10 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
   const { db } = engine.context;
   const { sql, columns, settings, rejects } = await bind(engine, view, query, maker);
   const types = new Map([...columns].filter(([name]) => !name.startsWith("_")));
-  const shapeWith = (files: string[], doubtful: string[]) => ({
+  const shapeWith = (files: string[], ambiguousColumns: string[]) => ({
     columns: [...types].map(([name, type]): [string, ColumnShape] => [
       name,
-      { type, ...(doubtful.includes(name) && { origin: ambiguousOrigin(view, name) }) },
+      { type, ...(ambiguousColumns.includes(name) && { origin: ambiguousOrigin(view, name) }) },
     ]),
     faulty: [],
     fansOut: false,
@@ -165,22 +165,29 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
   const texts = settings.decimalComma
     ? [...types.keys()].filter((name) => types.get(name) === "VARCHAR")
     : [];
-  const doubts = texts.map(nameIfAmbiguous);
-  const entry = await cachedQueries(engine.context, [select, rejects, doubts], false, async (folder) => {
-    const copy = (rows: string, name: string): Promise<number> =>
-      engine.heavy(() => db.run(copyAsParquet(rows, join(folder, name))));
-    const rows = await copy(select, ROWS_FILE);
-    const found = await db.one<{ files: string[]; doubtful: string[] }>(`
-      SELECT coalesce(list(DISTINCT _file ORDER BY _file), []) AS files, [${doubts}]::VARCHAR[] AS doubtful
+  const ambiguityTests = texts.map(nameIfAmbiguous);
+  const entry = await cachedQueries(
+    engine.context,
+    [select, rejects, ambiguityTests],
+    false,
+    async (folder) => {
+      const copy = (rows: string, name: string): Promise<number> =>
+        engine.heavy(() => db.run(copyAsParquet(rows, join(folder, name))));
+      const rows = await copy(select, ROWS_FILE);
+      const found = await db.one<{ files: string[]; doubtful: string[] }>(`
+      SELECT coalesce(list(DISTINCT _file ORDER BY _file), []) AS files, [${ambiguityTests}]::VARCHAR[] AS doubtful
       FROM ${parquet(join(folder, ROWS_FILE))}`);
-    return {
-      ...found,
-      rows,
-      records: rows,
-      rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0,
-    };
-  });
-  const shape = shapeWith(entry.facts.files, entry.facts.doubtful);
+      return {
+        ...found,
+        rows,
+        records: rows,
+        rejects: rejects.length > 0 ? await copy(unionOf(rejects), REJECTS_FILE) : 0,
+      };
+    },
+  );
+  // Existing cache entries hold these columns under the name `doubtful`.
+  const { files, doubtful: ambiguousColumns } = entry.facts;
+  const shape = shapeWith(files, ambiguousColumns);
   return viewRows(uniteShapes(view.id, [shape], types), [{ ...entry, shape }]);
 }
 

@@ -7,7 +7,7 @@ import { compileSelection } from "../compiler/compile.ts";
 import { nodesOf, type Tree } from "../compiler/expression/tree.ts";
 import type { Plan } from "../compiler/plan.ts";
 import type { Engine } from "./engine.ts";
-import { inputRows, outlinePlan } from "./views.ts";
+import { inputRows, schemaOnlyPlan } from "./views.ts";
 
 async function checkCodeSystems(engine: Engine, selection: Selection, problems: Problem[]): Promise<void> {
   const concepts = selection.joins.filter((join) => join.kind === "concept");
@@ -89,7 +89,7 @@ export async function constantWarnings(engine: Engine, maps: TableMap[]): Promis
 /** The faults of a map or a view's part against the CDM and its sources' headers. No rows are read. */
 export async function validateSelection(engine: Engine, selection: Selection): Promise<Problem[]> {
   const problems: Problem[] = [];
-  await collecting(problems, () => outlinePlan<Plan>(engine, selection, compileSelection));
+  await collecting(problems, () => schemaOnlyPlan<Plan>(engine, selection, compileSelection));
   return problems;
 }
 

@@ -26,21 +26,21 @@ import { describeType } from "./types.ts";
 import { type BuiltPart, REJECTS_FILE, ROWS_FILE, uniteShapes, viewRows } from "./view-rows.ts";
 
 /**
- * The rows of a source, a view or a CDM table as `earlier` wrote it, made if need be. An outline has only their shape,
- * and reads nothing but headers.
+ * The rows of a source, a view or a CDM table as `earlier` wrote it, made if need be. With `schemaOnly` it gives
+ * only their shape, and reads nothing but headers.
  */
 export function inputRows(
   engine: Engine,
   input: Input,
   used: Set<string>,
-  outline: boolean,
+  schemaOnly: boolean,
   earlier: StepOutput[] = [],
 ): Promise<InputRows> {
-  if (input.kind === "source") return engine.sources.rowsOf(input, used, outline);
-  if (input.kind === "cdm") return cdmRows(engine, input.table, earlier, outline);
+  if (input.kind === "source") return engine.sources.rowsOf(input, used, schemaOnly);
+  if (input.kind === "cdm") return cdmRows(engine, input.table, earlier, schemaOnly);
   const { views } = engine.project;
   const view = views.find(({ id }) => id === input.id) as View;
-  if (outline) return remember(engine.viewOutlines, view.id, () => makeView(engine, view, null));
+  if (schemaOnly) return remember(engine.schemaOnlyViews, view.id, () => makeView(engine, view, null));
   // Two maps may read one view before and after a table that it reads is written to.
   const read = view.parts
     .flatMap((part) => cdmInputsOf(part, views))
@@ -48,14 +48,14 @@ export function inputRows(
   return remember(engine.views, [view.id, ...read].join(" "), () => makeView(engine, view, earlier));
 }
 
-/** With no `earlier`, only its outline. */
+/** With no `earlier`, only its schema. */
 function makeView(engine: Engine, view: View, earlier: StepOutput[] | null): Promise<InputRows> {
   const query = sqlOfView(view);
-  if (!query) return earlier ? buildView(engine, view, earlier) : outlineView(engine, view);
+  if (!query) return earlier ? buildView(engine, view, earlier) : schemaOnlyView(engine, view);
   const alone = (part: Selection): View => ({ ...view, id: `${part.sqlInput?.name}`, parts: [part] });
   return sqlViewRows(engine, view, query, {
     header: ({ input }) => inputRows(engine, input, new Set(), true),
-    outline: (part) => outlineView(engine, alone(part)),
+    schemaOnly: (part) => schemaOnlyView(engine, alone(part)),
     ...(earlier && { rows: (part) => buildView(engine, alone(part), earlier) }),
   });
 }
@@ -65,27 +65,27 @@ export async function prepareInputs(
   engine: Engine,
   selection: Selection,
   {
-    outline = false,
-    describesCodes = outline,
+    schemaOnly = false,
+    describesCodes = schemaOnly,
     earlier,
-  }: { outline?: boolean; describesCodes?: boolean; earlier?: StepOutput[] } = {},
+  }: { schemaOnly?: boolean; describesCodes?: boolean; earlier?: StepOutput[] } = {},
 ): Promise<Map<Input, InputRows>> {
   const usage = usageOf(await engine.preparedParser(selection), selection, describesCodes);
   const found = inputsOf(selection).map(
     async (input) =>
-      [input, await inputRows(engine, input, usage.get(input) ?? new Set(), outline, earlier)] as const,
+      [input, await inputRows(engine, input, usage.get(input) ?? new Set(), schemaOnly, earlier)] as const,
   );
   return new Map(await allEnded(found));
 }
 
 /** A selection's plan, without reading a row. Names stand in for its tables. */
-export async function outlinePlan<Result>(
+export async function schemaOnlyPlan<Result>(
   engine: Engine,
   selection: Selection,
   compile: Planning<Result, Selection>["compile"],
 ): Promise<BoundPlan<Result>> {
-  const inputs = await prepareInputs(engine, selection, { outline: true });
-  return makePlan(engine, { selection, compile, inputs }, "outline");
+  const inputs = await prepareInputs(engine, selection, { schemaOnly: true });
+  return makePlan(engine, { selection, compile, inputs }, "schemaOnly");
 }
 
 /** Makes a selection's inputs, plans it, and does `work` with the plan. */
@@ -134,10 +134,10 @@ async function unitedTypes(
   return united;
 }
 
-async function outlineView(engine: Engine, view: View): Promise<InputRows> {
+async function schemaOnlyView(engine: Engine, view: View): Promise<InputRows> {
   const problems: Problem[] = [];
   const parts = await Promise.all(
-    view.parts.map((part) => collecting(problems, () => outlinePlan(engine, part, compilePart))),
+    view.parts.map((part) => collecting(problems, () => schemaOnlyPlan(engine, part, compilePart))),
   );
   if (problems.length > 0) throw invalidProject(problems);
   const shapes = parts.flatMap((part) => part?.plan.shape ?? []);
@@ -150,14 +150,14 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
   return runSelection(engine, { selection: part, compile: compilePart, earlier }, async (bound) => {
     const { shape, misses } = bound.plan;
     const [query, rejects] = [bound.sql(bound.plan.rows), inputRejects(bound)];
-    const doubtful = misses.filter(({ checksForm }) => checksForm);
+    const possibleNearMisses = misses.filter(({ checksForm }) => checksForm);
     const partitioned = bound.partitioned?.staysWithinPatient(bound.plan.rows)
       ? bound.partitioned
       : undefined;
     const key = [
       query,
       rejects,
-      doubtful.map(({ missed }) => bound.sql(missed)),
+      possibleNearMisses.map(({ missed }) => bound.sql(missed)),
       partitioned?.partitions.count,
       misses.map(({ expected }) => expected),
       bound.inputs.get(part.input)?.skipped,
@@ -171,7 +171,7 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
         return { rows, records: shape.fansOut ? (await db.one<{ records: number }>(counted)).records : rows };
       };
       const written = await (partitioned ? writePartitions(partitioned, bound.plan, folder) : writeWhole());
-      for (const miss of doubtful) await refuseNearMisses(db, part, miss, bound);
+      for (const miss of possibleNearMisses) await refuseNearMisses(db, part, miss, bound);
       const skipped = await countSkipped(db, part, bound);
       return {
         ...written,

@@ -12,9 +12,9 @@ const MOST_VALUES = 100;
 
 export async function profileInput(engine: Engine, input: Input, namesOnly: boolean): Promise<InputProfile> {
   // This runs for a source too, because it reports why the source cannot be read.
-  const outline = (await inputRows(engine, input, new Set(), true)).relation;
-  if (namesOnly || input.kind !== "source" || outline.absent) {
-    const columns = [...outline.columns.keys()].map((name) => ({
+  const schemaOnly = (await inputRows(engine, input, new Set(), true)).relation;
+  if (namesOnly || input.kind !== "source" || schemaOnly.absent) {
+    const columns = [...schemaOnly.columns.keys()].map((name) => ({
       name,
       sql: columnExpression(name),
       profile: null,

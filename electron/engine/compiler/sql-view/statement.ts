@@ -33,16 +33,17 @@ export type Query = {
   cte_name?: string;
 };
 
-type Part = Record<string, unknown>;
+type AstNode = Record<string, unknown>;
 
-export const isQuery = (part: object): part is Query => /_NODE$/.test(`${(part as Part).type}`);
+export const isQuery = (part: object): part is Query => /_NODE$/.test(`${(part as AstNode).type}`);
 
 /** Every object within a part of the tree. Without `deep`, a nested query is listed but not entered. */
-export function partsIn(root: object, deep: boolean): Part[] {
-  const found = new Set([root as Part]);
+export function partsIn(root: object, deep: boolean): AstNode[] {
+  const found = new Set([root as AstNode]);
   for (const part of found) {
     if (!deep && part !== root && isQuery(part)) continue;
-    for (const value of Object.values(part)) if (value && typeof value === "object") found.add(value as Part);
+    for (const value of Object.values(part))
+      if (value && typeof value === "object") found.add(value as AstNode);
   }
   return [...found].filter((part) => !Array.isArray(part));
 }
