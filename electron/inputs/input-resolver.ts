@@ -33,11 +33,11 @@ export class InputResolver {
   readonly #environment: Environment;
   readonly #digests: FileDigests;
   readonly #files = new Map<string, Promise<SourceFile[]>>();
-  readonly #listed = new Map<string, Promise<string[]>>();
   readonly #known = new Map<string, Promise<string | null>>();
   readonly #dependencies = new Map<Selection[], Dependencies>();
   readonly #meanings = new Map<Selection[], string>();
   readonly #signal: AbortSignal | undefined;
+  #vocabularyPaths: Promise<string[]> | undefined;
 
   constructor(project: Project, environment: Environment, digests: FileDigests, signal?: AbortSignal) {
     this.#project = project;
@@ -131,7 +131,8 @@ export class InputResolver {
   }
 
   async vocabularyPaths(): Promise<string[]> {
-    return remember(this.#listed, "vocabulary", () => vocabularyFilesOf(this.#environment));
+    this.#vocabularyPaths ??= vocabularyFilesOf(this.#environment);
+    return this.#vocabularyPaths;
   }
 
   /** The part of a fingerprint that needs no data file to be read. */

@@ -46,7 +46,7 @@ const CODES = [
   ...["city", "county", "state", "zip", "cost_domain_id", "nlp_system", "offset", "term_exists"],
 ];
 
-export const describesDataset = ({ table, extension }: CdmField): boolean =>
+const describesDataset = ({ table, extension }: CdmField): boolean =>
   DATASET_TABLES.includes(table) && !extension;
 
 export const isKept = ({ keep }: PrivacyPolicy, { table, name }: CdmField): boolean =>

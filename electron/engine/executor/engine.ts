@@ -65,7 +65,7 @@ export class Engine {
   }
 
   async preparedParser(selection: Selection): Promise<Parser> {
-    // That parses all the project's expressions, in one query.
+    // `wanted` parses all the project's expressions in one query, which is quicker than one for each selection.
     await this.sources.wanted();
     await this.parser.prepare(expressionsIn(selection));
     return this.parser;

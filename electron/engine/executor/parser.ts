@@ -58,7 +58,7 @@ function simpleSyntax(text: string): Syntax | null {
 /** Turns users' expressions into trees, with DuckDB's own parser. Nothing is executed. */
 export class Parser {
   readonly #db: Database;
-  /** By text. A function, since it throws for text that is no expression. */
+  /** For each text, a function that returns its syntax, or throws if the text is not an expression. */
   readonly #syntax = new Map<string, () => Syntax>();
   readonly #trees = new Map<string | Expression, Tree | InvalidSqlError>();
 

@@ -1,3 +1,4 @@
+// Compiles a selection into a plan, and answers the compiler's questions about the data.
 import { isDeepStrictEqual } from "node:util";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
@@ -67,7 +68,7 @@ function carriedFields({ steps }: Project): Record<string, string[]> {
 }
 
 /** Answers a question that does not depend on the plan, once for each engine. */
-export function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }>): Promise<unknown> {
+function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }>): Promise<unknown> {
   return remember(question.kind === "type" ? engine.types : engine.answers, question.id, async () => {
     switch (question.kind) {
       case "type":

@@ -1,3 +1,4 @@
+// Gives a selection the rows of its inputs, and builds and caches the views among them.
 import { join } from "node:path";
 import type { Problem } from "../../../shared/model/problem.ts";
 import { type Input, type Selection, sqlOfView, type View } from "../../../shared/model/project.ts";
@@ -48,7 +49,7 @@ export function inputRows(
   return remember(engine.views, [view.id, ...read].join(" "), () => makeView(engine, view, earlier));
 }
 
-/** With no `earlier`, only its schema. */
+/** `earlier` holds the outputs whose tables the view may read. If it is null, only the view's schema is made. */
 function makeView(engine: Engine, view: View, earlier: StepOutput[] | null): Promise<InputRows> {
   const query = sqlOfView(view);
   if (!query) return earlier ? buildView(engine, view, earlier) : schemaOnlyView(engine, view);

@@ -1,3 +1,4 @@
+// Reads a published table as typed rows for the checks, also from a CSV that was edited by hand.
 import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { CdmField, CdmTable } from "../../../shared/model/cdm.ts";
@@ -145,7 +146,10 @@ export async function typedRows(
   return { rows, columns: await countColumns(context, `(${select})`, fields, true), canonical: true, sql };
 }
 
-/** No text stands for null here, or DuckDB would overlook an empty field too many. */
+/**
+ * `nullstr` is a line break, which no unquoted field holds. If empty fields were null, DuckDB would accept
+ * a row that ends in an extra one.
+ */
 function storeCanonical(
   context: QueryContext,
   table: CdmTable,

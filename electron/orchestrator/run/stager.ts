@@ -1,3 +1,4 @@
+// Prepares a publish: stages the tables and index files that changed, and lists them in a journal.
 import { constants, copyFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
