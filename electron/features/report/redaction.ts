@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import meanings from "../../../resources/cdm/meanings.json" with { type: "json" };
+import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { loadSource } from "../../inputs/sources/load.ts";
 import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { resourcePath } from "../../platform/resources.ts";
@@ -28,7 +29,10 @@ const listOf = (texts: Iterable<string>): string => `[${[...texts].sort().map(li
 
 /** The text of Warren's own templates, and of its guide to the CDM. Nothing in it is a patient's. */
 async function ownText(): Promise<{ constants: string[]; words: Set<string> }> {
-  const files = (await listFilesBelow(resourcePath("templates"))).filter((path) => path.endsWith(".yaml"));
+  // A template's warren.yaml is no mapping, and its examples, such as a hospital's name, must not count as safe words.
+  const files = (await listFilesBelow(resourcePath("templates"))).filter(
+    (path) => path.endsWith(".yaml") && !path.endsWith(PROJECT_FILE),
+  );
   const templates = (await Promise.all(files.map((path) => readFile(path, "utf8")))).join("\n");
   const constants = templates.matchAll(/\B'([^'\n]*)'|value: "?([^"}\n]*?)"? }|(\w[\w ]*): \d+\b/g);
   return {

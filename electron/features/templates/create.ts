@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { stringify } from "yaml";
+import { Document, parseDocument, stringify } from "yaml";
 import { formatCount } from "../../../shared/format.ts";
 import type { CdmVersion } from "../../../shared/model/cdm.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
@@ -13,8 +13,7 @@ import { resourcePath } from "../../platform/resources.ts";
 import { syncServiceOf } from "../../platform/synced-folders.ts";
 import { generateDemo } from "./demo-data.ts";
 import { fillFolder } from "./fill-folder.ts";
-import { CLASHING_MAP, requireMimicDownload, requireOhdsiMaps, sourceRenamer } from "./mimic-download.ts";
-import { MIMIC_SOURCES, SYNTHMAS_SOURCES } from "./patient-columns.ts";
+import { requireMimicDownload, requireOhdsiMaps, sourceRenamer } from "./mimic-download.ts";
 import { requireSyntheaExport } from "./synthea-export.ts";
 
 type Paths = { source: string; vocabulary?: string | undefined };
@@ -22,47 +21,30 @@ type Paths = { source: string; vocabulary?: string | undefined };
 const DEMO_DEFAULTS = { patients: 500, seed: 1 };
 const MAX_DEMO_PATIENTS = 10_000_000;
 
-const SYNTHMAS_PARAMS = `
-# For cdm_source. A date left out is that of the latest event in the source.
-# params:
-#   holder: Example Hospital
-#   source_name: Synthea synthetic patients
-#   source_release_date: 2025-01-31
-#   cdm_release_date: 2025-02-14
-`;
-
-// Each patient's dates are shifted by an offset of their own, so no one's last event marks the end of the extract.
-const MIMIC_ENVIRONMENT = { decimal: "point", extract_date: "2299-12-31" };
-
-const MIMIC_PARAMS = `params: # for cdm_source
-  source_release_date: 2023-01-06 # that of MIMIC-IV 2.2; change it for another release
-  # cdm_release_date: 2025-02-14
-  # holder: Example University
-`;
-
 /** What lies inside the project moves with it; what lies outside stays where it is. */
 function pathFrom(folder: string, path: string): string {
   const full = resolve(path);
   return isWithin(full, folder) ? relativePath(folder, full) || "." : full;
 }
 
-async function projectFile(
+/** Gives `settings` the project's own name and paths, and writes them as the draft's warren.yaml. */
+async function writeProjectFile(
+  draft: string,
   folder: string,
   { source, vocabulary }: Paths,
-  cdm: CdmVersion = "5.4",
-  settings: object = {},
-): Promise<string> {
-  const dev = {
-    source: pathFrom(folder, source),
-    vocabulary: vocabulary && pathFrom(folder, vocabulary),
-    ...settings,
-  };
+  settings: Document,
+): Promise<void> {
   const name = basename(folder) || "warren";
-  const text = stringify({ format: 1, name, cdm, environments: { dev } }, { lineWidth: 0 });
+  settings.set("name", name);
+  settings.setIn(["environments", "dev", "source"], pathFrom(folder, source));
+  if (vocabulary) settings.setIn(["environments", "dev", "vocabulary"], pathFrom(folder, vocabulary));
+  let text = settings.toString({ lineWidth: 0 });
   const service = await syncServiceOf(folder);
-  if (!service) return text;
-  const data = stringify({ data: `~/warren-data/${name}-${randomUUID().slice(0, 8)}` }, { lineWidth: 0 });
-  return `${text}# ${service} copies this folder off the machine, so the CDM and the history are kept elsewhere.\n${data}`;
+  if (service) {
+    text += `\n# ${service} copies this folder off the machine, so the CDM and the history are kept elsewhere.\n`;
+    text += stringify({ data: `~/warren-data/${name}-${randomUUID().slice(0, 8)}` }, { lineWidth: 0 });
+  }
+  await writeFile(join(draft, PROJECT_FILE), text);
 }
 
 async function requireVocabulary(path: string): Promise<void> {
@@ -82,23 +64,23 @@ function requireWhole(name: string, value: number, least: number, most: number):
   });
 }
 
-/** Writes a template's folders into a draft. A plain copy would keep the permissions of a read-only installation. */
+/**
+ * Writes a template's folders into a draft, and returns its warren.yaml to be filled in. A plain copy would keep the
+ * permissions of a read-only installation.
+ */
 async function writeTemplate(
   draft: string,
   template: string,
   edit = (text: string): string => text,
-): Promise<void> {
+): Promise<Document> {
   for (const kind of await listFolder(resourcePath("templates", template))) {
+    if (kind === PROJECT_FILE) continue;
     const from = resourcePath("templates", template, kind);
     await mkdir(join(draft, kind));
     for (const name of await listFolder(from))
       await writeFile(join(draft, kind, name), edit(await readFile(join(from, name), "utf8")));
   }
-}
-
-async function writeSynthmas(draft: string, folder: string, paths: Paths, params: string): Promise<void> {
-  await writeTemplate(draft, "synthmas");
-  await writeFile(join(draft, PROJECT_FILE), (await projectFile(folder, paths)) + SYNTHMAS_SOURCES + params);
+  return parseDocument(edit(await readFile(resourcePath("templates", template, PROJECT_FILE), "utf8")));
 }
 
 /** The mimic-iv template over a MIMIC-IV download. OHDSI's code maps are read where they are. */
@@ -114,12 +96,10 @@ export async function createMimicProject(request: {
   await requireOhdsiMaps(resolve(request.codeMaps));
   await requireVocabulary(request.vocabulary);
   const rename = await sourceRenamer(resolve(request.source));
-  const local_vocabulary = { folder: pathFrom(folder, request.codeMaps), add_to_ids: CLASHING_MAP };
   const write = async (draft: string): Promise<void> => {
-    await writeTemplate(draft, "mimic-iv", rename);
-    const head = await projectFile(folder, request, "5.4", MIMIC_ENVIRONMENT);
-    const maps = stringify({ local_vocabulary }, { lineWidth: 0 });
-    await writeFile(join(draft, PROJECT_FILE), head + maps + rename(MIMIC_SOURCES + MIMIC_PARAMS));
+    const settings = await writeTemplate(draft, "mimic-iv", rename);
+    settings.setIn(["local_vocabulary", "folder"], pathFrom(folder, request.codeMaps));
+    await writeProjectFile(draft, folder, request, settings);
   };
   await fillFolder(folder, write, request.signal);
   return folder;
@@ -135,7 +115,9 @@ export async function createSyntheaProject(request: {
   const folder = resolve(request.folder);
   await requireSyntheaExport(resolve(request.source));
   await requireVocabulary(request.vocabulary);
-  await fillFolder(folder, (draft) => writeSynthmas(draft, folder, request, SYNTHMAS_PARAMS), request.signal);
+  const write = async (draft: string): Promise<void> =>
+    writeProjectFile(draft, folder, request, await writeTemplate(draft, "synthmas"));
+  await fillFolder(folder, write, request.signal);
   return folder;
 }
 
@@ -158,7 +140,11 @@ export async function createDemoProject(request: {
     source_description: `Made-up patients (${patients}, seed ${seed}) and codes. Not for research.`,
   };
   const write = async (draft: string): Promise<void> => {
-    await writeSynthmas(draft, folder, paths, stringify({ params }, { lineWidth: 0 }));
+    const settings = await writeTemplate(draft, "synthmas");
+    // The template ends in a commented-out example of `params`.
+    settings.comment = null;
+    settings.set("params", params);
+    await writeProjectFile(draft, folder, paths, settings);
     await generateDemo(draft, { patients, seed }, request.signal);
   };
   await fillFolder(folder, write, request.signal, ["source", "vocabulary"]);
@@ -175,7 +161,8 @@ export async function createEmptyProject(
     folder,
     async (draft) => {
       await mkdir(join(draft, "steps"));
-      await writeFile(join(draft, PROJECT_FILE), await projectFile(folder, request, request.cdm));
+      const settings = new Document({ format: 1, name: "", cdm: request.cdm ?? "5.4" });
+      await writeProjectFile(draft, folder, request, settings);
     },
     request.signal,
   );

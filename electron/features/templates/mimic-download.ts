@@ -6,9 +6,6 @@ import { requireFolder } from "./require-folder.ts";
 
 const MODULES = ["hosp", "icu"];
 
-/** The map whose ids OHDSI also gave to lab tests, and what is added to them. */
-export const CLASHING_MAP = { "gcpt_outputevents.csv": 1_000_000 };
-
 const holds = async (folder: string, ...names: string[]): Promise<boolean> =>
   (await listFolder(folder)).some((entry) => names.includes(entry.toLowerCase()));
 
@@ -36,7 +33,7 @@ export async function requireOhdsiMaps(folder: string): Promise<void> {
       remedy: "Choose the folder custom_mapping_csv in a copy of https://github.com/OHDSI/MIMIC.",
     });
   await requireFolder(folder, refusal);
-  for (const name of ["gcpt_drug_ndc.csv", ...Object.keys(CLASHING_MAP)])
+  for (const name of ["gcpt_drug_ndc.csv", "gcpt_outputevents.csv"])
     if (!(await holds(folder, name))) throw refusal(`has no ${name}`);
 }
 
