@@ -32,6 +32,8 @@ export function reasonFor(key: string): string {
 }
 
 export function reasonsForChange(then: Fingerprint, now: Fingerprint): string[] {
+  // Another engine's fingerprints are made another way, so their other differences say nothing.
+  if (then.engine !== now.engine) return [reasonFor("engine")];
   const differing = Object.keys({ ...then, ...now }).filter((key) => then[key] !== now[key]);
   // An input that an edit to the mapping added or removed is not listed as a second reason.
   const edited = differing.some((key) => /^(mapping|view:)/.test(key));

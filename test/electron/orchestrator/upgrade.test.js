@@ -36,7 +36,7 @@ test("after an upgrade from 0.1.0 every step is stale, and even a one-step casca
   const project = await oldProject("published");
   const [older, oldEntries] = [published(project), readdirSync(join(project, "data/cache/rows"))];
   const stale = await staleIn(project);
-  for (const id of STEPS) expect(stale[id], id).toContain("this version of Warren maps rows differently");
+  for (const id of STEPS) expect(stale[id], id).toEqual(["this version of Warren maps rows differently"]);
   expect(await planOf(project, "prescriptions")).toMatchObject({ upgrade: true, steps: STEPS.slice(0, 5) });
 
   const log = join(tempFolder(), "events");
