@@ -5,7 +5,7 @@ import { useAction } from "../client/use-action.ts";
 import { Button } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
 import { PathField, SelectField } from "../ui/field.tsx";
-import { formatCount } from "../ui/format.ts";
+import { plural } from "../ui/format.ts";
 import { ProblemView } from "../ui/problem-view.tsx";
 import { toast } from "../ui/toast.tsx";
 
@@ -25,7 +25,10 @@ const TASKS = {
 type Task = keyof typeof TASKS;
 
 const idCount = ({ tables }: RegisterSummary): string =>
-  formatCount(tables.reduce((sum, { ids }) => sum + ids, 0));
+  plural(
+    tables.reduce((sum, { ids }) => sum + ids, 0),
+    "id",
+  );
 
 export function IdsDialog({ onClose }: { onClose(): void }): ReactElement {
   const [task, setTask] = useState<Task>("export");
@@ -43,11 +46,11 @@ export function IdsDialog({ onClose }: { onClose(): void }): ReactElement {
     const result = await (task === "export" ? exporting.run({ path }) : importing.run({ path, replace }));
     if (!result.ok) return;
     const { value } = result;
-    if ("path" in value) toast(`Backed up ${idCount(value)} ids to ${value.path}`);
+    if ("path" in value) toast(`Backed up ${idCount(value)} to ${value.path}`);
     else
       toast(
         value.changed
-          ? `The register now holds ${idCount(value)} ids.`
+          ? `The register now holds ${idCount(value)}.`
           : "The register has all these ids already.",
       );
     onClose();

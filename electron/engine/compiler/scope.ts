@@ -26,6 +26,6 @@ export function resolveColumn(builder: QueryBuilder, path: string[], at: Place):
   const names = [...(relation?.columns ?? scope).keys()];
   throw fault(
     `${relation?.label ?? first} has no column '${name}'.${didYouMean(name, names) || ` It has ${names.slice(0, 40).join(", ")}.`}`,
-    `Correct the name. For constant text, write { value: ${name} }; for a column that only some files have, list it under 'optional_columns'.`,
+    `Correct the name. For constant text, write { value: TEXT }; for a column that only some files have, list it under 'optional_columns'.`,
   );
 }

@@ -1,14 +1,15 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { plural } from "../../../../shared/format.ts";
 import type { RegisterSummary } from "../../../../shared/model/ids.ts";
 import { expandHome, exportIds, importIds, resetIds } from "../../../services/use-cases.ts";
 import { confirm, type ProjectOptions, print, projectCommand, say, withSnapshot } from "../command.ts";
-import { count, printable } from "../format.ts";
+import { printable } from "../format.ts";
 
 const summaryText = (headline: string, { tables }: RegisterSummary): string =>
   [
     printable(headline),
-    ...tables.map(({ table, ids, lastId }) => `  ${table}: ${count(ids)} ids, up to ${lastId}`),
+    ...tables.map(({ table, ids, lastId }) => `  ${table}: ${plural(ids, "id")}, up to ${lastId}`),
   ].join("\n");
 
 export function register(program: Command): void {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { plural } from "../../../../shared/format.ts";
 import type { Run, Status } from "../../../../shared/model/run.ts";
 import { listRuns, readStatus } from "../../../services/use-cases.ts";
 import {
@@ -10,7 +11,7 @@ import {
   wholeNumber,
   withSnapshot,
 } from "../command.ts";
-import { count, elapsed, mark, overridesText, paint, printable, runTitle, table } from "../format.ts";
+import { elapsed, mark, overridesText, paint, printable, runTitle, table } from "../format.ts";
 
 const stateOf = (run: Run): string => (run.orphaned ? "running, but orphaned" : run.status);
 
@@ -22,7 +23,10 @@ function describe({ steps, latestRun, missingSteps, overrides }: Status): string
       ? ""
       : `run ${runId}${heldRunId !== null && heldRunId !== runId ? `; the CDM holds run ${heldRunId}` : ""}`,
     tables.some(({ rows }) => rows !== null)
-      ? `${count(tables.reduce((sum, { rows }) => sum + (rows ?? 0), 0))} rows`
+      ? plural(
+          tables.reduce((sum, { rows }) => sum + (rows ?? 0), 0),
+          "row",
+        )
       : "",
     stale.length > 0 ? paint("yellow", `stale: ${printable(stale.join("; "))}`) : "",
   ]);
