@@ -1,6 +1,7 @@
 // Decides the format of a text column, file by file, from the settings and from all of its values.
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
+import { remember } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { DateOrder } from "./dates.ts";
 import { EMPTY_MARKS, type Format, isDate, type ValueKind } from "./format.ts";
@@ -103,19 +104,27 @@ function decideDecimal(values: Values): Decimal {
   return decimal;
 }
 
-/** Files are decided together, since one may show what another leaves open, unless their formats differ. */
-function decideByFile<One extends Choice>(
+/**
+ * Files with one separator are decided together, since one may show what another leaves open. Another separator means
+ * another program. If the files show different formats, each is decided alone.
+ */
+function decideByFile<Decision>(
   values: Values,
-  [one, other]: [One, One],
-  decide: (values: Values) => One,
-): (file: string) => One {
-  const filesShowing = (choice: One): Set<string> => new Set(showing(values, choice).map(({ file }) => file));
+  [one, other]: [Choice, Choice],
+  decide: (values: Values) => Decision,
+): (file: string) => Decision {
+  const filesShowing = (choice: Choice): Set<string> =>
+    new Set(showing(values, choice).map(({ file }) => file));
   const [ones, others] = [filesShowing(one), filesShowing(other)];
-  if (ones.size === 0 || others.size === 0 || !ones.isDisjointFrom(others)) {
-    const choice = decide(values);
-    return () => choice;
-  }
-  return (label) => decide({ ...values, label, counts: values.counts.filter(({ file }) => file === label) });
+  const differ = ones.size > 0 && others.size > 0 && ones.isDisjointFrom(others);
+  const groupOf = (file: string): string | undefined => (differ ? file : values.settings[file]?.delimiter);
+  const groups = Map.groupBy(values.counts, ({ file }) => groupOf(file));
+  const decided = new Map<string | undefined, Decision>();
+  return (file) => {
+    const label = groups.size > 1 ? file : values.label;
+    const counts = groups.get(groupOf(file)) ?? [];
+    return remember(decided, groupOf(file), () => decide({ ...values, label, counts }));
+  };
 }
 
 /** A few dates with no century are problem rows, but a column made of them needs the setting. */
@@ -184,11 +193,12 @@ export async function inferFormats(
   const lacksCentury = ({ file, shortYear }: FormatCount): boolean => shortYear && !declared(file).firstYear;
   refuseShortYears({ ...column, counts }, counts.filter(lacksCentury));
   const undeclared = only((count) => !declared(count.file).dateOrder && !lacksCentury(count));
-  const inferred = decideByFile(undeclared, ["dmy", "mdy"], decideOrder);
   // Text cut from a column may hold dates that its whole values do not, and their order must not be guessed.
-  const hasOrder = undeclared.counts.some(({ shows }) => shows !== "nothing");
+  const inferred = decideByFile(undeclared, ["dmy", "mdy"], (values) =>
+    values.counts.some(({ shows }) => shows !== "nothing") ? decideOrder(values) : undefined,
+  );
   return byFile((file) => {
-    const { dateOrder = hasOrder ? inferred(file) : undefined, firstYear } = declared(file);
+    const { dateOrder = inferred(file), firstYear } = declared(file);
     return { ...common(file), ...(dateOrder && { dateOrder }), ...(firstYear && { firstYear }) };
   });
 }
