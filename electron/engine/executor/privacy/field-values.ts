@@ -16,13 +16,14 @@ const ORDINAL = `${DAY}(?:st|nd|rd|th)?`;
 
 /** Dates as people write them. Eight bare digits are left alone, because many codes look like that. */
 const WRITTEN_DATES = [
-  ...["-", "/", "\\."].flatMap((mark) => [
+  ...["-", "/", "\\.", "_"].flatMap((mark) => [
     `${YEAR}${mark}${MONTH}${mark}${DAY}`,
     `${DAY}${mark}${DAY}${mark}${YEAR}`,
   ]),
   `${DAY}/${DAY}/\\d\\d`,
-  `${ORDINAL}[ -]?${MONTH_NAME}[ ,-]*(?:${YEAR}|\\d\\d)`,
-  `${MONTH_NAME} ${ORDINAL},? ${YEAR}`,
+  `${ORDINAL}(?:[ /_-]|\\. ?| of )?${MONTH_NAME}[ ,/_-]*(?:${YEAR}|\\d\\d)`,
+  `${MONTH_NAME}[ /_-]+${ORDINAL}(?: [\\d:]{5,8}(?: [a-z]{3,4})?)?[ ,/_-]+${YEAR}`,
+  `${YEAR}[ /_-]?${MONTH_NAME}[ /_-]?${DAY}`,
 ];
 const DATE_IN_TEXT = literal(`(?i)(^|\\D)(?:${WRITTEN_DATES.join("|")})(\\D|$)`);
 const TIME_OF_DAY = literal("(?i)\\d\\d?:\\d\\d(:\\d\\d(\\.\\d*)?)? ?([ap]m)?|\\d{3,4}");
@@ -31,6 +32,17 @@ const TIME_OF_DAY = literal("(?i)\\d\\d?:\\d\\d(:\\d\\d(\\.\\d*)?)? ?([ap]m)?|\\
 export function withoutDates(text: string): string {
   const mask = (sql: string): string => `regexp_replace(${sql}, ${DATE_IN_TEXT}, '\\1[date]\\2', 'g')`;
   return `CASE WHEN regexp_matches(${text}, ${DATE_IN_TEXT}) THEN ${mask(mask(text))} ELSE ${text} END`;
+}
+
+/** Also masks a row's own dates where they are eight bare digits. Beside the shifted date, one would give the offset away. */
+function withoutOwnDates(text: string, table: CdmTable, fields: Record<string, string>): string {
+  const masked = table.fields
+    .filter(({ name, type }) => name in fields && type.startsWith("date"))
+    .flatMap(({ name }) =>
+      ["%Y%m%d", "%d%m%Y", "%m%d%Y"].map((form) => `strftime(${fields[name]}, '${form}')`),
+    )
+    .reduce((sql, digits) => `replace(${sql}, coalesce(${digits}, ''), '[date]')`, withoutDates(text));
+  return `CASE WHEN regexp_matches(${text}, '\\d{8}') THEN ${masked} ELSE ${withoutDates(text)} END`;
 }
 
 const removed = (field: CdmField): string =>
@@ -64,7 +76,7 @@ export function publishedValue(
     case "birth":
       return shiftedBirth(field.name, fields, "_shift");
     case "dates masked":
-      return withoutDates(value);
+      return withoutOwnDates(value, table, fields);
     case "time of day":
       return `CASE WHEN regexp_full_match(${value}, ${TIME_OF_DAY}) THEN ${value} END`;
   }

@@ -4,7 +4,14 @@ import { cdmFiles, cdmRows, warren } from "../../../support/cli.js";
 import { designApi } from "../../../support/design.js";
 import { AT, killAt } from "../../../support/faults.js";
 import { editFile, filesHolding, tempFolder, writeFiles } from "../../../support/folders.js";
-import { problemsIn, projectOf, rejectsOf, runProject } from "../../../support/project.js";
+import {
+  eventsProject,
+  observations,
+  problemsIn,
+  projectOf,
+  rejectsOf,
+  runProject,
+} from "../../../support/project.js";
 import { published } from "../../../support/published.js";
 import { freshlyPublished, rerun, restore, staleIn } from "../../../support/runs.js";
 import { SMALL_VOCABULARY } from "../../../support/small-vocabulary.js";
@@ -226,6 +233,28 @@ ab,v1,2020-03-02,10:15,seen 2020-03-02 3/2/2020,007
     [moved("ab", "2020-03-01"), moved("ab", "2020-05-31")],
     [moved("8", "2020-06-20"), moved("8", "2020-06-25")],
   ]);
+});
+
+test("a date in a source value is masked in every usual form, and as eight digits where it is the row's own", async () => {
+  const masked = {
+    "ACC-20200213-01": "ACC-[date]-01",
+    13022020: "[date]",
+    20200213103000: "[date]103000",
+    "2019-Feb-02": "[date]",
+    "2019_02_02": "[date]",
+    "2nd of February 2019": "[date]",
+    "Sat Feb  2 10:30:00 2019": "Sat [date]",
+    20101007: "20101007",
+  };
+  const map = observations({
+    observation_date: "2020-02-13",
+    observation_source_value: "code",
+    person_id: { lookup: "person", key: "'a'" },
+  });
+  const environment = { privacy: { secret_env: "WARREN_SECRET", shift_dates: 180 } };
+  const csv = `code\n${Object.keys(masked).join("\n")}\n`;
+  const { rows } = await succeeded(eventsProject(csv, map, {}, { environment }));
+  expect(rows("observation", "observation_source_value")).toEqual(Object.values(masked));
 });
 
 test("a step that reads the CDM shifts its dates once, and by_domain and stable ids change nothing", async () => {
