@@ -3,6 +3,7 @@ import { formatCount } from "../../../shared/format.ts";
 import { PERSON_IDS_MOVED } from "../../../shared/model/ids.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
+import { allEnded } from "../../platform/concurrency.ts";
 import { parquet } from "../../platform/sql.ts";
 import {
   contentOf,
@@ -13,23 +14,35 @@ import {
   type StepOutput,
 } from "../../state/store/output.ts";
 
-/** Two relations of (key, id) that say who each person is, by index map or else by source value. Null if nothing moved or nothing tells. */
-function peopleOf({ store }: Engine, sides: StepOutput[][]): string[] | null {
+/** Who each person is, before and after, as two relations of (key, id). */
+type People = [before: string, after: string];
+
+/** The ways to tell people apart: by index map, and by source value. There is none if nothing moved or nothing tells. */
+function peopleOf({ store }: Engine, sides: StepOutput[][]): People[] {
   const [indexes, parts] = [
     sides.map((side) => indexesOf(side, "person")),
     sides.map((side) => partsOf(side, "person")),
   ];
   const isIndexed = indexes.every((files) => files.length > 0);
-  if (new Set((isIndexed ? indexes : parts).map(contentOf)).size === 1) return null;
-  if (isIndexed) return indexes.map((files) => `(SELECT key, id FROM ${store.index(files)})`);
+  if (new Set((isIndexed ? indexes : parts).map(contentOf)).size === 1) return [];
   const named = parts.map((side) => side.filter(({ columns }) => columns.includes("person_source_value")));
   // Another privacy policy gives the same people other source values.
   const policies = new Set(sides.map((side) => side[0]?.madeFrom.privacy));
-  if (named.some((side) => side.length === 0) || policies.size > 1) return null;
+  const isNamed = named.every((side) => side.length > 0) && policies.size === 1;
   const select = ({ file }: { file: string }): string =>
     `SELECT person_source_value AS key, person_id AS id FROM ${parquet(store.path(file))} WHERE key IS NOT NULL`;
-  return named.map((side) => `(${side.map(select).join(" UNION ALL ")})`);
+  return [
+    isIndexed && indexes.map((files) => `(SELECT key, id FROM ${store.index(files)})`),
+    isNamed && named.map((side) => `(${side.map(select).join(" UNION ALL ")})`),
+  ].filter(Boolean) as People[];
 }
+
+/** An id may have several keys, and is still the same person's if any of them stays. */
+const movedQuery = ([before, after]: People, knownKeysOnly: boolean): string => `
+  SELECT count(DISTINCT id) FILTER (
+      id IN (SELECT id FROM ${after}${knownKeysOnly ? ` SEMI JOIN ${before} USING (key)` : ""})
+      AND id NOT IN (SELECT id FROM (FROM ${before} INTERSECT FROM ${after}))) AS moved,
+    count(DISTINCT id) AS total FROM ${before}`;
 
 /** A warning, if some outputs give a published person_id to another patient. */
 export async function findMovedPeople(
@@ -38,20 +51,19 @@ export async function findMovedPeople(
   outputs: StepOutput[],
 ): Promise<Problem | null> {
   const { db } = engine.context;
-  const [before, after] = (published && peopleOf(engine, [published.outputs, outputs])) ?? [];
-  if (!before || !after) return null;
-  // An id may have several keys. It is still the same person's if any of them stays.
-  const counts = await db
-    .one<{ moved: number; total: number }>(`
-      SELECT count(DISTINCT id) FILTER (id IN (SELECT id FROM ${after}) AND id NOT IN (SELECT id FROM (FROM ${before} INTERSECT FROM ${after}))) AS moved,
-        count(DISTINCT id) AS total FROM ${before}`)
+  if (!published) return null;
+  const isStable = hasStableIds(outputs, "person");
+  const revisions = [published.outputs, outputs].map((side) => partsOf(side, "person")[0]?.idRevision);
+  // Under one register, ids move only if `stable_id` was edited. A corrected key or an edited index key is no move.
+  const sameRegister = isStable && revisions[0] === revisions[1];
+  const ways = peopleOf(engine, [published.outputs, outputs]).slice(0, sameRegister ? undefined : 1);
+  const found = await allEnded(
+    ways.map((people) => db.one<{ moved: number; total: number }>(movedQuery(people, sameRegister))),
+  )
     // The earlier rows may have been deleted from the store, which a full run mends.
     .catch(() => db.signal?.throwIfAborted());
-  if (!counts?.moved) return null;
-  const isStable = hasStableIds(outputs, "person");
-  // Between two stable runs of one register, only the index key can have changed.
-  const revisions = [published?.outputs ?? [], outputs].map((side) => partsOf(side, "person")[0]?.idRevision);
-  if (isStable && revisions[0] === revisions[1]) return null;
+  const counts = found?.every(({ moved }) => moved > 0) && found[0];
+  if (!counts) return null;
   return {
     code: PERSON_IDS_MOVED,
     message: `This run gives ${formatCount(counts.moved)} of the ${formatCount(counts.total)} published person_ids to other patients. Saved cohorts and lists of ids now point at other people.`,

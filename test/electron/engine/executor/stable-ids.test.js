@@ -142,3 +142,15 @@ test("keys that lost their leading zeros get no new ids, unless they are said to
   const exact = JSON.stringify({ id: "events", maps: [map({ exact_keys: true })] });
   expect(await idsAfter({ "source/events.csv": "id\n8\n", "steps/events.yaml": exact })).toEqual(["5"]);
 });
+
+test("an edit to stable_id that gives person_ids to other patients says so, and one to the index key does not", async () => {
+  const files = { ...STABLE_PEOPLE, "source/patients.csv": "id,no,born\n1,2,1980-01-01\n2,1,1980-01-01\n" };
+  const project = eventsProject("id\n", observations(), files);
+  const warnsAfter = async (from, to) => {
+    editFile(project, "steps/person.yaml", from, to);
+    return (await runProject(project)).warnings.some(({ code }) => code === "person_ids_moved");
+  };
+  await runProject(project);
+  expect(await warnsAfter("store_index_map: id", "store_index_map: no")).toBe(false);
+  expect(await warnsAfter("stable_id: id", "stable_id: no")).toBe(true);
+});
