@@ -17,7 +17,7 @@ export const plainDates = (timeZone: string | null): string =>
 const MONTHS = "january february march april may june july august september october november december".split(
   " ",
 );
-const MONTH = `(?:${MONTHS.map((name) => `${name}|${name.slice(0, 3)}`).join("|")}|sept)`;
+export const MONTH = `(?:${MONTHS.map((name) => `${name}|${name.slice(0, 3)}`).join("|")}|sept)`;
 const DAY = "(\\d\\d?)(?:st|nd|rd|th)?";
 const WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? +)?";
 const ZONE = `(?: ?(z|utc|gmt|(?:utc|gmt)?${OFFSET}))?`;
@@ -82,6 +82,15 @@ function inZone(instant: string, timeZone: string | null): string {
     ? `TRY_CAST(regexp_extract(${instant}, ${literal(ISO_DATE + ISO_TIME)}) AS TIMESTAMP)`
     : `timezone(${literal(timeZone)}, TRY_CAST(${instant} AS TIMESTAMPTZ))`;
 }
+
+/**
+ * A time to put in order, in UTC. `local` is the text as its file's format reads it. An hour repeats when the clocks go
+ * back, so text with an offset must not pass through local time.
+ */
+export const inUtc = (text: string, local: string): string => `coalesce(
+  CASE WHEN strlen(${text}) > 19 AND regexp_matches(${text}, '^\\d{4}-.*:.*(Z|UTC|[-+][\\d:]+)$')
+    THEN timezone('UTC', TRY_CAST(${text} AS TIMESTAMPTZ)) END,
+  CASE WHEN current_setting('TimeZone') = 'UTC' THEN ${local} ELSE timezone('UTC', (${local})::TIMESTAMPTZ) END)`;
 
 function readForms(text: string, forms: Form[], format: DateFormat): string {
   const fields = ["year", "month", "day", ...TIME_PARTS].map((name) => `"${name}" VARCHAR`);

@@ -1,3 +1,4 @@
+import { inUtc } from "../../../inputs/sources/dates.ts";
 import { type Operation, scalar, type Tree } from "./tree.ts";
 
 // What some expressions mean on text, where SQL's own meaning would depend on a file's date format.
@@ -75,8 +76,7 @@ export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation 
     [value, timestamp(value, true)],
     ([text, date]) =>
       `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text}
-        WHEN (${text})[-6] IN ('+', '-') AND (${text})[-3] = ':' THEN coalesce(TRY_CAST(${text} AS TIMESTAMPTZ)::TIMESTAMP::VARCHAR, ${date}::VARCHAR, ${text})
-        ELSE coalesce(${date}::VARCHAR, ${text}) END`,
+        ELSE coalesce(${inUtc(`${text}`, `${date}`)}::VARCHAR, ${text}) END`,
   );
   return { kind: "scalar", operands: [value], print: ([sql]) => `${sql}`, onText, ranks: true };
 }

@@ -127,6 +127,14 @@ test("times with different offsets are in the order of their instants", () =>
     { 'arg_max(id, "at")': "q" },
   ));
 
+test("the hour that a time zone repeats does not turn the order of instants", () =>
+  expectFromView(
+    "id,at\np,2024-11-03T05:40:00Z\nq,2024-11-03 01:10:00-05\nr,2024-11-03 00:50:00\n",
+    { group_by: [] },
+    { "string_agg(id, '' order by \"at\")": "rpq" },
+    { environment: { time_zone: "America/New_York" } },
+  ));
+
 test("a time whose offset a view has dropped is not converted later", async () => {
   const map = observations({ value_as_string: "t at time zone 'UTC'" }, { from: "v" });
   const view = viewOf({ columns: { t: "t::timestamptz" } });
