@@ -4,6 +4,7 @@ import type { Delta } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
+import { inUtc, MONTH } from "./dates.ts";
 import { readerByFile } from "./format.ts";
 import { inferFormats } from "./format-inference.ts";
 import type { LoadedSource } from "./loaded-source.ts";
@@ -12,6 +13,19 @@ import { foldName } from "./settings.ts";
 
 /** Dates with the year last, such as 31-01-2025 or 31012025, do not sort by their first number. */
 const YEAR_LAST = /^(?!(19|20)\d\d[01]\d)(\d\d?[-_./](\d\d?[-_./])?|[0-3]\d([0-3]\d)?)(19|20)\d\d(?!\d)/;
+
+/** A day before its month's name, which any three letters before a year may be, or a week before its year. */
+const LONGER_PERIOD = new RegExp(
+  `^\\d\\d?(?:st|nd|rd|th)?[-_. ]{0,2}(${MONTH}(?!\\p{L})[-_. ]?\\d*|\\p{L}{3}[-_. ]{0,2}\\d{2,4})|^w\\d\\d?[-_. ](\\d\\d)(?!\\d)`,
+  "u",
+);
+
+/** The month or year that follows the number at `place`, as in 31-Jan-2025 or week52_24. */
+function longerPeriod(pieces: string[], place: number): string | undefined {
+  const week = /(?<!\p{L})([ck]?w|wk|week)[-_ ]?$/u.test(pieces[place - 1] ?? "") ? "w" : "";
+  const [, month, year] = LONGER_PERIOD.exec(week + pieces.slice(place).join("")) ?? [];
+  return month ?? year;
+}
 
 const unordered = (one: string, other: string): ProblemError =>
   new ProblemError({
@@ -35,7 +49,8 @@ function compareNames(one: string, other: string): number {
   const [ours = "", theirs = ""] = [a[place], b[place]];
   const mixed =
     ours.length !== theirs.length && [ours, theirs].every((piece) => /^20\d\d(\d\d)*$/.test(piece));
-  if (place % 2 === 1 && !mixed && (yearFirst || !yearLast))
+  const samePeriod = longerPeriod(a, place) === longerPeriod(b, place);
+  if (place % 2 === 1 && !mixed && samePeriod && (yearFirst || !yearLast))
     return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
   throw unordered(one, other);
 }
@@ -118,14 +133,14 @@ async function columnOrder(
   if ((await allMatch(WHOLE)) && !(await allMatch(COMPACT_YEAR_LAST))) return `${value}::HUGEINT`;
   // SQL Server writes row versions and log positions in hexadecimal.
   if (await allMatch("0x[\\dA-Fa-f]{1,32}")) return `lpad(upper(${value}[3:]), 32, '0')`;
-  // Times with an offset are compared as instants, so that the end of summer time does not swap two of them.
-  const inUtc = { ...context, timeZone: context.timeZone ?? "UTC" };
+  // Times with an offset are compared as instants, whether or not the environment has a zone.
+  const zoned = { ...context, timeZone: context.timeZone ?? "UTC" };
   const column = { label, name, key: all.key, sql: all.sql, settings: all.fileSettings };
-  const time = readerByFile(await inferFormats(inUtc, column, "datetime"), "datetime")(value);
+  const time = readerByFile(await inferFormats(zoned, column, "datetime"), "datetime")(value);
   const notTime = `(${time}) IS NULL`;
   const other =
     (await firstWhere(`${notTime} AND NOT ${matches(value, WHOLE)}`)) ?? (await firstWhere(notTime));
-  if (!other) return time;
+  if (!other) return inUtc(value, time);
   const { file } = other;
   const { line } = await context.db.one<{ line: number }>(
     `SELECT _line AS line FROM ${all.lines} WHERE _file = ${literal(file)} AND _row = ${other.row}`,

@@ -6,10 +6,12 @@ import { digestOf } from "../../platform/digest.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
+import { refuseRespelledKeys } from "./delta-keys.ts";
 import { orderValues } from "./delta-order.ts";
 import { EMPTY_MARKS } from "./format.ts";
-import { isRounded, withoutPadding } from "./key-text.ts";
+import { isRounded } from "./key-text.ts";
 import type { LoadedSource } from "./loaded-source.ts";
+import { matches } from "./numbers.ts";
 import { copyTo, MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
 
 type Counts = { current: number; superseded: number; deleted: number; unplaced: number };
@@ -32,7 +34,9 @@ function isDelete({ deleted }: Delta): string {
   return `coalesce(${isAmong(column, deleted.values)}, false)`;
 }
 
-const SAYS_NO = ["0", "f", "false", "n", "no"];
+/** What systems write for "not deleted" in a column that cannot be empty. */
+const SAYS_NO =
+  "0([.,]0+)?|f|false|n|no|none|null|nan|nat|n/a|-|(0000|0001|1753|1899|1900|1970|9999)-\\d\\d-\\d\\d.*";
 const SAME_MARKS = [
   ["d", "del", "delete", "deleted"],
   ["1", "t", "true", "y", "yes"],
@@ -41,17 +45,17 @@ const SAME_MARKS = [
 /** SQL for why a row's mark seems to mean the opposite of what `deleted` makes of it, or NULL. */
 function doubtAboutMark({ deleted }: Delta): string {
   if (!deleted) return "NULL";
-  const listed = deleted.values?.map((value) => value.toLowerCase());
-  const doubtful = listed
-    ? SAME_MARKS.filter((marks) => marks.some((mark) => listed.includes(mark)))
-        .flat()
-        .filter((mark) => !listed.includes(mark))
-    : SAYS_NO;
-  if (doubtful.length === 0) return "NULL";
-  const reason = listed
-    ? `has a mark in '${deleted.column}' that looks like a delete but is not among the delta's \`values\`; list it there`
-    : `has a mark such as 0 or N in '${deleted.column}', which \`filled\` would take for a delete; list the marks under \`values\``;
-  return `CASE WHEN ${isAmong(identifier(deleted.column), doubtful)} THEN ${literal(reason)} END`;
+  const column = identifier(deleted.column);
+  if (!deleted.values) {
+    const reason = `has a mark such as 0, N or 9999-12-31 in '${deleted.column}', which \`filled\` would take for a delete; list it under the source's \`nulls\`, or the delete marks under \`values\``;
+    return `CASE WHEN ${matches(`lower(${column})`, SAYS_NO)} THEN ${literal(reason)} END`;
+  }
+  const listed = deleted.values.map((value) => value.toLowerCase());
+  const unlisted = SAME_MARKS.filter((marks) => marks.some((mark) => listed.includes(mark)))
+    .flat()
+    .filter((mark) => !listed.includes(mark));
+  const reason = `has a mark in '${deleted.column}' that looks like a delete but is not among the delta's \`values\`; list it there`;
+  return unlisted.length > 0 ? `CASE WHEN ${isAmong(column, unlisted)} THEN ${literal(reason)} END` : "NULL";
 }
 
 /**
@@ -82,36 +86,6 @@ function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
         ${order.map((sql, index) => `${sql} AS ${orders[index]}`)}
       FROM ${rows}))`;
-}
-
-/**
- * Two deliveries that write one key differently, as 007 and 7, so that an update or a delete would miss its row. A
- * delivery that has both forms shows that such keys differ.
- */
-function respelledQuery(rows: string, { key }: Delta): string {
-  return `WITH written AS (SELECT DISTINCT _file AS file, [${key.map(identifier)}] AS key FROM ${rows}),
-    alike AS (
-      SELECT min(file) AS file, arg_min(key, file) AS first, list({file: file, key: key} ORDER BY file) AS forms,
-        count(DISTINCT file) < count(*) AS differ
-      FROM written GROUP BY ${withoutPadding("key")} HAVING min(key) <> max(key))
-    SELECT file, array_to_string(first, ', ') AS key, other.file AS "otherFile", array_to_string(other.key, ', ') AS "otherKey"
-    FROM (SELECT *, list_filter(forms, lambda form: form.key <> first)[1] AS other FROM alike)
-    QUALIFY NOT bool_or(differ) OVER () ORDER BY ALL LIMIT 1`;
-}
-
-async function refuseRespelledKeys({ db }: QueryContext, all: LoadedSource, delta: Delta): Promise<void> {
-  if (delta.exactKeys || Object.keys(all.fileSettings).length < 2) return;
-  const [found] = await db.all<Record<"file" | "key" | "otherFile" | "otherKey", string>>(
-    respelledQuery(all.sql, delta),
-  );
-  if (!found) return;
-  throw new ProblemError({
-    code: "key_form",
-    message: `The delta's key is '${found.key}' in ${found.file} and '${found.otherKey}' in ${found.otherFile}, which would match but for '.0' or leading zeros.`,
-    remedy:
-      "Export the key as text in every delivery. If such keys really differ, set `exact_keys: true` on the delta.",
-    file: found.otherFile,
-  });
 }
 
 function queries(

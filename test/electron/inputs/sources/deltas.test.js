@@ -152,6 +152,16 @@ test.each([
     { key: ["id"], orderBy: ["_row"] },
     /have the same key/,
   ],
+  [{ "l_31-Jan-2025.csv": "id,v,op\n", "l_28-Feb-2025.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "31OKT25.csv": "id,v,op\n", "01DEZ25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "l_w52_24.csv": "id,v,op\n", "l_w01_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [{ "1.csv": "id,v\nAB-1,a\n", "2.csv": "id,v,op\nab-1,,D\n" }, BY_FILE, /letter case/],
+  [{ "1.csv": "id,v\n14/01/2020,a\n", "2.csv": "id,v,op\n2020-01-14,,D\n" }, BY_FILE, /never match/],
+  [
+    { "1.csv": "id,v\n2020-01-14T10:00,a\n", "2.csv": "id,v,op\n2020-01-14 10:00,,D\n" },
+    BY_FILE,
+    /never match/,
+  ],
   [{ "q4_24.csv": "id,v,op\n", "q1_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "1.csv": "id,v\n007,a\n", "2.csv": "id,v,op\n7,,D\n" }, BY_FILE, /'007' in 1\.csv and '7' in 2\.csv/],
   [{ "1.csv": "id,v\n7,a\n", "2.csv": "id,v,op\n7.0,b,U\n" }, BY_FILE, /'7' in 1\.csv and '7\.0' in 2\.csv/],
@@ -165,11 +175,13 @@ test.each([
 });
 
 test("where any filled mark deletes, a flag that says no is a problem row", async () => {
-  const { read, values } = await sourceFolder({ "labs.csv": "id,gone\na,\nb,0\nc,2020-01-01\nd,N\n" });
+  const { read, values } = await sourceFolder({
+    "labs.csv": "id,gone\na,\nb,0\nc,2020-01-01\nd,N\ne,9999-12-31\nf,NaT\n",
+  });
   const delta = { ...BY_FILE, deleted: { column: "gone" } };
   const { loaded } = await read("labs.csv", { columns: ["id"], delta });
   expect(await values(`SELECT id FROM ${loaded.sql}`)).toEqual([["a"]]);
-  expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[3], [5]]);
+  expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[3], [5], [6], [7]]);
 });
 
 test.each([
@@ -183,4 +195,24 @@ test.each([
   const { loaded } = await read("labs.csv", { columns: ["id"], delta });
   expect(await values(`SELECT id FROM ${loaded.sql}`)).toEqual([["a"]]);
   expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[4]]);
+});
+
+test("a delta is ordered by instants in the hour that its time zone repeats", async () => {
+  const files = { "1.csv": "id,at,v\na,2024-11-03T06:10:00Z,new\na,2024-11-03T05:40:00Z,old\n" };
+  const { read } = await sourceFolder(files, { timeZone: "America/New_York" });
+  const delta = { key: ["id"], orderBy: ["at"] };
+  expect((await read("*.csv", { columns: ["v"], delta })).rows).toEqual([["new"]]);
+});
+
+test.each([
+  ["01_full_2025.csv", "02_delta_2025.csv"],
+  ["9-Jan-2025.csv", "10-Jan-2025.csv"],
+  ["2025_w09_01.csv", "2025_w10_01.csv"],
+])("%s is delivered before %s, with dates for keys", async (first, second) => {
+  const { read } = await sourceFolder({
+    [first]: "id,v\n1/2/2020,old\n13/12/2020,kept\n",
+    [second]: "id,v,op\n1/2/2020,new,U\n",
+  });
+  const { rows } = await read("*.csv", { columns: ["v"], delta: BY_FILE });
+  expect(rows.flat().sort()).toEqual(["kept", "new"]);
 });
