@@ -3,7 +3,7 @@ import { faultAt } from "../../platform/problems.ts";
 import { type Check, carried, checksOf, firstProblem } from "./checks.ts";
 import { canonical, nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
-import { keyColumn } from "./keys.ts";
+import { keyColumn, partitionKey } from "./keys.ts";
 import { movedOrigin } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
 import { ORDER, type PlanColumn } from "./plan.ts";
@@ -31,13 +31,16 @@ export function groupRows(compiler: ExpressionCompiler, selection: Selection, gr
     checks.length > 0 ? [carried(add("problem", `arg_min(${firstProblem(checks)}, ${ORDER})`))] : [];
 
   const keys = groupBy.map((key) => keyColumn(compiler, key, "group_by"));
+  const partitionBy = groupBy.map((key, position) =>
+    partitionKey(compiler, key, keys[position] as ColumnRef),
+  );
   const grouped = new Map<string, ColumnRef>();
   for (const [position, key] of keys.entries()) {
     const take = (sql: string): string =>
       sql === builder.file || sql === builder.row ? sql : add(`${key.name} origin`, ofFirstRow(sql));
     grouped.set(canonical(trees.treeOf(groupBy[position] as Expression)), {
       ...key,
-      sql: add(key.name, key.sql),
+      sql: add(key.name, partitionBy[position] === key.sql ? key.sql : ofFirstRow(key.sql)),
       origin: key.origin && movedOrigin(key.origin, take),
       checks: firstOf(key.checks),
     });
@@ -63,7 +66,7 @@ export function groupRows(compiler: ExpressionCompiler, selection: Selection, gr
   builder.append("grouped", (input) => ({
     kind: "aggregate",
     input,
-    keys: [...new Set(keys.map(({ sql }) => sql))],
+    keys: [...new Set(partitionBy)],
     columns,
   }));
   builder.grouped = grouped;

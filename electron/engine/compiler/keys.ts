@@ -4,6 +4,7 @@ import { nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { hashedKey, isHashed } from "./hashed.ts";
 import { roundedIdChecks } from "./key-forms.ts";
+import { areDates, dateKey } from "./ordering.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 
 /** A column that rows are matched or told apart by. */
@@ -23,7 +24,17 @@ export function keyColumn(compiler: ExpressionCompiler, expression: Expression, 
   return { ...key, checks: [...roundedIdChecks(compiler.builder, cells, expression.at), ...key.checks] };
 }
 
-/** The same as text, which is how index maps and the vocabulary hold their keys. */
+/** SQL that is equal for rows that share a `key`. Files may write one date in two ways, and two dates in one. */
+export function partitionKey(compiler: ExpressionCompiler, expression: Expression, key: ColumnRef): string {
+  const { builder } = compiler;
+  const isFromOneFile = !key.origin || /^'([^']|'')*'$/.test(key.origin.file);
+  if (key.type !== "VARCHAR" || key.alphabetical || isFromOneFile || !areDates(builder, [key], expression.at))
+    return key.sql;
+  const tree = builder.compilation.inputs.trees.treeOf(expression);
+  return compiler.tree(dateKey(tree), { name: `${key.name} date`, ...expression }).sql;
+}
+
+/** A key as text, which is how index maps and the vocabulary hold their keys. */
 export function textKey(compiler: ExpressionCompiler, expression: Expression, name: string): ColumnRef {
   const key = keyColumn(compiler, expression, name);
   return compiler.asText(isHashed(key) ? { ...key, sql: hashedKey(key.sql), type: "VARCHAR" } : key);

@@ -5,7 +5,7 @@ import { columnValue } from "./columns.ts";
 import type { Compilation } from "./compilation.ts";
 import { AS_DATE, type JoinedCodes, joinConcept } from "./concept-join.ts";
 import { ExpressionCompiler } from "./expression-compiler.ts";
-import { keyColumn, winnerOrder } from "./keys.ts";
+import { keyColumn, partitionKey, winnerOrder } from "./keys.ts";
 import { joinLookup } from "./lookup-join.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { joinRows } from "./row-join.ts";
@@ -79,6 +79,9 @@ export function keepUnique(
   const { builder } = compiler;
   const { compilation, inputRow } = builder;
   const keys = unique.key.map((key) => keyColumn(compiler, key, "unique key"));
+  const partitionBy = unique.key.map((key, position) =>
+    partitionKey(compiler, key, keys[position] as ColumnRef),
+  );
   const by = unique.orderBy && compiler.sortKey(unique.orderBy);
   builder.rowChecks.push(...checksOf([...keys, ...(by ? [by] : []), ...(carry ? [carry] : [])]));
 
@@ -87,7 +90,7 @@ export function keepUnique(
     ...keys.map(({ sql }) => `${sql} IS NOT NULL`),
     `NOT ${anyFails(builder.rowChecks)}`,
   ].join(" AND ");
-  const window = { partitionBy: keys.map(({ sql }) => sql), orderBy: winnerOrder(unique, by, inputRow) };
+  const window = { partitionBy, orderBy: winnerOrder(unique, by, inputRow) };
   const sql = `first_value(${inputRow}) OVER (PARTITION BY ${window.partitionBy} ORDER BY ${window.orderBy})`;
   const competing = compilation.add("competing", { kind: "filter", input: builder.last, condition });
   const from = compilation.add("ranked", {

@@ -124,3 +124,29 @@ test("a file's format is not inferred from a file with another separator", async
   expect(await refusal("2020-01-01,1.5", "2020-01-01;1,250")).toMatch(/labs_2.csv.*'1,250' is ambiguous/);
   expect(await refusal("04/13/2020,1", "03/04/2020;1")).toMatch(/labs_2.csv.*'03\/04\/2020' is ambiguous/);
 });
+
+test.each([undefined, 2])(
+  "unique and group_by tell dates apart by each file's order (partitions: %s)",
+  async (partitions) => {
+    const files = {
+      "source/labs_1.csv": "who,day,v\na,03/04/2020,1\na,13/04/2020,1\n",
+      "source/labs_2.csv": "who,day,v\na,03/04/2020,10\na,04/13/2020,10\n",
+      "views/sums.yaml": {
+        id: "sums",
+        from: "labs_*.csv",
+        group_by: ["who", "day"],
+        columns: { day: "day", v: "sum(v::int)" },
+      },
+    };
+    const columns = { observation_date: "day", value_as_number: "v" };
+    const maps = [
+      observations(columns, { from: "labs_*.csv", unique: { key: ["who", "day"] } }),
+      observations(columns, { from: "sums" }),
+    ];
+    const settings = { environment: { partitions }, sources: { "labs_*.csv": { patient: "who" } } };
+    const { rows } = await runProject(eventsProject("", maps, files, settings));
+    expect(rows("observation", "observation_date", "value_as_number").join(" ")).toBe(
+      "2020-04-03,1.0 2020-04-13,1.0 2020-03-04,10.0 2020-04-03,1.0 2020-04-13,11.0 2020-03-04,10.0",
+    );
+  },
+);
