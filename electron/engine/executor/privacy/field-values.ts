@@ -3,6 +3,7 @@ import type { CdmField, CdmTable } from "../../../../shared/model/cdm.ts";
 import { sqlTypeOf } from "../../../../shared/model/cdm-definition.ts";
 import { treatmentOf } from "../../../../shared/model/privacy.ts";
 import type { PrivacyPolicy } from "../../../../shared/model/project.ts";
+import { MONTH as MONTH_WORD } from "../../../inputs/sources/dates.ts";
 import { literal } from "../../../platform/sql.ts";
 import { shifted, shiftedBirth } from "./date-shift.ts";
 import type { KeyedDigest } from "./keyed-digest.ts";
@@ -11,10 +12,10 @@ import type { KeyedDigest } from "./keyed-digest.ts";
 const PSEUDONYM_LENGTH = 32;
 
 const [YEAR, MONTH, DAY] = ["(?:19|2[0-2])\\d\\d", "(?:0?[1-9]|1[0-2])", "(?:0?[1-9]|[12]\\d|3[01])"];
-const MONTH_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
+const MONTH_NAME = `${MONTH_WORD}\\.?`;
 const ORDINAL = `${DAY}(?:st|nd|rd|th)?`;
 
-/** Dates as people write them. Eight bare digits are left alone, because many codes look like that. */
+/** Dates as people write them. Forms that many codes have too are left to `CODE_LIKE_DATES`. */
 const WRITTEN_DATES = [
   ...["-", "/", "\\.", "_"].flatMap((mark) => [
     `${YEAR}${mark}${MONTH}${mark}${DAY}`,
@@ -27,22 +28,32 @@ const WRITTEN_DATES = [
 ];
 const DATE_IN_TEXT = literal(`(?i)(^|\\D)(?:${WRITTEN_DATES.join("|")})(\\D|$)`);
 const TIME_OF_DAY = literal("(?i)\\d\\d?:\\d\\d(:\\d\\d(\\.\\d*)?)? ?([ap]m)?|\\d{3,4}");
+/** One of these can hold 2dec-2123 by chance. */
+const UUID = literal("(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
 /** A match takes up the character after a date, so a date that follows at once needs a second pass. */
 export function withoutDates(text: string): string {
   const mask = (sql: string): string => `regexp_replace(${sql}, ${DATE_IN_TEXT}, '\\1[date]\\2', 'g')`;
-  return `CASE WHEN regexp_matches(${text}, ${DATE_IN_TEXT}) THEN ${mask(mask(text))} ELSE ${text} END`;
+  return `CASE WHEN regexp_matches(${text}, ${DATE_IN_TEXT}) AND NOT regexp_full_match(${text}, ${UUID})
+    THEN ${mask(mask(text))} ELSE ${text} END`;
 }
 
-/** Also masks a row's own dates where they are eight bare digits. Beside the shifted date, one would give the offset away. */
+/** Ways to write a date that codes have too, as formats of strftime. */
+const CODE_LIKE_DATES = ["Y m d", "d m Y", "m d Y"].flatMap((order) => {
+  const parts = order.split(" ").map((part) => `%${part}`);
+  const short = parts.map((part) => part.toLowerCase());
+  return [parts.join(""), parts.join(" "), short.join("."), short.join("-")];
+});
+
+/** Also masks a row's own dates where they look like codes. Beside the shifted date, one would give the offset away. */
 function withoutOwnDates(text: string, table: CdmTable, fields: Record<string, string>): string {
-  const masked = table.fields
+  const written = table.fields
     .filter(({ name, type }) => name in fields && type.startsWith("date"))
-    .flatMap(({ name }) =>
-      ["%Y%m%d", "%d%m%Y", "%m%d%Y"].map((form) => `strftime(${fields[name]}, '${form}')`),
-    )
-    .reduce((sql, digits) => `replace(${sql}, coalesce(${digits}, ''), '[date]')`, withoutDates(text));
-  return `CASE WHEN regexp_matches(${text}, '\\d{8}') THEN ${masked} ELSE ${withoutDates(text)} END`;
+    .map(({ name }) => `strftime(${fields[name]}, '${CODE_LIKE_DATES.join("|")}')`);
+  if (written.length === 0) return withoutDates(text);
+  return `CASE WHEN regexp_matches(${text}, '\\d{8}|\\d\\d[-. ]\\d\\d[-. ]\\d\\d')
+    THEN list_reduce(string_split(concat_ws('|', ${written}), '|'), lambda _kept, _date: replace(_kept, _date, '[date]'), ${withoutDates(text)})
+    ELSE ${withoutDates(text)} END`;
 }
 
 const removed = (field: CdmField): string =>

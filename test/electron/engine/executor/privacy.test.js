@@ -235,7 +235,7 @@ ab,v1,2020-03-02,10:15,seen 2020-03-02 3/2/2020,007
   ]);
 });
 
-test("a date in a source value is masked in every usual form, and as eight digits where it is the row's own", async () => {
+test("a date in a source value is masked in every usual form, and in a code's form where it is the row's own", async () => {
   const masked = {
     "ACC-20200213-01": "ACC-[date]-01",
     13022020: "[date]",
@@ -244,7 +244,11 @@ test("a date in a source value is masked in every usual form, and as eight digit
     "2019_02_02": "[date]",
     "2nd of February 2019": "[date]",
     "Sat Feb  2 10:30:00 2019": "Sat [date]",
+    "GLU 13.02.20": "GLU [date]",
+    "2020 02 13": "[date]",
     20101007: "20101007",
+    "2 Decadron 10 mg": "2 Decadron 10 mg",
+    "0f0f0f0f-2dec-2123-8000-0f0f0f0f0f0f": "0f0f0f0f-2dec-2123-8000-0f0f0f0f0f0f",
   };
   const map = observations({
     observation_date: "2020-02-13",
