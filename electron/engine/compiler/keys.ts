@@ -4,7 +4,7 @@ import { nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { hashedKey, isHashed } from "./hashed.ts";
 import { roundedIdChecks } from "./key-forms.ts";
-import { areDates, dateKey } from "./ordering.ts";
+import { groupingKey } from "./ordering.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 
 /** A column that rows are matched or told apart by. */
@@ -24,14 +24,11 @@ export function keyColumn(compiler: ExpressionCompiler, expression: Expression, 
   return { ...key, checks: [...roundedIdChecks(compiler.builder, cells, expression.at), ...key.checks] };
 }
 
-/** SQL that is equal for rows that share a `key`. Files may write one date in two ways, and two dates in one. */
+/** SQL that is equal for the rows that share a `key`. */
 export function partitionKey(compiler: ExpressionCompiler, expression: Expression, key: ColumnRef): string {
   const { builder } = compiler;
-  const isFromOneFile = !key.origin || /^'([^']|'')*'$/.test(key.origin.file);
-  if (key.type !== "VARCHAR" || key.alphabetical || isFromOneFile || !areDates(builder, [key], expression.at))
-    return key.sql;
-  const tree = builder.compilation.inputs.trees.treeOf(expression);
-  return compiler.tree(dateKey(tree), { name: `${key.name} date`, ...expression }).sql;
+  const dates = groupingKey(builder, builder.compilation.inputs.trees.treeOf(expression), key, expression.at);
+  return dates ? compiler.tree(dates, { name: `${key.name} date`, ...expression }).sql : key.sql;
 }
 
 /** A key as text, which is how index maps and the vocabulary hold their keys. */

@@ -2,7 +2,7 @@
 import type { Place } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { emptyMarksOf } from "./conversion.ts";
-import { filled, sortKey, timeCast } from "./expression/on-text.ts";
+import { filled, inDateOrder, sameDate, sortKey, timeCast } from "./expression/on-text.ts";
 import { eachItem, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
@@ -88,9 +88,9 @@ export function unlessEmpty(texts: Tree[], result: Tree): Tree {
 /** What to sort each of some texts by. */
 function keysOf(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] {
   const keyOf = (tree: Tree): Tree => {
+    if (holds.includes("dates")) return unlessEmpty([tree], inDateOrder(tree));
     const sorted = sortKey(tree);
-    const key = sorted.onText ?? sorted;
-    return holds.includes("dates") ? unlessEmpty([tree], key) : key;
+    return sorted.onText ?? sorted;
   };
   return asTyped(trees, holds) ?? trees.map(keyOf);
 }
@@ -107,6 +107,18 @@ export function areDates({ compilation }: QueryBuilder, texts: Pick<Value, "orig
 
 /** Text that is equal for equal dates, however their files write them. */
 export const dateKey = (text: Tree): Tree => sortKey(scalar([text], ([sql]) => `${sql}`)).onText as Tree;
+
+/** What to group rows by in place of a `key`, if that is dates from several files. They may write one date in two ways, and two dates in one. */
+export function groupingKey(
+  builder: QueryBuilder,
+  tree: Tree,
+  key: Pick<Value, "type" | "origin" | "alphabetical">,
+  at: Place,
+): Tree | null {
+  const isFromOneFile = !key.origin || /^'([^']|'')*'$/.test(key.origin.file);
+  const isText = key.type === "VARCHAR" && !key.alphabetical;
+  return isText && !isFromOneFile && areDates(builder, [key], at) ? sameDate(tree) : null;
+}
 
 export const SORTS_LIST = /^(list|array)_(sort|reverse_sort|min|max)$/;
 

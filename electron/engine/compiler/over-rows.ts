@@ -2,6 +2,7 @@ import { checksOf } from "./checks.ts";
 import type { Operation, Tree } from "./expression/tree.ts";
 import { isHashed, plainHash } from "./hashed.ts";
 import { roundedIdChecks } from "./key-forms.ts";
+import { groupingKey } from "./ordering.ts";
 import { chooseOrigin, movedOrigin, type Origin } from "./origin.ts";
 import type { PlanColumn } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
@@ -36,7 +37,10 @@ export function overRows(
 
   const { picks = [], distinguishes = [], keys } = tree;
   const operands = tree.operands.map((operand, position) => {
-    const lowered = compiler.lower(operand, within);
+    const plain = compiler.lower(operand, within);
+    const dates =
+      keys?.partitionBy.includes(position) && groupingKey(compiler.builder, operand, plain, purpose.at);
+    const lowered = dates ? compiler.lower(dates, within) : plain;
     const value = picks.includes(position) || distinguishes.includes(position) ? lowered : plainHash(lowered);
     return value.reads.length > 0 ? ofColumn(compiler.toColumn(value, purpose)) : value;
   });

@@ -1,6 +1,7 @@
 // Answers to the compiler's questions about the rows at some node of a plan.
 import { join as joinPath } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { COMPACT_TIME } from "../../inputs/sources/dates.ts";
 import { hasValue } from "../../inputs/sources/format.ts";
 import { isNumber, matches } from "../../inputs/sources/numbers.ts";
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
@@ -31,17 +32,22 @@ async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: st
 export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): Promise<Answer<"order">> {
   const uses = (condition: string): string => `coalesce(sum(uses) FILTER (${condition}), 0)::BIGINT`;
   const fits = (pattern: string): string => uses(`NOT empty AND ${matches("value", pattern)}`);
-  type Counts = Record<"all" | "empty" | "numbers" | "integers" | "times" | "dates", number> & {
+  type Counts = Record<
+    "all" | "empty" | "numbers" | "integers" | "times" | "dates" | "compact" | "lengths",
+    number
+  > & {
     odd: string;
   };
-  const { all, empty, numbers, integers, times, dates, odd } = await cachedRow<Counts>(
+  const { all, empty, numbers, integers, times, dates, compact, lengths, odd } = await cachedRow<Counts>(
     asked,
     `SELECT ${uses("NOT empty")} AS "all", ${uses("empty")} AS empty, ${uses("number AND NOT empty")} AS numbers, ${fits("-?\\d{1,38}")} AS integers,
-       ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, min(value) FILTER (NOT number AND NOT empty) AS odd
+       ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, ${fits(COMPACT_TIME)} AS compact,
+       count(DISTINCT strlen(value)) FILTER (NOT empty) AS lengths, min(value) FILTER (NOT number AND NOT empty) AS odd
      FROM (SELECT value, count(*) AS uses, NOT ${hasValue({ emptyMarks: marks }, "value")} AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
        FROM (SELECT trim(value) AS value FROM (${asked.sql})) WHERE value <> '' GROUP BY value)`,
   );
   if (all > 0 && times === all) return "times";
+  if (compact > 0 && compact + dates === all && lengths > 1) return "dates";
   if (numbers === 0 || numbers < MOSTLY * all) return empty > 0 && dates > all / 2 ? "dates" : "text";
   if (numbers === all) return integers === all ? "integers" : "numbers";
   throw new ProblemError({

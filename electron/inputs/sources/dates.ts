@@ -48,6 +48,9 @@ const selfEvident = (year: string): Form[] => [
   form(`(${YEAR})[-/ ](${MONTH})[-/ ](\\d\\d?)`, "year month day"),
 ];
 
+/** A date without separators, with or without a time. It looks like a number, but 20240105 is later than 202401040930. */
+export const COMPACT_TIME = "(19|20)\\d\\d(0[1-9]|1[0-2])[0-3]\\d(\\d{4}|\\d{6})?";
+
 /** Dates whose century is not written. */
 export const SHORT_YEAR = `(?i)(\\d\\d?([-/. ]\\d\\d?[-/. ]|[-/. ]?${MONTH}[-/. ]?)|${MONTH}[-/. ]\\d\\d?,?[-/ ])\\d\\d([ t:].*)?`;
 
@@ -87,10 +90,18 @@ function inZone(instant: string, timeZone: string | null): string {
  * A time to put in order, in UTC. `local` is the text as its file's format reads it. An hour repeats when the clocks go
  * back, so text with an offset must not pass through local time.
  */
-export const inUtc = (text: string, local: string): string => `coalesce(
-  CASE WHEN strlen(${text}) > 19 AND regexp_matches(${text}, '^\\d{4}-.*:.*(Z|UTC|[-+][\\d:]+)$')
-    THEN timezone('UTC', TRY_CAST(${text} AS TIMESTAMPTZ)) END,
-  CASE WHEN current_setting('TimeZone') = 'UTC' THEN ${local} ELSE timezone('UTC', (${local})::TIMESTAMPTZ) END)`;
+export function inUtc(text: string, local: string): string {
+  const iso = `regexp_replace(regexp_replace(${text}, ' ([-+Z])', '\\1'), '([T ]\\d\\d:\\d\\d)([-+Z])', '\\1:00\\2')`;
+  return `coalesce(
+    CASE WHEN strlen(${text}) NOT IN (10, 19) AND regexp_matches(${text}, '^\\d{4}-.*:.*(Z|UTC|[-+][\\d:]+)$')
+      THEN timezone('UTC', TRY_CAST(${iso} AS TIMESTAMPTZ)) END,
+    CASE WHEN current_setting('TimeZone') = 'UTC' THEN ${local} ELSE timezone('UTC', (${local})::TIMESTAMPTZ) END)`;
+}
+
+/** Text that is equal only for one time. What has an offset keeps its spelling, since `local` has lost the offset. */
+export const sameTime = (text: string, local: string): string =>
+  `CASE WHEN regexp_matches(${text}, '(?i)(:\\d\\d|\\d{12})[.,\\d]*( ?[ap]m)? ?[-+zug]') THEN concat(${local}, ' ', ${text})
+    ELSE coalesce((${local})::VARCHAR, ${text}) END`;
 
 function readForms(text: string, forms: Form[], format: DateFormat): string {
   const fields = ["year", "month", "day", ...TIME_PARTS].map((name) => `"${name}" VARCHAR`);

@@ -3,7 +3,8 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Delta } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
-import { MONTH } from "./dates.ts";
+import { COMPACT_TIME, MONTH } from "./dates.ts";
+import { instantOf } from "./delta-order.ts";
 import { withoutPadding } from "./key-text.ts";
 import type { LoadedSource } from "./loaded-source.ts";
 import { matches } from "./numbers.ts";
@@ -24,33 +25,41 @@ function respelledQuery(rows: string, { key }: Delta): string {
 
 const YEAR = "(1[89]|2[0-2])\\d\\d";
 const DAY_AND_MONTH = `[0-3]?\\d[-/.][0-3]?\\d|[0-3]?\\d[-/. ]?${MONTH}`;
-const DATE = `(${YEAR}[-/.][01]?\\d[-/.][0-3]?\\d|(${DAY_AND_MONTH})[-/. ]?${YEAR})([t ]\\d\\d?:.*)?`;
+const DATE = `(?i)(${YEAR}[-/.][01]?\\d[-/.][0-3]?\\d|(${DAY_AND_MONTH})[-/. ]?${YEAR})([t ]\\d\\d?:.*)?`;
 
-/** Two deliveries in which a column of the key holds only dates, with no format in common. */
-function reformattedQuery(rows: string, column: string): string {
-  const shape = `regexp_replace(regexp_replace(regexp_replace(lower(key), '${MONTH}', 'mon'), '\\d{4}', 'y'), '\\d+', 'n', 'g')`;
-  return `WITH dated AS (
-      SELECT file, min(key) AS key, list(DISTINCT CASE WHEN ${matches("lower(key)", DATE)} THEN replace(${shape}, 'pm', 'am') END) AS shapes
-      FROM (SELECT DISTINCT _file AS file, ${identifier(column)} AS key FROM ${rows} WHERE key IS NOT NULL)
-      GROUP BY file HAVING len(shapes) = list_count(shapes))
+/** For a column of dates: one date that two deliveries write in two ways, or one text that they read as two dates. */
+async function reformattedQuery(
+  context: QueryContext,
+  label: string,
+  all: LoadedSource,
+  name: string,
+): Promise<string | null> {
+  const key = identifier(name);
+  const { dated } = await context.db.one<{ dated: boolean }>(`
+    SELECT bool_or(date) AND bool_and(date OR ${matches("key", COMPACT_TIME)}) AS dated
+    FROM (SELECT key, ${matches("key", DATE)} AS date FROM (SELECT DISTINCT ${key} AS key FROM ${all.sql}))`);
+  if (!dated) return null;
+  const differing = (same: string, other: string): string => `
     SELECT one.file, one.key, other.file AS "otherFile", other.key AS "otherKey"
-    FROM dated AS one JOIN dated AS other ON one.file < other.file AND NOT list_has_any(one.shapes, other.shapes)
-    ORDER BY ALL LIMIT 1`;
+    FROM written AS one JOIN written AS other ON one.${same} = other.${same} AND one.${other} <> other.${other}
+    WHERE one.file < other.file`;
+  return `WITH written AS MATERIALIZED (
+      SELECT min(_file) AS file, key, time FROM (
+        SELECT _file, ${key} AS key, ${await instantOf(context, label, all, name)} AS time
+        FROM (SELECT DISTINCT _file, ${key} FROM ${all.sql})) GROUP BY ALL)
+    FROM (${differing("time", "key")} UNION ALL ${differing("key", "time")}) ORDER BY ALL LIMIT 1`;
 }
 
 export async function refuseRespelledKeys(
-  { db }: QueryContext,
+  context: QueryContext,
+  label: string,
   all: LoadedSource,
   delta: Delta,
 ): Promise<void> {
   if (delta.exactKeys || Object.keys(all.fileSettings).length < 2) return;
-  const checks = [
-    [respelledQuery(all.sql, delta), "which would match but for '.0', leading zeros or letter case"],
-    ...delta.key.map((column) => [reformattedQuery(all.sql, column), "so its dates would never match"]),
-  ] as [string, string][];
-  for (const [query, why] of checks) {
-    const [found] = await db.all<Difference>(query);
-    if (!found) continue;
+  const refuse = async (query: string | null, why: string): Promise<void> => {
+    const [found] = query ? await context.db.all<Difference>(query) : [];
+    if (!found) return;
     throw new ProblemError({
       code: "key_form",
       message: `The delta's key is '${found.key}' in ${found.file} and '${found.otherKey}' in ${found.otherFile}, ${why}.`,
@@ -58,5 +67,14 @@ export async function refuseRespelledKeys(
         "Export the key as the same text in every delivery. If such keys really differ, set `exact_keys: true` on the delta.",
       file: found.otherFile,
     });
-  }
+  };
+  await refuse(
+    respelledQuery(all.sql, delta),
+    "which would match but for '.0', leading zeros or letter case",
+  );
+  for (const name of delta.key)
+    await refuse(
+      await reformattedQuery(context, label, all, name),
+      "and the two write dates in different formats",
+    );
 }

@@ -4,7 +4,7 @@ import type { Delta } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
-import { inUtc, MONTH } from "./dates.ts";
+import { COMPACT_TIME, inUtc, MONTH } from "./dates.ts";
 import { readerByFile } from "./format.ts";
 import { inferFormats } from "./format-inference.ts";
 import type { LoadedSource } from "./loaded-source.ts";
@@ -14,17 +14,26 @@ import { foldName } from "./settings.ts";
 /** Dates with the year last, such as 31-01-2025 or 31012025, do not sort by their first number. */
 const YEAR_LAST = /^(?!(19|20)\d\d[01]\d)(\d\d?[-_./](\d\d?[-_./])?|[0-3]\d([0-3]\d)?)(19|20)\d\d(?!\d)/;
 
-/** A day before its month's name, which any three letters before a year may be, or a week before its year. */
-const LONGER_PERIOD = new RegExp(
-  `^\\d\\d?(?:st|nd|rd|th)?[-_. ]{0,2}(${MONTH}(?!\\p{L})[-_. ]?\\d*|\\p{L}{3}[-_. ]{0,2}\\d{2,4})|^w\\d\\d?[-_. ](\\d\\d)(?!\\d)`,
+const OTHER_MONTHS = "abr|ago|aoû|avr|déc|dez|dic|ene|f[eé]v|gen|giu|lug|ma[gij]|mär|mei|mrz|o[ktu]t|set";
+
+/** A day before its month's name, or a week before its year. */
+const SHORTER_FIRST = new RegExp(
+  `^\\d\\d?(?:st|nd|rd|th)?[-_. ]{0,2}((?:${MONTH}|${OTHER_MONTHS})(?!\\p{L})[-_. ]{0,2}\\d*)|^w\\d\\d?[-_. ](\\d\\d)(?!\\d)`,
   "u",
 );
 
-/** The month or year that follows the number at `place`, as in 31-Jan-2025 or week52_24. */
-function longerPeriod(pieces: string[], place: number): string | undefined {
-  const week = /(?<!\p{L})([ck]?w|wk|week)[-_ ]?$/u.test(pieces[place - 1] ?? "") ? "w" : "";
-  const [, month, year] = LONGER_PERIOD.exec(week + pieces.slice(place).join("")) ?? [];
-  return month ?? year;
+/** A day that can be no month, before a month. */
+const DAY_THEN_MONTH = /^(?:1[3-9]|[23]\d)[-_.](0\d|1[0-2])(?!\d)/;
+
+/** The longer period that follows the number at `place`, as in 31-Jan-2025, week52_24 or 2025/31.01. */
+function longerPeriod(pieces: string[], place: number, yearFirst: boolean): string | undefined {
+  const rest = pieces.slice(place).join("");
+  const isWeek = /(?<!\p{L})([ck]?w|wk|week)[-_ ]?$/u.test(pieces[place - 1] ?? "");
+  if (!yearFirst)
+    return SHORTER_FIRST.exec(isWeek ? `w${rest}` : rest)
+      ?.slice(1)
+      .find(Boolean);
+  return isWeek || !/^20\d\d$/.test(pieces[place - 2] ?? "") ? undefined : DAY_THEN_MONTH.exec(rest)?.[1];
 }
 
 const unordered = (one: string, other: string): ProblemError =>
@@ -49,7 +58,7 @@ function compareNames(one: string, other: string): number {
   const [ours = "", theirs = ""] = [a[place], b[place]];
   const mixed =
     ours.length !== theirs.length && [ours, theirs].every((piece) => /^20\d\d(\d\d)*$/.test(piece));
-  const samePeriod = longerPeriod(a, place) === longerPeriod(b, place);
+  const samePeriod = longerPeriod(a, place, yearFirst) === longerPeriod(b, place, yearFirst);
   if (place % 2 === 1 && !mixed && samePeriod && (yearFirst || !yearLast))
     return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
   throw unordered(one, other);
@@ -104,8 +113,20 @@ function fileOrder(names: string[]): string {
 }
 
 const WHOLE = "-?\\d{1,38}(\\.0+)?";
-const COMPACT_TIME = "(19|20)\\d\\d(0[1-9]|1[0-2])[0-3]\\d(\\d{4}|\\d{6})?";
 const COMPACT_YEAR_LAST = "(0?[1-9]|[1-3]\\d)(0[1-9]|[1-3]\\d)20[0-3]\\d";
+
+/** SQL for a column's times as instants, whether or not the environment has a zone. */
+export async function instantOf(
+  context: QueryContext,
+  label: string,
+  all: LoadedSource,
+  name: string,
+): Promise<string> {
+  const zoned = { ...context, timeZone: context.timeZone ?? "UTC" };
+  const column = { label, name, key: all.key, sql: all.sql, settings: all.fileSettings };
+  const read = readerByFile(await inferFormats(zoned, column, "datetime"), "datetime");
+  return inUtc(identifier(name), read(identifier(name)));
+}
 
 type Cell = { file: string; row: number; value: string };
 
@@ -128,19 +149,15 @@ async function columnOrder(
   };
   const allMatch = async (pattern: string): Promise<boolean> =>
     !(await firstWhere(`NOT ${matches(value, pattern)}`));
-  // Dates without separators look like whole numbers, but 20240105 is later than 202401040930.
   if (await allMatch(COMPACT_TIME)) return `rpad(${value}, 14, '0')`;
   if ((await allMatch(WHOLE)) && !(await allMatch(COMPACT_YEAR_LAST))) return `${value}::HUGEINT`;
   // SQL Server writes row versions and log positions in hexadecimal.
   if (await allMatch("0x[\\dA-Fa-f]{1,32}")) return `lpad(upper(${value}[3:]), 32, '0')`;
-  // Times with an offset are compared as instants, whether or not the environment has a zone.
-  const zoned = { ...context, timeZone: context.timeZone ?? "UTC" };
-  const column = { label, name, key: all.key, sql: all.sql, settings: all.fileSettings };
-  const time = readerByFile(await inferFormats(zoned, column, "datetime"), "datetime")(value);
+  const time = await instantOf(context, label, all, name);
   const notTime = `(${time}) IS NULL`;
   const other =
     (await firstWhere(`${notTime} AND NOT ${matches(value, WHOLE)}`)) ?? (await firstWhere(notTime));
-  if (!other) return inUtc(value, time);
+  if (!other) return time;
   const { file } = other;
   const { line } = await context.db.one<{ line: number }>(
     `SELECT _line AS line FROM ${all.lines} WHERE _file = ${literal(file)} AND _row = ${other.row}`,

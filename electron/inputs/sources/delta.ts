@@ -26,29 +26,39 @@ const folded = (mark: string): string => `regexp_replace(lower(${mark}), '^(\\d+
 const isAmong = (mark: string, marks: string[]): string =>
   `${folded(mark)} IN (${marks.map((one) => folded(literal(one)))})`;
 
-/** R writes an empty cell as NA. */
-function isDelete({ deleted }: Delta): string {
+/** The texts that leave a `filled` mark empty, even in quotes. R writes an empty cell as NA. */
+const emptyMarksOf = ({ fileSettings }: LoadedSource): string[] => [
+  ...new Set([...EMPTY_MARKS, ...Object.values(fileSettings).flatMap(({ nulls = [] }) => nulls)]),
+];
+
+function isDelete({ deleted }: Delta, emptyMarks: string[]): string {
   if (!deleted) return "false";
   const column = identifier(deleted.column);
-  if (!deleted.values) return `coalesce(${column} NOT IN (${EMPTY_MARKS.map(literal)}), false)`;
+  if (!deleted.values) return `coalesce(${column} NOT IN (${emptyMarks.map(literal)}), false)`;
   return `coalesce(${isAmong(column, deleted.values)}, false)`;
 }
 
+const NO_YEAR = "(000[01]|1753|1899|1900|1970|2099|2[3-9]\\d\\d|[3-9]\\d{3})";
 /** What systems write for "not deleted" in a column that cannot be empty. */
-const SAYS_NO =
-  "0([.,]0+)?|f|false|n|no|none|null|nan|nat|n/a|-|(0000|0001|1753|1899|1900|1970|9999)-\\d\\d-\\d\\d.*";
+const SAYS_NO = [
+  "0+([.,]0+)?|f|false|n|no|none|null|nan|nat|n/a|-",
+  `${NO_YEAR}[-/.]\\d\\d?[-/.]\\d\\d?.*`,
+  `\\d\\d?[-/. ]?([a-z]{3,9}|[-/.]\\d\\d?)[-/. ]?${NO_YEAR}(\\D.*)?`,
+  "(00010101|19000101|99991231)\\d*",
+].join("|");
 const SAME_MARKS = [
   ["d", "del", "delete", "deleted"],
   ["1", "t", "true", "y", "yes"],
 ];
 
 /** SQL for why a row's mark seems to mean the opposite of what `deleted` makes of it, or NULL. */
-function doubtAboutMark({ deleted }: Delta): string {
+function doubtAboutMark(delta: Delta, emptyMarks: string[]): string {
+  const { deleted } = delta;
   if (!deleted) return "NULL";
   const column = identifier(deleted.column);
   if (!deleted.values) {
     const reason = `has a mark such as 0, N or 9999-12-31 in '${deleted.column}', which \`filled\` would take for a delete; list it under the source's \`nulls\`, or the delete marks under \`values\``;
-    return `CASE WHEN ${matches(`lower(${column})`, SAYS_NO)} THEN ${literal(reason)} END`;
+    return `CASE WHEN ${isDelete(delta, emptyMarks)} AND ${matches(`lower(${column})`, SAYS_NO)} THEN ${literal(reason)} END`;
   }
   const listed = deleted.values.map((value) => value.toLowerCase());
   const unlisted = SAME_MARKS.filter((marks) => marks.some((mark) => listed.includes(mark)))
@@ -62,7 +72,7 @@ function doubtAboutMark({ deleted }: Delta): string {
  * A row for each delivered row, with its `outcome`. Rows that share the highest order of their key are `tied`, and if
  * their values agree the last of them stands for all.
  */
-function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
+function outcomesQuery(rows: string, delta: Delta, order: string[], emptyMarks: string[]): string {
   const keys = delta.key.map((_, index) => `key${index}`);
   const orders = order.map((_, index) => `order${index}`);
   const lacks = [
@@ -82,7 +92,7 @@ function outcomesQuery(rows: string, delta: Delta, order: string[]): string {
       CASE WHEN reason IS NOT NULL THEN 'unplaced' WHEN winner <> _n THEN 'superseded'
         WHEN deletes THEN 'deleted' ELSE 'current' END AS outcome
     FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} ELSE doubt END AS reason FROM (
-      SELECT _n, _file, ${isDelete(delta)} AS deletes, ${doubtAboutMark(delta)} AS doubt,
+      SELECT _n, _file, ${isDelete(delta, emptyMarks)} AS deletes, ${doubtAboutMark(delta, emptyMarks)} AS doubt,
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
         ${order.map((sql, index) => `${sql} AS ${orders[index]}`)}
       FROM ${rows}))`;
@@ -145,14 +155,15 @@ export async function currentState(
 ): Promise<LoadedSource> {
   const { db } = context;
   const order = await orderValues(context, label, all, delta);
+  const outcomesOf = (rows: string): string => outcomesQuery(rows, delta, order, emptyMarksOf(all));
   const held = [...new Set([...columns, ...deltaColumns(delta)])].sort();
   const template = queries({ sql: "rows", lines: "lines" }, held, "outcomes", "");
-  const key = await cacheKey(context, all.key, delta, outcomesQuery("rows", delta, order), template);
+  const key = await cacheKey(context, all.key, delta, outcomesOf("rows"), template);
   const { folder, facts } = await context.cache.entry(key, async (draft) => {
-    await refuseRespelledKeys(context, all, delta);
+    await refuseRespelledKeys(context, label, all, delta);
     const outcomes = db.scratchName("outcomes");
     const sql = queries(all, held, outcomes, draft);
-    await db.run(`CREATE TABLE ${outcomes} AS ${outcomesQuery(all.sql, delta, order)}`);
+    await db.run(`CREATE TABLE ${outcomes} AS ${outcomesOf(all.sql)}`);
     try {
       const { ties, ...counts } = await db.one<Counts & { ties: number }>(sql.counts);
       const [tie] = ties > 0 ? await db.all<Parameters<typeof ambiguousOrder>[0]>(sql.conflict) : [];

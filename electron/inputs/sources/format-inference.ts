@@ -1,4 +1,5 @@
 // Decides the format of a text column, file by file, from the settings and from all of its values.
+import { extname } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
 import { remember } from "../../platform/concurrency.ts";
@@ -105,8 +106,8 @@ function decideDecimal(values: Values): Decimal {
 }
 
 /**
- * Files with one separator are decided together, since one may show what another leaves open. Another separator means
- * another program. If the files show different formats, each is decided alone.
+ * Files with one separator are decided together, since one may show what another leaves open. Another separator or
+ * kind of file means another program. If the files show different formats, each is decided alone.
  */
 function decideByFile<Decision>(
   values: Values,
@@ -117,9 +118,10 @@ function decideByFile<Decision>(
     new Set(showing(values, choice).map(({ file }) => file));
   const [ones, others] = [filesShowing(one), filesShowing(other)];
   const differ = ones.size > 0 && others.size > 0 && ones.isDisjointFrom(others);
-  const groupOf = (file: string): string | undefined => (differ ? file : values.settings[file]?.delimiter);
+  const groupOf = (file: string): string =>
+    differ ? file : (values.settings[file]?.delimiter ?? extname(file));
   const groups = Map.groupBy(values.counts, ({ file }) => groupOf(file));
-  const decided = new Map<string | undefined, Decision>();
+  const decided = new Map<string, Decision>();
   return (file) => {
     const label = groups.size > 1 ? file : values.label;
     const counts = groups.get(groupOf(file)) ?? [];

@@ -1,4 +1,4 @@
-import { inUtc } from "../../../inputs/sources/dates.ts";
+import { inUtc, sameTime } from "../../../inputs/sources/dates.ts";
 import { type Operation, scalar, type Tree } from "./tree.ts";
 
 // What some expressions mean on text, where SQL's own meaning would depend on a file's date format.
@@ -57,7 +57,14 @@ export function equality(operands: Tree[], print: Print): Tree {
     : { kind: "comparison", operands, print };
 }
 
-/** A value to sort by. Eight digits may be a code, and as a date they are in order already. Times with an offset go by their instant. */
+/** Text that sorts as its date does. Times with an offset go by their instant. */
+export const inDateOrder = (text: Tree): Tree =>
+  scalar(
+    [text, timestamp(text, true)],
+    ([written, date]) => `coalesce(${inUtc(`${written}`, `${date}`)}::VARCHAR, ${written})`,
+  );
+
+/** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
 export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation {
   // Several keys, as in (day, version), are each put in their own order.
   if (sorted.kind === "scalar" && /^(row|struct_pack|list_value)$/.test(sorted.name ?? ""))
@@ -73,13 +80,15 @@ export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation 
       ([key]) => `rtrim(${key}, '0123456789') || lpad(split_part(${key}, ':', -1), 19, '0')`,
     );
   const onText = scalar(
-    [value, timestamp(value, true)],
-    ([text, date]) =>
-      `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text}
-        ELSE coalesce(${inUtc(`${text}`, `${date}`)}::VARCHAR, ${text}) END`,
+    [value, inDateOrder(value)],
+    ([text, date]) => `CASE WHEN regexp_full_match(${text}, '\\d+') THEN ${text} ELSE ${date} END`,
   );
   return { kind: "scalar", operands: [value], print: ([sql]) => `${sql}`, onText, ranks: true };
 }
+
+/** Text that is equal only for equal dates, however their files write them. */
+export const sameDate = (text: Tree): Tree =>
+  scalar([text, timestamp(text, true)], ([written, date]) => sameTime(`${written}`, `${date}`));
 
 /** A cast to a time of day or an instant. DuckDB's would drop a "PM", ignore the time zone, or take ISO dates only. */
 export function timeCast(text: Tree, type: string, lenient: boolean): Tree | undefined {

@@ -127,6 +127,20 @@ test("times with different offsets are in the order of their instants", () =>
     { 'arg_max(id, "at")': "q" },
   ));
 
+test.each([
+  ["2020-06-03 10:50:00 +02:00", "2020-06-03 09:10:00 +00:00"],
+  ["2020-06-03T10:50+02:00", "2020-06-03T09:10Z"],
+  ["20200413", "2020-12-01"],
+  ["2020-01-15", "2020-06"],
+  ["20200413103000", "20200414"],
+])("%s comes before %s", (earlier, later) =>
+  expectFromView(
+    `id,at\nq,${later}\np,${earlier}\n`,
+    { group_by: [] },
+    { 'arg_max(id, "at")': "q", 'arg_min(id, "at")': "p" },
+  ),
+);
+
 test("the hour that a time zone repeats does not turn the order of instants", () =>
   expectFromView(
     "id,at\np,2024-11-03T05:40:00Z\nq,2024-11-03 01:10:00-05\nr,2024-11-03 00:50:00\n",

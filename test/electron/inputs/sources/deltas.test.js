@@ -156,12 +156,23 @@ test.each([
   [{ "31OKT25.csv": "id,v,op\n", "01DEZ25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_w52_24.csv": "id,v,op\n", "l_w01_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "1.csv": "id,v\nAB-1,a\n", "2.csv": "id,v,op\nab-1,,D\n" }, BY_FILE, /letter case/],
-  [{ "1.csv": "id,v\n14/01/2020,a\n", "2.csv": "id,v,op\n2020-01-14,,D\n" }, BY_FILE, /never match/],
+  [{ "1.csv": "id,v\n14/01/2020,a\n", "2.csv": "id,v,op\n2020-01-14,,D\n" }, BY_FILE, /different formats/],
   [
     { "1.csv": "id,v\n2020-01-14T10:00,a\n", "2.csv": "id,v,op\n2020-01-14 10:00,,D\n" },
     BY_FILE,
-    /never match/,
+    /different formats/,
   ],
+  [
+    { "1.csv": "id,v\n2020-01-14 00:00:00,a\n", "2.csv": "id,v,op\n20200114,,D\n" },
+    BY_FILE,
+    /different formats/,
+  ],
+  [
+    { "1.csv": "id,v\n03/04/2020,a\n13/05/2020,a\n", "2.csv": "id,v,op\n03/04/2020,b,U\n04/13/2020,b,U\n" },
+    BY_FILE,
+    /different formats/,
+  ],
+  [{ "2024_28.01.csv": "id,v,op\n", "2024_04.02.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "q4_24.csv": "id,v,op\n", "q1_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "1.csv": "id,v\n007,a\n", "2.csv": "id,v,op\n7,,D\n" }, BY_FILE, /'007' in 1\.csv and '7' in 2\.csv/],
   [{ "1.csv": "id,v\n7,a\n", "2.csv": "id,v,op\n7.0,b,U\n" }, BY_FILE, /'7' in 1\.csv and '7\.0' in 2\.csv/],
@@ -176,12 +187,21 @@ test.each([
 
 test("where any filled mark deletes, a flag that says no is a problem row", async () => {
   const { read, values } = await sourceFolder({
-    "labs.csv": "id,gone\na,\nb,0\nc,2020-01-01\nd,N\ne,9999-12-31\nf,NaT\n",
+    "labs.csv":
+      "id,gone\na,\nb,0\nc,2020-01-01\nd,N\ne,9999-12-31\nf,NaT\ng,12/31/9999\nh,99991231\ni,31-DEC-4712 00:00\n",
   });
   const delta = { ...BY_FILE, deleted: { column: "gone" } };
   const { loaded } = await read("labs.csv", { columns: ["id"], delta });
   expect(await values(`SELECT id FROM ${loaded.sql}`)).toEqual([["a"]]);
-  expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([[3], [5], [6], [7]]);
+  expect(await values(`SELECT _line FROM ${loaded.malformed.sql}`)).toEqual([
+    [3],
+    [5],
+    [6],
+    [7],
+    [8],
+    [9],
+    [10],
+  ]);
 });
 
 test.each([
@@ -207,6 +227,9 @@ test("a delta is ordered by instants in the hour that its time zone repeats", as
 test.each([
   ["01_full_2025.csv", "02_delta_2025.csv"],
   ["9-Jan-2025.csv", "10-Jan-2025.csv"],
+  ["2025-01-30_seq01.csv", "2025-01-31_seq02.csv"],
+  ["2025-01-30_Thu_0600.csv", "2025-01-31_Fri_0600.csv"],
+  ["2025_01_Jan.csv", "2025_02_Feb.csv"],
   ["2025_w09_01.csv", "2025_w10_01.csv"],
 ])("%s is delivered before %s, with dates for keys", async (first, second) => {
   const { read } = await sourceFolder({
@@ -215,4 +238,13 @@ test.each([
   });
   const { rows } = await read("*.csv", { columns: ["v"], delta: BY_FILE });
   expect(rows.flat().sort()).toEqual(["kept", "new"]);
+});
+
+test("a listed null is no delete, even in quotes, and a key's offset may change with the season", async () => {
+  const { read } = await sourceFolder({
+    "1.csv": 'id,gone\n"2020-01-01T10:00:00Z","9999-12-31"\n',
+    "2.csv": 'id,gone\n"2020-07-01T10:00:00.123+01:00","9999-12-31"\n',
+  });
+  const delta = { ...BY_FILE, deleted: { column: "gone" } };
+  expect((await read("*.csv", { columns: ["id"], nulls: ["9999-12-31"], delta })).rows).toHaveLength(2);
 });

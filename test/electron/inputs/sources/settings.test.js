@@ -150,3 +150,13 @@ test.each([undefined, 2])(
     );
   },
 );
+
+test("a window tells dates apart by each file's order, and times by their offsets", async () => {
+  const files = {
+    "source/labs_1.csv": "day\n03/04/2020\n13/04/2020\n2024-11-03 01:50:00 -04:00\n2024-11-03 05:50:00\n",
+    "source/labs_2.csv": "day\n03/04/2020\n04/13/2020\n2024-11-03 01:50:00 -05:00\n",
+  };
+  const map = observations({ value_as_string: "count(*) over (partition by day)" }, { from: "labs_*.csv" });
+  const { rows } = await runProject(eventsProject("", map, files));
+  expect(rows("observation", "value_as_string").join("")).toBe("1211121");
+});
