@@ -22,9 +22,9 @@ export async function buildRenderer(outDir) {
   }
 }
 
-/** The system's Chromium, or else Playwright's own. */
+/** The system's Chromium, or else Playwright's own. The headless shell comes first, since it takes less CPU time. */
 export function launchChromium() {
-  const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+  const executablePath = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
   return chromium.launch({ executablePath });
