@@ -13,6 +13,8 @@ const PSEUDONYM_LENGTH = 32;
 
 const [YEAR, MONTH, DAY] = ["(?:19|2[0-2])\\d\\d", "(?:0?[1-9]|1[0-2])", "(?:0?[1-9]|[12]\\d|3[01])"];
 const MONTH_NAME = `${MONTH_WORD}\\.?`;
+/** Also Januar and Marzo, but Decadron too, so it counts only beside a year of four digits. */
+const LIKE_A_MONTH = `${MONTH_WORD}[a-z]*\\.?`;
 const ORDINAL = `${DAY}(?:st|nd|rd|th)?`;
 
 /** Dates as people write them. Forms that many codes have too are left to `CODE_LIKE_DATES`. */
@@ -22,8 +24,8 @@ const WRITTEN_DATES = [
     `${DAY}${mark}${DAY}${mark}${YEAR}`,
   ]),
   `${DAY}/${DAY}/\\d\\d`,
-  `${ORDINAL}(?:[ /_-]|\\. ?| of )?${MONTH_NAME}[ ,/_-]*(?:${YEAR}|\\d\\d)`,
-  `${MONTH_NAME}[ /_-]+${ORDINAL}(?: [\\d:]{5,8}(?: [a-z]{3,4})?)?[ ,/_-]+${YEAR}`,
+  `${ORDINAL}(?:[ /_-]|\\. ?| of )?(?:${LIKE_A_MONTH}[ ,/_-]*${YEAR}|${MONTH_NAME}[ ,/_-]*\\d\\d)`,
+  `${LIKE_A_MONTH}[ /_-]+${ORDINAL}(?: [\\d:]{5,8}(?: [a-z]{3,4})?)?[ ,/_-]+${YEAR}`,
   `${YEAR}[ /_-]?${MONTH_NAME}[ /_-]?${DAY}`,
 ];
 const DATE_IN_TEXT = literal(`(?i)(^|\\D)(?:${WRITTEN_DATES.join("|")})(\\D|$)`);

@@ -244,6 +244,8 @@ test("a date in a source value is masked in every usual form, and in a code's fo
     "2019_02_02": "[date]",
     "2nd of February 2019": "[date]",
     "Sat Feb  2 10:30:00 2019": "Sat [date]",
+    "14 Februar 2019": "[date]",
+    "Marzo 3, 2019": "[date]",
     "GLU 13.02.20": "GLU [date]",
     "2020 02 13": "[date]",
     20101007: "20101007",
@@ -256,7 +258,7 @@ test("a date in a source value is masked in every usual form, and in a code's fo
     person_id: { lookup: "person", key: "'a'" },
   });
   const environment = { privacy: { secret_env: "WARREN_SECRET", shift_dates: 180 } };
-  const csv = `code\n${Object.keys(masked).join("\n")}\n`;
+  const csv = `code\n"${Object.keys(masked).join('"\n"')}"\n`;
   const { rows } = await succeeded(eventsProject(csv, map, {}, { environment }));
   expect(rows("observation", "observation_source_value")).toEqual(Object.values(masked));
 });
