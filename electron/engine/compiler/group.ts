@@ -3,7 +3,7 @@ import { faultAt } from "../../platform/problems.ts";
 import { type Check, carried, checksOf, firstProblem } from "./checks.ts";
 import { canonical, nodesOf } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
-import { keyColumn, partitionKey } from "./keys.ts";
+import { partitionKeys } from "./keys.ts";
 import { movedOrigin } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
 import { ORDER, type PlanColumn } from "./plan.ts";
@@ -30,10 +30,7 @@ export function groupRows(compiler: ExpressionCompiler, selection: Selection, gr
   const firstOf = (checks: Check[]): Check[] =>
     checks.length > 0 ? [carried(add("problem", `arg_min(${firstProblem(checks)}, ${ORDER})`))] : [];
 
-  const keys = groupBy.map((key) => keyColumn(compiler, key, "group_by"));
-  const partitionBy = groupBy.map((key, position) =>
-    partitionKey(compiler, key, keys[position] as ColumnRef),
-  );
+  const { keys, partitionBy } = partitionKeys(compiler, groupBy, "group_by");
   const grouped = new Map<string, ColumnRef>();
   for (const [position, key] of keys.entries()) {
     const take = (sql: string): string =>

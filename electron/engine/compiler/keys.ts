@@ -24,11 +24,25 @@ export function keyColumn(compiler: ExpressionCompiler, expression: Expression, 
   return { ...key, checks: [...roundedIdChecks(compiler.builder, cells, expression.at), ...key.checks] };
 }
 
-/** SQL that is equal for the rows that share a `key`. */
-export function partitionKey(compiler: ExpressionCompiler, expression: Expression, key: ColumnRef): string {
+/** The keys of `unique` or `group_by`, and for each the SQL that is equal for the rows that share it. */
+export function partitionKeys(
+  compiler: ExpressionCompiler,
+  expressions: Expression[],
+  name: string,
+): { keys: ColumnRef[]; partitionBy: string[] } {
   const { builder } = compiler;
-  const dates = groupingKey(builder, builder.compilation.inputs.trees.treeOf(expression), key, expression.at);
-  return dates ? compiler.tree(dates, { name: `${key.name} date`, ...expression }).sql : key.sql;
+  const keys = expressions.map((expression) => keyColumn(compiler, expression, name));
+  const partitionBy = expressions.map((expression, position) => {
+    const key = keys[position] as ColumnRef;
+    const dates = groupingKey(
+      builder,
+      builder.compilation.inputs.trees.treeOf(expression),
+      key,
+      expression.at,
+    );
+    return dates ? compiler.tree(dates, { name: `${key.name} date`, ...expression }).sql : key.sql;
+  });
+  return { keys, partitionBy };
 }
 
 /** A key as text, which is how index maps and the vocabulary hold their keys. */

@@ -5,7 +5,7 @@ import { columnValue } from "./columns.ts";
 import type { Compilation } from "./compilation.ts";
 import { AS_DATE, type JoinedCodes, joinConcept } from "./concept-join.ts";
 import { ExpressionCompiler } from "./expression-compiler.ts";
-import { keyColumn, partitionKey, winnerOrder } from "./keys.ts";
+import { partitionKeys, winnerOrder } from "./keys.ts";
 import { joinLookup } from "./lookup-join.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { joinRows } from "./row-join.ts";
@@ -78,10 +78,7 @@ export function keepUnique(
 ): string {
   const { builder } = compiler;
   const { compilation, inputRow } = builder;
-  const keys = unique.key.map((key) => keyColumn(compiler, key, "unique key"));
-  const partitionBy = unique.key.map((key, position) =>
-    partitionKey(compiler, key, keys[position] as ColumnRef),
-  );
+  const { keys, partitionBy } = partitionKeys(compiler, unique.key, "unique key");
   const by = unique.orderBy && compiler.sortKey(unique.orderBy);
   builder.rowChecks.push(...checksOf([...keys, ...(by ? [by] : []), ...(carry ? [carry] : [])]));
 
