@@ -7,11 +7,10 @@ import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
 import { refuseRespelledKeys } from "./delta-keys.ts";
+import { type DeleteMark, deleteMark } from "./delta-marks.ts";
 import { orderValues } from "./delta-order.ts";
-import { EMPTY_MARKS } from "./format.ts";
 import { isRounded } from "./key-text.ts";
 import type { LoadedSource } from "./loaded-source.ts";
-import { matches } from "./numbers.ts";
 import { copyTo, MALFORMED_FILE, ROWS_FILE, storedName } from "./readers/stored-rows.ts";
 
 type Counts = { current: number; superseded: number; deleted: number; unplaced: number };
@@ -20,59 +19,11 @@ type Counts = { current: number; superseded: number; deleted: number; unplaced: 
 export const deltaColumns = ({ key, orderBy, deleted }: Delta): string[] =>
   [...key, ...orderBy, ...(deleted ? [deleted.column] : [])].filter((name) => !/^_(file|row)$/.test(name));
 
-/** pandas writes 1 as 1.0 in a column that has empty cells. */
-const folded = (mark: string): string => `regexp_replace(lower(${mark}), '^(\\d+)[.,]0+$', '\\1')`;
-
-const isAmong = (mark: string, marks: string[]): string =>
-  `${folded(mark)} IN (${marks.map((one) => folded(literal(one)))})`;
-
-/** The texts that leave a `filled` mark empty, even in quotes. R writes an empty cell as NA. */
-const emptyMarksOf = ({ fileSettings }: LoadedSource): string[] => [
-  ...new Set([...EMPTY_MARKS, ...Object.values(fileSettings).flatMap(({ nulls = [] }) => nulls)]),
-];
-
-function isDelete({ deleted }: Delta, emptyMarks: string[]): string {
-  if (!deleted) return "false";
-  const column = identifier(deleted.column);
-  if (!deleted.values) return `coalesce(${column} NOT IN (${emptyMarks.map(literal)}), false)`;
-  return `coalesce(${isAmong(column, deleted.values)}, false)`;
-}
-
-const NO_YEAR = "(000[01]|1753|1899|1900|1970|2099|2[3-9]\\d\\d|[3-9]\\d{3})";
-/** What systems write for "not deleted" in a column that cannot be empty. */
-const SAYS_NO = [
-  "0+([.,]0+)?|f|false|n|no|none|null|nan|nat|n/a|-",
-  `${NO_YEAR}[-/.]\\d\\d?[-/.]\\d\\d?.*`,
-  `\\d\\d?[-/. ]?([a-z]{3,9}|[-/.]\\d\\d?)[-/. ]?${NO_YEAR}(\\D.*)?`,
-  "(00010101|19000101|99991231)\\d*",
-].join("|");
-const SAME_MARKS = [
-  ["d", "del", "delete", "deleted"],
-  ["1", "t", "true", "y", "yes"],
-];
-
-/** SQL for why a row's mark seems to mean the opposite of what `deleted` makes of it, or NULL. */
-function doubtAboutMark(delta: Delta, emptyMarks: string[]): string {
-  const { deleted } = delta;
-  if (!deleted) return "NULL";
-  const column = identifier(deleted.column);
-  if (!deleted.values) {
-    const reason = `has a mark such as 0, N or 9999-12-31 in '${deleted.column}', which \`filled\` would take for a delete; list it under the source's \`nulls\`, or the delete marks under \`values\``;
-    return `CASE WHEN ${isDelete(delta, emptyMarks)} AND ${matches(`lower(${column})`, SAYS_NO)} THEN ${literal(reason)} END`;
-  }
-  const listed = deleted.values.map((value) => value.toLowerCase());
-  const unlisted = SAME_MARKS.filter((marks) => marks.some((mark) => listed.includes(mark)))
-    .flat()
-    .filter((mark) => !listed.includes(mark));
-  const reason = `has a mark in '${deleted.column}' that looks like a delete but is not among the delta's \`values\`; list it there`;
-  return unlisted.length > 0 ? `CASE WHEN ${isAmong(column, unlisted)} THEN ${literal(reason)} END` : "NULL";
-}
-
 /**
  * A row for each delivered row, with its `outcome`. Rows that share the highest order of their key are `tied`, and if
  * their values agree the last of them stands for all.
  */
-function outcomesQuery(rows: string, delta: Delta, order: string[], emptyMarks: string[]): string {
+function outcomesQuery(rows: string, delta: Delta, order: string[], mark: DeleteMark): string {
   const keys = delta.key.map((_, index) => `key${index}`);
   const orders = order.map((_, index) => `order${index}`);
   const lacks = [
@@ -92,7 +43,7 @@ function outcomesQuery(rows: string, delta: Delta, order: string[], emptyMarks: 
       CASE WHEN reason IS NOT NULL THEN 'unplaced' WHEN winner <> _n THEN 'superseded'
         WHEN deletes THEN 'deleted' ELSE 'current' END AS outcome
     FROM (SELECT *, CASE ${[...lacks, ...rounded].join(" ")} ELSE doubt END AS reason FROM (
-      SELECT _n, _file, ${isDelete(delta, emptyMarks)} AS deletes, ${doubtAboutMark(delta, emptyMarks)} AS doubt,
+      SELECT _n, _file, ${mark.deletes} AS deletes, ${mark.doubt} AS doubt,
         ${delta.key.map((name, index) => `${identifier(name)} AS ${keys[index]}`)},
         ${order.map((sql, index) => `${sql} AS ${orders[index]}`)}
       FROM ${rows}))`;
@@ -155,7 +106,7 @@ export async function currentState(
 ): Promise<LoadedSource> {
   const { db } = context;
   const order = await orderValues(context, label, all, delta);
-  const outcomesOf = (rows: string): string => outcomesQuery(rows, delta, order, emptyMarksOf(all));
+  const outcomesOf = (rows: string): string => outcomesQuery(rows, delta, order, deleteMark(delta, all));
   const held = [...new Set([...columns, ...deltaColumns(delta)])].sort();
   const template = queries({ sql: "rows", lines: "lines" }, held, "outcomes", "");
   const key = await cacheKey(context, all.key, delta, outcomesOf("rows"), template);
