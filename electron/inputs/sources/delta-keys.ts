@@ -35,10 +35,12 @@ async function reformattedQuery(
   name: string,
 ): Promise<string | null> {
   const key = identifier(name);
-  const { dated } = await context.db.one<{ dated: boolean }>(`
-    SELECT bool_or(date) AND bool_and(date OR ${matches("key", COMPACT_TIME)}) AS dated
-    FROM (SELECT key, ${matches("key", DATE)} AS date FROM (SELECT DISTINCT ${key} AS key FROM ${all.sql}))`);
-  if (!dated) return null;
+  const holdsAny = async (condition: string): Promise<boolean> =>
+    (await context.db.all(`SELECT 1 FROM ${all.sql} WHERE ${condition} LIMIT 1`)).length > 0;
+  const isDate = matches(key, DATE);
+  // Most keys are no dates, which their first value shows.
+  if (await holdsAny(`NOT (${isDate} OR ${matches(key, COMPACT_TIME)})`)) return null;
+  if (!(await holdsAny(isDate))) return null;
   const differing = (same: string, other: string): string => `
     SELECT one.file, one.key, other.file AS "otherFile", other.key AS "otherKey"
     FROM written AS one JOIN written AS other ON one.${same} = other.${same} AND one.${other} <> other.${other}

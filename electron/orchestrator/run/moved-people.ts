@@ -3,7 +3,6 @@ import { formatCount } from "../../../shared/format.ts";
 import { PERSON_IDS_MOVED } from "../../../shared/model/ids.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
-import { allEnded } from "../../platform/concurrency.ts";
 import { parquet } from "../../platform/sql.ts";
 import {
   contentOf,
@@ -56,14 +55,15 @@ export async function findMovedPeople(
   const revisions = [published.outputs, outputs].map((side) => partsOf(side, "person")[0]?.idRevision);
   // Under one register, ids move only if `stable_id` was edited. A corrected key or an edited index key is no move.
   const sameRegister = isStable && revisions[0] === revisions[1];
-  const ways = peopleOf(engine, [published.outputs, outputs]).slice(0, sameRegister ? undefined : 1);
-  const found = await allEnded(
-    ways.map((people) => db.one<{ moved: number; total: number }>(movedQuery(people, sameRegister))),
-  )
-    // The earlier rows may have been deleted from the store, which a full run mends.
-    .catch(() => db.signal?.throwIfAborted());
-  const counts = found?.every(({ moved }) => moved > 0) && found[0];
-  if (!counts) return null;
+  const [first, second] = peopleOf(engine, [published.outputs, outputs]);
+  const countMoved = (people: People) =>
+    db
+      .one<{ moved: number; total: number }>(movedQuery(people, sameRegister))
+      // The earlier rows may have been deleted from the store, which a full run mends.
+      .catch(() => db.signal?.throwIfAborted());
+  const counts = first && (await countMoved(first));
+  if (!counts?.moved) return null;
+  if (sameRegister && second && !(await countMoved(second))?.moved) return null;
   return {
     code: PERSON_IDS_MOVED,
     message: `This run gives ${formatCount(counts.moved)} of the ${formatCount(counts.total)} published person_ids to other patients. Saved cohorts and lists of ids now point at other people.`,
