@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { withNewlinesOf } from "../../shared/yaml/splice.ts";
 import { ifExists } from "./files.ts";
 
 /**
@@ -32,7 +33,6 @@ export async function ignorePaths(
   const lines = text.split(/\r?\n/);
   const missing = paths.map(patternOf).filter((pattern) => !lines.includes(pattern));
   if (missing.length === 0 || lines.some((line) => unless?.test(line))) return;
-  const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
   const added = why ? [`# ${why}`, ...missing] : missing;
-  await appendFile(file, `${lines.at(-1) ? newline : ""}${added.join(newline)}${newline}`);
+  await appendFile(file, withNewlinesOf(text, `${lines.at(-1) ? "\n" : ""}${added.join("\n")}\n`));
 }

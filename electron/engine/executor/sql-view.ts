@@ -174,8 +174,8 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
       const copy = (rows: string, name: string): Promise<number> =>
         engine.heavy(() => db.run(copyAsParquet(rows, join(folder, name))));
       const rows = await copy(select, ROWS_FILE);
-      const found = await db.one<{ files: string[]; doubtful: string[] }>(`
-      SELECT coalesce(list(DISTINCT _file ORDER BY _file), []) AS files, [${ambiguityTests}]::VARCHAR[] AS doubtful
+      const found = await db.one<{ files: string[]; ambiguous: string[] }>(`
+      SELECT coalesce(list(DISTINCT _file ORDER BY _file), []) AS files, [${ambiguityTests}]::VARCHAR[] AS ambiguous
       FROM ${parquet(join(folder, ROWS_FILE))}`);
       return {
         ...found,
@@ -185,9 +185,7 @@ async function make(engine: Engine, view: View, query: Expression, maker: InputM
       };
     },
   );
-  // Existing cache entries hold these columns under the name `doubtful`.
-  const { files, doubtful: ambiguousColumns } = entry.facts;
-  const shape = shapeWith(files, ambiguousColumns);
+  const shape = shapeWith(entry.facts.files, entry.facts.ambiguous);
   return viewRows(uniteShapes(view.id, [shape], types), [{ ...entry, shape }]);
 }
 

@@ -120,7 +120,7 @@ test("a file's format is not inferred from a file with another separator", async
     );
   const read = await run("2020-01-01,1.250", "2020-01-01;1,5");
   expect(read.rows("observation", "value_as_number")).toEqual(["1.25", "1.5"]);
-  const refusal = async (...rows) => (await run(...rows).catch((problem) => ({ problem }))).problem.message;
+  const refusal = async (...rows) => (await run(...rows)).problem.message;
   expect(await refusal("2020-01-01,1.5", "2020-01-01;1,250")).toMatch(/labs_2.csv.*'1,250' is ambiguous/);
   expect(await refusal("04/13/2020,1", "03/04/2020;1")).toMatch(/labs_2.csv.*'03\/04\/2020' is ambiguous/);
 });
