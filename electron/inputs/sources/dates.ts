@@ -18,6 +18,15 @@ const MONTHS = "january february march april may june july august september octo
   " ",
 );
 export const MONTH = `(?:${MONTHS.map((name) => `${name}|${name.slice(0, 3)}`).join("|")}|sept)`;
+/** Months of other European languages, in short and in full. They are recognized, but never read as dates. */
+export const OTHER_SHORT_MONTHS =
+  "abr|ago|aoû|avr|déc|dez|dic|ene|f[eé]v|gen|giu|lug|ma[gij]|mär|mei|mrz|o[ktu]t|set";
+export const OTHER_MONTHS = [
+  "januari?|jänner|janvier|janeiro|enero|gennaio|februari?|f[eé]vrier|febrero|febbraio|fevereiro",
+  "m(?:ä|ae)rz|mars|marts|mar[zç]o|maart|a[bv]ril|aprile|ma[ij]|ma[iy]o|maggio|mei|junio?|juin|junho|giugno",
+  "julio?|juillet|julho|luglio|ao[uû]t|agosto|august(?:i|us)|se[pt]?ti?embr[eo]|oktober|oct[ou]bre|ottobre|outubro",
+  "novi?embr[eo]|de[sz]ember|d[eé]cembre|dici?embre|dezembro",
+].join("|");
 const DAY = "(\\d\\d?)(?:st|nd|rd|th)?";
 const WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? +)?";
 const ZONE = `(?: ?(z|utc|gmt|(?:utc|gmt)?${OFFSET}))?`;

@@ -4,7 +4,7 @@ import type { Delta } from "../../../shared/model/project.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
-import { COMPACT_TIME, inUtc, MONTH } from "./dates.ts";
+import { COMPACT_TIME, inUtc, MONTH, OTHER_MONTHS, OTHER_SHORT_MONTHS } from "./dates.ts";
 import { readerByFile } from "./format.ts";
 import { inferFormats } from "./format-inference.ts";
 import type { LoadedSource } from "./loaded-source.ts";
@@ -12,13 +12,12 @@ import { matches } from "./numbers.ts";
 import { foldName } from "./settings.ts";
 
 /** Dates with the year last, such as 31-01-2025 or 31012025, do not sort by their first number. */
-const YEAR_LAST = /^(?!(19|20)\d\d[01]\d)(\d\d?[-_./](\d\d?[-_./])?|[0-3]\d([0-3]\d)?)(19|20)\d\d(?!\d)/;
-
-const OTHER_MONTHS = "abr|ago|aoû|avr|déc|dez|dic|ene|f[eé]v|gen|giu|lug|ma[gij]|mär|mei|mrz|o[ktu]t|set";
+const YEAR_LAST =
+  /^(?!(19|20)\d\d[01]\d)(\d\d?[-_./](\d\d?[-_./])?|[0-3]\d([0-3]\d)?|[1-9][0-3]\d)(19|20)\d\d(?!\d)/;
 
 /** A day before its month's name, or a week before its year. */
 const SHORTER_FIRST = new RegExp(
-  `^\\d\\d?(?:st|nd|rd|th)?[-_. ]{0,2}((?:${MONTH}|${OTHER_MONTHS})(?!\\p{L})[-_. ]{0,2}\\d*)|^w\\d\\d?[-_. ](\\d\\d)(?!\\d)`,
+  `^\\d\\d?(?:st|nd|rd|th)?[-_. ]{0,2}((?:${MONTH}|${OTHER_MONTHS}|${OTHER_SHORT_MONTHS})(?!\\p{L})[-_. ]{0,2}\\d*)|^w\\d\\d?[-_. ](\\d\\d)(?!\\d)`,
   "u",
 );
 
@@ -34,6 +33,15 @@ function longerPeriod(pieces: string[], place: number, yearFirst: boolean): stri
       ?.slice(1)
       .find(Boolean);
   return isWeek || !/^20\d\d$/.test(pieces[place - 2] ?? "") ? undefined : DAY_THEN_MONTH.exec(rest)?.[1];
+}
+
+/** A time on the twelve-hour clock, such as 11AM or 01-30-00 PM, does not sort by its numbers. */
+const TWELVE_HOUR = /(?<!\d)(?:0?\d|1[0-2])(?:([-_.:]?)[0-5]\d(?:\1[0-5]\d)?)?[-_. ]?[ap]m(?!\p{L})/u;
+
+/** What comes before such a time in a name, or null if it has none. */
+function beforeTwelveHour(name: string): string | null {
+  const time = TWELVE_HOUR.exec(foldName(name));
+  return time ? time.input.slice(0, time.index) : null;
 }
 
 const unordered = (one: string, other: string): ProblemError =>
@@ -59,7 +67,8 @@ function compareNames(one: string, other: string): number {
   const mixed =
     ours.length !== theirs.length && [ours, theirs].every((piece) => /^20\d\d(\d\d)*$/.test(piece));
   const samePeriod = longerPeriod(a, place, yearFirst) === longerPeriod(b, place, yearFirst);
-  if (place % 2 === 1 && !mixed && samePeriod && (yearFirst || !yearLast))
+  const inHour = beforeTwelveHour(one) !== null && beforeTwelveHour(one) === beforeTwelveHour(other);
+  if (place % 2 === 1 && !mixed && !inHour && samePeriod && (yearFirst || !yearLast))
     return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
   throw unordered(one, other);
 }

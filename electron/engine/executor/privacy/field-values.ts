@@ -3,7 +3,7 @@ import type { CdmField, CdmTable } from "../../../../shared/model/cdm.ts";
 import { sqlTypeOf } from "../../../../shared/model/cdm-definition.ts";
 import { treatmentOf } from "../../../../shared/model/privacy.ts";
 import type { PrivacyPolicy } from "../../../../shared/model/project.ts";
-import { MONTH as MONTH_WORD } from "../../../inputs/sources/dates.ts";
+import { MONTH as MONTH_WORD, OTHER_MONTHS, OTHER_SHORT_MONTHS } from "../../../inputs/sources/dates.ts";
 import { literal } from "../../../platform/sql.ts";
 import { shifted, shiftedBirth } from "./date-shift.ts";
 import type { KeyedDigest } from "./keyed-digest.ts";
@@ -12,10 +12,10 @@ import type { KeyedDigest } from "./keyed-digest.ts";
 const PSEUDONYM_LENGTH = 32;
 
 const [YEAR, MONTH, DAY] = ["(?:19|2[0-2])\\d\\d", "(?:0?[1-9]|1[0-2])", "(?:0?[1-9]|[12]\\d|3[01])"];
-const MONTH_NAME = `${MONTH_WORD}\\.?`;
-/** Also Januar and Marzo, but Decadron too, so it counts only beside a year of four digits. */
-const LIKE_A_MONTH = `${MONTH_WORD}[a-z]*\\.?`;
-const ORDINAL = `${DAY}(?:st|nd|rd|th)?`;
+const MONTH_NAME = `(?:${MONTH_WORD}|${OTHER_MONTHS})\\.?`;
+/** Also Okt and Maret, but Mag and Decadron too, so between spaces it counts only beside a year of four digits. */
+const LIKE_A_MONTH = `(?:${MONTH_WORD}[a-z]*|${OTHER_MONTHS}|(?:${OTHER_SHORT_MONTHS})r?)\\.?`;
+const ORDINAL = `${DAY}(?:st|nd|rd|th|er)?`;
 
 /** Dates as people write them. Forms that many codes have too are left to `CODE_LIKE_DATES`. */
 const WRITTEN_DATES = [
@@ -24,7 +24,8 @@ const WRITTEN_DATES = [
     `${DAY}${mark}${DAY}${mark}${YEAR}`,
   ]),
   `${DAY}/${DAY}/\\d\\d`,
-  `${ORDINAL}(?:[ /_-]|\\. ?| of )?(?:${LIKE_A_MONTH}[ ,/_-]*${YEAR}|${MONTH_NAME}[ ,/_-]*\\d\\d)`,
+  `${ORDINAL}(?:[ /_-]|\\. ?| of | de )?(?:${LIKE_A_MONTH}(?:[ ,/_-]*| del? )${YEAR}|${MONTH_NAME}(?:[ ,/_-]*| de )\\d\\d)`,
+  `${DAY}(?:[/_-]|\\. ?)?(?:${OTHER_SHORT_MONTHS})(?:[/_-]|\\. ?)?\\d\\d`,
   `${LIKE_A_MONTH}[ /_-]+${ORDINAL}(?: [\\d:]{5,8}(?: [a-z]{3,4})?)?[ ,/_-]+${YEAR}`,
   `${YEAR}[ /_-]?${MONTH_NAME}[ /_-]?${DAY}`,
 ];
