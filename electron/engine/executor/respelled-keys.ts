@@ -1,7 +1,9 @@
-// A key that has lost its leading zeros, or gained `.0`, would count as new, and its row would silently get a new id.
+// A key that has lost its leading zeros, gained `.0`, or has another case or date format would count as new, and its
+// row would silently get a new id.
 import { plural } from "../../../shared/format.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
+import { literal } from "../../platform/sql.ts";
 import { allEntries, type LocatedEntries, withDigests } from "../../state/ids/entries.ts";
 import type { Engine } from "./engine.ts";
 
@@ -9,9 +11,34 @@ import type { Engine } from "./engine.ts";
 const SAMPLE = 500;
 const MOST_LOST_ZEROS = 12;
 
+const DATES = [
+  "%Y-%m-%d",
+  "%Y/%m/%d",
+  "%Y%m%d",
+  "%d.%m.%Y",
+  "%d-%m-%Y",
+  "%d-%b-%Y",
+  "%d/%m/%Y",
+  "%-d/%-m/%Y",
+];
+const MONTH_FIRST = ["%m/%d/%Y", "%-m/%-d/%Y"];
+const TIMES = ["", " %H:%M", " %-H:%M", " %H:%M:%S", " %H:%M:%S.%g", "T%H:%M:%S", "T%H:%M:%SZ"];
+
+const withTimes = (dates: string[]): string[] => dates.flatMap((date) => TIMES.map((time) => date + time));
+
+/** A part as a date in each usual format. It is read both day first and month first. */
+const AS_DATES = [
+  [...DATES, ...MONTH_FIRST],
+  [...MONTH_FIRST, ...DATES],
+].map((dates) => {
+  const time = `try_strptime(part, [${withTimes(dates).map(literal)}])`;
+  return `string_split(strftime(${time}, ${literal(withTimes(dates).join("|"))}), '|')`;
+});
+
 /** The register holds only digests, so each other spelling of `part` has to be tried. */
 const SPELLINGS = `list_concat(
   [regexp_replace(part, '^0+(\\w)', '\\1'), regexp_replace(part, '^0*(\\d+)[.,]0+$', '\\1'), part || '.0'],
+  [upper(part), lower(part)], ${AS_DATES},
   list_transform(range(1, ${MOST_LOST_ZEROS + 1}), lambda zeros: repeat('0', zeros) || regexp_replace(part, '[.,]0+$', '')))`;
 
 /**
@@ -31,8 +58,7 @@ export async function refuseRespelledKeys(
   const spellings = `
     SELECT key, array_to_string(list_concat(parts[:place - 1], [spelling], parts[place + 1:]), '|') AS _stable
     FROM (SELECT *, unnest(${SPELLINGS}) AS spelling
-      FROM (SELECT *, unnest(parts) AS part, generate_subscripts(parts, 1) AS place FROM sampled)
-      WHERE regexp_matches(part, '^\\d'))`;
+      FROM (SELECT *, unnest(parts) AS part, generate_subscripts(parts, 1) AS place FROM sampled))`;
   const { tried, respelled } = await context.db.one<{ tried: number; respelled: number }>(`
     WITH sampled AS MATERIALIZED (
       SELECT DISTINCT _stable AS key, string_split(_stable, '|') AS parts
@@ -45,7 +71,7 @@ export async function refuseRespelledKeys(
   throw faultAt(
     map.at,
     "key_form",
-    `Of ${plural(tried, "new stable_id key")} tried, ${respelled} would have had an id already but for '.0' or leading zeros, so those rows would get new ids.`,
+    `Of ${plural(tried, "new stable_id key")} tried, ${respelled} would have had an id already but for '.0', leading zeros, letter case or a date's format, so those rows would get new ids.`,
     "Export the key as text, as it was written before. If such keys really differ, set 'exact_keys: true' on the map.",
   );
 }
