@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { remember } from "../../../platform/concurrency.ts";
 import { LIMITS } from "../refusals.ts";
 
 const LF = 10;
@@ -18,7 +19,7 @@ export class LineCounter {
   #recent = Buffer.alloc(0);
   readonly #unwanted: Buffer[];
 
-  /** A file that holds any of the `unwanted` texts gets no count. */
+  /** A file that holds any of the `unwanted` texts gets no count. Its last line counts as ending in a line feed. */
   constructor(unwanted: string[] = []) {
     this.#unwanted = unwanted.map((text) => Buffer.from(text));
   }
@@ -27,10 +28,14 @@ export class LineCounter {
     const reach = Math.max(1, ...this.#unwanted.map((text) => text.length));
     const boundary = Buffer.concat([this.#recent, chunk.subarray(0, reach)]);
     this.#recent = Buffer.concat([this.#recent, chunk.subarray(-reach)]).subarray(-reach);
-    // Looking for one byte is much quicker, and mostly finds none.
-    const holds = (bytes: Buffer, text: Buffer): boolean =>
-      bytes.includes(text.at(-1) as number) && bytes.includes(text);
-    return this.#unwanted.some((text) => holds(boundary, text) || holds(chunk, text));
+    // Looking for one rare byte is much quicker, and mostly finds none.
+    const found = new Map<number, boolean>();
+    return this.#unwanted.some((text) => {
+      const rare = text.find((byte) => byte < 32 || byte > 126) ?? (text.at(-1) as number);
+      return (
+        boundary.includes(text) || (remember(found, rare, () => chunk.includes(rare)) && chunk.includes(text))
+      );
+    });
   }
 
   add(chunk: Buffer): void {
@@ -58,6 +63,8 @@ export class LineCounter {
   /** The lines up to the last that holds anything. Null unless all is UTF-8, in lines within the limit. */
   get lines(): number | null {
     if (Math.max(this.#longest, this.bytes - this.#lineStart) > LIMITS.recordBytes) return null;
+    const end = Buffer.concat([this.#recent, Buffer.of(LF)]);
+    if (this.#unwanted.some((text) => end.includes(text))) return null;
     return this.#valid && isUtf8(this.#tail) ? this.#breaks - this.#finalBreaks + 1 : null;
   }
 }

@@ -21,6 +21,7 @@ import {
   readCsv,
   storeRows,
   trimmed,
+  unpadded,
 } from "./stored-rows.ts";
 
 type Job = ParseJob<CsvLayout>;
@@ -32,14 +33,26 @@ const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv")
 const directPath = ({ layout, folder, file }: Job): string =>
   layout.container === "gzip" ? join(folder, "unpacked.csv") : file.path;
 
-// DuckDB cannot tell a quoted NULL, which is text, from a bare one.
-const lineCounter = ({ nulls }: CsvLayout): LineCounter => new LineCounter(nulls.map((mark) => `${mark}"`));
+const PADDING = [..." \t\u00a0\0"];
+
+/** Looking for these in the file's bytes costs far less than testing the end of each value. */
+const rarePadding = ({ delimiter }: CsvLayout): string[] =>
+  PADDING.filter((padding) => padding !== " " && padding !== delimiter);
+
+/** It gives no count for a file that the direct query would misread. */
+function lineCounter(layout: CsvLayout): LineCounter {
+  const ends = [layout.delimiter, "\r", "\n", '"'];
+  return new LineCounter([
+    // DuckDB cannot tell a quoted NULL, which is text, from a bare one.
+    ...layout.nulls.map((mark) => `${mark}"`),
+    ...rarePadding(layout).flatMap((padding) => ends.map((end) => padding + end)),
+  ]);
+}
 
 /** Trimming is slow, so it is kept for the values that may need it. For values of one line. */
-function trimmedIfPadded(value: string, beforeTrimming = ""): string {
-  const ends = [..." \t\u00a0\0"].map((padding) => `NOT suffix(${value}, chr(${padding.codePointAt(0)}))`);
-  return `WHEN ${value} BETWEEN '!' AND '\u009f' AND ${ends.join(" AND ")} THEN ${value}
-    WHEN ${value} = '' THEN NULL ${beforeTrimming} ELSE ${trimmed(value)}`;
+function mayBePadded(value: string, padding: string[]): string {
+  const ends = padding.map((character) => `suffix(${value}, chr(${character.codePointAt(0)}))`);
+  return [`${value} < '!'`, `${value} > '\u009f'`, ...ends].join(" OR ");
 }
 
 /** Reads the file itself, and fails on any row that needs normalizing. */
@@ -55,14 +68,16 @@ function directQuery(job: Job): string {
   const heading = literal(headings[last] ?? "");
   const cell = last > 0 ? `f${last}` : "ltrim(f0, '\ufeff')";
   const repeats = `CASE WHEN strlen(${cell}) = strlen(${heading}) THEN lower(${cell}) = ${heading} AND ${heading} <> '' END`;
+  const padding = PADDING.filter((character) => !rarePadding(job.layout).includes(character));
   return storeRows(job, {
     from: readCsv(directPath(job), delimiter, width, "header = true, buffer_size = 8388608"),
     shift: `CASE WHEN (${blank.join(" AND ")}) OR ${repeats} THEN ${fail} ELSE 1::BIGINT END`,
     value(place) {
       const value = `f${place}`;
       // DuckDB keeps the quotes of a value that is padded outside them, and cannot say if a padded NULL had any.
-      const unclear = `prefix(ltrim(${value}, ' \t'), '"') OR ${isOneOf(trimmed(value), nulls)}`;
-      return `CASE WHEN ${isOneOf(value, nulls)} THEN NULL ${trimmedIfPadded(value, `WHEN ${unclear} THEN ${fail}`)} END`;
+      const unclear = `prefix(ltrim(${value}, ' \t'), '"') OR ${isOneOf(unpadded(value), nulls)}`;
+      return `CASE WHEN ${isOneOf(value, ["", ...nulls])} THEN NULL
+        WHEN ${mayBePadded(value, padding)} THEN if(${unclear}, ${fail}, nullif(${unpadded(value)}, '')) ELSE ${value} END`;
     },
   });
 }
@@ -73,8 +88,11 @@ function normalizedQuery(job: Job, multiline: boolean): string {
   return storeRows(job, {
     from: readCsv(rowsPath(job), job.layout.delimiter, job.places.length + 1, options),
     shift: "f0::BIGINT",
-    value: (_, index) =>
-      multiline ? trimmed(`f${index + 1}`) : `CASE ${trimmedIfPadded(`f${index + 1}`)} END`,
+    value(_, index) {
+      const value = `f${index + 1}`;
+      if (multiline) return trimmed(value);
+      return `CASE WHEN ${value} = '' THEN NULL WHEN ${mayBePadded(value, PADDING)} THEN ${trimmed(value)} ELSE ${value} END`;
+    },
   });
 }
 

@@ -22,11 +22,12 @@ export function isOneOf(value: string, marks: string[]): string {
   return marks.length > 0 ? `${value} IN (${texts})` : "false";
 }
 
-const PADDING = `${literal(" \t\r\n\u00a0")} || chr(0)`;
+/** Fixed-width exports pad with NUL bytes. */
+export const unpadded = (value: string): string => `trim(${value}, ${literal(" \t\r\n\u00a0")} || chr(0))`;
 
-/** Fixed-width exports pad with NUL bytes. A lone one is left for the source's `nulls` to decide. */
+/** Null if it is all padding. A lone NUL is left for the source's `nulls` to decide. */
 export const trimmed = (value: string): string =>
-  `CASE WHEN ${value} = chr(0) THEN ${value} ELSE nullif(trim(${value}, ${PADDING}), '') END`;
+  `CASE WHEN ${value} = chr(0) THEN ${value} ELSE nullif(${unpadded(value)}, '') END`;
 
 /** The text of a value that a database or file has typed. A key of 7 must not become 7.0. */
 export function typedText(text: string, isNumber: boolean, nulls: string[]): string {

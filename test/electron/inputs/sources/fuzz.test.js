@@ -77,7 +77,7 @@ test("any table saved in any mix of ways is read back as it was", async () => {
 
 test("the quick way and the careful way agree on any text", async () => {
   const { read, save, named, values } = await reader();
-  const field = textOf(["x", "x", '"', '"', '""', " ", "\t"], 4);
+  const field = textOf(["x", "x", '"', '"', '""', " ", "\t", "\u00a0", "\0"], 4);
   const row = fc.tuple(field, field, field).map((fields) => `${fields}\n`);
   const property = fc.asyncProperty(fc.oneof(noise, row), async (text) => {
     const name = save(`a,b,c\n1,2,3\n${text}`);
@@ -87,6 +87,15 @@ test("the quick way and the careful way agree on any text", async () => {
     expect(whole.malformed).toHaveLength(careful.malformed.count);
   });
   await fc.assert(property, runs(40));
+});
+
+test("padding is trimmed wherever a value ends", async () => {
+  const { read, save } = await reader();
+  for (const pad of ["\t", "\u00a0", "\0"]) {
+    for (const row of [`x${pad},y\n`, `"x${pad}",y\n`, `x,y${pad}\r\n`, `x,y${pad}`, `${pad}x,y${pad} \n`])
+      expect((await read(save(`a,b\n${row}`), { columns: ["a", "b"] })).rows).toEqual([["x", "y"]]);
+  }
+  expect((await read(save('a\tb\n"x\t"\t"y"\n'), { columns: ["a", "b"] })).rows).toEqual([["x", "y"]]);
 });
 
 test("any bytes are read or clearly refused", async () => {
