@@ -1,17 +1,20 @@
-export type Limit = <T>(work: () => Promise<T>) => Promise<T>;
+export type Limit = <T>(work: () => Promise<T>, priority?: number) => Promise<T>;
 
-/** Lets `slots` pieces of work run at once; the rest wait, first come first served. */
+/** Lets `slots` pieces of work run at once. The rest wait, and go by priority and then in the order that they came. */
 export function limit(slots: number): Limit {
-  const waiting: (() => void)[] = [];
+  const waiting: { priority: number; start(): void }[] = [];
   let free = slots;
-  return async (work) => {
+  return async (work, priority = 0) => {
     if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
+    else {
+      const place = waiting.findLastIndex((other) => other.priority >= priority) + 1;
+      await new Promise<void>((start) => waiting.splice(place, 0, { priority, start }));
+    }
     try {
       return await work();
     } finally {
       const next = waiting.shift();
-      if (next) next();
+      if (next) next.start();
       else free++;
     }
   };

@@ -1,4 +1,3 @@
-import { stat } from "node:fs/promises";
 import type { Input, Project, Source } from "../../../shared/model/project.ts";
 import type { InputResolver } from "../../inputs/input-resolver.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
@@ -7,6 +6,7 @@ import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource, sampleSource } from "../../inputs/sources/load.ts";
 import { declaredPatient, requirePatientColumn } from "../../inputs/sources/patient.ts";
 import { limit, remember } from "../../platform/concurrency.ts";
+import { fileSignature, sizeOf } from "../../platform/file-digests.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { ColumnShape, Relation } from "../compiler/relation.ts";
@@ -124,13 +124,12 @@ export class Sources {
         rows
           ? sampleSource(this.#context, lenient(source, columns), files, columns, rows)
           : loadSource(this.#context, lenient(source, columns), files, columns);
-      const sizes = await Promise.all(
-        files.map(async ({ name, path }) =>
-          /\.(csv|tsv|txt)$/i.test(name) ? (await stat(path)).size : Infinity,
-        ),
-      );
-      const likelyRows = sizes.reduce((sum, size) => sum + size, 0) / BYTES_IN_A_ROW;
-      return this.#parsing(() => this.#context.db.job(likelyRows, parse));
+      const signatures = await Promise.all(files.map(({ path }) => fileSignature(path)));
+      const bytes = signatures.reduce((sum, signature) => sum + sizeOf(signature), 0);
+      const isPlainText = files.every(({ name }) => /\.(csv|tsv|txt)$/i.test(name));
+      const likelyRows = isPlainText ? bytes / BYTES_IN_A_ROW : Infinity;
+      // The largest goes first, so that other work fills the cores while it is being hashed and unpacked.
+      return this.#parsing(() => this.#context.db.job(likelyRows, parse), bytes);
     });
   }
 
