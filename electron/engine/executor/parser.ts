@@ -104,9 +104,10 @@ export class Parser {
 
   #read(expression: Expression): Tree | InvalidSqlError {
     const syntaxOf = (text: string): Syntax => this.#syntax.get(text)?.() as Syntax;
-    if (!textsOf(expression).every((text) => this.#syntax.has(text)))
+    const key = expression.macros || expression.args ? expression : expression.text;
+    if (!this.#trees.has(key) && !textsOf(expression).every((text) => this.#syntax.has(text)))
       return new InvalidSqlError(`An expression is text of at most ${LIMITS.expressionLength} characters.`);
-    return remember(this.#trees, expression.macros || expression.args ? expression : expression.text, () => {
+    return remember(this.#trees, key, () => {
       try {
         const tree = expandedTree(expression, syntaxOf, readTree);
         if (sizeOf(tree) <= LIMITS.expressionParts) return tree;

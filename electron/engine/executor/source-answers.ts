@@ -57,7 +57,9 @@ async function findEmptyMarks(
 }
 
 const NUMBER_LIKE = "[-+<>=≤≥ ]*[.,]?\\d";
-const DATE_LIKE = "\\d{1,4}[-/. ]\\w{1,9}[-/. ]\\d{2,4}|\\pL{3,9}\\.? \\d\\d?,? \\d{4}";
+/** DuckDB takes 10 ms to compile a repeated `\pL`, so all that is not ASCII counts as a letter. */
+const LETTER = "[A-Za-z\\x{80}-\\x{10FFFF}]";
+const DATE_LIKE = `\\d{1,4}[-/. ]\\w{1,9}[-/. ]\\d{2,4}|${LETTER}{3,9}\\.? \\d\\d?,? \\d{4}`;
 const mostly = (start: string): string =>
   `avg(regexp_matches(value, '^(${start})')::INTEGER) FILTER (NOT marked) > 0.5`;
 

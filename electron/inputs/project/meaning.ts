@@ -35,8 +35,13 @@ export function inputMeaning(join: Join): string {
 
 /** Every expression in a piece of a mapping. */
 export function expressionsIn(mapping: unknown): Expression[] {
-  if (isExpression(mapping)) return [mapping];
-  return typeof mapping === "object" && mapping !== null ? Object.values(mapping).flatMap(expressionsIn) : [];
+  const found: Expression[] = [];
+  const visit = (piece: unknown): void => {
+    if (isExpression(piece)) found.push(piece);
+    else if (typeof piece === "object" && piece !== null) Object.values(piece).forEach(visit);
+  };
+  visit(mapping);
+  return found;
 }
 
 /** The text of an expression, and of the named expressions and parameters that it uses. */
