@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { allEnded } from "./concurrency.ts";
 import { type DatabaseOptions, Instance, threadCount } from "./instance.ts";
 
 /** On one thread this many rows take well under a second, so no core waits long for such a job. */
@@ -10,7 +11,8 @@ export class Database {
   readonly signal: AbortSignal | undefined;
   readonly #options: DatabaseOptions;
   readonly #multiThreaded: Instance;
-  readonly #job = new AsyncLocalStorage<Instance>();
+  /** Whether the job that is running has one thread. */
+  readonly #alone = new AsyncLocalStorage<boolean>();
   #singleThreaded: Promise<Instance> | undefined;
   #jobs = 0;
   #closed = false;
@@ -34,17 +36,18 @@ export class Database {
     const threads = threadCount();
     // With more jobs waiting for a core, a larger job can run on one thread without leaving a core idle.
     const waitingJobs = ++this.#jobs - threads + 1;
-    const alone = threads > 1 && waitingJobs > 0 && rows <= SMALL_JOB_ROWS * waitingJobs;
+    const alone = threads > 1 && waitingJobs > 0 && rows <= SMALL_JOB_ROWS * waitingJobs && !this.#closed;
+    if (alone) this.#openSingleThreaded();
     try {
-      if (!alone || this.#closed) return await this.#job.run(this.#multiThreaded, work);
-      this.#singleThreaded ??= Instance.open(
-        { ...this.#options, spillFolder: `${this.#options.spillFolder}-solo` },
-        1,
-      );
-      return await this.#job.run(await this.#singleThreaded, work);
+      return await this.#alone.run(alone, work);
     } finally {
       this.#jobs--;
     }
+  }
+
+  /** How many threads the caller's queries have. */
+  get threads(): number {
+    return this.#alone.getStore() ? 1 : (this.#options.threads ?? threadCount());
   }
 
   /** Runs statements, and returns how many rows the last one inserted, changed or copied. */
@@ -53,6 +56,31 @@ export class Database {
       const result = await connection.runAndReadAll(sql);
       return Number(result.getRows()[0]?.[0] ?? 0);
     });
+  }
+
+  /** Runs the SELECTs side by side, each on one thread, and adds their rows to a table one SELECT after another. */
+  async insertInOrder(table: string, selects: string[]): Promise<void> {
+    const inserts: Promise<void>[] = [];
+    for (const select of selects) {
+      const before = inserts.at(-1);
+      // A transaction's rows take their places when it commits.
+      const insert = this.withConnection(async (connection) => {
+        await connection.run("BEGIN");
+        try {
+          // A positional join, even to nothing, keeps a query on one thread.
+          await connection.run(
+            `INSERT INTO ${table} SELECT own.* FROM (${select}) AS own POSITIONAL JOIN range(0)`,
+          );
+          await before;
+        } catch (error) {
+          await connection.run("ROLLBACK");
+          throw error;
+        }
+        await connection.run("COMMIT");
+      });
+      inserts.push(insert);
+    }
+    await allEnded(inserts);
   }
 
   /** For small results only. A BIGINT comes back as a number where that is exact, and else as text, like dates, decimals and HUGEINTs. */
@@ -79,8 +107,9 @@ export class Database {
     return `${prefix}_${++this.#names}`;
   }
 
-  withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
-    return (this.#job.getStore() ?? this.#multiThreaded).withConnection(work);
+  async withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    const instance = (this.#alone.getStore() && (await this.#singleThreaded)) || this.#multiThreaded;
+    return instance.withConnection(work);
   }
 
   async close(): Promise<void> {
@@ -89,5 +118,14 @@ export class Database {
       this.#multiThreaded.close(),
       this.#singleThreaded?.then((instance) => instance.close()),
     ]);
+  }
+
+  /** A job does not wait for this until it has a query, since the cache may hold all that it needs. */
+  #openSingleThreaded(): void {
+    this.#singleThreaded ??= Instance.open(
+      { ...this.#options, spillFolder: `${this.#options.spillFolder}-solo` },
+      1,
+    );
+    this.#singleThreaded.catch(() => {});
   }
 }

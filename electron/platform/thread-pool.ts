@@ -1,3 +1,5 @@
+import { availableParallelism } from "node:os";
+
 // Each DuckDB query occupies a thread of Node's pool, and with the default of four, file reads would queue behind them.
 // The size is read when the pool is first used, so hosts import this before anything else.
-process.env.UV_THREADPOOL_SIZE ??= "16";
+process.env.UV_THREADPOOL_SIZE ??= String(availableParallelism() + 14);

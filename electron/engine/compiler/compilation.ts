@@ -19,7 +19,7 @@ export type CompileInputs = {
   relations: Map<Input, Relation>;
   /** By table, the fields that its index map carries. */
   carried: Record<string, string[]>;
-  facts: Facts;
+  facts: Pick<Facts, "get">;
   /** If false, a bad value fails the query, which is quickest for clean data. If true, it makes a problem row. */
   guarded: boolean;
   /** Compiles the descriptions of codes too. They are long and no part of the CDM, so a run leaves them unread. */

@@ -95,7 +95,10 @@ export function handleMisses(
   // A row with an unreadable key found nothing for that reason, and its problem must be reported.
   if (missing === "skip")
     builder.keep(`NOT ${missed}`, undecided, `skip rows with no match in ${rest.label}`);
-  if (missing === "empty" && !expected)
-    builder.missed.push([missed, ...wanted.map(({ sql }) => `${sql} IS TRUE`)].join(" AND "));
+  if (missing === "empty" && !expected) {
+    const counted = [missed, ...wanted.map(({ sql }) => `${sql} IS TRUE`)].join(" AND ");
+    builder.missed.push(counted);
+    if (rest.checksForm) builder.doubtfulMisses.push(counted);
+  }
   if (missing === "reject") builder.rowChecks.push(builder.check(missed, keys, reason));
 }

@@ -24,13 +24,15 @@ export type TablePlan = {
 
 /**
  * `rows` are in source order, and have no generated ids yet. Besides the fields they have `_n`, `_file`, `_row`,
- * `_problem`, `_cut`, `_raised` and `_missed`; for an index map `_key`; for `stable_id` `_stable`; for deaths `_second_death`; and for `by_domain` `_table`, a place in `tables`.
+ * `_problem`, `_cut`, `_raised`, `_missed` and `_doubtful_miss`; for an index map `_key`; for `stable_id` `_stable`; for deaths `_second_death`; and for `by_domain` `_table`, a place in `tables`.
  */
 export type MapPlan = Plan & {
   tables: TablePlan[];
   /** With `unique` and an index map: the node of the (_key, _winner) of the rows that lost. `rows` then has `_winner` too. */
   losers: string | null;
   fansOut: boolean;
+  /** For `stable_id`: the constants among the key's parts. */
+  keyPattern?: (string | null)[];
 };
 
 /** Compiles one table's fields, and adds their SQL to `output`, a map from SQL to its column's name. */
@@ -121,6 +123,7 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
           .join(" + ") || "0::UTINYINT",
       _raised: `(${gathered(({ raised }) => raised, both).join(" OR ") || "false"})::UTINYINT`,
       _missed: builder.missed.join(" OR ") || "false",
+      _doubtful_miss: builder.doubtfulMisses.join(" OR ") || "false",
       _problem: firstProblem([
         ...(key?.checks ?? []),
         ...builder.rowChecks,
@@ -129,6 +132,7 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
       ]),
     };
     const rows = builder.select("mapped", output, { orderBy: [ORDER] });
-    return { rows, tables: compiled.map(([plan]) => plan), losers, fansOut: builder.fansOut };
+    const tables = compiled.map(([plan]) => plan);
+    return { rows, tables, losers, fansOut: builder.fansOut, keyPattern: stable?.pattern };
   });
 }

@@ -38,6 +38,8 @@ export class QueryBuilder {
   rowChecks: Check[];
   /** Conditions for a row having a key that a join did not find. */
   missed: string[] = [];
+  /** Those of them where the key may have missed only for `.0` or leading zeros. */
+  readonly doubtfulMisses: string[] = [];
   fansOut: boolean;
   /** SQL for a row's place in source order, and for its source file and row. */
   readonly order: string;

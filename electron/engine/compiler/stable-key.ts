@@ -10,12 +10,15 @@ export function stableKeyText(parts: string[]): string {
   return `concat_ws('|', ${escaped.join(", ")})`;
 }
 
-/** A map's `stable_id` as text. `unpivotName` is the column that tells apart the cells of an unpivoted row. */
+/**
+ * A map's `stable_id` as text, and the `pattern` of its parts: the text of each constant, and null for the rest.
+ * `unpivotName` is the column that tells apart the cells of an unpivoted row.
+ */
 export function stableKey(
   compiler: ExpressionCompiler,
   key: Expression[],
   unpivotName: string | undefined,
-): Pick<ColumnRef, "sql" | "checks"> {
+): Pick<ColumnRef, "sql" | "checks"> & { pattern: (string | null)[] } {
   const { builder } = compiler;
   const { trees } = builder.compilation.inputs;
   const parts = key.map((part) => textKey(compiler, part, "stable_id"));
@@ -25,7 +28,11 @@ export function stableKey(
   const empty =
     varying.length > 0 ? [builder.check(isEmpty, varying, "is empty, and stable_id needs a key")] : [];
   const cell = unpivotName && builder.columns.get(unpivotName);
+  const constants = key
+    .map((part) => trees.treeOf(part))
+    .map((tree) => (tree.kind === "literal" && tree.type === "text" ? (tree.text ?? null) : null));
   return {
+    pattern: cell ? [...constants, null] : constants,
     sql: stableKeyText([...parts, ...(cell ? [cell] : [])].map(({ sql }) => sql)),
     checks: [...checksOf(parts), ...empty],
   };

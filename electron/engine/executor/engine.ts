@@ -9,6 +9,7 @@ import { limit } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import { Store } from "../../state/store/store.ts";
+import { Answers } from "./answers.ts";
 import type { InputRows } from "./input-rows.ts";
 import { Parser } from "./parser.ts";
 import type { Partitions } from "./partitioned/partitions.ts";
@@ -46,9 +47,9 @@ export class Engine {
   readonly schemaOnlyViews = new Map<string, Promise<InputRows>>();
   /** Queries over whole tables take turns: each uses every core, and holds its rows in memory. */
   readonly heavy = limit(2);
-  /** Answers about types, and answers about sources, by the id of their question. */
-  readonly types = new Map<string, Promise<unknown>>();
-  readonly answers = new Map<string, Promise<unknown>>();
+  /** Answers about types, and answers about sources. */
+  readonly types = new Answers();
+  readonly answers = new Answers();
   #vocabulary: Promise<Vocabulary | null> | undefined;
 
   constructor(options: EngineOptions) {

@@ -31,12 +31,13 @@ export async function accountFor(
 ): Promise<{ ledger: Ledger; rejects: string | null }> {
   const { db } = engine.context;
   const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
-  const { all, ...counts } = await rows.count<
-    Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number }
+  const { all, doubtful, ...counts } = await rows.count<
+    Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number; doubtful: number }
   >(
     (kept) => `
     SELECT count(*) AS "all", count(${fansOut ? "DISTINCT _n" : "*"}) AS written, coalesce(sum(_cut), 0)::BIGINT AS cut,
-      coalesce(sum(_raised), 0)::BIGINT AS raised, count(${fansOut ? "DISTINCT _n" : "*"}) FILTER (_missed) AS missed
+      coalesce(sum(_raised), 0)::BIGINT AS raised, count(${fansOut ? "DISTINCT _n" : "*"}) FILTER (_missed) AS missed,
+      count(*) FILTER (_doubtful_miss) AS doubtful
     FROM ${kept}`,
   );
   const filtered = records - counts.written - rows.rejected - (rows.excluded ?? 0);
@@ -45,7 +46,7 @@ export async function accountFor(
   for (const miss of bound.plan.misses) {
     // A `where` may drop the rows that found nothing, so they would not show as missed.
     const mayHaveMissed =
-      miss.expected || skipped + counts.missed + rows.rejected > 0 || (filtered > 0 && miss.filteredOn);
+      miss.expected || skipped + doubtful + rows.rejected > 0 || (filtered > 0 && miss.filteredOn);
     if (miss.checksForm && mayHaveMissed) await refuseNearMisses(db, selection, miss, bound);
   }
 

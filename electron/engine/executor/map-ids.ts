@@ -13,12 +13,12 @@ import type { MapRows } from "./map-rows.ts";
 import { refuseRespelledKeys } from "./respelled-keys.ts";
 import { assignStableIds, entryFilesOf, type Numbering } from "./stable-ids.ts";
 
-type StableJob = Pick<Numbering, "earlier" | "register"> & { map: TableMap };
+type StableJob = Pick<Numbering, "earlier" | "register" | "keyPattern"> & { map: TableMap };
 
-/** A SELECT of the digests in the table `rows` that earlier writers of the map's tables have used, or null without such writers. */
+/** A SELECT of the digests in the table `rows` that earlier writers of the map's tables have used, or null if none can have. */
 export function takenDigests(
   engine: Engine,
-  { map, earlier, register }: StableJob,
+  { map, earlier, register, keyPattern }: StableJob,
   rows: string,
 ): string | null {
   const selects = tablesOf(map).flatMap((table) => {
@@ -33,9 +33,10 @@ export function takenDigests(
         "Re-run the stale steps together, or run the pipeline.",
       );
     }
+    const files = entryFilesOf(engine, { register, earlier, table, keyPattern });
+    if (files.length === 0) return [];
     const id = identifier(`${cdmTable(engine.cdm, table).primaryKey}`);
-    const entries = allEntries(entryFilesOf(engine, { register, earlier, table }));
-    return `SELECT digest FROM (FROM ${entries} WHERE digest IN (SELECT _digest FROM ${rows}))
+    return `SELECT digest FROM (FROM ${allEntries(files)} WHERE digest IN (SELECT _digest FROM ${rows}))
       WHERE id IN (SELECT ${id} FROM ${engine.store.rowsOf(table, parts)})`;
   });
   return selects.join(" UNION ALL ") || null;
@@ -44,7 +45,7 @@ export function takenDigests(
 /** Gives ids to `placed`, those of a map's rows that go to one table. */
 export async function stableIdsOfMap(
   engine: Engine,
-  { map, earlier, register, stem }: StableJob & { stem: string },
+  { map, earlier, register, keyPattern, stem }: StableJob & { stem: string },
   rows: MapRows,
   { table, fields, constants }: TablePlan,
   placed: string,
@@ -55,6 +56,7 @@ export async function stableIdsOfMap(
     register,
     earlier,
     table,
+    keyPattern,
     sharesWith: targets.filter((target) => target.sequence === sequence).map((target) => target.table),
     rows: placed,
     concepts: cdmTable(engine.cdm, table)

@@ -78,9 +78,17 @@ export class MapRows {
   /** `select` has `_n`, `_file`, `_row` and `_problem`. */
   async load(select: string): Promise<void> {
     [this.table] = await this.create("rows", select);
-    await this.#reject(
-      `SELECT _n, _file, _row, rowid AS _place, _problem FROM ${this.table} WHERE _problem IS NOT NULL`,
-    );
+    await this.#rejectProblems();
+  }
+
+  /** The same for the SELECTs of consecutive ranges, which have `_k` too. They are sorted only if they are not in order. */
+  async loadRanges(selects: string[]): Promise<void> {
+    const isWhole = selects.length === 1;
+    [this.table] = await this.create("rows", `FROM (${selects[0]})${isWhole ? "" : " LIMIT 0"}`);
+    if (!isWhole) await this.#db.insertInOrder(this.table, selects);
+    if (await this.#any(`SELECT 1 FROM ${this.table} QUALIFY _k < lag(_k) OVER ()`))
+      await this.#replace("ORDER BY _k");
+    await this.#rejectProblems();
   }
 
   /** The first row with each value of a field keeps it, unless `earlier` rows have it. */
@@ -125,7 +133,8 @@ export class MapRows {
     }
     const [table, count] = await this.create(
       "repeated",
-      `SELECT _digest FROM ${this.table} GROUP BY ALL HAVING count(*) > 1`,
+      // Where nearly all differ, sorting takes half the time of grouping.
+      `SELECT DISTINCT _digest FROM ${this.table} QUALIFY _digest = lag(_digest) OVER (ORDER BY _digest)`,
     );
     if (count === 0) return;
     this.repeatedDigests = table;
@@ -159,6 +168,12 @@ export class MapRows {
       .catch(() => {});
   }
 
+  #rejectProblems(): Promise<void> {
+    return this.#reject(
+      `SELECT _n, _file, _row, rowid AS _place, _problem FROM ${this.table} WHERE _problem IS NOT NULL`,
+    );
+  }
+
   /** Takes out every row of the source rows that have these problems. */
   async #reject(found: string): Promise<void> {
     if (!(await this.#any(found))) return;
@@ -167,11 +182,13 @@ export class MapRows {
     this.rejected += await this.#db.run(`
       CREATE TABLE IF NOT EXISTS ${this.problems} (_n BIGINT, _file VARCHAR, _row BIGINT, _problem VARCHAR);
       INSERT INTO ${this.problems} ${first}`);
+    await this.#replace(`WHERE _n NOT IN (SELECT _n FROM ${this.problems}) ORDER BY rowid`);
+  }
+
+  /** Replaces the table by a copy, made with these clauses. */
+  async #replace(clauses: string): Promise<void> {
     const before = this.table;
-    [this.table] = await this.create(
-      "rows",
-      `FROM ${before} WHERE _n NOT IN (SELECT _n FROM ${this.problems}) ORDER BY rowid`,
-    );
+    [this.table] = await this.create("rows", `FROM ${before} ${clauses}`);
     await this.#db.run(`DROP TABLE ${before}`);
   }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { Input, Project, Selection } from "../../../shared/model/project.ts";
-import { allEnded, remember } from "../../platform/concurrency.ts";
+import { allEnded } from "../../platform/concurrency.ts";
 import { failedOnQuery, failedOnValue } from "../../platform/duckdb-errors.ts";
 import { faultAt, invalidProject, isUnexplained } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
@@ -39,6 +39,7 @@ export type BoundPlan<Result> = {
   gather(node: string): Promise<string>;
   partitioned: PartitionedPlan | undefined;
   inputs: Map<Input, InputRows>;
+  tableSql: TableSql;
   guarded: boolean;
   /** What it takes for granted about the data. Only a schema-only plan has any. */
   assumptions: Question[];
@@ -69,7 +70,7 @@ function carriedFields({ steps }: Project): Record<string, string[]> {
 
 /** Answers a question that does not depend on the plan, once for each engine. */
 function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }>): Promise<unknown> {
-  return remember(question.kind === "type" ? engine.types : engine.answers, question.id, async () => {
+  return (question.kind === "type" ? engine.types : engine.answers).of(question.id, async () => {
     switch (question.kind) {
       case "type":
         return describeType(engine.context.db, question);
@@ -90,6 +91,9 @@ export async function makePlan<Result, Selected extends Selection>(
   const { project, cdm, context } = engine;
   const [schemaOnly, guarded] = [mode === "schemaOnly", mode === "guarded"];
   const facts: Facts = new Map();
+  // Using what other plans have found saves compiling again. A schema-only plan must not vary with the data.
+  const factOf = (id: string) =>
+    facts.get(id) ?? engine.types.facts.get(id) ?? (schemaOnly ? undefined : engine.answers.facts.get(id));
   const given: CompileInputs = {
     cdm,
     params: project.params,
@@ -97,7 +101,7 @@ export async function makePlan<Result, Selected extends Selection>(
     trees: await engine.preparedParser(selection),
     relations: new Map([...inputs].map(([input, { relation }]) => [input, relation])),
     carried: carriedFields(project),
-    facts,
+    facts: { get: factOf },
     guarded,
     describesCodes: describesCodes || schemaOnly,
     schemaOnly,
@@ -164,6 +168,7 @@ export async function makePlan<Result, Selected extends Selection>(
     gather: (node) => gather(nodes, node),
     partitioned: inPartitions(nodes),
     inputs,
+    tableSql,
     guarded,
     assumptions: schemaOnly ? questions : [],
   };

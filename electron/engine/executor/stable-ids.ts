@@ -8,7 +8,9 @@ import { allEntries, currentEntries, ENTRIES_PARQUET, type LocatedEntries } from
 import {
   emptyRegister,
   highestIds,
+  type KeyPattern,
   lastIdOf,
+  mayShareKeys,
   type NewEntries,
   type Register,
 } from "../../state/ids/register.ts";
@@ -28,6 +30,7 @@ export type Numbering = {
   /** The outputs before these rows. Those of this run have entries that the register does not hold yet. */
   earlier: StepOutput[];
   table: string;
+  keyPattern?: KeyPattern;
   /** The tables whose new ids must differ from this one's, as they share its sequence. */
   sharesWith: string[];
   /** A relation in source order, with `_place` counting from 0, and `_digest` and `_mask` from `withDigests`. */
@@ -44,15 +47,15 @@ export type Numbering = {
 const pendingEntries = (earlier: StepOutput[]): NewEntries[] =>
   earlier.flatMap(({ newEntries }) => newEntries ?? []);
 
-/** The files of a table's entries, oldest first. */
+/** The files of a table's entries, oldest first. With `keyPattern`, only those that may hold such keys. */
 export function entryFilesOf(
   { store }: Engine,
-  { register, earlier, table }: Pick<Numbering, "register" | "earlier" | "table">,
+  { register, earlier, table, keyPattern }: Pick<Numbering, "register" | "earlier" | "table" | "keyPattern">,
 ): LocatedEntries[] {
   return [
     ...register.files.map((one) => ({ ...one, path: join(register.folder, one.file) })),
     ...pendingEntries(earlier).map((one) => ({ ...one, path: store.path(one.file) })),
-  ].filter((one) => one.table === table);
+  ].filter((one) => one.table === table && mayShareKeys(one.keyPattern, keyPattern));
 }
 
 function lastIdTaken({ register, earlier, table, sharesWith }: Numbering): bigint {
@@ -93,17 +96,16 @@ async function pairSeveral(
   await context.db.run(`INSERT INTO ${known} FROM ${pairs}`);
 }
 
-/** `rows` has `_id` added. `entries` is what the register lacks, if anything. */
-export async function assignStableIds(
+/** Finds `keys` in the register. `known` is a table of (_place, id, amends), and `several` of the digests with several ids. */
+async function findKnown(
   engine: Engine,
   numbering: Numbering,
-): Promise<{ rows: string; entries: NewEntries[] }> {
-  const { db } = engine.context;
-  const { table, rows, repeated, file, scratch } = numbering;
+  keys: string,
+): Promise<Record<"known" | "several", string | null>> {
+  const { repeated, scratch } = numbering;
   const files = entryFilesOf(engine, numbering);
+  if (files.length === 0) return { known: null, several: repeated };
   const entries = currentEntries(files);
-  const variant = variantOf(numbering.concepts);
-  const keys = `(SELECT _place, _digest AS digest, ${variant} AS variant FROM ${rows})`;
   const [several, severalCount] = await scratch.create(
     "several",
     `SELECT digest FROM ${allEntries(files)} WHERE several${repeated ? ` UNION ALL FROM ${repeated}` : ""}`,
@@ -113,12 +115,25 @@ export async function assignStableIds(
     `SELECT _place, id, own.variant IS DISTINCT FROM old.variant AS amends
      FROM (FROM ${keys} ANTI JOIN ${several} USING (digest)) AS own JOIN ${entries} AS old USING (digest)`,
   );
-  const hasSeveral = severalCount > 0 && files.length > 0;
-  if (hasSeveral) await pairSeveral(engine, numbering, { keys, entries, several, known });
+  if (severalCount === 0) return { known: knownCount > 0 ? known : null, several: null };
+  await pairSeveral(engine, numbering, { keys, entries, several, known });
+  return { known, several };
+}
+
+/** `rows` has `_id` added. `entries` is what the register lacks, if anything. */
+export async function assignStableIds(
+  engine: Engine,
+  numbering: Numbering,
+): Promise<{ rows: string; entries: NewEntries[] }> {
+  const { db } = engine.context;
+  const { table, keyPattern, rows, file, scratch } = numbering;
+  const variant = variantOf(numbering.concepts);
+  const keys = `(SELECT _place, _digest AS digest, ${variant} AS variant FROM ${rows})`;
+  const { known, several } = await findKnown(engine, numbering, keys);
 
   const last = lastIdTaken(numbering);
   let numbered = `(SELECT *, _place + 1 + ${last} AS _id, false AS _amends FROM ${rows})`;
-  if (knownCount > 0 || hasSeveral) {
+  if (known) {
     // Only the ids are sorted, which costs far less than sorting the rows.
     const [ids] = await scratch.create(
       "ids",
@@ -131,21 +146,25 @@ export async function assignStableIds(
   }
 
   const path = engine.store.path(file);
-  const isSeveral = severalCount > 0 ? `_digest IN (FROM ${several})` : "false";
-  await writeStored(
+  const isSeveral = several ? `_digest IN (FROM ${several})` : "false";
+  const written = await writeStored(
     engine,
     file,
     `SELECT _digest AS digest, _id::BIGINT AS id, ${variant} AS variant, ${isSeveral} AS several, _amends AS amends
      FROM ${numbered} WHERE _amends OR _id > ${last}`,
     ENTRIES_PARQUET,
   );
-  const made = await db.one<Pick<NewEntries, "added" | "amended">>(`
-    SELECT count(*) FILTER (NOT amends) AS added, count(*) FILTER (amends) AS amended FROM ${parquet(path)}`);
-  const lastId = last + BigInt(made.added);
+  const amending = `SELECT count(*) AS amended FROM ${parquet(path)} WHERE amends`;
+  const { amended } = known && written > 0 ? await db.one<{ amended: number }>(amending) : { amended: 0 };
+  const added = written - amended;
+  const lastId = last + BigInt(added);
   requireRoom(engine, table, lastId);
-  if (made.added + made.amended === 0) return { rows: numbered, entries: [] };
+  if (written === 0) return { rows: numbered, entries: [] };
   const checksum = await hashFile(path, db.signal);
-  return { rows: numbered, entries: [{ table, file, checksum, lastId: String(lastId), ...made }] };
+  return {
+    rows: numbered,
+    entries: [{ table, file, checksum, lastId: String(lastId), added, amended, keyPattern }],
+  };
 }
 
 function requireRoom({ cdm }: Engine, table: string, lastId: bigint): void {

@@ -17,6 +17,7 @@ import { mapPartitions } from "./partitioned/map-partitions.ts";
 import type { BoundPlan } from "./planner.ts";
 import { MapPolicy } from "./privacy/map-policy.ts";
 import { enforceTolerance } from "./rejects.ts";
+import { rangeQueries } from "./row-ranges.ts";
 import type { OpenRegister } from "./stable-ids.ts";
 import { checksumOf, identified, idRange, writeSlice, writeStored } from "./store-rows.ts";
 import { runSelection } from "./views.ts";
@@ -62,12 +63,21 @@ export async function loadMapRows(
 ): Promise<void> {
   const { store } = engine;
   const { plan, sql } = bound;
-  const select = (await policy?.screen(bound, inOneTable(rows), sql(plan.rows))) ?? sql(plan.rows);
-  await rows.load(map.stableKey ? withDigests(select, register.salt) : select);
+  const digested = (select: string): string => (map.stableKey ? withDigests(select, register.salt) : select);
+  const ranges =
+    !policy && !bound.partitioned && rangeQueries(map, bound, earlier, engine.context.db.threads);
+  if (ranges) await inOneTable(rows).loadRanges(ranges.map(digested));
+  else
+    await rows.load(
+      digested((await policy?.screen(bound, inOneTable(rows), sql(plan.rows))) ?? sql(plan.rows)),
+    );
   if (map.stableKey) {
     const keyName = map.stableKey.map(({ text }) => text).join(", ");
     const all = inOneTable(rows);
-    await all.rejectRepeatedDigests(keyName, takenDigests(engine, { map, earlier, register }, all.table));
+    await all.rejectRepeatedDigests(
+      keyName,
+      takenDigests(engine, { map, earlier, register, keyPattern: plan.keyPattern }, all.table),
+    );
   }
   for (const target of plan.tables) {
     const { table } = target;
@@ -90,7 +100,7 @@ export async function loadMapRows(
 /** Numbers a slice of the rows that go to one table, and stores them with their index map. */
 async function storeTable(
   engine: Engine,
-  job: JobWithPolicy,
+  job: JobWithPolicy & Pick<MapPlan, "keyPattern">,
   rows: StorableRows,
   target: TablePlan,
   position: number,
@@ -191,11 +201,14 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
       onProgress(MAPPED);
       const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut, earlier);
       if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
+      const storing = { ...job, keyPattern: bound.plan.keyPattern };
       const tables = [];
       for (const [position, target] of bound.plan.tables.entries()) {
         const slices = await rows.slices(map.routes ? position : null);
         tables.push(
-          ...(await allEnded(slices.map((slice) => storeTable(engine, job, rows, target, position, slice)))),
+          ...(await allEnded(
+            slices.map((slice) => storeTable(engine, storing, rows, target, position, slice)),
+          )),
         );
       }
       const file = `${stem}-${map.table}.rejects.parquet`;

@@ -31,7 +31,7 @@ function asMapRows({ fansOut, files, faulty }: PartPlan["shape"], sql: string): 
     ...(files.length === 1 ? [`${literal(`${files[0]}`)} AS _file`] : []),
     `coalesce(${[...faulty.map((name) => sideColumn("problem", name)), "NULL::VARCHAR"]}) AS _problem`,
   ];
-  return `SELECT *, ${added}, 0 AS _cut, 0 AS _raised, false AS _missed FROM (${sql})`;
+  return `SELECT *, ${added}, 0 AS _cut, 0 AS _raised, false AS _missed, false AS _doubtful_miss FROM (${sql})`;
 }
 
 /** A table's fields. For `by_domain`: each row's table, then the columns as the map names them. */

@@ -3,7 +3,7 @@
 const { dirname, join } = require("node:path");
 
 const isCurrent = Number(process.versions.node.split(".")[0]) >= 24;
-process.env.UV_THREADPOOL_SIZE ??= "16";
+process.env.UV_THREADPOOL_SIZE ??= String(require("node:os").availableParallelism() + 14);
 
 function runHere() {
   if (process.channel) {

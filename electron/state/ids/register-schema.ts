@@ -11,6 +11,8 @@ const ENTRY_FILE = z.object({
   amended: z.number(),
   /** Its entries came from a CSV, so the first run that finds a key amends its entry. */
   imported: z.boolean().optional(),
+  /** The parts of its keys: the text of each constant, and null for the rest. Without it, it may hold any key. */
+  keyPattern: z.array(z.string().nullable()).optional(),
 });
 
 export const REGISTER = z.object({

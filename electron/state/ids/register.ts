@@ -51,6 +51,17 @@ export function highestIds(...all: Register["lastIds"][]): Register["lastIds"] {
 export const tableAhead = (lastIds: Register["lastIds"], register: Register): string | undefined =>
   Object.keys(lastIds).find((table) => lastIdOf(lastIds, table) > lastIdOf(register.lastIds, table));
 
+export type KeyPattern = EntryFile["keyPattern"];
+
+/** Keys differ for certain if they have other numbers of parts, or other constants in one place. */
+export function mayShareKeys(one: KeyPattern, other: KeyPattern): boolean {
+  if (!one || !other) return true;
+  return (
+    one.length === other.length &&
+    one.every((part, place) => part === null || (other[place] ?? part) === part)
+  );
+}
+
 export const nameInRegister = ({ table, checksum }: EntryFile): string =>
   `${table}.${checksum.slice(0, 16)}.parquet`;
 
@@ -66,8 +77,8 @@ export function withEntries(register: Register, entries: NewEntries[]): Register
     files: [
       ...register.files,
       ...entries.map((one) => {
-        const { table, checksum, added, amended, imported } = one;
-        return { table, file: nameInRegister(one), checksum, added, amended, imported };
+        const { table, checksum, added, amended, imported, keyPattern } = one;
+        return { table, file: nameInRegister(one), checksum, added, amended, imported, keyPattern };
       }),
     ],
   };

@@ -5,7 +5,6 @@ import { type Problem, ProblemError } from "../../../../shared/model/problem.ts"
 import type { PrivacyPolicy } from "../../../../shared/model/project.ts";
 import type { MapLedger } from "../../../../shared/model/run.ts";
 import { type ExcludeList, readExcludeList } from "../../../inputs/privacy/exclude-list.ts";
-import { remember } from "../../../platform/concurrency.ts";
 import type { Database } from "../../../platform/database.ts";
 import { indexesOf, lookupIndexesOf, type StepOutput } from "../../../state/store/output.ts";
 import type { Engine } from "../engine.ts";
@@ -21,7 +20,7 @@ export async function excludeListOf({
   const policy = environment.privacy;
   const file = policy?.exclude;
   if (!file) return null;
-  return (await remember(answers, "exclude list", () =>
+  return (await answers.of("exclude list", () =>
     readExcludeList(context, resolver, policy, file),
   )) as ExcludeList;
 }

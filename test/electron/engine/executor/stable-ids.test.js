@@ -143,6 +143,34 @@ test("keys that lost their leading zeros get no new ids, unless they are said to
   expect(await idsAfter({ "source/events.csv": "id\n8\n", "steps/events.yaml": exact })).toEqual(["5"]);
 });
 
+test("keys in another case or date format get no new ids", async () => {
+  const map = observations({}, { stable_id: ["id", "day"] });
+  const project = eventsProject("id,day\nab,2020-01-04\ncd,2020-02-03\n", map);
+  await runWith(project, {});
+  for (const rows of [
+    "ab,04/01/2020\ncd,03/02/2020",
+    "ab,1/4/2020 0:00\ncd,2/3/2020 0:00",
+    "AB,2020-01-04\nCD,2020-02-03",
+  ]) {
+    writeFiles(project, { "source/events.csv": `id,day\n${rows}\n` });
+    expect((await runProject(project)).problem).toMatchObject({ code: "key_form" });
+  }
+  const { rows } = await runWith(project, { "source/events.csv": "id,day\nab,05/01/2020\n" });
+  expect(rows("observation", "observation_id")).toEqual(["3"]);
+});
+
+test("a key keeps its id when one of its parts changes between a constant and a column", async () => {
+  const step = (...keys) =>
+    JSON.stringify({ id: "events", maps: keys.map((key) => observations({}, { stable_id: key })) });
+  const project = eventsProject("id,kind\n1,a\n", observations());
+  const idsWith = async (...keys) =>
+    (await runWith(project, { "steps/events.yaml": step(...keys) })).rows("observation", "observation_id");
+  expect(await idsWith(["'b'", "id"], ["'a'", "id"], ["id"])).toEqual(["1", "2", "3"]);
+  expect(await idsWith(["kind", "id"], ["'b'", "'1'"])).toEqual(["2", "1"]);
+  writeFiles(project, { "steps/events.yaml": step(["'a'", "id"], ["kind", "id"]) });
+  expect((await runProject(project)).problem.message).toMatch(/an earlier map of this table has used/);
+});
+
 test("an edit to stable_id that gives person_ids to other patients says so, and one to the index key does not", async () => {
   const files = { ...STABLE_PEOPLE, "source/patients.csv": "id,no,born\n1,2,1980-01-01\n2,1,1980-01-01\n" };
   const project = eventsProject("id\n", observations(), files);

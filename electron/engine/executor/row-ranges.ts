@@ -1,0 +1,43 @@
+// Sorting a map's rows costs more than mapping them. One thread keeps them in source order without it, so each
+// thread takes a range of the source's rows.
+import type { TableMap } from "../../../shared/model/project.ts";
+import { lookupIndexesOf, rowCount, type StepOutput } from "../../state/store/output.ts";
+import type { MapPlan } from "../compiler/map-plan.ts";
+import { planSql, type TableSql } from "../compiler/plan-sql.ts";
+import { isRowByRow, withoutSort } from "../compiler/source-order.ts";
+import type { InputRows } from "./input-rows.ts";
+import { rowsInAFile } from "./partitioned/partitions.ts";
+import type { BoundPlan } from "./planner.ts";
+
+/** The queries of consecutive ranges of a map's rows, one for each thread. Null if one sorted query does better. */
+export function rangeQueries(
+  map: TableMap,
+  { plan, inputs, tableSql }: BoundPlan<MapPlan>,
+  earlier: StepOutput[],
+  threads: number,
+): string[] | null {
+  const [input, ...joined] = [...inputs.values()] as [InputRows, ...InputRows[]];
+  const indexes = map.joins.flatMap((join) =>
+    join.kind === "lookup" ? lookupIndexesOf(earlier, join.table) : [],
+  );
+  const size = Math.ceil(input.records / threads);
+  // Each range hashes the joined rows again, and DuckDB would hash the range instead if that were the smaller side.
+  if (size < joined.reduce((sum, { records }) => sum + records, rowCount(indexes))) return null;
+  const nodes = withoutSort(plan.nodes, plan.rows);
+  if (!nodes) return null;
+  if (threads === 1) return [planSql(nodes, plan.rows, tableSql)];
+  const relations = [input, ...joined].map(({ relation }) => relation);
+  // A filter may keep only one part of a view, and so leave all the work to one range.
+  const isUneven = map.where && map.input.kind === "view";
+  if (size < rowsInAFile() || isUneven || !isRowByRow(plan.nodes, plan.rows, relations)) return null;
+
+  return Array.from({ length: threads }, (_, range) => {
+    // A view may have more rows than records, so the last range has no end.
+    const [from, to] = [range * size, range < threads - 1 ? (range + 1) * size : Number.MAX_SAFE_INTEGER];
+    const inRange: TableSql = (table, columns) =>
+      table.kind === "input" && table.position === 0
+        ? `(FROM ${input.around?.(from, to) ?? input.sql(columns)} WHERE _k >= ${from} AND _k < ${to})`
+        : tableSql(table, columns);
+    return planSql(nodes, plan.rows, inRange);
+  });
+}
