@@ -15,6 +15,8 @@ export type Slice = {
   /** Its place among the slices, and the `_place` of its first row. */
   number: number;
   start: number;
+  /** It is known to have no rows, as most tables of a `by_domain` map do. */
+  isEmpty?: boolean;
   /** Where to run its queries, if they read only files. */
   tasks?: Partitions;
   /** The SELECT of its index map: `key` and `values`, which are SQL over `numbered`, its rows with any ids added. */
@@ -63,6 +65,7 @@ export class MapRows {
   readonly #tables: string[] = [];
   #losers: string | undefined;
   #keysRepeat = false;
+  #routes: Promise<{ _table: number }[]> | undefined;
 
   constructor(db: Database) {
     this.#db = db;
@@ -158,7 +161,9 @@ export class MapRows {
         : `(SELECT *, row_number() OVER () - 1 AS _place FROM ${this.table} WHERE _table = ${route})`;
     const entries: Slice["indexEntries"] = (values, numbered) =>
       indexEntries(keyedRows(numbered, this.#losers), values, this.#keysRepeat);
-    return [{ rows, number: 0, start: 0, indexEntries: entries }];
+    if (route !== null) this.#routes ??= this.#db.all(`SELECT DISTINCT _table FROM ${this.table}`);
+    const isEmpty = (await this.#routes)?.every(({ _table }) => _table !== route);
+    return [{ rows, number: 0, start: 0, isEmpty, indexEntries: entries }];
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -111,7 +111,10 @@ async function storeTable(
   const { sequence } = targetsOf(map)[position] as { sequence: string | null };
   const key = cdmTable(engine.cdm, table).primaryKey;
   const stem = slice.number > 0 ? `${job.stem}.${slice.number}` : job.stem;
-  const stable = map.stableKey && (await stableIdsOfMap(engine, job, inOneTable(rows), target, slice.rows));
+  const stable =
+    map.stableKey && !slice.isEmpty
+      ? await stableIdsOfMap(engine, job, inOneTable(rows), target, slice.rows)
+      : null;
   const own = stable?.rows ?? slice.rows;
   // A stale earlier writer may have numbered this table from another sequence.
   const lastTaken = Math.max(0, ...partsOf(earlier, table).map(({ lastId }) => lastId ?? 0));
@@ -138,10 +141,10 @@ async function storeTable(
       ? { firstId: firstId + slice.start, lastId: firstId + slice.start + written.rows - 1 }
       : { firstId: null, lastId: null };
   const ids =
-    ownIds || stable
+    (ownIds || stable) && written.rows > 0
       ? await idRange(engine, identifier(`${key}`), parquet(engine.store.path(file)))
       : numbered;
-  const idRevision = stable && job.register.revision;
+  const idRevision = map.stableKey && job.register.revision;
   const part = await identified(
     engine,
     { table, ...written, columns: Object.keys(fields), constants, ownIds, idRevision, ...ids },
