@@ -6,7 +6,13 @@ import { rowCount } from "../../state/store/output.ts";
 import type { Renumberings, Side, TableSides } from "./sides.ts";
 
 /** Rows that meet `where` are paired when all their `keys` are equal. An empty value equals an empty value. */
-type Rule = { keys: string[]; where: string; needsSourceKey?: boolean };
+type Rule = {
+  keys: string[];
+  where: string;
+  needsSourceKey?: boolean;
+  /** It takes only the rows whose keys no other row of their side has. That is most rows, and they need no sort. */
+  onlyUnique?: boolean;
+};
 
 /** Tables with one row for each person, or one row in all, so that an old and a new row must be the same row. */
 const SINGLE_ROW = ["death", "observation_period", "cdm_source"];
@@ -43,9 +49,11 @@ function rulesFor(table: string, fields: CdmField[]): Rule[] {
     ? "_id::VARCHAR"
     : "CASE WHEN NOT contains(_key, _file || ':' || _row) THEN _key END";
   return [
+    { keys: ["_file", "_row"], where: sameOrigin, onlyUnique: true },
     { keys: ["_file", "_row", ...names(fields)], where: sameOrigin },
     { keys: ["_file", "_row"], where: sameOrigin },
     { keys: [key], where: `${key} IS NOT NULL`, needsSourceKey: true },
+    ...(fields.length > 0 ? [{ keys: names(fields), where: "true", onlyUnique: true }] : []),
     { keys: names(fields), where: "true" },
     // Two rows that were stored under different keys are different rows, however alike they look.
     ...likelyKept(table, fields).map(({ keys, where }) => ({
@@ -72,16 +80,20 @@ export async function matchRows(
   );
   const same = names(fields).map((name) => `a.${name} IS NOT DISTINCT FROM b.${name}`);
   let paired = 0;
-  for (const { keys, where, needsSourceKey } of rulesFor(sides.table, fields)) {
+  for (const { keys, where, needsSourceKey, onlyUnique } of rulesFor(sides.table, fields)) {
     if (Object.values(sides.parts).some((parts) => rowCount(parts) === paired)) break;
     const aliases = keys.map((_, position) => `_match_${position}`);
-    // Rows with equal keys are paired in order: the first with the first, the second with the second.
-    const numbered = (side: Side): string => `(
-      SELECT *, ${keys.map((key, position) => `${key} AS ${aliases[position]}, `).join("")}
-        row_number() OVER (${keys.length > 0 ? `PARTITION BY ${keys}` : ""} ORDER BY _place) AS _nth
-      FROM ${unpairedRows(sides, pairs, side, renumberings)}
-        ${needsSourceKey ? `LEFT JOIN ${sides.sourceKeys(side)} USING (_id)` : ""}
-      WHERE ${where})`;
+    const numbered = (side: Side): string => {
+      const rows = `FROM ${unpairedRows(sides, pairs, side, renumberings)}
+        ${needsSourceKey ? `LEFT JOIN ${sides.sourceKeys(side)} USING (_id)` : ""} WHERE ${where}`;
+      const selected = ["*", ...keys.map((key, position) => `${key} AS ${aliases[position]}`)];
+      // Rows with equal keys are paired in order: the first with the first, the second with the second.
+      const nth = `row_number() OVER (${keys.length > 0 ? `PARTITION BY ${keys}` : ""} ORDER BY _place)`;
+      if (!onlyUnique) return `(SELECT ${selected}, ${nth} AS _nth ${rows})`;
+      // Different hashes prove different keys. Equal ones only leave their rows to the next rule.
+      const repeated = `SELECT hash(${keys}) AS _hash ${rows} QUALIFY _hash = lag(_hash) OVER (ORDER BY _hash)`;
+      return `(SELECT ${selected}, 1 AS _nth ${rows} AND hash(${keys}) NOT IN (${repeated}))`;
+    };
     const equalKeys = [...aliases, "_nth"].map((alias) => `a.${alias} IS NOT DISTINCT FROM b.${alias}`);
     paired += await db.run(`
       INSERT INTO ${pairs} SELECT a._place, b._place, a._id, b._id, ${same.join(" AND ") || "true"}

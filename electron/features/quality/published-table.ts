@@ -9,6 +9,7 @@ import { readerOf, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource } from "../../inputs/sources/load.ts";
+import { trimmed } from "../../inputs/sources/readers/stored-rows.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
@@ -64,9 +65,14 @@ async function peek(table: CdmTable, path: string): Promise<"empty" | "canonical
 const isTrimmedText = (text: string): string =>
   `${text} <> '' AND NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`;
 
+/** Text as the reader of an edited file gives it. Warren's own may end in a space, where it was cut to fit its field. */
+const asRead = (text: string): string =>
+  `CASE WHEN ${isTrimmedText(text)} THEN ${text} ELSE ${trimmed(text)} END`;
+
 /** Fails on anything but Warren's own format, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
 function strictly(field: CdmField, first: boolean): string {
   const text = identifier(field.name);
+  if (field.type === "text" && !first) return `${asRead(text)} AS ${text}`;
   const typed = `${text}::${WIDE_SQL_TYPES[field.type]}`;
   const isCanonical = {
     integer: `${typed}::VARCHAR = ${text}`,
@@ -114,7 +120,7 @@ async function store(
   return { rows, columns: await countColumns(context, parquet(path), fields, canonical), canonical };
 }
 
-/** Whether every value would be read back from a file as it is. Blank text and the year 10000 would not. */
+/** Whether every date would be read back from a file as it is. One in the year 10000 would not. */
 async function readsBackUnchanged(
   context: QueryContext,
   fields: CdmField[],
@@ -122,7 +128,6 @@ async function readsBackUnchanged(
 ): Promise<boolean> {
   const conditions = fields.flatMap(({ name, type }) => {
     const value = identifier(name);
-    if (type === "text") return isTrimmedText(value);
     return type === "date" || type === "datetime"
       ? `${value} >= '0001-01-01' AND ${value} < '10000-01-01'`
       : [];
@@ -139,11 +144,12 @@ export async function typedRows(
   rows: number,
 ): Promise<PublishedTable | null> {
   if (!(await readsBackUnchanged(context, fields, select))) return null;
-  const typed = fields.map(
-    ({ name, type }) => `${identifier(name)}::${WIDE_SQL_TYPES[type]} AS ${identifier(name)}`,
-  );
+  const typed = fields.map(({ name, type }) => {
+    const value = identifier(name);
+    return `${type === "text" ? asRead(value) : `${value}::${WIDE_SQL_TYPES[type]}`} AS ${value}`;
+  });
   const sql = `(SELECT _place AS _row, ${typed}, ${fields.map(noneMistyped)} FROM (${select}))`;
-  return { rows, columns: await countColumns(context, `(${select})`, fields, true), canonical: true, sql };
+  return { rows, columns: await countColumns(context, sql, fields, true), canonical: true, sql };
 }
 
 /**

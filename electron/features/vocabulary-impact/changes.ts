@@ -13,25 +13,28 @@ export type Side = ConceptRows & { vocabulary: Vocabulary };
 const TARGET = `{id: concept_id, domain: domain, "sourceId": source_concept_id, "valueId": value_concept_id,
   "unitId": unit_concept_id}`;
 
+/** The (system, code) of each code whose rows may differ. They are few, and only their rows are compared one by one. */
+function suspectsQuery(before: ConceptRows, after: ConceptRows): string {
+  const meanings = ({ concepts }: ConceptRows): string =>
+    `SELECT DISTINCT system, code, ${TARGET}, problem, dated FROM ${concepts}`;
+  return `
+    WITH old AS MATERIALIZED (${meanings(before)}), new AS MATERIALIZED (${meanings(after)})
+    SELECT system, code FROM ((FROM old EXCEPT FROM new) UNION (FROM new EXCEPT FROM old) UNION FROM new WHERE dated)`;
+}
+
 /**
  * The codes whose concepts differ, with the source rows that have them. A row counts once for each code, however many
  * maps read it. A code with several meanings over time has a change for each meaning that differs.
  */
-function changesQuery(before: ConceptRows, after: ConceptRows): string {
-  const meanings = ({ concepts }: ConceptRows): string =>
-    `SELECT DISTINCT system, code, ${TARGET}, problem, dated FROM ${concepts}`;
+function changesQuery(before: ConceptRows, after: ConceptRows, suspects: string): string {
   const byRow = ({ concepts, tables }: ConceptRows): string => `
     SELECT system, code, _file, _row, list_sort(list(DISTINCT ${TARGET})) AS targets, min(problem) AS problem,
       min(description) AS description, bool_or(concept_id <> 0) AS mapped, list_sort(list(DISTINCT domain)) AS domains,
       list_sort(list_distinct(list(target))) AS tables
-    FROM (FROM ${concepts} AS found SEMI JOIN suspect USING (system, code)) LEFT JOIN ${tables} AS taken USING (_file, _row)
+    FROM (FROM ${concepts} AS found SEMI JOIN ${suspects} USING (system, code)) LEFT JOIN ${tables} AS taken USING (_file, _row)
     GROUP BY ALL`;
-  // Few codes differ, so they are found first, and only their rows are compared one by one.
   return `
-    WITH old AS MATERIALIZED (${meanings(before)}), new AS MATERIALIZED (${meanings(after)}),
-    suspect AS MATERIALIZED (
-      (FROM old EXCEPT FROM new) UNION (FROM new EXCEPT FROM old) UNION FROM new WHERE dated),
-    changed AS (
+    WITH changed AS (
       SELECT was.system, was.code, was.description, was.targets AS before, now.targets AS after,
         CASE WHEN now.problem IS NOT NULL AND was.problem IS NULL THEN 'problem'
           WHEN was.mapped AND NOT now.mapped THEN 'newly_unmapped'
@@ -65,9 +68,12 @@ export async function compareSides(
   after: Side,
   limit: number,
 ): Promise<Pick<VocabularyImpact, "totals" | "changes">> {
+  // Only a table shows DuckDB how few they are. Otherwise it hashes all the source rows instead.
+  const suspects = db.scratchName("suspects");
+  await db.run(`CREATE TABLE ${suspects} AS ${suspectsQuery(before, after)}`);
   const found = await db.all<CodeChange & { total: { codes: number; rows: number } }>(`
     SELECT *, {codes: count(DISTINCT (system, code)) OVER own, rows: (sum(rows) OVER own)::BIGINT} AS total
-    FROM (${changesQuery(before, after)}) WINDOW own AS (PARTITION BY kind)
+    FROM (${changesQuery(before, after, suspects)}) WINDOW own AS (PARTITION BY kind)
     QUALIFY row_number() OVER (PARTITION BY kind ORDER BY rows DESC, system, code, before, after) <= ${limit}
     ORDER BY rows DESC, system, code, before, after`);
   const totalOf = (kind: string) =>
