@@ -1,13 +1,14 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runChecks } from "../../../../electron/features/quality/run-checks.ts";
 import { takeSnapshot } from "../../../../electron/orchestrator/cascade/snapshot.ts";
+import { Database } from "../../../../electron/platform/database.ts";
 import { Workspace } from "../../../../electron/state/workspace.ts";
 import { isBlocking } from "../../../../shared/model/check.ts";
 import { chainProject, startWarren, warren } from "../../../support/cli.js";
 import { editFile, hasSharedData } from "../../../support/folders.js";
-import { inSnapshot } from "../../../support/project.js";
+import { eventsProject, inSnapshot, observations, runProject } from "../../../support/project.js";
 import { EXPORT_30, EXPORT_32, runSynthmas, succeed } from "../../../support/synthmas.js";
 
 const byId = (checks, id) => checks.find((check) => check.id === id);
@@ -67,6 +68,23 @@ test("a fatal check that cannot run exits 1, and its cause is told once", async 
   const { code, stdout } = await startWarren(["check", "--project", project]).done;
   expect(code).toBe(1);
   expect(stdout.match(/Line 5 of person.csv has the wrong number of fields/g)).toHaveLength(1);
+});
+
+test("padded and blank text is checked from the store, with the results that its file gives", async () => {
+  const columns = { value_as_string: "id || ' '", observation_source_value: "' ' || ' '" };
+  const project = eventsProject("id\n1\n2\n", observations(columns));
+  await runProject(project);
+  const run = vi.spyOn(Database.prototype, "run");
+  onTestFinished(() => run.mockRestore());
+  const readsFile = () => run.mock.calls.some(([sql]) => sql.includes("observation.csv"));
+  const { checks } = await checkAsTheAppDoes(project);
+  expect(readsFile()).toBe(false);
+  expect(byId(checks, "measureValueCompleteness:observation:observation_source_value").violations).toBe(2);
+
+  editFile(project, "data/csv_cdm/dev/observation.csv", "observation_id", "OBSERVATION_ID");
+  const counts = (all) => all.map(({ id, status, violations }) => [id, status, violations]);
+  expect(counts((await checkAsTheAppDoes(project)).checks)).toEqual(counts(checks));
+  expect(readsFile()).toBe(true);
 });
 
 test.skipIf(!hasSharedData)("the synthmas CDM of the 3.2 export passes every fatal check", async () => {
