@@ -36,8 +36,8 @@ export class PartitionedPlan {
     return this.#nodes.some(({ name }) => name === partitionNode(node));
   }
 
-  /** The node's query for each partition. The plan's `rows` have `_k` as well. */
-  async queries(node: string): Promise<string[]> {
+  /** The node's query for each partition. The plan's `rows` have `_k` as well, and are in its order if `sorted`. */
+  async queries(node: string, sorted = true): Promise<string[]> {
     const { context, partitions, inputs, tableSql } = this.#binding;
     const output = partitionNode(node);
     const positions = prune(this.#nodes, output).flatMap((one) =>
@@ -48,8 +48,11 @@ export class PartitionedPlan {
       return [position, await splitInput(context, partitions, inputs[position] as InputRows, used)] as const;
     });
     const split = new Map(await allEnded(splitting));
+    const nodes = this.#nodes.map((one) =>
+      one.name === output && one.kind === "select" && !sorted ? { ...one, orderBy: [] } : one,
+    );
     return partitions.each((partition) =>
-      planSql(this.#nodes, output, (table, columns) =>
+      planSql(nodes, output, (table, columns) =>
         table.kind === "input" && table.partitioned
           ? (split.get(table.position) as InputPartition)(partition, columns)
           : tableSql(table, columns),

@@ -1,8 +1,7 @@
 // A task is one query over files, as plain data. It runs the same way on this machine and on a Spark executor.
 import { randomUUID } from "node:crypto";
-import { createReadStream, createWriteStream } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { Database } from "../../../platform/database.ts";
 import { hashFile } from "../../../platform/file-digests.ts";
 import { remove } from "../../../platform/files.ts";
@@ -69,9 +68,18 @@ async function copyExcerpt(
   to: string,
   signal?: AbortSignal,
 ): Promise<void> {
+  await using source = await open(path);
+  await using copy = await open(to, "a", 0o600);
+  // A stream would take fresh memory for every chunk, which costs as much as the copying.
+  const buffer = Buffer.allocUnsafeSlow(2 ** 20);
   for (const { start, end } of ranges) {
-    const bytes = createReadStream(path, { start, end: end - 1, highWaterMark: 2 ** 20 });
-    await pipeline(bytes, createWriteStream(to, { flags: "a", mode: 0o600 }), { signal });
+    for (let at = start; at < end; ) {
+      signal?.throwIfAborted();
+      const { bytesRead } = await source.read(buffer, 0, Math.min(buffer.length, end - at), at);
+      if (bytesRead === 0) throw new Error(`${path} has become shorter`);
+      await copy.appendFile(buffer.subarray(0, bytesRead));
+      at += bytesRead;
+    }
   }
 }
 

@@ -17,7 +17,8 @@ export async function writePartitions(
 ): Promise<{ rows: number; records: number; partitions: PartitionFacts }> {
   const { partitions } = partitioned;
   const files = partitionFiles(folder, partitions.count);
-  const rows = await partitions.copyEach(await partitioned.queries(node), files);
+  // Whatever reads them goes by their `_k`.
+  const rows = await partitions.copyEach(await partitioned.queries(node, false), files);
   // The rows that came of one source row are all in one partition.
   const counted = await allEnded(
     files.map((file) =>

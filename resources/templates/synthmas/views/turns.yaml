@@ -9,6 +9,7 @@ with:
     where: repeat.turn > 1 # a renewed prescription, for one
     keep: first
     missing: skip
+    expect_misses: true
     exact_keys: true
 columns:
   patient: patientid
