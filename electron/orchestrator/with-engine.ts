@@ -7,6 +7,7 @@ import { vocabularyPlaces } from "../inputs/vocabulary/environment.ts";
 import { Cache } from "../platform/cache.ts";
 import { Database } from "../platform/database.ts";
 import { makePrivateFolder, remove } from "../platform/files.ts";
+import { threadCount } from "../platform/instance.ts";
 import { rethrowAsReadOnly } from "../state/data-folder.ts";
 import { isFromOtherEngine } from "../state/store/output.ts";
 import type { Snapshot } from "./cascade/snapshot.ts";
@@ -54,6 +55,8 @@ export async function openEngine(
       spillFolder: join(scratchFolder, "spill"),
       timeZone,
       signal: use.signal,
+      // Partitions on this machine are there to save memory, so the work that is not in tasks must save it too.
+      memoryMiB: use.forRun && environment.partitions && !environment.spark ? threadCount() * 128 : undefined,
     }),
     import("../engine/executor/engine.ts"),
     import("../engine/executor/partitioned/open.ts"),

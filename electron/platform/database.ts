@@ -51,11 +51,9 @@ export class Database {
   }
 
   /** Runs statements, and returns how many rows the last one inserted, changed or copied. */
-  run(sql: string): Promise<number> {
-    return this.withConnection(async (connection) => {
-      const result = await connection.runAndReadAll(sql);
-      return Number(result.getRows()[0]?.[0] ?? 0);
-    });
+  async run(sql: string): Promise<number> {
+    const result = await (await this.#instance()).query(sql);
+    return Number(result.getRows()[0]?.[0] ?? 0);
   }
 
   /** Runs the SELECTs side by side, each on one thread, and adds their rows to a table one SELECT after another. */
@@ -84,16 +82,14 @@ export class Database {
   }
 
   /** For small results only. A BIGINT comes back as a number where that is exact, and else as text, like dates, decimals and HUGEINTs. */
-  all<Row>(sql: string): Promise<Row[]> {
-    return this.withConnection(async (connection) => {
-      const { DuckDBTypeId, JsonDuckDBValueConverter } = await import("@duckdb/node-api");
-      const result = await connection.runAndReadAll(sql);
-      return result.convertRowObjects((value, type, converter) =>
-        type.typeId === DuckDBTypeId.BIGINT && value !== null && Number.isSafeInteger(Number(value))
-          ? Number(value)
-          : JsonDuckDBValueConverter(value, type, converter as typeof JsonDuckDBValueConverter),
-      ) as Row[];
-    });
+  async all<Row>(sql: string): Promise<Row[]> {
+    const result = await (await this.#instance()).query(sql);
+    const { DuckDBTypeId, JsonDuckDBValueConverter } = await import("@duckdb/node-api");
+    return result.convertRowObjects((value, type, converter) =>
+      type.typeId === DuckDBTypeId.BIGINT && value !== null && Number.isSafeInteger(Number(value))
+        ? Number(value)
+        : JsonDuckDBValueConverter(value, type, converter as typeof JsonDuckDBValueConverter),
+    ) as Row[];
   }
 
   async one<Row>(sql: string): Promise<Row> {
@@ -108,8 +104,7 @@ export class Database {
   }
 
   async withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
-    const instance = (this.#alone.getStore() && (await this.#singleThreaded)) || this.#multiThreaded;
-    return instance.withConnection(work);
+    return (await this.#instance()).withConnection(work);
   }
 
   async close(): Promise<void> {
@@ -118,6 +113,10 @@ export class Database {
       this.#multiThreaded.close(),
       this.#singleThreaded?.then((instance) => instance.close()),
     ]);
+  }
+
+  async #instance(): Promise<Instance> {
+    return (this.#alone.getStore() && (await this.#singleThreaded)) || this.#multiThreaded;
   }
 
   /** A job does not wait for this until it has a query, since the cache may hold all that it needs. */

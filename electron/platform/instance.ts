@@ -1,6 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { sep } from "node:path";
-import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBInstance, DuckDBResultReader } from "@duckdb/node-api";
+import { ranOutOfMemory } from "./duckdb-errors.ts";
 import { literal, readPath } from "./sql.ts";
 
 export type DatabaseOptions = {
@@ -10,8 +11,9 @@ export type DatabaseOptions = {
   timeZone?: string | null;
   /** Interrupts every query, which then rejects with the signal's reason. */
   signal?: AbortSignal;
-  /** In place of the machine's share. WARREN_MEMORY still overrides `memoryMiB`. */
+  /** In place of the machine's share. */
   threads?: number;
+  /** Less memory than usual, which is raised only for a query that cannot do with it. WARREN_MEMORY overrides it. */
   memoryMiB?: number;
 };
 
@@ -28,10 +30,14 @@ const MIB = 2 ** 20;
 
 export const threadCount = (): number => Number(process.env.WARREN_THREADS) || availableParallelism();
 
-function resources(threads: number, memoryMiB?: number): { threads: string; memory_limit: string } {
-  const memory = Math.min(process.constrainedMemory() || Infinity, totalmem());
-  const limit = Math.min(memory / 2 / MIB, memoryMiB ?? Math.max(2048, threads * 512));
-  return { threads: String(threads), memory_limit: process.env.WARREN_MEMORY ?? `${Math.floor(limit)}MiB` };
+/** The memory limits to try in turn. Each is twice the last, up to the usual one. */
+function memoryLimits(threads: number, firstMiB = Infinity): string[] {
+  if (process.env.WARREN_MEMORY) return [process.env.WARREN_MEMORY];
+  const machine = Math.min(process.constrainedMemory() || Infinity, totalmem());
+  const usual = Math.floor(Math.min(machine / 2 / MIB, Math.max(2048, threads * 512)));
+  const limits: number[] = [];
+  for (let limit = firstMiB; limit < usual; limit *= 2) limits.push(limit);
+  return [...limits, usual].map((limit) => `${limit}MiB`);
 }
 
 /** DuckDB checks a path both as a glob and as the file that it names. */
@@ -43,9 +49,18 @@ export class Instance {
   readonly #instance: DuckDBInstance;
   readonly #idle: DuckDBConnection[];
   readonly #busy = new Set<DuckDBConnection>();
+  /** The memory limits above the present one, and the raising of it. */
+  readonly #higherLimits: string[];
+  #raised: Promise<unknown> = Promise.resolve();
   #closed = false;
 
-  private constructor(instance: DuckDBInstance, first: DuckDBConnection, signal?: AbortSignal) {
+  private constructor(
+    instance: DuckDBInstance,
+    first: DuckDBConnection,
+    higherLimits: string[],
+    signal?: AbortSignal,
+  ) {
+    this.#higherLimits = higherLimits;
     this.#instance = instance;
     this.#idle = [first];
     this.signal = signal;
@@ -55,8 +70,10 @@ export class Instance {
   static async open(options: DatabaseOptions, threads: number): Promise<Instance> {
     // Loaded here so that commands which touch no rows start quickly.
     const { DuckDBInstance } = await import("@duckdb/node-api");
+    const [memory_limit = "", ...higherLimits] = memoryLimits(threads, options.memoryMiB);
     const instance = await DuckDBInstance.create(":memory:", {
-      ...resources(threads, options.memoryMiB),
+      threads: String(threads),
+      memory_limit,
       temp_directory: options.spillFolder,
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
@@ -70,8 +87,27 @@ export class Instance {
       SET enable_external_file_cache = false;
       SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
       SET enable_external_access = false;
+      SET allowed_configs = ['memory_limit'];
       SET lock_configuration = true`);
-    return new Instance(instance, connection, options.signal);
+    return new Instance(instance, connection, higherLimits, options.signal);
+  }
+
+  /** Runs statements. If they run out of memory and there is a higher limit, they run again with that. */
+  async query(sql: string): Promise<DuckDBResultReader> {
+    for (;;) {
+      const raised = this.#raised;
+      try {
+        await raised;
+        return await this.withConnection((connection) => connection.runAndReadAll(sql));
+      } catch (error) {
+        if (!ranOutOfMemory(error)) throw error;
+        // Another query may have had the limit raised meanwhile.
+        if (raised !== this.#raised) continue;
+        const limit = this.#higherLimits.shift();
+        if (!limit) throw error;
+        this.#raised = this.withConnection((connection) => connection.run(`SET memory_limit = '${limit}'`));
+      }
+    }
   }
 
   async withConnection<T>(work: (connection: DuckDBConnection) => Promise<T>): Promise<T> {

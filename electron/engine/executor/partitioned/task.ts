@@ -37,8 +37,8 @@ export type TaskRunner = {
   close(): Promise<void>;
 };
 
-/** What a task may hold in memory, however large its partition is. DuckDB writes the rest to disk. */
-const TASK_MEMORY_MIB = 384;
+/** What a task holds in memory, however large its partition is. DuckDB writes the rest to disk, where it can. */
+const TASK_MEMORY_MIB = 320;
 
 /** A DuckDB for one task at a time, on one thread. */
 export function openTaskDatabase(

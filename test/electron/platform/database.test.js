@@ -1,0 +1,27 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Database } from "../../../electron/platform/database.ts";
+import { tempFolder } from "../../support/folders.js";
+
+/** One list cannot be kept on disk, so this needs 40 MB of memory at once. */
+const LARGE = "SELECT len(list(range)) AS items FROM range(5000000)";
+
+async function open() {
+  const db = await Database.open({ folders: [], spillFolder: tempFolder(), threads: 1, memoryMiB: 16 });
+  onTestFinished(() => db.close());
+  return db;
+}
+
+test("a low memory limit is raised for the queries that cannot do with it", async () => {
+  const db = await open();
+  const limit = async () => (await db.one("SELECT current_setting('memory_limit') AS size")).size;
+  expect(await limit()).toBe("16.0 MiB");
+  expect(await Promise.all([db.one(LARGE), db.one(LARGE)])).toEqual([{ items: 5e6 }, { items: 5e6 }]);
+  expect(await limit()).toMatch(/^(64|128|256|512)\.0 MiB$/);
+  await expect(db.run("SET enable_external_access = true")).rejects.toThrow();
+});
+
+test("WARREN_MEMORY is never raised", async () => {
+  vi.stubEnv("WARREN_MEMORY", "16MiB");
+  onTestFinished(() => vi.unstubAllEnvs());
+  await expect((await open()).one(LARGE)).rejects.toThrow("Out of Memory");
+});
