@@ -58,7 +58,7 @@ export type MissedKeys = {
   dropsRows: boolean;
   /** Most rows are not meant to match, so the ledger does not count those that do not. */
   expected: boolean;
-  /** The selection's `where` reads the join, and so may drop its misses. */
+  /** The selection's `where` or `unique` reads the join, perhaps through other joins, and so may drop its misses. */
   filteredOn?: boolean;
   /** Misses that differ from a known key only by `.0` or leading zeros are a fault. */
   checksForm: boolean;

@@ -38,7 +38,7 @@ export class QueryBuilder {
   rowChecks: Check[];
   /** Conditions for a row having a key that a join did not find. */
   missed: string[] = [];
-  /** Those of them where the key may have missed only for `.0` or leading zeros. */
+  /** Those of them where the key may have missed only for `.0` or leading zeros. Only maps use these. */
   readonly doubtfulMisses: string[] = [];
   fansOut: boolean;
   /** SQL for a row's place in source order, and for its source file and row. */

@@ -63,7 +63,8 @@ export function selectRows(
     add(join);
     filter(position);
   }
-  for (const miss of compilation.misses) miss.filteredOn = aliases.includes(miss.alias);
+  const deciding = joinsRead(trees, joins, [where, selection.unique]);
+  for (const miss of compilation.misses) miss.filteredOn = deciding.some(({ alias }) => alias === miss.alias);
   return { compiler, codes };
 }
 

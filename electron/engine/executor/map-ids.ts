@@ -67,7 +67,7 @@ export async function stableIdsOfMap(
     scratch: rows,
   });
   const [made] = numbered.entries;
-  const files = entryFilesOf(engine, { register, earlier: [], table });
+  const files = entryFilesOf(engine, { register, earlier: [], table, keyPattern });
   if (made?.added && files.length > 0 && !map.exactKeys) {
     const lastOldId = BigInt(made.lastId) - BigInt(made.added);
     await refuseRespelledKeys(engine, map, { rows: numbered.rows, lastOldId, files, salt: register.salt });

@@ -11,28 +11,15 @@ import type { Engine } from "./engine.ts";
 const SAMPLE = 500;
 const MOST_LOST_ZEROS = 12;
 
-const DATES = [
-  "%Y-%m-%d",
-  "%Y/%m/%d",
-  "%Y%m%d",
-  "%d.%m.%Y",
-  "%d-%m-%Y",
-  "%d-%b-%Y",
-  "%d/%m/%Y",
-  "%-d/%-m/%Y",
-];
+const YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d"];
+const DAY_FIRST = ["%d.%m.%Y", "%d-%m-%Y", "%d-%b-%Y", "%d/%m/%Y", "%-d/%-m/%Y"];
 const MONTH_FIRST = ["%m/%d/%Y", "%-m/%-d/%Y"];
 const TIMES = ["", " %H:%M", " %-H:%M", " %H:%M:%S", " %H:%M:%S.%g", "T%H:%M:%S", "T%H:%M:%SZ"];
 
-const withTimes = (dates: string[]): string[] => dates.flatMap((date) => TIMES.map((time) => date + time));
-
-/** A part as a date in each usual format. It is read both day first and month first. */
-const AS_DATES = [
-  [...DATES, ...MONTH_FIRST],
-  [...MONTH_FIRST, ...DATES],
-].map((dates) => {
-  const time = `try_strptime(part, [${withTimes(dates).map(literal)}])`;
-  return `string_split(strftime(${time}, ${literal(withTimes(dates).join("|"))}), '|')`;
+/** A part as a date in each usual format. Day and month never swap, since 02/01 and 01/02 may be two real days. */
+const AS_DATES = [DAY_FIRST, MONTH_FIRST].map((order) => {
+  const formats = [...YEAR_FIRST, ...order].flatMap((date) => TIMES.map((time) => date + time));
+  return `string_split(strftime(try_strptime(part, [${formats.map(literal)}]), ${literal(formats.join("|"))}), '|')`;
 });
 
 /** The register holds only digests, so each other spelling of `part` has to be tried. */

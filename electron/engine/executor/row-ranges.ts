@@ -27,7 +27,7 @@ export function rangeQueries(
   if (!nodes) return null;
   if (threads === 1) return [planSql(nodes, plan.rows, tableSql)];
   const relations = [input, ...joined].map(({ relation }) => relation);
-  // A filter may keep only one part of a view, and so leave all the work to one range.
+  // A small range is not worth planning again. A filter may keep only one part of a view, and so leave all the work to one range.
   const isUneven = map.where && map.input.kind === "view";
   if (size < rowsInAFile() || isUneven || !isRowByRow(plan.nodes, plan.rows, relations)) return null;
 

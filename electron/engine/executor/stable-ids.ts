@@ -96,7 +96,10 @@ async function pairSeveral(
   await context.db.run(`INSERT INTO ${known} FROM ${pairs}`);
 }
 
-/** Finds `keys` in the register. `known` is a table of (_place, id, amends), and `several` of the digests with several ids. */
+/**
+ * Finds `keys` in the register. `known` is a table of (_place, id, amends) for the rows that have ids, and `several` one
+ * of the digests that have or will have several ids. Either is null where it is sure to be empty.
+ */
 async function findKnown(
   engine: Engine,
   numbering: Numbering,

@@ -9,7 +9,7 @@ import { readerOf, strictFormat } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { readHeader } from "../../inputs/sources/header.ts";
 import { type LoadedSource, loadSource } from "../../inputs/sources/load.ts";
-import { trimmed } from "../../inputs/sources/readers/stored-rows.ts";
+import { mayBePadded, trimmedIfPadded } from "../../inputs/sources/readers/stored-rows.ts";
 import { hashFile } from "../../platform/file-digests.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
@@ -62,24 +62,18 @@ async function peek(table: CdmTable, path: string): Promise<"empty" | "canonical
   return start === line ? "empty" : "canonical";
 }
 
-const isTrimmedText = (text: string): string =>
-  `${text} <> '' AND NOT prefix(${text}, ' ') AND NOT suffix(${text}, ' ')`;
-
-/** Text as the reader of an edited file gives it. Warren's own may end in a space, where it was cut to fit its field. */
-const asRead = (text: string): string =>
-  `CASE WHEN ${isTrimmedText(text)} THEN ${text} ELSE ${trimmed(text)} END`;
-
 /** Fails on anything but Warren's own format, since DuckDB's casts would quietly round 1.5 or read 0x1F. */
 function strictly(field: CdmField, first: boolean): string {
   const text = identifier(field.name);
-  if (field.type === "text" && !first) return `${asRead(text)} AS ${text}`;
+  // Text is read as from an edited file. Warren's own may end in a space, where it was cut to fit its field.
+  if (field.type === "text" && !first) return `${trimmedIfPadded(text)} AS ${text}`;
   const typed = `${text}::${WIDE_SQL_TYPES[field.type]}`;
   const isCanonical = {
     integer: `${typed}::VARCHAR = ${text}`,
     float: `isfinite(${typed}) AND NOT contains(${text}, '_')`,
     date: `${text} LIKE '____-__-__'`,
     datetime: `${text} LIKE '____-__-__ __:__:__'`,
-    text: isTrimmedText(text),
+    text: `NOT (${mayBePadded(text)})`,
   }[field.type];
   // With no first value, it may be one of the blank rows that spreadsheets leave.
   const empty = first ? "" : `WHEN ${text} = '' THEN NULL`;
@@ -146,7 +140,7 @@ export async function typedRows(
   if (!(await readsBackUnchanged(context, fields, select))) return null;
   const typed = fields.map(({ name, type }) => {
     const value = identifier(name);
-    return `${type === "text" ? asRead(value) : `${value}::${WIDE_SQL_TYPES[type]}`} AS ${value}`;
+    return `${type === "text" ? trimmedIfPadded(value) : `${value}::${WIDE_SQL_TYPES[type]}`} AS ${value}`;
   });
   const sql = `(SELECT _place AS _row, ${typed}, ${fields.map(noneMistyped)} FROM (${select}))`;
   return { rows, columns: await countColumns(context, sql, fields, true), canonical: true, sql };
@@ -256,7 +250,7 @@ export async function loadTable(
     const sql = `(SELECT 0 AS _row, ${fields.map(nothing)}, ${fields.map(noneMistyped)} LIMIT 0)`;
     return { rows: 0, columns, canonical: true, sql };
   }
-  const key = ["published table", 2, fields, file.digest, context.timeZone];
+  const key = ["published table", 3, fields, file.digest, context.timeZone];
   const { folder, facts } = await context.cache.entry(key, async (draft) => {
     const canonical =
       start === "canonical" && (await storeCanonical(context, table, file.path, draft).catch(() => null));

@@ -35,13 +35,15 @@ function longerPeriod(pieces: string[], place: number, yearFirst: boolean): stri
   return isWeek || !/^20\d\d$/.test(pieces[place - 2] ?? "") ? undefined : DAY_THEN_MONTH.exec(rest)?.[1];
 }
 
-/** A time on the twelve-hour clock, such as 11AM or 01-30-00 PM, does not sort by its numbers. */
-const TWELVE_HOUR = /(?<!\d)(?:0?\d|1[0-2])(?:([-_.:]?)[0-5]\d(?:\1[0-5]\d)?)?[-_. ]?[ap]m(?!\p{L})/u;
+/** A name whose numbers are any whole date and then a time such as 11AM or 01-30-00 PM. */
+const TWELVE_HOUR =
+  /^\D*(\d{4}[-_.]?\d\d[-_.]?\d\d)?\D*(1[0-2]|0?\d)(?:[-_.:]?[0-5]\d){0,2}[-_. ]?([ap])m(?!\p{L})/u;
 
-/** What comes before such a time in a name, or null if it has none. */
-function beforeTwelveHour(name: string): string | null {
-  const time = TWELVE_HOUR.exec(foldName(name));
-  return time ? time.input.slice(0, time.index) : null;
+/** Whether two names are times of one day that may not sort by their numbers, as 01PM follows both 11AM and 12PM. */
+function straddleTwelve(names: string[]): boolean {
+  const [one, other] = names.map((name) => TWELVE_HOUR.exec(foldName(name)));
+  if (!one || !other || one[1] !== other[1]) return false;
+  return one[3] !== other[3] || (one[2] === "12") !== (other[2] === "12");
 }
 
 const unordered = (one: string, other: string): ProblemError =>
@@ -67,8 +69,7 @@ function compareNames(one: string, other: string): number {
   const mixed =
     ours.length !== theirs.length && [ours, theirs].every((piece) => /^20\d\d(\d\d)*$/.test(piece));
   const samePeriod = longerPeriod(a, place, yearFirst) === longerPeriod(b, place, yearFirst);
-  const inHour = beforeTwelveHour(one) !== null && beforeTwelveHour(one) === beforeTwelveHour(other);
-  if (place % 2 === 1 && !mixed && !inHour && samePeriod && (yearFirst || !yearLast))
+  if (place % 2 === 1 && !mixed && !straddleTwelve([one, other]) && samePeriod && (yearFirst || !yearLast))
     return BigInt(a[place] as string) < BigInt(b[place] ?? -1) ? -1 : 1;
   throw unordered(one, other);
 }

@@ -17,28 +17,36 @@ const MONTH_NAME = `(?:${MONTH_WORD}|${OTHER_MONTHS})\\.?`;
 const LIKE_A_MONTH = `(?:${MONTH_WORD}[a-z]*|${OTHER_MONTHS}|(?:${OTHER_SHORT_MONTHS})r?)\\.?`;
 const ORDINAL = `${DAY}(?:st|nd|rd|th|er)?`;
 
-/** Dates as people write them. Forms that many codes have too are left to `CODE_LIKE_DATES`. */
-const WRITTEN_DATES = [
+/** Forms that many codes have too are left to `CODE_LIKE_DATES`. */
+const DATES_IN_DIGITS = [
   ...["-", "/", "\\.", "_"].flatMap((mark) => [
     `${YEAR}${mark}${MONTH}${mark}${DAY}`,
     `${DAY}${mark}${DAY}${mark}${YEAR}`,
   ]),
   `${DAY}/${DAY}/\\d\\d`,
+];
+const DATES_WITH_WORDS = [
   `${ORDINAL}(?:[ /_-]|\\. ?| of | de )?(?:${LIKE_A_MONTH}(?:[ ,/_-]*| del? )${YEAR}|${MONTH_NAME}(?:[ ,/_-]*| de )\\d\\d)`,
   `${DAY}(?:[/_-]|\\. ?)?(?:${OTHER_SHORT_MONTHS})(?:[/_-]|\\. ?)?\\d\\d`,
   `${LIKE_A_MONTH}[ /_-]+${ORDINAL}(?: [\\d:]{5,8}(?: [a-z]{3,4})?)?[ ,/_-]+${YEAR}`,
   `${YEAR}[ /_-]?${MONTH_NAME}[ /_-]?${DAY}`,
+  // Its year may have been masked already, as the start of a date in digits.
+  `(?:${ORDINAL}[ ./_-]*${MONTH_NAME}|${MONTH_NAME}[ /_-]+${ORDINAL})[ ,/_-]*\\[date\\]`,
 ];
-const DATE_IN_TEXT = literal(`(?i)(^|\\D)(?:${WRITTEN_DATES.join("|")})(\\D|$)`);
+const inText = (dates: string[]): string => literal(`(?i)(^|\\D)(?:${dates.join("|")})(\\D|$)`);
 const TIME_OF_DAY = literal("(?i)\\d\\d?:\\d\\d(:\\d\\d(\\.\\d*)?)? ?([ap]m)?|\\d{3,4}");
 /** One of these can hold 2dec-2123 by chance. */
 const UUID = literal("(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
-/** A match takes up the character after a date, so a date that follows at once needs a second pass. */
 export function withoutDates(text: string): string {
-  const mask = (sql: string): string => `regexp_replace(${sql}, ${DATE_IN_TEXT}, '\\1[date]\\2', 'g')`;
-  return `CASE WHEN regexp_matches(${text}, ${DATE_IN_TEXT}) AND NOT regexp_full_match(${text}, ${UUID})
-    THEN ${mask(mask(text))} ELSE ${text} END`;
+  // Digits go first, or `set 2 2020-02-13` would lose only its year. A match takes up the character after a date, so
+  // a date that follows at once needs a second pass.
+  const masked = [DATES_IN_DIGITS, DATES_IN_DIGITS, DATES_WITH_WORDS, DATES_WITH_WORDS].reduce(
+    (sql, dates) => `regexp_replace(${sql}, ${inText(dates)}, '\\1[date]\\2', 'g')`,
+    text,
+  );
+  return `CASE WHEN regexp_matches(${text}, ${inText([...DATES_IN_DIGITS, ...DATES_WITH_WORDS])})
+    AND NOT regexp_full_match(${text}, ${UUID}) THEN ${masked} ELSE ${text} END`;
 }
 
 /** Ways to write a date that codes have too, as formats of strftime. */

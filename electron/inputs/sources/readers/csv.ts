@@ -14,13 +14,15 @@ import {
   copyTo,
   isOneOf,
   MALFORMED_FILE,
+  mayBePadded,
   NULL_MARKS,
   OWN_CSV,
+  PADDING,
   pieceFile,
   ROWS_FILE,
   readCsv,
   storeRows,
-  trimmed,
+  trimmedIfPadded,
   unpadded,
 } from "./stored-rows.ts";
 
@@ -33,26 +35,18 @@ const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv")
 const directPath = ({ layout, folder, file }: Job): string =>
   layout.container === "gzip" ? join(folder, "unpacked.csv") : file.path;
 
-const PADDING = [..." \t\u00a0\0"];
-
-/** Looking for these in the file's bytes costs far less than testing the end of each value. */
-const rarePadding = ({ delimiter }: CsvLayout): string[] =>
-  PADDING.filter((padding) => padding !== " " && padding !== delimiter);
+/** The direct query tests the end of each value only for this padding. The rest is cheaper to find in the file's bytes. */
+const commonPadding = ({ delimiter }: CsvLayout): string[] => (delimiter === "\t" ? [" ", "\t"] : [" "]);
 
 /** It gives no count for a file that the direct query would misread. */
 function lineCounter(layout: CsvLayout): LineCounter {
   const ends = [layout.delimiter, "\r", "\n", '"'];
+  const rare = PADDING.filter((padding) => ![...commonPadding(layout), ...ends].includes(padding));
   return new LineCounter([
     // DuckDB cannot tell a quoted NULL, which is text, from a bare one.
     ...layout.nulls.map((mark) => `${mark}"`),
-    ...rarePadding(layout).flatMap((padding) => ends.map((end) => padding + end)),
+    ...rare.flatMap((padding) => ends.map((end) => padding + end)),
   ]);
-}
-
-/** Trimming is slow, so it is kept for the values that may need it. For values of one line. */
-function mayBePadded(value: string, padding: string[]): string {
-  const ends = padding.map((character) => `suffix(${value}, chr(${character.codePointAt(0)}))`);
-  return [`${value} < '!'`, `${value} > '\u009f'`, ...ends].join(" OR ");
 }
 
 /** Reads the file itself, and fails on any row that needs normalizing. */
@@ -68,7 +62,6 @@ function directQuery(job: Job): string {
   const heading = literal(headings[last] ?? "");
   const cell = last > 0 ? `f${last}` : "ltrim(f0, '\ufeff')";
   const repeats = `CASE WHEN strlen(${cell}) = strlen(${heading}) THEN lower(${cell}) = ${heading} AND ${heading} <> '' END`;
-  const padding = PADDING.filter((character) => !rarePadding(job.layout).includes(character));
   return storeRows(job, {
     from: readCsv(directPath(job), delimiter, width, "header = true, buffer_size = 8388608"),
     shift: `CASE WHEN (${blank.join(" AND ")}) OR ${repeats} THEN ${fail} ELSE 1::BIGINT END`,
@@ -77,7 +70,7 @@ function directQuery(job: Job): string {
       // DuckDB keeps the quotes of a value that is padded outside them, and cannot say if a padded NULL had any.
       const unclear = `prefix(ltrim(${value}, ' \t'), '"') OR ${isOneOf(unpadded(value), nulls)}`;
       return `CASE WHEN ${isOneOf(value, ["", ...nulls])} THEN NULL
-        WHEN ${mayBePadded(value, padding)} THEN if(${unclear}, ${fail}, nullif(${unpadded(value)}, '')) ELSE ${value} END`;
+        WHEN ${mayBePadded(value, commonPadding(job.layout))} THEN if(${unclear}, ${fail}, nullif(${unpadded(value)}, '')) ELSE ${value} END`;
     },
   });
 }
@@ -88,11 +81,7 @@ function normalizedQuery(job: Job, multiline: boolean): string {
   return storeRows(job, {
     from: readCsv(rowsPath(job), job.layout.delimiter, job.places.length + 1, options),
     shift: "f0::BIGINT",
-    value(_, index) {
-      const value = `f${index + 1}`;
-      if (multiline) return trimmed(value);
-      return `CASE WHEN ${value} = '' THEN NULL WHEN ${mayBePadded(value, PADDING)} THEN ${trimmed(value)} ELSE ${value} END`;
-    },
+    value: (_, index) => trimmedIfPadded(`f${index + 1}`),
   });
 }
 

@@ -16,18 +16,32 @@ export const NULL_MARKS = ["NULL", "\\N", "\0"];
 /** A source column's name in ROWS_FILE, where it must not hide one of DuckDB's virtual columns. */
 export const storedName = (column: string): string => identifier(`:${column}`);
 
-/** SQL that is true when the value is one of the marks. SQL text cannot hold a NUL character. */
+/** SQL that is true when the value is one of the marks. */
 export function isOneOf(value: string, marks: string[]): string {
-  const texts = marks.map((mark) => `(${mark.split("\0").map(literal).join(" || chr(0) || ")})`);
+  const texts = marks.map((mark) => `(${textOf(mark)})`);
   return marks.length > 0 ? `${value} IN (${texts})` : "false";
 }
 
 /** Fixed-width exports pad with NUL bytes. */
-export const unpadded = (value: string): string => `trim(${value}, ${literal(" \t\r\n\u00a0")} || chr(0))`;
+export const PADDING = [..." \t\r\n\u00a0\0"];
+
+/** SQL text cannot hold a NUL character. */
+const textOf = (text: string): string => text.split("\0").map(literal).join(" || chr(0) || ");
+
+export const unpadded = (value: string): string => `trim(${value}, ${textOf(PADDING.join(""))})`;
+
+/** Trimming is slow, so it is kept for the values that this is true of. They can end only in `endings`. */
+export function mayBePadded(value: string, endings = PADDING): string {
+  const ends = endings.map((padding) => `suffix(${value}, chr(${padding.codePointAt(0)}))`);
+  return [`${value} < '!'`, `${value} > '\u009f'`, ...ends].join(" OR ");
+}
 
 /** Null if it is all padding. A lone NUL is left for the source's `nulls` to decide. */
 export const trimmed = (value: string): string =>
   `CASE WHEN ${value} = chr(0) THEN ${value} ELSE nullif(${unpadded(value)}, '') END`;
+
+export const trimmedIfPadded = (value: string): string =>
+  `CASE WHEN ${value} = '' THEN NULL WHEN ${mayBePadded(value)} THEN ${trimmed(value)} ELSE ${value} END`;
 
 /** The text of a value that a database or file has typed. A key of 7 must not become 7.0. */
 export function typedText(text: string, isNumber: boolean, nulls: string[]): string {

@@ -157,6 +157,8 @@ test("keys in another case or date format get no new ids", async () => {
   }
   const { rows } = await runWith(project, { "source/events.csv": "id,day\nab,05/01/2020\n" });
   expect(rows("observation", "observation_id")).toEqual(["3"]);
+  const later = await runWith(project, { "source/events.csv": "id,day\nab,01/05/2020\n" });
+  expect(later.rows("observation", "observation_id")).toEqual(["4"]);
 });
 
 test("a key keeps its id when one of its parts changes between a constant and a column", async () => {

@@ -225,6 +225,23 @@ test.each([
   expect(run.problem?.code).toBe(refused ? "key_form" : undefined);
 });
 
+test.each([{ where: "kind.icu = 'yes'" }, { unique: { key: "one", keep: "first", order_by: "kind.icu" } }])(
+  "keys that miss by their zeros are refused though %o drops their rows through another join",
+  async (dropping) => {
+    const joins = {
+      ward: { from: "wards.csv", on: { id: "ward" } },
+      kind: { from: "kinds.csv", on: { name: "ward.name" } },
+    };
+    const files = {
+      "source/wards.csv": "id,name\n007,A\n008,A\n009,A\n",
+      "source/kinds.csv": "name,icu\nA,yes\n",
+    };
+    const map = observations({}, { with: joins, ...dropping });
+    const run = await runProject(eventsProject("ward,one\n7,1\n8,1\n009,1\n", map, files));
+    expect(run.problem?.code).toBe("key_form");
+  },
+);
+
 test("keys that a view's join does not find are counted in the maps that read it, unless that is expected", async () => {
   const joining = (join, rest) => ({
     with: { other: { from: "other.csv", on: { id: "id" }, ...join } },

@@ -71,7 +71,7 @@ test("a fatal check that cannot run exits 1, and its cause is told once", async 
 });
 
 test("padded and blank text is checked from the store, with the results that its file gives", async () => {
-  const columns = { value_as_string: "id || ' '", observation_source_value: "' ' || ' '" };
+  const columns = { value_as_string: "id || ' '", observation_source_value: "if(id = '1', ' ', chr(9))" };
   const project = eventsProject("id\n1\n2\n", observations(columns));
   await runProject(project);
   const run = vi.spyOn(Database.prototype, "run");

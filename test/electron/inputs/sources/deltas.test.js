@@ -155,6 +155,11 @@ test.each([
   [{ "l_31-Jan-2025.csv": "id,v,op\n", "l_28-Feb-2025.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "31OKT25.csv": "id,v,op\n", "01DEZ25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_1012026.csv": "id,v,op\n", "l_9122025.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
+  [
+    { "l_2025-01-05_9AM.csv": "id,v,op\n", "l_2025-01-05_1PM.csv": "id,v,op\n" },
+    BY_FILE,
+    /do not show which/,
+  ],
   [{ "20250131_11AM.csv": "id,v,op\n", "20250131_01PM.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "31 Oktober 25.csv": "id,v,op\n", "01 Dezember 25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
   [{ "l_w52_24.csv": "id,v,op\n", "l_w01_25.csv": "id,v,op\n" }, BY_FILE, /do not show which/],
