@@ -67,8 +67,9 @@ export class QueryBuilder {
     const bookkeeping = (name: string, sql = name): string =>
       take(sql, `${alias}${name}`, alias ? undefined : name);
     const { files } = relation;
-    // As an enum, the name that every row carries is one byte to sort and store.
-    const file = bookkeeping("_file", files.length > 0 ? `_file::ENUM(${files.map(literal)})` : "_file");
+    // As an enum, the name that every row carries is one byte to sort and store. With several values, DuckDB's threads
+    // race when they write it to Parquet, and some rows get empty text.
+    const file = bookkeeping("_file", files.length === 1 ? `_file::ENUM(${files.map(literal)})` : "_file");
     this.file = files.length === 1 ? literal(files[0] as string) : `${file}::VARCHAR`;
     this.order = bookkeeping(ORDER);
     this.row = bookkeeping("_row");

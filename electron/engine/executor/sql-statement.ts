@@ -78,6 +78,8 @@ export function describeColumns(db: Database, sql: string): Promise<Map<string, 
         .columnType(index)
         .toString()
         .replace(/^HUGEINT$/, "BIGINT")
+        // DuckDB's threads race when they write an enum to Parquet, and some rows get empty text.
+        .replace(/\bENUM\((?:'[^']*'|[^')])*\)/g, "VARCHAR")
         .replace(/^"?(SQL)?NULL"?$/, "VARCHAR"),
     ]);
     statement.destroySync();

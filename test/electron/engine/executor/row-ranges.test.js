@@ -1,7 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { MapRows } from "../../../../electron/engine/executor/map-rows.ts";
+import { withEngine } from "../../../../electron/orchestrator/with-engine.ts";
 import { Database } from "../../../../electron/platform/database.ts";
-import { eventsProject, observations, rejectsOf, runProject } from "../../../support/project.js";
+import { partsOf } from "../../../../electron/state/store/output.ts";
+import { eventsProject, inSnapshot, observations, rejectsOf, runProject } from "../../../support/project.js";
 import { sourceFolder } from "../../../support/sources.js";
 
 afterEach(() => {
@@ -68,4 +70,24 @@ test.each([
     ranges.map((keys) => `SELECT unnest([${keys}]) AS _k, 1 AS _n, '' AS _file, 1 AS _row, NULL AS _problem`),
   );
   expect(await values(`SELECT _k FROM ${rows.table} ORDER BY rowid`)).toEqual([[1], [2], [3]]);
+});
+
+test("threads that store the rows of many files keep each row's file name", async () => {
+  vi.stubEnv("WARREN_THREADS", "4");
+  // A small file at the end of a row group is the one whose name DuckDB's writer of enums loses.
+  const sizes = [122_860, 20, 122_860, 20, 122_860, 20, 122_860, 20];
+  const files = sizes.map((rows, place) => [`source/part${place}.csv`, `id,n\n${"1,2\n".repeat(rows)}`]);
+  const project = eventsProject(
+    "id\n",
+    observations({ value_as_number: "n" }, { from: "part*.csv" }),
+    Object.fromEntries(files),
+  );
+  await runProject(project);
+  const counts = await inSnapshot(project, (snapshot) =>
+    withEngine(snapshot, ({ store, context }) => {
+      const rows = store.rowsOf("observation", partsOf(snapshot.manifest.outputs, "observation"));
+      return context.db.all(`SELECT _file, count(*) AS rows FROM ${rows} GROUP BY ALL ORDER BY ALL`);
+    }),
+  );
+  expect(counts).toEqual(sizes.map((rows, place) => ({ _file: `part${place}.csv`, rows })));
 });

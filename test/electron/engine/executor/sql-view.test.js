@@ -297,3 +297,12 @@ test("renaming a view follows a SQL view's inputs and a block's joins, and nothi
     `blocks:\n  values:\n    with: { a: { from: ${name}, on: { from: old } } }\nexpressions: { from: old }\n`;
   for (const file of [view, macros]) expect(renameViewIn(file("old"), "old", "new")).toBe(file("new"));
 });
+
+test("an enum is stored as text", async () => {
+  const view = { id: "v", inputs: { labs: typed }, sql: "select 'b)'::enum('a', 'b)') as kind from labs" };
+  const folder = projectOf({ "source/labs.csv": LABS, "views/v.yaml": view }, SETTINGS);
+  const { relation } = await inSnapshot(folder, (snapshot) =>
+    withEngine(snapshot, (engine) => inputRows(engine, { kind: "view", id: "v" }, new Set(), false)),
+  );
+  expect(relation.columns.get("kind").type).toBe("VARCHAR");
+});
