@@ -25,7 +25,7 @@ export type Placements = Map<string, Placement>;
 
 const listed = (keys: string[]): string => keys.map((key) => key.replace(/^"(.*)"$/, "$1")).join(", ");
 
-const hasWindow = ({ sql, window }: PlanColumn): boolean =>
+export const hasWindow = ({ sql, window }: PlanColumn): boolean =>
   window !== undefined || /\bOVER\s*\(/i.test(sql.replace(/'[^']*'|"[^"]*"/g, ""));
 
 /** The locators that some columns copy unchanged. A cast or function could make two patients' keys equal. */

@@ -1,11 +1,11 @@
 // Finds the plans whose rows come out in source order by themselves, so that they need no sort.
-import { placeNodes } from "./placement.ts";
+import { hasWindow, placeNodes } from "./placement.ts";
 import { ORDER, type PlanNode } from "./plan.ts";
 import type { Relation } from "./relation.ts";
 
 /** Whether, on one thread, a node passes its input's rows on in the order that they came. */
 function keepsOrder(node: PlanNode): boolean {
-  if (node.kind === "compute") return !node.columns.some(({ window }) => window);
+  if (node.kind === "compute") return !node.columns.some(hasWindow);
   if (node.kind === "join") return node.type === "anti" || Boolean(node.unique);
   return node.kind === "filter" || node.kind === "scan";
 }

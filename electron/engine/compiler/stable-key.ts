@@ -22,15 +22,16 @@ export function stableKey(
   const { builder } = compiler;
   const { trees } = builder.compilation.inputs;
   const parts = key.map((part) => textKey(compiler, part, "stable_id"));
+  const parsed = key.map((part) => trees.treeOf(part));
   // A constant, such as 'lab', only sets one writer's keys apart from another's.
-  const varying = parts.filter((_, position) => trees.treeOf(key[position] as Expression).kind !== "literal");
+  const varying = parts.filter((_, position) => parsed[position]?.kind !== "literal");
   const isEmpty = `(${varying.map(({ sql }) => `${sql} IS NULL`).join(" AND ")})`;
   const empty =
     varying.length > 0 ? [builder.check(isEmpty, varying, "is empty, and stable_id needs a key")] : [];
   const cell = unpivotName && builder.columns.get(unpivotName);
-  const constants = key
-    .map((part) => trees.treeOf(part))
-    .map((tree) => (tree.kind === "literal" && tree.type === "text" ? (tree.text ?? null) : null));
+  const constants = parsed.map((tree) =>
+    tree.kind === "literal" && tree.type === "text" ? (tree.text ?? null) : null,
+  );
   return {
     pattern: cell ? [...constants, null] : constants,
     sql: stableKeyText([...parts, ...(cell ? [cell] : [])].map(({ sql }) => sql)),

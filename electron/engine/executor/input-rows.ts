@@ -20,6 +20,10 @@ export type InputRows = {
   rejects: string[];
 };
 
+/** A query of the rows whose `_k` is from `from` up to, but not including, `to`. */
+export const rowsBetween = (input: InputRows, columns: Set<string>, from: number, to: number): string =>
+  `FROM ${input.around?.(from, to) ?? input.sql(columns)} WHERE _k >= ${from} AND _k < ${to}`;
+
 /** An input with no rows. Schema-only SQL is only printed, so a name serves it better than a query. */
 export function withoutRows(relation: Relation, schemaOnly: boolean): InputRows {
   const nulls = [...relation.columns]

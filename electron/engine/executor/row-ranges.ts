@@ -5,7 +5,7 @@ import { lookupIndexesOf, rowCount, type StepOutput } from "../../state/store/ou
 import type { MapPlan } from "../compiler/map-plan.ts";
 import { planSql, type TableSql } from "../compiler/plan-sql.ts";
 import { isRowByRow, withoutSort } from "../compiler/source-order.ts";
-import type { InputRows } from "./input-rows.ts";
+import { type InputRows, rowsBetween } from "./input-rows.ts";
 import { rowsInAFile } from "./partitioned/partitions.ts";
 import type { BoundPlan } from "./planner.ts";
 
@@ -36,7 +36,7 @@ export function rangeQueries(
     const [from, to] = [range * size, range < threads - 1 ? (range + 1) * size : Number.MAX_SAFE_INTEGER];
     const inRange: TableSql = (table, columns) =>
       table.kind === "input" && table.position === 0
-        ? `(FROM ${input.around?.(from, to) ?? input.sql(columns)} WHERE _k >= ${from} AND _k < ${to})`
+        ? `(${rowsBetween(input, columns, from, to)})`
         : tableSql(table, columns);
     return planSql(nodes, plan.rows, inRange);
   });

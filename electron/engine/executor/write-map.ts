@@ -67,10 +67,10 @@ export async function loadMapRows(
   const ranges =
     !policy && !bound.partitioned && rangeQueries(map, bound, earlier, engine.context.db.threads);
   if (ranges) await inOneTable(rows).loadRanges(ranges.map(digested));
-  else
-    await rows.load(
-      digested((await policy?.screen(bound, inOneTable(rows), sql(plan.rows))) ?? sql(plan.rows)),
-    );
+  else {
+    const select = sql(plan.rows);
+    await rows.load(digested(policy ? await policy.screen(bound, inOneTable(rows), select) : select));
+  }
   if (map.stableKey) {
     const keyName = map.stableKey.map(({ text }) => text).join(", ");
     const all = inOneTable(rows);

@@ -1,6 +1,6 @@
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { identifier } from "../../../platform/sql.ts";
-import type { InputRows } from "../input-rows.ts";
+import { type InputRows, rowsBetween } from "../input-rows.ts";
 import { cachedQueries } from "../query-cache.ts";
 import { type Partitions, partitionOf, seriesOf } from "./partitions.ts";
 
@@ -27,10 +27,9 @@ export async function splitInput(
     // A view's `_k` has gaps, so the files are counted from its rows.
     const count = Math.max(1, Math.ceil(input.records / partitions.fileSize(input.records)));
     const size = Math.ceil(end / count);
-    const selects = Array.from({ length: count }, (_, position) => {
-      const [from, to] = [position * size, (position + 1) * size];
-      return `FROM ${input.around?.(from, to) ?? whole} WHERE _k >= ${from} AND _k < ${to}`;
-    });
+    const selects = Array.from({ length: count }, (_, position) =>
+      rowsBetween(input, columns, position * size, (position + 1) * size),
+    );
     await partitions.split(selects, identifier(patient), seriesOf(draft, "split", count));
     return count;
   });

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
+import { availableParallelism, homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -29,7 +29,7 @@ describe("confinement", () => {
     expect(seen.schemes).toEqual([
       { scheme: "warren", privileges: { standard: true, secure: true, supportFetchAPI: true } },
     ]);
-    expect(Number(env.UV_THREADPOOL_SIZE)).toBeGreaterThanOrEqual(15);
+    expect(env.UV_THREADPOOL_SIZE).toBe(String(availableParallelism() + 14));
   });
 
   test("the scheme serves the page and its assets under a CSP, and nothing else", async () => {
