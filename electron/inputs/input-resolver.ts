@@ -4,6 +4,7 @@ import type { CodeMap, Environment, Project, Selection, Source, View } from "../
 import { remember } from "../platform/concurrency.ts";
 import { digestOf } from "../platform/digest.ts";
 import type { FileDigests } from "../platform/file-digests.ts";
+import type { Cluster } from "../platform/procedures.ts";
 import { cdmKey } from "./project/cdm.ts";
 import { expressionsIn, inputsOf, meaningOf, textsOf } from "./project/meaning.ts";
 import { locationUsers, policyDigest } from "./project/privacy.ts";
@@ -37,13 +38,21 @@ export class InputResolver {
   readonly #dependencies = new Map<Selection[], Dependencies>();
   readonly #meanings = new Map<Selection[], string>();
   readonly #signal: AbortSignal | undefined;
+  readonly #cluster: Cluster | undefined;
   #vocabularyPaths: Promise<string[]> | undefined;
 
-  constructor(project: Project, environment: Environment, digests: FileDigests, signal?: AbortSignal) {
+  constructor(
+    project: Project,
+    environment: Environment,
+    digests: FileDigests,
+    signal?: AbortSignal,
+    cluster?: Cluster,
+  ) {
     this.#project = project;
     this.#environment = environment;
     this.#digests = digests;
     this.#signal = signal;
+    this.#cluster = cluster;
   }
 
   get sourceFolder(): string {
@@ -220,7 +229,9 @@ export class InputResolver {
   }
 
   #digest(path: string): Promise<string | null> {
-    return remember(this.#known, path, () => this.#digests.of(path, this.#signal));
+    return remember(this.#known, path, () =>
+      this.#digests.ofSource(path, { signal: this.#signal, cluster: this.#cluster }),
+    );
   }
 
   async #sourceDigest(source: Source): Promise<string | null> {

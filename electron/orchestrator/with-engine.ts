@@ -42,7 +42,7 @@ export async function openEngine(
   const scratchFolder = await makePrivateFolder(join(paths.scratch, randomUUID())).catch(
     rethrowAsReadOnly(paths.data),
   );
-  const [db, { Engine }, { copierFor, openPartitions }] = await Promise.all([
+  const [db, { Engine }, { openPartitions }] = await Promise.all([
     Database.open({
       folders: [
         workspace.folder,
@@ -67,7 +67,9 @@ export async function openEngine(
     scratchFolder,
     timeZone,
   };
-  const partitions = use.forRun ? await openPartitions(project, environment, tasks, use.signal) : undefined;
+  const { partitions, ...handOffs } = use.forRun
+    ? await openPartitions(project, environment, tasks, use.signal)
+    : {};
   const engine = new Engine({
     context: {
       db,
@@ -75,7 +77,7 @@ export async function openEngine(
       digests,
       scratchFolder,
       timeZone,
-      copyInPieces: copierFor(partitions),
+      ...handOffs,
     },
     project,
     environment,

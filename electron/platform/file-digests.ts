@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import type { BigIntStats } from "node:fs";
-import { open, readFile, stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { remember } from "./concurrency.ts";
+import { chunksOf, digestOfRanges, type FileRange, rangesOf } from "./file-ranges.ts";
 import { ifExists, writeWhole } from "./files.ts";
+import { type CallOptions, callEach, type Procedure } from "./procedures.ts";
 
 type Known = { signature: string; digest: string; settled: boolean };
 
@@ -26,26 +28,30 @@ export const sizeOf = (signature: string | null): number => Number(signature?.sp
 
 const changeTimeOf = (signature: string): bigint => BigInt(signature.split(":")[2] ?? 0);
 
-/** Sees each chunk of a file as it is hashed, which spares a second read. */
-export type Observer = (bytes: Buffer) => void;
-
-export async function hashFile(path: string, signal?: AbortSignal, observe?: Observer): Promise<string> {
+/** `observe` sees each chunk as it is hashed, which spares a second read. */
+export async function hashRange(
+  range: FileRange,
+  signal?: AbortSignal,
+  observe?: (chunk: Buffer) => void,
+): Promise<string> {
   const hash = createHash("sha256");
-  const handle = await open(path);
-  try {
-    const buffer = Buffer.allocUnsafeSlow(Math.min((await handle.stat()).size + 1, 2 ** 19));
-    for (;;) {
-      signal?.throwIfAborted();
-      const { bytesRead } = await handle.read(buffer, 0, buffer.length);
-      if (bytesRead === 0) return hash.digest("hex").slice(0, 32);
-      const bytes = buffer.subarray(0, bytesRead);
-      hash.update(bytes);
-      observe?.(bytes);
-    }
-  } finally {
-    await handle.close();
+  for await (const chunk of chunksOf(range, signal)) {
+    hash.update(chunk);
+    observe?.(chunk);
   }
+  return hash.digest("hex").slice(0, 32);
 }
+
+export const hashFile = (path: string, signal?: AbortSignal): Promise<string> =>
+  hashRange({ path, start: 0 }, signal);
+
+export const rangeHasher: Procedure<FileRange, string> = { name: "hashRange", run: hashRange };
+
+/** Gives the SHA-256 of each range of a file of this size. */
+type HashRanges = (ranges: FileRange[], size: number) => Promise<string[]>;
+
+/** A large source's digest is not its checksum, so it is remembered under another name than its path. */
+const AS_SOURCE = "source:";
 
 /** Digests of files' contents, remembered by signature so that an unchanged file is read once. */
 export class FileDigests {
@@ -59,7 +65,7 @@ export class FileDigests {
   private constructor(path: string, known: Record<string, Known>) {
     this.#path = path;
     this.#known = new Map();
-    for (const [path, version] of Object.entries(known)) this.#remember(path, version);
+    for (const [name, version] of Object.entries(known)) this.#remember(name, version);
     this.#dirty = false;
   }
 
@@ -70,32 +76,47 @@ export class FileDigests {
     return new FileDigests(path, known);
   }
 
-  /** The digest of the file's bytes, or null when there is no such file. `observe` is called only if this call reads it. */
-  async of(path: string, signal?: AbortSignal, observe?: Observer): Promise<string | null> {
+  /** The SHA-256 of the file's bytes, or null when there is no such file. */
+  of(path: string, signal?: AbortSignal): Promise<string | null> {
+    return this.#find(path, path, () => hashFile(path, signal));
+  }
+
+  /** The same for a source, except that a large one is hashed range by range. `hash` is called only if need be. */
+  ofSource(
+    path: string,
+    options: CallOptions = {},
+    hash: HashRanges = (each, bytes) => callEach({ procedure: rangeHasher, each, bytes }, options),
+  ): Promise<string | null> {
+    return this.#find(path, AS_SOURCE + path, async (size) =>
+      digestOfRanges(await hash(rangesOf(path, size), size)),
+    );
+  }
+
+  async #find(path: string, name: string, hash: (size: number) => Promise<string>): Promise<string | null> {
     const stats = await ifExists(stat(path, { bigint: true }));
     if (!stats) return null;
     const signature = signatureOf(stats);
-    const known = this.#known.get(path);
+    const known = this.#known.get(name);
     if (known?.signature === signature && known.settled) return known.digest;
 
     // A second edit within one tick of the file system's clock would keep the signature.
     const tickMs = stats.ctimeNs % 1_000_000_000n === 0n ? 2000 : 20;
     const settled = Date.now() - Number(stats.ctimeMs) > tickMs;
-    const key = `${path}:${signature}`;
+    const key = `${name}:${signature}`;
     const shared = settled ? this.#hashing.get(key) : undefined;
-    if (shared) return shared.catch(() => hashFile(path, signal));
-    const hashing = hashFile(path, signal, observe);
+    if (shared) return shared.catch(() => hash(sizeOf(signature)));
+    const hashing = hash(sizeOf(signature));
     if (settled) this.#hashing.set(key, hashing);
     const digest = await hashing.finally(() => this.#hashing.delete(key));
     // If the file grew or shrank meanwhile, the digest may be that of its new content.
     if (sizeOf(await fileSignature(path)) === sizeOf(signature))
-      this.#remember(path, { signature, digest, settled });
+      this.#remember(name, { signature, digest, settled });
     return digest;
   }
 
   /** The digest that the file had with this signature, if it is known without reading it. */
   peek(path: string, signature: string | null): string | undefined {
-    return this.#versions.get(path)?.get(signature ?? "");
+    return this.#versions.get(this.#nameOf(path, signature))?.get(signature ?? "");
   }
 
   /**
@@ -110,9 +131,10 @@ export class FileDigests {
     const signature = await fileSignature(path);
     if (signature === before.signature) return true;
     if (!signature || !before.signature) return false;
-    const digest = await this.of(path, signal);
+    const name = this.#nameOf(path, before.signature);
+    const digest = await (name === path ? this.of(path, signal) : this.ofSource(path, { signal }));
     const since = changeTimeOf(before.signature);
-    const versions = [...(this.#versions.get(path) ?? [])];
+    const versions = [...(this.#versions.get(name) ?? [])];
     if (versions.some(([seen, other]) => changeTimeOf(seen) > since && other !== digest)) return false;
     const original = before.digest ?? this.peek(path, before.signature);
     // If the file was never hashed under the old signature, none of its rows were read then, and only its size and time are known.
@@ -121,9 +143,10 @@ export class FileDigests {
 
   /** Forgets the files that are gone, because a file's name may identify a patient. */
   async forgetMissing(): Promise<void> {
-    for (const path of this.#known.keys()) {
+    for (const name of this.#known.keys()) {
+      const path = name.startsWith(AS_SOURCE) ? name.slice(AS_SOURCE.length) : name;
       if (await fileSignature(path).catch(() => null)) continue;
-      this.#known.delete(path);
+      this.#known.delete(name);
       this.#dirty = true;
     }
   }
@@ -147,9 +170,15 @@ export class FileDigests {
     await writeWhole(this.#path, JSON.stringify(Object.fromEntries(this.#known)), 0o600).catch(() => {});
   }
 
-  #remember(path: string, known: Known): void {
-    this.#known.set(path, known);
-    remember(this.#versions, path, () => new Map()).set(known.signature, known.digest);
+  /** The name under which the file was hashed when it had this signature, or else at any time. */
+  #nameOf(path: string, signature: string | null): string {
+    const names = [AS_SOURCE + path, path].filter((name) => this.#versions.has(name));
+    return names.find((name) => this.#versions.get(name)?.has(signature ?? "")) ?? names[0] ?? path;
+  }
+
+  #remember(name: string, known: Known): void {
+    this.#known.set(name, known);
+    remember(this.#versions, name, () => new Map()).set(known.signature, known.digest);
     this.#dirty = true;
   }
 }

@@ -59,7 +59,13 @@ export class Engine {
     this.project = project;
     this.environment = environment;
     this.cdm = project.resolvedCdm;
-    this.resolver = new InputResolver(project, environment, context.digests, context.db.signal);
+    this.resolver = new InputResolver(
+      project,
+      environment,
+      context.digests,
+      context.db.signal,
+      context.cluster,
+    );
     this.parser = new Parser(context.db);
     this.sources = new Sources(context, this.resolver, this.parser, project, options.sampleRows);
     this.store = new Store(options.storeFolder, this.cdm);

@@ -5,10 +5,14 @@ import { join } from "node:path";
 import type { Source } from "../../../shared/model/project.ts";
 import type { CacheEntry } from "../../platform/cache.ts";
 import { digestOf } from "../../platform/digest.ts";
-import { fileSignature, hashFile } from "../../platform/file-digests.ts";
+import { fileSignature } from "../../platform/file-digests.ts";
+import { type FileRange, rangesOf } from "../../platform/file-ranges.ts";
 import { listFolder, makePrivateFolder, move, remove } from "../../platform/files.ts";
+import { callEach } from "../../platform/procedures.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { cacheKey } from "./cache-key.ts";
+import { totalLines } from "./csv/line-counter.ts";
+import { type RangeScan, scanRange } from "./csv/scan.ts";
 import { columnPlaces, type Layout, readLayout } from "./header.ts";
 import { readerFor } from "./readers/index.ts";
 import type { FileLayout, Parsed, ParseJob, SourceReader } from "./readers/reader.ts";
@@ -70,20 +74,27 @@ async function noteParsed(context: QueryContext, shape: unknown, columns: string
   }
 }
 
-/** Starts to hash the file, and lets its reader count lines in the same pass. */
+/** Starts to hash the file, and counts its lines in the same pass if its reader needs that. */
 function startHashing({ context, reader, file, layout }: Reading, size: number) {
-  const { signal } = context.db;
-  const counter = reader.lineCounter?.(layout);
-  const digest = context.digests.of(file.path, signal, (bytes) => counter?.add(bytes));
+  const options = { cluster: context.cluster, signal: context.db.signal };
+  const unwanted = layout.container === "text" ? reader.lineCounter?.(layout).unwanted : undefined;
+  let scanned: Promise<RangeScan[]> | undefined;
+  const scan = (ranges: FileRange[], hashes: boolean): Promise<RangeScan[]> => {
+    const each = ranges.map((range) => ({ ...range, unwanted: unwanted ?? [], hashes }));
+    scanned ??= callEach({ procedure: scanRange, each, bytes: size }, options);
+    return scanned;
+  };
+  const digest = context.digests.ofSource(
+    file.path,
+    options,
+    unwanted && (async (ranges) => (await scan(ranges, true)).map((range) => range.digest as string)),
+  );
   // Its error is reported where it is awaited, unless the parse has failed first.
   digest.catch(() => {});
   const countLines = async (): Promise<number | null> => {
     await digest;
-    if (counter?.bytes === size) return counter.lines;
-    // The digest was already known, so the counter saw nothing.
-    const again = reader.lineCounter?.(layout);
-    await hashFile(file.path, signal, (bytes) => again?.add(bytes));
-    return again?.lines ?? null;
+    // If the digest was already known, nothing has been scanned yet.
+    return totalLines((await scan(rangesOf(file.path, size), false)).map(({ count }) => count));
   };
   return { digest, countLines };
 }

@@ -3,27 +3,32 @@ import type { QueryContext } from "../../../platform/query-context.ts";
 import { localRunner } from "./local-runner.ts";
 import { parseInPieces } from "./parse-pieces.ts";
 import { Partitions } from "./partitions.ts";
-import type { TaskContext } from "./task.ts";
+import type { TaskContext, TaskRunner } from "./task.ts";
 
-/** An environment's partitions, if it has any. Nothing is started until they are used. */
+/** An environment's partitions, and the ways in which lower layers hand them work. */
+export type Distribution = { partitions?: Partitions } & Pick<QueryContext, "copyInPieces" | "cluster">;
+
+function distributionOver(count: number, runner: TaskRunner): Distribution {
+  const partitions = new Partitions(count, runner);
+  return { partitions, copyInPieces: (copy) => parseInPieces(partitions, copy) };
+}
+
+/** It is empty for an environment without partitions. Nothing is started until they are used. */
 export async function openPartitions(
   project: Project,
   { name, partitions, spark }: Environment,
   context: TaskContext,
   signal?: AbortSignal,
-): Promise<Partitions | undefined> {
-  if (!partitions) return undefined;
-  if (!spark) return new Partitions(partitions, localRunner(context, signal));
+): Promise<Distribution> {
+  if (!partitions) return {};
+  if (!spark) return distributionOver(partitions, localRunner(context, signal));
   const { SparkRunner } = await import("../spark/spark-runner.ts");
-  const options = {
+  const runner = new SparkRunner({
     settings: spark,
     name: `Warren: ${project.name} (${name})`,
     width: partitions,
     context,
     signal,
-  };
-  return new Partitions(partitions, new SparkRunner(options));
+  });
+  return { ...distributionOver(partitions, runner), cluster: runner.cluster };
 }
-
-export const copierFor = (partitions: Partitions | undefined): QueryContext["copyInPieces"] =>
-  partitions && ((copy) => parseInPieces(partitions, copy));

@@ -3,7 +3,10 @@ import { randomUUID } from "node:crypto";
 import { access, constants, readFile, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { scanRange } from "../../../inputs/sources/csv/scan.ts";
+import { rangeHasher } from "../../../platform/file-digests.ts";
 import { errorCode, listFolder, move } from "../../../platform/files.ts";
+import type { Procedure } from "../../../platform/procedures.ts";
 import { openTaskDatabase, runTask } from "../partitioned/task.ts";
 import {
   decode,
@@ -13,6 +16,7 @@ import {
   outcomeName,
   REFUSED,
   type Refusal,
+  type SparkTask,
   type TaskList,
   type TaskOutcome,
   VERSION,
@@ -20,16 +24,25 @@ import {
 
 const WATCH_MS = 1000;
 
+const PROCEDURES: Procedure<never, unknown>[] = [rangeHasher, scanRange];
+
+const procedureNamed = (name: string) =>
+  PROCEDURES.find((procedure) => procedure.name === name) as Procedure<unknown, unknown>;
+
 async function runList(folder: string, { context, tasks }: TaskList): Promise<void> {
   // Spark may leave this process running when a run is aborted or a worker dies. The job's folder goes when it ends.
   const stop = new AbortController();
   const watch = setInterval(() => access(folder).catch((error) => stop.abort(error)), WATCH_MS).unref();
   const db = await openTaskDatabase(context, stop.signal);
+  const run = (task: SparkTask): Promise<unknown> =>
+    "procedure" in task
+      ? procedureNamed(task.procedure).run(task.args, stop.signal)
+      : runTask(db, context, task);
   try {
     const done = new Set(await listFolder(folder));
     for (const task of tasks.filter(({ id }) => !done.has(outcomeName(id)))) {
       // A query that fails would fail again, and its message may quote a value. So Spark is not told of it.
-      const outcome: TaskOutcome = await runTask(db, context, task).then(
+      const outcome: TaskOutcome = await run(task).then(
         (result) => ({ result }),
         (error: Error) => ({ error: { message: error.message, code: errorCode(error) } }),
       );

@@ -3,16 +3,19 @@
 import { join } from "node:path";
 import manifest from "../../../../package.json" with { type: "json" };
 import { ENGINE_VERSION } from "../../../inputs/input-resolver.ts";
-import type { Task, TaskContext, TaskResult } from "../partitioned/task.ts";
+import type { Task, TaskContext } from "../partitioned/task.ts";
 
 export const VERSION = `${manifest.version} (engine ${ENGINE_VERSION})`;
 
 /** One Spark job. Each of its input lines has this, and the number of a list of Warren's tasks. */
 export type JobHeader = { version: string; folder: string };
 
-export type TaskList = { context: TaskContext; tasks: (Task & { id: number })[] };
+/** A query, or a call of a procedure by its name. */
+export type SparkTask = Task | { procedure: string; args: unknown };
 
-export type TaskOutcome = { result: TaskResult } | { error: { message: string; code?: string } };
+export type TaskList = { context: TaskContext; tasks: (SparkTask & { id: number })[] };
+
+export type TaskOutcome = { result: unknown } | { error: { message: string; code?: string } };
 
 /** Why an executor ran nothing. It is printed, since the executor may be unable to write a file. */
 export type Refusal = { host: string } & ({ version: string } | { path: string; code: string });

@@ -1,9 +1,12 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { ProblemError } from "../../../../shared/model/problem.ts";
 import type { SparkSettings } from "../../../../shared/model/project.ts";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { listFolder, makePrivateFolder, remove } from "../../../platform/files.ts";
+import type { Calls, Cluster } from "../../../platform/procedures.ts";
+import { rowsInAFile } from "../partitioned/partitions.ts";
 import type { Task, TaskContext, TaskResult, TaskRunner } from "../partitioned/task.ts";
 import { executorRefused, sparkFailed } from "./problems.ts";
 import {
@@ -13,6 +16,7 @@ import {
   outcomeName,
   REFUSED,
   type Refusal,
+  type SparkTask,
   type TaskList,
   type TaskOutcome,
   VERSION,
@@ -22,7 +26,10 @@ import { SparkSession } from "./session.ts";
 /** How long a job waits for more tasks to join it, and how often it looks for finished ones. */
 const [GATHER_MS, POLL_MS] = [20, 100];
 
-type Waiting = PromiseWithResolvers<TaskResult> & { task: Task };
+/** Files are worth a task from 8 MB, or from as much less as WARREN_FILE_ROWS is lowered. */
+const BYTES_FOR_A_ROW = 16;
+
+type Waiting = PromiseWithResolvers<unknown> & { task: SparkTask };
 
 export type SparkOptions = {
   settings: SparkSettings;
@@ -63,16 +70,27 @@ export class SparkRunner implements TaskRunner {
   }
 
   run(task: Task): Promise<TaskResult> {
-    const waiting = { task, ...Promise.withResolvers<TaskResult>() };
-    this.#waiting.push(waiting);
-    this.#working ??= this.#work();
-    return waiting.promise;
+    return this.#send(task) as Promise<TaskResult>;
   }
+
+  /** A call that fails is left to this process, which then reports it as it would without Spark. */
+  readonly cluster: Cluster = async <Args, Result>({ procedure, each, bytes }: Calls<Args, Result>) => {
+    if (bytes < rowsInAFile() * BYTES_FOR_A_ROW) return null;
+    const results = each.map((args) => this.#send({ procedure: procedure.name, args }) as Promise<Result>);
+    return allEnded(results).catch((error) => (error instanceof ProblemError ? Promise.reject(error) : null));
+  };
 
   async close(): Promise<void> {
     this.#closed = true;
     await (await this.#session?.catch(() => null))?.close();
     await this.#working;
+  }
+
+  #send(task: SparkTask): Promise<unknown> {
+    const waiting = { task, ...Promise.withResolvers<unknown>() };
+    this.#waiting.push(waiting);
+    this.#working ??= this.#work();
+    return waiting.promise;
   }
 
   async #work(): Promise<void> {

@@ -5,9 +5,25 @@ import { LIMITS } from "../refusals.ts";
 const LF = 10;
 const CR = 13;
 
+/** The line feeds in some whole lines, and those lines up to the last that holds anything. */
+export type LineCount = { breaks: number; lines: number };
+
+/** The lines of a file, from the counts of its ranges in order. Null if any range has no count. */
+export function totalLines(counts: (LineCount | null)[]): number | null {
+  let [before, total] = [0, 1];
+  for (const count of counts) {
+    if (!count) return null;
+    if (count.lines > 0) total = before + count.lines;
+    before += count.breaks;
+  }
+  return total;
+}
+
 /** Counts a file's lines and checks that it is UTF-8, while its bytes are being read for hashing. */
 export class LineCounter {
+  readonly unwanted: string[];
   bytes = 0;
+  #blank = true;
   #breaks = 0;
   #finalBreaks = 0;
   #lineStart = 0;
@@ -19,8 +35,9 @@ export class LineCounter {
   #recent = Buffer.alloc(0);
   readonly #unwanted: Buffer[];
 
-  /** A file that holds any of the `unwanted` texts gets no count. Its last line counts as ending in a line feed. */
+  /** A file that holds any of the `unwanted` texts gets no count. They may end in a line feed, as the last line is taken to. */
   constructor(unwanted: string[] = []) {
+    this.unwanted = unwanted;
     this.#unwanted = unwanted.map((text) => Buffer.from(text));
   }
 
@@ -56,15 +73,20 @@ export class LineCounter {
     }
     let end = chunk.length;
     while (chunk[end - 1] === LF || chunk[end - 1] === CR) end--;
-    if (end > 0) this.#finalBreaks = 0;
+    if (end > 0) [this.#finalBreaks, this.#blank] = [0, false];
     for (const byte of chunk.subarray(end)) if (byte === LF) this.#finalBreaks++;
   }
 
-  /** The lines up to the last that holds anything. Null unless all is UTF-8, in lines within the limit. */
-  get lines(): number | null {
+  /** Null unless all is UTF-8, in lines within the limit. */
+  get count(): LineCount | null {
     if (Math.max(this.#longest, this.bytes - this.#lineStart) > LIMITS.recordBytes) return null;
     const end = Buffer.concat([this.#recent, Buffer.of(LF)]);
     if (this.#unwanted.some((text) => end.includes(text))) return null;
-    return this.#valid && isUtf8(this.#tail) ? this.#breaks - this.#finalBreaks + 1 : null;
+    if (!this.#valid || !isUtf8(this.#tail)) return null;
+    return { breaks: this.#breaks, lines: this.#blank ? 0 : this.#breaks - this.#finalBreaks + 1 };
+  }
+
+  get lines(): number | null {
+    return totalLines([this.count]);
   }
 }
