@@ -63,14 +63,23 @@ export type ExplainedPlan = {
   constants: Record<string, number>;
   /** A run checks each against the data, and plans again where it does not hold. */
   assumptions: string[];
-  /** `reasons` says why it runs once, or else what each partition reads whole. Null in a project that has no use for it. */
-  partitioning: { withinPatient: boolean; reasons: string[] } | null;
+  /**
+   * `sharedBy` is the column that rows are shared out by in place of the patient. `reasons` says why it runs once, or
+   * else what each partition reads whole. Null in a project that has no use for it.
+   */
+  partitioning: { withinPatient: boolean; sharedBy?: string; reasons: string[] } | null;
   sql: string;
 };
 
-function partitioningLines({ withinPatient, reasons }: NonNullable<ExplainedPlan["partitioning"]>): string[] {
-  if (!withinPatient) return [`Runs once, over all patients: ${reasons.join("; ")}.`];
-  const within = "Stays within a patient, so it can run partition by partition.";
+function partitioningLines({
+  withinPatient,
+  sharedBy,
+  reasons,
+}: NonNullable<ExplainedPlan["partitioning"]>): string[] {
+  if (!withinPatient && !sharedBy) return [`Runs once, over all patients: ${reasons.join("; ")}.`];
+  const within = sharedBy
+    ? `Spans patients, but can run partition by partition once its rows are shared out by ${sharedBy}.`
+    : "Stays within a patient, so it can run partition by partition.";
   if (reasons.length === 0) return [within];
   return [`${within} Each partition reads all of:`, ...reasons.map((reason) => `  - ${reason}`)];
 }

@@ -1,5 +1,6 @@
 import type { ExplainedPlan } from "../../../shared/model/plan.ts";
 import type { Selection } from "../../../shared/model/project.ts";
+import { chooseSharing } from "./partition-key.ts";
 import { partitionNode, placeNodes, withPartitionNodes } from "./placement.ts";
 import type { Plan } from "./plan.ts";
 import { prune } from "./plan-sql.ts";
@@ -9,8 +10,9 @@ import type { Relation } from "./relation.ts";
 export function describePlacement(
   { sqlInput }: Selection,
   { nodes, rows }: Plan,
-  relations: Relation[],
+  inputs: Relation[],
 ): NonNullable<ExplainedPlan["partitioning"]> {
+  const { relations, sharedBy } = chooseSharing(nodes, rows, inputs);
   const placements = placeNodes(nodes, relations);
   const whole = sqlInput ? "a SQL view reads it" : placements.get(rows)?.whole;
   if (whole) return { withinPatient: false, reasons: [whole] };
@@ -24,5 +26,5 @@ export function describePlacement(
       `${table.label}, ${isPatients ? "since its join does not include the patient" : "as reference data"}`,
     ];
   });
-  return { withinPatient: true, reasons: [...new Set(reasons)] };
+  return { withinPatient: !sharedBy, ...(sharedBy && { sharedBy }), reasons: [...new Set(reasons)] };
 }

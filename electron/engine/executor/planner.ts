@@ -9,7 +9,7 @@ import { faultAt, invalidProject, isUnexplained } from "../../platform/problems.
 import { identifier } from "../../platform/sql.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import type { Compiled, CompileInputs, Fault } from "../compiler/compilation.ts";
-import type { PlanNode } from "../compiler/plan.ts";
+import type { Plan } from "../compiler/plan.ts";
 import { planSql, type TableSql } from "../compiler/plan-sql.ts";
 import type { Facts, Question } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
@@ -18,6 +18,9 @@ import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
 import { checkComparison, findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
 import { answerForSource } from "./source-answers.ts";
 import { describeType } from "./types.ts";
+
+/** Whatever is compiled names the node of its rows. */
+export type Output = Pick<Plan, "rows">;
 
 export type Planning<Result, Selected extends Selection> = {
   selection: Selected;
@@ -83,7 +86,7 @@ function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }
 }
 
 /** Compiles until no question is open. A schema-only plan asks only about types, so no row is read. */
-export async function makePlan<Result, Selected extends Selection>(
+export async function makePlan<Result extends Output, Selected extends Selection>(
   engine: Engine,
   { selection, compile, inputs, indexOf, describesCodes = false }: Planning<Result, Selected>,
   mode: "schemaOnly" | "unguarded" | "guarded",
@@ -116,27 +119,33 @@ export async function makePlan<Result, Selected extends Selection>(
 
   // A SQL view sees its inputs in the order of their files, so each is one file.
   const partitions = schemaOnly || selection.sqlInput ? undefined : engine.options.partitions;
-  const inPartitions = (nodes: PlanNode[]): PartitionedPlan | undefined =>
+  const inPartitions = ({ nodes, plan }: Compiled<Result>): PartitionedPlan | undefined =>
     partitions &&
-    new PartitionedPlan(nodes, { context, partitions, inputs: [...inputs.values()], tableSql, guarded });
-  const gather = async (nodes: PlanNode[], node: string): Promise<string> =>
-    inPartitions(nodes)?.gather(node) ?? planSql(nodes, node, tableSql);
+    new PartitionedPlan(nodes, plan?.rows, {
+      context,
+      partitions,
+      inputs: [...inputs.values()],
+      tableSql,
+      guarded,
+    });
+  const gather = async (compiled: Compiled<Result>, node: string): Promise<string> =>
+    inPartitions(compiled)?.gather(node) ?? planSql(compiled.nodes, node, tableSql);
 
-  const answer = async (question: Question, nodes: PlanNode[]): Promise<unknown> => {
+  const answer = async (question: Question, compiled: Compiled<Result>): Promise<unknown> => {
     if (!("rows" in question)) return answerOnce(engine, question);
-    const asked = { engine, guarded, sql: planSql(nodes, question.rows, tableSql) };
+    const asked = { engine, guarded, sql: planSql(compiled.nodes, question.rows, tableSql) };
     if (question.kind === "order") return findOrder(asked, question);
     if (question.kind === "comparison") return checkComparison(asked, question);
     if (question.kind === "keys") return findSharing(asked, question);
-    const codes = { ...asked, sql: await gather(nodes, question.rows) };
+    const codes = { ...asked, sql: await gather(compiled, question.rows) };
     const found = await (question.kind === "domains" ? findDomains(codes) : findConcepts(codes, question));
     conceptTables.set(question.kind === "domains" ? "" : question.join.alias, found.table);
     return found.answer;
   };
   /** Records the answer, and says whether it was as assumed. */
-  const confirms = async (question: Question, nodes: PlanNode[]): Promise<boolean> => {
+  const confirms = async (question: Question, compiled: Compiled<Result>): Promise<boolean> => {
     try {
-      const found = await answer(question, nodes);
+      const found = await answer(question, compiled);
       facts.set(question.id, { answer: found });
       return isDeepStrictEqual(found, question.assumed);
     } catch (error) {
@@ -145,15 +154,16 @@ export async function makePlan<Result, Selected extends Selection>(
       return false;
     }
   };
-  const confirmsAll = async ({ questions, nodes }: Compiled<Result>): Promise<boolean> => {
+  const confirmsAll = async (compiled: Compiled<Result>): Promise<boolean> => {
+    const { questions } = compiled;
     const types = questions.filter(({ kind }) => kind === "type");
     const independent =
       types.length > 0 || schemaOnly ? types : questions.filter((question) => !("rows" in question));
-    if ((await allEnded(independent.map((question) => confirms(question, nodes)))).includes(false))
+    if ((await allEnded(independent.map((question) => confirms(question, compiled)))).includes(false))
       return false;
     // The rows that a question is about depend on the answers before it.
     for (const question of schemaOnly ? [] : questions)
-      if ("rows" in question && !(await confirms(question, nodes))) return false;
+      if ("rows" in question && !(await confirms(question, compiled))) return false;
     return true;
   };
 
@@ -165,8 +175,8 @@ export async function makePlan<Result, Selected extends Selection>(
   return {
     plan,
     sql,
-    gather: (node) => gather(nodes, node),
-    partitioned: inPartitions(nodes),
+    gather: (node) => gather(compiled, node),
+    partitioned: inPartitions(compiled),
     inputs,
     tableSql,
     guarded,
@@ -175,7 +185,7 @@ export async function makePlan<Result, Selected extends Selection>(
 }
 
 /** Plans a selection and does `work` with the plan: unguarded first, and again with guards only if a value fails. */
-export async function execute<Result, Selected extends Selection, T>(
+export async function execute<Result extends Output, Selected extends Selection, T>(
   engine: Engine,
   planning: Planning<Result, Selected>,
   work: (bound: BoundPlan<Result>) => Promise<T>,

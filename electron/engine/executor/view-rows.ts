@@ -1,12 +1,12 @@
 // A view is read as the union of its parts' cached files.
 import { join } from "node:path";
 import type { CacheEntry } from "../../platform/cache.ts";
-import { identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
+import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { uniteColumns } from "../compiler/origin.ts";
 import { type ColumnShape, MISSED, type Relation, sideColumn } from "../compiler/relation.ts";
 import type { PartPlan } from "../compiler/view-plan.ts";
 import type { InputRows } from "./input-rows.ts";
-import { type PartitionFacts, partitionFiles } from "./partitioned/view-part.ts";
+import { type PartitionFacts, partRows } from "./partitioned/view-part.ts";
 
 export const ROWS_FILE = "rows.parquet";
 export const REJECTS_FILE = "rejects.parquet";
@@ -104,8 +104,7 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
     const columns = all.filter(([name]) => wanted.has(name));
     let offset = 0;
     const selects = parts.map(({ folder, facts, shape }, position) => {
-      const files = facts.partitions && partitionFiles(folder, facts.partitions.count);
-      const order = files ? "_k" : "file_row_number";
+      const order = facts.partitions ? "_k" : "file_row_number";
       const selected = [
         `${order} + ${offset} AS _k`,
         `${shape.fansOut ? "_n" : order} * ${parts.length} + ${position} AS _n`,
@@ -114,8 +113,8 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
         ...columns.map(([name, byPart]) => `${byPart[position]} AS ${name}`),
       ];
       offset += facts.partitions?.end ?? facts.rows;
-      const from = files
-        ? parquetFiles(partition === undefined ? files : files.slice(partition, partition + 1))
+      const from = facts.partitions
+        ? partRows(folder, facts.partitions, partition)
         : parquet(join(folder, ROWS_FILE));
       return `SELECT ${selected.join(", ")} FROM ${from}`;
     });
@@ -124,7 +123,9 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
   const deltas = parts.flatMap(({ delta }) => delta ?? []);
   const total = (outcome: "superseded" | "deleted"): number =>
     deltas.reduce((sum, delta) => sum + delta[outcome], 0);
-  const inPartitions = parts.every(({ facts }) => facts.partitions || facts.rows === 0);
+  const inPartitions = parts.every(({ facts }) =>
+    facts.partitions ? facts.partitions.byOwnKey !== "unsplit" : facts.rows === 0,
+  );
   return {
     relation,
     sql: (wanted) => select(wanted),

@@ -19,7 +19,7 @@ import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { countSkipped, refuseNearMisses } from "./missed-keys.ts";
 import { writePartitions } from "./partitioned/view-part.ts";
-import { type BoundPlan, execute, makePlan, type Planning } from "./planner.ts";
+import { type BoundPlan, execute, makePlan, type Output, type Planning } from "./planner.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
 import { sqlViewRows } from "./sql-view.ts";
@@ -80,7 +80,7 @@ export async function prepareInputs(
 }
 
 /** A selection's plan, without reading a row. Names stand in for its tables. */
-export async function schemaOnlyPlan<Result>(
+export async function schemaOnlyPlan<Result extends Output>(
   engine: Engine,
   selection: Selection,
   compile: Planning<Result, Selection>["compile"],
@@ -90,7 +90,7 @@ export async function schemaOnlyPlan<Result>(
 }
 
 /** Makes a selection's inputs, plans it, and does `work` with the plan. */
-export async function runSelection<Result, Selected extends Selection, T>(
+export async function runSelection<Result extends Output, Selected extends Selection, T>(
   engine: Engine,
   planning: Omit<Planning<Result, Selected>, "inputs">,
   work: (bound: BoundPlan<Result>) => Promise<T>,
@@ -159,7 +159,7 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
       query,
       rejects,
       possibleNearMisses.map(({ missed }) => bound.sql(missed)),
-      partitioned?.partitions.count,
+      partitioned?.layout,
       misses.map(({ expected }) => expected),
       bound.inputs.get(part.input)?.skipped,
     ];

@@ -1,9 +1,11 @@
 import { allEnded } from "../../../platform/concurrency.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { parquetFiles } from "../../../platform/sql.ts";
+import { chooseSharing } from "../../compiler/partition-key.ts";
 import { partitionNode, placeNodes, withPartitionNodes } from "../../compiler/placement.ts";
 import type { PlanNode } from "../../compiler/plan.ts";
 import { namesIn, planSql, prune, type TableSql } from "../../compiler/plan-sql.ts";
+import type { Relation } from "../../compiler/relation.ts";
 import type { InputRows } from "../input-rows.ts";
 import { cachedQueries } from "../query-cache.ts";
 import { type Partitions, seriesOf } from "./partitions.ts";
@@ -22,14 +24,29 @@ export type Binding = {
 /** A plan's nodes as one query for each partition. */
 export class PartitionedPlan {
   readonly partitions: Partitions;
+  /** The column that the first input's rows are shared out by, if it is not the patient. */
+  readonly sharedBy: string | undefined;
   readonly #binding: Binding;
   readonly #nodes: PlanNode[];
 
-  constructor(nodes: PlanNode[], binding: Binding) {
-    const relations = binding.inputs.map(({ relation }) => relation);
+  /** `rows` names the plan's output, once it is known. */
+  constructor(nodes: PlanNode[], rows: string | undefined, binding: Binding) {
+    const given = binding.inputs.map(({ relation }) => relation);
+    const { relations, sharedBy } = chooseSharing(nodes, rows, given);
+    const inputs = binding.inputs.map((input, position) =>
+      sharedBy && position === 0
+        ? { ...input, relation: relations[0] as Relation, partition: undefined }
+        : input,
+    );
     this.partitions = binding.partitions;
-    this.#binding = binding;
+    this.sharedBy = sharedBy;
+    this.#binding = { ...binding, inputs };
     this.#nodes = withPartitionNodes(nodes, placeNodes(nodes, relations));
+  }
+
+  /** All that decides which partition a row is in, besides the rows themselves. */
+  get layout(): unknown {
+    return [this.partitions.count, this.#binding.inputs.map(({ relation }) => relation.patient)];
   }
 
   staysWithinPatient(node: string): boolean {

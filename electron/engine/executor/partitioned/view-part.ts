@@ -1,13 +1,23 @@
 import { allEnded } from "../../../platform/concurrency.ts";
-import { parquet } from "../../../platform/sql.ts";
+import { identifier, parquet, parquetFiles } from "../../../platform/sql.ts";
 import type { PartPlan } from "../../compiler/view-plan.ts";
 import type { PartitionedPlan } from "./partitioned-plan.ts";
-import { seriesOf } from "./partitions.ts";
+import { partitionOf, seriesOf } from "./partitions.ts";
 
-/** A view's part that has a file for each partition. Its rows keep their `_k`, which is always below `end`. */
-export type PartitionFacts = { count: number; end: number };
+/**
+ * A view's part that has a file for each partition. Its rows keep their `_k`, which is always below `end`. If it was
+ * made by a key of its own, a file is no patients' partition, but the files may be `split` by patient.
+ */
+export type PartitionFacts = { count: number; end: number; byOwnKey?: "split" | "unsplit" };
 
-export const partitionFiles = (folder: string, count: number): string[] => seriesOf(folder, "rows", count);
+const partitionFiles = (folder: string, count: number): string[] => seriesOf(folder, "rows", count);
+
+/** A part's rows, or those of one partition of the patients. */
+export function partRows(folder: string, { count, byOwnKey }: PartitionFacts, partition?: number): string {
+  const files = partitionFiles(folder, count);
+  if (partition === undefined) return parquetFiles(files);
+  return byOwnKey ? partitionOf(files, partition) : parquetFiles(files.slice(partition, partition + 1));
+}
 
 /** Writes one part of a view to a folder, partition by partition. */
 export async function writePartitions(
@@ -15,19 +25,28 @@ export async function writePartitions(
   { rows: node, shape }: PartPlan,
   folder: string,
 ): Promise<{ rows: number; records: number; partitions: PartitionFacts }> {
-  const { partitions } = partitioned;
+  const { partitions, sharedBy } = partitioned;
   const files = partitionFiles(folder, partitions.count);
   // Whatever reads them goes by their `_k`.
-  const rows = await partitions.copyEach(await partitioned.queries(node, false), files);
+  const queries = await partitioned.queries(node, false);
+  const [patient] = (sharedBy && shape.patient) || [];
+  await (patient
+    ? partitions.split(queries, identifier(patient), files)
+    : partitions.copyEach(queries, files));
   // The rows that came of one source row are all in one partition.
   const counted = await allEnded(
     files.map((file) =>
-      partitions.one<{ records: number; last: number }>(
-        `SELECT count(${shape.fansOut ? "DISTINCT _n" : "*"}) AS records, coalesce(max(_k), 0) AS last FROM ${parquet(file)}`,
+      partitions.one<{ rows: number; records: number; last: number }>(
+        `SELECT count(*) AS rows, count(${shape.fansOut ? "DISTINCT _n" : "*"}) AS records, coalesce(max(_k), 0) AS last FROM ${parquet(file)}`,
       ),
     ),
   );
-  const records = counted.reduce((sum, one) => sum + one.records, 0);
+  const total = (what: "rows" | "records"): number => counted.reduce((sum, one) => sum + one[what], 0);
   const end = Math.max(...counted.map(({ last }) => last)) + 1;
-  return { rows, records, partitions: { count: partitions.count, end } };
+  const byOwnKey = sharedBy ? (patient ? "split" : "unsplit") : undefined;
+  return {
+    rows: total("rows"),
+    records: total("records"),
+    partitions: { count: partitions.count, end, byOwnKey },
+  };
 }

@@ -1,0 +1,74 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { explainStep } from "../../../../electron/services/use-cases/explain.ts";
+import { planText } from "../../../../shared/model/plan.ts";
+import { editFile, writeFiles } from "../../../support/folders.js";
+import { outcomeOf } from "../../../support/partitions.js";
+import { eventsProject, inSnapshot, observations, runProject } from "../../../support/project.js";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const sources = { "events.csv": { patient: "patient" } };
+const rows = Array.from({ length: 40 }, (_, n) =>
+  ["abc"[n % 3], n % 11 ? `v${n % 7}` : "", n === 17 ? "soon" : `2020-01-${10 + (n % 13)}`].join(),
+);
+const EVENTS = `patient,visit,day\n${rows.join("\n")}\n`;
+
+const viewOf = (id, keys) => ({ [`views/${id}.yaml`]: { id, from: "events.csv", ...keys } });
+const numbered = (by) =>
+  viewOf("numbered", {
+    columns: { patient: "patient", day: "day", nth: `row_number() over (partition by ${by})` },
+  });
+const overPatient = observations(
+  { observation_date: "day", value_as_number: "sum(nth) over (partition by patient)" },
+  { from: "numbered", tolerate: 9 },
+);
+
+test("a window, group or unique that spans patients runs in partitions of its own key, with the same outcome", async () => {
+  vi.stubEnv("WARREN_FILE_ROWS", "9");
+  const maps = [
+    overPatient,
+    observations(
+      { observation_date: "day" },
+      { unique: { key: "visit", keep: "last" }, store_index_map: "_key", tolerate: 9 },
+    ),
+    observations(
+      { observation_date: "day", value_as_string: "patient", value_as_number: "uses" },
+      { from: "visits", tolerate: 9 },
+    ),
+  ];
+  const columns = { patient: "min(patient)", day: "min(day::date)", uses: "count(*)" };
+  const files = {
+    ...numbered("visit"),
+    ...viewOf("visits", { group_by: "visit", columns }),
+  };
+  const project = (partitions) =>
+    eventsProject(EVENTS, maps, files, { environment: { partitions }, sources });
+  const whole = await outcomeOf(await runProject(project()));
+  expect([whole.problem, whole.rejects.length]).toEqual([null, 2]);
+  expect(await outcomeOf(await runProject(project(3)))).toEqual(whole);
+
+  const plans = await inSnapshot(project(3), (snapshot) => explainStep(snapshot, "events"));
+  const shared = plans.filter(({ partitioning }) => partitioning.sharedBy === "visit");
+  expect(shared.map(({ title }) => title)).toEqual([
+    "events.csv → observation",
+    "view numbered",
+    "view visits",
+  ]);
+  expect(planText(shared[1])).toContain("shared out by visit");
+});
+
+test("a view's cached partitions are not used once another column is the patient", async () => {
+  const files = viewOf("numbered", { columns: { patient: "patient", visit: "visit", day: "day", nth: 1 } });
+  const project = (settings) => eventsProject(EVENTS, overPatient, files, settings);
+  const folder = project({ environment: { partitions: 3 }, sources: { "events.csv": { patient: "visit" } } });
+  const other = observations(
+    { observation_date: "day", value_as_string: "visit" },
+    { from: "numbered", tolerate: 9 },
+  );
+  writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [other] }) });
+  await runProject(folder);
+  editFile(folder, "warren.yaml", /(patient"?: ?"?)visit/, "$1patient");
+  writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [overPatient] }) });
+  const { tables } = await outcomeOf(await runProject(folder));
+  expect(tables).toEqual((await outcomeOf(await runProject(project({})))).tables);
+});
