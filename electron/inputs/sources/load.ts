@@ -19,7 +19,7 @@ const ROW = "file_row_number + 1";
 
 const total = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
-/** One Parquet file of a parsed file, which tasks may have parsed in pieces. */
+/** One Parquet file of a parsed file, which may have been parsed in pieces. */
 type StoredFile = ParsedFile & { stored: string };
 
 /** The rows before it: `offset` in the source, and `skipped` in its own file. */
@@ -55,7 +55,7 @@ function select(parsed: StoredFile[], fields: [name: string, type: string, sql: 
 
 /** The one of `values` that belongs to a row's file. */
 function byFile(values: string[]): string {
-  return values.length === 1 ? `${values[0]}` : `[${values}][file_index::BIGINT + 1]`;
+  return new Set(values).size === 1 ? `${values[0]}` : `[${values}][file_index::BIGINT + 1]`;
 }
 
 const fileName = (parsed: ParsedFile[]): string => byFile(parsed.map((one) => literal(one.file.name)));

@@ -24,7 +24,7 @@ export function wrongEncoding(file: SourceFile, encoding = "UTF-8", clue = ""): 
   );
 }
 
-async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Buffer> {
+export async function* unpacked(file: SourceFile, chunkSize = 2 ** 20): AsyncGenerator<Buffer> {
   let bytes = 0;
   try {
     // A failure of either stream ends the iteration below.
@@ -43,21 +43,6 @@ async function* unpacked(file: SourceFile, chunkSize: number): AsyncGenerator<Bu
     }
   } catch (error) {
     throw errorCode(error)?.startsWith("Z_") ? damaged(file, "gzip", error) : error;
-  }
-}
-
-/** Writes what a gzip file holds to `path`, and shows each chunk to `see` on the way. */
-export async function unpackTo(
-  file: SourceFile,
-  path: string,
-  see: (chunk: Buffer) => void,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  await using handle = await open(path, "w");
-  for await (const chunk of unpacked(file, 2 ** 20)) {
-    signal?.throwIfAborted();
-    see(chunk);
-    await handle.appendFile(chunk);
   }
 }
 

@@ -8,8 +8,9 @@ import { literal } from "../../../platform/sql.ts";
 import { type CsvLayout, detectDialect } from "../csv/dialect.ts";
 import { LineCounter } from "../csv/line-counter.ts";
 import { normalizeCsv } from "../csv/normalize.ts";
-import { containerOf, unpackTo } from "../csv/text.ts";
-import type { Parsed, ParseJob, SourceReader } from "./reader.ts";
+import { containerOf, unpacked } from "../csv/text.ts";
+import { type Counted, parseAsUnpacked } from "./gzip-pieces.ts";
+import type { ParseJob, SourceReader } from "./reader.ts";
 import {
   copyTo,
   isOneOf,
@@ -31,9 +32,6 @@ type Queries = Record<"direct" | "normalized" | "multiline" | "malformed", strin
 
 const rowsPath = ({ folder }: Job): string => join(folder, "rows.csv");
 const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv");
-/** The file that DuckDB reads directly. A gzip file is unpacked first, so that all threads can share it. */
-const directPath = ({ layout, folder, file }: Job): string =>
-  layout.container === "gzip" ? join(folder, "unpacked.csv") : file.path;
 
 /** The direct query tests the end of each value only for this padding. The rest is cheaper to find in the file's bytes. */
 const commonPadding = ({ delimiter }: CsvLayout): string[] => (delimiter === "\t" ? [" ", "\t"] : [" "]);
@@ -63,7 +61,7 @@ function directQuery(job: Job): string {
   const cell = last > 0 ? `f${last}` : "ltrim(f0, '\ufeff')";
   const repeats = `CASE WHEN strlen(${cell}) = strlen(${heading}) THEN lower(${cell}) = ${heading} AND ${heading} <> '' END`;
   return storeRows(job, {
-    from: readCsv(directPath(job), delimiter, width, "header = true, buffer_size = 8388608"),
+    from: readCsv(job.file.path, delimiter, width, "header = true, buffer_size = 8388608"),
     shift: `CASE WHEN (${blank.join(" AND ")}) OR ${repeats} THEN ${fail} ELSE 1::BIGINT END`,
     value(place) {
       const value = `f${place}`;
@@ -95,17 +93,34 @@ function malformedQuery(job: Job): string {
   return copyTo(join(job.folder, MALFORMED_FILE), select, 3);
 }
 
-type Counted = Pick<Parsed, "rows" | "pieces">;
-
 async function runDirectQuery({ db, copyInPieces }: QueryContext, job: Job, sql: string): Promise<Counted> {
   const pathOf = (piece: number): string => join(job.folder, pieceFile(piece));
   const pieces = await copyInPieces?.({
     sql,
-    reads: directPath(job),
+    reads: job.file.path,
     writes: join(job.folder, ROWS_FILE),
     pathOf,
   });
   return pieces ? { rows: pieces.reduce((sum, rows) => sum + rows), pieces } : { rows: await db.run(sql) };
+}
+
+/** Runs the direct query on a gzip file's text, and counts its lines on the way. */
+function readGzip(
+  context: QueryContext,
+  job: Job,
+): [parsed: Promise<Counted>, lines: Promise<number | null>] {
+  const counter = lineCounter(job.layout);
+  async function* counted(): AsyncGenerator<Buffer> {
+    for await (const chunk of unpacked(job.file)) {
+      counter.add(chunk);
+      yield chunk;
+    }
+  }
+  const parsed = parseAsUnpacked(context, counted(), job.folder, (path, folder) => {
+    const piece = { ...job, file: { ...job.file, path }, folder };
+    return runDirectQuery(context, piece, directQuery(piece));
+  });
+  return [parsed, parsed.then(() => counter.lines)];
 }
 
 /** The number of rows, if the file is one well-formed row to a line. Null for any other file. */
@@ -120,26 +135,20 @@ async function parseDirectly(context: QueryContext, job: Job, query: string): Pr
     // With one column, a database console's footer would pass for a row.
     layout.width > 1;
   if (!mayBeClean || !countLines) return null;
-  const read = async (counted: Promise<number | null>): Promise<Counted | null> => {
-    const [parsed, lines] = await Promise.allSettled([runDirectQuery(context, job, query), counted]);
-    db.signal?.throwIfAborted();
-    // A cluster's failure says nothing about the file.
-    if (parsed.status === "rejected" && parsed.reason instanceof ProblemError) throw parsed.reason;
-    if (parsed.status === "rejected") return null;
-    if (lines.status === "fulfilled" && lines.value === parsed.value.rows + 1) return parsed.value;
-    await Promise.all(
-      (parsed.value.pieces ?? []).map((_, piece) => remove(join(job.folder, pieceFile(piece)))),
-    );
-    return null;
-  };
-  if (layout.container === "text") return read(countLines());
-  const counter = lineCounter(layout);
-  try {
-    await unpackTo(job.file, directPath(job), (chunk) => counter.add(chunk), db.signal);
-    return counter.lines === null ? null : await read(Promise.resolve(counter.lines));
-  } finally {
-    await remove(directPath(job));
-  }
+  const [parsed, lines] = await Promise.allSettled(
+    layout.container === "gzip"
+      ? readGzip(context, job)
+      : [runDirectQuery(context, job, query), countLines()],
+  );
+  db.signal?.throwIfAborted();
+  // Neither a cluster's failure nor a damaged gzip file is cured by normalizing.
+  if (parsed.status === "rejected" && parsed.reason instanceof ProblemError) throw parsed.reason;
+  if (parsed.status === "rejected") return null;
+  if (lines.status === "fulfilled" && lines.value === parsed.value.rows + 1) return parsed.value;
+  await Promise.all(
+    (parsed.value.pieces ?? []).map((_, piece) => remove(join(job.folder, pieceFile(piece)))),
+  );
+  return null;
 }
 
 export const csvReader: SourceReader<CsvLayout, Queries> = {

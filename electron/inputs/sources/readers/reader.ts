@@ -28,7 +28,7 @@ export type ParseJob<Layout> = {
 
 export type Parsed = {
   rows: number;
-  /** If tasks parsed it: the rows in each piece, whose files stand in for ROWS_FILE. */
+  /** If it was parsed in pieces: the rows in each, whose files stand in for ROWS_FILE. */
   pieces?: number[];
   malformed: number;
   /** The delimiter that was found, if the format has one. */
