@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import { idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { hashFile } from "../../platform/file-digests.ts";
 import { parquet } from "../../platform/sql.ts";
 import { allEntries, currentEntries, ENTRIES_PARQUET, type LocatedEntries } from "../../state/ids/entries.ts";
 import {
@@ -17,7 +16,7 @@ import {
 import type { StepOutput } from "../../state/store/output.ts";
 import type { Engine } from "./engine.ts";
 import type { MapRows } from "./map-rows.ts";
-import { writeStored } from "./store-rows.ts";
+import { checksumOf, writeStored } from "./store-rows.ts";
 
 /** The register as it was when the run began, and its folder. */
 export type OpenRegister = Register & { folder: string };
@@ -163,7 +162,7 @@ export async function assignStableIds(
   const lastId = last + BigInt(added);
   requireRoom(engine, table, lastId);
   if (written === 0) return { rows: numbered, entries: [] };
-  const checksum = await hashFile(path, db.signal);
+  const checksum = await checksumOf(engine, file);
   return {
     rows: numbered,
     entries: [{ table, file, checksum, lastId: String(lastId), added, amended, keyPattern }],

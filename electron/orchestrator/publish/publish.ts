@@ -22,9 +22,11 @@ type Move = { staged: string | null; live: string; replaced: string; digest: str
 
 const exists = async (path: string): Promise<boolean> => (await ifExists(lstat(path))) !== null;
 
-function movesOf(workspace: Workspace, runId: number, { files, removals }: Journal): Move[] {
+function movesOf(workspace: Workspace, runId: number, { files, removals, stored = {} }: Journal): Move[] {
+  const stagedPath = (file: string): string =>
+    stored[file] ? join(workspace.paths.store, stored[file]) : join(stagingFolder(workspace, runId), file);
   return [...removals, ...Object.keys(files).sort()].map((file) => ({
-    staged: removals.includes(file) ? null : join(stagingFolder(workspace, runId), file),
+    staged: removals.includes(file) ? null : stagedPath(file),
     live: join(workspace.paths.data, file),
     replaced: join(replacedFolder(workspace, runId), file),
     digest: files[file],

@@ -1,11 +1,11 @@
 // How a run reads the register of stable ids, and adds to it as part of its publish.
-import { constants, copyFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { tablesOf } from "../../../shared/model/by-domain.ts";
 import { type Problem, ProblemError } from "../../../shared/model/problem.ts";
 import type { OpenRegister } from "../../engine/executor/stable-ids.ts";
 import { hashFile } from "../../platform/file-digests.ts";
-import { flushFile, flushFolder, makePrivateFolder } from "../../platform/files.ts";
+import { flushFolder, makePrivateFolder } from "../../platform/files.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
   emptyRegister,
@@ -115,14 +115,21 @@ export async function stageRegister(
   const entries = manifest.outputs.flatMap(({ newEntries }) => newEntries ?? []);
   const register = withEntries(before, entries);
   const files = { ...journal.files };
+  const stored: Record<string, string> = {};
   if (entries.length > 0) {
     const relative = registerFolderOf(environment.name);
     const staged = await makePrivateFolder(join(stagingFolder(workspace, manifest.runId), relative));
     for (const one of entries) {
-      const name = nameInRegister(one);
-      await copyFile(join(workspace.paths.store, one.file), join(staged, name), constants.COPYFILE_FICLONE);
-      await flushFile(join(staged, name));
-      files[`${relative}/${name}`] = one.checksum;
+      const path = `${relative}/${nameInRegister(one)}`;
+      // A resumed run's entries were written by another process, and a publish takes a missing file for one that it has moved.
+      if ((await workspace.digests.of(join(workspace.paths.store, one.file))) !== one.checksum)
+        throw new ProblemError({
+          code: "register_missing",
+          message: `The new ids of ${one.table} in ${join(workspace.paths.store, one.file)} have been lost or changed since their step ran.`,
+          remedy: "Run the pipeline again.",
+        });
+      files[path] = one.checksum;
+      stored[path] = one.file;
     }
     await writeFile(join(staged, REGISTER_FILE), registerText(register), { flush: true });
     files[`${relative}/${REGISTER_FILE}`] = await hashFile(join(staged, REGISTER_FILE));
@@ -138,5 +145,5 @@ export async function stageRegister(
     }),
   );
   const mark = register.files.length > 0 ? markOf(register) : snapshot.manifest?.register;
-  return { ...journal, files, manifest: { ...manifest, outputs, register: mark } };
+  return { ...journal, files, stored, manifest: { ...manifest, outputs, register: mark } };
 }

@@ -41,6 +41,8 @@ export type Journal = {
   /** Paths under data/: staged files to put in place, with their digests, and files to take away. */
   files: Record<string, string>;
   removals: string[];
+  /** Those of `files` that come straight from the store, with their files there. */
+  stored?: Record<string, string>;
   /** For a backend that does not keep tables as files. */
   load?: DatabaseLoad;
 };
