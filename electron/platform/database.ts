@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { allEnded } from "./concurrency.ts";
 import { type DatabaseOptions, Instance, threadCount } from "./instance.ts";
+import { roomForRowsMiB } from "./memory-limits.ts";
 
 /** On one thread this many rows take well under a second, so no core waits long for such a job. */
 const SMALL_JOB_ROWS = 1_000_000;
@@ -17,6 +18,7 @@ export class Database {
   #jobs = 0;
   #closed = false;
   #names = 0;
+  #roomMiB = 0;
 
   private constructor(multiThreaded: Instance, options: DatabaseOptions) {
     this.#multiThreaded = multiThreaded;
@@ -48,6 +50,14 @@ export class Database {
   /** How many threads the caller's queries have. */
   get threads(): number {
     return this.#alone.getStore() ? 1 : (this.#options.threads ?? threadCount());
+  }
+
+  /** Raises the memory limit for a large table, since spilling its rows costs nearly as much as mapping them. A low limit is kept. */
+  async makeRoomFor(rows: number): Promise<void> {
+    const wanted = roomForRowsMiB(this.threads, rows);
+    if (this.#options.memoryMiB || this.#alone.getStore() || wanted <= this.#roomMiB) return;
+    this.#roomMiB = wanted;
+    await this.run(`SET memory_limit = '${wanted}MiB'`);
   }
 
   /** Runs statements, and returns how many rows the last one inserted, changed or copied. */

@@ -1,7 +1,8 @@
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
 import { sep } from "node:path";
 import type { DuckDBConnection, DuckDBInstance, DuckDBResultReader } from "@duckdb/node-api";
 import { ranOutOfMemory } from "./duckdb-errors.ts";
+import { memoryLimits } from "./memory-limits.ts";
 import { literal, readPath } from "./sql.ts";
 
 export type DatabaseOptions = {
@@ -26,19 +27,7 @@ const UNSOUND_OPTIMIZERS = ["common_subexpressions", "late_materialization"];
 /** On keys that are random text, these cost more than they save. */
 const COSTLY_OPTIMIZERS = ["join_filter_pushdown", "compressed_materialization"];
 
-const MIB = 2 ** 20;
-
 export const threadCount = (): number => Number(process.env.WARREN_THREADS) || availableParallelism();
-
-/** The memory limits to try in turn. Each is twice the last, up to the usual one. */
-function memoryLimits(threads: number, firstMiB = Infinity): string[] {
-  if (process.env.WARREN_MEMORY) return [process.env.WARREN_MEMORY];
-  const machine = Math.min(process.constrainedMemory() || Infinity, totalmem());
-  const usual = Math.floor(Math.min(machine / 2 / MIB, Math.max(2048, threads * 512)));
-  const limits: number[] = [];
-  for (let limit = firstMiB; limit < usual; limit *= 2) limits.push(limit);
-  return [...limits, usual].map((limit) => `${limit}MiB`);
-}
 
 /** DuckDB checks a path both as a glob and as the file that it names. */
 const allowed = (paths: string[]): string[] => paths.flatMap((path) => [literal(path), readPath(path)]);

@@ -200,6 +200,7 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
         onProgress: (share) => onProgress(READ + share * (MAPPED - READ)),
       });
       const { rows, bound } = mapped;
+      await engine.context.db.makeRoomFor(bound.inputs.get(map.input)?.records ?? 0);
       await loadMapRows(engine, job, bound, rows);
       onProgress(MAPPED);
       const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut, earlier);
