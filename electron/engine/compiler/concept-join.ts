@@ -42,12 +42,16 @@ export type JoinedCodes = {
   description?: ColumnRef;
   /** The names of the columns that the join added. */
   found: Record<Field, string>;
+  /** The domains of the concepts that were found, if they were asked for and are known. */
+  domains: string[] | null;
   checks: Check[];
 };
 
 export type ConceptUse = {
   /** The columns that the mapping reads of the result. */
   columns: string[];
+  /** Whether its concepts pick the table of a `by_domain` map. */
+  routes: boolean;
   /** The row's start date. It is asked for only if some code has several meanings. */
   startDate(): ColumnRef | undefined;
 };
@@ -88,8 +92,9 @@ function joinCodes(
     use.columns.includes("value_concept_id"),
     use.columns.includes("unit_concept_id"),
   ];
-  const assumed = { targets: 1, dated: false, problems: false };
-  const facts = compilation.ask("concepts", { rows, join, usesValue, usesUnit }, assumed, join.at);
+  const assumed = { targets: 1, dated: false, problems: false, domains: null };
+  const asks = { rows, join, usesValue, usesUnit, tellsDomains: use.routes };
+  const facts = compilation.ask("concepts", asks, assumed, join.at);
   const date = facts.dated ? (ownDate ?? use.startDate()) : undefined;
 
   const columns = Object.entries(FIELDS).map(([field, sql]) => ({
@@ -142,7 +147,7 @@ function joinCodes(
       : []),
     ...(facts.problems ? [problem(`${found.problem} IS NOT NULL`, found.problem)] : []),
   ];
-  return { join, code, system, description, found, checks };
+  return { join, code, system, description, found, domains: facts.domains, checks };
 }
 
 /**
@@ -180,5 +185,10 @@ export function joinConcept(
     { name: first.code.name, sql: chosen(field as Field), type, checks, alphabetical: true },
   ]);
   builder.aliases.set(last.join.alias, new Map(columns));
+  if (tried.every(({ domains }) => domains))
+    builder.domains.set(
+      last.join.alias,
+      tried.flatMap(({ domains }) => domains ?? []),
+    );
   return tried;
 }

@@ -1,7 +1,8 @@
 import { columnsByField, DOMAIN_TABLES, tablesOf } from "../../../shared/model/by-domain.ts";
-import { cdmTable } from "../../../shared/model/cdm-definition.ts";
+import { cdmTable, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import { identifier } from "../../platform/sql.ts";
+import type { KeyPattern } from "../../state/ids/register.ts";
 import { firstProblem } from "./checks.ts";
 import { columnValue } from "./columns.ts";
 import { type Compiled, type CompileInputs, compile } from "./compilation.ts";
@@ -16,7 +17,7 @@ import { stableKey } from "./stable-key.ts";
 /** What a map writes to one table. */
 export type TablePlan = {
   table: string;
-  /** For each field that varies, the column of the plan's rows that holds it. */
+  /** For each field that varies, its SQL over the plan's rows. */
   fields: Record<string, string>;
   /** Fields with one value throughout. */
   constants: Record<string, number>;
@@ -32,16 +33,19 @@ export type MapPlan = Plan & {
   losers: string | null;
   fansOut: boolean;
   /** For `stable_id`: the constants among the key's parts. */
-  keyPattern?: (string | null)[];
+  keyPattern?: KeyPattern;
 };
 
-/** Compiles one table's fields, and adds their SQL to `output`, a map from SQL to its column's name. */
+/**
+ * Compiles one table's fields, and adds their SQL to `output`, a map from SQL to its column's name. A table that no row
+ * goes to has no `output`, and is compiled only for its faults.
+ */
 function compileTable(
   compiler: ExpressionCompiler,
   map: TableMap,
   table: string,
-  output: Map<string, string>,
-): [TablePlan, Findings] {
+  output: Map<string, string> | null,
+): [TablePlan, Findings | null] {
   const { compilation } = compiler.builder;
   const definition = cdmTable(compilation.inputs.cdm, table);
   const columns = columnsByField(map.columns, definition);
@@ -62,13 +66,13 @@ function compileTable(
           ? fieldValue(compiler, map, field, column, findings, field.type === "date" ? otherwise : undefined)
           : `${otherwise}`;
         if (column?.name === "start" && field.type === "date") start = sql;
-        const taken = [...output.values()].includes(identifier(name));
-        if (!output.has(sql)) output.set(sql, identifier(taken ? `${table} ${name}` : name));
-        plan.fields[name] = output.get(sql) as string;
+        const taken = [...(output?.values() ?? [])].includes(identifier(name));
+        if (!output?.has(sql)) output?.set(sql, identifier(taken ? `${table} ${name}` : name));
+        plan.fields[name] = output?.get(sql) ?? `NULL::${sqlTypeOf(field)}`;
       });
     }
   }
-  return [plan, findings];
+  return [plan, output && findings];
 }
 
 /** The problem that a row has if its person has died already. It shows the source's key, which the user can look for. */
@@ -90,17 +94,21 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
     const stable = map.stableKey && stableKey(compiler, map.stableKey, map.unpivot?.name);
     const lost = map.unique && keepUnique(compiler, map.unique, key);
     const losers = (key && lost) || null;
-    const route = map.routes && routeRows(compiler, map, map.routes);
+    const { route, reached = [map.table] } = map.routes ? routeRows(compiler, map, map.routes) : {};
 
     const fields = new Map<string, string>();
-    const compiled = tablesOf(map).map((table) => compileTable(compiler, map, table, fields));
+    const compiled = tablesOf(map).map((table) =>
+      compileTable(compiler, map, table, reached.includes(table) ? fields : null),
+    );
     /** A table's checks and counts apply only to the rows that are routed to it. */
     const gathered = <T>(
       of: (findings: Findings) => T[],
       onlyIf: (finding: T, condition: string) => T,
     ): T[] =>
       compiled.flatMap(([, findings], position) =>
-        route ? of(findings).map((finding) => onlyIf(finding, `${route} = ${position}`)) : of(findings),
+        (findings ? of(findings) : []).map((finding) =>
+          route ? onlyIf(finding, `${route} = ${position}`) : finding,
+        ),
       );
     const both = (when: string, condition: string): string => `(${condition} AND ${when})`;
     const checks = gathered(

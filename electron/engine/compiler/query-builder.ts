@@ -32,6 +32,8 @@ export class QueryBuilder {
   readonly aliases = new Map<string, Map<string, ColumnRef>>();
   /** What each joined input holds, by its alias. */
   readonly joined = new Map<string, Relation>();
+  /** The domains that a `concept` has found, by its alias, where they are known. */
+  readonly domains = new Map<string, string[]>();
   /** After grouping: the keys and aggregates, by their canonical text. */
   grouped: Map<string, ColumnRef> | null = null;
   /** Problems that reject a row whichever of its values are used. */

@@ -47,15 +47,21 @@ type Questions = {
     answer: "none" | "few" | "many";
   };
   /**
-   * About the distinct (system, code) pairs: the most rows that one gives, whether any has several meanings over time, and
-   * whether any is a problem. It makes the join's `concepts` table.
+   * About the distinct (system, code) pairs: the most rows that one gives, whether any has several meanings over time,
+   * whether any is a problem, and with `tellsDomains` the domains of their concepts. It makes the join's `concepts` table.
    */
   concepts: {
-    asks: { rows: string; join: Join & ConceptJoin; usesValue: boolean; usesUnit: boolean };
-    answer: { targets: number; dated: boolean; problems: boolean };
+    asks: {
+      rows: string;
+      join: Join & ConceptJoin;
+      usesValue: boolean;
+      usesUnit: boolean;
+      tellsDomains: boolean;
+    };
+    answer: { targets: number; dated: boolean; problems: boolean; domains: string[] | null };
   };
-  /** It has no answer, but makes the table of the domains of the distinct `concept_id`s. */
-  domains: { asks: { rows: string }; answer: null };
+  /** The domains of the distinct `concept_id`s. It makes the table that gives each one's. */
+  domains: { asks: { rows: string }; answer: string[] | null };
 };
 
 export type QuestionKind = keyof Questions;

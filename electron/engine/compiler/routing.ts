@@ -6,11 +6,14 @@ import { columnValue } from "./columns.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import type { ColumnRef } from "./query-builder.ts";
 
+/** The column of each row's domain, and all the `domains` that it holds if they are known. */
+type Domain = { domain: string; domains: string[] | null | undefined };
+
 /** Joins the domain of each row's concept from the vocabulary. */
-function joinDomain({ builder }: ExpressionCompiler, map: TableMap, concept: ColumnRef): string {
+function joinDomain({ builder }: ExpressionCompiler, map: TableMap, concept: ColumnRef): Domain {
   const { compilation } = builder;
   const rows = builder.select("concepts", { concept_id: concept.sql }, { distinct: true });
-  compilation.ask("domains", { rows }, null, map.at);
+  const domains = compilation.ask("domains", { rows }, null, map.at);
   const [id, domain] = [compilation.freshName("routed concept"), compilation.freshName("domain")];
   const right = compilation.add("domain", {
     kind: "scan",
@@ -28,22 +31,28 @@ function joinDomain({ builder }: ExpressionCompiler, map: TableMap, concept: Col
     right,
     keys: [{ left: concept.sql, right: id }],
   }));
-  return domain;
+  return { domain, domains };
 }
 
-/** Adds a column with each row's place in `routes.tables`, and returns its name. */
-export function routeRows(compiler: ExpressionCompiler, map: TableMap, { tables, unmapped }: Routes): string {
+/** Adds the column `route`, with each row's place in `routes.tables`. No row goes to a table that is not `reached`. */
+export function routeRows(
+  compiler: ExpressionCompiler,
+  map: TableMap,
+  { tables, unmapped }: Routes,
+): { route: string; reached: string[] } {
   const { builder } = compiler;
   const column = map.columns.find(({ name }) => name === "concept");
   if (!column) throw faultAt(map.at, "required_field", "'to: by_domain' needs a 'concept' under 'columns'.");
   const concept = columnValue(compiler, column, { kind: "integer", type: "INTEGER" });
   // A concept that comes straight from a `concept` directive has its domain beside it.
-  const beside = [...builder.aliases]
-    .find(
+  const [alias = "", columns] =
+    [...builder.aliases].find(
       ([alias, columns]) => columns.get("concept_id")?.sql === concept.sql && !builder.joined.has(alias),
-    )?.[1]
-    .get("domain");
-  const domain = beside?.sql ?? joinDomain(compiler, map, concept);
+    ) ?? [];
+  const beside = columns?.get("domain");
+  const { domain, domains } = beside
+    ? { domain: beside.sql, domains: builder.domains.get(alias) }
+    : joinDomain(compiler, map, concept);
 
   const placeOf = (table: string | undefined): string =>
     tables.includes(`${table}`) ? String(tables.indexOf(`${table}`)) : "NULL";
@@ -67,5 +76,7 @@ export function routeRows(compiler: ExpressionCompiler, map: TableMap, { tables,
       "is a concept whose domain's table is not among the map's 'tables'",
     ),
   );
-  return route;
+  const tableOf = (name: string): string =>
+    `${DOMAIN_TABLES[Object.hasOwn(DOMAIN_TABLES, name) ? name : "Observation"]}`;
+  return { route, reached: domains ? [unmapped, ...domains.map(tableOf)] : tables };
 }

@@ -35,6 +35,8 @@ export function selectRows(
   const paths = pathsIn(trees, selection);
   const codes: (JoinedCodes & { rows: string })[] = [];
   const started = new Set<Join>();
+  const routing = "routes" in selection ? selection.columns.filter(({ name }) => name === "concept") : [];
+  const routedBy = joinsRead(trees, joins, routing);
   // The start date may come from joins that are listed later, and those are then made first.
   const startDate = (): ColumnRef | undefined => {
     const column = startColumnOf(cdm, selection);
@@ -54,7 +56,8 @@ export function selectRows(
       const alternatives = alternativesOf(joins, join);
       for (const alternative of alternatives) started.add(alternative);
       const columns = namesUnder(paths, alternatives.at(-1)?.alias);
-      const joined = joinConcept(compiler, alternatives, { columns, startDate });
+      const routes = alternatives.some((alternative) => routedBy.includes(alternative));
+      const joined = joinConcept(compiler, alternatives, { columns, routes, startDate });
       codes.push(...joined.map((one) => ({ ...one, rows: builder.last })));
     }
   };

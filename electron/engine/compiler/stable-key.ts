@@ -1,4 +1,6 @@
 import type { Expression } from "../../../shared/model/project.ts";
+import { literal } from "../../platform/sql.ts";
+import type { KeyPattern } from "../../state/ids/register.ts";
 import { checksOf } from "./checks.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { textKey } from "./keys.ts";
@@ -6,7 +8,11 @@ import type { ColumnRef } from "./query-builder.ts";
 
 /** Encodes the parts of a key as one text, without ambiguity. Registers hold digests of it, so it must never change. */
 export function stableKeyText(parts: string[]): string {
-  const escaped = parts.map((part) => `coalesce(replace(replace(${part}, '\\', '\\\\'), '|', '\\|'), '\\N')`);
+  // Replacing copies every value, so it is kept for the few that need it.
+  const escaped = parts.map(
+    (part) => `CASE WHEN ${part} IS NULL THEN '\\N' WHEN contains(${part}, '\\') OR contains(${part}, '|')
+      THEN replace(replace(${part}, '\\', '\\\\'), '|', '\\|') ELSE ${part} END`,
+  );
   return `concat_ws('|', ${escaped.join(", ")})`;
 }
 
@@ -18,7 +24,7 @@ export function stableKey(
   compiler: ExpressionCompiler,
   key: Expression[],
   unpivotName: string | undefined,
-): Pick<ColumnRef, "sql" | "checks"> & { pattern: (string | null)[] } {
+): Pick<ColumnRef, "sql" | "checks"> & { pattern: KeyPattern } {
   const { builder } = compiler;
   const { trees } = builder.compilation.inputs;
   const parts = key.map((part) => textKey(compiler, part, "stable_id"));
@@ -34,7 +40,11 @@ export function stableKey(
   );
   return {
     pattern: cell ? [...constants, null] : constants,
-    sql: stableKeyText([...parts, ...(cell ? [cell] : [])].map(({ sql }) => sql)),
+    sql: stableKeyText(
+      [...parts, ...(cell ? [cell] : [])].map(({ sql }, place) =>
+        constants[place] ? literal(constants[place]) : sql,
+      ),
+    ),
     checks: [...checksOf(parts), ...empty],
   };
 }

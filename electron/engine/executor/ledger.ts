@@ -3,7 +3,7 @@ import type { Ledger } from "../../../shared/model/run.ts";
 import type { Plan } from "../compiler/plan.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
-import type { StorableRows } from "./map-rows.ts";
+import { MapRows, type StorableRows } from "./map-rows.ts";
 import { countSkipped, refuseNearMisses } from "./missed-keys.ts";
 import type { BoundPlan } from "./planner.ts";
 import { rejectsOf, unionOf, withLines } from "./rejects.ts";
@@ -31,12 +31,16 @@ export async function accountFor(
 ): Promise<{ ledger: Ledger; rejects: string | null }> {
   const { db } = engine.context;
   const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
+  // Counting where `_n` changes is much quicker than counting its distinct values, but needs the rows in order.
+  const inOrder = fansOut && rows instanceof MapRows;
+  const sourceRows = `count(${fansOut ? "DISTINCT _n" : "*"})`;
   const { all, doubtful, ...counts } = await rows.count<
     Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number; doubtful: number }
   >(
     (kept) => `
-    SELECT count(*) AS "all", count(${fansOut ? "DISTINCT _n" : "*"}) AS written, coalesce(sum(_cut), 0)::BIGINT AS cut,
-      coalesce(sum(_raised), 0)::BIGINT AS raised, count(${fansOut ? "DISTINCT _n" : "*"}) FILTER (_missed) AS missed,
+    SELECT count(*) AS "all", ${inOrder ? `(SELECT count(*) FROM (SELECT 1 FROM ${kept} QUALIFY _n IS DISTINCT FROM lag(_n) OVER ()))` : sourceRows} AS written,
+      coalesce(sum(_cut), 0)::BIGINT AS cut,
+      coalesce(sum(_raised), 0)::BIGINT AS raised, ${sourceRows} FILTER (_missed) AS missed,
       count(*) FILTER (_doubtful_miss) AS doubtful
     FROM ${kept}`,
   );

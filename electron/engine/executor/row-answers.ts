@@ -82,7 +82,14 @@ export async function findSharing(asked: Asked, { keys, tellsMany }: Asks<"keys"
   return found.most > MANY ? "many" : found.most > 1 ? "few" : "none";
 }
 
-export async function findDomains({ engine, sql, guarded }: Asked): Promise<{ table: string; answer: null }> {
+/** The different domains in a table of concepts. */
+const DOMAINS = "coalesce(list(DISTINCT domain ORDER BY domain) FILTER (domain IS NOT NULL), [])";
+
+export async function findDomains({
+  engine,
+  sql,
+  guarded,
+}: Asked): Promise<{ table: string; answer: Answer<"domains"> }> {
   const { context } = engine;
   const vocabulary = await engine.vocabulary();
   if (!vocabulary) {
@@ -94,16 +101,18 @@ export async function findDomains({ engine, sql, guarded }: Asked): Promise<{ ta
     });
   }
   const query = `SELECT concept_id, min(domain_id) AS domain FROM ${await vocabulary.table("concept")} SEMI JOIN (${sql}) USING (concept_id) GROUP BY concept_id`;
-  const { folder } = await cachedQueries(context, [query], !guarded, (draft) =>
-    context.db.run(copyAsParquet(query, joinPath(draft, FILE))),
-  );
-  return { table: parquet(joinPath(folder, FILE)), answer: null };
+  const { folder, facts } = await cachedQueries(context, [query, DOMAINS], !guarded, async (draft) => {
+    const path = joinPath(draft, FILE);
+    await context.db.run(copyAsParquet(query, path));
+    return context.db.one<{ domains: string[] }>(`SELECT ${DOMAINS} AS domains FROM ${parquet(path)}`);
+  });
+  return { table: parquet(joinPath(folder, FILE)), answer: facts.domains };
 }
 
 /** Finds the concepts of the codes that the rows hold, and gives their table with the answer. */
 export async function findConcepts(
   { engine, sql, guarded }: Asked,
-  { join, usesValue, usesUnit }: Asks<"concepts">,
+  { join, usesValue, usesUnit, tellsDomains }: Asks<"concepts">,
 ): Promise<{ table: string; answer: Answer<"concepts"> }> {
   const { context, project } = engine;
   const { vocabularies, codeMap } = join;
@@ -117,17 +126,17 @@ export async function findConcepts(
     usesUnit,
   };
   const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;
+  const summary = `coalesce(max(nth), 1) AS targets, count(valid_from) > 0 AS dated, count(problem) > 0 AS problems,
+    ${tellsDomains ? DOMAINS : "NULL"} AS domains`;
   const { folder, facts } = await cachedQueries(
     context,
-    [request, vocabulary?.digest, mapSql],
+    [request, vocabulary?.digest, mapSql, summary],
     !guarded,
     async (draft) => {
       const table = await resolveCodes(context, { ...request, vocabulary });
       try {
         await context.db.run(copyAsParquet(`FROM ${table}`, joinPath(draft, FILE)));
-        return await context.db.one<Answer<"concepts">>(
-          `SELECT coalesce(max(nth), 1) AS targets, count(valid_from) > 0 AS dated, count(problem) > 0 AS problems FROM ${table}`,
-        );
+        return await context.db.one<Answer<"concepts">>(`SELECT ${summary} FROM ${table}`);
       } finally {
         await context.db.run(`DROP TABLE ${table}`);
       }

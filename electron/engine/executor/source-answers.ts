@@ -107,7 +107,8 @@ async function findKeyForms(engine: Engine, { source, column }: SourceColumn): P
   // The cheap test spares nearly every value the patterns.
   const query = `SELECT coalesce(bool_or(${isRounded(value)}), false) AS rounded,
       coalesce(bool_or(regexp_full_match(${value}, '0\\w.*|\\d+[.,]0+')), false) AS padded
-    FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR suffix(${value}, '0') OR contains(${value}, '+')))`;
+    FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR contains(${value}, '+')
+      OR suffix(${value}, '0') AND (contains(${value}, '.') OR contains(${value}, ','))))`;
   return (await cachedQueries(context, [key, query], false, () => context.db.one<Answer<"keyForms">>(query)))
     .facts;
 }

@@ -61,7 +61,7 @@ async function rowsTaken(reader: ManifestReader, map: TableMap): Promise<string>
     build(compilation, trimmed) {
       const { compiler } = selectRows(compilation, trimmed);
       const tables = tablesOf(map).map(literal);
-      const target = `[${tables}][${map.routes ? routeRows(compiler, map, map.routes) : 0} + 1]`;
+      const target = `[${tables}][${map.routes ? routeRows(compiler, map, map.routes).route : 0} + 1]`;
       return { rows: compiler.builder.select("taken", { _file: "_file::VARCHAR", _row: "_row", target }) };
     },
     queries: ({ rows: node }: { rows: string }, sql) => ({ rows: sql(node) }),
