@@ -35,9 +35,13 @@ const copied = (columns: PlanColumn[], from: Locators): [string, Locator][] =>
     return locator ? [[name, locator]] : [];
   });
 
+/** Whether all the rows that share these keys lie in one partition. */
+export const locatesRows = (keys: string[], locators: Locators): boolean =>
+  keys.some((key) => locators.get(key)?.optional === false);
+
 /** Why rows that share these keys may lie in several partitions, or null if they cannot. */
 function acrossPatients(what: string, keys: string[], locators: Locators): string | null {
-  if (keys.some((key) => locators.get(key)?.optional === false)) return null;
+  if (locatesRows(keys, locators)) return null;
   return keys.length > 0
     ? `${what} by ${listed(keys)} does not include the patient`
     : `${what} covers all rows`;

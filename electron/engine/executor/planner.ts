@@ -133,7 +133,12 @@ export async function makePlan<Result extends Output, Selected extends Selection
 
   const answer = async (question: Question, compiled: Compiled<Result>): Promise<unknown> => {
     if (!("rows" in question)) return answerOnce(engine, question);
-    const asked = { engine, guarded, sql: planSql(compiled.nodes, question.rows, tableSql) };
+    const asked = {
+      engine,
+      guarded,
+      sql: planSql(compiled.nodes, question.rows, tableSql),
+      inTasks: async (keys?: string[]) => inPartitions(compiled)?.aggregator(question.rows, keys),
+    };
     if (question.kind === "order") return findOrder(asked, question);
     if (question.kind === "comparison") return checkComparison(asked, question);
     if (question.kind === "keys") return findSharing(asked, question);

@@ -6,6 +6,12 @@ import { hasValue } from "../../inputs/sources/format.ts";
 import { isNumber, matches } from "../../inputs/sources/numbers.ts";
 import { readCodeMap } from "../../inputs/vocabulary/code-map.ts";
 import { resolveCodes } from "../../inputs/vocabulary/resolve.ts";
+import {
+  type Aggregation,
+  type Aggregator,
+  aggregationSql,
+  aggregatorOver,
+} from "../../platform/aggregation.ts";
 import { parquet } from "../../platform/sql.ts";
 import { copyAsParquet } from "../../state/store/store.ts";
 import type { Answer, Asks } from "../compiler/questions.ts";
@@ -13,7 +19,13 @@ import type { Engine } from "./engine.ts";
 import { cachedQueries } from "./query-cache.ts";
 
 /** `sql` is the query of the question's rows. Unguarded, it may fail on a value. */
-export type Asked = { engine: Engine; sql: string; guarded: boolean };
+export type Asked = {
+  engine: Engine;
+  sql: string;
+  guarded: boolean;
+  /** Aggregates the rows partition by partition, if that is worth it and keeps rows with equal `keys` together. */
+  inTasks?(keys?: string[]): Promise<Aggregator | undefined>;
+};
 
 /** With this share of numbers, a column is more likely numbers with a few notes than text. */
 const MOSTLY = 0.9;
@@ -25,8 +37,17 @@ const CAST_IT =
   "Cast it: try_cast(… as double) orders the numbers and leaves the rest empty, and ::varchar orders by the alphabet.";
 const FILE = "concepts.parquet";
 
-async function cachedRow<Row>({ engine: { context }, guarded }: Asked, query: string): Promise<Row> {
-  return (await cachedQueries(context, [query], !guarded, () => context.db.one<Row>(query))).facts;
+/** The one row of an aggregation. Its partial results are right only if they have all the rows that share some `keys`. */
+async function cachedRow<Row>(
+  { engine: { context }, sql, guarded, inTasks }: Asked,
+  aggregation: Aggregation,
+  keys?: string[],
+): Promise<Row> {
+  const rows = `(${sql})`;
+  const { facts } = await cachedQueries(context, [aggregationSql(aggregation, rows)], !guarded, async () =>
+    ((await inTasks?.(keys)) ?? aggregatorOver(context.db, rows))<Row>(aggregation),
+  );
+  return facts[0] as Row;
 }
 
 export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): Promise<Answer<"order">> {
@@ -38,14 +59,16 @@ export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): 
   > & {
     odd: string;
   };
-  const { all, empty, numbers, integers, times, dates, compact, lengths, odd } = await cachedRow<Counts>(
-    asked,
+  const partial = (rows: string): string =>
+    `SELECT value, count(*) AS uses FROM (SELECT trim(value) AS value FROM ${rows}) WHERE value <> '' GROUP BY value`;
+  const final = (values: string): string =>
     `SELECT ${uses("NOT empty")} AS "all", ${uses("empty")} AS empty, ${uses("number AND NOT empty")} AS numbers, ${fits("-?\\d{1,38}")} AS integers,
        ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, ${fits(COMPACT_TIME)} AS compact,
        count(DISTINCT strlen(value)) FILTER (NOT empty) AS lengths, min(value) FILTER (NOT number AND NOT empty) AS odd
-     FROM (SELECT value, count(*) AS uses, NOT ${hasValue({ emptyMarks: marks }, "value")} AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
-       FROM (SELECT trim(value) AS value FROM (${asked.sql})) WHERE value <> '' GROUP BY value)`,
-  );
+     FROM (SELECT value, uses, NOT ${hasValue({ emptyMarks: marks }, "value")} AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
+       FROM ${values})`;
+  const counts = await cachedRow<Counts>(asked, { partial, final });
+  const { all, empty, numbers, integers, times, dates, compact, lengths, odd } = counts;
   if (all > 0 && times === all) return "times";
   if (compact > 0 && compact + dates === all && lengths > 1) return "dates";
   if (numbers === 0 || numbers < MOSTLY * all) return empty > 0 && dates > all / 2 ? "dates" : "text";
@@ -59,11 +82,11 @@ export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): 
 
 export async function checkComparison(asked: Asked, { label }: Asks<"comparison">): Promise<null> {
   const [a, b] = ["one", "other"].map((text) => `TRY_CAST(replace(${text}, ',', '.') AS DOUBLE)`);
-  const { pair } = await cachedRow<{ pair: string | null }>(
-    asked,
-    `SELECT min(greatest(one, other) || ' after ' || least(one, other)) AS pair FROM (${asked.sql})
-     WHERE isfinite(${a} - ${b}) AND ${a} <> ${b} AND (${a} < ${b}) <> (one < other)`,
-  );
+  const partial = (rows: string): string =>
+    `SELECT min(greatest(one, other) || ' after ' || least(one, other)) AS pair FROM ${rows}
+     WHERE isfinite(${a} - ${b}) AND ${a} <> ${b} AND (${a} < ${b}) <> (one < other)`;
+  const final = (pairs: string): string => `SELECT min(pair) AS pair FROM ${pairs}`;
+  const { pair } = await cachedRow<{ pair: string | null }>(asked, { partial, final });
   if (pair === null) return null;
   throw new ProblemError({
     code: "ambiguous_order",
@@ -74,11 +97,14 @@ export async function checkComparison(asked: Asked, { label }: Asks<"comparison"
 
 export async function findSharing(asked: Asked, { keys, tellsMany }: Asks<"keys">): Promise<Answer<"keys">> {
   // Different hashes prove different keys. Equal ones only cost a sort that was not needed.
-  const hashes = `SELECT hash(${["_one", ...keys]}) AS key FROM (${asked.sql})`;
-  const most = tellsMany
-    ? `SELECT coalesce(max(uses), 1) AS most FROM (SELECT count(*) AS uses FROM (${hashes}) GROUP BY key)`
-    : `SELECT if(count(*) > count(DISTINCT key), 2, 1) AS most FROM (${hashes})`;
-  const found = await cachedRow<{ most: number }>(asked, most);
+  const partial = (rows: string): string => {
+    const hashes = `(SELECT hash(${["_one", ...keys]}) AS key FROM ${rows})`;
+    return tellsMany
+      ? `SELECT coalesce(max(uses), 1) AS most FROM (SELECT count(*) AS uses FROM ${hashes} GROUP BY key)`
+      : `SELECT if(count(*) > count(DISTINCT key), 2, 1) AS most FROM ${hashes}`;
+  };
+  const final = (partials: string): string => `SELECT max(most) AS most FROM ${partials}`;
+  const found = await cachedRow<{ most: number }>(asked, { partial, final }, keys);
   return found.most > MANY ? "many" : found.most > 1 ? "few" : "none";
 }
 

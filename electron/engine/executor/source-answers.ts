@@ -4,20 +4,42 @@ import { EMPTY_MARKS, hasValue } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { isRounded } from "../../inputs/sources/key-text.ts";
 import type { LoadedSource } from "../../inputs/sources/loaded-source.ts";
+import {
+  type Aggregation,
+  type Aggregator,
+  aggregationSql,
+  aggregatorOver,
+} from "../../platform/aggregation.ts";
 import { failedToBind, failedToParse } from "../../platform/duckdb-errors.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { Answer, Asks, SourceColumn, SourceQuestion } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
 import type { Engine } from "./engine.ts";
+import { aggregatorInTasks, sharesOfColumn } from "./partitioned/aggregate.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { answerForSqlView, standsForSqlView } from "./sql-view-text.ts";
 
+/** In a run with partitions, tasks aggregate a large column. */
 async function loadColumn(
-  { sources }: Engine,
+  { sources, context, options: { partitions } }: Engine,
   { source, column }: Pick<SourceColumn, "source" | "column">,
-): Promise<LoadedSource> {
+): Promise<LoadedSource & { aggregate: Aggregator }> {
   const loaded = await sources.load(source, [column]);
-  return { ...loaded, sql: loaded.only?.(column) ?? loaded.sql };
+  const sql = loaded.only?.(column) ?? loaded.sql;
+  const shares = partitions ? sharesOfColumn(loaded, column, partitions.fileSize(loaded.rows)) : [];
+  const aggregate =
+    partitions && shares.length > 1
+      ? aggregatorInTasks(context, partitions, shares)
+      : aggregatorOver(context.db, sql);
+  return { ...loaded, sql, aggregate };
+}
+
+/** The one row of an aggregation of a column. */
+async function summarize<Row>(engine: Engine, column: SourceColumn, aggregation: Aggregation): Promise<Row> {
+  const { key, aggregate } = await loadColumn(engine, column);
+  const queries = [key, aggregationSql(aggregation, "rows")];
+  return (await cachedQueries(engine.context, queries, false, () => aggregate<Row>(aggregation)))
+    .facts[0] as Row;
 }
 
 /** The text that `cuts` make of each distinct value. Where they leave none, the whole value still shows the column's format. */
@@ -33,12 +55,14 @@ async function findFormats(engine: Engine, asks: Asks<"format">): Promise<Answer
   const { source, column: name, cuts, as } = asks;
   const loaded = await loadColumn(engine, asks);
   const column = { label: source.name, name, settings: loaded.fileSettings };
-  const whole = () => inferFormats(engine.context, { ...column, key: loaded.key, sql: loaded.sql }, as);
+  const whole = () => inferFormats(engine.context, { ...loaded, ...column }, as);
   if (cuts.length === 0) return whole();
-  const sql = cutValues(loaded.sql, identifier(name), cuts);
+  const cut = (rows: string): string => cutValues(rows, identifier(name), cuts);
+  const aggregate: Aggregator = ({ partial, final }) =>
+    loaded.aggregate({ partial: (rows) => partial(cut(rows)), final });
   return inferFormats(
     engine.context,
-    { ...column, key: `${loaded.key} ${cuts}`, sql, uses: "_uses" },
+    { ...column, key: `${loaded.key} ${cuts}`, sql: cut(loaded.sql), aggregate, uses: "_uses" },
     as,
   ).catch((error: Error) => {
     // A piece of a lambda, for one, means nothing outside its expression.
@@ -60,28 +84,35 @@ const NUMBER_LIKE = "[-+<>=≤≥ ]*[.,]?\\d";
 /** DuckDB takes 10 ms to compile a repeated `\pL`, so all that is not ASCII counts as a letter. */
 const LETTER = "[A-Za-z\\x{80}-\\x{10FFFF}]";
 const DATE_LIKE = `\\d{1,4}[-/. ]\\w{1,9}[-/. ]\\d{2,4}|${LETTER}{3,9}\\.? \\d\\d?,? \\d{4}`;
-const mostly = (start: string): string =>
-  `avg(regexp_matches(value, '^(${start})')::INTEGER) FILTER (NOT marked) > 0.5`;
+const any = (test: string): Aggregation => ({
+  partial: (cells) => `SELECT bool_or(${test}) AS found FROM ${cells}`,
+  final: (partials) => `SELECT coalesce(bool_or(found), false) AS answer FROM ${partials}`,
+});
+/** Its answer is null for a column with no values. */
+const mostly = (start: string): Aggregation => ({
+  partial: (cells) =>
+    `SELECT count(*) FILTER (regexp_matches(value, '^(${start})')) AS found, count(*) AS cells FROM ${cells} WHERE NOT marked`,
+  final: (partials) => `SELECT 2 * sum(found) > nullif(sum(cells), 0) AS answer FROM ${partials}`,
+});
 
-/** Aggregates over a column's filled cells. `marked` is true for those such as NA. */
-const HELD: Record<Asks<"holds">["what"], string> = {
-  marks: "coalesce(bool_or(marked), false)",
-  offsets: "coalesce(bool_or(regexp_matches(value, ':\\d\\d(\\.\\d+)? ?[-+][0:]*[1-9]')), false)",
+/** Aggregations of a column's filled cells. `marked` is true for those such as NA. */
+const HELD: Record<Asks<"holds">["what"], Aggregation> = {
+  marks: any("marked"),
+  offsets: any("regexp_matches(value, ':\\d\\d(\\.\\d+)? ?[-+][0:]*[1-9]')"),
   dates: mostly(DATE_LIKE),
   years: mostly("(.*\\D)?(19|2[0-2])\\d\\d(\\D|$)"),
   values: mostly(`${NUMBER_LIKE}|${DATE_LIKE}`),
 };
 
 async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Answer<"holds">> {
-  const { context } = engine;
-  const { sql, key } = await loadColumn(engine, asks);
   const emptyMarks = [
     ...new Set(Object.values((await findEmptyMarks(engine, asks)) ?? [EMPTY_MARKS]).flat()),
   ];
-  const query = `SELECT ${HELD[asks.what]} AS answer FROM (SELECT value, NOT ${hasValue({ emptyMarks }, "value")} AS marked
-    FROM (SELECT ${identifier(asks.column)} AS value FROM ${sql}) WHERE value IS NOT NULL)`;
-  const ask = () => context.db.one<{ answer: boolean | null }>(query);
-  return (await cachedQueries(context, [key, query], false, ask)).facts.answer;
+  const cells = (rows: string): string => `(SELECT value, NOT ${hasValue({ emptyMarks }, "value")} AS marked
+    FROM (SELECT ${identifier(asks.column)} AS value FROM ${rows}) WHERE value IS NOT NULL)`;
+  const { partial, final } = HELD[asks.what];
+  const held = { partial: (rows: string) => partial(cells(rows)), final };
+  return (await summarize<{ answer: boolean | null }>(engine, asks, held)).answer;
 }
 
 async function findCenturies(engine: Engine, { source, column }: SourceColumn): Promise<Answer<"century">> {
@@ -100,17 +131,17 @@ async function findCenturies(engine: Engine, { source, column }: SourceColumn): 
   return Object.fromEntries(years);
 }
 
-async function findKeyForms(engine: Engine, { source, column }: SourceColumn): Promise<Answer<"keyForms">> {
-  const { context } = engine;
-  const { sql, key } = await loadColumn(engine, { source, column });
-  const value = identifier(column);
-  // The cheap test spares nearly every value the patterns.
-  const query = `SELECT coalesce(bool_or(${isRounded(value)}), false) AS rounded,
-      coalesce(bool_or(regexp_full_match(${value}, '0\\w.*|\\d+[.,]0+')), false) AS padded
-    FROM ${sql} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR contains(${value}, '+')
-      OR suffix(${value}, '0') AND (contains(${value}, '.') OR contains(${value}, ','))))`;
-  return (await cachedQueries(context, [key, query], false, () => context.db.one<Answer<"keyForms">>(query)))
-    .facts;
+function findKeyForms(engine: Engine, asks: SourceColumn): Promise<Answer<"keyForms">> {
+  const value = identifier(asks.column);
+  return summarize(engine, asks, {
+    // The cheap test spares nearly every value the patterns.
+    partial: (rows) => `SELECT bool_or(${isRounded(value)}) AS rounded,
+        bool_or(regexp_full_match(${value}, '0\\w.*|\\d+[.,]0+')) AS padded
+      FROM ${rows} WHERE (strlen(${value}) < 30 AND (prefix(${value}, '0') OR contains(${value}, '+')
+        OR suffix(${value}, '0') AND (contains(${value}, '.') OR contains(${value}, ','))))`,
+    final: (partials) =>
+      `SELECT coalesce(bool_or(rounded), false) AS rounded, coalesce(bool_or(padded), false) AS padded FROM ${partials}`,
+  });
 }
 
 export async function answerForSource(

@@ -1,4 +1,10 @@
 // Counts the values of a text column by the date order or decimal mark that each one shows.
+import {
+  type Aggregation,
+  type Aggregator,
+  aggregationSql,
+  aggregatorOver,
+} from "../../platform/aggregation.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
@@ -48,7 +54,7 @@ function classifyNumbers(values: string): string {
  */
 export async function countFormats(
   context: QueryContext,
-  column: { name: string; key: string; sql: string; uses?: string },
+  column: { name: string; key: string; sql: string; uses?: string; aggregate?: Aggregator },
   kind: ValueKind,
   doubtsPoints: boolean,
 ): Promise<FormatCount[] | null> {
@@ -56,18 +62,31 @@ export async function countFormats(
   const plain = isDate(kind) ? plainDates(context.timeZone) : plainNumbers;
   const name = identifier(column.name);
   // Values repeat, and finding the distinct ones is cheaper than matching each.
-  const allPlain = (rows: string): string => `SELECT bool_and(${matches("value", plain)}) AS plain
-    FROM (SELECT DISTINCT ${name} AS value FROM ${rows})`;
-  const counts = (rows: string): string => {
-    const values = `(SELECT file, value, sum(uses) AS uses
-      FROM (SELECT _file AS file, ${name} AS value, ${column.uses ?? 1} AS uses FROM ${rows}) WHERE value IS NOT NULL GROUP BY ALL)`;
-    return `SELECT file, shows, dotted, "shortYear", "lateDay", sum(uses)::BIGINT AS count, min(value) AS example
-      FROM (${isDate(kind) ? classifyDates(values) : classifyNumbers(values)}) GROUP BY ALL ORDER BY ALL`;
+  const allPlain: Aggregation = {
+    partial: (rows) => `SELECT bool_and(${matches("value", plain)}) AS plain
+      FROM (SELECT DISTINCT ${name} AS value FROM ${rows})`,
+    final: (partials) => `SELECT bool_and(plain) AS plain FROM ${partials}`,
   };
-  const key = await cacheKey(context, column.key, allPlain("rows"), counts("rows"));
+  const kinds = 'file, shows, dotted, "shortYear", "lateDay"';
+  const counts: Aggregation = {
+    partial(rows) {
+      const values = `(SELECT file, value, sum(uses) AS uses
+        FROM (SELECT _file AS file, ${name} AS value, ${column.uses ?? 1} AS uses FROM ${rows}) WHERE value IS NOT NULL GROUP BY ALL)`;
+      return `SELECT ${kinds}, sum(uses)::BIGINT AS count, min(value) AS example
+        FROM (${isDate(kind) ? classifyDates(values) : classifyNumbers(values)}) GROUP BY ALL`;
+    },
+    final: (partials) =>
+      `SELECT ${kinds}, sum(count)::BIGINT AS count, min(example) AS example FROM ${partials} GROUP BY ALL ORDER BY ALL`,
+  };
+  const { aggregate = aggregatorOver(context.db, column.sql) } = column;
+  const key = await cacheKey(
+    context,
+    column.key,
+    ...[allPlain, counts].map((one) => aggregationSql(one, "rows")),
+  );
   const entry = await context.cache.entry(key, async () => {
-    const found = await context.db.one<{ plain: boolean | null }>(allPlain(column.sql));
-    return found.plain === false ? context.db.all<FormatCount>(counts(column.sql)) : null;
+    const [found] = await aggregate<{ plain: boolean | null }>(allPlain);
+    return found?.plain === false ? aggregate<FormatCount>(counts) : null;
   });
   return entry.facts;
 }

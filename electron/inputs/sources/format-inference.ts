@@ -2,6 +2,7 @@
 import { extname } from "node:path";
 import { ProblemError } from "../../../shared/model/problem.ts";
 import type { ReadSettings } from "../../../shared/model/project.ts";
+import type { Aggregator } from "../../platform/aggregation.ts";
 import { remember } from "../../platform/concurrency.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import type { DateOrder } from "./dates.ts";
@@ -18,6 +19,8 @@ export type TextColumn = {
   key: string;
   /** A relation with `_file` and the column. */
   sql: string;
+  /** Reads the rows in place of a query of `sql`. */
+  aggregate?: Aggregator;
   /** If the rows are grouped, the column that says how many each stands for. */
   uses?: string;
   /** Each file's own settings, by `_file`. */

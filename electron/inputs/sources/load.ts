@@ -79,6 +79,8 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
         some.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
       ]),
     ]);
+  const holding = (from = 0, to = Infinity): Piece[] =>
+    placed.filter((one) => one.offset + 1 < to && one.offset + one.rows >= from);
   const flawed = parsed.filter((one) => one.malformed > 0).map((one) => ({ ...one, stored: MALFORMED_FILE }));
   const fileSettings = Object.fromEntries(
     parsed.map((one) => [one.file.name, withFindings(settingsOf(source, one.file.name), one)]),
@@ -86,9 +88,9 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
   return {
     key: digestOf([parsed.map((one) => [one.file.name, one.key]), columns.toSorted(), fileSettings]),
     sql: rowsOf(placed),
-    around: (from, to) =>
-      rowsOf(placed.filter((one) => one.offset + 1 < to && one.offset + one.rows >= from)),
-    only: (column) => rowsOf(placed, columns.includes(column) ? [column] : []),
+    around: (from, to) => rowsOf(holding(from, to)),
+    only: (column, from, to) => rowsOf(holding(from, to), columns.includes(column) ? [column] : []),
+    fileEnds: placed.map((one) => one.offset + one.rows),
     rows: total(parsed.map((one) => one.rows)),
     malformed: {
       count: total(flawed.map((one) => one.malformed)),

@@ -9,7 +9,9 @@ export type LoadedSource = {
   /** The same from only the files that hold some `_n` from `from` up to `to`. */
   around?(from: number, to: number): string;
   /** The same with just one of the columns. DuckDB plans every column that it is given, and a file may have thousands. */
-  only?(column: string): string;
+  only?(column: string, from?: number, to?: number): string;
+  /** The last `_n` in each of the files that `around` chooses from. */
+  fileEnds?: number[];
   rows: number;
   /** `_file`, `_line`, `reason` and `text` of each record that is not a row. They have no `_row`. */
   malformed: { count: number; sql: string };

@@ -1,13 +1,23 @@
+import type { Aggregator } from "../../../platform/aggregation.ts";
 import { allEnded } from "../../../platform/concurrency.ts";
+import { rowsInAFile } from "../../../platform/piece-size.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { parquetFiles } from "../../../platform/sql.ts";
 import { chooseSharing } from "../../compiler/partition-key.ts";
-import { partitionNode, placeNodes, withPartitionNodes } from "../../compiler/placement.ts";
+import {
+  locatesRows,
+  type Placement,
+  type Placements,
+  partitionNode,
+  placeNodes,
+  withPartitionNodes,
+} from "../../compiler/placement.ts";
 import type { PlanNode } from "../../compiler/plan.ts";
 import { namesIn, planSql, prune, type TableSql } from "../../compiler/plan-sql.ts";
 import type { Relation } from "../../compiler/relation.ts";
 import type { InputRows } from "../input-rows.ts";
 import { cachedQueries } from "../query-cache.ts";
+import { aggregatorInTasks } from "./aggregate.ts";
 import { type Partitions, seriesOf } from "./partitions.ts";
 import { type InputPartition, splitInput } from "./split-input.ts";
 
@@ -27,6 +37,7 @@ export class PartitionedPlan {
   /** The column that the first input's rows are shared out by, if it is not the patient. */
   readonly sharedBy: string | undefined;
   readonly #binding: Binding;
+  readonly #placements: Placements;
   readonly #nodes: PlanNode[];
 
   /** `rows` names the plan's output, once it is known. */
@@ -41,7 +52,8 @@ export class PartitionedPlan {
     this.partitions = binding.partitions;
     this.sharedBy = sharedBy;
     this.#binding = { ...binding, inputs };
-    this.#nodes = withPartitionNodes(nodes, placeNodes(nodes, relations));
+    this.#placements = placeNodes(nodes, relations);
+    this.#nodes = withPartitionNodes(nodes, this.#placements);
   }
 
   /** All that decides which partition a row is in, besides the rows themselves. */
@@ -57,10 +69,7 @@ export class PartitionedPlan {
   async queries(node: string, sorted = true): Promise<string[]> {
     const { context, partitions, inputs, tableSql } = this.#binding;
     const output = partitionNode(node);
-    const positions = prune(this.#nodes, output).flatMap((one) =>
-      one.kind === "scan" && one.table.kind === "input" && one.table.partitioned ? [one.table.position] : [],
-    );
-    const splitting = [...new Set(positions)].map(async (position) => {
+    const splitting = this.#splitInputs(node).map(async (position) => {
       const used = this.#columnsRead(position);
       return [position, await splitInput(context, partitions, inputs[position] as InputRows, used)] as const;
     });
@@ -88,6 +97,25 @@ export class PartitionedPlan {
     );
     const isDistinct = this.#nodes.some((one) => one.name === node && one.kind === "select" && one.distinct);
     return `SELECT ${isDistinct ? "DISTINCT " : ""}* FROM ${parquetFiles(filesIn(folder))}`;
+  }
+
+  /** Aggregates a large node's rows in tasks. It gives none if rows with equal `keys` may lie in several partitions. */
+  async aggregator(node: string, keys?: string[]): Promise<Aggregator | undefined> {
+    const { context, partitions, inputs } = this.#binding;
+    const { whole, locators } = this.#placements.get(node) as Placement;
+    if (whole !== null || (keys && !locatesRows(keys, locators))) return undefined;
+    if (this.#splitInputs(node).every((position) => (inputs[position] as InputRows).records <= rowsInAFile()))
+      return undefined;
+    const shares = (await this.queries(node, false)).map((query) => `(${query})`);
+    return aggregatorInTasks(context, partitions, shares);
+  }
+
+  /** The positions of the inputs that a node reads one partition of. */
+  #splitInputs(node: string): number[] {
+    const positions = prune(this.#nodes, partitionNode(node)).flatMap((one) =>
+      one.kind === "scan" && one.table.kind === "input" && one.table.partitioned ? [one.table.position] : [],
+    );
+    return [...new Set(positions)];
   }
 
   /** Every column that any node reads of an input, so that one split serves them all. */

@@ -5,8 +5,8 @@ import { ProblemError } from "../../../../shared/model/problem.ts";
 import type { SparkSettings } from "../../../../shared/model/project.ts";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { listFolder, makePrivateFolder, remove } from "../../../platform/files.ts";
+import { rowsInAFile } from "../../../platform/piece-size.ts";
 import type { Calls, Cluster } from "../../../platform/procedures.ts";
-import { rowsInAFile } from "../partitioned/partitions.ts";
 import type { Task, TaskContext, TaskResult, TaskRunner } from "../partitioned/task.ts";
 import { executorRefused, sparkFailed } from "./problems.ts";
 import {

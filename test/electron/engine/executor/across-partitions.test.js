@@ -72,3 +72,31 @@ test("a view's cached partitions are not used once another column is the patient
   const { tables } = await outcomeOf(await runProject(folder));
   expect(tables).toEqual((await outcomeOf(await runProject(project({})))).tables);
 });
+
+const weighed = { from: "events.csv", on: { patient: "patient", text: "text" } };
+
+test.each([
+  [
+    "ambiguous_spelling",
+    ["25/01/2020", "26/01/2020", "01/25/2020", "01/27/2020"],
+    { observation_date: "text" },
+  ],
+  [
+    "ambiguous_order",
+    [..."1234567890123456789", "many"],
+    { value_as_string: "max(text) over (partition by patient)" },
+  ],
+  ["problem_rows", [..."12345", "3"], { value_as_string: "other.text" }, { with: { other: weighed } }],
+])("%s is found though no one task sees all that shows it", async (code, texts, columns, rest) => {
+  vi.stubEnv("WARREN_FILE_ROWS", "2");
+  const csv = `patient,text\n${texts.map((text, n) => `${"abc"[n % 3]},${text}\n`).join("")}`;
+  const problemIn = async (partitions) =>
+    (
+      await runProject(
+        eventsProject(csv, observations(columns, rest), {}, { environment: { partitions }, sources }),
+      )
+    ).problem;
+  const problem = await problemIn();
+  expect(problem.code).toBe(code);
+  expect(await problemIn(3)).toEqual(problem);
+});
