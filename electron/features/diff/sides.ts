@@ -111,9 +111,9 @@ export class TableSides {
       `${nulls.join("")}0::BIGINT AS _place, 0 AS _id, '' AS _file, 0::BIGINT AS _row, false AS _sources_unchanged`,
     );
     if (stored.length === 0) return sql;
-    for (const { file, column } of fillsOf(reader.outputs, this.table)) {
+    for (const { column, rows } of reader.store.fills(reader.outputs, this.table)) {
       sql = `(SELECT own.* REPLACE (fill.${identifier(column)} AS ${identifier(column)}) FROM ${sql} AS own
-        LEFT JOIN ${parquet(reader.store.path(file))} AS fill ON fill.${identifier(this.#primaryKey ?? "")} = own._id)`;
+        LEFT JOIN ${rows} AS fill ON fill.${identifier(this.#primaryKey ?? "")} = own._id)`;
     }
     for (const { name, targets } of translated) {
       const ids = targets.map(

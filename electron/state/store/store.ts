@@ -84,17 +84,25 @@ export class Store {
     return this.#filledIn(outputs, table, `(${selects.join(" UNION ALL ")})`, ["_place"]);
   }
 
+  /** Each column that post-automation filled in a table, with a relation of the table's key and that column. */
+  fills(outputs: StepOutput[], table: string): { column: string; rows: string }[] {
+    return [...Map.groupBy(fillsOf(outputs, table), ({ column }) => column)].map(([column, files]) => ({
+      column,
+      rows: parquetFiles(files.map(({ file }) => this.path(file))),
+    }));
+  }
+
   /** A SELECT of the table's fields and some `further` columns from `rows`, with what post-automation filled in. */
   #filledIn(outputs: StepOutput[], table: string, rows: string, further: string[]): string {
     const { fields, primaryKey } = cdmTable(this.#cdm, table);
-    const fills = fillsOf(outputs, table);
+    const fills = this.fills(outputs, table);
     const selected = fields.map(({ name }) => {
       const fill = fills.findIndex(({ column }) => column === name);
       return `${fill < 0 ? "stored" : `fill_${fill}`}.${identifier(name)}`;
     });
     const joins = fills.map(
-      ({ file }, position) =>
-        ` LEFT JOIN ${parquet(this.path(file))} AS fill_${position} USING (${identifier(primaryKey ?? "")})`,
+      ({ rows: filled }, position) =>
+        ` LEFT JOIN ${filled} AS fill_${position} USING (${identifier(primaryKey ?? "")})`,
     );
     return `SELECT ${[...selected, ...further].join(", ")} FROM ${rows} AS stored${joins.join("")}`;
   }
