@@ -10,6 +10,8 @@ export type InputRows = {
   partition?(partition: number, columns: Set<string>): string;
   /** Like `sql`, but it reads only the files that hold some `_k` from `from` up to `to`. */
   around?(from: number, to: number): string;
+  /** The SQL of those of `_n`, `_file` and `_row` that follow from `_k`, and so need not be stored in a copy. */
+  implied?: Record<string, string>;
   /** How many source rows it stands for. */
   records: number;
   /** For a view, the rows that `missing: skip` left out of it. */

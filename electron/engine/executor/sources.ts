@@ -8,7 +8,7 @@ import { declaredPatient, requirePatientColumn } from "../../inputs/sources/pati
 import { limit, remember } from "../../platform/concurrency.ts";
 import { fileSignature, sizeOf } from "../../platform/file-digests.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
-import { identifier } from "../../platform/sql.ts";
+import { identifier, literal } from "../../platform/sql.ts";
 import type { ColumnShape, Relation } from "../compiler/relation.ts";
 import { usageOf } from "../compiler/usage.ts";
 import { type InputRows, malformedRejects, withoutRows } from "./input-rows.ts";
@@ -44,8 +44,11 @@ export function sourceRows(relation: Relation, loaded: LoadedSource, selected: s
   // The comment makes the text of a query name its rows, so that it can serve as a cache key.
   const select = (rows: string): string =>
     `(/* ${loaded.key} */ SELECT ${["_n AS _k, _n, _file, _row", ...selected].join(", ")} FROM ${rows})`;
+  const [file, ...others] = relation.files;
+  const isOneWholeFile = file !== undefined && others.length === 0 && !loaded.delta;
   return {
     relation,
+    implied: { _n: "_k", ...(isOneWholeFile && { _file: literal(file), _row: "_k" }) },
     sql: () => select(loaded.sql),
     around: around && ((from, to) => select(around(from, to))),
     records: loaded.rows,

@@ -8,7 +8,10 @@ import type { MapPlan } from "../../compiler/map-plan.ts";
 import { MapRows, type StorableRows } from "../map-rows.ts";
 import type { BoundPlan } from "../planner.ts";
 import { PartitionedRows } from "./partitioned-rows.ts";
-import { rowsInAFile, seriesOf } from "./partitions.ts";
+import { rowsInAFile, seriesOf, taskParquet } from "./partitions.ts";
+
+/** A slice reads a stretch of every partition's file, and the rest of the row groups at its two ends. */
+const MAPPED_PARQUET = taskParquet(20480);
 
 /** Where a map's rows are to be loaded, and the plan to load them from. */
 export type Mapped = AsyncDisposable & { rows: StorableRows; bound: BoundPlan<MapPlan> };
@@ -34,7 +37,7 @@ export async function mapPartitions(
     seriesOf(folder, "losers", partitions.count),
   ];
   const [count = 0] = await allEnded([
-    partitioned.queries(plan.rows).then((queries) => partitions.copyEach(queries, mapped, { onProgress })),
+    partitioned.queries(plan.rows).then((queries) => partitions.copyEach(queries, mapped, { options: MAPPED_PARQUET, onProgress })),
     ...(plan.losers
       ? [partitioned.queries(plan.losers).then((queries) => partitions.copyEach(queries, losers))]
       : []),

@@ -15,6 +15,9 @@ type RoutedBucket = Bucket & { route: number | null };
 /** More buckets mean fewer rows that a slice reads only to skip them. */
 const BUCKETS_FOR_EACH_PARTITION = 256;
 
+/** As text, equal values hash alike whichever type they were stored with. */
+const hashOf = (value: string): string => `hash((${value})::VARCHAR)`;
+
 /**
  * A large map's rows, left in their partitions' files. Tasks find the few that may be rejected: those with a problem,
  * and those that share a value which must be unique. Only these go to `MapRows`, whose rules decide.
@@ -28,7 +31,7 @@ export class PartitionedRows implements StorableRows {
   readonly #suspects: MapRows;
   /** A file of the `_n` of the rejected source rows, if there are any. */
   #rejectedFile: string | undefined;
-  /** A file of the index keys that several rows have. */
+  /** A file of the rows of every index key that several rows have, and perhaps of a few others. */
   #repeatedKeys: string | undefined;
   #counted: Promise<RoutedBucket[]> | undefined;
 
@@ -68,7 +71,7 @@ export class PartitionedRows implements StorableRows {
     if (!repeated) return;
     await this.#loadSuspects(
       (rows) =>
-        `FROM ${rows} SEMI JOIN ${repeated} AS repeated ON ${value} IS NOT DISTINCT FROM repeated.key`,
+        `FROM ${rows} WHERE ${hashOf(value)} IN (FROM ${repeated})`,
     );
     await this.#suspects.rejectRepeats(field, earlier, problem);
     await this.#noteRejected();
@@ -86,9 +89,9 @@ export class PartitionedRows implements StorableRows {
     if (!repeated) return;
     await this.#loadSuspects(
       (rows, partition) =>
-        `FROM ${rows} WHERE _k IN (SELECT _k FROM ${keyed(rows, partition)} WHERE key IN (FROM ${repeated}))`,
+        `FROM ${rows} WHERE _k IN (SELECT _k FROM ${keyed(rows, partition)} WHERE ${hashOf("key")} IN (FROM ${repeated}))`,
     );
-    const theirLosers = losers && `FROM (${losers}) WHERE _key IN (FROM ${repeated})`;
+    const theirLosers = losers && `FROM (${losers}) WHERE ${hashOf("_key")} IN (FROM ${repeated})`;
     await this.#suspects.rejectRepeatedKeys(keyName, theirLosers, earlier);
     await this.#noteRejected();
     this.#repeatedKeys = await this.#share(
@@ -166,11 +169,14 @@ export class PartitionedRows implements StorableRows {
     await this.#suspects.load(`FROM ${parquetFiles(files)} ORDER BY _k`);
   }
 
-  /** A relation of each `key` that the queries give more than once, or null if there is none. */
+  /**
+   * A relation of each hash that the queries' `key` has more than once, or null if there is none. Different hashes
+   * prove different keys. Equal ones only make suspects.
+   */
   async #repeatedAmong(selects: string[]): Promise<string | null> {
     const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
-    // As text, equal values hash alike whichever type they were stored with.
-    await this.#partitions.split(selects, "key::VARCHAR", files);
+    const hashes = selects.map((select) => `SELECT ${hashOf("key")} AS key FROM (${select})`);
+    await this.#partitions.split(hashes, "key", files);
     return this.#gather(
       this.#partitions.each(
         (partition) => `SELECT key FROM ${partitionOf(files, partition)} GROUP BY key HAVING count(*) > 1`,

@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { move } from "../../../platform/files.ts";
 import { literal, parquetFiles } from "../../../platform/sql.ts";
-import { PARQUET } from "../../../state/store/store.ts";
 import type { Task, TaskRunner, WrittenFile } from "./task.ts";
 
 /** Fewer rows than this are not worth a task of their own. */
@@ -11,8 +10,12 @@ export const rowsInAFile = (): number => Number(process.env.WARREN_FILE_ROWS) ||
 /** Every partition reads every file of a split, so their number must not grow without end. */
 const FILES_FOR_EACH_PARTITION = 8;
 
+/** Only tasks read these files, so they use the newer encodings, in which row numbers take almost no room. */
+export const taskParquet = (groupRows = 61440): string =>
+  `FORMAT parquet, PARQUET_VERSION V2, COMPRESSION lz4_raw, ROW_GROUP_SIZE ${groupRows}, WRITE_BLOOM_FILTER false`;
+
 /** A partition skips the others' rows a whole row group at a time, so the groups are small. */
-const SPLIT_PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 10240, WRITE_BLOOM_FILTER false";
+const SPLIT_PARQUET = taskParquet(10240);
 
 /** The paths of a numbered series of files. */
 export const seriesOf = (folder: string, name: string, files: number): string[] =>
@@ -55,7 +58,7 @@ export class Partitions {
   }
 
   /** Writes a query's rows to `path`, and returns how many there are, with the file's SHA-256. */
-  copy(select: string, path: string, options = PARQUET): Promise<Omit<WrittenFile, "path">> {
+  copy(select: string, path: string, options = taskParquet()): Promise<Omit<WrittenFile, "path">> {
     return this.write({ sql: `COPY (${select}) TO ${literal(path)} (${options})`, writes: path }, path);
   }
 

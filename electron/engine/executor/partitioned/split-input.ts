@@ -19,7 +19,8 @@ export async function splitInput(
   if (!patient) throw new Error(`${input.relation.label} has neither partitions nor a patient column`);
   const columns = new Set([...used, identifier(patient)]);
   const whole = input.sql(columns);
-  const key = ["split", whole, patient, partitions.count];
+  const implied = Object.entries(input.implied ?? {});
+  const key = ["split", whole, patient, partitions.count, implied];
   const { folder, facts: files } = await cachedQueries(context, key, false, async (draft) => {
     const { end } = await context.db.one<{ end: number }>(
       `SELECT coalesce(max(_k), 0) + 1 AS "end" FROM ${whole}`,
@@ -27,11 +28,14 @@ export async function splitInput(
     // A view's `_k` has gaps, so the files are counted from its rows.
     const count = Math.max(1, Math.ceil(input.records / partitions.fileSize(input.records)));
     const size = Math.ceil(end / count);
-    const selects = Array.from({ length: count }, (_, position) =>
-      rowsBetween(input, columns, position * size, (position + 1) * size),
+    const stored = implied.length > 0 ? `* EXCLUDE (${implied.map(([name]) => name)})` : "*";
+    const selects = Array.from(
+      { length: count },
+      (_, position) => `SELECT ${stored} FROM (${rowsBetween(input, columns, position * size, (position + 1) * size)})`,
     );
     await partitions.split(selects, identifier(patient), seriesOf(draft, "split", count));
     return count;
   });
-  return (partition) => partitionOf(seriesOf(folder, "split", files), partition);
+  const restored = ["*", ...implied.map(([name, sql]) => `${sql} AS ${name}`)];
+  return (partition) => `(SELECT ${restored} FROM ${partitionOf(seriesOf(folder, "split", files), partition)})`;
 }
