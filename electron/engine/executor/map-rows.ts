@@ -1,12 +1,13 @@
 import type { Database } from "../../platform/database.ts";
 import { identifier, literal } from "../../platform/sql.ts";
+import type { Stored } from "../../state/store/output.ts";
 import { check } from "../compiler/checks.ts";
 import type { Partitions } from "./partitioned/partitions.ts";
 
 export const problemWith = (column: string, value: string, reason: string): string =>
   check("", { column: literal(column), file: "_file::VARCHAR", row: "_row" }, value, literal(reason)).detail;
 
-type Values = [name: string, sql: string][];
+export type Values = [name: string, sql: string][];
 
 /** Consecutive rows of one table, which become one file. */
 export type Slice = {
@@ -21,6 +22,8 @@ export type Slice = {
   tasks?: Partitions;
   /** The SELECT of its index map: `key` and `values`, which are SQL over `numbered`, its rows with any ids added. */
   indexEntries(values: Values, numbered: string): string;
+  /** For rows in partitions: caches the same entries by partition, while their file is being stored. */
+  shareIndex?(values: Values, storing: Promise<Stored>): Promise<void>;
 };
 
 /** What it takes to check, count and store a map's rows, whether they are in one table or in partitions. */

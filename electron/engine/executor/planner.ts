@@ -7,7 +7,7 @@ import { allEnded } from "../../platform/concurrency.ts";
 import { failedOnQuery, failedOnValue } from "../../platform/duckdb-errors.ts";
 import { faultAt, invalidProject, isUnexplained } from "../../platform/problems.ts";
 import { identifier } from "../../platform/sql.ts";
-import type { StepOutput } from "../../state/store/output.ts";
+import type { StepOutput, Stored } from "../../state/store/output.ts";
 import type { Compiled, CompileInputs, Fault } from "../compiler/compilation.ts";
 import type { Plan } from "../compiler/plan.ts";
 import { planSql, type TableSql } from "../compiler/plan-sql.ts";
@@ -28,6 +28,8 @@ export type Planning<Result, Selected extends Selection> = {
   inputs: Map<Input, InputRows>;
   /** A table's index map, as a relation of (key, id) and the carried `fields`. Its text changes when its rows do. */
   indexOf?(table: string, fields: string[]): string;
+  /** The stored files that `indexOf` reads. With them, a partition can read only the entries that it needs. */
+  indexFilesOf?(table: string): Stored[];
   describesCodes?: boolean;
   /** The outputs whose tables it may read. Outside a run, they are the published ones. */
   earlier?: StepOutput[];
@@ -88,7 +90,7 @@ function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }
 /** Compiles until no question is open. A schema-only plan asks only about types, so no row is read. */
 export async function makePlan<Result extends Output, Selected extends Selection>(
   engine: Engine,
-  { selection, compile, inputs, indexOf, describesCodes = false }: Planning<Result, Selected>,
+  { selection, compile, inputs, indexOf, indexFilesOf, describesCodes = false }: Planning<Result, Selected>,
   mode: "schemaOnly" | "unguarded" | "guarded",
 ): Promise<BoundPlan<Result>> {
   const { project, cdm, context } = engine;
@@ -126,6 +128,11 @@ export async function makePlan<Result extends Output, Selected extends Selection
       partitions,
       inputs: [...inputs.values()],
       tableSql,
+      indexMapOf: ({ table, fields }) => ({
+        store: engine.store,
+        files: indexFilesOf?.(table) ?? [],
+        fields,
+      }),
       guarded,
     });
   const gather = async (compiled: Compiled<Result>, node: string): Promise<string> =>

@@ -7,12 +7,12 @@ import { faultAt } from "../../platform/problems.ts";
 import { identifier, parquet } from "../../platform/sql.ts";
 import { withDigests } from "../../state/ids/entries.ts";
 import type { NewEntries } from "../../state/ids/register.ts";
-import { lookupIndexesOf, nextId, partsOf, type StepOutput } from "../../state/store/output.ts";
+import { lookupIndexesOf, nextId, partsOf, type StepOutput, type Stored } from "../../state/store/output.ts";
 import { compileMap, type MapPlan, type TablePlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
 import { accountFor } from "./ledger.ts";
 import { stableIdsOfMap, takenDigests } from "./map-ids.ts";
-import { inOneTable, problemWith, type Slice, type StorableRows } from "./map-rows.ts";
+import { inOneTable, problemWith, type Slice, type StorableRows, type Values } from "./map-rows.ts";
 import { mapPartitions } from "./partitioned/map-partitions.ts";
 import type { BoundPlan } from "./planner.ts";
 import { MapPolicy } from "./privacy/map-policy.ts";
@@ -158,10 +158,11 @@ async function storeTable(
   const carried = engine.store
     .fieldsOf({ table, columns: [], constants })
     .filter(([name]) => carries.includes(name));
-  const entries = slice.indexEntries(
-    [["id", id], ...carried.map(([name, constant]): [string, string] => [name, fields[name] ?? constant])],
-    own,
-  );
+  const values: Values = [
+    ["id", id],
+    ...carried.map(([name, constant]): Values[0] => [name, fields[name] ?? constant]),
+  ];
+  const entries = slice.indexEntries(values, own);
   const index = {
     table,
     file: `${stem}-${table}.index.parquet`,
@@ -169,8 +170,11 @@ async function storeTable(
     columns: ["key", "id", ...carries],
   };
   // Keys are all different, so a dictionary would be wasted work.
-  const keys = await writeSlice(engine, slice, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0");
-  const included = await identified(engine, { ...index, ...keys }, false);
+  const storing = writeSlice(engine, slice, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0").then((keys) =>
+    identified(engine, { ...index, ...keys }, false),
+  );
+  if (slice.shareIndex) await allEnded<unknown>([storing, slice.shareIndex(values, storing)]);
+  const included = await storing;
   const excluded = (await policy?.storeExcludedKeys(target, position, included)) ?? [];
   return { ...stored, indexes: [included, ...excluded] };
 }
@@ -180,8 +184,9 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
   const policy = await MapPolicy.prepare(engine, given);
   const job = { ...given, policy };
   const { map, earlier, stem, onProgress } = job;
+  const indexFilesOf = (table: string): Stored[] => lookupIndexesOf(earlier, table);
   const indexOf = (table: string, fields: string[]): string => {
-    const indexes = lookupIndexesOf(earlier, table);
+    const indexes = indexFilesOf(table);
     const lacking = fields.find((field) => indexes.some(({ carries }) => !carries?.includes(field)));
     if (!lacking) return engine.store.index(indexes, fields);
     const message = `The published index map of ${table} does not carry ${lacking} yet.`;
@@ -192,49 +197,54 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
       "Re-run the stale steps together, or run the pipeline.",
     );
   };
-  return runSelection(engine, { selection: map, compile: compileMap, indexOf, earlier }, (planned) => {
-    onProgress(READ);
-    return engine.heavy(async () => {
-      await using mapped = await mapPartitions(engine.context, planned, {
-        together: Boolean(map.stableKey || policy),
-        onProgress: (share) => onProgress(READ + share * (MAPPED - READ)),
+  return runSelection(
+    engine,
+    { selection: map, compile: compileMap, indexOf, indexFilesOf, earlier },
+    (planned) => {
+      onProgress(READ);
+      return engine.heavy(async () => {
+        await using mapped = await mapPartitions(engine.context, planned, {
+          together: Boolean(map.stableKey || policy),
+          routed: Boolean(map.routes),
+          onProgress: (share) => onProgress(READ + share * (MAPPED - READ)),
+        });
+        const { rows, bound } = mapped;
+        await engine.context.db.makeRoomFor(bound.inputs.get(map.input)?.records ?? 0);
+        await loadMapRows(engine, job, bound, rows);
+        onProgress(MAPPED);
+        const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut, earlier);
+        if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
+        const storing = { ...job, keyPattern: bound.plan.keyPattern };
+        const tables = [];
+        for (const [position, target] of bound.plan.tables.entries()) {
+          const slices = await rows.slices(map.routes ? position : null);
+          tables.push(
+            ...(await allEnded(
+              slices.map((slice) => storeTable(engine, storing, rows, target, position, slice)),
+            )),
+          );
+        }
+        const file = `${stem}-${map.table}.rejects.parquet`;
+        return {
+          parts: tables.flatMap(({ parts }) => parts),
+          indexes: tables.flatMap(({ indexes }) => indexes),
+          sequences: Object.assign({}, ...tables.map(({ sequences }) => sequences)),
+          newEntries: tables.flatMap(({ newEntries }) => newEntries),
+          rejects: rejects
+            ? [
+                {
+                  table: map.table,
+                  file,
+                  rows: await writeStored(engine, file, `FROM ${policy?.screenRejects(rejects) ?? rejects}`),
+                  digest: "",
+                  checksum: await checksumOf(engine, file),
+                },
+              ]
+            : [],
+          policyFiles: await policy?.finish(),
+          ledger: { from: `${bound.inputs.get(map.input)?.relation.label}`, to: map.table, ...ledger },
+        };
       });
-      const { rows, bound } = mapped;
-      await engine.context.db.makeRoomFor(bound.inputs.get(map.input)?.records ?? 0);
-      await loadMapRows(engine, job, bound, rows);
-      onProgress(MAPPED);
-      const { ledger, rejects } = await accountFor(engine, map, bound, rows, bound.plan.fansOut, earlier);
-      if (rejects) await enforceTolerance(engine.context, map, rejects, ledger.rejected, ledger.read);
-      const storing = { ...job, keyPattern: bound.plan.keyPattern };
-      const tables = [];
-      for (const [position, target] of bound.plan.tables.entries()) {
-        const slices = await rows.slices(map.routes ? position : null);
-        tables.push(
-          ...(await allEnded(
-            slices.map((slice) => storeTable(engine, storing, rows, target, position, slice)),
-          )),
-        );
-      }
-      const file = `${stem}-${map.table}.rejects.parquet`;
-      return {
-        parts: tables.flatMap(({ parts }) => parts),
-        indexes: tables.flatMap(({ indexes }) => indexes),
-        sequences: Object.assign({}, ...tables.map(({ sequences }) => sequences)),
-        newEntries: tables.flatMap(({ newEntries }) => newEntries),
-        rejects: rejects
-          ? [
-              {
-                table: map.table,
-                file,
-                rows: await writeStored(engine, file, `FROM ${policy?.screenRejects(rejects) ?? rejects}`),
-                digest: "",
-                checksum: await checksumOf(engine, file),
-              },
-            ]
-          : [],
-        policyFiles: await policy?.finish(),
-        ledger: { from: `${bound.inputs.get(map.input)?.relation.label}`, to: map.table, ...ledger },
-      };
-    });
-  });
+    },
+  );
 }

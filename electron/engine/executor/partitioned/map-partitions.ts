@@ -21,10 +21,11 @@ export type Mapped = AsyncDisposable & { rows: StorableRows; bound: BoundPlan<Ma
  * reads what they wrote. Rows that fit in one file, or that must be numbered `together`, go on as if mapped at once.
  */
 export async function mapPartitions(
-  { db, scratchFolder }: QueryContext,
+  context: QueryContext,
   bound: BoundPlan<MapPlan>,
-  { together, onProgress }: { together: boolean; onProgress(share: number): void },
+  { together, routed, onProgress }: { together: boolean; routed: boolean; onProgress(share: number): void },
 ): Promise<Mapped> {
+  const { db, scratchFolder } = context;
   const { plan, partitioned } = bound;
   if (!partitioned?.staysWithinPatient(plan.rows)) {
     const rows = new MapRows(db);
@@ -37,7 +38,9 @@ export async function mapPartitions(
     seriesOf(folder, "losers", partitions.count),
   ];
   const [count = 0] = await allEnded([
-    partitioned.queries(plan.rows).then((queries) => partitions.copyEach(queries, mapped, { options: MAPPED_PARQUET, onProgress })),
+    partitioned
+      .queries(plan.rows)
+      .then((queries) => partitions.copyEach(queries, mapped, { options: MAPPED_PARQUET, onProgress })),
     ...(plan.losers
       ? [partitioned.queries(plan.losers).then((queries) => partitions.copyEach(queries, losers))]
       : []),
@@ -49,7 +52,12 @@ export async function mapPartitions(
   const rows =
     together || count <= rowsInAFile()
       ? new MapRows(db)
-      : new PartitionedRows(db, partitions, { folder, rows: mapped, losers: plan.losers ? losers : null });
+      : new PartitionedRows(context, partitions, {
+          folder,
+          rows: mapped,
+          losers: plan.losers ? losers : null,
+          routed,
+        });
   return {
     rows,
     bound: { ...bound, sql: (node) => written.get(node) ?? bound.sql(node) },

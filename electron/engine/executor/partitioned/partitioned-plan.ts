@@ -3,6 +3,7 @@ import { allEnded } from "../../../platform/concurrency.ts";
 import { rowsInAFile } from "../../../platform/piece-size.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { parquetFiles } from "../../../platform/sql.ts";
+import { type Lookup, lookupsOf, withKeysOf } from "../../compiler/lookup-keys.ts";
 import { chooseSharing } from "../../compiler/partition-key.ts";
 import {
   locatesRows,
@@ -12,12 +13,13 @@ import {
   placeNodes,
   withPartitionNodes,
 } from "../../compiler/placement.ts";
-import type { PlanNode } from "../../compiler/plan.ts";
+import type { PlanNode, Table } from "../../compiler/plan.ts";
 import { namesIn, planSql, prune, type TableSql } from "../../compiler/plan-sql.ts";
 import type { Relation } from "../../compiler/relation.ts";
 import type { InputRows } from "../input-rows.ts";
 import { cachedQueries } from "../query-cache.ts";
 import { aggregatorInTasks } from "./aggregate.ts";
+import { type IndexMap, neededEntries } from "./index-shares.ts";
 import { type Partitions, seriesOf } from "./partitions.ts";
 import { type InputPartition, splitInput } from "./split-input.ts";
 
@@ -28,8 +30,17 @@ export type Binding = {
   inputs: InputRows[];
   /** Gives each table whole. */
   tableSql: TableSql;
+  indexMapOf(index: Lookup["index"]): IndexMap;
   guarded: boolean;
 };
+
+/** The positions of the inputs that `output` reads one partition of. */
+function splitInputs(nodes: PlanNode[], output: string): number[] {
+  const positions = prune(nodes, output).flatMap((one) =>
+    one.kind === "scan" && one.table.kind === "input" && one.table.partitioned ? [one.table.position] : [],
+  );
+  return [...new Set(positions)];
+}
 
 /** A plan's nodes as one query for each partition. */
 export class PartitionedPlan {
@@ -66,24 +77,12 @@ export class PartitionedPlan {
   }
 
   /** The node's query for each partition. The plan's `rows` have `_k` as well, and are in its order if `sorted`. */
-  async queries(node: string, sorted = true): Promise<string[]> {
-    const { context, partitions, inputs, tableSql } = this.#binding;
+  queries(node: string, sorted = true): Promise<string[]> {
     const output = partitionNode(node);
-    const splitting = this.#splitInputs(node).map(async (position) => {
-      const used = this.#columnsRead(position);
-      return [position, await splitInput(context, partitions, inputs[position] as InputRows, used)] as const;
-    });
-    const split = new Map(await allEnded(splitting));
     const nodes = this.#nodes.map((one) =>
       one.name === output && one.kind === "select" && !sorted ? { ...one, orderBy: [] } : one,
     );
-    return partitions.each((partition) =>
-      planSql(nodes, output, (table, columns) =>
-        table.kind === "input" && table.partitioned
-          ? (split.get(table.position) as InputPartition)(partition, columns)
-          : tableSql(table, columns),
-      ),
-    );
+    return this.#queriesOf({ nodes, output });
   }
 
   /** A SELECT of all the node's rows, in no order. They are computed partition by partition where that is right. */
@@ -104,18 +103,39 @@ export class PartitionedPlan {
     const { context, partitions, inputs } = this.#binding;
     const { whole, locators } = this.#placements.get(node) as Placement;
     if (whole !== null || (keys && !locatesRows(keys, locators))) return undefined;
-    if (this.#splitInputs(node).every((position) => (inputs[position] as InputRows).records <= rowsInAFile()))
+    if (
+      splitInputs(this.#nodes, partitionNode(node)).every(
+        (position) => (inputs[position] as InputRows).records <= rowsInAFile(),
+      )
+    )
       return undefined;
     const shares = (await this.queries(node, false)).map((query) => `(${query})`);
     return aggregatorInTasks(context, partitions, shares);
   }
 
-  /** The positions of the inputs that a node reads one partition of. */
-  #splitInputs(node: string): number[] {
-    const positions = prune(this.#nodes, partitionNode(node)).flatMap((one) =>
-      one.kind === "scan" && one.table.kind === "input" && one.table.partitioned ? [one.table.position] : [],
+  async #queriesOf({ nodes, output }: { nodes: PlanNode[]; output: string }): Promise<string[]> {
+    const { context, partitions, inputs, tableSql, indexMapOf } = this.#binding;
+    const splitting = splitInputs(nodes, output).map(async (position) => {
+      const used = this.#columnsRead(position);
+      return [position, await splitInput(context, partitions, inputs[position] as InputRows, used)] as const;
+    });
+    const split = new Map(await allEnded(splitting));
+    const narrowing = lookupsOf(nodes, output).map(async (lookup) => {
+      const keysOf = (): Promise<string[]> => this.#queriesOf(withKeysOf(nodes, lookup));
+      const { records } = inputs[0] as InputRows;
+      return [
+        lookup.index,
+        await neededEntries(context, partitions, indexMapOf(lookup.index), records, keysOf),
+      ] as const;
+    });
+    const entries = new Map<Table, string[] | null>(await allEnded(narrowing));
+    return partitions.each((partition) =>
+      planSql(nodes, output, (table, columns) =>
+        table.kind === "input" && table.partitioned
+          ? (split.get(table.position) as InputPartition)(partition, columns)
+          : (entries.get(table)?.[partition] ?? tableSql(table, columns)),
+      ),
     );
-    return [...new Set(positions)];
   }
 
   /** Every column that any node reads of an input, so that one split serves them all. */

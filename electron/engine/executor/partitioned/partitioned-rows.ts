@@ -1,14 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
-import type { Database } from "../../../platform/database.ts";
-import { identifier, literal, parquet, parquetFiles } from "../../../platform/sql.ts";
-import { indexEntries, keyedRows, MapRows, type Slice, type StorableRows } from "../map-rows.ts";
+import type { QueryContext } from "../../../platform/query-context.ts";
+import { identifier, literal, parquet, parquetFiles, readPath } from "../../../platform/sql.ts";
+import { indexEntries, keyedRows, MapRows, type Slice, type StorableRows, type Values } from "../map-rows.ts";
+import { cacheShares } from "./index-shares.ts";
 import { type Partitions, partitionOf, seriesOf } from "./partitions.ts";
 import { type Bucket, sliceBounds, sliceRows } from "./slices.ts";
 
-/** What the partitions of a map wrote to a scratch folder: a file each of the plan's `rows`, and of its `losers`. */
-export type MappedFiles = { folder: string; rows: string[]; losers: string[] | null };
+/**
+ * What the partitions of a map wrote to a scratch folder: a file each of the plan's `rows`, and of its `losers`.
+ * Rows that are `routed` have a `_table`.
+ */
+export type MappedFiles = { folder: string; rows: string[]; losers: string[] | null; routed: boolean };
 
 type RoutedBucket = Bucket & { route: number | null };
 
@@ -25,7 +29,7 @@ const hashOf = (value: string): string => `hash((${value})::VARCHAR)`;
 export class PartitionedRows implements StorableRows {
   /** Rows under a privacy policy are never left in partitions. */
   readonly excluded = undefined;
-  readonly #db: Database;
+  readonly #context: QueryContext;
   readonly #partitions: Partitions;
   readonly #files: MappedFiles;
   readonly #suspects: MapRows;
@@ -35,11 +39,11 @@ export class PartitionedRows implements StorableRows {
   #repeatedKeys: string | undefined;
   #counted: Promise<RoutedBucket[]> | undefined;
 
-  constructor(db: Database, partitions: Partitions, files: MappedFiles) {
-    this.#db = db;
+  constructor(context: QueryContext, partitions: Partitions, files: MappedFiles) {
+    this.#context = context;
     this.#partitions = partitions;
     this.#files = files;
-    this.#suspects = new MapRows(db);
+    this.#suspects = new MapRows(context.db);
   }
 
   get problems(): string {
@@ -69,10 +73,7 @@ export class PartitionedRows implements StorableRows {
       `SELECT ${identifier(name)} AS key FROM ${earlier}`,
     ]);
     if (!repeated) return;
-    await this.#loadSuspects(
-      (rows) =>
-        `FROM ${rows} WHERE ${hashOf(value)} IN (FROM ${repeated})`,
-    );
+    await this.#loadSuspects((rows) => `FROM ${rows} WHERE ${hashOf(value)} IN (FROM ${repeated})`);
     await this.#suspects.rejectRepeats(field, earlier, problem);
     await this.#noteRejected();
   }
@@ -100,32 +101,47 @@ export class PartitionedRows implements StorableRows {
   }
 
   /** The rows that came of one source row are all in one partition, so even distinct counts of those add up. */
-  count<Counts extends Record<string, number>>(query: (rows: string) => string): Promise<Counts> {
-    return this.#partitions.sum(this.#kept().map(query));
+  async count<Counts extends Record<string, number>>(query: (rows: string) => string): Promise<Counts> {
+    const counts = this.#partitions.sum<Counts>(this.#kept().map(query));
+    // The slices come next, and a cluster takes less time for one round of tasks than for two.
+    await allEnded<unknown>([counts, this.#buckets()]);
+    return counts;
   }
 
   async slices(route: number | null): Promise<Slice[]> {
     const routed = (rows: string): string =>
       route === null ? rows : `(FROM ${rows} WHERE _table = ${route})`;
-    this.#counted ??= this.#countBuckets(route !== null);
-    const buckets = (await this.#counted).filter((bucket) => bucket.route === route);
+    const buckets = (await this.#buckets()).filter((bucket) => bucket.route === route);
     const size = this.#partitions.fileSize(buckets.reduce((sum, { rows }) => sum + rows, 0));
-    const all = routed(this.#withoutRejected(this.#files.rows));
+    const all = routed(
+      this.#withoutRejected(
+        `(SELECT *, file_index::INTEGER AS _partition FROM ${parquetFiles(this.#files.rows)})`,
+      ),
+    );
     const losers = this.#files.losers ? parquetFiles(this.#files.losers) : undefined;
     const repeated = this.#repeatedKeys && routed(this.#repeatedKeys);
     return sliceBounds(buckets, size).map((bounds, number) => {
       const rows = sliceRows(all, bounds);
+      const entries = (values: Values): string => {
+        if (!repeated) return indexEntries(keyedRows(rows, losers), values, false);
+        // A key leads to its first row, which may be in an earlier slice.
+        return `SELECT entry.* EXCLUDE (_k) FROM (${indexEntries(keyedRows(rows, losers), [...values, ["_k", "_k"]], true)}) AS entry
+          ANTI JOIN ${repeated} AS other ON entry.key = other.key AND other._k < entry._k ORDER BY id, key`;
+      };
+      const shareIndex: Slice["shareIndex"] = (values, storing) =>
+        cacheShares(
+          this.#context,
+          this.#partitions,
+          entries([...values, ["_partition", "_partition"]]),
+          storing,
+        );
       return {
         rows,
         number,
         start: bounds.start,
         tasks: this.#partitions,
-        indexEntries(values) {
-          if (!repeated) return indexEntries(keyedRows(rows, losers), values, false);
-          // A key leads to its first row, which may be in an earlier slice.
-          return `SELECT entry.* EXCLUDE (_k) FROM (${indexEntries(keyedRows(rows, losers), [...values, ["_k", "_k"]], true)}) AS entry
-            ANTI JOIN ${repeated} AS other ON entry.key = other.key AND other._k < entry._k ORDER BY id, key`;
-        },
+        indexEntries: entries,
+        shareIndex: buckets.length > 0 ? shareIndex : undefined,
       };
     });
   }
@@ -136,24 +152,24 @@ export class PartitionedRows implements StorableRows {
 
   /** Each partition's rows, less those of the source rows that have been rejected. */
   #kept(): string[] {
-    return this.#files.rows.map((file) => this.#withoutRejected([file]));
+    return this.#files.rows.map((file) => this.#withoutRejected(parquetFiles([file])));
   }
 
-  #withoutRejected(files: string[]): string {
-    const rows = parquetFiles(files);
+  #withoutRejected(rows: string): string {
     return this.#rejectedFile
       ? `(FROM ${rows} ANTI JOIN ${this.#rejectedFile} AS rejected USING (_n))`
       : rows;
   }
 
   async #noteRejected(): Promise<void> {
+    this.#counted = undefined;
     if (this.rejected > 0) this.#rejectedFile = await this.#share(`SELECT _n FROM ${this.problems}`);
   }
 
   /** Tasks cannot see scratch tables, so this writes some of their rows to a file. */
   async #share(select: string): Promise<string> {
     const path = join(this.#files.folder, `${randomUUID()}.parquet`);
-    await this.#db.run(`COPY (${select}) TO ${literal(path)} (FORMAT parquet)`);
+    await this.#context.db.run(`COPY (${select}) TO ${literal(path)} (FORMAT parquet)`);
     return parquet(path);
   }
 
@@ -185,21 +201,25 @@ export class PartitionedRows implements StorableRows {
   }
 
   /** The buckets of all the map's tables, in order. */
-  async #countBuckets(routed: boolean): Promise<RoutedBucket[]> {
+  #buckets(): Promise<RoutedBucket[]> {
+    this.#counted ??= this.#countBuckets();
+    return this.#counted;
+  }
+
+  async #countBuckets(): Promise<RoutedBucket[]> {
     const kept = this.#kept();
-    const lasts = await allEnded(
-      kept.map((rows) =>
-        this.#partitions.one<{ last: number }>(`SELECT coalesce(max(_k), 0) AS last FROM ${rows}`),
-      ),
+    // This only sets the buckets' width, so the files' own statistics serve.
+    const { end } = await this.#context.db.one<{ end: number }>(
+      `SELECT coalesce(max(stats_max_value::BIGINT), 0) + 1 AS "end"
+      FROM parquet_metadata([${this.#files.rows.map(readPath)}]) WHERE path_in_schema = '_k'`,
     );
-    const end = Math.max(...lasts.map(({ last }) => last)) + 1;
     const width = Math.ceil(end / (kept.length * BUCKETS_FOR_EACH_PARTITION));
-    const keys = `${routed ? "_table" : "NULL"}::INTEGER AS route, _k // ${width} AS bucket`;
+    const keys = `${this.#files.routed ? "_table" : "NULL"}::INTEGER AS route, _k // ${width} AS bucket`;
     const counts = await this.#gather(
       kept.map((rows) => `SELECT ${keys}, count(*) AS rows FROM ${rows} GROUP BY ALL`),
     );
     if (!counts) return [];
-    return this.#db.all(`SELECT route, bucket * ${width} AS "from", (bucket + 1) * ${width} AS "to", sum(rows)::BIGINT AS rows
+    return this.#context.db.all(`SELECT route, bucket * ${width} AS "from", (bucket + 1) * ${width} AS "to", sum(rows)::BIGINT AS rows
       FROM ${counts} GROUP BY route, bucket ORDER BY bucket`);
   }
 }

@@ -22,8 +22,8 @@ export const seriesOf = (folder: string, name: string, files: number): string[] 
   Array.from({ length: files }, (_, position) => join(folder, `${name}-${position}.parquet`));
 
 /** One partition's rows, from the files that `split` wrote. */
-export const partitionOf = (files: string[], partition: number): string =>
-  `(SELECT * EXCLUDE (_partition) FROM ${parquetFiles(files)} WHERE _partition = ${partition})`;
+export const partitionOf = (files: string[], partition: number, byName = false): string =>
+  `(SELECT * EXCLUDE (_partition) FROM ${parquetFiles(files, byName)} WHERE _partition = ${partition})`;
 
 /** Runs queries as tasks, for a run that shares its patients out among `count` partitions. */
 export class Partitions {
@@ -86,10 +86,15 @@ export class Partitions {
 
   /** Writes the rows of some queries so that `partitionOf` finds all those with one `key` together. */
   async split(selects: string[], key: string, paths: string[]): Promise<void> {
-    const sorted = selects.map(
-      (select) =>
-        `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS _partition FROM (${select}) ORDER BY _partition`,
+    const placed = selects.map(
+      (select) => `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS _partition FROM (${select})`,
     );
+    await this.copyByPartition(placed, paths);
+  }
+
+  /** The same for rows that have their `_partition`. */
+  async copyByPartition(selects: string[], paths: string[]): Promise<void> {
+    const sorted = selects.map((select) => `FROM (${select}) ORDER BY _partition`);
     await this.copyEach(sorted, paths, { options: SPLIT_PARQUET });
   }
 }

@@ -31,11 +31,13 @@ export async function splitInput(
     const stored = implied.length > 0 ? `* EXCLUDE (${implied.map(([name]) => name)})` : "*";
     const selects = Array.from(
       { length: count },
-      (_, position) => `SELECT ${stored} FROM (${rowsBetween(input, columns, position * size, (position + 1) * size)})`,
+      (_, position) =>
+        `SELECT ${stored} FROM (${rowsBetween(input, columns, position * size, (position + 1) * size)})`,
     );
     await partitions.split(selects, identifier(patient), seriesOf(draft, "split", count));
     return count;
   });
   const restored = ["*", ...implied.map(([name, sql]) => `${sql} AS ${name}`)];
-  return (partition) => `(SELECT ${restored} FROM ${partitionOf(seriesOf(folder, "split", files), partition)})`;
+  return (partition) =>
+    `(SELECT ${restored} FROM ${partitionOf(seriesOf(folder, "split", files), partition)})`;
 }
