@@ -3,7 +3,7 @@ import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { literal } from "../../platform/sql.ts";
 
 /** A table's stored rows, by name. */
-type Rows = (table: string) => string;
+export type Rows = (table: string) => string;
 
 const PERSISTENCE_DAYS = 30;
 const DAYS_AFTER_DEATH = 60;
@@ -26,12 +26,20 @@ function eventSpans({ name, fields }: CdmTable, rows: Rows): string {
   return `SELECT person_id, ${start} AS first_day, ${end} AS last_day FROM ${rows(name)} WHERE ${isRealStart(start)}`;
 }
 
-/** One period for each person. Without `extractDate`, the extract is dated by the latest start of any event. */
+/** The latest start among a table's events, as `latest`. */
+export const latestStart = (table: CdmTable, rows: Rows): string =>
+  `SELECT max(first_day) AS latest FROM (${eventSpans(table, rows)})`;
+
+/**
+ * One period for each person. Without `extractDate`, the extract is dated by the `latest` start of any event, which
+ * must be given if `rows` has only some people's.
+ */
 export function observationPeriods(
   cdm: CdmDefinition,
   rows: Rows,
   eventTables: string[],
   extractDate: string | null,
+  latest = "(SELECT max(first_day) FROM events)",
 ): string {
   const spans = cdm.tables
     .filter(({ name }) => eventTables.includes(name))
@@ -41,9 +49,9 @@ export function observationPeriods(
   return `
     WITH events AS NOT MATERIALIZED (${spans.join(" UNION ALL ") || none}),
     bounds AS (
-      SELECT coalesce(${declared}, max(first_day)) AS extracted,
-        (greatest(${declared}, max(first_day)) + INTERVAL ${OPEN_END_YEARS} YEAR)::DATE AS latest_real_end
-      FROM events),
+      SELECT coalesce(${declared}, latest) AS extracted,
+        (greatest(${declared}, latest) + INTERVAL ${OPEN_END_YEARS} YEAR)::DATE AS latest_real_end
+      FROM (SELECT ${latest} AS latest)),
     observed AS (
       SELECT person_id, min(first_day) AS first_day,
         least(greatest(max(first_day), max(last_day) FILTER (last_day <= (SELECT latest_real_end FROM bounds))),

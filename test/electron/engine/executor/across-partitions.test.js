@@ -5,6 +5,8 @@ import { editFile, writeFiles } from "../../../support/folders.js";
 import { outcomeOf } from "../../../support/partitions.js";
 import { eventsProject, inSnapshot, observations, runProject } from "../../../support/project.js";
 
+import { SMALL_VOCABULARY } from "../../../support/small-vocabulary.js";
+
 afterEach(() => vi.unstubAllEnvs());
 
 const sources = { "events.csv": { patient: "patient" } };
@@ -99,4 +101,43 @@ test.each([
   const problem = await problemIn();
   expect(problem.code).toBe(code);
   expect(await problemIn(3)).toEqual(problem);
+});
+
+test("periods, eras and preceding visits are derived alike in ranges of people, and are kept by a re-run", async () => {
+  vi.stubEnv("WARREN_FILE_ROWS", "5");
+  const events = Array.from({ length: 24 }, (_, n) =>
+    ["cab"[n % 3], 22 + (n % 2), `20${20 + (n % 5)}-01-${10 + (n % 7)}`, n % 4 ? "" : "2030-01-01"].join(),
+  );
+  const map = (to, columns) => ({
+    from: "events.csv",
+    to,
+    columns: { person_id: { lookup: "person", key: "patient" }, ...columns },
+  });
+  const maps = [
+    map("condition_occurrence", {
+      condition_concept_id: "code",
+      condition_start_date: "day",
+      condition_end_date: "stop",
+    }),
+    map("drug_exposure", {
+      drug_concept_id: "code",
+      drug_exposure_start_date: "day",
+      drug_exposure_end_date: "day",
+    }),
+    map("visit_occurrence", { visit_start_date: "day", visit_end_date: "day" }),
+  ];
+  const run = (partitions) =>
+    runProject(
+      eventsProject(`patient,code,day,stop\n${events.join("\n")}\n`, maps, SMALL_VOCABULARY, {
+        environment: { vocabulary: "vocabulary", partitions },
+      }),
+    );
+  const [whole, ranged] = [await outcomeOf(await run()), await run(4)];
+  expect(whole.origins.drug_era.length).toBeGreaterThan(10);
+  expect(await outcomeOf(ranged)).toEqual(whole);
+  editFile(ranged.folder, "source/events.csv", "2030-01-01", "2021-01-01");
+  editFile(ranged.folder, "warren.yaml", /(partitions"?: ?)4/, "$12");
+  const changed = (await outcomeOf(await runProject(ranged.folder))).tables;
+  const differing = Object.keys(changed).filter((name) => changed[name] !== whole.tables[name]);
+  expect(differing.sort()).toEqual(["condition_era.csv", "condition_occurrence.csv"]);
 });
