@@ -21,7 +21,7 @@ export async function* writePieces(
   let header: Buffer | undefined;
   try {
     for await (const chunk of text) {
-      header ??= chunk.subarray(0, chunk.indexOf(LF) + 1);
+      header ??= Buffer.from(chunk.subarray(0, chunk.indexOf(LF) + 1));
       const cut = header.length > 0 && size >= pieceBytes ? chunk.indexOf(LF) + 1 : 0;
       if (cut > 0) {
         await write(chunk.subarray(0, cut));

@@ -24,6 +24,7 @@ export function wrongEncoding(file: SourceFile, encoding = "UTF-8", clue = ""): 
   );
 }
 
+/** What a gzip file holds. Each chunk lasts only until the next is asked for. */
 export async function* unpacked(file: SourceFile, chunkSize = 2 ** 20): AsyncGenerator<Buffer> {
   let bytes = 0;
   try {
@@ -40,6 +41,9 @@ export async function* unpacked(file: SourceFile, chunkSize = 2 ** 20): AsyncGen
         throw refusal(file, "source_limit", what, "If it is what it should be, unpack it first.");
       }
       yield chunk;
+      // Left to the garbage collector, used-up buffers cost as much time as the unpacking.
+      const { buffer, byteOffset, length } = chunk;
+      if (buffer.byteLength >= chunkSize && byteOffset + length === buffer.byteLength) buffer.transfer(0);
     }
   } catch (error) {
     throw errorCode(error)?.startsWith("Z_") ? damaged(file, "gzip", error) : error;
