@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { allEnded } from "./concurrency.ts";
+import { allEnded, limit } from "./concurrency.ts";
 import { type DatabaseOptions, Instance, threadCount } from "./instance.ts";
 import { roomForRowsMiB } from "./memory-limits.ts";
 
@@ -14,8 +14,11 @@ export class Database {
   readonly #multiThreaded: Instance;
   /** Whether the job that is running has one thread. */
   readonly #alone = new AsyncLocalStorage<boolean>();
+  /** Changes of a setting take turns. */
+  readonly #settings = limit(1);
   #singleThreaded: Promise<Instance> | undefined;
   #jobs = 0;
+  #jobsWithoutWorkers = 0;
   #closed = false;
   #names = 0;
   #roomMiB = 0;
@@ -67,28 +70,8 @@ export class Database {
   }
 
   /** Runs the SELECTs side by side, each on one thread, and adds their rows to a table one SELECT after another. */
-  async insertInOrder(table: string, selects: string[]): Promise<void> {
-    const inserts: Promise<void>[] = [];
-    for (const select of selects) {
-      const before = inserts.at(-1);
-      // A transaction's rows take their places when it commits.
-      const insert = this.withConnection(async (connection) => {
-        await connection.run("BEGIN");
-        try {
-          // A positional join, even to nothing, keeps a query on one thread.
-          await connection.run(
-            `INSERT INTO ${table} SELECT own.* FROM (${select}) AS own POSITIONAL JOIN range(0)`,
-          );
-          await before;
-        } catch (error) {
-          await connection.run("ROLLBACK");
-          throw error;
-        }
-        await connection.run("COMMIT");
-      });
-      inserts.push(insert);
-    }
-    await allEnded(inserts);
+  insertInOrder(table: string, selects: string[]): Promise<void> {
+    return this.#withoutWorkers(() => this.#insertSideBySide(table, selects));
   }
 
   /** For small results only. A BIGINT comes back as a number where that is exact, and else as text, like dates, decimals and HUGEINTs. */
@@ -123,6 +106,47 @@ export class Database {
       this.#multiThreaded.close(),
       this.#singleThreaded?.then((instance) => instance.close()),
     ]);
+  }
+
+  async #insertSideBySide(table: string, selects: string[]): Promise<void> {
+    const inserts: Promise<void>[] = [];
+    for (const select of selects) {
+      const before = inserts.at(-1);
+      // A transaction's rows take their places when it commits.
+      const insert = this.withConnection(async (connection) => {
+        await connection.run("BEGIN");
+        try {
+          await connection.run(`INSERT INTO ${table} ${select}`);
+          await before;
+        } catch (error) {
+          await connection.run("ROLLBACK");
+          throw error;
+        }
+        await connection.run("COMMIT");
+      });
+      inserts.push(insert);
+    }
+    await allEnded(inserts);
+  }
+
+  /**
+   * Meanwhile, every query runs on its caller's thread alone. Keeping just these queries to one thread would not do:
+   * if one of DuckDB's workers took such a query, its caller would spin on another core until it ended.
+   */
+  async #withoutWorkers(work: () => Promise<void>): Promise<void> {
+    const { threads } = this;
+    const setThreads = () =>
+      this.#settings(() =>
+        this.#multiThreaded.query(`SET threads = ${this.#jobsWithoutWorkers > 0 ? 1 : threads}`),
+      );
+    this.#jobsWithoutWorkers++;
+    try {
+      await setThreads();
+      await work();
+    } finally {
+      this.#jobsWithoutWorkers--;
+      await setThreads();
+    }
   }
 
   async #instance(): Promise<Instance> {

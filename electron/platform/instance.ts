@@ -76,7 +76,7 @@ export class Instance {
       SET enable_external_file_cache = false;
       SET allowed_directories = [${allowed(options.folders.map((folder) => folder + sep))}];
       SET enable_external_access = false;
-      SET allowed_configs = ['memory_limit'];
+      SET allowed_configs = ['memory_limit', 'threads'];
       SET lock_configuration = true`);
     return new Instance(instance, connection, higherLimits, options.signal);
   }

@@ -1,3 +1,4 @@
+import os from "node:os";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Database } from "../../../electron/platform/database.ts";
 import { tempFolder } from "../../support/folders.js";
@@ -18,6 +19,26 @@ test("a low memory limit is raised for the queries that cannot do with it", asyn
   expect(await Promise.all([db.one(LARGE), db.one(LARGE)])).toEqual([{ items: 5e6 }, { items: 5e6 }]);
   expect(await limit()).toMatch(/^(64|128|256|512)\.0 MiB$/);
   await expect(db.run("SET enable_external_access = true")).rejects.toThrow();
+});
+
+test("the usual limit is raised for a large table, as far as a quarter of the machine's memory, and a low one is not", async () => {
+  const [low, usual] = [
+    await open(),
+    await Database.open({ folders: [], spillFolder: tempFolder(), threads: 1 }),
+  ];
+  onTestFinished(() => usual.close());
+  const gibAfter = async (db, rows) => {
+    await db.makeRoomFor(rows);
+    return (
+      (await db.one("SELECT parse_formatted_bytes(current_setting('memory_limit'))::BIGINT AS size")).size /
+      2 ** 30
+    );
+  };
+  const machine = Math.min(process.constrainedMemory() || Infinity, os.totalmem()) / 2 ** 30;
+  const before = await gibAfter(usual, 1e6);
+  expect(before).toBeCloseTo(Math.min(2, machine / 2), 0);
+  expect(await gibAfter(usual, 1e12)).toBeCloseTo(Math.max(before, machine / 4), 0);
+  expect(await gibAfter(low, 1e12)).toBe(1 / 64);
 });
 
 test("WARREN_MEMORY is never raised", async () => {
