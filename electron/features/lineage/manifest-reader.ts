@@ -89,7 +89,7 @@ export function originsOf({ store, cdm }: ManifestReader, parts: Part[]): string
   const selects = parts.map((part) => {
     const hasPerson = cdmTable(cdm, part.table).fields.some(({ name }) => name === "person_id");
     return `SELECT _file, _row, ${hasPerson ? "person_id" : "NULL::INTEGER"} AS person_id,
-      ${literal(part.table)} AS target, ${literal(part.file)} AS part FROM ${store.partRows(part)}`;
+      ${literal(part.table)} AS target, ${literal(part.file)} AS part FROM ${store.rowsOf(part.table, [part])}`;
   });
   return allOf(selects, "'' AS _file, 0::BIGINT AS _row, 0 AS person_id, '' AS target, '' AS part");
 }

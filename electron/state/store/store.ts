@@ -37,20 +37,22 @@ export class Store {
     ]);
   }
 
-  /** A part as a relation of all its table's fields, then `_file` and `_row`. */
-  partRows(part: Part): string {
-    const fields = this.fieldsOf(part).map(([name, sql]) => `${sql} AS ${identifier(name)}`);
-    return `(SELECT ${fields.join(", ")}, _file, _row FROM ${parquet(this.path(part.file))})`;
-  }
-
-  /** The same for several parts of a table, one after another. */
+  /**
+   * Some parts of a table, one after another, as a relation of all its fields, then `_file` and `_row`. It is one scan,
+   * since DuckDB holds the later rows of a union in memory when it writes them in order.
+   */
   rowsOf(table: string, parts: Part[]): string {
-    if (parts.length > 0)
-      return `(${parts.map((part) => `FROM ${this.partRows(part)}`).join(" UNION ALL ")})`;
-    const fields = this.fieldsOf({ table, columns: [], constants: {} }).map(
-      ([name, sql]) => `${sql} AS ${identifier(name)}`,
-    );
-    return `(SELECT ${fields.join(", ")}, NULL::VARCHAR AS _file, NULL::BIGINT AS _row WHERE false)`;
+    const filled = parts.filter(({ rows }) => rows > 0);
+    const byPart = filled.map((part) => new Map(this.fieldsOf(part)));
+    const fields = this.fieldsOf({ table, columns: [], constants: {} }).map(([name, empty]) => {
+      const forms = [...Map.groupBy(byPart.keys(), (place) => byPart[place]?.get(name))];
+      const cases = forms.map(([sql, places]) => `WHEN file_index IN (${places}) THEN ${sql}`);
+      return `${forms.length > 1 ? `CASE ${cases.join(" ")} END` : (forms[0]?.[0] ?? empty)} AS ${identifier(name)}`;
+    });
+    const files = this.#files(filled);
+    return files
+      ? `(SELECT ${fields.join(", ")}, _file, _row FROM ${files})`
+      : `(SELECT ${fields.join(", ")}, NULL::VARCHAR AS _file, NULL::BIGINT AS _row WHERE false)`;
   }
 
   /**
