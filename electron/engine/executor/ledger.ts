@@ -20,6 +20,23 @@ export function requireBalanced(
   );
 }
 
+type Counts = Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number; doubtful: number };
+
+/** The query that counts a relation's rows. If it `fansOut`, several may come of one source row, which counts once. */
+function countsOf(rows: string, fansOut: boolean, inOrder: boolean): string {
+  // Counting where `_n` changes is much quicker than counting its distinct values.
+  const sourceRows = inOrder
+    ? `(SELECT count(*) FROM (SELECT 1 FROM ${rows} QUALIFY _n IS DISTINCT FROM lag(_n) OVER ()))`
+    : "count(DISTINCT _n)";
+  const missed = fansOut
+    ? `(SELECT count(DISTINCT _n) FROM ${rows} WHERE _missed)`
+    : "count(*) FILTER (_missed)";
+  return `
+    SELECT count(*) AS "all", ${fansOut ? sourceRows : "count(*)"} AS written, coalesce(sum(_cut), 0)::BIGINT AS cut,
+      coalesce(sum(_raised), 0)::BIGINT AS raised, ${missed} AS missed, count(*) FILTER (_doubtful_miss) AS doubtful
+    FROM ${rows}`;
+}
+
 /** Counts what became of a selection's source rows. `rejects` is a scratch table of them with their lines, if there are any. */
 export async function accountFor(
   engine: Engine,
@@ -31,18 +48,8 @@ export async function accountFor(
 ): Promise<{ ledger: Ledger; rejects: string | null }> {
   const { db } = engine.context;
   const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
-  // Counting where `_n` changes is much quicker than counting its distinct values, but needs the rows in order.
-  const inOrder = fansOut && rows instanceof MapRows;
-  const sourceRows = `count(${fansOut ? "DISTINCT _n" : "*"})`;
-  const { all, doubtful, ...counts } = await rows.count<
-    Pick<Ledger, "written" | "cut" | "raised" | "missed"> & { all: number; doubtful: number }
-  >(
-    (kept) => `
-    SELECT count(*) AS "all", ${inOrder ? `(SELECT count(*) FROM (SELECT 1 FROM ${kept} QUALIFY _n IS DISTINCT FROM lag(_n) OVER ()))` : sourceRows} AS written,
-      coalesce(sum(_cut), 0)::BIGINT AS cut,
-      coalesce(sum(_raised), 0)::BIGINT AS raised, ${sourceRows} FILTER (_missed) AS missed,
-      count(*) FILTER (_doubtful_miss) AS doubtful
-    FROM ${kept}`,
+  const { all, doubtful, ...counts } = await rows.count<Counts>((kept) =>
+    countsOf(kept, fansOut, rows instanceof MapRows),
   );
   const filtered = records - counts.written - rows.rejected - (rows.excluded ?? 0);
 

@@ -137,10 +137,15 @@ export class MapRows {
         "is a stable_id that an earlier map of this table has used; set the keys apart with a constant, as in [\"'lab'\", id]";
       if (count > 0) await this.#reject(found(reason, `WHERE _digest IN (FROM ${table})`));
     }
+    // Where nearly all differ, sorting takes half the time of grouping. Different masks prove different keys.
+    const [masks, alike] = await this.create(
+      "masks",
+      `FROM (SELECT _mask FROM ${this.table} ORDER BY _mask) QUALIFY _mask = lag(_mask) OVER ()`,
+    );
+    if (alike === 0) return;
     const [table, count] = await this.create(
       "repeated",
-      // Where nearly all differ, sorting takes half the time of grouping.
-      `SELECT DISTINCT _digest FROM ${this.table} QUALIFY _digest = lag(_digest) OVER (ORDER BY _digest)`,
+      `SELECT _digest FROM ${this.table} WHERE _mask IN (FROM ${masks}) GROUP BY _digest HAVING count(*) > 1`,
     );
     if (count === 0) return;
     this.repeatedDigests = table;

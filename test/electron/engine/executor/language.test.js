@@ -120,6 +120,26 @@ test("by_domain sends each row to its concept's table, in one ledger, and the ca
   expect((await planOf(folder, "events")).tables).toHaveLength(7);
 });
 
+test("by_domain fits a value only to the tables that its rows go to", async () => {
+  const folder = routedProject(
+    "code,day,n\npill,2020-01-02,0.5\n",
+    routed({ quantity: "n" }, { unmapped: "drug_exposure", tolerate: 1 }),
+  );
+  expect((await runProject(folder)).rows("drug_exposure", "quantity")).toEqual(["0.5"]);
+
+  // A procedure's quantity is a whole number.
+  writeFiles(folder, {
+    "source/events.csv": "code,day,n\npill,2020-01-02,0.5\nnone,2020-01-02,2\nnone,2020-01-02,0.5\n",
+    "steps/events.yaml": JSON.stringify({ id: "events", maps: [routed({ quantity: "n" }, { tolerate: 1 })] }),
+  });
+  const run = await runProject(folder);
+  expect([run.rows("drug_exposure", "quantity"), run.rows("procedure_occurrence", "quantity")]).toEqual([
+    ["0.5"],
+    ["2"],
+  ]);
+  expect(await rejectsOf(folder, "events")).toMatchObject([{ line: 4, value: "0.5" }]);
+});
+
 test("by_domain finds the domain of any concept id, and rejects one that it has no table for", async () => {
   const map = routed(
     { concept: "code::integer" },

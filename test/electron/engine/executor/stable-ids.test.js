@@ -1,6 +1,8 @@
-import { readFileSync } from "node:fs";
+import { existsSync, globSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { warren } from "../../../support/cli.js";
+import { AT, killAt } from "../../../support/faults.js";
 import { editFile, writeFiles } from "../../../support/folders.js";
 import {
   eventsProject,
@@ -44,6 +46,18 @@ test("a key keeps its id, new keys take the next, and no id is used again after 
   expect(run.rows("observation_period", "person_id", "observation_period_id").join(" ")).toBe("3,3 5,5 6,6");
   expect(run.warnings.map(({ code }) => code)).not.toContain("person_ids_moved");
   expect(readFileSync(join(project, "data/ids/dev/register.json"), "utf8")).toContain('"person": "6"');
+});
+
+test("new ids move from the store to the register, and a resumed run that has lost them publishes nothing", async () => {
+  const project = eventsProject("id\n1\n", observations({}, { stable_id: "id" }));
+  const inStore = () => globSync("data/store/**/*.ids.parquet", { cwd: project });
+  await killAt(project, ["run"], AT.commit);
+  rmSync(join(project, inStore()[0]));
+  expect((await warren(project, "resume")).stderr).toMatch(/new ids of observation .* have been lost/);
+  expect(existsSync(join(project, "data/ids/dev/register.json"))).toBe(false);
+
+  expect((await runWith(project, {})).rows("observation", "observation_id")).toEqual(["1"]);
+  expect(inStore()).toEqual([]);
 });
 
 test("each of a key's rows keeps its id when another target appears or goes, and a corrected code keeps the id", async () => {
