@@ -62,7 +62,7 @@ async function findLatestStart(
   if (parts.length === 0) return "NULL::DATE";
   const cdm = withoutExtensions(engine.cdm);
   const shares = parts.map(
-    (part) => `(${latestStart(cdmTable(cdm, part.table), () => store.partRows(part))})`,
+    (part) => `(${latestStart(cdmTable(cdm, part.table), () => store.rowsOf(part.table, [part]))})`,
   );
   const aggregate = aggregatorInTasks(engine.context, tasks, shares);
   const [found] = await aggregate<{ day: string | null }>({
