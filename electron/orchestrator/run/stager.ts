@@ -205,7 +205,7 @@ export class Stager {
       const { db } = this.#engine.context;
       const { partitions } = this.#engine.options;
       const write = (path: string): Promise<unknown> =>
-        (parts.length > 0 && partitions?.copy(select, path, options)) ||
+        (parts.length > 0 && partitions?.copy(select, path, options).then(({ checksum }) => checksum)) ||
         this.#engine.heavy(() =>
           db.job(rowCount(parts), () => db.run(`COPY (${select}) TO ${literal(path)} (${options})`)),
         );
@@ -256,11 +256,14 @@ export class Stager {
     return recorded || { content, digest };
   }
 
+  /** Returns the file's digest. If `write` gives text, that is the digest, as from a task. */
   async #write(file: string, write: (path: string) => Promise<unknown>): Promise<string> {
     const path = join(this.#folder, file);
     await makePrivateFolder(dirname(path));
-    await write(path);
-    const [digest] = await allEnded<unknown>([hashFile(path, this.#options.signal), flushFile(path)]);
+    const written = await write(path);
+    const hashing =
+      typeof written === "string" ? Promise.resolve(written) : hashFile(path, this.#options.signal);
+    const [digest] = await allEnded<unknown>([hashing, flushFile(path)]);
     return digest as string;
   }
 

@@ -17,6 +17,11 @@ export const taskParquet = (groupRows = 61440): string =>
 /** A partition skips the others' rows a whole row group at a time, so the groups are small. */
 const SPLIT_PARQUET = taskParquet(10240);
 
+const copyTask = (select: string, path: string, options: string): Task => ({
+  sql: `COPY (${select}) TO ${literal(path)} (${options})`,
+  writes: path,
+});
+
 /** The paths of a numbered series of files. */
 export const seriesOf = (folder: string, name: string, files: number): string[] =>
   Array.from({ length: files }, (_, position) => join(folder, `${name}-${position}.parquet`));
@@ -58,11 +63,11 @@ export class Partitions {
   }
 
   /** Writes a query's rows to `path`, and returns how many there are, with the file's SHA-256. */
-  copy(select: string, path: string, options = taskParquet()): Promise<Omit<WrittenFile, "path">> {
-    return this.write({ sql: `COPY (${select}) TO ${literal(path)} (${options})`, writes: path }, path);
+  copy(select: string, path: string, options: string): Promise<Omit<WrittenFile, "path">> {
+    return this.write({ ...copyTask(select, path, options), hashes: true }, path);
   }
 
-  /** The same for any task that writes a file. */
+  /** Runs a task that writes a file, and moves that to `path`. */
   async write(task: Task, path: string): Promise<Omit<WrittenFile, "path">> {
     const { written } = (await this.runner.run(task)) as { written: WrittenFile };
     await move(written.path, path);
@@ -73,11 +78,12 @@ export class Partitions {
   async copyEach(
     selects: string[],
     paths: string[],
-    { options, onProgress }: { options?: string; onProgress?(share: number): void } = {},
+    { options = taskParquet(), onProgress }: { options?: string; onProgress?(share: number): void } = {},
   ): Promise<number> {
     let done = 0;
     const counts = selects.map(async (select, position) => {
-      const { rows } = await this.copy(select, paths[position] as string, options);
+      const path = paths[position] as string;
+      const { rows } = await this.write(copyTask(select, path, options), path);
       onProgress?.(++done / selects.length);
       return rows;
     });

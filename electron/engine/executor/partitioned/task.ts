@@ -13,11 +13,13 @@ export type Task = {
   sql: string;
   /** The file that `sql`, a COPY, names last. Without it, the query's rows are the result. */
   writes?: string;
+  /** Whether to give the SHA-256 of that file. */
+  hashes?: boolean;
   /** A file that `sql` reads, and the only parts of it that it is to see. */
   excerpt?: { path: string; ranges: ByteRange[] };
 };
 
-export type WrittenFile = { path: string; rows: number; checksum: string };
+export type WrittenFile = { path: string; rows: number; checksum?: string };
 export type TaskResult = { written: WrittenFile } | { rows: unknown[] };
 
 /** What all the tasks of a run share. */
@@ -90,15 +92,16 @@ async function copyExcerpt(
 export async function runTask(
   db: Database,
   context: TaskContext,
-  { sql, writes, excerpt }: Task,
+  { excerpt, ...task }: Task,
 ): Promise<TaskResult> {
+  const { sql, writes, hashes } = task;
   const path = join(context.scratchFolder, randomUUID());
   if (excerpt) {
     try {
       await copyExcerpt(excerpt, path, db.signal);
       return await runTask(db, context, {
+        ...task,
         sql: replaceLast(sql, readPath(excerpt.path), readPath(path)),
-        writes,
       });
     } finally {
       await remove(path);
@@ -106,5 +109,5 @@ export async function runTask(
   }
   if (!writes) return { rows: await db.all(sql) };
   const rows = await db.run(replaceLast(sql, literal(writes), literal(path)));
-  return { written: { path, rows, checksum: await hashFile(path, db.signal) } };
+  return { written: { path, rows, checksum: hashes ? await hashFile(path, db.signal) : undefined } };
 }
