@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { move } from "../../../platform/files.ts";
 import { literal, parquetFiles } from "../../../platform/sql.ts";
+import { PARQUET } from "../../../state/store/store.ts";
 import type { Task, TaskRunner, WrittenFile } from "./task.ts";
 
 /** Fewer rows than this are not worth a task of their own. */
@@ -63,7 +64,7 @@ export class Partitions {
   }
 
   /** Writes a query's rows to `path`, and returns how many there are, with the file's SHA-256. */
-  copy(select: string, path: string, options: string): Promise<Omit<WrittenFile, "path">> {
+  copy(select: string, path: string, options = PARQUET): Promise<Omit<WrittenFile, "path">> {
     return this.write({ ...copyTask(select, path, options), hashes: true }, path);
   }
 
