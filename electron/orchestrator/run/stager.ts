@@ -1,5 +1,5 @@
 // Prepares a publish: stages the tables and index files that changed, and lists them in a journal.
-import { constants, copyFile, writeFile } from "node:fs/promises";
+import { constants, copyFile, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
@@ -8,10 +8,12 @@ import { cdmKey } from "../../inputs/project/cdm.ts";
 import { allEnded, remember } from "../../platform/concurrency.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import { digestOf } from "../../platform/digest.ts";
+import { type Copy, copier } from "../../platform/file-copy.ts";
 import { hashFile } from "../../platform/file-digests.ts";
-import { flushFile, flushFolder, ifExists, makePrivateFolder } from "../../platform/files.ts";
+import { flushFile, flushFolder, ifExists, makePrivateFolder, move } from "../../platform/files.ts";
 import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { relativePath } from "../../platform/paths.ts";
+import { callEach } from "../../platform/procedures.ts";
 import { literal } from "../../platform/sql.ts";
 import type { Journal } from "../../state/history/journal.ts";
 import {
@@ -120,10 +122,8 @@ export class Stager {
       async ({ name }) => [name, await this.#table(name, base.outputs, ran)] as const,
     );
     const files = indexFiles(environment.name, base.outputs).map(async (file) => {
-      const write = (path: string): Promise<void> =>
-        "text" in file
-          ? writeFile(path, file.text)
-          : copyFile(store.path(file.copyOf), path, constants.COPYFILE_FICLONE);
+      const write = (path: string): Promise<unknown> =>
+        "text" in file ? writeFile(path, file.text) : this.#copy(store.path(file.copyOf), path);
       const repair = altered.has(file.path) && this.#options.repairs(file.owners, ran);
       return [
         file.path,
@@ -265,6 +265,18 @@ export class Stager {
       typeof written === "string" ? Promise.resolve(written) : hashFile(path, this.#options.signal);
     const [digest] = await allEnded<unknown>([hashing, flushFile(path)]);
     return digest as string;
+  }
+
+  async #copy(from: string, to: string): Promise<string> {
+    const { cluster } = this.#engine.context;
+    const calls = {
+      procedure: copier,
+      each: [{ from, folder: dirname(to) }],
+      bytes: (await stat(from)).size,
+    };
+    const [copy] = (await callEach(calls, { cluster, signal: this.#options.signal })) as [Copy];
+    await move(copy.path, to);
+    return copy.checksum;
   }
 
   async #indexFilesOnDisk(): Promise<string[]> {

@@ -4,6 +4,7 @@ import { access, constants, readFile, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { scanRange } from "../../../inputs/sources/csv/scan.ts";
+import { copier } from "../../../platform/file-copy.ts";
 import { rangeHasher } from "../../../platform/file-digests.ts";
 import { errorCode, listFolder, move } from "../../../platform/files.ts";
 import type { Procedure } from "../../../platform/procedures.ts";
@@ -24,7 +25,7 @@ import {
 
 const WATCH_MS = 1000;
 
-const PROCEDURES: Procedure<never, unknown>[] = [rangeHasher, scanRange];
+const PROCEDURES: Procedure<never, unknown>[] = [copier, rangeHasher, scanRange];
 
 const procedureNamed = (name: string) =>
   PROCEDURES.find((procedure) => procedure.name === name) as Procedure<unknown, unknown>;
