@@ -4,11 +4,13 @@ import { access, constants, readFile, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { scanRange } from "../../../inputs/sources/csv/scan.ts";
+import { remember } from "../../../platform/concurrency.ts";
+import type { Database } from "../../../platform/database.ts";
 import { copier } from "../../../platform/file-copy.ts";
 import { rangeHasher } from "../../../platform/file-digests.ts";
 import { errorCode, listFolder, move } from "../../../platform/files.ts";
 import type { Procedure } from "../../../platform/procedures.ts";
-import { openTaskDatabase, runTask } from "../partitioned/task.ts";
+import { openTaskDatabase, runTask, type TaskContext } from "../partitioned/task.ts";
 import {
   decode,
   encode,
@@ -17,7 +19,6 @@ import {
   outcomeName,
   REFUSED,
   type Refusal,
-  type SparkTask,
   type TaskList,
   type TaskOutcome,
   VERSION,
@@ -30,36 +31,54 @@ const PROCEDURES: Procedure<never, unknown>[] = [copier, rangeHasher, scanRange]
 const procedureNamed = (name: string) =>
   PROCEDURES.find((procedure) => procedure.name === name) as Procedure<unknown, unknown>;
 
-async function runList(folder: string, { context, tasks }: TaskList): Promise<void> {
-  // Spark may leave this process running when a run is aborted or a worker dies. The job's folder goes when it ends.
-  const stop = new AbortController();
-  const watch = setInterval(() => access(folder).catch((error) => stop.abort(error)), WATCH_MS).unref();
-  const db = await openTaskDatabase(context, stop.signal);
-  const run = (task: SparkTask): Promise<unknown> =>
-    "procedure" in task
-      ? procedureNamed(task.procedure).run(task.args, stop.signal)
-      : runTask(db, context, task);
-  try {
+/** What the lists of one job share in this process. Opening DuckDB costs more than many a task. */
+class Worker {
+  readonly #folder: string;
+  readonly #context: TaskContext;
+  readonly #stop = new AbortController();
+  readonly #watch: NodeJS.Timeout;
+  #db: Promise<Database> | undefined;
+
+  constructor(folder: string, context: TaskContext) {
+    this.#folder = folder;
+    this.#context = context;
+    // Spark may leave this process running when a run is aborted or a worker dies. The job's folder goes when it ends.
+    this.#watch = setInterval(
+      () => access(folder).catch((error) => this.#stop.abort(error)),
+      WATCH_MS,
+    ).unref();
+  }
+
+  async runList({ tasks }: TaskList): Promise<void> {
+    const [folder, { signal }] = [this.#folder, this.#stop];
+    this.#db ??= openTaskDatabase(this.#context, signal);
+    const db = await this.#db;
     const done = new Set(await listFolder(folder));
     for (const task of tasks.filter(({ id }) => !done.has(outcomeName(id)))) {
+      const running: Promise<unknown> =
+        "procedure" in task
+          ? procedureNamed(task.procedure).run(task.args, signal)
+          : runTask(db, this.#context, task);
       // A query that fails would fail again, and its message may quote a value. So Spark is not told of it.
-      const outcome: TaskOutcome = await run(task).then(
+      const outcome: TaskOutcome = await running.then(
         (result) => ({ result }),
         (error: Error) => ({ error: { message: error.message, code: errorCode(error) } }),
       );
-      stop.signal.throwIfAborted();
+      signal.throwIfAborted();
       const draft = join(folder, `${randomUUID()}.tmp`);
       await writeFile(draft, JSON.stringify(outcome), { mode: 0o600 });
       await move(draft, join(folder, outcomeName(task.id)));
     }
-  } finally {
-    clearInterval(watch);
-    await db.close();
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#watch);
+    await (await this.#db?.catch(() => null))?.close();
   }
 }
 
 /** Runs the tasks that one of Spark's input lines names, and returns the line to print. */
-export async function runSparkTask(line: string): Promise<string> {
+async function runLine(line: string, workers: Map<string, Worker>): Promise<string> {
   const [header = "", list] = line.split(" ");
   const { version, folder } = decode<JobHeader>(header);
   const refuse = (refusal: Refusal): string => `${REFUSED}${encode(refusal)}`;
@@ -75,6 +94,19 @@ export async function runSparkTask(line: string): Promise<string> {
   const { sourceFolder } = given.context;
   const noSource = sourceFolder && (await unusable(sourceFolder, constants.R_OK));
   if (noSource) return noSource;
-  await runList(folder, given);
+  await remember(workers, folder, () => new Worker(folder, given.context)).runList(given);
   return "done";
+}
+
+/** Does what each of the input lines of a Spark task asks, and prints a line for each. */
+export async function runSparkTask(
+  lines: () => AsyncIterable<string>,
+  print: (line: string) => void,
+): Promise<void> {
+  const workers = new Map<string, Worker>();
+  try {
+    for await (const line of lines()) print(await runLine(line, workers));
+  } finally {
+    await Promise.all([...workers.values()].map((worker) => worker.close()));
+  }
 }
