@@ -4,6 +4,7 @@
 export type { Snapshot } from "../orchestrator/cascade/snapshot.ts";
 export { didYouMean } from "../platform/near-match.ts";
 export { expandHome } from "../platform/paths.ts";
+export { poll } from "../platform/polling.ts";
 export { toProblem } from "../platform/problems.ts";
 export type { Workspace } from "../state/workspace.ts";
 export type { StartedRun } from "./use-cases/runs.ts";

@@ -1,5 +1,5 @@
 import type { Run, StepRun } from "../../../shared/model/run.ts";
-import type { StartedRun } from "../../services/use-cases.ts";
+import { poll, type StartedRun } from "../../services/use-cases.ts";
 import { EXIT, print, say, sayProblem } from "./command.ts";
 import { elapsed, ledgerText, mark, paint, runTitle } from "./format.ts";
 
@@ -59,7 +59,7 @@ export async function followRun(
   destination?: string,
 ): Promise<void> {
   const progress = new Progress();
-  const redraw = setInterval(() => progress.show(read()), REDRAW_MS);
+  const stopRedrawing = poll(() => progress.show(read()), REDRAW_MS);
   process.on("SIGINT", abort).on("SIGTERM", abort);
   try {
     const run = await done;
@@ -70,7 +70,7 @@ export async function followRun(
     print(options, run, () => outcome(run, destination));
     process.exitCode = run.status === "succeeded" ? EXIT.done : EXIT.failed;
   } finally {
-    clearInterval(redraw);
+    stopRedrawing();
     process.off("SIGINT", abort).off("SIGTERM", abort);
   }
 }

@@ -1,4 +1,5 @@
 import { ProblemError } from "../../../shared/model/problem.ts";
+import { poll } from "../../platform/polling.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
 
 const ABORT_POLL_MS = 50;
@@ -19,6 +20,5 @@ export function watchAbort(activeRun: ActiveRun, stop: AbortController): () => v
     }
   };
   look();
-  const timer = setInterval(look, ABORT_POLL_MS);
-  return () => clearInterval(timer);
+  return poll(look, ABORT_POLL_MS);
 }
