@@ -2,6 +2,7 @@
 import { allEnded } from "../../platform/concurrency.ts";
 import type { NewEntries } from "../../state/ids/register.ts";
 import type { Stored } from "../../state/store/output.ts";
+import { PARQUET } from "../../state/store/store.ts";
 import { storeWithStableIds } from "./derived-ids.ts";
 import type { Engine } from "./engine.ts";
 import type { Partitions } from "./partitioned/partitions.ts";
@@ -47,7 +48,11 @@ export async function storeDerived(engine: Engine, job: StepJob, derived: Derive
   const storeSlices = async (slices: string[]): Promise<Written> => {
     const writing = slices.map(async (select, slice) => {
       const file = derivedFile(folder, table, slice);
-      return { file, ...(await tasks.copy(select, engine.store.path(file))), ...(slice > 0 && { slice }) };
+      return {
+        file,
+        ...(await tasks.copy(select, engine.store.path(file), PARQUET)),
+        ...(slice > 0 && { slice }),
+      };
     });
     return { files: await allEnded(writing) };
   };

@@ -45,10 +45,10 @@ export async function numberThrough(
 ): Promise<NumberedRows> {
   const paths = seriesOf(scratchFolder, randomUUID(), selects.length);
   const written = await allEnded(
-    selects.map((select, position) => partitions.copy(select, paths[position] as string)),
+    selects.map((select, position) => partitions.copyEach([select], paths.slice(position, position + 1))),
   );
   let count = 0;
-  const files = written.map(({ rows }, position) => {
+  const files = written.map((rows, position) => {
     count += rows;
     return { path: paths[position] as string, before: count - rows, end: count };
   });
