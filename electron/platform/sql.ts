@@ -7,6 +7,17 @@ export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
+/** DuckDB turns an IN of more values than this into a join. */
+const MOST_IN_A_LIST = 4;
+
+/** `value IN (options)` for a query that must keep its rows in order, which threads do not once it has a join. */
+export function isIn(value: string, options: (string | number)[]): string {
+  const lists: string[] = [];
+  for (let first = 0; first < options.length; first += MOST_IN_A_LIST)
+    lists.push(`${value} IN (${options.slice(first, first + MOST_IN_A_LIST)})`);
+  return lists.length > 1 ? `(${lists.join(" OR ")})` : (lists[0] ?? "false");
+}
+
 /** A path for DuckDB's readers, which would otherwise take `[`, `*` and `?` in a folder's name as a glob. */
 export function readPath(path: string): string {
   return literal(path.replace(/[[*?]/g, "[$&]"));

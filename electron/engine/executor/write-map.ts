@@ -133,7 +133,9 @@ async function storeTable(
     "_file",
     "_row",
   ];
-  const written = await writeSlice(engine, slice, file, `SELECT ${selected.join(", ")} FROM ${own}`);
+  // A policy's expressions have subqueries, after which threads no longer keep the rows in order.
+  const select = `SELECT ${selected.join(", ")} FROM ${own}${policy ? " ORDER BY _place" : ""}`;
+  const written = await writeSlice(engine, slice, file, select);
   await policy?.storePeople(target, own, id);
   const ownIds = key !== null && !sequence;
   const numbered =

@@ -3,7 +3,7 @@ import type { CdmDefinition } from "../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
-import { identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
+import { identifier, isIn, literal, parquet, parquetFiles } from "../../platform/sql.ts";
 import { contentOf, fillsOf, type Part, partsOf, rowCount, type StepOutput, type Stored } from "./output.ts";
 
 /** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
@@ -46,7 +46,7 @@ export class Store {
     const byPart = filled.map((part) => new Map(this.fieldsOf(part)));
     const fields = this.fieldsOf({ table, columns: [], constants: {} }).map(([name, empty]) => {
       const forms = [...Map.groupBy(byPart.keys(), (place) => byPart[place]?.get(name))];
-      const cases = forms.map(([sql, places]) => `WHEN file_index IN (${places}) THEN ${sql}`);
+      const cases = forms.map(([sql, places]) => `WHEN ${isIn("file_index", places)} THEN ${sql}`);
       return `${forms.length > 1 ? `CASE ${cases.join(" ")} END` : (forms[0]?.[0] ?? empty)} AS ${identifier(name)}`;
     });
     const files = this.#files(filled);

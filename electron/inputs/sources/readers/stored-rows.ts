@@ -1,6 +1,6 @@
 // The Parquet files that every reader leaves in the cache, and the SQL that writes them.
 import { join } from "node:path";
-import { identifier, literal, readPath } from "../../../platform/sql.ts";
+import { identifier, isIn, literal, readPath } from "../../../platform/sql.ts";
 import { LIMITS } from "../refusals.ts";
 import type { ParseJob } from "./reader.ts";
 
@@ -18,8 +18,10 @@ export const storedName = (column: string): string => identifier(`:${column}`);
 
 /** SQL that is true when the value is one of the marks. */
 export function isOneOf(value: string, marks: string[]): string {
-  const texts = marks.map((mark) => `(${textOf(mark)})`);
-  return marks.length > 0 ? `${value} IN (${texts})` : "false";
+  return isIn(
+    value,
+    marks.map((mark) => `(${textOf(mark)})`),
+  );
 }
 
 /** Fixed-width exports pad with NUL bytes. */
