@@ -52,7 +52,7 @@ async function reformattedQuery(
     FROM (${differing("time", "key")} UNION ALL ${differing("key", "time")}) ORDER BY ALL LIMIT 1`;
 }
 
-export async function refuseRespelledKeys(
+export async function refuseMixedKeyForms(
   context: QueryContext,
   label: string,
   all: LoadedSource,

@@ -6,7 +6,7 @@ import { digestOf } from "../../platform/digest.ts";
 import type { QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { cacheKey } from "./cache-key.ts";
-import { refuseRespelledKeys } from "./delta-keys.ts";
+import { refuseMixedKeyForms } from "./delta-keys.ts";
 import { type DeleteMark, deleteMark } from "./delta-marks.ts";
 import { orderValues } from "./delta-order.ts";
 import { isRounded } from "./key-text.ts";
@@ -111,7 +111,7 @@ export async function currentState(
   const template = queries({ sql: "rows", lines: "lines" }, held, "outcomes", "");
   const key = await cacheKey(context, all.key, delta, outcomesOf("rows"), template);
   const { folder, facts } = await context.cache.entry(key, async (draft) => {
-    await refuseRespelledKeys(context, label, all, delta);
+    await refuseMixedKeyForms(context, label, all, delta);
     const outcomes = db.scratchName("outcomes");
     const sql = queries(all, held, outcomes, draft);
     await db.run(`CREATE TABLE ${outcomes} AS ${outcomesOf(all.sql)}`);
