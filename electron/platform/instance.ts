@@ -68,7 +68,9 @@ export class Instance {
       autoload_known_extensions: "false",
     });
     const connection = await instance.connect();
+    // Operators that cache hold back a small batch of rows until the end, after which a map's rows would need sorting.
     await connection.run(`
+      SET GLOBAL enable_caching_operators = false;
       SET GLOBAL TimeZone = ${literal(options.timeZone ?? "UTC")};
       SET GLOBAL Calendar = 'gregorian';
       SET disabled_optimizers = '${[...UNSOUND_OPTIMIZERS, ...COSTLY_OPTIMIZERS]}';
