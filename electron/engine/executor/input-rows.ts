@@ -12,6 +12,8 @@ export type InputRows = {
   around?(from: number, to: number): string;
   /** The SQL of those of `_n`, `_file` and `_row` that follow from `_k`, and so need not be stored in a copy. */
   implied?: Record<string, string>;
+  /** Every `_k` is below this, where that is known without a query. */
+  end?: number;
   /** How many source rows it stands for. */
   records: number;
   /** For a view, the rows that `missing: skip` left out of it. */

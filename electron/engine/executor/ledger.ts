@@ -61,7 +61,7 @@ export async function accountFor(
     if (miss.checksForm && mayHaveMissed) await refuseNearMisses(db, selection, miss, bound);
   }
 
-  const [ofInputs, own] = [inputRejects(bound), rejectsOf(rows.problems, relation.grouped)];
+  const [ofInputs, own] = [await inputRejects(bound), rejectsOf(rows.problems, relation.grouped)];
   const selects = [...(ofInputs.length > 0 ? [unionOf(ofInputs)] : []), ...(rows.rejected > 0 ? [own] : [])];
   const [unplaced, rejected] =
     selects.length > 0

@@ -51,6 +51,7 @@ export function sourceRows(relation: Relation, loaded: LoadedSource, selected: s
     implied: { _n: "_k", ...(isOneWholeFile && { _file: literal(file), _row: "_k" }) },
     sql: () => select(loaded.sql),
     around: around && ((from, to) => select(around(from, to))),
+    end: loaded.rows + 1,
     records: loaded.rows,
     delta: loaded.delta?.counts,
     rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],

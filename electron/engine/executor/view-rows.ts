@@ -20,6 +20,9 @@ export type BuiltPart = CacheEntry<{
   partitions?: PartitionFacts;
 }> & { shape: Shape; delta?: InputRows["delta"] };
 
+/** Every `_k` of a part is below this. */
+const endOf = ({ facts }: Pick<BuiltPart, "facts">): number => facts.partitions?.end ?? facts.rows;
+
 const columnIn = (shape: Shape, name: string): ColumnShape | undefined =>
   shape.columns.find(([own]) => own === name)?.[1];
 
@@ -112,7 +115,7 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
         "_row",
         ...columns.map(([name, byPart]) => `${byPart[position]} AS ${name}`),
       ];
-      offset += facts.partitions?.end ?? facts.rows;
+      offset += endOf({ facts });
       const from = facts.partitions
         ? partRows(folder, facts.partitions, partition)
         : parquet(join(folder, ROWS_FILE));
@@ -130,6 +133,7 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
     relation,
     sql: (wanted) => select(wanted),
     partition: inPartitions ? (partition, wanted) => select(wanted, partition) : undefined,
+    end: parts.reduce((sum, part) => sum + endOf(part), 0),
     records: parts.reduce((sum, { facts }) => sum + facts.records, 0),
     delta: deltas.length > 0 ? { superseded: total("superseded"), deleted: total("deleted") } : undefined,
     skipped: parts.reduce((sum, { facts }) => sum + (facts.skipped ?? 0), 0),

@@ -104,10 +104,13 @@ export async function runSelection<Result extends Output, Selected extends Selec
 }
 
 /** SELECTs of the rejects that belong to none of a plan's rows: its inputs' own, and joined rows with an unreadable key. */
-export const inputRejects = ({ plan, inputs, sql }: BoundPlan<Plan>): string[] => [
-  ...[...inputs.values()].flatMap(({ rejects }) => rejects),
-  ...plan.unjoinable.map((node) => rejectsOf(`(${sql(node)})`)),
-];
+export async function inputRejects({ plan, inputs, gather }: BoundPlan<Plan>): Promise<string[]> {
+  const unjoinable = await allEnded(plan.unjoinable.map(gather));
+  return [
+    ...[...inputs.values()].flatMap(({ rejects }) => rejects),
+    ...unjoinable.map((rows) => rejectsOf(`(${rows})`)),
+  ];
+}
 
 async function unitedTypes(
   engine: Engine,
@@ -150,14 +153,15 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
   const { db } = context;
   return runSelection(engine, { selection: part, compile: compilePart, earlier }, async (bound) => {
     const { shape, misses } = bound.plan;
-    const [query, rejects] = [bound.sql(bound.plan.rows), inputRejects(bound)];
+    const query = bound.sql(bound.plan.rows);
     const possibleNearMisses = misses.filter(({ checksForm }) => checksForm);
     const partitioned = bound.partitioned?.staysWithinPatient(bound.plan.rows)
       ? bound.partitioned
       : undefined;
     const key = [
       query,
-      rejects,
+      [...bound.inputs.values()].map(({ rejects }) => rejects),
+      bound.plan.unjoinable.map((node) => bound.sql(node)),
       possibleNearMisses.map(({ missed }) => bound.sql(missed)),
       partitioned?.layout,
       misses.map(({ expected }) => expected),
@@ -174,6 +178,7 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
       const written = await (partitioned ? writePartitions(partitioned, bound.plan, folder) : writeWhole());
       for (const miss of possibleNearMisses) await refuseNearMisses(db, part, miss, bound);
       const skipped = await countSkipped(db, part, bound);
+      const rejects = await inputRejects(bound);
       return {
         ...written,
         skipped,

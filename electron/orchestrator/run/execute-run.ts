@@ -82,7 +82,10 @@ async function stageSteps({
       fullRunId: (plan && snapshot.manifest?.fullRunId) || activeRun.id,
       outputs,
       overrides: { given: snapshot.overrides, replaced: snapshot.declared },
-      totals: await countTotals({ db: engine.context.db, store: engine.store, outputs }, snapshot.manifest),
+      totals: await countTotals(
+        { db: engine.context.db, store: engine.store, outputs, tasks: engine.options.partitions },
+        snapshot.manifest,
+      ),
     };
     const journal = await stageRegister(
       snapshot,

@@ -1,7 +1,8 @@
 import type { Totals } from "../../../shared/model/run.ts";
 import type { Coverage } from "../../../shared/model/unmapped.ts";
 import type { Database } from "../../platform/database.ts";
-import { partsOf, rowCount, type StepOutput } from "./output.ts";
+import { rowsInAFile } from "../../platform/piece-size.ts";
+import { type Part, partsOf, rowCount, type StepOutput } from "./output.ts";
 import type { Store } from "./store.ts";
 
 /** Each domain's concept field. Where only some rows should have a concept, the last entry is the field that marks them. */
@@ -22,20 +23,31 @@ const CODED: [domain: string, table: string, concept: string, coded?: string][] 
   ["Ethnicity", "person", "ethnicity_concept_id"],
 ];
 
-type Rows = { db: Database; store: Store; outputs: StepOutput[] };
+type Counts = Pick<Coverage, "rows" | "unmapped">;
+
+type Rows = {
+  db: Database;
+  store: Store;
+  outputs: StepOutput[];
+  /** In a run with partitions, these count a large table part by part. */
+  tasks?: { sum(selects: string[]): Promise<Counts> };
+};
 
 /** How many of each domain's rows have no concept. `known` gives the counts of a table that need not be read again. */
 export async function countCoverage(
-  { db, store, outputs }: Rows,
+  { db, store, outputs, tasks }: Rows,
   known: (table: string) => Coverage[] | undefined = () => undefined,
 ): Promise<Coverage[]> {
   const counted = CODED.map(async ([domain, table, concept, coded]): Promise<Coverage[]> => {
     const parts = partsOf(outputs, table);
     const ready = parts.length === 0 ? [] : known(table);
     if (ready) return ready.filter((one) => one.domain === domain);
-    const counts = await db.one<{ rows: number; unmapped: number }>(`
+    const count = (some: Part[]): string => `
       SELECT count(*) AS rows, count(*) FILTER (coalesce(${concept}, 0) = 0) AS unmapped
-      FROM ${store.rowsOf(table, parts)} ${coded ? `WHERE ${coded} IS NOT NULL OR ${concept} <> 0` : ""}`);
+      FROM ${store.rowsOf(table, some)} ${coded ? `WHERE ${coded} IS NOT NULL OR ${concept} <> 0` : ""}`;
+    const counts = await (tasks && rowCount(parts) > rowsInAFile()
+      ? tasks.sum(parts.map((part) => count([part])))
+      : db.one<Counts>(count(parts)));
     return counts.rows > 0 ? [{ domain, table, ...counts }] : [];
   });
   return (await Promise.all(counted)).flat();

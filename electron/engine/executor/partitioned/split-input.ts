@@ -22,9 +22,8 @@ export async function splitInput(
   const implied = Object.entries(input.implied ?? {});
   const key = ["split", whole, patient, partitions.count, implied];
   const { folder, facts: files } = await cachedQueries(context, key, false, async (draft) => {
-    const { end } = await context.db.one<{ end: number }>(
-      `SELECT coalesce(max(_k), 0) + 1 AS "end" FROM ${whole}`,
-    );
+    const last = `SELECT coalesce(max(_k), 0) + 1 AS "end" FROM ${whole}`;
+    const end = input.end ?? (await context.db.one<{ end: number }>(last)).end;
     // A view's `_k` has gaps, so the files are counted from its rows.
     const count = Math.max(1, Math.ceil(input.records / partitions.fileSize(input.records)));
     const size = Math.ceil(end / count);
