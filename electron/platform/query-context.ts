@@ -4,7 +4,17 @@ import type { FileDigests } from "./file-digests.ts";
 import type { Cluster } from "./procedures.ts";
 
 /** A COPY from the text file `reads`, with a header and a row to a line, to `writes`. `pathOf` names each piece's file instead. */
-export type LineCopy = { sql: string; reads: string; writes: string; pathOf(piece: number): string };
+export type LineCopy = {
+  sql: string;
+  reads: string;
+  writes: string;
+  pathOf(piece: number): string;
+  /** A SELECT to write in place of `sql`'s, sorted by the `_partition` that each row's `key` gives it. */
+  split?: { select: string; key: string };
+};
+
+/** The rows of each piece of a `LineCopy`, and how many partitions the run has. */
+export type CopiedPieces = { pieces: number[]; partitions: number };
 
 /** The database, cache and settings that any code which queries rows is given. */
 export type QueryContext = {
@@ -17,6 +27,8 @@ export type QueryContext = {
   timeZone: string | null;
   /** In a run on Spark. */
   cluster?: Cluster;
-  /** In a run with partitions: has tasks copy a large file piece by piece, and gives the rows of each piece. */
-  copyInPieces?(copy: LineCopy): Promise<number[] | null>;
+  /** In a run with partitions: has tasks copy a large file piece by piece. */
+  copyInPieces?(copy: LineCopy): Promise<CopiedPieces | null>;
+  /** While a source is parsed: the column that partitions will share its rows out by. It changes no row. */
+  splitBy?: string;
 };

@@ -8,6 +8,8 @@ export type InputRows = {
   sql(columns: Set<string>): string;
   /** For a view that was made partition by partition: the same for one partition. */
   partition?(partition: number, columns: Set<string>): string;
+  /** Gives `partition`, if the rows were shared out by this column as they were parsed. */
+  partitionsBy?(column: string, partitions: number): InputRows["partition"];
   /** Like `sql`, but it reads only the files that hold some `_k` from `from` up to `to`. */
   around?(from: number, to: number): string;
   /** The SQL of those of `_n`, `_file` and `_row` that follow from `_k`, and so need not be stored in a copy. */

@@ -52,6 +52,10 @@ export function sourceRows(relation: Relation, loaded: LoadedSource, selected: s
     sql: () => select(loaded.sql),
     around: around && ((from, to) => select(around(from, to))),
     end: loaded.rows + 1,
+    partitionsBy(column, partitions) {
+      const rowsOf = loaded.partitionsBy?.(column, partitions);
+      return rowsOf && ((partition) => select(rowsOf(partition)));
+    },
     records: loaded.rows,
     delta: loaded.delta?.counts,
     rejects: loaded.malformed.count > 0 ? [malformedRejects(loaded.malformed.sql)] : [],
@@ -124,10 +128,11 @@ export class Sources {
     return remember(this.#loaded, `${readingKey(source)}${JSON.stringify(columns)}`, async () => {
       const files = await this.#resolver.filesOf(source);
       const rows = this.#sampleRows;
+      const splitBy = declaredPatient(this.#project, files)?.column;
       const parse = (): Promise<LoadedSource> =>
         rows
           ? sampleSource(this.#context, lenient(source, columns), files, columns, rows)
-          : loadSource(this.#context, lenient(source, columns), files, columns);
+          : loadSource({ ...this.#context, splitBy }, lenient(source, columns), files, columns);
       const signatures = await Promise.all(files.map(({ path }) => fileSignature(path)));
       const bytes = signatures.reduce((sum, signature) => sum + sizeOf(signature), 0);
       const isPlainText = files.every(({ name }) => /\.(csv|tsv|txt)$/i.test(name));

@@ -134,6 +134,7 @@ export async function currentState(
     sql: `(SELECT ${["file_row_number + 1 AS _n", "_file", "_row", ...named]} FROM ${parquet(join(folder, ROWS_FILE))})`,
     around: undefined,
     only: undefined,
+    partitionsBy: undefined,
     rows: facts.current,
     malformed: {
       count: all.malformed.count + facts.unplaced,

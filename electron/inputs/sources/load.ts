@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Delta, Source } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
@@ -15,7 +16,6 @@ import type { SourceFile } from "./source-file.ts";
 export type { LoadedSource };
 
 const FILES_AT_ONCE = 4;
-const ROW = "file_row_number + 1";
 
 const total = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
@@ -44,13 +44,17 @@ function piecesOf(parsed: ParsedFile[]): Piece[] {
 }
 
 /** One scan of all the files, however many: a union would nest too deep. */
-function select(parsed: StoredFile[], fields: [name: string, type: string, sql: string][]): string {
+function select(
+  parsed: StoredFile[],
+  fields: [name: string, type: string, sql: string][],
+  where = "",
+): string {
   const list = fields.map(
     ([name, type, sql]) => `${parsed.length > 0 ? sql : `NULL::${type}`} AS ${identifier(name)}`,
   );
   if (parsed.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
   const paths = parsed.map((one) => readPath(join(one.folder, one.stored)));
-  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parsed.length > 1}))`;
+  return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parsed.length > 1})${where})`;
 }
 
 /** The one of `values` that belongs to a row's file. */
@@ -60,25 +64,32 @@ function byFile(values: string[]): string {
 
 const fileName = (parsed: ParsedFile[]): string => byFile(parsed.map((one) => literal(one.file.name)));
 
-/** A row's number, counted on from its file's place in `before`. */
-const rowAfter = (before: number[]): string =>
-  before.some(Boolean) ? `${ROW} + ${byFile(before.map((rows) => `${rows}::BIGINT`))}` : ROW;
+/** A row's number, counted on from the rows that are `before` its piece. */
+function rowAfter(pieces: Piece[], before: "offset" | "skipped"): string {
+  const row = `${pieces.some(({ split }) => split) ? "coalesce(_place, file_row_number)" : "file_row_number"} + 1`;
+  const starts = pieces.map((piece) => piece[before]);
+  return starts.some(Boolean) ? `${row} + ${byFile(starts.map((rows) => `${rows}::BIGINT`))}` : row;
+}
 
-const rowInFile = (pieces: Piece[]): string => rowAfter(pieces.map(({ skipped }) => skipped));
+const rowInFile = (pieces: Piece[]): string => rowAfter(pieces, "skipped");
 
 function combine(source: Source, parsed: ParsedFile[], columns: string[]): LoadedSource {
   const placed = piecesOf(parsed);
-  const rowsOf = (some: Piece[], wanted = columns): string =>
-    select(some, [
-      ["_n", "BIGINT", rowAfter(some.map(({ offset }) => offset))],
-      ["_file", "VARCHAR", fileName(some)],
-      ["_row", "BIGINT", rowInFile(some)],
-      ...wanted.map((column): [string, string, string] => [
-        column,
-        "VARCHAR",
-        some.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
-      ]),
-    ]);
+  const rowsOf = (some: Piece[], wanted = columns, where = ""): string =>
+    select(
+      some,
+      [
+        ["_n", "BIGINT", rowAfter(some, "offset")],
+        ["_file", "VARCHAR", fileName(some)],
+        ["_row", "BIGINT", rowInFile(some)],
+        ...wanted.map((column): [string, string, string] => [
+          column,
+          "VARCHAR",
+          some.some(({ layout }) => layout.names.includes(column)) ? storedName(column) : "NULL::VARCHAR",
+        ]),
+      ],
+      where,
+    );
   const holding = (from = 0, to = Infinity): Piece[] =>
     placed.filter((one) => one.offset + 1 < to && one.offset + one.rows >= from);
   const flawed = parsed.filter((one) => one.malformed > 0).map((one) => ({ ...one, stored: MALFORMED_FILE }));
@@ -90,6 +101,15 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
     sql: rowsOf(placed),
     around: (from, to) => rowsOf(holding(from, to)),
     only: (column, from, to) => rowsOf(holding(from, to), columns.includes(column) ? [column] : []),
+    partitionsBy: (column, partitions) =>
+      placed.length > 0 && placed.every(({ split }) => isDeepStrictEqual(split, { column, partitions }))
+        ? (partition) =>
+            rowsOf(
+              placed,
+              columns,
+              ` WHERE _partition = ${partition} /* ${digestOf([column, partitions])} */`,
+            )
+        : undefined,
     fileEnds: placed.map((one) => one.offset + one.rows),
     rows: total(parsed.map((one) => one.rows)),
     malformed: {
@@ -163,7 +183,12 @@ async function loadDelta(
     (name) => !needed.includes(name),
   );
   const held = [...new Set([...columns, ...deltaColumns(delta)])];
-  const parsed = await parseAll(context, { ...source, optionalColumns }, files, held);
+  const parsed = await parseAll(
+    { ...context, splitBy: undefined },
+    { ...source, optionalColumns },
+    files,
+    held,
+  );
   if (mark) requireDeleteColumn(parsed, mark);
   return currentState(context, source.name, combine(source, parsed, held), delta, columns);
 }

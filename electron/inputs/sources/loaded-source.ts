@@ -4,12 +4,14 @@ import type { ReadSettings } from "../../../shared/model/project.ts";
 export type LoadedSource = {
   /** A digest of all that the rows depend on. */
   key: string;
-  /** `_n` (1 to `rows`, in source order), `_file`, `_row`, and the columns as trimmed text, null when empty. */
+  /** `_n` (1 to `rows`, in source order), `_file`, `_row`, and the columns as trimmed text, null when empty. The rows come in any order. */
   sql: string;
   /** The same from only the files that hold some `_n` from `from` up to `to`. */
   around?(from: number, to: number): string;
   /** The same with just one of the columns. DuckDB plans every column that it is given, and a file may have thousands. */
   only?(column: string, from?: number, to?: number): string;
+  /** Gives the same for each partition, if the rows were shared out by this column as they were parsed. */
+  partitionsBy?(column: string, partitions: number): ((partition: number) => string) | undefined;
   /** The last `_n` in each of the files that `around` chooses from. */
   fileEnds?: number[];
   rows: number;

@@ -10,7 +10,7 @@ import { identifier, parquet, parquetFiles } from "../../../platform/sql.ts";
 import { rowCount, type Stored } from "../../../state/store/output.ts";
 import type { Store } from "../../../state/store/store.ts";
 import { cachedQueries } from "../query-cache.ts";
-import { type Partitions, partitionOf, seriesOf } from "./partitions.ts";
+import { byPartitionTask, type Partitions, partitionOf, seriesOf } from "./partitions.ts";
 
 /** An index map's files, and the carried fields that are read of it. */
 export type IndexMap = { store: Store; files: Stored[]; fields: string[] };
@@ -28,7 +28,7 @@ export async function cacheShares(
 ): Promise<void> {
   const path = join(scratchFolder, randomUUID());
   try {
-    await partitions.copyByPartition([entries], [path]);
+    await partitions.write(byPartitionTask(entries, path), path);
     // The same entries lie in other partitions once a `patient` changes, so each writing has a mark of its own.
     await cache.entry(cacheKey(await storing, partitions), async (folder) => {
       await move(path, join(folder, SHARES_FILE));

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { remove } from "../../../platform/files.ts";
-import type { LineCopy } from "../../../platform/query-context.ts";
+import type { CopiedPieces, LineCopy } from "../../../platform/query-context.ts";
 import type { Partitions } from "./partitions.ts";
 import type { ByteRange } from "./task.ts";
 
@@ -23,8 +23,8 @@ async function endOfLine(path: string, start: number, size: number): Promise<num
 /** Has tasks run a query over a text file, each on the header and some whole lines. Null for a file that is too small. */
 export async function parseInPieces(
   partitions: Partitions,
-  { sql, reads, writes, pathOf }: LineCopy,
-): Promise<number[] | null> {
+  { sql, reads, writes, pathOf, split }: LineCopy,
+): Promise<CopiedPieces | null> {
   const { size } = await stat(reads);
   const pieceBytes = partitions.fileSize(size / BYTES_IN_A_LINE) * BYTES_IN_A_LINE;
   if (size < pieceBytes / 8) return null;
@@ -36,12 +36,15 @@ export async function parseInPieces(
     start = end;
   }
   if (pieces.length === 0) return null;
+  // Sorting the rows now spares reading and writing them all again.
+  const copy = split ? partitions.splitTask(split.select, split.key, writes) : { sql, writes };
   const parsing = pieces.map(async (piece, position) => {
-    const task = { sql, writes, excerpt: { path: reads, ranges: [header, piece] } };
+    const task = { ...copy, excerpt: { path: reads, ranges: [header, piece] } };
     return (await partitions.write(task, pathOf(position))).rows;
   });
-  return allEnded(parsing).catch(async (error) => {
+  const rows = await allEnded(parsing).catch(async (error) => {
     await Promise.all(pieces.map((_, position) => remove(pathOf(position))));
     throw error;
   });
+  return { pieces: rows, partitions: partitions.count };
 }

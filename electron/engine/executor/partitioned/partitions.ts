@@ -11,17 +11,18 @@ export const rowsInAFile = (): number => Number(process.env.WARREN_FILE_ROWS) ||
 /** Every partition reads every file of a split, so their number must not grow without end. */
 const FILES_FOR_EACH_PARTITION = 8;
 
-/** Only tasks read these files, so they use the newer encodings, in which row numbers take almost no room. */
+/** Only Warren reads these files, so they use the newer encodings, in which row numbers take almost no room. */
 export const taskParquet = (groupRows = 61440): string =>
   `FORMAT parquet, PARQUET_VERSION V2, COMPRESSION lz4_raw, ROW_GROUP_SIZE ${groupRows}, WRITE_BLOOM_FILTER false`;
-
-/** A partition skips the others' rows a whole row group at a time, so the groups are small. */
-const SPLIT_PARQUET = taskParquet(10240);
 
 const copyTask = (select: string, path: string, options: string): Task => ({
   sql: `COPY (${select}) TO ${literal(path)} (${options})`,
   writes: path,
 });
+
+/** Writes rows that have a `_partition`. Each partition skips the others' a row group at a time, so the groups are small. */
+export const byPartitionTask = (select: string, path: string): Task =>
+  copyTask(`FROM (${select}) ORDER BY _partition`, path, taskParquet(10240));
 
 /** The paths of a numbered series of files. */
 export const seriesOf = (folder: string, name: string, files: number): string[] =>
@@ -91,17 +92,18 @@ export class Partitions {
     return (await allEnded(counts)).reduce((sum, rows) => sum + rows, 0);
   }
 
-  /** Writes the rows of some queries so that `partitionOf` finds all those with one `key` together. */
-  async split(selects: string[], key: string, paths: string[]): Promise<void> {
-    const placed = selects.map(
-      (select) => `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS _partition FROM (${select})`,
+  /** The task that writes a query's rows so that `partitionOf` finds all those with one `key` together. */
+  splitTask(select: string, key: string, path: string): Task {
+    return byPartitionTask(
+      `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS _partition FROM (${select})`,
+      path,
     );
-    await this.copyByPartition(placed, paths);
   }
 
-  /** The same for rows that have their `_partition`. */
-  async copyByPartition(selects: string[], paths: string[]): Promise<void> {
-    const sorted = selects.map((select) => `FROM (${select}) ORDER BY _partition`);
-    await this.copyEach(sorted, paths, { options: SPLIT_PARQUET });
+  /** Runs that for each query, and the file at the same place in `paths`. */
+  async split(selects: string[], key: string, paths: string[]): Promise<void> {
+    await allEnded(
+      paths.map((path, position) => this.write(this.splitTask(selects[position] as string, key, path), path)),
+    );
   }
 }

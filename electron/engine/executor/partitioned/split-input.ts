@@ -17,6 +17,8 @@ export async function splitInput(
   if (input.partition) return input.partition;
   const [patient] = input.relation.patient ?? [];
   if (!patient) throw new Error(`${input.relation.label} has neither partitions nor a patient column`);
+  const parsed = input.partitionsBy?.(patient, partitions.count);
+  if (parsed) return parsed;
   const columns = new Set([...used, identifier(patient)]);
   const whole = input.sql(columns);
   const implied = Object.entries(input.implied ?? {});

@@ -17,18 +17,21 @@ import {
   MALFORMED_FILE,
   mayBePadded,
   NULL_MARKS,
+  numberedRows,
   OWN_CSV,
   PADDING,
   pieceFile,
   ROWS_FILE,
+  type RowsRead,
   readCsv,
+  storedName,
   storeRows,
   trimmedIfPadded,
   unpadded,
 } from "./stored-rows.ts";
 
 type Job = ParseJob<CsvLayout>;
-type Queries = Record<"direct" | "normalized" | "multiline" | "malformed", string>;
+type Queries = Record<"direct" | "numbered" | "normalized" | "multiline" | "malformed", string>;
 
 const rowsPath = ({ folder }: Job): string => join(folder, "rows.csv");
 const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv");
@@ -48,7 +51,7 @@ function lineCounter(layout: CsvLayout): LineCounter {
 }
 
 /** Reads the file itself, and fails on any row that needs normalizing. */
-function directQuery(job: Job): string {
+function directRows(job: Job): RowsRead {
   const { delimiter, width, nulls, headings } = job.layout;
   const fail = "error('needs normalizing')";
   // Only the columns read can be seen, so a row that might be bare separators needs normalizing.
@@ -60,7 +63,7 @@ function directQuery(job: Job): string {
   const heading = literal(headings[last] ?? "");
   const cell = last > 0 ? `f${last}` : "ltrim(f0, '\ufeff')";
   const repeats = `CASE WHEN strlen(${cell}) = strlen(${heading}) THEN lower(${cell}) = ${heading} AND ${heading} <> '' END`;
-  return storeRows(job, {
+  return {
     from: readCsv(job.file.path, delimiter, width, "header = true, buffer_size = 8388608"),
     shift: `CASE WHEN (${blank.join(" AND ")}) OR ${repeats} THEN ${fail} ELSE 1::BIGINT END`,
     value(place) {
@@ -70,8 +73,11 @@ function directQuery(job: Job): string {
       return `CASE WHEN ${isOneOf(value, ["", ...nulls])} THEN NULL
         WHEN ${mayBePadded(value, commonPadding(job.layout))} THEN if(${unclear}, ${fail}, nullif(${unpadded(value)}, '')) ELSE ${value} END`;
     },
-  });
+  };
 }
+
+const directQuery = (job: Job): string => storeRows(job, directRows(job));
+const numberedQuery = (job: Job): string => numberedRows(job, directRows(job));
 
 function normalizedQuery(job: Job, multiline: boolean): string {
   // Threads find their first row by guessing, which line breaks inside values can defeat.
@@ -93,15 +99,27 @@ function malformedQuery(job: Job): string {
   return copyTo(join(job.folder, MALFORMED_FILE), select, 3);
 }
 
-async function runDirectQuery({ db, copyInPieces }: QueryContext, job: Job, sql: string): Promise<Counted> {
-  const pathOf = (piece: number): string => join(job.folder, pieceFile(piece));
-  const pieces = await copyInPieces?.({
+async function runDirectQuery(
+  { db, copyInPieces, splitBy }: QueryContext,
+  job: Job,
+  sql: string,
+): Promise<Counted> {
+  // The pieces of a gzip file are joined up afterwards, and its last may be too small for tasks.
+  const column = job.layout.container === "text" && job.columns.find((name) => name === splitBy);
+  const copied = await copyInPieces?.({
     sql,
     reads: job.file.path,
     writes: join(job.folder, ROWS_FILE),
-    pathOf,
+    pathOf: (piece) => join(job.folder, pieceFile(piece)),
+    ...(column && { split: { select: numberedQuery(job), key: storedName(column) } }),
   });
-  return pieces ? { rows: pieces.reduce((sum, rows) => sum + rows), pieces } : { rows: await db.run(sql) };
+  if (!copied) return { rows: await db.run(sql) };
+  const { pieces, partitions } = copied;
+  return {
+    rows: pieces.reduce((sum, rows) => sum + rows),
+    pieces,
+    ...(column && { split: { column, partitions } }),
+  };
 }
 
 /** Runs the direct query on a gzip file's text, and counts its lines on the way. */
@@ -170,6 +188,7 @@ export const csvReader: SourceReader<CsvLayout, Queries> = {
 
   queries: (job) => ({
     direct: directQuery(job),
+    numbered: numberedQuery(job),
     normalized: normalizedQuery(job, false),
     multiline: normalizedQuery(job, true),
     malformed: malformedQuery(job),

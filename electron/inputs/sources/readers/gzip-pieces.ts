@@ -9,7 +9,7 @@ import { writePieces } from "../csv/pieces.ts";
 import type { Parsed } from "./reader.ts";
 import { pieceFile, ROWS_FILE } from "./stored-rows.ts";
 
-export type Counted = Pick<Parsed, "rows" | "pieces">;
+export type Counted = Pick<Parsed, "rows" | "pieces" | "split">;
 
 /** How many pieces may wait for tasks, which have more cores than this process. */
 const PIECES_FOR_TASKS = 16;

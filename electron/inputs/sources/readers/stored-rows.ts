@@ -78,15 +78,21 @@ export function copyTo(path: string, select: string, width: number): string {
     (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE ${groupRows}, WRITE_BLOOM_FILTER false)`;
 }
 
-/** The query that writes ROWS_FILE. `value` gives the text of the column at a place in the file. */
-export function storeRows(
-  { columns, places, folder, limit }: ParseJob<unknown>,
-  rows: { from: string; shift: string; value(place: number, index: number): string },
-): string {
+/** `value` gives the text of the column at a place in the file. */
+export type RowsRead = { from: string; shift: string; value(place: number, index: number): string };
+
+function selectRows({ columns, places, limit }: ParseJob<unknown>, rows: RowsRead): string {
   const values = columns.map(
     (column, index) => `${rows.value(places[index] as number, index)} AS ${storedName(column)}`,
   );
   const select = `SELECT ${[`${rows.shift} AS shift`, ...values]} FROM ${rows.from}`;
-  const limited = Number.isFinite(limit) ? `${select} LIMIT ${limit}` : select;
-  return copyTo(join(folder, ROWS_FILE), limited, columns.length);
+  return Number.isFinite(limit) ? `${select} LIMIT ${limit}` : select;
 }
+
+/** The query that writes ROWS_FILE. */
+export const storeRows = (job: ParseJob<unknown>, rows: RowsRead): string =>
+  copyTo(join(job.folder, ROWS_FILE), selectRows(job, rows), job.columns.length);
+
+/** The same rows, for a file that is to hold them in another order. Each has its `_place`, counted from 0. */
+export const numberedRows = (job: ParseJob<unknown>, rows: RowsRead): string =>
+  `SELECT *, row_number() OVER () - 1 AS _place FROM (${selectRows(job, rows)})`;
