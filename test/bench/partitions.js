@@ -81,7 +81,7 @@ export async function benchPartitions() {
   ];
   if (hasSpark) {
     const [two, one] = [await onSpark(project, 2), await onSpark(project, 1)];
-    const share = Math.round((100 * two.cpu) / (two.cpu + two.taskCpu));
+    const share = ((100 * two.cpu) / (two.cpu + two.taskCpu)).toFixed(1);
     rows.push(
       ["On Spark, with two workers", timeOf(two), "2×"],
       [
