@@ -155,9 +155,7 @@ function buildPart(engine: Engine, part: Selection, earlier: StepOutput[]): Prom
     const { shape, misses } = bound.plan;
     const query = bound.sql(bound.plan.rows);
     const possibleNearMisses = misses.filter(({ checksForm }) => checksForm);
-    const partitioned = bound.partitioned?.staysWithinPatient(bound.plan.rows)
-      ? bound.partitioned
-      : undefined;
+    const partitioned = bound.partitioned?.runsInPartitions(bound.plan.rows) ? bound.partitioned : undefined;
     const key = [
       query,
       [...bound.inputs.values()].map(({ rejects }) => rejects),

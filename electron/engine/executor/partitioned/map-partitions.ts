@@ -17,7 +17,7 @@ const MAPPED_PARQUET = taskParquet(20480);
 export type Mapped = AsyncDisposable & { rows: StorableRows; bound: BoundPlan<MapPlan> };
 
 /**
- * Maps each partition, if the run has partitions and the plan stays within a patient. The plan that comes back then
+ * Maps each partition, if the run has partitions and the plan can run in them. The plan that comes back then
  * reads what they wrote. Rows that fit in one file, or that must be numbered `together`, go on as if mapped at once.
  */
 export async function mapPartitions(
@@ -27,7 +27,7 @@ export async function mapPartitions(
 ): Promise<Mapped> {
   const { db, scratchFolder } = context;
   const { plan, partitioned } = bound;
-  if (!partitioned?.staysWithinPatient(plan.rows)) {
+  if (!partitioned?.runsInPartitions(plan.rows)) {
     const rows = new MapRows(db);
     return { rows, bound, [Symbol.asyncDispose]: () => rows[Symbol.asyncDispose]() };
   }

@@ -72,7 +72,7 @@ export class PartitionedPlan {
     return [this.partitions.count, this.#binding.inputs.map(({ relation }) => relation.patient)];
   }
 
-  staysWithinPatient(node: string): boolean {
+  runsInPartitions(node: string): boolean {
     return this.#nodes.some(({ name }) => name === partitionNode(node));
   }
 
@@ -88,7 +88,7 @@ export class PartitionedPlan {
   /** A SELECT of all the node's rows, in no order. They are computed partition by partition where that is right. */
   async gather(node: string): Promise<string> {
     const { context, partitions, tableSql, guarded } = this.#binding;
-    if (!this.staysWithinPatient(node)) return planSql(this.#nodes, node, tableSql);
+    if (!this.runsInPartitions(node)) return planSql(this.#nodes, node, tableSql);
     const queries = await this.queries(node);
     const filesIn = (folder: string): string[] => seriesOf(folder, "rows", partitions.count);
     const { folder } = await cachedQueries(context, queries, !guarded, (draft) =>
