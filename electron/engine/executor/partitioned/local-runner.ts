@@ -3,16 +3,10 @@ import type { Database } from "../../../platform/database.ts";
 import { threadCount } from "../../../platform/instance.ts";
 import { openTaskDatabase, runTask, type TaskContext, type TaskRunner } from "./task.ts";
 
-/** Runs tasks in this process, one on each core. */
+/** Runs tasks in this process, one on each core. They pool their memory, so a large one can use what a small one leaves. */
 export function localRunner(context: TaskContext, signal?: AbortSignal): TaskRunner {
   const cores = limit(threadCount());
-  const opened: Promise<Database>[] = [];
-  const idle: Promise<Database>[] = [];
-  const open = (): Promise<Database> => {
-    const db = openTaskDatabase(context, signal);
-    opened.push(db);
-    return db;
-  };
+  let db: Promise<Database> | undefined;
   let closed = false;
   return {
     start: async () => {},
@@ -20,16 +14,12 @@ export function localRunner(context: TaskContext, signal?: AbortSignal): TaskRun
       cores(async () => {
         signal?.throwIfAborted();
         if (closed) throw new Error("The database is closed");
-        const db = idle.pop() ?? open();
-        try {
-          return await runTask(await db, context, task);
-        } finally {
-          idle.push(db);
-        }
+        db ??= openTaskDatabase(context, signal, threadCount());
+        return runTask(await db, context, task);
       }),
     async close() {
       closed = true;
-      await Promise.allSettled(opened.map(async (db) => (await db).close()));
+      await (await db?.catch(() => null))?.close();
     },
   };
 }

@@ -42,10 +42,11 @@ export type TaskRunner = {
 /** What a task holds in memory, however large its partition is. DuckDB writes the rest to disk, where it can. */
 const TASK_MEMORY_MIB = 320;
 
-/** A DuckDB for one task at a time, on one thread. */
+/** A DuckDB for this many tasks at once, each on one thread. */
 export function openTaskDatabase(
   { dataFolder, scratchFolder, timeZone }: TaskContext,
   signal?: AbortSignal,
+  atOnce = 1,
 ): Promise<Database> {
   const spillFolder = join(scratchFolder, `spill-${randomUUID()}`);
   return Database.open({
@@ -54,7 +55,8 @@ export function openTaskDatabase(
     timeZone,
     signal,
     threads: 1,
-    memoryMiB: TASK_MEMORY_MIB,
+    callers: atOnce,
+    memoryMiB: TASK_MEMORY_MIB * atOnce,
   });
 }
 
