@@ -71,6 +71,7 @@ export class Store {
       table,
       this.rowsOf(table, parts),
       origins ? ["_file", "_row"] : [],
+      parts.length === 1 ? parts[0] : undefined,
     );
     return isSorted ? `${select} ORDER BY ${key}` : select;
   }
@@ -95,16 +96,20 @@ export class Store {
   }
 
   /** A SELECT of the table's fields and some `further` columns from `rows`, with what post-automation filled in. */
-  #filledIn(outputs: StepOutput[], table: string, rows: string, further: string[]): string {
+  #filledIn(outputs: StepOutput[], table: string, rows: string, further: string[], only?: Part): string {
     const { fields, primaryKey } = cdmTable(this.#cdm, table);
     const fills = this.fills(outputs, table);
     const selected = fields.map(({ name }) => {
       const fill = fills.findIndex(({ column }) => column === name);
       return `${fill < 0 ? "stored" : `fill_${fill}`}.${identifier(name)}`;
     });
+    const key = identifier(primaryKey ?? "");
+    // A table that is written part by part would otherwise hash all that was filled in, once for each part.
+    const inRange =
+      typeof only?.firstId === "number" ? ` WHERE ${key} BETWEEN ${only.firstId} AND ${only.lastId}` : "";
     const joins = fills.map(
       ({ rows: filled }, position) =>
-        ` LEFT JOIN ${filled} AS fill_${position} USING (${identifier(primaryKey ?? "")})`,
+        ` LEFT JOIN (FROM ${filled}${inRange}) AS fill_${position} USING (${key})`,
     );
     return `SELECT ${[...selected, ...further].join(", ")} FROM ${rows} AS stored${joins.join("")}`;
   }
