@@ -78,5 +78,6 @@ export function routeRows(
   );
   const tableOf = (name: string): string =>
     `${DOMAIN_TABLES[Object.hasOwn(DOMAIN_TABLES, name) ? name : "Observation"]}`;
-  return { route, reached: domains ? [unmapped, ...domains.map(tableOf)] : tables };
+  // A row with no route is judged by the first table's fields, as when a privacy policy looks for its person.
+  return { route, reached: domains ? [...tables.slice(0, 1), unmapped, ...domains.map(tableOf)] : tables };
 }

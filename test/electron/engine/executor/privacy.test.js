@@ -311,6 +311,20 @@ test("a step that reads the CDM shifts its dates once, and by_domain and stable 
   ]);
 });
 
+test("an excluded person's row that by_domain finds no table for is not kept among the rejects", async () => {
+  const routed = step("routed", {
+    from: "visits.csv",
+    to: "by_domain",
+    unmapped: "observation",
+    where: "patient = '007'",
+    columns: { person, concept: "charge::integer + 7000", start: "start" },
+  });
+  const run = await succeeded(
+    clinic({ ...SMALL_VOCABULARY, ...routed }, {}, { environment: { vocabulary: "vocabulary" } }),
+  );
+  expect(run.step("routed").maps[0]).toMatchObject({ excluded: 1, rejected: 0 });
+});
+
 test("the offset follows the person's key when ids move, and a re-run equals a full run", async () => {
   const { folder } = await succeeded(clinic());
   editFile(folder, "source/patients.csv", "\n", "\nnew,1990-01-01,h2\n");
