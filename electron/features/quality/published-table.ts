@@ -232,7 +232,13 @@ async function storeEdited(
       ];
     }),
   );
-  const facts = await store(context, `SELECT ${columns.flat()} FROM ${loaded.sql}`, present, folder, false);
+  const facts = await store(
+    context,
+    `SELECT ${columns.flat()} FROM ${loaded.sql} ORDER BY _n`,
+    present,
+    folder,
+    false,
+  );
   for (const [column, about] of Object.entries(facts.columns)) about.ambiguous = ambiguous.has(column);
   return facts;
 }

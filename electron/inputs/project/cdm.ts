@@ -19,7 +19,8 @@ type DeclaredField = DeclaredTable["value"][number];
 const DERIVED = ["observation_period", "condition_era", "drug_era"];
 
 /** These mean something else to Warren, to DuckDB or to PostgreSQL. */
-const RESERVED = /^(warren_.*|by_domain|constructor|rowid|file_row_number|tableoid|[cx]m(in|ax)|ctid)$/;
+const RESERVED =
+  /^(warren_.*|by_domain|constructor|rowid|file_row_number|file_index|tableoid|[cx]m(in|ax)|ctid)$/;
 
 /** The longest name leaves room for the prefixes of keys and indexes within PostgreSQL's 63 characters. */
 function requireSqlName({ name, at }: { name: string; at: Place }): void {
