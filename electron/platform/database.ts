@@ -55,7 +55,7 @@ export class Database {
     return this.#alone.getStore() ? 1 : (this.#options.threads ?? threadCount());
   }
 
-  /** Raises the memory limit for a large table, since spilling its rows costs nearly as much as mapping them. A low limit is kept. */
+  /** Raises the memory limit for a large table, since spilling its rows costs nearly as much as mapping them. It does nothing if `memoryMiB` was given. */
   async makeRoomFor(rows: number): Promise<void> {
     const wanted = roomForRowsMiB(this.threads, rows);
     if (this.#options.memoryMiB || this.#alone.getStore() || wanted <= this.#roomMiB) return;

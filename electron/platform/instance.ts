@@ -14,7 +14,7 @@ export type DatabaseOptions = {
   signal?: AbortSignal;
   /** In place of the machine's share. */
   threads?: number;
-  /** How many queries run side by side on their callers' threads, which the usual memory limit must allow for. */
+  /** How many queries run side by side on their callers' threads. Each may need the usual memory limit. */
   callers?: number;
   /** Less memory than usual, which is raised only for a query that cannot do with it. WARREN_MEMORY overrides it. */
   memoryMiB?: number;
@@ -61,7 +61,7 @@ export class Instance {
   static async open(options: DatabaseOptions, threads: number): Promise<Instance> {
     // Loaded here so that commands which touch no rows start quickly.
     const { DuckDBInstance } = await import("@duckdb/node-api");
-    const [memory_limit = "", ...higherLimits] = memoryLimits(options.callers ?? threads, options.memoryMiB);
+    const [memory_limit = "", ...higherLimits] = memoryLimits(threads, options);
     const instance = await DuckDBInstance.create(":memory:", {
       threads: String(threads),
       memory_limit,

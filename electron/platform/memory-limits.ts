@@ -7,15 +7,18 @@ const BYTES_FOR_A_ROW = 256;
 
 const machineMiB = (): number => Math.min(process.constrainedMemory() || Infinity, totalmem()) / MIB;
 
-const usualMiB = (threads: number): number =>
-  Math.floor(Math.min(machineMiB() / 2, Math.max(2048, threads * 512)));
+const usualMiB = (threads: number, callers = 1): number =>
+  Math.floor(Math.min(machineMiB() / 2, callers * Math.max(2048, threads * 512)));
 
 /** The memory limits to try in turn. Each is twice the last, up to the usual one. */
-export function memoryLimits(threads: number, firstMiB = Infinity): string[] {
+export function memoryLimits(
+  threads: number,
+  { memoryMiB = Infinity, callers }: { memoryMiB?: number; callers?: number },
+): string[] {
   if (process.env.WARREN_MEMORY) return [process.env.WARREN_MEMORY];
-  const usual = usualMiB(threads);
+  const usual = usualMiB(threads, callers);
   const limits: number[] = [];
-  for (let limit = firstMiB; limit < usual; limit *= 2) limits.push(limit);
+  for (let limit = memoryMiB; limit < usual; limit *= 2) limits.push(limit);
   return [...limits, usual].map((limit) => `${limit}MiB`);
 }
 

@@ -64,24 +64,24 @@ export type ExplainedPlan = {
   /** A run checks each against the data, and plans again where it does not hold. */
   assumptions: string[];
   /**
-   * `sharedBy` is the column that rows are shared out by in place of the patient. `reasons` says why it runs once, or
+   * `partitionKey` is the column that rows are partitioned by in place of the patient. `reasons` says why it runs once, or
    * else what each partition reads whole. Null in a project that has no use for it.
    */
-  partitioning: { withinPatient: boolean; sharedBy?: string; reasons: string[] } | null;
+  partitioning: { withinPatient: boolean; partitionKey?: string; reasons: string[] } | null;
   sql: string;
 };
 
 function partitioningLines({
   withinPatient,
-  sharedBy,
+  partitionKey,
   reasons,
 }: NonNullable<ExplainedPlan["partitioning"]>): string[] {
-  if (!withinPatient && !sharedBy) return [`Runs once, over all patients: ${reasons.join("; ")}.`];
-  const within = sharedBy
-    ? `Spans patients, but can run partition by partition once its rows are shared out by ${sharedBy}.`
+  if (!withinPatient && !partitionKey) return [`Runs once, over all patients: ${reasons.join("; ")}.`];
+  const within = partitionKey
+    ? `Spans patients, but can run partition by partition once its rows are partitioned by ${partitionKey}.`
     : "Stays within a patient, so it can run partition by partition.";
   if (reasons.length === 0) return [within];
-  return [`${within} Each partition reads all of:`, ...reasons.map((reason) => `  - ${reason}`)];
+  return [`${within} Each partition may read all of:`, ...reasons.map((reason) => `  - ${reason}`)];
 }
 
 /** A plan as `warren explain` and the step's modal show it, above its SQL. */

@@ -1,6 +1,6 @@
 import type { ExplainedPlan } from "../../../shared/model/plan.ts";
 import type { Selection } from "../../../shared/model/project.ts";
-import { chooseSharing } from "./partition-key.ts";
+import { choosePartitionKey } from "./partition-key.ts";
 import { partitionNode, placeNodes, withPartitionNodes } from "./placement.ts";
 import type { Plan } from "./plan.ts";
 import { prune } from "./plan-sql.ts";
@@ -12,7 +12,7 @@ export function describePlacement(
   { nodes, rows }: Plan,
   inputs: Relation[],
 ): NonNullable<ExplainedPlan["partitioning"]> {
-  const { relations, sharedBy } = chooseSharing(nodes, rows, inputs);
+  const { relations, partitionKey } = choosePartitionKey(nodes, rows, inputs);
   const placements = placeNodes(nodes, relations);
   const whole = sqlInput ? "a SQL view reads it" : placements.get(rows)?.whole;
   if (whole) return { withinPatient: false, reasons: [whole] };
@@ -26,5 +26,9 @@ export function describePlacement(
       `${table.label}, ${isPatients ? "since its join does not include the patient" : "as reference data"}`,
     ];
   });
-  return { withinPatient: !sharedBy, ...(sharedBy && { sharedBy }), reasons: [...new Set(reasons)] };
+  return {
+    withinPatient: !partitionKey,
+    ...(partitionKey && { partitionKey }),
+    reasons: [...new Set(reasons)],
+  };
 }

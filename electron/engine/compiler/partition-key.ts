@@ -4,8 +4,8 @@ import { placeNodes } from "./placement.ts";
 import type { PlanNode } from "./plan.ts";
 import type { Relation } from "./relation.ts";
 
-/** The plan's inputs as it is to be placed. With `sharedBy`, that column of the first input stands in for its patient. */
-export type Sharing = { relations: Relation[]; sharedBy?: string };
+/** The plan's inputs as it is to be placed. With `partitionKey`, that column of the first input stands in for its patient. */
+export type PartitionedInputs = { relations: Relation[]; partitionKey?: string };
 
 /** The names that any window, group or choice of one row has among its keys, and those that they were copied from. */
 function keyNames(nodes: PlanNode[]): Set<string> {
@@ -21,7 +21,11 @@ function keyNames(nodes: PlanNode[]): Set<string> {
 }
 
 /** Shares the rows out by patient if the node `rows` then stays within a partition, or else by a key that does it. */
-export function chooseSharing(nodes: PlanNode[], rows: string | undefined, relations: Relation[]): Sharing {
+export function choosePartitionKey(
+  nodes: PlanNode[],
+  rows: string | undefined,
+  relations: Relation[],
+): PartitionedInputs {
   const [first, ...joined] = relations;
   const fits = (inputs: Relation[]): boolean => placeNodes(nodes, inputs).get(rows ?? "")?.whole === null;
   // The rows of one source row must stay together, and each partition would read all of another patient table.
@@ -30,7 +34,7 @@ export function chooseSharing(nodes: PlanNode[], rows: string | undefined, relat
   const keys = keyNames(nodes);
   for (const column of first.columns.keys()) {
     const shared = [{ ...first, patient: [column] }, ...joined];
-    if (keys.has(identifier(column)) && fits(shared)) return { relations: shared, sharedBy: column };
+    if (keys.has(identifier(column)) && fits(shared)) return { relations: shared, partitionKey: column };
   }
   return { relations };
 }

@@ -3,7 +3,7 @@ import type { Ledger } from "../../../shared/model/run.ts";
 import type { Plan } from "../compiler/plan.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
-import { MapRows, type StorableRows } from "./map-rows.ts";
+import type { StorableRows } from "./map-rows.ts";
 import { countSkipped, refuseNearMisses } from "./missed-keys.ts";
 import type { BoundPlan } from "./planner.ts";
 import { rejectsOf, unionOf, withLines } from "./rejects.ts";
@@ -49,7 +49,7 @@ export async function accountFor(
   const { db } = engine.context;
   const { records, relation, delta } = bound.inputs.get(selection.input) as InputRows;
   const { all, doubtful, ...counts } = await rows.count<Counts>((kept) =>
-    countsOf(kept, fansOut, rows instanceof MapRows),
+    countsOf(kept, fansOut, rows.inSourceOrder),
   );
   const filtered = records - counts.written - rows.rejected - (rows.excluded ?? 0);
 

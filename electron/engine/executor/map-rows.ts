@@ -23,13 +23,14 @@ export type Slice = {
   /** The SELECT of its index map: `key` and `values`, which are SQL over `numbered`, its rows with any ids added. */
   indexEntries(values: Values, numbered: string): string;
   /** For rows in partitions: caches the same entries by partition, while their file is being stored. */
-  shareIndex?(values: Values, storing: Promise<Stored>): Promise<void>;
+  partitionIndex?(values: Values, storing: Promise<Stored>): Promise<void>;
 };
 
 /** What it takes to check, count and store a map's rows, whether they are in one table or in partitions. */
 export type StorableRows = AsyncDisposable &
   Pick<
     MapRows,
+    | "inSourceOrder"
     | "problems"
     | "rejected"
     | "excluded"
@@ -57,6 +58,7 @@ export function indexEntries(keyed: string, values: Values, keysRepeat: boolean)
 /** A selection's rows in a scratch table, less those with problems. They stay in source order, so `rowid` numbers them. */
 export class MapRows {
   table = "";
+  readonly inSourceOrder: boolean = true;
   /** A table of (_n, _file, _row, _problem), one row for each source row that was rejected. It exists only if any was. */
   readonly problems: string;
   rejected = 0;

@@ -15,12 +15,12 @@ import type { Facts, Question } from "../compiler/questions.ts";
 import type { Engine } from "./engine.ts";
 import type { InputRows } from "./input-rows.ts";
 import { PartitionedPlan } from "./partitioned/partitioned-plan.ts";
-import { checkComparison, findConcepts, findDomains, findOrder, findSharing } from "./row-answers.ts";
+import { checkComparison, findConcepts, findDomains, findOrder, findRepeatedKeys } from "./row-answers.ts";
 import { answerForSource } from "./source-answers.ts";
 import { describeType } from "./types.ts";
 
 /** Whatever is compiled names the node of its rows. */
-export type Output = Pick<Plan, "rows">;
+export type HasRows = Pick<Plan, "rows">;
 
 export type Planning<Result, Selected extends Selection> = {
   selection: Selected;
@@ -88,7 +88,7 @@ function answerOnce(engine: Engine, question: Exclude<Question, { rows: string }
 }
 
 /** Compiles until no question is open. A schema-only plan asks only about types, so no row is read. */
-export async function makePlan<Result extends Output, Selected extends Selection>(
+export async function makePlan<Result extends HasRows, Selected extends Selection>(
   engine: Engine,
   { selection, compile, inputs, indexOf, indexFilesOf, describesCodes = false }: Planning<Result, Selected>,
   mode: "schemaOnly" | "unguarded" | "guarded",
@@ -148,7 +148,7 @@ export async function makePlan<Result extends Output, Selected extends Selection
     };
     if (question.kind === "order") return findOrder(asked, question);
     if (question.kind === "comparison") return checkComparison(asked, question);
-    if (question.kind === "keys") return findSharing(asked, question);
+    if (question.kind === "keys") return findRepeatedKeys(asked, question);
     const codes = { ...asked, sql: await gather(compiled, question.rows) };
     const found = await (question.kind === "domains" ? findDomains(codes) : findConcepts(codes, question));
     conceptTables.set(question.kind === "domains" ? "" : question.join.alias, found.table);
@@ -197,7 +197,7 @@ export async function makePlan<Result extends Output, Selected extends Selection
 }
 
 /** Plans a selection and does `work` with the plan: unguarded first, and again with guards only if a value fails. */
-export async function execute<Result extends Output, Selected extends Selection, T>(
+export async function execute<Result extends HasRows, Selected extends Selection, T>(
   engine: Engine,
   planning: Planning<Result, Selected>,
   work: (bound: BoundPlan<Result>) => Promise<T>,

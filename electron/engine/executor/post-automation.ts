@@ -61,10 +61,10 @@ async function findLatestStart(
 ): Promise<string> {
   if (parts.length === 0) return "NULL::DATE";
   const cdm = withoutExtensions(engine.cdm);
-  const shares = parts.map(
+  const relations = parts.map(
     (part) => `(${latestStart(cdmTable(cdm, part.table), () => store.rowsOf(part.table, [part]))})`,
   );
-  const aggregate = aggregatorInTasks(engine.context, tasks, shares);
+  const aggregate = aggregatorInTasks(engine.context, tasks, relations);
   const [found] = await aggregate<{ day: string | null }>({
     partial: (latest) => `FROM ${latest}`,
     final: (partials) => `SELECT max(latest)::VARCHAR AS day FROM ${partials}`,

@@ -95,7 +95,10 @@ export async function checkComparison(asked: Asked, { label }: Asks<"comparison"
   });
 }
 
-export async function findSharing(asked: Asked, { keys, tellsMany }: Asks<"keys">): Promise<Answer<"keys">> {
+export async function findRepeatedKeys(
+  asked: Asked,
+  { keys, tellsMany }: Asks<"keys">,
+): Promise<Answer<"keys">> {
   // Different hashes prove different keys. Equal ones only cost a sort that was not needed.
   const partial = (rows: string): string => {
     const hashes = `(SELECT hash(${["_one", ...keys]}) AS key FROM ${rows})`;

@@ -1,12 +1,12 @@
 // Sorting a map's rows costs more than mapping them. One thread keeps them in source order without it, so each
 // thread takes a range of the source's rows.
 import type { TableMap } from "../../../shared/model/project.ts";
+import { rowsInAFile } from "../../platform/piece-size.ts";
 import { lookupIndexesOf, rowCount, type StepOutput } from "../../state/store/output.ts";
 import type { MapPlan } from "../compiler/map-plan.ts";
 import { planSql, type TableSql } from "../compiler/plan-sql.ts";
 import { isRowByRow, withoutSort } from "../compiler/source-order.ts";
 import { type InputRows, rowsBetween } from "./input-rows.ts";
-import { rowsInAFile } from "./partitioned/partitions.ts";
 import type { BoundPlan } from "./planner.ts";
 
 /** The queries of consecutive ranges of a map's rows, one for each thread. Null if one sorted query does better. */

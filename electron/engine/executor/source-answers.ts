@@ -15,7 +15,7 @@ import { identifier } from "../../platform/sql.ts";
 import type { Answer, Asks, SourceColumn, SourceQuestion } from "../compiler/questions.ts";
 import { CUT_TEXT } from "../compiler/text-origin.ts";
 import type { Engine } from "./engine.ts";
-import { aggregatorInTasks, sharesOfColumn } from "./partitioned/aggregate.ts";
+import { aggregatorInTasks, rangesOfColumn } from "./partitioned/aggregate.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { answerForSqlView, standsForSqlView } from "./sql-view-text.ts";
 
@@ -26,10 +26,10 @@ async function loadColumn(
 ): Promise<LoadedSource & { aggregate: Aggregator }> {
   const loaded = await sources.load(source, [column]);
   const sql = loaded.only?.(column) ?? loaded.sql;
-  const shares = partitions ? sharesOfColumn(loaded, column, partitions.fileSize(loaded.rows)) : [];
+  const ranges = partitions ? rangesOfColumn(loaded, column, partitions.fileSize(loaded.rows)) : [];
   const aggregate =
-    partitions && shares.length > 1
-      ? aggregatorInTasks(context, partitions, shares)
+    partitions && ranges.length > 1
+      ? aggregatorInTasks(context, partitions, ranges)
       : aggregatorOver(context.db, sql);
   return { ...loaded, sql, aggregate };
 }

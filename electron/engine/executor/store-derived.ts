@@ -25,8 +25,8 @@ export type Derived = {
   stableKey: string[] | undefined;
 };
 
-type File = Pick<Stored, "file" | "rows" | "checksum" | "slice">;
-type Written = { files: File[]; entries?: NewEntries[] };
+type DerivedFile = Pick<Stored, "file" | "rows" | "checksum" | "slice">;
+type Written = { files: DerivedFile[]; entries?: NewEntries[] };
 
 export const derivedFile = (folder: string, table: string, slice = 0): string =>
   `${folder}/${table}${slice > 0 ? `.${slice}` : ""}.parquet`;

@@ -127,7 +127,7 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
   const total = (outcome: "superseded" | "deleted"): number =>
     deltas.reduce((sum, delta) => sum + delta[outcome], 0);
   const inPartitions = parts.every(({ facts }) =>
-    facts.partitions ? facts.partitions.byOwnKey !== "unsplit" : facts.rows === 0,
+    facts.partitions ? facts.partitions.layout !== "anywhere" : facts.rows === 0,
   );
   return {
     relation,

@@ -19,7 +19,7 @@ import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { countSkipped, refuseNearMisses } from "./missed-keys.ts";
 import { writePartitions } from "./partitioned/view-part.ts";
-import { type BoundPlan, execute, makePlan, type Output, type Planning } from "./planner.ts";
+import { type BoundPlan, execute, type HasRows, makePlan, type Planning } from "./planner.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
 import { sqlViewRows } from "./sql-view.ts";
@@ -80,7 +80,7 @@ export async function prepareInputs(
 }
 
 /** A selection's plan, without reading a row. Names stand in for its tables. */
-export async function schemaOnlyPlan<Result extends Output>(
+export async function schemaOnlyPlan<Result extends HasRows>(
   engine: Engine,
   selection: Selection,
   compile: Planning<Result, Selection>["compile"],
@@ -90,7 +90,7 @@ export async function schemaOnlyPlan<Result extends Output>(
 }
 
 /** Makes a selection's inputs, plans it, and does `work` with the plan. */
-export async function runSelection<Result extends Output, Selected extends Selection, T>(
+export async function runSelection<Result extends HasRows, Selected extends Selection, T>(
   engine: Engine,
   planning: Omit<Planning<Result, Selected>, "inputs">,
   work: (bound: BoundPlan<Result>) => Promise<T>,

@@ -175,7 +175,7 @@ async function storeTable(
   const storing = writeSlice(engine, slice, index.file, entries, ", DICTIONARY_SIZE_LIMIT 0").then((keys) =>
     identified(engine, { ...index, ...keys }, false),
   );
-  if (slice.shareIndex) await allEnded<unknown>([storing, slice.shareIndex(values, storing)]);
+  if (slice.partitionIndex) await allEnded<unknown>([storing, slice.partitionIndex(values, storing)]);
   const included = await storing;
   const excluded = (await policy?.storeExcludedKeys(target, position, included)) ?? [];
   return { ...stored, indexes: [included, ...excluded] };

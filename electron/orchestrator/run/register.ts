@@ -121,7 +121,7 @@ export async function stageRegister(
     const staged = await makePrivateFolder(join(stagingFolder(workspace, manifest.runId), relative));
     for (const one of entries) {
       const path = `${relative}/${nameInRegister(one)}`;
-      // A resumed run's entries were written by another process, and a publish takes a missing file for one that it has moved.
+      // The file is checked now, because a publish treats a missing one as already moved.
       if ((await workspace.digests.of(join(workspace.paths.store, one.file))) !== one.checksum)
         throw new ProblemError({
           code: "register_missing",

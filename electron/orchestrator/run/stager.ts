@@ -51,6 +51,9 @@ export type StagerOptions = {
   signal: AbortSignal;
 };
 
+/** Writes a file. If that has worked out its checksum, as a task does, the file is not read again. */
+type Writer = (path: string) => Promise<{ checksum?: string } | number> | Promise<void>;
+
 /** Writes the files that a run will publish to its staging folder, skipping those that would not change. */
 export class Stager {
   readonly #snapshot: Snapshot;
@@ -122,7 +125,7 @@ export class Stager {
       async ({ name }) => [name, await this.#table(name, base.outputs, ran)] as const,
     );
     const files = indexFiles(environment.name, base.outputs).map(async (file) => {
-      const write = (path: string): Promise<unknown> =>
+      const write: Writer = (path) =>
         "text" in file ? writeFile(path, file.text) : this.#copy(store.path(file.copyOf), path);
       const repair = altered.has(file.path) && this.#options.repairs(file.owners, ran);
       return [
@@ -167,7 +170,7 @@ export class Stager {
         await this.#loader?.stage(table, outputs, content, repairs);
         return { content, digest: content };
       }
-      const write = async (path: string): Promise<unknown> =>
+      const write: Writer = (path) =>
         partsOf(outputs, table).length === 0
           ? writeFile(path, `${cdmTable(cdm, table).fields.map(({ name }) => name)}\n`)
           : this.#engine.heavy(() =>
@@ -204,8 +207,8 @@ export class Stager {
       );
       const { db } = this.#engine.context;
       const { partitions } = this.#engine.options;
-      const write = (path: string): Promise<unknown> =>
-        (parts.length > 0 && partitions?.copy(select, path, options).then(({ checksum }) => checksum)) ||
+      const write: Writer = (path) =>
+        (parts.length > 0 && partitions?.copy(select, path, options)) ||
         this.#engine.heavy(() =>
           db.job(rowCount(parts), () => db.run(`COPY (${select}) TO ${literal(path)} (${options})`)),
         );
@@ -233,7 +236,7 @@ export class Stager {
     file: string,
     content: string,
     published: Published | undefined,
-    write: (path: string) => Promise<unknown>,
+    write: Writer,
   ): Promise<Published> {
     const { workspace, previous } = this.#snapshot;
     const { replaced } = this.#options;
@@ -256,18 +259,18 @@ export class Stager {
     return recorded || { content, digest };
   }
 
-  /** Returns the file's digest. If `write` gives text, that is the digest, as from a task. */
-  async #write(file: string, write: (path: string) => Promise<unknown>): Promise<string> {
+  /** Returns the file's digest. */
+  async #write(file: string, write: Writer): Promise<string> {
     const path = join(this.#folder, file);
     await makePrivateFolder(dirname(path));
     const written = await write(path);
-    const hashing =
-      typeof written === "string" ? Promise.resolve(written) : hashFile(path, this.#options.signal);
+    const known = typeof written === "object" && written.checksum;
+    const hashing = known ? Promise.resolve(known) : hashFile(path, this.#options.signal);
     const [digest] = await allEnded<unknown>([hashing, flushFile(path)]);
     return digest as string;
   }
 
-  async #copy(from: string, to: string): Promise<string> {
+  async #copy(from: string, to: string): Promise<Copy> {
     const { cluster } = this.#engine.context;
     const calls = {
       procedure: copier,
@@ -276,7 +279,7 @@ export class Stager {
     };
     const [copy] = (await callEach(calls, { cluster, signal: this.#options.signal })) as [Copy];
     await move(copy.path, to);
-    return copy.checksum;
+    return copy;
   }
 
   async #indexFilesOnDisk(): Promise<string[]> {

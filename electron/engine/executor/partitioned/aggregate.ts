@@ -8,11 +8,11 @@ import { type Partitions, seriesOf } from "./partitions.ts";
 
 /** Has a task aggregate each of some relations, so that this process reads only their results. */
 export const aggregatorInTasks =
-  ({ db, scratchFolder }: QueryContext, partitions: Partitions, shares: string[]): Aggregator =>
+  ({ db, scratchFolder }: QueryContext, partitions: Partitions, ranges: string[]): Aggregator =>
   async ({ partial, final }) => {
-    const files = seriesOf(scratchFolder, randomUUID(), shares.length);
+    const files = seriesOf(scratchFolder, randomUUID(), ranges.length);
     try {
-      await partitions.copyEach(shares.map(partial), files);
+      await partitions.copyEach(ranges.map(partial), files);
       return await db.all(final(parquetFiles(files)));
     } finally {
       await Promise.all(files.map(remove));
@@ -20,17 +20,17 @@ export const aggregatorInTasks =
   };
 
 /** A source's column as relations of about `size` rows. They end where a file does, if one is near. */
-export function sharesOfColumn(
+export function rangesOfColumn(
   { sql, only, rows, fileEnds = [] }: LoadedSource,
   column: string,
   size: number,
 ): string[] {
-  const shares: string[] = [];
+  const ranges: string[] = [];
   for (let from = 1; from <= rows; ) {
     const last = from + size - 1;
     const to = (fileEnds.find((end) => end >= last && end < last + size) ?? last) + 1;
-    shares.push(`(FROM ${only?.(column, from, to) ?? sql} WHERE _n >= ${from} AND _n < ${to})`);
+    ranges.push(`(FROM ${only?.(column, from, to) ?? sql} WHERE _n >= ${from} AND _n < ${to})`);
     from = to;
   }
-  return shares;
+  return ranges;
 }

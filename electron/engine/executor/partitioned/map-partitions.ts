@@ -2,13 +2,14 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { makePrivateFolder, remove } from "../../../platform/files.ts";
+import { rowsInAFile } from "../../../platform/piece-size.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { parquetFiles } from "../../../platform/sql.ts";
 import type { MapPlan } from "../../compiler/map-plan.ts";
 import { MapRows, type StorableRows } from "../map-rows.ts";
 import type { BoundPlan } from "../planner.ts";
 import { PartitionedRows } from "./partitioned-rows.ts";
-import { rowsInAFile, seriesOf, taskParquet } from "./partitions.ts";
+import { seriesOf, taskParquet } from "./partitions.ts";
 
 /** A slice reads a stretch of every partition's file, and the rest of the row groups at its two ends. */
 const MAPPED_PARQUET = taskParquet(20480);

@@ -2,12 +2,10 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { remove } from "../../../platform/files.ts";
+import { BYTES_IN_A_LINE } from "../../../platform/piece-size.ts";
 import type { CopiedPieces, LineCopy } from "../../../platform/query-context.ts";
 import type { Partitions } from "./partitions.ts";
 import type { ByteRange } from "./task.ts";
-
-/** A guess, which only sets the size of the pieces. */
-const BYTES_IN_A_LINE = 128;
 
 /** The place after the first line feed at or after `start`, or else the file's `size`. */
 async function endOfLine(path: string, start: number, size: number): Promise<number> {

@@ -1,6 +1,6 @@
 // If every partition read the whole of a large index map, the work would grow with patients times partitions. Nearly
 // all lookups are of the same patient's rows, so the entries are also cached by the partition that stored them. A
-// partition reads its own share, and those entries of the others that have a key which it lacks.
+// partition reads its own entries, and those of the others that have a key which it lacks.
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { failedOnValue } from "../../../platform/duckdb-errors.ts";
@@ -15,12 +15,12 @@ import { byPartitionTask, type Partitions, partitionOf, seriesOf } from "./parti
 /** An index map's files, and the carried fields that are read of it. */
 export type IndexMap = { store: Store; files: Stored[]; fields: string[] };
 
-const SHARES_FILE = "shares.parquet";
+const ENTRIES_FILE = "by-partition.parquet";
 
-const cacheKey = ({ digest }: Stored, { count }: Partitions): unknown => ["index shares", digest, count];
+const cacheKey = ({ digest }: Stored, { count }: Partitions): unknown => ["partitioned index", digest, count];
 
 /** Caches the entries of an index file that is being stored. `entries` is their SELECT, with each one's `_partition`. */
-export async function cacheShares(
+export async function cacheByPartition(
   { cache, scratchFolder }: QueryContext,
   partitions: Partitions,
   entries: string,
@@ -31,7 +31,7 @@ export async function cacheShares(
     await partitions.write(byPartitionTask(entries, path), path);
     // The same entries lie in other partitions once a `patient` changes, so each writing has a mark of its own.
     await cache.entry(cacheKey(await storing, partitions), async (folder) => {
-      await move(path, join(folder, SHARES_FILE));
+      await move(path, join(folder, ENTRIES_FILE));
       return randomUUID();
     });
   } finally {
@@ -54,9 +54,9 @@ export async function neededEntries(
   const found = await Promise.all(
     files.map((file) => context.cache.find<string>(cacheKey(file, partitions))),
   );
-  const shares = found.flatMap((entry) => entry ?? []);
-  const unshared = files.filter((_, position) => !found[position]);
-  const entries = rowCount(files) - rowCount(unshared);
+  const cached = found.flatMap((entry) => entry ?? []);
+  const uncached = files.filter((_, position) => !found[position]);
+  const entries = rowCount(files) - rowCount(uncached);
   // Finding the keys is one more pass over a partition's rows, which costs more than reading a smaller index map.
   if (partitions.count === 1 || entries * partitions.count <= rows) return null;
   const keys = await keysOf();
@@ -64,12 +64,12 @@ export async function neededEntries(
   if (keys.some((select) => /\bCOLLATE\b/.test(select))) return null;
 
   const columns = ["key", "id", ...fields].map(identifier).join(", ");
-  const paths = shares.map(({ folder }) => join(folder, SHARES_FILE));
+  const paths = cached.map(({ folder }) => join(folder, ENTRIES_FILE));
   const rest =
-    rowCount(unshared) > 0 ? ` UNION ALL SELECT ${columns} FROM ${store.index(unshared, fields)}` : "";
+    rowCount(uncached) > 0 ? ` UNION ALL SELECT ${columns} FROM ${store.index(uncached, fields)}` : "";
   const own = partitions.each(
     (partition) =>
-      `/* ${shares.map(({ facts }) => facts)} */ SELECT ${columns} FROM ${partitionOf(paths, partition, true)}${rest}`,
+      `/* ${cached.map(({ facts }) => facts)} */ SELECT ${columns} FROM ${partitionOf(paths, partition, true)}${rest}`,
   );
   const lacking = keys.map(
     (select, partition) =>

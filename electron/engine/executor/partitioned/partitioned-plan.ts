@@ -4,7 +4,7 @@ import { rowsInAFile } from "../../../platform/piece-size.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { parquetFiles } from "../../../platform/sql.ts";
 import { type Lookup, lookupsOf, withKeysOf } from "../../compiler/lookup-keys.ts";
-import { chooseSharing } from "../../compiler/partition-key.ts";
+import { choosePartitionKey } from "../../compiler/partition-key.ts";
 import {
   locatesRows,
   type Placement,
@@ -19,7 +19,7 @@ import type { Relation } from "../../compiler/relation.ts";
 import type { InputRows } from "../input-rows.ts";
 import { cachedQueries } from "../query-cache.ts";
 import { aggregatorInTasks } from "./aggregate.ts";
-import { type IndexMap, neededEntries } from "./index-shares.ts";
+import { type IndexMap, neededEntries } from "./partitioned-index.ts";
 import { type Partitions, seriesOf } from "./partitions.ts";
 import { type InputPartition, splitInput } from "./split-input.ts";
 
@@ -45,8 +45,10 @@ function splitInputs(nodes: PlanNode[], output: string): number[] {
 /** A plan's nodes as one query for each partition. */
 export class PartitionedPlan {
   readonly partitions: Partitions;
-  /** The column that the first input's rows are shared out by, if it is not the patient. */
-  readonly sharedBy: string | undefined;
+  /** The column that the first input's rows are partitioned by, if it is not the patient. */
+  readonly partitionKey: string | undefined;
+  /** All that decides which partition a row is in, besides the rows themselves. */
+  readonly layout: unknown;
   readonly #binding: Binding;
   readonly #placements: Placements;
   readonly #nodes: PlanNode[];
@@ -54,22 +56,18 @@ export class PartitionedPlan {
   /** `rows` names the plan's output, once it is known. */
   constructor(nodes: PlanNode[], rows: string | undefined, binding: Binding) {
     const given = binding.inputs.map(({ relation }) => relation);
-    const { relations, sharedBy } = chooseSharing(nodes, rows, given);
+    const { relations, partitionKey } = choosePartitionKey(nodes, rows, given);
     const inputs = binding.inputs.map((input, position) =>
-      sharedBy && position === 0
+      partitionKey && position === 0
         ? { ...input, relation: relations[0] as Relation, partition: undefined }
         : input,
     );
     this.partitions = binding.partitions;
-    this.sharedBy = sharedBy;
+    this.partitionKey = partitionKey;
+    this.layout = [binding.partitions.count, given.map(({ patient }) => patient), partitionKey];
     this.#binding = { ...binding, inputs };
     this.#placements = placeNodes(nodes, relations);
     this.#nodes = withPartitionNodes(nodes, this.#placements);
-  }
-
-  /** All that decides which partition a row is in, besides the rows themselves. */
-  get layout(): unknown {
-    return [this.partitions.count, this.#binding.inputs.map(({ relation }) => relation.patient)];
   }
 
   runsInPartitions(node: string): boolean {
@@ -109,8 +107,8 @@ export class PartitionedPlan {
       )
     )
       return undefined;
-    const shares = (await this.queries(node, false)).map((query) => `(${query})`);
-    return aggregatorInTasks(context, partitions, shares);
+    const relations = (await this.queries(node, false)).map((query) => `(${query})`);
+    return aggregatorInTasks(context, partitions, relations);
   }
 
   async #queriesOf({ nodes, output }: { nodes: PlanNode[]; output: string }): Promise<string[]> {

@@ -4,7 +4,7 @@ import { allEnded } from "../../../platform/concurrency.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { identifier, literal, parquet, parquetFiles, readPath } from "../../../platform/sql.ts";
 import { indexEntries, keyedRows, MapRows, type Slice, type StorableRows, type Values } from "../map-rows.ts";
-import { cacheShares } from "./index-shares.ts";
+import { cacheByPartition } from "./partitioned-index.ts";
 import { type Partitions, partitionOf, seriesOf } from "./partitions.ts";
 import { type Bucket, sliceBounds, sliceRows } from "./slices.ts";
 
@@ -29,6 +29,7 @@ const hashOf = (value: string): string => `hash((${value})::VARCHAR)`;
 export class PartitionedRows implements StorableRows {
   /** Rows under a privacy policy are never left in partitions. */
   readonly excluded = undefined;
+  readonly inSourceOrder = false;
   readonly #context: QueryContext;
   readonly #partitions: Partitions;
   readonly #files: MappedFiles;
@@ -95,7 +96,7 @@ export class PartitionedRows implements StorableRows {
     const theirLosers = losers && `FROM (${losers}) WHERE ${hashOf("_key")} IN (FROM ${repeated})`;
     await this.#suspects.rejectRepeatedKeys(keyName, theirLosers, earlier);
     await this.#noteRejected();
-    this.#repeatedKeys = await this.#share(
+    this.#repeatedKeys = await this.#writeForTasks(
       `FROM ${keyedRows(this.#suspects.table, theirLosers ? `(${theirLosers})` : undefined)}`,
     );
   }
@@ -128,8 +129,8 @@ export class PartitionedRows implements StorableRows {
         return `SELECT entry.* EXCLUDE (_k) FROM (${indexEntries(keyedRows(rows, losers), [...values, ["_k", "_k"]], true)}) AS entry
           ANTI JOIN ${repeated} AS other ON entry.key = other.key AND other._k < entry._k ORDER BY id, key`;
       };
-      const shareIndex: Slice["shareIndex"] = (values, storing) =>
-        cacheShares(
+      const partitionIndex: Slice["partitionIndex"] = (values, storing) =>
+        cacheByPartition(
           this.#context,
           this.#partitions,
           entries([...values, ["_partition", "_partition"]]),
@@ -141,7 +142,7 @@ export class PartitionedRows implements StorableRows {
         start: bounds.start,
         tasks: this.#partitions,
         indexEntries: entries,
-        shareIndex: buckets.length > 0 ? shareIndex : undefined,
+        partitionIndex: buckets.length > 0 ? partitionIndex : undefined,
       };
     });
   }
@@ -163,11 +164,11 @@ export class PartitionedRows implements StorableRows {
 
   async #noteRejected(): Promise<void> {
     this.#counted = undefined;
-    if (this.rejected > 0) this.#rejectedFile = await this.#share(`SELECT _n FROM ${this.problems}`);
+    if (this.rejected > 0) this.#rejectedFile = await this.#writeForTasks(`SELECT _n FROM ${this.problems}`);
   }
 
   /** Tasks cannot see scratch tables, so this writes some of their rows to a file. */
-  async #share(select: string): Promise<string> {
+  async #writeForTasks(select: string): Promise<string> {
     const path = join(this.#files.folder, `${randomUUID()}.parquet`);
     await this.#context.db.run(`COPY (${select}) TO ${literal(path)} (FORMAT parquet)`);
     return parquet(path);

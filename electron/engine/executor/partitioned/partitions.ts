@@ -1,12 +1,10 @@
 import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { move } from "../../../platform/files.ts";
+import { rowsInAFile } from "../../../platform/piece-size.ts";
 import { literal, parquetFiles } from "../../../platform/sql.ts";
 import { PARQUET } from "../../../state/store/store.ts";
 import type { Task, TaskRunner, WrittenFile } from "./task.ts";
-
-/** Fewer rows than this are not worth a task of their own. */
-export const rowsInAFile = (): number => Number(process.env.WARREN_FILE_ROWS) || 500_000;
 
 /** Every partition reads every file of a split, so their number must not grow without end. */
 const FILES_FOR_EACH_PARTITION = 8;
@@ -100,7 +98,7 @@ export class Partitions {
     );
   }
 
-  /** Runs that for each query, and the file at the same place in `paths`. */
+  /** Writes each query's rows, sorted by partition, to the file at the same place in `paths`. */
   async split(selects: string[], key: string, paths: string[]): Promise<void> {
     await allEnded(
       paths.map((path, position) => this.write(this.splitTask(selects[position] as string, key, path), path)),

@@ -4,19 +4,23 @@ import type { PartPlan } from "../../compiler/view-plan.ts";
 import type { PartitionedPlan } from "./partitioned-plan.ts";
 import { partitionOf, seriesOf } from "./partitions.ts";
 
-/**
- * A view's part that has a file for each partition. Its rows keep their `_k`, which is always below `end`. If it was
- * made by a key of its own, a file is no patients' partition, but the files may be `split` by patient.
- */
-export type PartitionFacts = { count: number; end: number; byOwnKey?: "split" | "unsplit" };
+/** A view's part that tasks wrote as `count` files. Its rows keep their `_k`, which is always below `end`. */
+export type PartitionFacts = {
+  count: number;
+  end: number;
+  /** Where the rows of one partition of the patients lie. */
+  layout: "in one file" | "sorted within each file" | "anywhere";
+};
 
 const partitionFiles = (folder: string, count: number): string[] => seriesOf(folder, "rows", count);
 
 /** A part's rows, or those of one partition of the patients. */
-export function partRows(folder: string, { count, byOwnKey }: PartitionFacts, partition?: number): string {
+export function partRows(folder: string, { count, layout }: PartitionFacts, partition?: number): string {
   const files = partitionFiles(folder, count);
   if (partition === undefined) return parquetFiles(files);
-  return byOwnKey ? partitionOf(files, partition) : parquetFiles(files.slice(partition, partition + 1));
+  return layout === "in one file"
+    ? parquetFiles(files.slice(partition, partition + 1))
+    : partitionOf(files, partition);
 }
 
 /** Writes one part of a view to a folder, partition by partition. */
@@ -25,11 +29,11 @@ export async function writePartitions(
   { rows: node, shape }: PartPlan,
   folder: string,
 ): Promise<{ rows: number; records: number; partitions: PartitionFacts }> {
-  const { partitions, sharedBy } = partitioned;
+  const { partitions, partitionKey } = partitioned;
   const files = partitionFiles(folder, partitions.count);
   // Whatever reads them goes by their `_k`.
   const queries = await partitioned.queries(node, false);
-  const [patient] = (sharedBy && shape.patient) || [];
+  const [patient] = (partitionKey && shape.patient) || [];
   await (patient
     ? partitions.split(queries, identifier(patient), files)
     : partitions.copyEach(queries, files));
@@ -43,10 +47,10 @@ export async function writePartitions(
   );
   const total = (what: "rows" | "records"): number => counted.reduce((sum, one) => sum + one[what], 0);
   const end = Math.max(...counted.map(({ last }) => last)) + 1;
-  const byOwnKey = sharedBy ? (patient ? "split" : "unsplit") : undefined;
+  const layout = !partitionKey ? "in one file" : patient ? "sorted within each file" : "anywhere";
   return {
     rows: total("rows"),
     records: total("records"),
-    partitions: { count: partitions.count, end, byOwnKey },
+    partitions: { count: partitions.count, end, layout },
   };
 }

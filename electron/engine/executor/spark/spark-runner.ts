@@ -27,7 +27,7 @@ import { SparkSession } from "./session.ts";
 const [GATHER_MS, POLL_MS] = [20, 100];
 
 /** Files are worth a task from 8 MB, or from as much less as WARREN_FILE_ROWS is lowered. */
-const BYTES_FOR_A_ROW = 16;
+const BYTES_WORTH_A_ROW = 16;
 
 type Waiting = PromiseWithResolvers<unknown> & { task: SparkTask };
 
@@ -75,7 +75,7 @@ export class SparkRunner implements TaskRunner {
 
   /** A call that fails is left to this process, which then reports it as it would without Spark. */
   readonly cluster: Cluster = async <Args, Result>({ procedure, each, bytes }: Calls<Args, Result>) => {
-    if (bytes < rowsInAFile() * BYTES_FOR_A_ROW) return null;
+    if (bytes < rowsInAFile() * BYTES_WORTH_A_ROW) return null;
     const results = each.map((args) => this.#send({ procedure: procedure.name, args }) as Promise<Result>);
     return allEnded(results).catch((error) => (error instanceof ProblemError ? Promise.reject(error) : null));
   };

@@ -104,7 +104,7 @@ async function runDirectQuery(
   job: Job,
   sql: string,
 ): Promise<Counted> {
-  // The pieces of a gzip file are joined up afterwards, and its last may be too small for tasks.
+  // Gzip pieces are not partitioned: a small one is parsed here, and all must have one layout.
   const column = job.layout.container === "text" && job.columns.find((name) => name === splitBy);
   const copied = await copyInPieces?.({
     sql,

@@ -23,24 +23,25 @@ export async function parseAsUnpacked(
 ): Promise<Counted> {
   const scratch = await makePrivateFolder(join(folder, "unpacked"));
   const atOnce = (copyInPieces ? PIECES_FOR_TASKS : threadCount()) + 1;
+  // Files are reused, unless tasks read them: another machine may have the old bytes cached.
+  const pathOf = (piece: number): string => join(scratch, `${copyInPieces ? piece : piece % atOnce}.csv`);
   const parsing: Promise<{ path: string; rows: number }[]>[] = [];
   const parsePiece = async (path: string, position: number) => {
     const own = await makePrivateFolder(join(scratch, String(position)));
     const { rows, pieces } = await db.job(rowsInAFile(), () => parse(path, own));
+    if (copyInPieces) await remove(path);
     return (pieces ?? [rows]).map((count, nth) => ({
       path: join(own, pieces ? pieceFile(nth) : ROWS_FILE),
       rows: count,
     }));
   };
   try {
-    for await (const path of writePieces(text, rowsInAFile() * BYTES_IN_A_LINE, (piece) =>
-      join(scratch, `${piece % atOnce}.csv`),
-    )) {
+    for await (const path of writePieces(text, rowsInAFile() * BYTES_IN_A_LINE, pathOf)) {
       db.signal?.throwIfAborted();
       const parsed = parsePiece(path, parsing.length);
       parsed.catch(() => {});
       parsing.push(parsed);
-      // The next piece is written over this one.
+      // The next piece may be written over this one.
       await parsing.at(-atOnce);
     }
     const files = (await allEnded(parsing)).flat();

@@ -50,30 +50,36 @@ test("a window, group or unique that spans patients runs in partitions of its ow
   expect(await outcomeOf(await runProject(project(3)))).toEqual(whole);
 
   const plans = await inSnapshot(project(3), (snapshot) => explainStep(snapshot, "events"));
-  const shared = plans.filter(({ partitioning }) => partitioning.sharedBy === "visit");
+  const shared = plans.filter(({ partitioning }) => partitioning.partitionKey === "visit");
   expect(shared.map(({ title }) => title)).toEqual([
     "events.csv → observation",
     "view numbered",
     "view visits",
   ]);
-  expect(planText(shared[1])).toContain("shared out by visit");
+  expect(planText(shared[1])).toContain("partitioned by visit");
 });
 
-test("a view's cached partitions are not used once another column is the patient", async () => {
-  const files = viewOf("numbered", { columns: { patient: "patient", visit: "visit", day: "day", nth: 1 } });
-  const project = (settings) => eventsProject(EVENTS, overPatient, files, settings);
-  const folder = project({ environment: { partitions: 3 }, sources: { "events.csv": { patient: "visit" } } });
-  const other = observations(
-    { observation_date: "day", value_as_string: "visit" },
-    { from: "numbered", tolerate: 9 },
-  );
-  writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [other] }) });
-  await runProject(folder);
-  editFile(folder, "warren.yaml", /(patient"?: ?"?)visit/, "$1patient");
-  writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [overPatient] }) });
-  const { tables } = await outcomeOf(await runProject(folder));
-  expect(tables).toEqual((await outcomeOf(await runProject(project({})))).tables);
-});
+test.each([1, "row_number() over (partition by day)"])(
+  "a view's cached partitions are not used once another column is the patient, with nth: %s",
+  async (nth) => {
+    const files = viewOf("numbered", { columns: { patient: "patient", visit: "visit", day: "day", nth } });
+    const project = (settings) => eventsProject(EVENTS, overPatient, files, settings);
+    const folder = project({
+      environment: { partitions: 3 },
+      sources: { "events.csv": { patient: "visit" } },
+    });
+    const other = observations(
+      { observation_date: "day", value_as_string: "visit" },
+      { from: "numbered", tolerate: 9 },
+    );
+    writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [other] }) });
+    await runProject(folder);
+    editFile(folder, "warren.yaml", /(patient"?: ?"?)visit/, "$1patient");
+    writeFiles(folder, { "steps/events.yaml": JSON.stringify({ id: "events", maps: [overPatient] }) });
+    const { tables } = await outcomeOf(await runProject(folder));
+    expect(tables).toEqual((await outcomeOf(await runProject(project({})))).tables);
+  },
+);
 
 const weighed = { from: "events.csv", on: { patient: "patient", text: "text" } };
 

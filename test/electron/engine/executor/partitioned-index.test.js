@@ -80,13 +80,13 @@ test("a value that a lookup cannot compare is reported even where the partition'
   expect(await outcomeOf(await runProject(project(map, 8, events)))).toEqual(whole);
 });
 
-test("lookups are the same once the cached shares are gone, or are made again by another column", async () => {
+test("lookups are the same once the cached entries are gone, or are made again by another column", async () => {
   const folder = project(lookingUp({ found: visit("visit") }), 5);
   writeFiles(folder, { "source/transfers.csv": "id,patient\n" });
   const { rows } = await runProject(folder);
   const found = () => rows("observation", "visit_occurrence_id");
   const before = found();
-  const shares = cached(folder, "shares.parquet");
+  const shares = cached(folder, "by-partition.parquet");
   expect(shares).toHaveLength(2);
   for (const path of shares) rmSync(join(folder, "data/cache", path));
   await rerun(folder, "events");
@@ -100,6 +100,6 @@ test("lookups are the same once the cached shares are gone, or are made again by
   );
   expect((await rerun(folder, "admissions")).status).toBe("succeeded");
   expect((await rerun(folder, "events")).status).toBe("succeeded");
-  expect(cached(folder, "shares.parquet")).toHaveLength(2);
+  expect(cached(folder, "by-partition.parquet")).toHaveLength(2);
   expect(found()).toEqual(before);
 });
