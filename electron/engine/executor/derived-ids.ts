@@ -25,14 +25,14 @@ export async function storeWithStableIds(
     earlier,
     table,
     sharesWith: [],
-    rows: `(SELECT *, rowid AS _place FROM ${derived})`,
+    slices: [{ rows: `(SELECT *, rowid AS _place FROM ${derived})`, number: 0, start: 0 }],
     concepts: [],
     repeated: null,
-    file: file.replace(/parquet$/, "ids.parquet"),
+    fileOf: () => file.replace(/parquet$/, "ids.parquet"),
     scratch,
   });
   const fields = `* EXCLUDE (_stable, _digest, _mask, _place, _id, _amends) REPLACE (_id::${idTypeOf(engine.cdm)} AS ${id})`;
-  const count = await writeStored(engine, file, `SELECT ${fields} FROM ${rows}`);
+  const count = await writeStored(engine, file, `SELECT ${fields} FROM ${rows[0]}`);
   const range = await idRange(engine, id, parquet(engine.store.path(file)));
   return { rows: count, ...range, idRevision: register.revision, entries };
 }

@@ -7,6 +7,8 @@ import type { Partitions } from "./partitioned/partitions.ts";
 export const problemWith = (column: string, value: string, reason: string): string =>
   check("", { column: literal(column), file: "_file::VARCHAR", row: "_row" }, value, literal(reason)).detail;
 
+const unionAll = (selects: string[]): string => selects.map((select) => `(${select})`).join(" UNION ALL ");
+
 export type Values = [name: string, sql: string][];
 
 /** Consecutive rows of one table, which become one file. */
@@ -23,7 +25,7 @@ export type Slice = {
   /** The SELECT of its index map: `key` and `values`, which are SQL over `numbered`, its rows with any ids added. */
   indexEntries(values: Values, numbered: string): string;
   /** For rows in partitions: caches the same entries by partition, while their file is being stored. */
-  partitionIndex?(values: Values, storing: Promise<Stored>): Promise<void>;
+  partitionIndex?(values: Values, numbered: string, storing: Promise<Stored>): Promise<void>;
 };
 
 /** What it takes to check, count and store a map's rows, whether they are in one table or in partitions. */
@@ -34,13 +36,25 @@ export type StorableRows = AsyncDisposable &
     | "problems"
     | "rejected"
     | "excluded"
+    | "repeatedDigests"
+    | "tasks"
     | "create"
+    | "gather"
+    | "partition"
+    | "expose"
     | "load"
     | "rejectRepeats"
     | "rejectRepeatedKeys"
+    | "rejectRepeatedDigests"
     | "count"
     | "slices"
   >;
+
+/** Where the results of queries over a map's rows are kept: in scratch tables, or in files that tasks write. */
+export type Scratch = Pick<StorableRows, "tasks" | "create" | "gather" | "partition" | "expose">;
+
+/** SELECTs of each `digest` that earlier maps have used. They may leave out those that the relation `rows` lacks. */
+export type TakenDigests = (rows?: string) => string[];
 
 /** Each row once for each key that leads to it. `losers` is a relation of (_key, _winner). */
 export function keyedRows(rows: string, losers: string | undefined): string {
@@ -66,6 +80,8 @@ export class MapRows {
   excluded: number | undefined;
   /** With `stable_id`: a table of each `_digest` that several rows have, if there is any. */
   repeatedDigests: string | null = null;
+  /** Where queries over the rows run, if not in this process. */
+  readonly tasks: Partitions | undefined = undefined;
   readonly #db: Database;
   readonly #tables: string[] = [];
   #losers: string | undefined;
@@ -81,6 +97,23 @@ export class MapRows {
   async create(label: string, select: string): Promise<[table: string, rows: number]> {
     const table = this.#name(label);
     return [table, await this.#db.run(`CREATE TABLE ${table} AS ${select}`)];
+  }
+
+  /** All the rows of some SELECTs as one relation, or null if there are none. Those of a single SELECT keep their order. */
+  async gather(selects: string[]): Promise<string | null> {
+    if (selects.length === 0) return null;
+    const [table, rows] = await this.create("gathered", unionAll(selects));
+    return rows > 0 ? table : null;
+  }
+
+  /** The rows of some SELECTs as a relation for each partition, where equal values of `key` meet. Here there is only one. */
+  async partition(selects: string[], _key: string): Promise<string[]> {
+    return [`(${unionAll(selects)})`];
+  }
+
+  /** A table from `create`, as a relation that `gather` and `partition` can read. */
+  async expose(table: string): Promise<string> {
+    return table;
   }
 
   /** `select` has `_n`, `_file`, `_row` and `_problem`. */
@@ -129,15 +162,15 @@ export class MapRows {
         ${earlier ? `OR key IN (SELECT key FROM ${earlier})` : ""}`);
   }
 
-  /** Rejects the rows whose stable key another source row has. `taken` gives the digests that earlier maps have used. */
-  async rejectRepeatedDigests(keyName: string, taken: string | null): Promise<void> {
+  /** Rejects the rows whose stable key another source row has, or an earlier map has taken. */
+  async rejectRepeatedDigests(keyName: string, takenAmong: TakenDigests): Promise<void> {
     const found = (reason: string, rest: string): string =>
       `SELECT _n, _file, _row, rowid AS _place, ${problemWith(keyName, "_stable", reason)} AS _problem FROM ${this.table} ${rest}`;
+    const taken = await this.gather(takenAmong(this.table));
     if (taken) {
-      const [table, count] = await this.create("taken", taken);
       const reason =
         "is a stable_id that an earlier map of this table has used; set the keys apart with a constant, as in [\"'lab'\", id]";
-      if (count > 0) await this.#reject(found(reason, `WHERE _digest IN (FROM ${table})`));
+      await this.#reject(found(reason, `WHERE _digest IN (FROM ${taken})`));
     }
     // Where nearly all differ, sorting takes half the time of grouping. Different masks prove different keys.
     const [masks, alike] = await this.create(
@@ -218,7 +251,7 @@ export class MapRows {
   }
 }
 
-/** The rows as one table, which stable ids and a privacy policy need. `writeMap` sees to it that they have one. */
+/** The rows as one table, which ranges and a privacy policy need. `writeMap` sees to it that they have one. */
 export function inOneTable(rows: StorableRows): MapRows {
   if (rows instanceof MapRows) return rows;
   throw new Error("The rows were left in partitions");

@@ -4,8 +4,10 @@ import { plural } from "../../../shared/format.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
-import { allEntries, type LocatedEntries, withDigests } from "../../state/ids/entries.ts";
+import { type LocatedEntries, withDigests } from "../../state/ids/entries.ts";
 import type { Engine } from "./engine.ts";
+import { entriesToScan } from "./known-keys.ts";
+import type { Scratch } from "./map-rows.ts";
 
 /** How many new keys are tried. In the order of their digests, they are a fair sample. */
 const SAMPLE = 500;
@@ -28,32 +30,50 @@ const SPELLINGS = `list_concat(
   [upper(part), lower(part)], ${AS_DATES},
   list_transform(range(1, ${MOST_LOST_ZEROS + 1}), lambda zeros: repeat('0', zeros) || regexp_replace(part, '[.,]0+$', '')))`;
 
-/**
- * Refuses a map if most of its new keys are other spellings of registered keys that it no longer has.
- * `rows` have `_stable`, `_digest` and `_id`, and the new ones are those above `lastOldId`.
- */
+/** Each of `rows` has `_stable`, `_digest` and `_id`, and the new ones are those above `lastOldId`. */
+type Numbered = {
+  rows: string[];
+  lastOldId: bigint;
+  files: LocatedEntries[];
+  salt: string;
+  scratch: Scratch;
+};
+
+/** Refuses a map if most of its new keys are other spellings of registered keys that it no longer has. */
 export async function refuseRespelledKeys(
   { context }: Engine,
   map: TableMap,
-  {
-    rows,
-    lastOldId,
-    files,
-    salt,
-  }: { rows: string; lastOldId: bigint; files: LocatedEntries[]; salt: string },
+  { rows, lastOldId, files, salt, scratch }: Numbered,
 ): Promise<void> {
+  const first = `ORDER BY _digest LIMIT ${SAMPLE}`;
+  const firsts = await scratch.gather(
+    rows.map((slice) => `SELECT _stable, _digest FROM ${slice} WHERE _id > ${lastOldId} ${first}`),
+  );
+  const [sampled, tried] = await scratch.create(
+    "sampled",
+    `SELECT DISTINCT _stable AS key, string_split(_stable, '|') AS parts FROM (FROM ${firsts} ${first})`,
+  );
   const spellings = `
     SELECT key, array_to_string(list_concat(parts[:place - 1], [spelling], parts[place + 1:]), '|') AS _stable
     FROM (SELECT *, unnest(${SPELLINGS}) AS spelling
-      FROM (SELECT *, unnest(parts) AS part, generate_subscripts(parts, 1) AS place FROM sampled))`;
-  const { tried, respelled } = await context.db.one<{ tried: number; respelled: number }>(`
-    WITH sampled AS MATERIALIZED (
-      SELECT DISTINCT _stable AS key, string_split(_stable, '|') AS parts
-      FROM (SELECT _stable FROM ${rows} WHERE _id > ${lastOldId} ORDER BY _digest LIMIT ${SAMPLE})),
-    registered AS MATERIALIZED (
-      SELECT key, _digest FROM (${withDigests(spellings, salt)}) JOIN ${allEntries(files)} ON digest = _digest)
-    SELECT (SELECT count(*) FROM sampled) AS tried, count(DISTINCT key) AS respelled
-    FROM registered ANTI JOIN ${rows} USING (_digest)`);
+      FROM (SELECT *, unnest(parts) AS part, generate_subscripts(parts, 1) AS place FROM ${sampled}))`;
+  const [digests] = await scratch.create(
+    "spellings",
+    `SELECT key, _digest FROM (${withDigests(spellings, salt)})`,
+  );
+  const guesses = await scratch.expose(digests);
+  const registered = await scratch.gather(
+    entriesToScan(scratch, files).map(
+      (entries) => `SELECT key, _digest FROM ${guesses} JOIN ${entries} ON digest = _digest`,
+    ),
+  );
+  if (!registered) return;
+  const present = await scratch.gather(
+    rows.map((slice) => `SELECT _digest FROM ${slice} SEMI JOIN ${registered} USING (_digest)`),
+  );
+  const { respelled } = await context.db.one<{ respelled: number }>(
+    `SELECT count(DISTINCT key) AS respelled FROM ${registered} ${present ? `ANTI JOIN ${present} USING (_digest)` : ""}`,
+  );
   if (respelled * 2 <= tried) return;
   throw faultAt(
     map.at,

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { parquet } from "../../platform/sql.ts";
-import { allEntries, currentEntries, ENTRIES_PARQUET, type LocatedEntries } from "../../state/ids/entries.ts";
+import { allEnded } from "../../platform/concurrency.ts";
+import { ENTRIES_PARQUET, type LocatedEntries } from "../../state/ids/entries.ts";
 import {
   emptyRegister,
   highestIds,
@@ -15,8 +15,9 @@ import {
 } from "../../state/ids/register.ts";
 import type { StepOutput } from "../../state/store/output.ts";
 import type { Engine } from "./engine.ts";
-import type { MapRows } from "./map-rows.ts";
-import { checksumOf, writeStored } from "./store-rows.ts";
+import { findKnown } from "./known-keys.ts";
+import type { Scratch, Slice } from "./map-rows.ts";
+import { checksumOf, writeSlice } from "./store-rows.ts";
 
 /** The register as it was when the run began, and its folder. */
 export type OpenRegister = Register & { folder: string };
@@ -32,15 +33,15 @@ export type Numbering = {
   keyPattern?: KeyPattern;
   /** The tables whose new ids must differ from this one's, as they share its sequence. */
   sharesWith: string[];
-  /** A relation in source order, with `_place` counting from 0, and `_digest` and `_mask` from `withDigests`. */
-  rows: string;
+  /** Their rows have `_digest` and `_mask`, from `withDigests`. */
+  slices: Pick<Slice, "rows" | "number" | "start" | "tasks">[];
   /** SQL for each concept field of the rows, the table's main one first. */
   concepts: string[];
   /** A table of each `_digest` that several rows have, if there is any. */
   repeated: string | null;
-  /** Where in the store the new entries go. */
-  file: string;
-  scratch: Pick<MapRows, "create">;
+  /** Where in the store a slice's new entries go. */
+  fileOf(slice: number): string;
+  scratch: Scratch;
 };
 
 const pendingEntries = (earlier: StepOutput[]): NewEntries[] =>
@@ -72,101 +73,96 @@ function variantOf([main = "0", ...others]: string[]): string {
     .reduce((all, one) => `xor(${all}, ${one})`, `xor(_mask, ${bits(main)} * 4294967296::UBIGINT)`);
 }
 
-/**
- * Pairs the rows of keys that have several with those keys' ids, and adds them to `known`. A row takes the id that it
- * had; failing that, one that had its main concept; failing that, any that no other row of its key has taken.
- */
-async function pairSeveral(
+/** Gives a slice's rows `_id` and `_amends`. `known` has its rows that have ids, and the others take those after `last`. */
+async function withIds(scratch: Scratch, rows: string, known: string, last: bigint): Promise<string> {
+  // Only the ids are sorted, which costs far less than sorting the rows.
+  const ids = await scratch.gather([
+    `SELECT id AS _id, amends AS _amends FROM (
+       FROM ${known} UNION ALL
+       SELECT _place, ${last} + row_number() OVER (ORDER BY _place), false FROM ${rows} ANTI JOIN ${known} USING (_place))
+     ORDER BY _place`,
+  ]);
+  return `(FROM ${rows} POSITIONAL JOIN ${ids})`;
+}
+
+/** A slice with its ids, and how many of its rows amend their entries. */
+type NumberedSlice = { rows: string; amended: number };
+
+/** New keys take the ids after `last` in source order, so each slice must know how many keys before it are not new. */
+async function numberSlices(
   { context }: Engine,
-  { scratch }: Numbering,
-  { keys, entries, several, known }: Record<"keys" | "entries" | "several" | "known", string>,
-): Promise<void> {
-  const [rows] = await scratch.create("several_rows", `FROM ${keys} SEMI JOIN ${several} USING (digest)`);
-  const [ids] = await scratch.create("several_ids", `FROM ${entries} SEMI JOIN ${rows} USING (digest)`);
-  const [pairs] = await scratch.create("pairs", `FROM ${known} LIMIT 0`);
-  for (const alike of ["variant", "variant >> 32", "true"]) {
-    const unpaired = (table: string, by: string): string => `(
-      SELECT *, ${alike} AS alike, row_number() OVER (PARTITION BY digest, ${alike} ORDER BY ${by}) AS nth
-      FROM ${table} ANTI JOIN ${pairs} USING (${by}))`;
-    await context.db.run(`
-      INSERT INTO ${pairs} SELECT _place, id, own.variant IS DISTINCT FROM old.variant
-      FROM ${unpaired(rows, "_place")} AS own JOIN ${unpaired(ids, "id")} AS old USING (digest, alike, nth)`);
-  }
-  await context.db.run(`INSERT INTO ${known} FROM ${pairs}`);
+  { slices, scratch }: Numbering,
+  known: string | null,
+  last: bigint,
+): Promise<NumberedSlice[]> {
+  if (!known)
+    return slices.map(({ rows }) => ({
+      rows: `(SELECT *, _place + 1 + ${last} AS _id, false AS _amends FROM ${rows})`,
+      amended: 0,
+    }));
+  const knownIn = slices.map(({ start }, position) => {
+    const end = slices[position + 1]?.start;
+    return `(FROM ${known} WHERE _place >= ${start}${end === undefined ? "" : ` AND _place < ${end}`})`;
+  });
+  const counted = await scratch.gather(
+    knownIn.map(
+      (own, position) =>
+        `SELECT ${position} AS slice, count(*) AS found, count(*) FILTER (amends) AS amended FROM ${own}`,
+    ),
+  );
+  const counts = await context.db.all<{ before: number; amended: number }>(
+    `SELECT (sum(found) OVER (ORDER BY slice) - found)::BIGINT AS before, amended FROM ${counted} ORDER BY slice`,
+  );
+  return allEnded(
+    counts.map(async ({ before, amended }, position) => {
+      const { rows, start } = slices[position] as Numbering["slices"][0];
+      return {
+        rows: await withIds(scratch, rows, knownIn[position] as string, last + BigInt(start - before)),
+        amended,
+      };
+    }),
+  );
 }
 
-/**
- * Finds `keys` in the register. `known` is a table of (_place, id, amends) for the rows that have ids, and `several` one
- * of the digests that have or will have several ids. Either is null where it is sure to be empty.
- */
-async function findKnown(
-  engine: Engine,
-  numbering: Numbering,
-  keys: string,
-): Promise<Record<"known" | "several", string | null>> {
-  const { repeated, scratch } = numbering;
-  const files = entryFilesOf(engine, numbering);
-  if (files.length === 0) return { known: null, several: repeated };
-  const entries = currentEntries(files);
-  const [several, severalCount] = await scratch.create(
-    "several",
-    `SELECT digest FROM ${allEntries(files)} WHERE several${repeated ? ` UNION ALL FROM ${repeated}` : ""}`,
-  );
-  const [known, knownCount] = await scratch.create(
-    "known",
-    `SELECT _place, id, own.variant IS DISTINCT FROM old.variant AS amends
-     FROM (FROM ${keys} ANTI JOIN ${several} USING (digest)) AS own JOIN ${entries} AS old USING (digest)`,
-  );
-  if (severalCount === 0) return { known: knownCount > 0 ? known : null, several: null };
-  await pairSeveral(engine, numbering, { keys, entries, several, known });
-  return { known, several };
-}
-
-/** `rows` has `_id` added. `entries` is what the register lacks, if anything. */
+/** `rows` are the slices with `_id` added. `entries` is what the register lacks, and the new ids are those above `lastOldId`. */
 export async function assignStableIds(
   engine: Engine,
   numbering: Numbering,
-): Promise<{ rows: string; entries: NewEntries[] }> {
-  const { db } = engine.context;
-  const { table, keyPattern, rows, file, scratch } = numbering;
+): Promise<{ rows: string[]; entries: NewEntries[]; lastOldId: bigint }> {
+  const { table, keyPattern, slices, repeated, scratch } = numbering;
   const variant = variantOf(numbering.concepts);
-  const keys = `(SELECT _place, _digest AS digest, ${variant} AS variant FROM ${rows})`;
-  const { known, several } = await findKnown(engine, numbering, keys);
-
-  const last = lastIdTaken(numbering);
-  let numbered = `(SELECT *, _place + 1 + ${last} AS _id, false AS _amends FROM ${rows})`;
-  if (known) {
-    // Only the ids are sorted, which costs far less than sorting the rows.
-    const [ids] = await scratch.create(
-      "ids",
-      `SELECT id AS _id, amends AS _amends FROM (
-         FROM ${known} UNION ALL
-         SELECT _place, ${last} + row_number() OVER (ORDER BY _place), false FROM ${rows} ANTI JOIN ${known} USING (_place))
-       ORDER BY _place`,
-    );
-    numbered = `(FROM ${rows} POSITIONAL JOIN ${ids})`;
-  }
-
-  const path = engine.store.path(file);
-  const isSeveral = several ? `_digest IN (FROM ${several})` : "false";
-  const written = await writeStored(
-    engine,
-    file,
-    `SELECT _digest AS digest, _id::BIGINT AS id, ${variant} AS variant, ${isSeveral} AS several, _amends AS amends
-     FROM ${numbered} WHERE _amends OR _id > ${last}`,
-    ENTRIES_PARQUET,
+  const keys = slices.map(
+    ({ rows }) => `SELECT _place, _digest AS digest, ${variant} AS variant FROM ${rows}`,
   );
-  const amending = `SELECT count(*) AS amended FROM ${parquet(path)} WHERE amends`;
-  const { amended } = known && written > 0 ? await db.one<{ amended: number }>(amending) : { amended: 0 };
-  const added = written - amended;
-  const lastId = last + BigInt(added);
+  const { known, several } = await findKnown(
+    engine,
+    scratch,
+    keys,
+    entryFilesOf(engine, numbering),
+    repeated,
+  );
+  const lastOldId = lastIdTaken(numbering);
+  const numbered = await numberSlices(engine, numbering, known, lastOldId);
+
+  const isSeveral = several ? `_digest IN (FROM ${several})` : "false";
+  const files = await allEnded(
+    slices.map(async (slice, position) => {
+      const { rows, amended } = numbered[position] as NumberedSlice;
+      const select = `SELECT _digest AS digest, _id::BIGINT AS id, ${variant} AS variant, ${isSeveral} AS several, _amends AS amends
+        FROM ${rows} WHERE _amends OR _id > ${lastOldId}`;
+      const {
+        file,
+        rows: count,
+        checksum,
+      } = await writeSlice(engine, slice, numbering.fileOf(slice.number), select, ENTRIES_PARQUET);
+      if (count === 0) return [];
+      return { file, checksum: await checksumOf(engine, file, checksum), added: count - amended, amended };
+    }),
+  );
+  const lastId = files.flat().reduce((last, { added }) => last + BigInt(added), lastOldId);
   requireRoom(engine, table, lastId);
-  if (written === 0) return { rows: numbered, entries: [] };
-  const checksum = await checksumOf(engine, file);
-  return {
-    rows: numbered,
-    entries: [{ table, file, checksum, lastId: String(lastId), added, amended, keyPattern }],
-  };
+  const entries = files.flat().map((file) => ({ table, ...file, lastId: String(lastId), keyPattern }));
+  return { rows: numbered.map(({ rows }) => rows), entries, lastOldId };
 }
 
 function requireRoom({ cdm }: Engine, table: string, lastId: bigint): void {

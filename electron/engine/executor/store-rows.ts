@@ -11,8 +11,8 @@ import type { Slice } from "./map-rows.ts";
 type Written = Omit<Stored, "digest"> & Partial<Pick<Part, "constants">> & { columns: string[] };
 
 /** The SHA-256 of a file that has just been written. It is remembered, so that a later run need not read the file to trust it. */
-export async function checksumOf({ store, context }: Engine, file: string): Promise<string> {
-  const checksum = await hashFile(store.path(file), context.db.signal);
+export async function checksumOf({ store, context }: Engine, file: string, known?: string): Promise<string> {
+  const checksum = known ?? (await hashFile(store.path(file), context.db.signal));
   await context.digests.record(store.path(file), checksum);
   return checksum;
 }
@@ -82,10 +82,13 @@ export async function identified<File extends Written>(
 export const writeStored = (engine: Engine, file: string, select: string, options = ""): Promise<number> =>
   engine.context.db.run(copyAsParquet(select, engine.store.path(file), options));
 
-/** The same for a SELECT over a slice. A task that writes the file gives its checksum too. */
+/** How the names of a slice's files begin. */
+export const stemOfSlice = (stem: string, slice: number): string => (slice > 0 ? `${stem}.${slice}` : stem);
+
+/** `writeStored` for a SELECT over a slice. A task that writes the file gives its checksum too. */
 export async function writeSlice(
   engine: Engine,
-  { tasks, number }: Slice,
+  { tasks, number }: Pick<Slice, "tasks" | "number">,
   file: string,
   select: string,
   options = "",

@@ -11,11 +11,11 @@ import type { PartPlan } from "../../engine/compiler/view-plan.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import type { InputRows } from "../../engine/executor/input-rows.ts";
 import { accountFor } from "../../engine/executor/ledger.ts";
+import { fieldsOfPlan, loadMapRows } from "../../engine/executor/load-map.ts";
 import { MapRows } from "../../engine/executor/map-rows.ts";
 import { MapPolicy } from "../../engine/executor/privacy/map-policy.ts";
 import { scratchRegister } from "../../engine/executor/stable-ids.ts";
 import { runSelection } from "../../engine/executor/views.ts";
-import { fieldsOfPlan, loadMapRows } from "../../engine/executor/write-map.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { isInline } from "./faults.ts";
 import type { Lookups } from "./lookups.ts";
@@ -92,8 +92,7 @@ export async function previewRows(
       await loadMapRows(
         engine,
         { map, earlier: [], register: scratchRegister(), policy },
-        { ...bound, plan },
-        made,
+        { bound: { ...bound, plan }, rows: made },
         pending,
       );
       fields = shownFields(engine, map, plan.tables);

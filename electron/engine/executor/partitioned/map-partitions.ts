@@ -14,17 +14,26 @@ import { seriesOf, taskParquet } from "./partitions.ts";
 /** A slice reads a stretch of every partition's file, and the rest of the row groups at its two ends. */
 const MAPPED_PARQUET = taskParquet(20480);
 
-/** Where a map's rows are to be loaded, and the plan to load them from. */
-export type Mapped = AsyncDisposable & { rows: StorableRows; bound: BoundPlan<MapPlan> };
+type MapOptions = {
+  /** The rows must be in one table. */
+  together: boolean;
+  routed: boolean;
+  /** Adds columns to a SELECT of the rows, which tasks do unless the rows must be together. */
+  finish(select: string): string;
+  onProgress(share: number): void;
+};
+
+/** Where a map's rows are to be loaded, the plan to load them from, and whether they have the columns of `finish`. */
+export type Mapped = AsyncDisposable & { rows: StorableRows; bound: BoundPlan<MapPlan>; finished?: boolean };
 
 /**
  * Maps each partition, if the run has partitions and the plan can run in them. The plan that comes back then
- * reads what they wrote. Rows that fit in one file, or that must be numbered `together`, go on as if mapped at once.
+ * reads what they wrote. Rows that fit in one file, or that must be `together`, go on as if mapped at once.
  */
 export async function mapPartitions(
   context: QueryContext,
   bound: BoundPlan<MapPlan>,
-  { together, routed, onProgress }: { together: boolean; routed: boolean; onProgress(share: number): void },
+  { together, routed, finish, onProgress }: MapOptions,
 ): Promise<Mapped> {
   const { db, scratchFolder } = context;
   const { plan, partitioned } = bound;
@@ -39,9 +48,12 @@ export async function mapPartitions(
     seriesOf(folder, "losers", partitions.count),
   ];
   const [count = 0] = await allEnded([
-    partitioned
-      .queries(plan.rows)
-      .then((queries) => partitions.copyEach(queries, mapped, { options: MAPPED_PARQUET, onProgress })),
+    partitioned.queries(plan.rows).then((queries) =>
+      partitions.copyEach(together ? queries : queries.map(finish), mapped, {
+        options: MAPPED_PARQUET,
+        onProgress,
+      }),
+    ),
     ...(plan.losers
       ? [partitioned.queries(plan.losers).then((queries) => partitions.copyEach(queries, losers))]
       : []),
@@ -61,6 +73,7 @@ export async function mapPartitions(
         });
   return {
     rows,
+    finished: !together,
     bound: { ...bound, sql: (node) => written.get(node) ?? bound.sql(node) },
     async [Symbol.asyncDispose]() {
       await rows[Symbol.asyncDispose]();

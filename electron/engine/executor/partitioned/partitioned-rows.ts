@@ -3,7 +3,15 @@ import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
 import { identifier, literal, parquet, parquetFiles, readPath } from "../../../platform/sql.ts";
-import { indexEntries, keyedRows, MapRows, type Slice, type StorableRows, type Values } from "../map-rows.ts";
+import {
+  indexEntries,
+  keyedRows,
+  MapRows,
+  type Slice,
+  type StorableRows,
+  type TakenDigests,
+  type Values,
+} from "../map-rows.ts";
 import { cacheByPartition } from "./partitioned-index.ts";
 import { type Partitions, partitionOf, seriesOf } from "./partitions.ts";
 import { type Bucket, sliceBounds, sliceRows } from "./slices.ts";
@@ -30,8 +38,8 @@ export class PartitionedRows implements StorableRows {
   /** Rows under a privacy policy are never left in partitions. */
   readonly excluded = undefined;
   readonly inSourceOrder = false;
+  readonly tasks: Partitions;
   readonly #context: QueryContext;
-  readonly #partitions: Partitions;
   readonly #files: MappedFiles;
   readonly #suspects: MapRows;
   /** A file of the `_n` of the rejected source rows, if there are any. */
@@ -42,7 +50,7 @@ export class PartitionedRows implements StorableRows {
 
   constructor(context: QueryContext, partitions: Partitions, files: MappedFiles) {
     this.#context = context;
-    this.#partitions = partitions;
+    this.tasks = partitions;
     this.#files = files;
     this.#suspects = new MapRows(context.db);
   }
@@ -55,8 +63,27 @@ export class PartitionedRows implements StorableRows {
     return this.#suspects.rejected;
   }
 
+  get repeatedDigests(): string | null {
+    return this.#suspects.repeatedDigests;
+  }
+
   create(label: string, select: string): Promise<[table: string, rows: number]> {
     return this.#suspects.create(label, select);
+  }
+
+  async gather(selects: string[]): Promise<string | null> {
+    const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
+    return (await this.tasks.copyEach(selects, files)) > 0 ? parquetFiles(files) : null;
+  }
+
+  async partition(selects: string[], key: string): Promise<string[]> {
+    const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
+    await this.tasks.split(selects, key, files);
+    return this.tasks.each((partition) => partitionOf(files, partition));
+  }
+
+  expose(table: string): Promise<string> {
+    return this.#writeForTasks(`FROM ${table}`);
   }
 
   /** The files hold the rows already, so this only rejects those with problems. */
@@ -101,9 +128,26 @@ export class PartitionedRows implements StorableRows {
     );
   }
 
+  async rejectRepeatedDigests(keyName: string, takenAmong: TakenDigests): Promise<void> {
+    const taken = takenAmong();
+    const repeated = await this.#repeatedAmong([
+      ...this.#kept().map((rows) => `SELECT _digest AS key FROM ${rows}`),
+      ...taken.map((select) => `SELECT digest AS key FROM (${select})`),
+    ]);
+    if (!repeated) return;
+    const suspected = (rows: string, digest: string): string =>
+      `FROM ${rows} WHERE ${hashOf(digest)} IN (FROM ${repeated})`;
+    const [found] = await allEnded<unknown>([
+      this.gather(taken.map((select) => suspected(`(${select})`, "digest"))),
+      this.#loadSuspects((rows) => suspected(rows, "_digest")),
+    ]);
+    await this.#suspects.rejectRepeatedDigests(keyName, () => (found ? [`FROM ${found}`] : []));
+    await this.#noteRejected();
+  }
+
   /** The rows that came of one source row are all in one partition, so even distinct counts of those add up. */
   async count<Counts extends Record<string, number>>(query: (rows: string) => string): Promise<Counts> {
-    const counts = this.#partitions.sum<Counts>(this.#kept().map(query));
+    const counts = this.tasks.sum<Counts>(this.#kept().map(query));
     // The slices come next, and a cluster takes less time for one round of tasks than for two.
     await allEnded<unknown>([counts, this.#buckets()]);
     return counts;
@@ -113,7 +157,7 @@ export class PartitionedRows implements StorableRows {
     const routed = (rows: string): string =>
       route === null ? rows : `(FROM ${rows} WHERE _table = ${route})`;
     const buckets = (await this.#buckets()).filter((bucket) => bucket.route === route);
-    const size = this.#partitions.fileSize(buckets.reduce((sum, { rows }) => sum + rows, 0));
+    const size = this.tasks.fileSize(buckets.reduce((sum, { rows }) => sum + rows, 0));
     const all = routed(
       this.#withoutRejected(
         `(SELECT *, file_index::INTEGER AS _partition FROM ${parquetFiles(this.#files.rows)})`,
@@ -122,25 +166,25 @@ export class PartitionedRows implements StorableRows {
     const losers = this.#files.losers ? parquetFiles(this.#files.losers) : undefined;
     const repeated = this.#repeatedKeys && routed(this.#repeatedKeys);
     return sliceBounds(buckets, size).map((bounds, number) => {
-      const rows = sliceRows(all, bounds);
-      const entries = (values: Values): string => {
+      const entries = (values: Values, rows: string): string => {
         if (!repeated) return indexEntries(keyedRows(rows, losers), values, false);
         // A key leads to its first row, which may be in an earlier slice.
         return `SELECT entry.* EXCLUDE (_k) FROM (${indexEntries(keyedRows(rows, losers), [...values, ["_k", "_k"]], true)}) AS entry
           ANTI JOIN ${repeated} AS other ON entry.key = other.key AND other._k < entry._k ORDER BY id, key`;
       };
-      const partitionIndex: Slice["partitionIndex"] = (values, storing) =>
+      const partitionIndex: Slice["partitionIndex"] = (values, numbered, storing) =>
         cacheByPartition(
           this.#context,
-          this.#partitions,
-          entries([...values, ["_partition", "_partition"]]),
+          this.tasks,
+          entries([...values, ["_partition", "_partition"]], numbered),
           storing,
         );
       return {
-        rows,
+        rows: sliceRows(all, bounds),
         number,
         start: bounds.start,
-        tasks: this.#partitions,
+        isEmpty: buckets.length === 0,
+        tasks: this.tasks,
         indexEntries: entries,
         partitionIndex: buckets.length > 0 ? partitionIndex : undefined,
       };
@@ -174,15 +218,9 @@ export class PartitionedRows implements StorableRows {
     return parquet(path);
   }
 
-  /** Runs a task for each query, and gives all their rows as one relation. It is null if there are none. */
-  async #gather(selects: string[]): Promise<string | null> {
-    const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
-    return (await this.#partitions.copyEach(selects, files)) > 0 ? parquetFiles(files) : null;
-  }
-
   async #loadSuspects(query: (rows: string, partition: number) => string): Promise<void> {
-    const files = seriesOf(this.#files.folder, randomUUID(), this.#partitions.count);
-    await this.#partitions.copyEach(this.#kept().map(query), files);
+    const files = seriesOf(this.#files.folder, randomUUID(), this.tasks.count);
+    await this.tasks.copyEach(this.#kept().map(query), files);
     await this.#suspects.load(`FROM ${parquetFiles(files)} ORDER BY _k`);
   }
 
@@ -191,14 +229,9 @@ export class PartitionedRows implements StorableRows {
    * prove different keys. Equal ones only make suspects.
    */
   async #repeatedAmong(selects: string[]): Promise<string | null> {
-    const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
     const hashes = selects.map((select) => `SELECT ${hashOf("key")} AS key FROM (${select})`);
-    await this.#partitions.split(hashes, "key", files);
-    return this.#gather(
-      this.#partitions.each(
-        (partition) => `SELECT key FROM ${partitionOf(files, partition)} GROUP BY key HAVING count(*) > 1`,
-      ),
-    );
+    const partitions = await this.partition(hashes, "key");
+    return this.gather(partitions.map((keys) => `SELECT key FROM ${keys} GROUP BY key HAVING count(*) > 1`));
   }
 
   /** The buckets of all the map's tables, in order. */
@@ -216,7 +249,7 @@ export class PartitionedRows implements StorableRows {
     );
     const width = Math.ceil(end / (kept.length * BUCKETS_FOR_EACH_PARTITION));
     const keys = `${this.#files.routed ? "_table" : "NULL"}::INTEGER AS route, _k // ${width} AS bucket`;
-    const counts = await this.#gather(
+    const counts = await this.gather(
       kept.map((rows) => `SELECT ${keys}, count(*) AS rows FROM ${rows} GROUP BY ALL`),
     );
     if (!counts) return [];
