@@ -3,13 +3,16 @@ import type { Database } from "./database.ts";
 import type { FileDigests } from "./file-digests.ts";
 import type { Cluster } from "./procedures.ts";
 
+/** The column of a row's partition, in files that are sorted by it. It lies beside users' columns, so its name is unlike theirs. */
+export const PARTITION = '"_partition of row"';
+
 /** A COPY from the text file `reads`, with a header and a row to a line, to `writes`. `pathOf` names each piece's file instead. */
 export type LineCopy = {
   sql: string;
   reads: string;
   writes: string;
   pathOf(piece: number): string;
-  /** A SELECT to write in place of `sql`'s, sorted by the `_partition` that each row's `key` gives it. */
+  /** A SELECT to write in place of `sql`'s, sorted by the PARTITION that each row's `key` gives it. */
   split?: { select: string; key: string };
 };
 

@@ -46,7 +46,18 @@ export function inputRows(
   const read = view.parts
     .flatMap((part) => cdmInputsOf(part, views))
     .map(({ table }) => rowsAndOrigins(partsOf(earlier, table)));
-  return remember(engine.views, [view.id, ...read].join(" "), () => makeView(engine, view, earlier));
+  return remember(engine.views, [view.id, ...read].join(" "), async () => {
+    const rows = await makeView(engine, view, earlier);
+    // It would hide DuckDB's own column of that name, which keeps the view's rows in order.
+    if (!rows.relation.columns.has("file_row_number")) return rows;
+    const message = `The view '${view.id}' cannot have a column named file_row_number.`;
+    throw faultAt(
+      (view.parts[0] as Selection).at,
+      "invalid_format",
+      message,
+      "Give the column another name.",
+    );
+  });
 }
 
 /** `earlier` holds the outputs whose tables the view may read. If it is null, only the view's schema is made. */

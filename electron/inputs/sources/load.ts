@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Delta, Source } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
-import type { QueryContext } from "../../platform/query-context.ts";
+import { PARTITION, type QueryContext } from "../../platform/query-context.ts";
 import { identifier, literal, readPath } from "../../platform/sql.ts";
 import { currentState, deltaColumns } from "./delta.ts";
 import { loadFile, type ParsedFile } from "./file-cache.ts";
@@ -107,7 +107,7 @@ function combine(source: Source, parsed: ParsedFile[], columns: string[]): Loade
             rowsOf(
               placed,
               columns,
-              ` WHERE _partition = ${partition} /* ${digestOf([column, partitions])} */`,
+              ` WHERE ${PARTITION} = ${partition} /* ${digestOf([column, partitions])} */`,
             )
         : undefined,
     fileEnds: placed.map((one) => one.offset + one.rows),

@@ -19,7 +19,7 @@ const ENTRIES_FILE = "by-partition.parquet";
 
 const cacheKey = ({ digest }: Stored, { count }: Partitions): unknown => ["partitioned index", digest, count];
 
-/** Caches the entries of an index file that is being stored. `entries` is their SELECT, with each one's `_partition`. */
+/** Caches the entries of an index file that is being stored. `entries` is their SELECT, with each one's PARTITION. */
 export async function cacheByPartition(
   { cache, scratchFolder }: QueryContext,
   partitions: Partitions,

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
-import type { QueryContext } from "../../../platform/query-context.ts";
+import { PARTITION, type QueryContext } from "../../../platform/query-context.ts";
 import { identifier, literal, parquet, parquetFiles, readPath } from "../../../platform/sql.ts";
 import {
   indexEntries,
@@ -176,7 +176,7 @@ export class PartitionedRows implements StorableRows {
         cacheByPartition(
           this.#context,
           this.tasks,
-          entries([...values, ["_partition", "_partition"]], numbered),
+          `SELECT * RENAME (_partition AS ${PARTITION}) FROM (${entries([...values, ["_partition", "_partition"]], numbered)})`,
           storing,
         );
       return {

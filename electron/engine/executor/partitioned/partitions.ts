@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { allEnded } from "../../../platform/concurrency.ts";
 import { move } from "../../../platform/files.ts";
 import { rowsInAFile } from "../../../platform/piece-size.ts";
+import { PARTITION } from "../../../platform/query-context.ts";
 import { literal, parquetFiles } from "../../../platform/sql.ts";
 import { PARQUET } from "../../../state/store/store.ts";
 import type { Task, TaskRunner, WrittenFile } from "./task.ts";
@@ -18,9 +19,9 @@ const copyTask = (select: string, path: string, options: string): Task => ({
   writes: path,
 });
 
-/** Writes rows that have a `_partition`. Each partition skips the others' a row group at a time, so the groups are small. */
+/** Writes rows that have a PARTITION. Each partition skips the others' a row group at a time, so the groups are small. */
 export const byPartitionTask = (select: string, path: string): Task =>
-  copyTask(`FROM (${select}) ORDER BY _partition`, path, taskParquet(10240));
+  copyTask(`FROM (${select}) ORDER BY ${PARTITION}`, path, taskParquet(10240));
 
 /** The paths of a numbered series of files. */
 export const seriesOf = (folder: string, name: string, files: number): string[] =>
@@ -28,7 +29,7 @@ export const seriesOf = (folder: string, name: string, files: number): string[] 
 
 /** One partition's rows, from the files that `split` wrote. */
 export const partitionOf = (files: string[], partition: number, byName = false): string =>
-  `(SELECT * EXCLUDE (_partition) FROM ${parquetFiles(files, byName)} WHERE _partition = ${partition})`;
+  `(SELECT * EXCLUDE (${PARTITION}) FROM ${parquetFiles(files, byName)} WHERE ${PARTITION} = ${partition})`;
 
 /** Runs queries as tasks, for a run that shares its patients out among `count` partitions. */
 export class Partitions {
@@ -93,7 +94,7 @@ export class Partitions {
   /** The task that writes a query's rows so that `partitionOf` finds all those with one `key` together. */
   splitTask(select: string, key: string, path: string): Task {
     return byPartitionTask(
-      `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS _partition FROM (${select})`,
+      `SELECT *, (hash(${key}) % ${this.count})::INTEGER AS ${PARTITION} FROM (${select})`,
       path,
     );
   }

@@ -30,7 +30,7 @@ export type Parsed = {
   rows: number;
   /** If it was parsed in pieces: the rows in each, whose files stand in for ROWS_FILE. */
   pieces?: number[];
-  /** If each piece's rows are sorted by their `_partition`, which this column gave them. They then have a `_place`. */
+  /** If each piece's rows are sorted by their PARTITION, which this column gave them. They then have a `_place`. */
   split?: { column: string; partitions: number };
   malformed: number;
   /** The delimiter that was found, if the format has one. */

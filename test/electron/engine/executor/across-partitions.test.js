@@ -147,3 +147,17 @@ test("periods, eras and preceding visits are derived alike in ranges of people, 
   const differing = Object.keys(changed).filter((name) => changed[name] !== whole.tables[name]);
   expect(differing.sort()).toEqual(["condition_era.csv", "condition_occurrence.csv"]);
 });
+
+test("a column that is named like one of Warren's or DuckDB's own loses no row and moves none", async () => {
+  vi.stubEnv("WARREN_FILE_ROWS", "5");
+  const csv = EVENTS.replace("patient,", "_partition,patient,").replace(/^(?=[abc],)/gm, "7,");
+  const maps = [observations({ value_as_number: "_partition" }), overPatient];
+  const settings = { environment: { partitions: 3 }, sources };
+  const run = await runProject(eventsProject(csv, maps, numbered("visit"), settings));
+  expect(run.step("events").maps.map(({ read }) => read)).toEqual([40, 40]);
+  expect(run.rows("observation", "value_as_number").slice(0, 40)).toEqual(Array(40).fill("7.0"));
+
+  const hiding = viewOf("hiding", { columns: { file_row_number: "1" } });
+  const { problem } = await runProject(eventsProject(csv, observations({}, { from: "hiding" }), hiding));
+  expect(problem.message).toContain("cannot have a column named file_row_number");
+});

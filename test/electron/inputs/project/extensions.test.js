@@ -156,6 +156,7 @@ test.each([
   ["concept: { note: text }", "table of the vocabulary"],
   ["../x: { a: text }", "cannot name a table"],
   ["warren_marker: { a: text }", "is reserved"],
+  ["person: { file_index: integer }", "is reserved"],
   ["measurment: { flag: text }", "needs at least two fields.*'measurement'"],
   ["scan: { scan_id: text, a: text }", "its type must be integer"],
   ["scan: { by: { type: integer, references: provder }, a: text }", "no table 'provder' .*'provider'"],
