@@ -27,6 +27,9 @@ type RoutedBucket = Bucket & { route: number | null };
 /** More buckets mean fewer rows that a slice reads only to skip them. */
 const BUCKETS_FOR_EACH_PARTITION = 256;
 
+/** Two bare scans would have the same name, and could not be joined. */
+const relationOf = (files: string[]): string => `(FROM ${parquetFiles(files)})`;
+
 /** As text, equal values hash alike whichever type they were stored with. */
 const hashOf = (value: string): string => `hash((${value})::VARCHAR)`;
 
@@ -73,7 +76,7 @@ export class PartitionedRows implements StorableRows {
 
   async gather(selects: string[]): Promise<string | null> {
     const files = seriesOf(this.#files.folder, randomUUID(), selects.length);
-    return (await this.tasks.copyEach(selects, files)) > 0 ? parquetFiles(files) : null;
+    return (await this.tasks.copyEach(selects, files)) > 0 ? relationOf(files) : null;
   }
 
   async partition(selects: string[], key: string): Promise<string[]> {
@@ -215,7 +218,7 @@ export class PartitionedRows implements StorableRows {
   async #writeForTasks(select: string): Promise<string> {
     const path = join(this.#files.folder, `${randomUUID()}.parquet`);
     await this.#context.db.run(`COPY (${select}) TO ${literal(path)} (FORMAT parquet)`);
-    return parquet(path);
+    return relationOf([path]);
   }
 
   async #loadSuspects(query: (rows: string, partition: number) => string): Promise<void> {

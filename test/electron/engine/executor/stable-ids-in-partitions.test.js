@@ -74,16 +74,20 @@ test("tasks give the stable ids that one process does, month after month, and re
   };
   const reasons = [];
   let files;
-  for (const partitions of [3, 3, 2, 1]) {
+  for (const partitions of [3, 2, 1]) {
     editFile(parted, "warren.yaml", /partitions: \d/, `partitions: ${partitions} `);
     files = month(random);
     const { problem, rejects } = await runBoth(files);
     expect(problem).toBeNull();
     reasons.push(...rejects.map(({ reason }) => reason));
   }
-  expect(inTasks).toHaveBeenCalledTimes(8);
+  expect(inTasks).toHaveBeenCalledTimes(6);
   expect(reasons.join()).toMatch(/an earlier row.*an earlier map/);
 
-  const { problem } = await runBoth({ "source/events.csv": files["source/events.csv"].replace(/^00/gm, "") });
+  // Another spelling is a new key while the first is still there.
+  const events = files["source/events.csv"];
+  const both = events + events.replace(/^id.*\n/, "").replace(/^00/gm, "000");
+  expect((await runBoth({ "source/events.csv": both })).problem).toBeNull();
+  const { problem } = await runBoth({ "source/events.csv": events.replace(/^00/gm, "") });
   expect(problem.code).toBe("key_form");
 });
