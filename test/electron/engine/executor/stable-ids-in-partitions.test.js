@@ -19,13 +19,13 @@ function month(random) {
   const csv = (count, keyOf) =>
     `id,patient,code\n${Array.from({ length: count }, () => `${keyOf()},${random.pick("abc")},${random.pick("xyz")}\n`).join("")}`;
   const targets = [..."xy"].flatMap((code) =>
-    [10, 20, 21, 22]
+    [10, 11, 20, 21, 22]
       .filter(() => random.chance(0.5))
       .map((id) => `${code},0,L,,${id},S,1970-01-01,2099-12-31,\n`),
   );
   return {
     "source/events.csv": csv(40, () => `00${random.below(70)}`),
-    "source/more.csv": csv(20, () => `00${60 + random.below(40)}`),
+    "source/more.csv": csv(20, () => `00${50 + random.below(40)}`),
     "codes.csv": `${HEADER}\n${targets.join("")}`,
   };
 }
@@ -36,7 +36,7 @@ function project(partitions) {
     from: "events.csv",
     to: "by_domain",
     unmapped: "observation",
-    tables: ["condition_occurrence", "observation"],
+    tables: ["condition_occurrence", "drug_exposure", "observation"],
     store_index_map: "id",
     columns: {
       person: 1,
@@ -86,8 +86,8 @@ test("tasks give the stable ids that one process does, month after month, and re
 
   // Another spelling is a new key while the first is still there.
   const events = files["source/events.csv"];
-  const both = events + events.replace(/^id.*\n/, "").replace(/^00/gm, "000");
+  const both = events + events.replace(/^id.*\n/, "").replace(/^00/gm, "");
   expect((await runBoth({ "source/events.csv": both })).problem).toBeNull();
-  const { problem } = await runBoth({ "source/events.csv": events.replace(/^00/gm, "") });
+  const { problem } = await runBoth({ "source/events.csv": events.replace(/^\d+/gm, "$&.0") });
   expect(problem.code).toBe("key_form");
 });
