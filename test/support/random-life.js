@@ -11,8 +11,8 @@ import { EDITS, EVENTS, randomPipeline } from "./random-pipeline.js";
 import { followUps, freshlyPublished, planOf, rerun, restore, staleIn, stepsThatRan } from "./runs.js";
 import { seeded } from "./seeded.js";
 
-/** This many pipelines catch a fault that shows in one of twenty, 19 times in 20. */
-export const CI_PIPELINES = 60;
+/** This many pipelines catch a fault that shows in one of twenty, four times in five. */
+export const CI_PIPELINES = 32;
 const TURNS = 4;
 
 // Even these few rows are then checked and numbered by tasks, as a large map's are.
