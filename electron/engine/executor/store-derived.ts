@@ -2,13 +2,12 @@
 import { allEnded } from "../../platform/concurrency.ts";
 import type { NewEntries } from "../../state/ids/register.ts";
 import type { Stored } from "../../state/store/output.ts";
-import { PARQUET } from "../../state/store/store.ts";
 import { storeWithStableIds } from "./derived-ids.ts";
 import type { Engine } from "./engine.ts";
 import type { Partitions } from "./partitioned/partitions.ts";
 import { numberThrough } from "./partitioned/person-ranges.ts";
 import type { StepJob } from "./run-step.ts";
-import { writeStored } from "./store-rows.ts";
+import { stemOfSlice, writeSlice, writeStored } from "./store-rows.ts";
 
 export type Derived = {
   table: string;
@@ -29,7 +28,7 @@ type DerivedFile = Pick<Stored, "file" | "rows" | "checksum" | "slice">;
 type Written = { files: DerivedFile[]; entries?: NewEntries[] };
 
 export const derivedFile = (folder: string, table: string, slice = 0): string =>
-  `${folder}/${table}${slice > 0 ? `.${slice}` : ""}.parquet`;
+  `${stemOfSlice(`${folder}/${table}`, slice)}.parquet`;
 
 function storeHere(engine: Engine, job: StepJob, derived: Derived, select: string): Promise<Written> {
   const { table, folder, size, stableKey: key } = derived;
@@ -46,14 +45,9 @@ export async function storeDerived(engine: Engine, job: StepJob, derived: Derive
   const { table, folder, selects, tasks, numbered, stableKey } = derived;
   if (!tasks) return storeHere(engine, job, derived, selects[0] as string);
   const storeSlices = async (slices: string[]): Promise<Written> => {
-    const writing = slices.map(async (select, slice) => {
-      const file = derivedFile(folder, table, slice);
-      return {
-        file,
-        ...(await tasks.copy(select, engine.store.path(file), PARQUET)),
-        ...(slice > 0 && { slice }),
-      };
-    });
+    const writing = slices.map((select, number) =>
+      writeSlice(engine, { tasks, number }, derivedFile(folder, table, number), select),
+    );
     return { files: await allEnded(writing) };
   };
   if (!numbered) return storeSlices(selects);

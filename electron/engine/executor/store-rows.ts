@@ -51,8 +51,7 @@ export async function identified<File extends Written>(
   file: File,
   ordered: boolean,
 ): Promise<File & Stored> {
-  if (file.checksum) await engine.context.digests.record(engine.store.path(file.file), file.checksum);
-  const checksum = file.checksum ?? (await checksumOf(engine, file.file));
+  const checksum = await checksumOf(engine, file.file, file.checksum);
   const layoutOf = (one: Partial<Written>): unknown => [
     one.table,
     one.rows,

@@ -4,6 +4,7 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { Database } from "../../../platform/database.ts";
 import { hashFile } from "../../../platform/file-digests.ts";
+import { chunksOf } from "../../../platform/file-ranges.ts";
 import { remove } from "../../../platform/files.ts";
 import { literal, readPath } from "../../../platform/sql.ts";
 
@@ -72,18 +73,14 @@ async function copyExcerpt(
   to: string,
   signal?: AbortSignal,
 ): Promise<void> {
-  await using source = await open(path);
   await using copy = await open(to, "a", 0o600);
-  // A stream would take fresh memory for every chunk, which costs as much as the copying.
-  const buffer = Buffer.allocUnsafeSlow(2 ** 20);
   for (const { start, end } of ranges) {
-    for (let at = start; at < end; ) {
-      signal?.throwIfAborted();
-      const { bytesRead } = await source.read(buffer, 0, Math.min(buffer.length, end - at), at);
-      if (bytesRead === 0) throw new Error(`${path} has become shorter`);
-      await copy.appendFile(buffer.subarray(0, bytesRead));
-      at += bytesRead;
+    let at = start;
+    for await (const chunk of chunksOf({ path, start, end }, signal)) {
+      await copy.appendFile(chunk);
+      at += chunk.length;
     }
+    if (at < end) throw new Error(`${path} has become shorter`);
   }
 }
 
