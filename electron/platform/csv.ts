@@ -3,12 +3,13 @@ import { identifier, literal } from "./sql.ts";
 
 type CsvColumn = { name: string; type: FieldType };
 
-function cell({ name, type }: CsvColumn): string {
+/** The arguments of `concat` for a field and the text `before` it. A `concat` of one field is worked out once for each value in a dictionary. */
+function cell({ name, type }: CsvColumn, before: string): string {
   const value = identifier(name);
-  if (type !== "text") return value;
+  if (type !== "text") return before === "''" ? value : `concat(${before}, ${value})`;
   const special = [...'",\r\n'].map((character) => `contains(${value}, ${literal(character)})`).join(" OR ");
   // Unquoted, empty text would be read back as null.
-  return `CASE WHEN ${special} OR ${value} = '' THEN '"' || replace(${value}, '"', '""') || '"' ELSE ${value} END`;
+  return `${before}, CASE WHEN ${special} OR ${value} = '' THEN '"' || replace(${value}, '"', '""') || '"' ELSE ${value} END`;
 }
 
 /**
@@ -27,7 +28,7 @@ export function copyAsCsv(
     const constant = constantOf(field);
     fixed += `${position > 0 ? "," : ""}${constant ?? ""}`;
     if (constant !== null) continue;
-    pieces.push(literal(fixed), cell(field));
+    pieces.push(cell(field, literal(fixed)));
     fixed = "";
   }
   const header = identifier(fields.map(({ name }) => name).join());

@@ -32,3 +32,8 @@ export function parquet(path: string): string {
 export function parquetFiles(paths: string[], byName = false): string {
   return `read_parquet([${paths.map(readPath)}], hive_partitioning = false, union_by_name = ${byName})`;
 }
+
+/** In a scan of several files, the one of `values` that belongs to a row's file. */
+export function byFile(values: string[]): string {
+  return new Set(values).size === 1 ? `${values[0]}` : `[${values}][file_index::BIGINT + 1]`;
+}

@@ -4,7 +4,7 @@ import type { Delta, Source } from "../../../shared/model/project.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { PARTITION, type QueryContext } from "../../platform/query-context.ts";
-import { identifier, literal, readPath } from "../../platform/sql.ts";
+import { byFile, identifier, literal, readPath } from "../../platform/sql.ts";
 import { currentState, deltaColumns } from "./delta.ts";
 import { loadFile, type ParsedFile } from "./file-cache.ts";
 import { columnPlaces } from "./header.ts";
@@ -55,11 +55,6 @@ function select(
   if (parsed.length === 0) return `(SELECT ${list.join(", ")} WHERE false)`;
   const paths = parsed.map((one) => readPath(join(one.folder, one.stored)));
   return `(SELECT ${list.join(", ")} FROM read_parquet([${paths}], hive_partitioning = false, union_by_name = ${parsed.length > 1})${where})`;
-}
-
-/** The one of `values` that belongs to a row's file. */
-function byFile(values: string[]): string {
-  return new Set(values).size === 1 ? `${values[0]}` : `[${values}][file_index::BIGINT + 1]`;
 }
 
 const fileName = (parsed: ParsedFile[]): string => byFile(parsed.map((one) => literal(one.file.name)));

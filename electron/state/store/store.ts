@@ -1,17 +1,20 @@
 import { join } from "node:path";
-import type { CdmDefinition } from "../../../shared/model/cdm.ts";
+import type { CdmDefinition, CdmField } from "../../../shared/model/cdm.ts";
 import { cdmTable, idTypeOf, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import type { FileDigests } from "../../platform/file-digests.ts";
-import { identifier, isIn, literal, parquet, parquetFiles } from "../../platform/sql.ts";
+import { byFile, identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
 import { contentOf, fillsOf, type Part, partsOf, rowCount, type StepOutput, type Stored } from "./output.ts";
 
-/** How Warren writes its own Parquet: quick to write, and in groups small enough to share among threads. */
-export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 61440, WRITE_BLOOM_FILTER false";
+/** How Warren writes its own Parquet: quick to write, and in the groups that its tables have, so that no rows are regrouped. */
+export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 122880, WRITE_BLOOM_FILTER false";
 
 /** The statement that writes a SELECT to a file of Warren's own Parquet. Each of `options` begins with a comma. */
 export const copyAsParquet = (select: string, path: string, options = ""): string =>
   `COPY (${select}) TO ${literal(path)} (${PARQUET}${options})`;
+
+const constantSql = (field: CdmField, value: Part["constants"][string] | undefined): string =>
+  `(${value ?? "NULL"})::${sqlTypeOf(field)}`;
 
 /** The folder of every step's stored output, and SQL for reading it back. */
 export class Store {
@@ -33,7 +36,7 @@ export class Store {
       field.name,
       part.columns.includes(field.name)
         ? identifier(field.name)
-        : `(${part.constants[field.name] ?? "NULL"})::${sqlTypeOf(field)}`,
+        : constantSql(field, part.constants[field.name]),
     ]);
   }
 
@@ -43,11 +46,17 @@ export class Store {
    */
   rowsOf(table: string, parts: Part[]): string {
     const filled = parts.filter(({ rows }) => rows > 0);
-    const byPart = filled.map((part) => new Map(this.fieldsOf(part)));
-    const fields = this.fieldsOf({ table, columns: [], constants: {} }).map(([name, empty]) => {
-      const forms = [...Map.groupBy(byPart.keys(), (place) => byPart[place]?.get(name))];
-      const cases = forms.map(([sql, places]) => `WHEN ${isIn("file_index", places)} THEN ${sql}`);
-      return `${forms.length > 1 ? `CASE ${cases.join(" ")} END` : (forms[0]?.[0] ?? empty)} AS ${identifier(name)}`;
+    const fields = cdmTable(this.#cdm, table).fields.map((field) => {
+      const { name } = field;
+      // A file that lacks a column reads as null there, so only constants need to be told apart by file.
+      const stored = filled.some(({ columns }) => columns.includes(name)) ? [identifier(name)] : [];
+      const constants = filled.map(({ columns, constants }) =>
+        constantSql(field, columns.includes(name) ? undefined : constants[name]),
+      );
+      const none = constantSql(field, undefined);
+      const constant = byFile(constants.length > 0 ? constants : [none]);
+      const forms = stored.length > 0 && constant === none ? stored : [...stored, constant];
+      return `${forms.length > 1 ? `coalesce(${forms})` : forms[0]} AS ${identifier(name)}`;
     });
     const files = this.#files(filled);
     return files

@@ -42,9 +42,11 @@ export async function countCoverage(
     const parts = partsOf(outputs, table);
     const ready = parts.length === 0 ? [] : known(table);
     if (ready) return ready.filter((one) => one.domain === domain);
+    const isCoded = coded ? `(${coded} IS NOT NULL OR ${concept} <> 0)` : "true";
+    // In a WHERE, an OR that most rows pass makes DuckDB sort each batch of them.
     const count = (some: Part[]): string => `
-      SELECT count(*) AS rows, count(*) FILTER (coalesce(${concept}, 0) = 0) AS unmapped
-      FROM ${store.rowsOf(table, some)} ${coded ? `WHERE ${coded} IS NOT NULL OR ${concept} <> 0` : ""}`;
+      SELECT count(*) FILTER (${isCoded}) AS rows, count(*) FILTER (${isCoded} AND coalesce(${concept}, 0) = 0) AS unmapped
+      FROM ${store.rowsOf(table, some)}`;
     const counts = await (tasks && rowCount(parts) > rowsInAFile()
       ? tasks.sum(parts.map((part) => count([part])))
       : db.one<Counts>(count(parts)));
