@@ -4,17 +4,12 @@ import type { Scan, ScannedColumn } from "../../../shared/model/scan.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { expressionsIn } from "../../inputs/project/meaning.ts";
 import { loadSource } from "../../inputs/sources/load.ts";
-import {
-  type ColumnProfile,
-  DATE,
-  profileSource,
-  SHOWN_CHARACTERS,
-  type SourceProfile,
-} from "../../inputs/sources/profile.ts";
+import { DATE, profileSource, SHOWN_CHARACTERS, type SourceProfile } from "../../inputs/sources/profile.ts";
 import { collecting } from "../../platform/problems.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { ColumnSources } from "../lineage/column-sources.ts";
-import { type Identifier, identifierFinder, recordKey } from "./identifiers.ts";
+import { identifierFinder } from "./identifiers.ts";
+import { Links, OWN_ROW, type Profiled } from "./links.ts";
 
 const MOST_VALUES = 100;
 /** This many files whose names differ only in their digits are one source. Such names are often patients' ids. */
@@ -23,9 +18,6 @@ const FILES_IN_A_SERIES = 10;
 const isDate = (text: string): boolean => new RegExp(DATE, "i").test(text);
 
 type Listed = Source & { mapped: boolean };
-
-/** `sql` is a relation of the source's rows. */
-type Profiled = SourceProfile & { name: string; files: number; sql: string };
 
 /** The sources that the mappings read, the declared tables and deltas, and then every other data file in the source folder. */
 async function listSources({ project, resolver }: Engine, problems: Problem[]): Promise<Listed[]> {
@@ -81,28 +73,7 @@ async function profile({ context, resolver }: Engine, { mapped, ...source }: Lis
   return { ...found, name: source.name, files: files.length, sql };
 }
 
-/** Whether most of a column's commonest values are another file's keys, as a patient's id is in a file of events. */
-async function refersToRecords(
-  { context }: Engine,
-  column: ColumnProfile,
-  others: Profiled[],
-): Promise<boolean> {
-  const values = column.frequent.map(({ value }) => value);
-  // Flags and small codes are among any keys that count from 1.
-  if (values.length < 10 && values.every(({ length }) => length <= 2)) return false;
-  const counts = others.flatMap((other) => {
-    const key = recordKey(other);
-    return key
-      ? `(SELECT count(*) FROM ${other.sql} WHERE ${identifier(key.name)} IN (${values.map(literal)}))`
-      : [];
-  });
-  const { found } = await context.db.one<{ found: number }>(
-    `SELECT greatest(${["0::BIGINT", ...counts]}) AS found`,
-  );
-  return found > values.length / 2;
-}
-
-/** Those of some values that enough people have, by every column that tells whose a row is. */
+/** Those of some values that enough people have, by each of `people`, which is SQL for whose a row is. */
 async function sharedByPeople(
   { context }: Engine,
   { sql }: Profiled,
@@ -113,22 +84,23 @@ async function sharedByPeople(
 ): Promise<string[]> {
   if (people.length === 0 || values.length === 0) return values;
   const found = await context.db.all<{ value: string }>(`
-    SELECT left(${identifier(column)}, ${SHOWN_CHARACTERS}) AS value FROM ${sql} GROUP BY ${identifier(column)}
+    SELECT left(${identifier(column)}, ${SHOWN_CHARACTERS}) AS value FROM ${sql} AS ${OWN_ROW} GROUP BY ${identifier(column)}
     HAVING left(${identifier(column)}, ${SHOWN_CHARACTERS}) IN (${values.map(literal)})
-      AND least(${people.map((name) => `count(DISTINCT ${identifier(name)})`)}) >= ${smallest}`);
+      AND least(${people.map((person) => `count(DISTINCT ${person})`)}) >= ${smallest}`);
   return found.map(({ value }) => value);
 }
 
 async function scanColumns(
   engine: Engine,
   source: Profiled,
-  kinds: (Identifier | undefined)[],
+  links: Links,
   smallest: number,
 ): Promise<ScannedColumn[]> {
-  const people = source.columns.filter((_, position) => kinds[position] === "person").map(({ name }) => name);
+  const people = links.peopleOf(source);
   const scanned: ScannedColumn[] = [];
-  for (const [position, { name, type, longest, filled, distinct, frequent }] of source.columns.entries()) {
-    const isIdentifier = kinds[position] !== undefined;
+  for (const column of source.columns) {
+    const { name, type, longest, filled, distinct, frequent } = column;
+    const isIdentifier = links.isIdentifier(source, column, smallest);
     const common = isIdentifier
       ? []
       : frequent.filter(({ value, count }) => count >= smallest && !isDate(value));
@@ -161,22 +133,16 @@ export async function scanSources(engine: Engine, smallest: number): Promise<Sca
     if (profiled) profiles.push(profiled);
   }
 
+  const links = await Links.find(engine.context.db, profiles, identifierOf);
   const sources: Scan["sources"] = [];
   for (const source of profiles) {
-    const kinds = source.columns.map((column) => identifierOf(source.name, column));
-    const others = profiles.filter((other) => other !== source);
-    // Where nothing names the person's column, any column that refers to another file may be it.
-    for (const [position, column] of kinds.includes("person") ? [] : source.columns.entries()) {
-      const isRepeated = column.frequent.some(({ count }) => count >= smallest);
-      if (isRepeated && (await refersToRecords(engine, column, others))) kinds[position] = "person";
-    }
     const { name, files, rows, malformed } = source;
     sources.push({
       name,
       files,
       rows,
       malformed,
-      columns: await scanColumns(engine, source, kinds, smallest),
+      columns: await scanColumns(engine, source, links, smallest),
     });
   }
   return {

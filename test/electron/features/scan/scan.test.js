@@ -77,3 +77,31 @@ test.skipIf(!hasSharedData)(
     expect(stdout).not.toMatch(/[\da-f]{8}-[\da-f]{4}-|\d{4}-\d\d-\d\d/);
   },
 );
+
+test("counts people, not visits, in a file that leads to them only through other files", async () => {
+  const visits = ids.flatMap((id, n) => times(n === 0 ? 15 : 1, id)).map((id, n) => [`V${100 + n}`, id]);
+  const drugOf = (id) => (id === ids[0] ? "rare-drug" : "common-drug");
+  const folder = projectOf({
+    "source/patients.csv": csv(
+      "id,born",
+      ids.map((id) => `${id},1940-01-01`),
+    ),
+    "source/visits.csv": csv("nr,patient", visits.map(String)),
+    "source/stays.csv": csv(
+      "stay,adm,day",
+      visits.map(([visit]) => `S${visit},${visit},2020-01-01`),
+    ),
+    "source/drugs.csv": csv(
+      "adm,drug",
+      visits.map(([visit, id]) => `${visit},${drugOf(id)}`),
+    ),
+    "source/doses.csv": csv(
+      "stay,drug",
+      visits.flatMap(([visit, id]) => times(2, `S${visit},${drugOf(id)}`)),
+    ),
+  });
+  const { json } = await warren(folder, "scan");
+  const listed = (name) => json.sources.find((source) => source.name === name).columns[1].values;
+  expect(listed("drugs.csv")).toEqual([{ value: "common-drug", count: 23 }]);
+  expect(listed("doses.csv")).toEqual([{ value: "common-drug", count: 46 }]);
+});

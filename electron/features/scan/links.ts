@@ -1,0 +1,93 @@
+// Finds whose each row is. A file with no person column may hold the keys of one that has, as labs hold those of visits.
+import type { ColumnProfile, SourceProfile } from "../../inputs/sources/profile.ts";
+import type { Database } from "../../platform/database.ts";
+import { identifier, literal } from "../../platform/sql.ts";
+import { type Identifier, recordKey } from "./identifiers.ts";
+
+/** `sql` is a relation of the source's rows. */
+export type Profiled = SourceProfile & { name: string; files: number; sql: string };
+
+type IdentifierOf = (source: string, column: ColumnProfile) => Identifier | undefined;
+type Key = { source: Profiled; key: string };
+
+/** As from a lab to its ward stay, to its admission, to its patient. */
+const MOST_LINKS = 3;
+
+const rowName = (links: number): string => `row_${links}`;
+
+/** What the SQL of `peopleOf` calls the source's row. */
+export const OWN_ROW = rowName(0);
+
+const valuesOf = ({ frequent }: ColumnProfile): string[] => frequent.map(({ value }) => value);
+
+/** Flags and small codes are among any keys that count from 1. */
+const mayRefer = (values: string[]): boolean =>
+  values.length >= 10 || values.some(({ length }) => length > 2);
+
+export class Links {
+  readonly #identifierOf: IdentifierOf;
+  /** For a column, the keys of other files that most of its commonest values are among. */
+  readonly #targets = new Map<ColumnProfile, Key[]>();
+
+  private constructor(identifierOf: IdentifierOf) {
+    this.#identifierOf = identifierOf;
+  }
+
+  static async find(db: Database, sources: Profiled[], identifierOf: IdentifierOf): Promise<Links> {
+    const links = new Links(identifierOf);
+    const unowned = sources.filter((source) => links.#personColumns(source).length === 0);
+    for (const source of sources) {
+      const columns = unowned
+        .flatMap((other) => (other === source ? [] : other.columns))
+        .filter((column) => mayRefer(valuesOf(column)));
+      const wanted = [...new Set(columns.flatMap(valuesOf))].map(literal);
+      for (const key of wanted.length > 0 ? links.#keysOf(source) : []) {
+        const found = await db.all<{ key: string }>(
+          `SELECT ${identifier(key)} AS key FROM ${source.sql} WHERE ${identifier(key)} IN (SELECT unnest([${wanted}]))`,
+        );
+        const keys = new Set(found.map(({ key }) => key));
+        for (const column of columns)
+          if (keys.intersection(new Set(valuesOf(column))).size > column.frequent.length / 2)
+            links.#targets.set(column, [...(links.#targets.get(column) ?? []), { source, key }]);
+      }
+    }
+    return links;
+  }
+
+  /** A column that refers to records counts only if some value of it is common enough to be listed. */
+  isIdentifier(source: Profiled, column: ColumnProfile, smallest: number): boolean {
+    const refers = this.#targets.has(column) && column.frequent.some(({ count }) => count >= smallest);
+    return refers || this.#identifierOf(source.name, column) !== undefined;
+  }
+
+  /** SQL for each way to tell whose a row is. Where a record leads to no person, it may be one itself. */
+  peopleOf(source: Profiled, trail: Profiled[] = []): string[] {
+    const [row, next] = [rowName(trail.length), rowName(trail.length + 1)];
+    const own = this.#personColumns(source).map(({ name }) => `${row}.${identifier(name)}`);
+    const linked = source.columns.flatMap((column) => {
+      const value = `${row}.${identifier(column.name)}`;
+      const targets = (this.#targets.get(column) ?? []).filter((target) => !trail.includes(target.source));
+      return targets.flatMap(({ source: other, key }) => {
+        const people = trail.length < MOST_LINKS ? this.peopleOf(other, [...trail, source]) : [];
+        const rows = `${other.sql} AS ${next} WHERE ${next}.${identifier(key)} = ${value}`;
+        return people.length > 0 ? people.map((person) => `(SELECT ${person} FROM ${rows})`) : value;
+      });
+    });
+    return [...new Set([...own, ...linked])];
+  }
+
+  #personColumns({ name, columns }: Profiled): ColumnProfile[] {
+    return columns.filter((column) => this.#identifierOf(name, column) === "person");
+  }
+
+  /** A file that names people needs no date to be one of records, and any column without repeats may be its key. */
+  #keysOf(source: Profiled): string[] {
+    const keys =
+      this.#personColumns(source).length > 0
+        ? source.columns.filter(
+            ({ distinct, filled, type }) => distinct === filled && filled > 1 && type !== "date",
+          )
+        : [recordKey(source) ?? []].flat();
+    return keys.map(({ name }) => name);
+  }
+}
