@@ -113,6 +113,15 @@ type PlacedReject = Reject & { _rejected_file: string; _rejected_row: number | n
 const describe = (reject: PlacedReject): string =>
   `${reject._rejected_file} row ${reject._rejected_row ?? reject.line}${reject.column ? `, column ${reject.column}` : ""}: ${describeValue(reject)}`;
 
+const isMeant = (
+  { from, row, column, reason = "" }: NonNullable<MappingTest["rejects"]>[number],
+  reject: PlacedReject,
+): boolean =>
+  from === reject._rejected_file &&
+  (!row || row === (reject._rejected_row ?? reject.line)) &&
+  (!column || column.name === reject.column?.toLowerCase()) &&
+  describeValue(reject).toLowerCase().includes(reason.toLowerCase());
+
 /** Rejections that the test does not list are held to their map's `tolerate`, as in a run. */
 export async function compareRejects(
   { store, context }: Engine,
@@ -120,33 +129,24 @@ export async function compareRejects(
   { rejects: listed, at }: MappingTest,
 ): Promise<TestFailure[]> {
   const failures: TestFailure[] = [];
-  const met = new Set<object>();
   const all: PlacedReject[] = [];
   for (const { map, output } of ran) {
     const sql = store.rejects(output.rejects);
     const rejects = sql ? await context.db.all<PlacedReject>(`FROM ${sql}`) : [];
     all.push(...rejects);
-    const unlisted = rejects.filter((reject) => {
-      const matches = (listed ?? []).filter(
-        ({ from, row, column, reason = "" }) =>
-          from === reject._rejected_file &&
-          (!row || row === (reject._rejected_row ?? reject.line)) &&
-          (!column || column.name === reject.column?.toLowerCase()) &&
-          describeValue(reject).toLowerCase().includes(reason.toLowerCase()),
-      );
-      for (const match of matches) met.add(match);
-      return matches.length === 0;
-    });
+    const unlisted = rejects.filter((reject) => !listed?.some((expected) => isMeant(expected, reject)));
     if (unlisted.length <= (listed?.length === 0 ? 0 : toleratedRows(map, output.ledgers[0]?.read ?? 0)))
       continue;
     const message = `The map to ${map.table} (${map.at.file}:${map.at.line}) rejected ${plural(unlisted.length, "row")} that the test does not list under 'rejects':`;
     failures.push({ at, message, details: unlisted.slice(0, SHOWN).map(describe) });
   }
-  for (const expected of listed ?? []) {
-    if (met.has(expected)) continue;
+  // Two maps may reject one row for one reason.
+  const different = [...new Map(all.map((reject) => [describe(reject), reject])).values()];
+  for (const expected of pairUp(listed ?? [], different, isMeant).missing) {
     const others = all.length > 0 ? " These rows were:" : "";
-    const message = `No such row of ${expected.from} was rejected.${others}`;
-    failures.push({ at: expected.at, message, details: [...new Set(all.map(describe))].slice(0, SHOWN) });
+    const which = all.some((reject) => isMeant(expected, reject)) ? "further" : "such";
+    const message = `No ${which} row of ${expected.from} was rejected.${others}`;
+    failures.push({ at: expected.at, message, details: different.map(describe).slice(0, SHOWN) });
   }
   return failures;
 }

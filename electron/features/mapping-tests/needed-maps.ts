@@ -66,9 +66,9 @@ export function planTest(
   const filled = cells.some(({ field }) => FILLED_COLUMNS.some(({ column }) => column === field.name));
   const written = [...tables, ...derived.flatMap((table) => DERIVED_FROM[table] ?? [])];
   const keyed = cells.flatMap(({ value }) => (value && typeof value === "object" ? value.table : []));
-  // A test that only says that nothing is rejected is about all that it gives.
-  const rejected = test.given.filter(({ name }) =>
-    test.rejects?.length === 0 ? tables.length === 0 : test.rejects?.some(({ from }) => from === name),
+  // A test that says that nothing is rejected is about all that it gives.
+  const rejected = test.given.filter(
+    ({ name }) => test.rejects?.length === 0 || test.rejects?.some(({ from }) => from === name),
   );
 
   const live = all.filter(({ map }) => mayHaveRows(project, map.input, test.given));

@@ -87,6 +87,13 @@ test("each test sees its own rows, read with the source's settings, and a failur
     [/1 row that the test does not expect/, labs({}, {}), { measurement: [{}] }, { exact: true }],
     [/no map stored that key/, labs({}), { measurement: [{ visit_occurrence_id: { key: "V" } }] }],
     [/labs_1.csv row 1, column patient: 'Z'/, labs({ patient: "Z" }), { measurement: [] }],
+    [
+      /No further row/,
+      labs({ day: "soon" }),
+      {},
+      { rejects: [{ from: "labs_1.csv" }, { from: "labs_1.csv" }] },
+    ],
+    [/The map to payer_plan_period .* rejected 2 rows/, {}, { person: [{}] }, { rejects: [] }],
     [/No such row of labs_1.csv was rejected/, labs({}), {}, { rejects: [{ from: "labs_1.csv" }] }],
     [
       /'reslt' of labs_1.csv. Did you mean 'result'/,
