@@ -17,12 +17,12 @@ const nearMisses = (one: string, other: string): string => `
   FROM ours JOIN theirs ON ${withoutPadding("[ours.value]")} = ${withoutPadding("[theirs.value]")}
   HAVING count(*) * 2 > least((SELECT count(*) FROM ours), (SELECT count(*) FROM theirs))`;
 
-/** `textRows` gives a query of the column's input, or null if the column has been cast. */
+/** `textRows` gives a query of the column's input, unless the column has been cast. */
 export async function refuseChangedKeys(
   context: QueryContext,
   at: Place,
   keys: KeyColumns[],
-  textRows: (column: InputColumn) => string | null,
+  textRows: (column: InputColumn) => string | undefined,
 ): Promise<void> {
   const first = async <Row>(query: string): Promise<Row | undefined> =>
     (await cachedQueries(context, [query], false, () => context.db.all<Row>(query))).facts[0];

@@ -18,9 +18,9 @@ export const CAST_FIRST =
   "Cast the column under 'inputs', as in columns: { dose: dose::double }, where its file's settings apply.";
 
 const LOCAL_TIME = "(?i)\\d:.*|.*m";
-const DAY_OR_MONTH_FIRST =
+export const DAY_OR_MONTH_FIRST =
   "(\\d\\d?[./ -] ?(\\d\\d?|\\pL{3,9})[./ -] ?|\\d\\d?\\pL{3}|\\pL{3,9}[ -]+\\d\\d?,?[ -])\\d\\d(\\d\\d)?([ T:,].*)?";
-const YEAR_FIRST = "\\d{4}[-/.]\\d\\d?[-/.]\\d.*";
+export const YEAR_FIRST = "\\d{4}[-/.]\\d\\d?[-/.]\\d.*";
 /** A month, day or hour of one digit, or a clock of twelve hours. */
 const UNPADDED = "\\d{4}[-/.](\\d[-/.]\\d.*|\\d\\d[-/.](\\d([ T].*)?|\\d\\d[ T](\\d:.*|.*[APap][Mm])))";
 const OFFSET = ":\\d\\d(?:\\.\\d+)? ?(Z|[+-]\\d[\\d:]*)$";

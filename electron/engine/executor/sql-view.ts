@@ -12,12 +12,13 @@ import { ColumnSources, type InputColumn } from "../compiler/sql-view/column-sou
 import { confine } from "../compiler/sql-view/confine.ts";
 import { refuseImplicitCasts, UNREADABLE } from "../compiler/sql-view/guard-casts.ts";
 import { type InputHeader, inputColumns } from "../compiler/sql-view/input-columns.ts";
-import { keyColumns } from "../compiler/sql-view/key-columns.ts";
+import { equalitiesIn, keyColumns } from "../compiler/sql-view/key-columns.ts";
 import { orderNumbers } from "../compiler/sql-view/order-numbers.ts";
 import type { Engine } from "./engine.ts";
 import { type InputRows, withoutRows } from "./input-rows.ts";
 import { cachedQueries } from "./query-cache.ts";
 import { rejectsOf, unionOf } from "./rejects.ts";
+import { refuseUnlikeDates, type TextColumn } from "./sql-dates.ts";
 import { refuseChangedKeys } from "./sql-keys.ts";
 import { boundPlan, describeColumns, parseStatement, printStatement } from "./sql-statement.ts";
 import { ambiguousOrigin, CAST_FIRST, nameIfAmbiguous, sortType, textSettings } from "./sql-view-text.ts";
@@ -66,7 +67,7 @@ function usableRows({ relation, sql, rejects }: InputRows, columns: string[], sc
 async function bind(engine: Engine, view: View, query: Expression, maker: InputMaker) {
   const { db, timeZone } = engine.context;
   const statement = await parseStatement(db, query.text);
-  const references = confine(statement, view.parts.map(nameOf));
+  const references = confine(statement, view.parts.map(nameOf), Object.keys(query.macros ?? {}));
   const headers = await allEnded(
     view.parts.map(async (part) => [nameOf(part), await headerOf(part, maker)] as const),
   );
@@ -91,7 +92,7 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
       return {
         name: nameOf(part),
         empty,
-        shapes: rows.relation.columns,
+        relation: rows.relation,
         ...usableRows(rows, [...columns], !maker.rows),
       };
     }),
@@ -116,15 +117,18 @@ async function bind(engine: Engine, view: View, query: Expression, maker: InputM
       (ref) => [ref, shown.get(`${ref.table_name}`.toLowerCase())?.columns ?? new Set<string>()] as const,
     );
     const sources = new ColumnSources(statement, new Map(held));
-    const textRows = ({ input, column }: InputColumn): string | null => {
-      const { select, shapes } = inputs.find(({ name }) => name === input) as (typeof inputs)[number];
-      const { type, alphabetical } = shapes.get(column) ?? {};
-      return type === "VARCHAR" && !alphabetical ? select : null;
+    const textOf = ({ input, column }: InputColumn): TextColumn | null => {
+      const { select, relation } = inputs.find(({ name }) => name === input) as (typeof inputs)[number];
+      const { type, alphabetical, origin } = relation.columns.get(column) ?? {};
+      const severalFiles = relation.files.length > 1 || Boolean(origin?.varies);
+      return type === "VARCHAR" && !alphabetical ? { rows: select, severalFiles } : null;
     };
-    await refuseChangedKeys(engine.context, query.at, keyColumns(statement, sources), textRows);
+    const equalities = equalitiesIn(statement, sources, [...names]);
+    await refuseChangedKeys(engine.context, query.at, keyColumns(equalities), (key) => textOf(key)?.rows);
+    await refuseUnlikeDates(engine.context, query.at, equalities, textOf);
     await orderNumbers(statement, sources, async (column) => {
-      const rows = textRows(column);
-      return rows ? sortType(engine, rows, column.column) : null;
+      const text = textOf(column);
+      return text && sortType(engine, text.rows, column.column);
     });
   }
   return {

@@ -23,12 +23,16 @@ const REFUSED_EXPRESSIONS: Record<string, string> = {
 /** A view's rows are counted after its SQL, so it may multiply them. */
 const MULTIPLIERS = ["unnest", "unlist", "generate_subscripts", "regexp_split_to_table"];
 
-function checkExpression(syntax: Syntax): void {
+function checkExpression(syntax: Syntax, macros: string[]): void {
   const refusal = REFUSED_EXPRESSIONS[syntax.class];
   if (refusal) throw new InvalidSqlError(refusal);
   const [column = "", qualified] = pathOf(syntax);
   const name = !qualified && BARE_FUNCTIONS.has(column) ? column : functionOf(syntax);
   if (!name) return;
+  if (macros.includes(name))
+    throw new InvalidSqlError(
+      `${name} is a named expression, which works under 'inputs' but not in the SQL.`,
+    );
   if (syntax.catalog || (syntax.schema && syntax.schema !== "main"))
     throw new InvalidSqlError(`Write ${name}(${syntax.schema}, …) rather than ${syntax.schema}.${name}(…).`);
   if (name === "hash")
@@ -73,7 +77,7 @@ function checkNames({ select_list = [], children, left }: Query): void {
 }
 
 /** Checks a statement, and returns its references to `inputs`. A CTE of the same name hides an input. */
-export function confine(statement: Query, inputs: string[]): Set<TableRef> {
+export function confine(statement: Query, inputs: string[], macros: string[]): Set<TableRef> {
   const references = new Set<TableRef>();
   const check = (query: Query, outer: string[]): void => {
     if (!["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE"].includes(query.type))
@@ -93,7 +97,7 @@ export function confine(statement: Query, inputs: string[]): Set<TableRef> {
       else if (part.key_targets)
         throw new InvalidSqlError("USING KEY keeps whichever row comes last, so it is not repeatable.");
     }
-    expressionsOf(query).forEach(checkExpression);
+    for (const syntax of expressionsOf(query)) checkExpression(syntax, macros);
     for (const ref of refsOf(query.from_table)) {
       checkRef(ref);
       if (ref.type !== "BASE_TABLE") continue;

@@ -306,3 +306,56 @@ test("an enum is stored as text", async () => {
   );
   expect(relation.columns.get("kind").type).toBe("VARCHAR");
 });
+
+test("SQL may match uncast dates only where they are all written alike", () => {
+  const refused = /would match the dates in .* as text/;
+  const count = (rest) => `select count(*) as n from ${rest}`;
+  return expectResults(
+    [
+      [
+        count("iso join dmy on iso.day = dmy.day"),
+        /iso\.day and dmy\.day .* '2020-01-13' and '03\/02\/2020'/,
+      ],
+      [count("dmy join mdy using (day)"), refused],
+      [count("dmy natural join mdy"), refused],
+      [count("iso where day in (select day from dmy)"), refused],
+      [count("iso, dmy where iso.day is distinct from dmy.day"), refused],
+      [count("(select day from iso except select day from dmy)"), refused],
+      [count("(select day from iso union all select day from dmy) group by day"), refused],
+      [count("glob_ group by day"), refused],
+      [count("dmy where day = '2020-01-13'"), refused],
+      [count("iso where day in ('2020-01-13', '2020-1-14')"), refused],
+      [count("iso where time = '2020-01-13'"), refused],
+      [count("iso a join iso b on a.day = b.time"), refused],
+      [count("iso a join iso b on a.day = b.other"), "1"],
+      [count("iso where day = '2020-01-13'"), "1"],
+      [count("dmy where day = '13/01/2020'"), "1"],
+      [count("dmy a join dmy b using (day)"), "2"],
+      [count("glob_ where day <> 'NA'"), "4"],
+      [count("dmy join mdy on dmy.day::varchar = mdy.day::varchar"), "1"],
+      [count("iso join cast_ on iso.day::date = cast_.day"), "1"],
+    ],
+    {
+      iso: "iso.csv",
+      dmy: "local_d.csv",
+      mdy: "local_m.csv",
+      glob_: "local_*.csv",
+      cast_: { from: "local_d.csv", columns: { day: "day::date" } },
+    },
+    {
+      "source/iso.csv": "day,time,other\n2020-01-13,2020-01-13 00:00:00,NA\n2020-01-14,,2020-01-14\n",
+      "source/local_d.csv": "day\n13/01/2020\n03/02/2020\n",
+      "source/local_m.csv": "day\n01/13/2020\n03/02/2020\n",
+    },
+  );
+});
+
+test("a named expression in the SQL is refused, also where DuckDB has a function of its name", () =>
+  expectResults(
+    [["select lower(unit) as unit from labs", /lower is a named expression/]],
+    { labs: "labs.csv" },
+    {
+      "source/labs.csv": LABS,
+      "macros/text.yaml": { expressions: { lower: { params: "text", expr: "text" } } },
+    },
+  ));
