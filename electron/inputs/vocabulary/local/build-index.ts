@@ -15,6 +15,7 @@ import { sourceToConceptRows } from "../source-to-concept-map.ts";
 import type { Vocabulary } from "../vocabulary.ts";
 import { ambiguousCodes, refuseClashes } from "./clashes.ts";
 import { readCustomMapping } from "./custom-mapping.ts";
+import { inKnownCase, knownDomains, refuseUnknownDomains } from "./domains.ts";
 import { localFiles } from "./files.ts";
 
 const TABLES = cdmDefinition("5.4").vocabularyTables;
@@ -103,11 +104,20 @@ export async function buildLocalIndex(
     withTable(context, download, { table }, (given) => write(name, query(given)));
   const athenaConcept = await athena.table("concept");
 
-  await extend("defined", "concept", (given) =>
-    [`SELECT 'CONCEPT.csv' AS file, NULL::BIGINT AS line, * FROM ${given}`, NO_CUSTOM_ROWS, ...custom]
+  await extend("domain", "domain", (given) => `FROM ${given} ORDER BY ALL`);
+  const domains = await knownDomains(context.db, await athena.table("domain"), part("domain"));
+
+  await extend("defined", "concept", (given) => {
+    const rows = [
+      `SELECT 'CONCEPT.csv' AS file, NULL::BIGINT AS line, * FROM ${given}`,
+      NO_CUSTOM_ROWS,
+      ...custom,
+    ]
       .map((query) => `(${query})`)
-      .join(" UNION ALL BY NAME "),
-  );
+      .join(" UNION ALL BY NAME ");
+    return `SELECT * REPLACE (${inKnownCase("domain_id", domains)} AS domain_id) FROM (${rows})`;
+  });
+  await refuseUnknownDomains(context.db, part("defined"), domains);
   await refuseClashes(context.db, part("defined"), athenaConcept);
   await write(
     "concept",
@@ -147,7 +157,7 @@ export async function buildLocalIndex(
       ),
   };
   for (const { name } of TABLES.filter(
-    (table) => !["concept", "concept_relationship"].includes(table.name),
+    (table) => !["concept", "concept_relationship", "domain"].includes(table.name),
   )) {
     await extend(
       name,

@@ -6,11 +6,12 @@ import { vocabularyError } from "../files.ts";
 export const FIRST_LOCAL_ID = 2_000_000_000;
 export const LAST_LOCAL_ID = 2_147_483_647;
 
-type Definition = { id: number; file: string; line: number | null; system: string; code: string };
+export type Definition = { id: number; file: string; line: number | null; system: string; code: string };
 
-const DEFINITION = "{id: concept_id, file: file, line: line, system: vocabulary_id, code: concept_code}";
+export const DEFINITION =
+  "{id: concept_id, file: file, line: line, system: vocabulary_id, code: concept_code}";
 
-const described = ({ file, line, system, code }: Definition): string =>
+export const described = ({ file, line, system, code }: Definition): string =>
   `${system} '${code}' (${file}${line ? `, line ${line}` : ""})`;
 
 function renumberAdvice({ file, line }: Definition, own: string): string {

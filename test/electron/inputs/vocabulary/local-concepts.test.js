@@ -115,6 +115,21 @@ test.each([
   await expect(open({ "ours.csv": `${HEADER}${rows}\n` })).rejects.toThrow(message);
 });
 
+test("a standard concept's domain may be in any case, but must be one that is known", async () => {
+  const domains = (name) => tsv(["domain_id", "domain_name", "domain_concept_id"], [name, name, 0]);
+  const athena = tempFolder({ ...ATHENA, "DOMAIN.csv": domains("Meas Value") });
+  const withDomains = (names, files) => {
+    const rows = names.map((name, n) => `A,200000000${n},L,${name},S,${n},0\n`);
+    return open({ "ours.csv": HEADER + rows.join(""), ...files }, { athena });
+  };
+  const opened = await withDomains(["measurement", "MEAS VALUE", "Ward"], { "DOMAIN.csv": domains("Ward") });
+  const { rows } = await resolved(opened, ["0", "1", "2"], { vocabularies: ["L"] });
+  expect(rows.map(({ domain }) => domain)).toEqual(["Measurement", "Meas Value", "Ward"]);
+  await expect(withDomains(["Measurment"])).rejects.toThrow(
+    /line 2\) has the domain .* Did you mean 'Measurement'/,
+  );
+});
+
 test("a code that two local concepts map differently is a problem for the rows that have it", async () => {
   const rows = ["1,L,Drug,,same,1", "2,L,Drug,,same,1", "3,L,Drug,,torn,1", "4,L,Drug,,torn,2"];
   const opened = await open({ "ours.csv": HEADER + rows.map((row) => `A,200000000${row}\n`).join("") });
