@@ -14,7 +14,7 @@ import { mayOverlap, settingsOf } from "./sources/settings.ts";
 import { vocabularyDigestOf, vocabularyFilesOf } from "./vocabulary/environment.ts";
 
 /** Raise the number when the same files would give other rows. Stored outputs then go stale, and caches are not used. */
-export const ENGINE_VERSION = `4, DuckDB ${manifest.dependencies["@duckdb/node-bindings"]}`;
+export const ENGINE_VERSION = `5, DuckDB ${manifest.dependencies["@duckdb/node-bindings"]}`;
 
 /** Digests of all that some rows are made from, by `kind` or `kind:name`. */
 export type Fingerprint = Record<string, string>;

@@ -52,6 +52,8 @@ export type ConceptUse = {
   columns: string[];
   /** Whether its concepts pick the table of a `by_domain` map. */
   routes: boolean;
+  /** The domains whose rows keep no value. */
+  valueless: string[];
   /** The row's start date. It is asked for only if some code has several meanings. */
   startDate(): ColumnRef | undefined;
 };
@@ -93,7 +95,7 @@ function joinCodes(
     use.columns.includes("unit_concept_id"),
   ];
   const assumed = { targets: 1, dated: false, problems: false, domains: null };
-  const asks = { rows, join, usesValue, usesUnit, tellsDomains: use.routes };
+  const asks = { rows, join, usesValue, valueless: use.valueless, usesUnit, tellsDomains: use.routes };
   const facts = compilation.ask("concepts", asks, assumed, join.at);
   const date = facts.dated ? (ownDate ?? use.startDate()) : undefined;
 

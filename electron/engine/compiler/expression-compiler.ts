@@ -3,6 +3,7 @@ import { faultAt } from "../../platform/problems.ts";
 import { literal } from "../../platform/sql.ts";
 import { checksOf } from "./checks.ts";
 import { pastEmptyMarks } from "./coalesce.ts";
+import { comparedAs } from "./compared-text.ts";
 import { convert, isTime, kindOf, type Target, withoutEmptyMarks } from "./conversion.ts";
 import { sortKey, WITHOUT_EMPTY_MARKS } from "./expression/on-text.ts";
 import { canonical, eachItem, NULL, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
@@ -301,21 +302,11 @@ export class ExpressionCompiler {
     return shown || this.typeOf(value, purpose);
   }
 
-  /** Text that is compared with a number or a date becomes one, in its own format. DuckDB would round it. */
   #comparable(trees: Tree[], operands: Value[], types: string[], purpose: Purpose): Value[] {
-    const other = types.map(kindOf).find(Boolean);
-    if (!other) return operands;
-    // A double cannot tell long codes apart.
-    const long = trees.some(
-      (tree) => tree.kind === "literal" && tree.type === "integer" && tree.sql.length > 15,
-    );
-    const number: Target = long ? { kind: "integer", type: "BIGINT" } : { kind: "float", type: "DOUBLE" };
-    const target: Target = isTime(other)
-      ? { kind: other, type: other === "date" ? "DATE" : "TIMESTAMP" }
-      : number;
+    const typed = comparedAs(trees, types);
     return trees.map((tree, position) =>
-      types[position] === "VARCHAR" && tree.kind !== "literal"
-        ? this.lower(tree, purpose, target)
+      typed && types[position] === "VARCHAR" && tree.kind !== "literal"
+        ? this.lower(typed(tree), purpose)
         : (operands[position] as Value),
     );
   }

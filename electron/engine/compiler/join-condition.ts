@@ -1,6 +1,6 @@
 // Takes a join's `where` apart, so that DuckDB can search by its ranges rather than test every pair of rows.
 import type { Expression } from "../../../shared/model/project.ts";
-import { isTime, kindOf } from "./conversion.ts";
+import { comparedAs } from "./compared-text.ts";
 import { canonical, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { asTyped, textOrder, unlessEmpty } from "./ordering.ts";
@@ -83,13 +83,13 @@ function comparable(sides: Sides, trees: [Tree, Tree], purpose: Purpose): Column
   if (!isText.includes(true) || (!isText.includes(false) && plain.some(({ alphabetical }) => alphabetical)))
     return plain;
   if (isText.includes(false)) {
-    const kind = plain.map(({ type }) => kindOf(type)).find(Boolean);
-    if (!kind) return null;
-    const target = isTime(kind)
-      ? { kind, type: kind === "date" ? "DATE" : "TIMESTAMP" }
-      : ({ kind: "float", type: "DOUBLE" } as const);
-    return each((side, tree, position) =>
-      isText[position] ? side.tree(tree, purpose, target) : (plain[position] as ColumnRef),
+    const types = plain.map(({ type }) => type);
+    const typed = comparedAs(trees, types);
+    return (
+      typed &&
+      each((side, tree, position) =>
+        isText[position] ? side.tree(typed(tree), purpose) : (plain[position] as ColumnRef),
+      )
     );
   }
   const holds = each((side, _, position) => {

@@ -4,7 +4,7 @@ import { isHashed, plainHash } from "./hashed.ts";
 import { roundedIdChecks } from "./key-forms.ts";
 import { groupingKey } from "./ordering.ts";
 import { chooseOrigin, movedOrigin, type Origin } from "./origin.ts";
-import type { PlanColumn } from "./plan.ts";
+import { ORDER, type PlanColumn } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import { UNKNOWN } from "./questions.ts";
 import { gatheredOrigin } from "./text-origin.ts";
@@ -20,12 +20,47 @@ type OperandCompiler = {
 /** Makes a column of an aggregate's or window's SQL, and returns its name. */
 type AddColumn = (label: string, sql: string, window?: PlanColumn["window"]) => string;
 
+/**
+ * A code with several targets has made several rows of one. Those that give a window the same `operands` count once in
+ * it, and share its result.
+ */
+function overInputRows(builder: QueryBuilder, operands: Value[], add: AddColumn): AddColumn {
+  const { compilation, inputRow } = builder;
+  const partitionBy = [inputRow, ...operands.flatMap(({ column }) => column?.sql ?? [])];
+  const first = builder.compute("first of row", `min(${ORDER}) OVER (PARTITION BY ${partitionBy})`, {
+    partitionBy,
+    orderBy: [],
+  });
+  return (label, sql, window) => {
+    const [row, place, result] = [`${label} row`, `${label} place`, label].map((name) =>
+      compilation.freshName(name),
+    ) as [string, string, string];
+    const right = builder.branch(() => {
+      builder.keep(`${ORDER} = ${first}`);
+      return builder.select(label, { [row]: inputRow, [place]: ORDER, [result]: add(label, sql, window) });
+    });
+    const keys = [
+      { left: inputRow, right: row },
+      { left: first, right: place },
+    ];
+    builder.append(`with ${label}`, (input) => ({
+      kind: "join",
+      type: "left",
+      unique: true,
+      input,
+      right,
+      keys,
+    }));
+    return result;
+  };
+}
+
 /** Compiles an aggregate or window. Its operands become columns first, where their problems are caught row by row. */
 export function overRows(
   compiler: OperandCompiler,
   tree: Operation,
   purpose: Purpose,
-  add: AddColumn,
+  addColumn: AddColumn,
 ): ColumnRef {
   if (tree.kind === "choice") throw new Error("A choice is no aggregate");
   const within = { ...purpose, windows: tree.kind === "window" };
@@ -33,7 +68,8 @@ export function overRows(
   const extreme = tree.extreme?.();
   const type = extreme && compiler.typeOf(compiler.lower(extreme.of, within), purpose);
   if (type === UNKNOWN) return { name, sql: "NULL", type, checks: [] };
-  if (extreme && type === "VARCHAR") return overRows(compiler, extreme.onText as Operation, purpose, add);
+  if (extreme && type === "VARCHAR")
+    return overRows(compiler, extreme.onText as Operation, purpose, addColumn);
 
   const { picks = [], distinguishes = [], keys } = tree;
   const operands = tree.operands.map((operand, position) => {
@@ -44,6 +80,10 @@ export function overRows(
     const value = picks.includes(position) || distinguishes.includes(position) ? lowered : plainHash(lowered);
     return value.reads.length > 0 ? ofColumn(compiler.toColumn(value, purpose)) : value;
   });
+  const { builder } = compiler;
+  // row_number() numbers the rows that are written, so that it can make their keys.
+  const skipsAdded = keys && tree.name !== "row_number" && builder.inputRow !== ORDER && !builder.grouped;
+  const add = skipsAdded ? overInputRows(builder, operands, addColumn) : addColumn;
   const sqlAt = (position: number): string => (operands[position] as Value).sql;
   const window = keys && { partitionBy: keys.partitionBy.map(sqlAt), orderBy: keys.orderBy.map(sqlAt) };
   const isExact = /^(DECIMAL|INTEGER|BIGINT)\b/.test(operands[tree.firstArgument ?? -1]?.type ?? "");

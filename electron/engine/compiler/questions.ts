@@ -55,6 +55,7 @@ type Questions = {
       rows: string;
       join: Join & ConceptJoin;
       usesValue: boolean;
+      valueless: string[];
       usesUnit: boolean;
       tellsDomains: boolean;
     };

@@ -93,13 +93,13 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
   }
 
   const filled = theirKeys.map((key) => `${key} IS NOT NULL`).join(" AND ") || undefined;
-  const columns = Object.fromEntries([["_one", "true"], ...theirKeys.map((key) => [key, key])]);
-  const rows = other.select(`${alias} keys`, columns, { where: filled });
+  const columns = Object.fromEntries(theirKeys.map((key, position) => [`_key${position}`, key]));
+  const rows = other.select(`${alias} keys`, { _one: "true", ...columns }, { where: filled });
   const known = other.select(`${alias} known`, { key: keyList(theirKeys) });
   // Keys are usually unique, and the join then needs no sort.
   const sharing = compilation.ask(
     "keys",
-    { rows, label, keys: theirKeys, tellsMany: bounds.length > 0 },
+    { rows, label, keys: Object.keys(columns), tellsMany: bounds.length > 0 },
     "none",
     join.at,
   );

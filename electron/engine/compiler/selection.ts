@@ -8,6 +8,7 @@ import { ExpressionCompiler } from "./expression-compiler.ts";
 import { partitionKeys, winnerOrder } from "./keys.ts";
 import { joinLookup } from "./lookup-join.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
+import { valuelessDomains } from "./routing.ts";
 import { joinRows } from "./row-join.ts";
 import { unpivot } from "./unpivot.ts";
 import { joinsRead, namesUnder, pathsIn, usageOf } from "./usage.ts";
@@ -57,7 +58,8 @@ export function selectRows(
       for (const alternative of alternatives) started.add(alternative);
       const columns = namesUnder(paths, alternatives.at(-1)?.alias);
       const routes = alternatives.some((alternative) => routedBy.includes(alternative));
-      const joined = joinConcept(compiler, alternatives, { columns, routes, startDate });
+      const valueless = valuelessDomains(trees, selection, `${alternatives.at(-1)?.alias}`);
+      const joined = joinConcept(compiler, alternatives, { columns, routes, valueless, startDate });
       codes.push(...joined.map((one) => ({ ...one, rows: builder.last })));
     }
   };

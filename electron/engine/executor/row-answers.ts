@@ -141,7 +141,7 @@ export async function findDomains({
 /** Finds the concepts of the codes that the rows hold, and gives their table with the answer. */
 export async function findConcepts(
   { engine, sql, guarded }: Asked,
-  { join, usesValue, usesUnit, tellsDomains }: Asks<"concepts">,
+  { join, usesValue, valueless, usesUnit, tellsDomains }: Asks<"concepts">,
 ): Promise<{ table: string; answer: Answer<"concepts"> }> {
   const { context, project } = engine;
   const { vocabularies, codeMap } = join;
@@ -152,6 +152,7 @@ export async function findConcepts(
     codeMap,
     projectFolder: project.folder,
     usesValue,
+    valueless,
     usesUnit,
   };
   const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;

@@ -5,7 +5,9 @@ import type { MapStep, Project, View } from "../../../shared/model/project.ts";
 import { PROJECT_FILE } from "../../../shared/model/project-layout.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { ifExists, listFolder } from "../../platform/files.ts";
+import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { didYouMean } from "../../platform/near-match.ts";
+import { relativePath } from "../../platform/paths.ts";
 import { collecting, faultAt } from "../../platform/problems.ts";
 import { noteCdmReads } from "./cdm-reads.ts";
 import { LIMITS } from "./limits.ts";
@@ -63,6 +65,18 @@ export async function filesIn(folder: string, kind: string, drafts: Overrides): 
     });
   }
   return files.sort();
+}
+
+/** The first YAML file of each subfolder that `filesIn` passes over, unless its name shows that this is meant. */
+export async function filesInSubfolders(folder: string): Promise<string[]> {
+  const found = await Promise.all(
+    ["steps", "views", MACRO_FOLDER, "tests"].map((kind) => listFilesBelow(join(folder, kind))),
+  );
+  const files = found
+    .flat()
+    .map((path) => relativePath(folder, path))
+    .filter((file) => /^\w+\/[^._][^/]*\/.*\.ya?ml$/i.test(file));
+  return [...Map.groupBy(files, (file) => file.split("/", 2).join()).values()].map(([first]) => `${first}`);
 }
 
 async function loadMacros(folder: string, drafts: Overrides, problems: Problem[]): Promise<Macros> {

@@ -1,4 +1,6 @@
 // Named expressions and blocks, which the files in macros/ share among steps and views.
+import { fieldsOfColumn, NEUTRAL_FIELDS } from "../../../shared/model/by-domain.ts";
+import type { CdmTable } from "../../../shared/model/cdm.ts";
 import { type BLOCK, MACROS } from "../../../shared/model/grammar/macros.ts";
 import type { Fields, ValueOf } from "../../../shared/model/grammar/rule.ts";
 import type { SelectionKeys } from "../../../shared/model/grammar/step-file.ts";
@@ -76,6 +78,24 @@ function placed<Piece>(piece: Piece, use: Use, args: Record<string, Expression>)
   return copy(piece) as Piece;
 }
 
+/** A join's `order_by` reads the joined file, so a parameter that describes the caller's row could mean either. */
+function refuseParamsOnBothSides(joins: NonNullable<SelectionFields["with"]>, columns: unknown): void {
+  const paramsIn = ({ text, args = {} }: Pick<Expression, "text" | "args">): string[] =>
+    wordsIn(text, "alone").filter((word) => Object.hasOwn(args, word));
+  const orders = joins.flatMap(({ name, value }) =>
+    "order_by" in value && value.order_by ? { alias: name, order: value.order_by } : [],
+  );
+  const others = expressionsIn([joins, columns]).filter((one) => !orders.some(({ order }) => order === one));
+  for (const { alias, order } of orders) {
+    const param = paramsIn(order).find((name) => others.flatMap(paramsIn).includes(name));
+    if (param)
+      throw invalid(
+        order.at,
+        `'${param}' in 'order_by' could be the parameter or the joined file's column. Write ${alias}.${param} for the column, or give the order a parameter of its own.`,
+      );
+  }
+}
+
 /** The keys of a map or a view's part, with the `with` and `columns` of the blocks that it uses. Its own columns win. */
 export function withBlocks<Keys extends SelectionFields>(keys: Keys, macros: Macros): Keys {
   const joins = [...(keys.with ?? [])];
@@ -98,6 +118,13 @@ export function withBlocks<Keys extends SelectionFields>(keys: Keys, macros: Mac
     // A parameter that is not given stands for the column of its name.
     const args = Object.fromEntries(use.args.map(({ name, value }) => [name, value]));
     const added = placed(block.with ?? [], use, args);
+    const filled = placed(block.columns ?? [], use, args);
+    refuseParamsOnBothSides(
+      added,
+      filled.map(({ at, value }) =>
+        value.kind === "bare" ? { text: value.text, args: value.args, at } : value,
+      ),
+    );
     const taken = added.find(({ name }) => joins.some((join) => join.name === name));
     if (taken) throw invalid(taken.at, `'${taken.name}' is under 'with' twice.`);
     // A block's joins come first, unless they read one of the selection's own.
@@ -107,8 +134,34 @@ export function withBlocks<Keys extends SelectionFields>(keys: Keys, macros: Mac
     next = Math.max(next, joins.findLastIndex(({ name }) => read.includes(name)) + 1);
     joins.splice(next, 0, ...added);
     next += added.length;
-    for (const column of placed(block.columns ?? [], use, args)) columns.set(column.name, column);
+    for (const column of filled) columns.set(column.name, column);
   }
   for (const column of keys.columns ?? []) columns.set(column.name, column);
   return { ...keys, with: joins, columns: [...columns.values()] };
+}
+
+/** The same for a map that writes `tables`. A block serves many tables, so a neutral field that these lack is left out. */
+export function mapWithBlocks<Keys extends SelectionFields>(
+  own: Keys,
+  macros: Macros,
+  tables: CdmTable[],
+): Keys {
+  const keys = withBlocks(own, macros);
+  const fieldsOf = (column: string): string[] =>
+    tables.flatMap((table) => fieldsOfColumn(column, table)).map(({ name }) => name);
+  const ofBlocks = (keys.columns ?? []).filter((column) => !own.columns?.includes(column));
+  // A field's own name wins over a neutral one, but a map's column wins over a block's.
+  for (const { name, at } of own.columns ?? []) {
+    const other = ofBlocks.find((column) => fieldsOf(name).includes(column.name));
+    if (other)
+      throw invalid(
+        at,
+        `'${name}' fills ${other.name}, and so does ${other.at.via}. To replace the block's, write ${other.name} here.`,
+      );
+  }
+  const spare = ofBlocks.filter(
+    ({ name }) =>
+      Object.hasOwn(NEUTRAL_FIELDS, name) && fieldsOf(name).length === 0 && fieldsOf("concept").length > 0,
+  );
+  return { ...keys, columns: keys.columns?.filter((column) => !spare.includes(column)) };
 }

@@ -53,11 +53,14 @@ export const textsOf = ({ text, macros = {}, args = {} }: Expression): string[] 
 
 const WORD = /(?:"((?:[^"]|"")*)"|([\p{L}_][\p{L}\p{N}_$]*))\s*([.(])?|'[^']*'/gu;
 
-/** The names in some SQL, in lower case, without parsing it: all, or only those before a bracket or a dot. */
-export function wordsIn(sql: string, only?: "called" | "qualifiers"): string[] {
-  return [...withoutComments(sql).matchAll(WORD)].flatMap(([, quoted, bare, after]) => {
+/** The names in some SQL, in lower case, without parsing it: all, those before a bracket or a dot, or those that stand alone. */
+export function wordsIn(sql: string, only?: "called" | "qualifiers" | "alone"): string[] {
+  const matches = [...withoutComments(sql).matchAll(WORD)];
+  return matches.flatMap(([, quoted, bare, after], position) => {
     const word = quoted?.replaceAll('""', '"') ?? bare;
-    return word && (!only || after === (only === "called" ? "(" : ".")) ? word.toLowerCase() : [];
+    const alone = !after && matches[position - 1]?.[3] !== ".";
+    const fits = { called: after === "(", qualifiers: after === ".", alone };
+    return word && (!only || fits[only]) ? word.toLowerCase() : [];
   });
 }
 

@@ -9,7 +9,7 @@ import {
 import { type CdmDefinition, type CdmField, isConceptField } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Problem } from "../../../shared/model/problem.ts";
-import type { Column, MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
+import type { MapStep, Place, Selection, TableMap, View } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { cdmReadProblems } from "./cdm-reads.ts";
@@ -44,11 +44,8 @@ function fieldProblems(cdm: CdmDefinition, map: TableMap): Problem[] {
   const tables = tablesOf(map).map((name) => cdmTable(cdm, name));
   const names = cdmTable(cdm, map.table).fields.map((field) => field.name);
   const fillsAny = (name: string): boolean => tables.some((table) => fieldsOfColumn(name, table).length > 0);
-  // A block serves many tables, so not every one has a place for each of its neutral fields.
-  const isSpare = ({ name, at }: Column): boolean =>
-    at.via !== undefined && name in NEUTRAL_FIELDS && fillsAny("concept");
   const unknown = map.columns
-    .filter((column) => !fillsAny(column.name) && !isSpare(column))
+    .filter(({ name }) => !fillsAny(name))
     .map(({ name, at }) => {
       const what = map.routes ? "None of this map's tables has a field" : `${map.table} has no field`;
       return fault(at, "unknown_field", `${what} '${name}'.${didYouMean(name, names.filter(fillsAny))}`);

@@ -13,7 +13,7 @@ import {
 } from "../../../shared/model/grammar/step-file.ts";
 import type { MapStep, Routes, Selection, TableMap, View } from "../../../shared/model/project.ts";
 import { didYouMean } from "../../platform/near-match.ts";
-import { withBlocks } from "./macros.ts";
+import { mapWithBlocks, withBlocks } from "./macros.ts";
 import { type ProjectNames, readSelection } from "./selection.ts";
 import { invalid, type YamlNode } from "./yaml-node.ts";
 
@@ -62,15 +62,18 @@ function readRoutes({ to, unmapped, tables, places }: MapFields): Routes {
 }
 
 function readMap(written: MapFields, cdm: CdmDefinition, project: ProjectNames): TableMap {
-  const keys = withBlocks(written, project.macros);
+  const routes = written.to.name === BY_DOMAIN && readRoutes(written);
+  const tables = (routes ? routes.tables : [project.tableName(written.to)]).map((name) =>
+    cdmTable(cdm, name),
+  );
+  const keys = mapWithBlocks(written, project.macros, tables);
   const common = {
     indexKey: keys.store_index_map,
     stableKey: keys.stable_id,
     ...(keys.exact_keys && { exactKeys: true }),
     tolerance: keys.tolerate ?? { rows: 0 },
   };
-  if (keys.to.name === BY_DOMAIN) {
-    const routes = readRoutes(keys);
+  if (routes) {
     return {
       ...readSelection(keys, project),
       ...common,
@@ -82,7 +85,7 @@ function readMap(written: MapFields, cdm: CdmDefinition, project: ProjectNames):
   }
   const misplaced = keys.places.unmapped ?? keys.places.tables;
   if (misplaced) throw invalid(misplaced, "This applies only with 'to: by_domain'.");
-  const table = cdmTable(cdm, project.tableName(keys.to));
+  const [table] = tables as [CdmTable];
   if (keys.store_index_map && !table.primaryKey) {
     throw invalid(keys.store_index_map.at, `${table.name} has no id for an index map to remember.`);
   }

@@ -17,6 +17,8 @@ export type ResolveRequest = {
   projectFolder: string;
   /** The mapping reads value_concept_id, so each value target gives a row. */
   usesValue?: boolean;
+  /** The domains whose rows go where no value is kept, so that they are not repeated. "" stands for no concept. */
+  valueless?: string[];
   /** The mapping reads unit_concept_id, so a code map's unit target must exist. */
   usesUnit?: boolean;
 };
@@ -129,10 +131,11 @@ function overlayMap(
  * Gives each value a row. Only observations and measurements hold a value, so where a code has such a target, its other
  * targets are not repeated.
  */
-const withEachValue = (targets: string): string => `
+const withEachValue = (targets: string, valueless: string[] = []): string => `
   SELECT *, unnest(coalesce(if(repeats, value_concept_ids, value_concept_ids[:1]), [NULL])) AS value_concept_id
   FROM (SELECT *, (domain IN ('Observation', 'Measurement')) IS TRUE AS holds_value,
-      holds_value = bool_or(holds_value) OVER (PARTITION BY system, code, valid_from) AS repeats
+      holds_value = bool_or(holds_value) OVER (PARTITION BY system, code, valid_from)
+        AND NOT list_contains([${valueless.map(literal)}]::VARCHAR[], coalesce(domain, '')) AS repeats
     FROM (${targets}))`;
 
 /**
@@ -161,7 +164,7 @@ export async function resolveCodes(context: QueryContext, request: ResolveReques
         concept: await request.vocabulary?.table("concept"),
       });
     targets = request.usesValue
-      ? withEachValue(targets)
+      ? withEachValue(targets, request.valueless)
       : `SELECT *, value_concept_ids[1] AS value_concept_id FROM (${targets})`;
     await db.run(`
       CREATE TABLE ${table} AS

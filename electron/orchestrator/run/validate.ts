@@ -5,6 +5,7 @@ import { fixedDateWarnings } from "../../engine/executor/privacy/fixed-dates.ts"
 import { policyProblems } from "../../engine/executor/privacy/policy-problems.ts";
 import { constantWarnings, validateStep } from "../../engine/executor/validate.ts";
 import { secretWarnings } from "../../inputs/privacy/secret.ts";
+import { filesInSubfolders } from "../../inputs/project/load.ts";
 import { declarationProblems } from "../../inputs/source-checks.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { collecting } from "../../platform/problems.ts";
@@ -71,6 +72,15 @@ async function partitionWarnings({ project, environment }: Engine): Promise<Prob
   return [{ code: "no_patient_column", message, remedy, warning: true }];
 }
 
+async function subfolderWarnings({ project }: Engine): Promise<Problem[]> {
+  return (await filesInSubfolders(project.folder)).map((file) => ({
+    code: "unread_file",
+    message: `${file} is not read, because it is in a subfolder.`,
+    remedy: `Move it up to ${file.split("/")[0]}/. A subfolder whose name begins with _ is passed over without this warning.`,
+    warning: true,
+  }));
+}
+
 /** What `validate` and a run both warn of. The steps must have been through `validateSteps`. */
 export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: MapStep[]): Promise<Problem[]> {
   const { project, environment } = snapshot;
@@ -82,6 +92,7 @@ export async function findWarnings(snapshot: Snapshot, engine: Engine, steps: Ma
     vocabularyWarnings,
     syncWarnings,
     partitionWarnings,
+    subfolderWarnings,
   ]) {
     problems.push(...((await collecting(problems, () => find(engine, maps))) ?? []));
   }

@@ -157,7 +157,7 @@ export const ROW_JOIN = named(
   "join",
   form({
     ...INPUT_KEYS,
-    on: required(conditions, "Pairs the other file's columns with expressions over this row."),
+    on: required(conditions, "Pairs the other file's columns with expressions over this row; {} for none."),
     where: optional(
       expression,
       "A further condition over this row and the other file's, read as name.column.",

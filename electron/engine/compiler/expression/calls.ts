@@ -260,6 +260,7 @@ export function readWindow(syntax: Syntax, read: Read): Tree {
   const keys = { partitionBy, orderBy: orders.map((_, position) => partitionBy.length + position) };
   return {
     kind: "window",
+    name,
     ...roles,
     distinguishes: [...roles.distinguishes, ...partitionBy, ...(RANKINGS.has(name) ? keys.orderBy : [])],
     keys,

@@ -256,3 +256,75 @@ test("a view passes its input's columns through, with their format, beneath its 
   const run = await runProject(eventsProject("code;result value;other\na;1,5;\nx;2;\n", map, files));
   expect(run.rows("observation", "value_as_string", "value_as_number")).toEqual([["A", "1.5"]]);
 });
+
+test("text is compared with a 64-bit integer exactly, also in a join, and a fraction keeps its place", async () => {
+  const ids = ["1234567890123456701", "1234567890123456702"];
+  const texts = [...ids, "0.5", "-1e-30", "1e30"];
+  const joined = (where, keep) => ({ from: "ids.csv", on: {}, where, keep });
+  const joins = {
+    equal: joined("equal.id::bigint = text", "last"),
+    above: joined("above.id::bigint > text", "first"),
+  };
+  const values = `equal.name, above.name, text > ${ids[0]}, text in (0::bigint, 1::bigint), text < 0::bigint`;
+  const map = observations({ value_as_string: `concat_ws(' ', ${values})` }, { with: joins });
+  const files = { "source/ids.csv": `id,name\n0,zero\n${ids[0]},one\n${ids[1]},two\n` };
+  const run = await runProject(eventsProject(`text\n${texts.join("\n")}\n`, map, files));
+  expect(run.rows("observation", "value_as_string")).toEqual([
+    "one two false false false",
+    "two true false false",
+    "one false false false",
+    "zero false false true",
+    "true false false",
+  ]);
+});
+
+test("a join may be on the name of the file", async () => {
+  const last = { from: "events.csv", on: { _file: "_file" }, keep: "last" };
+  const run = await runProject(
+    eventsProject("n\n1\n2\n", observations({ value_as_string: "last.n" }, { with: { last } })),
+  );
+  expect(run.rows("observation", "value_as_string")).toEqual(["2", "2"]);
+});
+
+test("a block is refused where a name in it could mean two things", async () => {
+  const weight = (order_by) => ({
+    from: "weights.csv",
+    on: {},
+    where: "weight.day <= day",
+    keep: "last",
+    order_by,
+  });
+  const block = (order) => ({
+    params: ["day", "by"],
+    with: { weight: weight(order) },
+    columns: { value: "weight.kg" },
+  });
+  const files = {
+    "source/weights.csv": "day,entered,kg\n2020-02-01,2020-02-02,80\n2020-01-01,2020-03-01,70\n",
+    "macros/blocks.yaml": {
+      blocks: {
+        bare: block("day"),
+        qualified: block("weight.day"),
+        chosen: block("by"),
+        typed: { columns: { observation_type_concept_id: 32817 } },
+      },
+    },
+  };
+  const project = (...maps) => eventsProject("entered\n2020-12-31\n", maps, files);
+  const using = (name) => observations({}, { use: { [name]: { day: "entered", by: "entered" } } });
+  expect(await messagesIn(project(using("bare")))).toMatch(/'day' in 'order_by' could be .* weight\.day/);
+  const run = await runProject(project(using("qualified"), using("chosen")));
+  expect(run.rows("observation", "value_as_number")).toEqual(["80.0", "70.0"]);
+  expect(await messagesIn(project(observations({ type: 32821 }, { use: "typed" })))).toMatch(
+    /'type' fills observation_type_concept_id, and so does the block typed/,
+  );
+});
+
+test("a file in a subfolder is named in a warning, since it is not read", async () => {
+  const files = ["steps/labs/a.yaml", "steps/labs/b.yaml", "steps/_old/a.yaml", "tests/labs/more/a.yml"];
+  const problems = await problemsIn(projectOf(Object.fromEntries(files.map((file) => [file, "id: a\n"]))));
+  expect(problems.map(({ message, warning }) => [message.split(" ")[0], warning])).toEqual([
+    ["steps/labs/a.yaml", true],
+    ["tests/labs/more/a.yml", true],
+  ]);
+});
