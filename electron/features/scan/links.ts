@@ -26,22 +26,33 @@ const mayRefer = (values: string[]): boolean =>
 
 export class Links {
   readonly #identifierOf: IdentifierOf;
+  /** The fewest rows whose value may be listed. */
+  readonly #smallest: number;
   /** For a column, the keys of other files that most of its commonest values are among. */
   readonly #targets = new Map<ColumnProfile, Key[]>();
 
-  private constructor(identifierOf: IdentifierOf) {
+  private constructor(identifierOf: IdentifierOf, smallest: number) {
+    this.#smallest = smallest;
     this.#identifierOf = identifierOf;
   }
 
-  static async find(db: Database, sources: Profiled[], identifierOf: IdentifierOf): Promise<Links> {
-    const links = new Links(identifierOf);
-    const unowned = sources.filter((source) => links.#personColumns(source).length === 0);
+  static async find(
+    db: Database,
+    sources: Profiled[],
+    identifierOf: IdentifierOf,
+    smallest: number,
+  ): Promise<Links> {
+    const links = new Links(identifierOf, smallest);
     for (const source of sources) {
-      const columns = unowned
-        .flatMap((other) => (other === source ? [] : other.columns))
-        .filter((column) => mayRefer(valuesOf(column)));
-      const wanted = [...new Set(columns.flatMap(valuesOf))].map(literal);
-      for (const key of wanted.length > 0 ? links.#keysOf(source) : []) {
+      for (const key of links.#keysOf(source)) {
+        const isPerson = links.#personColumns(source).some(({ name }) => name === key);
+        const others = sources.flatMap((other) => (other === source ? [] : links.#mayLink(other, isPerson)));
+        // Ids that count from 1 hold many numbers by chance, so a column that has a namesake there refers only to that.
+        const columns = others.filter(
+          ({ name }) => name === key || !source.columns.some((column) => column.name === name),
+        );
+        if (columns.length === 0) continue;
+        const wanted = [...new Set(columns.flatMap(valuesOf))].map(literal);
         const found = await db.all<{ key: string }>(
           `SELECT ${identifier(key)} AS key FROM ${source.sql} WHERE ${identifier(key)} IN (SELECT unnest([${wanted}]))`,
         );
@@ -54,9 +65,8 @@ export class Links {
     return links;
   }
 
-  /** A column that refers to records counts only if some value of it is common enough to be listed. */
-  isIdentifier(source: Profiled, column: ColumnProfile, smallest: number): boolean {
-    const refers = this.#targets.has(column) && column.frequent.some(({ count }) => count >= smallest);
+  isIdentifier(source: Profiled, column: ColumnProfile): boolean {
+    const refers = this.#targets.has(column) && this.#isListable(column);
     return refers || this.#identifierOf(source.name, column) !== undefined;
   }
 
@@ -76,8 +86,24 @@ export class Links {
     return [...new Set([...own, ...linked])];
   }
 
+  #isListable({ frequent }: ColumnProfile): boolean {
+    return frequent.some(({ count }) => count >= this.#smallest);
+  }
+
   #personColumns({ name, columns }: Profiled): ColumnProfile[] {
     return columns.filter((column) => this.#identifierOf(name, column) === "person");
+  }
+
+  /** The columns that may hold a key. One that a mapping finds the person by may be a visit's key too. */
+  #mayLink(source: Profiled, toPerson: boolean): ColumnProfile[] {
+    const people = this.#personColumns(source);
+    const columns = people.length === 0 ? source.columns : toPerson ? [] : people;
+    // A few stray numbers, such as a dictionary's limits, prove nothing.
+    const isUsed = (column: ColumnProfile): boolean =>
+      column.fillRate > 0.5 ||
+      this.#isListable(column) ||
+      this.#identifierOf(source.name, column) !== undefined;
+    return columns.filter((column) => isUsed(column) && mayRefer(valuesOf(column)));
   }
 
   /** A file that names people needs no date to be one of records, and any column without repeats may be its key. */

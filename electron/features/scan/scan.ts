@@ -100,7 +100,7 @@ async function scanColumns(
   const scanned: ScannedColumn[] = [];
   for (const column of source.columns) {
     const { name, type, longest, filled, distinct, frequent } = column;
-    const isIdentifier = links.isIdentifier(source, column, smallest);
+    const isIdentifier = links.isIdentifier(source, column);
     const common = isIdentifier
       ? []
       : frequent.filter(({ value, count }) => count >= smallest && !isDate(value));
@@ -133,7 +133,7 @@ export async function scanSources(engine: Engine, smallest: number): Promise<Sca
     if (profiled) profiles.push(profiled);
   }
 
-  const links = await Links.find(engine.context.db, profiles, identifierOf);
+  const links = await Links.find(engine.context.db, profiles, identifierOf, smallest);
   const sources: Scan["sources"] = [];
   for (const source of profiles) {
     const { name, files, rows, malformed } = source;

@@ -95,6 +95,17 @@ test("counts people, not visits, in a file that leads to them only through other
       "adm,drug",
       visits.map(([visit, id]) => `${visit},${drugOf(id)}`),
     ),
+    "steps/drugs.yaml": {
+      id: "drugs",
+      maps: [
+        {
+          from: "drugs.csv",
+          to: "observation",
+          with: { visit: { lookup: "visit_occurrence", key: "adm" } },
+          columns: { person_id: "visit.person_id" },
+        },
+      ],
+    },
     "source/doses.csv": csv(
       "stay,drug",
       visits.flatMap(([visit, id]) => times(2, `S${visit},${drugOf(id)}`)),
