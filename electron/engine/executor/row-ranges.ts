@@ -3,6 +3,7 @@
 import type { TableMap } from "../../../shared/model/project.ts";
 import { rowsInAFile } from "../../platform/piece-size.ts";
 import { lookupIndexesOf, rowCount, type StepOutput } from "../../state/store/output.ts";
+import { GROUP_ROWS } from "../../state/store/store.ts";
 import type { MapPlan } from "../compiler/map-plan.ts";
 import { planSql, type TableSql } from "../compiler/plan-sql.ts";
 import { isRowByRow, withoutSort } from "../compiler/source-order.ts";
@@ -31,9 +32,11 @@ export function rangeQueries(
   const isUneven = map.where && map.input.kind === "view";
   if (size < rowsInAFile() || isUneven || !isRowByRow(plan.nodes, plan.rows, relations)) return null;
 
+  // A table's group that is not full has all the later ones regrouped when the rows are stored.
+  const step = size < GROUP_ROWS * 8 ? size : Math.round(size / GROUP_ROWS) * GROUP_ROWS;
   return Array.from({ length: threads }, (_, range) => {
     // A view may have more rows than records, so the last range has no end.
-    const [from, to] = [range * size, range < threads - 1 ? (range + 1) * size : Number.MAX_SAFE_INTEGER];
+    const [from, to] = [range * step, range < threads - 1 ? (range + 1) * step : Number.MAX_SAFE_INTEGER];
     const inRange: TableSql = (table, columns) =>
       table.kind === "input" && table.position === 0
         ? `(${rowsBetween(input, columns, from, to)})`

@@ -1,9 +1,10 @@
 // Answers to the compiler's questions about a source's column. Each is decided from all of the column's values.
 import { ProblemError } from "../../../shared/model/problem.ts";
-import { EMPTY_MARKS, hasValue } from "../../inputs/sources/format.ts";
+import { EMPTY_MARKS } from "../../inputs/sources/format.ts";
 import { inferFormats } from "../../inputs/sources/format-inference.ts";
 import { isRounded } from "../../inputs/sources/key-text.ts";
 import type { LoadedSource } from "../../inputs/sources/loaded-source.ts";
+import { isOneOf } from "../../inputs/sources/readers/stored-rows.ts";
 import {
   type Aggregation,
   type Aggregator,
@@ -85,7 +86,7 @@ const NUMBER_LIKE = "[-+<>=≤≥ ]*[.,]?\\d";
 const LETTER = "[A-Za-z\\x{80}-\\x{10FFFF}]";
 const DATE_LIKE = `\\d{1,4}[-/. ]\\w{1,9}[-/. ]\\d{2,4}|${LETTER}{3,9}\\.? \\d\\d?,? \\d{4}`;
 const any = (test: string): Aggregation => ({
-  partial: (cells) => `SELECT bool_or(${test}) AS found FROM ${cells}`,
+  partial: (cells) => `SELECT count(*) > 0 AS found FROM ${cells} WHERE ${test}`,
   final: (partials) => `SELECT coalesce(bool_or(found), false) AS answer FROM ${partials}`,
 });
 /** Its answer is null for a column with no values. */
@@ -108,7 +109,7 @@ async function findHeld(engine: Engine, asks: Asks<"holds">): Promise<Answer<"ho
   const emptyMarks = [
     ...new Set(Object.values((await findEmptyMarks(engine, asks)) ?? [EMPTY_MARKS]).flat()),
   ];
-  const cells = (rows: string): string => `(SELECT value, NOT ${hasValue({ emptyMarks }, "value")} AS marked
+  const cells = (rows: string): string => `(SELECT value, ${isOneOf("value", emptyMarks)} AS marked
     FROM (SELECT ${identifier(asks.column)} AS value FROM ${rows}) WHERE value IS NOT NULL)`;
   const { partial, final } = HELD[asks.what];
   const held = { partial: (rows: string) => partial(cells(rows)), final };

@@ -3,6 +3,7 @@ import { cdmTable, idTypeOf } from "../../../shared/model/cdm-definition.ts";
 import { allEnded } from "../../platform/concurrency.ts";
 import { identifier, parquet } from "../../platform/sql.ts";
 import { nextId, partsOf } from "../../state/store/output.ts";
+import { PART_PARQUET } from "../../state/store/store.ts";
 import type { TablePlan } from "../compiler/map-plan.ts";
 import type { Engine } from "./engine.ts";
 import type { JobWithPolicy, MapResult } from "./map-job.ts";
@@ -43,7 +44,7 @@ export async function storeSlice(
   ];
   // A policy's expressions have subqueries, after which threads no longer keep the rows in order.
   const select = `SELECT ${selected.join(", ")} FROM ${own}${policy ? " ORDER BY _place" : ""}`;
-  const written = await writeSlice(engine, slice, file, select);
+  const written = await writeSlice(engine, slice, file, select, PART_PARQUET);
   await policy?.storePeople(target, own, id);
   const ownIds = key !== null && !sequence;
   const numbered =

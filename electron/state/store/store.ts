@@ -6,8 +6,14 @@ import type { FileDigests } from "../../platform/file-digests.ts";
 import { byFile, identifier, literal, parquet, parquetFiles } from "../../platform/sql.ts";
 import { contentOf, fillsOf, type Part, partsOf, rowCount, type StepOutput, type Stored } from "./output.ts";
 
+/** The rows in each group of a DuckDB table. */
+export const GROUP_ROWS = 122_880;
+
 /** How Warren writes its own Parquet: quick to write, and in the groups that its tables have, so that no rows are regrouped. */
-export const PARQUET = "FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE 122880, WRITE_BLOOM_FILTER false";
+export const PARQUET = `FORMAT parquet, COMPRESSION lz4_raw, ROW_GROUP_SIZE ${GROUP_ROWS}, WRITE_BLOOM_FILTER false`;
+
+/** For a table's rows. Ids are stored as differences, and a column of few repeats soon gives up on a dictionary. */
+export const PART_PARQUET = ", PARQUET_VERSION V2, DICTIONARY_SIZE_LIMIT 8192";
 
 /** The statement that writes a SELECT to a file of Warren's own Parquet. Each of `options` begins with a comma. */
 export const copyAsParquet = (select: string, path: string, options = ""): string =>

@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
-import { createGunzip } from "node:zlib";
+import { createGunzip, type ZlibOptions } from "node:zlib";
 import type { ProblemError } from "../../../../shared/model/problem.ts";
+import { chunksOf } from "../../../platform/file-ranges.ts";
 import { errorCode } from "../../../platform/files.ts";
 import { damaged, LIMITS, refusal, setting } from "../refusals.ts";
 import type { SourceFile } from "../source-file.ts";
@@ -30,8 +31,9 @@ export async function* unpacked(file: SourceFile, chunkSize = 2 ** 20): AsyncGen
   try {
     // A failure of either stream ends the iteration below.
     const gunzip = pipeline(
-      createReadStream(file.path, { highWaterMark: chunkSize }),
-      createGunzip({ chunkSize }),
+      chunksOf({ path: file.path, start: 0 }),
+      // It must have used up each chunk before the next is read, since they share a buffer.
+      createGunzip({ chunkSize, writableHighWaterMark: 1 } as ZlibOptions),
       () => {},
     );
     for await (const chunk of gunzip) {

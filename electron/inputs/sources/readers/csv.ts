@@ -9,6 +9,7 @@ import { type CsvLayout, detectDialect } from "../csv/dialect.ts";
 import { LineCounter } from "../csv/line-counter.ts";
 import { normalizeCsv } from "../csv/normalize.ts";
 import { containerOf, unpacked } from "../csv/text.ts";
+import { withValue } from "../numbers.ts";
 import { type Counted, parseAsUnpacked } from "./gzip-pieces.ts";
 import type { ParseJob, SourceReader } from "./reader.ts";
 import {
@@ -69,9 +70,13 @@ function directRows(job: Job): RowsRead {
     value(place) {
       const value = `f${place}`;
       // DuckDB keeps the quotes of a value that is padded outside them, and cannot say if a padded NULL had any.
-      const unclear = `prefix(ltrim(${value}, ' \t'), '"') OR ${isOneOf(unpadded(value), nulls)}`;
+      const trimmed = withValue(
+        unpadded(value),
+        "text",
+        (text) => `if(prefix(${text}, '"') OR ${isOneOf(text, nulls)}, ${fail}, nullif(${text}, ''))`,
+      );
       return `CASE WHEN ${isOneOf(value, ["", ...nulls])} THEN NULL
-        WHEN ${mayBePadded(value, commonPadding(job.layout))} THEN if(${unclear}, ${fail}, nullif(${unpadded(value)}, '')) ELSE ${value} END`;
+        WHEN ${mayBePadded(value, commonPadding(job.layout))} THEN ${trimmed} ELSE ${value} END`;
     },
   };
 }
@@ -129,7 +134,7 @@ function readGzip(
 ): [parsed: Promise<Counted>, lines: Promise<number | null>] {
   const counter = lineCounter(job.layout);
   async function* counted(): AsyncGenerator<Buffer> {
-    for await (const chunk of unpacked(job.file)) {
+    for await (const chunk of unpacked(job.file, 2 ** 22)) {
       counter.add(chunk);
       yield chunk;
     }
