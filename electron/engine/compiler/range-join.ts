@@ -99,7 +99,9 @@ export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Che
     for (const term of wanted) compiler.filter(term, purpose);
     const closed = bounds.filter(({ open }) => !open);
     const theirKeys = [...keys.map(({ right }) => right), ...closed.map(({ theirs }) => theirs.sql)];
-    builder.keep(filled([...keys.map(({ left }) => left), ...closed.map(({ ours }) => ours.sql)]));
+    // A plain join drops these rows itself, and DuckDB would convert each bound once more to filter by it.
+    if (crowded)
+      builder.keep(filled([...keys.map(({ left }) => left), ...closed.map(({ ours }) => ours.sql)]));
     other.keep(filled(theirKeys));
     const isOnlyBound = bounds.length === 1 && closed.length === 1 && rest.length === wanted.length;
     const nearest = crowded && !!join.winner && isOnlyBound;

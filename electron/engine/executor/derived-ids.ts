@@ -20,7 +20,7 @@ export async function storeWithStableIds(
   const id = `${table}_id`;
   const keyed = `SELECT *, ${stableKeyText(key.map((field) => `${field}::VARCHAR`))} AS _stable FROM (${select})`;
   const [derived] = await scratch.create("derived", withDigests(keyed, register.salt));
-  const { rows, entries } = await assignStableIds(engine, {
+  const { rows, storeEntries } = await assignStableIds(engine, {
     register,
     earlier,
     table,
@@ -31,6 +31,7 @@ export async function storeWithStableIds(
     fileOf: () => file.replace(/parquet$/, "ids.parquet"),
     scratch,
   });
+  const entries = await storeEntries();
   const fields = `* EXCLUDE (_stable, _digest, _mask, _place, _id, _amends) REPLACE (_id::${idTypeOf(engine.cdm)} AS ${id})`;
   const count = await writeStored(engine, file, `SELECT ${fields} FROM ${rows[0]}`);
   const range = await idRange(engine, id, parquet(engine.store.path(file)));

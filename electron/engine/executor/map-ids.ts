@@ -11,7 +11,7 @@ import type { Engine } from "./engine.ts";
 import { entriesToScan } from "./known-keys.ts";
 import type { Scratch, Slice, StorableRows, TakenDigests } from "./map-rows.ts";
 import { refuseRespelledKeys } from "./respelled-keys.ts";
-import { assignStableIds, entryFilesOf, type Numbering } from "./stable-ids.ts";
+import { assignStableIds, entryFilesOf, type Numbering, type StableIds } from "./stable-ids.ts";
 import { stemOfSlice } from "./store-rows.ts";
 
 type StableJob = Pick<Numbering, "earlier" | "register" | "keyPattern"> & { map: TableMap };
@@ -53,7 +53,7 @@ export async function stableIdsOfMap(
   rows: StorableRows,
   { table, fields, constants }: TablePlan,
   slices: Slice[],
-): ReturnType<typeof assignStableIds> {
+): Promise<StableIds> {
   const sequence = targetsOf(map).find((target) => target.table === table)?.sequence;
   const targets = engine.project.steps.flatMap(({ maps }) => maps).flatMap(targetsOf);
   const numbered = await assignStableIds(engine, {
@@ -71,7 +71,13 @@ export async function stableIdsOfMap(
     scratch: rows,
   });
   const files = entryFilesOf(engine, { register, earlier: [], table, keyPattern });
-  if (numbered.entries.some(({ added }) => added > 0) && files.length > 0 && !map.exactKeys)
-    await refuseRespelledKeys(engine, map, { ...numbered, files, salt: register.salt, scratch: rows });
-  return numbered;
+  return {
+    ...numbered,
+    async storeEntries() {
+      const entries = await numbered.storeEntries();
+      if (entries.some(({ added }) => added > 0) && files.length > 0 && !map.exactKeys)
+        await refuseRespelledKeys(engine, map, { ...numbered, files, salt: register.salt, scratch: rows });
+      return entries;
+    },
+  };
 }

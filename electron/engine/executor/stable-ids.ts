@@ -124,15 +124,48 @@ async function numberSlices(
   );
 }
 
-/** `rows` are the slices with `_id` added. `entries` is what the register lacks, and the new ids are those above `lastOldId`. */
-export async function assignStableIds(
+/** Stores what the register lacks. `several` is a relation of the digests that have several ids. */
+async function storeEntries(
   engine: Engine,
-  numbering: Numbering,
-): Promise<{ rows: string[]; entries: NewEntries[]; lastOldId: bigint }> {
-  const { table, keyPattern, slices, repeated, scratch } = numbering;
-  const variant = variantOf(numbering.concepts);
+  { table, keyPattern, slices, concepts, fileOf }: Numbering,
+  numbered: NumberedSlice[],
+  several: string | null,
+  lastOldId: bigint,
+): Promise<NewEntries[]> {
+  const isSeveral = several ? `_digest IN (FROM ${several})` : "false";
+  const files = await allEnded(
+    slices.map(async (slice, position) => {
+      const { rows, amended } = numbered[position] as NumberedSlice;
+      const select = `SELECT _digest AS digest, _id::BIGINT AS id, ${variantOf(concepts)} AS variant, ${isSeveral} AS several, _amends AS amends
+        FROM ${rows} WHERE _amends OR _id > ${lastOldId}`;
+      const {
+        file,
+        rows: count,
+        checksum,
+      } = await writeSlice(engine, slice, fileOf(slice.number), select, ENTRIES_PARQUET);
+      if (count === 0) return [];
+      return { file, checksum: await checksumOf(engine, file, checksum), added: count - amended, amended };
+    }),
+  );
+  const lastId = files.flat().reduce((last, { added }) => last + BigInt(added), lastOldId);
+  requireRoom(engine, table, lastId);
+  return files.flat().map((file) => ({ table, ...file, lastId: String(lastId), keyPattern }));
+}
+
+export type StableIds = {
+  /** The slices with `_id` added. */
+  rows: string[];
+  /** The new ids are those above this. */
+  lastOldId: bigint;
+  /** It can run while the rows are being stored. */
+  storeEntries(): Promise<NewEntries[]>;
+};
+
+export async function assignStableIds(engine: Engine, numbering: Numbering): Promise<StableIds> {
+  const { slices, repeated, scratch } = numbering;
   const keys = slices.map(
-    ({ rows }) => `SELECT _place, _digest AS digest, ${variant} AS variant FROM ${rows}`,
+    ({ rows }) =>
+      `SELECT _place, _digest AS digest, ${variantOf(numbering.concepts)} AS variant FROM ${rows}`,
   );
   const { known, several } = await findKnown(
     engine,
@@ -143,26 +176,11 @@ export async function assignStableIds(
   );
   const lastOldId = lastIdTaken(numbering);
   const numbered = await numberSlices(engine, numbering, known, lastOldId);
-
-  const isSeveral = several ? `_digest IN (FROM ${several})` : "false";
-  const files = await allEnded(
-    slices.map(async (slice, position) => {
-      const { rows, amended } = numbered[position] as NumberedSlice;
-      const select = `SELECT _digest AS digest, _id::BIGINT AS id, ${variant} AS variant, ${isSeveral} AS several, _amends AS amends
-        FROM ${rows} WHERE _amends OR _id > ${lastOldId}`;
-      const {
-        file,
-        rows: count,
-        checksum,
-      } = await writeSlice(engine, slice, numbering.fileOf(slice.number), select, ENTRIES_PARQUET);
-      if (count === 0) return [];
-      return { file, checksum: await checksumOf(engine, file, checksum), added: count - amended, amended };
-    }),
-  );
-  const lastId = files.flat().reduce((last, { added }) => last + BigInt(added), lastOldId);
-  requireRoom(engine, table, lastId);
-  const entries = files.flat().map((file) => ({ table, ...file, lastId: String(lastId), keyPattern }));
-  return { rows: numbered.map(({ rows }) => rows), entries, lastOldId };
+  return {
+    rows: numbered.map(({ rows }) => rows),
+    lastOldId,
+    storeEntries: () => storeEntries(engine, numbering, numbered, several, lastOldId),
+  };
 }
 
 function requireRoom({ cdm }: Engine, table: string, lastId: bigint): void {

@@ -63,11 +63,14 @@ export async function writeMap(engine: Engine, given: MapJob): Promise<MapResult
             map.stableKey && !slices[0]?.isEmpty
               ? await stableIdsOfMap(engine, storing, rows, target, slices)
               : null;
-          newEntries.push(...(stable?.entries ?? []));
+          const entries = stable?.storeEntries() ?? Promise.resolve([]);
           const stored = slices.map((slice) =>
             storeSlice(engine, job, target, position, slice, stable?.rows[slice.number]),
           );
-          tables.push(...(await allEnded(stored)));
+          // The entries' fault comes first, since it explains an id that does not fit.
+          await allEnded<unknown>([entries, ...stored]);
+          newEntries.push(...(await entries));
+          tables.push(...(await Promise.all(stored)));
         }
         const file = `${stem}-${map.table}.rejects.parquet`;
         return {
