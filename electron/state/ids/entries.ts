@@ -16,10 +16,10 @@ export const ENTRIES_PARQUET = ", DICTIONARY_SIZE_LIMIT 0";
 /**
  * Adds `_digest` to rows that have the key's text in `_stable`. `_mask` is 64 more bits of the SHA-256, which are never
  * stored. Variants are masked with them, so that the register does not show a row's concepts.
- * On ASCII, `substring_grapheme` and `unhex` are quicker than `substring` and a cast from text.
+ * On ASCII, `substring_grapheme` is quicker than `substring`, and hex becomes a number sooner than a UUID.
  */
 export const withDigests = (select: string, salt: string): string => `
-  SELECT * EXCLUDE (_sha), unhex(substring_grapheme(_sha, 1, 32))::UUID AS _digest,
+  SELECT * EXCLUDE (_sha), ('0x' || substring_grapheme(_sha, 1, 32))::UHUGEINT::UUID AS _digest,
     ('0x' || substring_grapheme(_sha, 49, 16))::UBIGINT AS _mask
   FROM (SELECT *, sha256(${literal(salt)} || _stable) AS _sha FROM (${select}))`;
 

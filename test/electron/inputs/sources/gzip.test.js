@@ -5,8 +5,8 @@ import { problemOf, sourceFolder } from "../../../support/sources.js";
 beforeEach(() => vi.stubEnv("WARREN_FILE_ROWS", "100"));
 afterEach(() => vi.unstubAllEnvs());
 
-/** Five megabytes, which is several pieces. */
-const LINES = Array.from({ length: 20_000 }, (_, row) => `${row + 1},é${row % 7} ,${"x".repeat(240)}`);
+/** Twenty megabytes, which is several pieces. */
+const LINES = Array.from({ length: 20_000 }, (_, row) => `${row + 1},é${row % 7} ,${"x".repeat(1000)}`);
 const textOf = (lines, end = "\n") => `\ufeffid,name,note${end}${lines.join(end)}${end}${end}`;
 
 async function readBoth(text) {
