@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { cdmDefinition } from "../../../../shared/model/cdm-definition.ts";
 import type { LocalVocabulary } from "../../../../shared/model/project.ts";
+import { allEnded, limit } from "../../../platform/concurrency.ts";
 import { ifExists } from "../../../platform/files.ts";
 import { didYouMean } from "../../../platform/near-match.ts";
 import type { QueryContext } from "../../../platform/query-context.ts";
@@ -14,7 +15,7 @@ import { withTable } from "../read-table.ts";
 import { sourceToConceptRows } from "../source-to-concept-map.ts";
 import type { Vocabulary } from "../vocabulary.ts";
 import { ambiguousCodes, refuseClashes } from "./clashes.ts";
-import { readCustomMapping } from "./custom-mapping.ts";
+import { customRows, readCustomMapping } from "./custom-mapping.ts";
 import { inKnownCase, knownDomains, refuseUnknownDomains } from "./domains.ts";
 import { localFiles } from "./files.ts";
 
@@ -35,13 +36,16 @@ async function readFolder(
       "Point `local_vocabulary` in warren.yaml at the folder that holds the local concepts.",
     );
   }
-  const [tables, custom] = [new Map<string, string>(), new Map<string, string>()];
-  for (const file of await localFiles(local)) {
-    const table = tableOf(file.name);
-    const rows = table ? null : await readCustomMapping(context, file, local.addToIds[file.name] ?? 0);
-    if (table) tables.set(table, file.path);
-    if (rows) custom.set(file.name, rows);
-  }
+  const files = await localFiles(local);
+  const tables = new Map(files.map(({ name, path }) => [tableOf(name), path]));
+  const reading = limit(4);
+  const read = files
+    .filter(({ name }) => !tableOf(name))
+    .map(async (file) => {
+      const cells = await reading(() => readCustomMapping(context, file, local.addToIds[file.name] ?? 0));
+      return cells ? [[file.name, cells] as const] : [];
+    });
+  const custom = new Map((await allEnded(read)).flat());
   const unknown = Object.keys(local.addToIds).find((name) => !custom.has(name));
   if (unknown) {
     throw vocabularyError(
@@ -107,16 +111,18 @@ export async function buildLocalIndex(
   await extend("domain", "domain", (given) => `FROM ${given} ORDER BY ALL`);
   const domains = await knownDomains(context.db, await athena.table("domain"), part("domain"));
 
-  await extend("defined", "concept", (given) => {
-    const rows = [
-      `SELECT 'CONCEPT.csv' AS file, NULL::BIGINT AS line, * FROM ${given}`,
-      NO_CUSTOM_ROWS,
-      ...custom,
-    ]
-      .map((query) => `(${query})`)
-      .join(" UNION ALL BY NAME ");
-    return `SELECT * REPLACE (${inKnownCase("domain_id", domains)} AS domain_id) FROM (${rows})`;
-  });
+  const cells = context.db.scratchName("cells");
+  try {
+    const ofMappings = custom.length > 0 ? await customRows(context, custom, cells) : NO_CUSTOM_ROWS;
+    await extend(
+      "defined",
+      "concept",
+      (given) => `SELECT * REPLACE (${inKnownCase("domain_id", domains)} AS domain_id) FROM (
+        (SELECT 'CONCEPT.csv' AS file, NULL::BIGINT AS line, * FROM ${given}) UNION ALL BY NAME (${ofMappings}))`,
+    );
+  } finally {
+    await context.db.run(`DROP TABLE IF EXISTS ${cells}`);
+  }
   await refuseUnknownDomains(context.db, part("defined"), domains);
   await refuseClashes(context.db, part("defined"), athenaConcept);
   await write(

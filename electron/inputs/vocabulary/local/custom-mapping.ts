@@ -58,22 +58,21 @@ const CHECKS: [column: string, wrong: string, expected: string][] = [
   ]),
 ];
 
-async function refuseBadCells(context: QueryContext, file: string, cells: string): Promise<void> {
+async function refuseBadCells(context: QueryContext, cells: string): Promise<void> {
   const cases = CHECKS.map(([column, wrong], nth) => `WHEN ${wrong} THEN {nth: ${nth}, value: ${column}}`);
-  const [bad] = await context.db.all<{ line: number; nth: number; value: string | null }>(`
-    SELECT line, unnest(bad) FROM (SELECT line, CASE ${cases.join(" ")} END AS bad FROM ${cells})
-    WHERE bad IS NOT NULL ORDER BY line LIMIT 1`);
+  const [bad] = await context.db.all<{ file: string; line: number; nth: number; value: string | null }>(`
+    SELECT file, line, unnest(bad) FROM (SELECT file, line, CASE ${cases.join(" ")} END AS bad FROM ${cells})
+    WHERE bad IS NOT NULL ORDER BY file, line LIMIT 1`);
   if (!bad) return;
   const [column, , expected] = CHECKS[bad.nth] ?? [];
   throw vocabularyError(
-    `The local vocabulary's ${file}, line ${bad.line}, has ${bad.value === null ? "nothing" : `'${bad.value}'`} in ${column}.`,
+    `The local vocabulary's ${bad.file}, line ${bad.line}, has ${bad.value === null ? "nothing" : `'${bad.value}'`} in ${column}.`,
     `It needs ${expected}.`,
   );
 }
 
 /**
- * A query for the file's rows, with `file`, `_row`, `line`, the concept table's fields, and the link as `target`, `relationship`,
- * `reverse`, `link_start`, `link_end` and `link_invalid_reason`. `addToIds` raises the ids that the file defines.
+ * A query for the file's cells, for `customRows`. `addToIds` raises the ids that the file defines.
  * Null if the file is a code map of another layout, which may share the folder.
  */
 export async function readCustomMapping(
@@ -96,19 +95,27 @@ export async function readCustomMapping(
   const columns = COLUMNS.map(
     (name) => `${present.includes(name) ? identifier(name) : "NULL::VARCHAR"} AS ${name}`,
   );
-  const cells = `(SELECT _row, _line AS line, ${columns} FROM ${loaded.sql} JOIN (SELECT _row, _line FROM ${loaded.lines}) USING (_row))`;
-  await refuseBadCells(context, file.name, cells);
+  return `SELECT ${literal(file.name)} AS file, ${addToIds}::BIGINT AS added, _row, _line AS line, ${columns}
+    FROM ${loaded.sql} JOIN (SELECT _row, _line FROM ${loaded.lines}) USING (_row)`;
+}
 
+/**
+ * A query for the rows of all the `files`, with `file`, `_row`, `line`, the concept table's fields, and the link as `target`,
+ * `relationship`, `reverse`, `link_start`, `link_end` and `link_invalid_reason`. It reads a scratch table, `cells`.
+ */
+export async function customRows(context: QueryContext, files: string[], cells: string): Promise<string> {
+  await context.db.run(`CREATE TABLE ${cells} AS ${files.map((file) => `(${file})`).join(" UNION ALL ")}`);
+  await refuseBadCells(context, cells);
   const flag = (name: string): string => `if(${isBlank(name)}, NULL, upper(${name}))`;
   const date = (name: keyof typeof DATES): string => dateOf(name, DATES[name]);
   const [id, target] = [idOf("source_concept_id"), idOf("target_concept_id")];
   return `
-    SELECT ${literal(file.name)} AS file, _row, line, ${id}::BIGINT + ${addToIds} AS concept_id, concept_name,
+    SELECT file, _row, line, ${id}::BIGINT + added AS concept_id, concept_name,
       source_domain_id AS domain_id, source_vocabulary_id AS vocabulary_id,
       coalesce(source_concept_class_id, 'Undefined') AS concept_class_id, ${flag("standard_concept")} AS standard_concept,
       concept_code, ${date("valid_start_date")} AS valid_start_date, ${date("valid_end_date")} AS valid_end_date,
       ${flag("invalid_reason")} AS invalid_reason,
-      nullif(${target}, 0)::BIGINT + if(${target} IN (SELECT ${id} FROM ${cells}), ${addToIds}, 0) AS target,
+      nullif(${target}, 0)::BIGINT + if(${target} IN (SELECT ${id} FROM ${cells} WHERE file = cell.file), added, 0) AS target,
       coalesce(relationship_id, 'Maps to') AS relationship,
       coalesce(${REVERSE}, if(relationship = 'Maps to', 'Mapped from', NULL)) AS reverse,
       ${date("relationship_valid_start_date")} AS link_start, ${date("relationship_end_date")} AS link_end,
