@@ -13,7 +13,7 @@ export function stableKeyText(parts: string[]): string {
     (part) => `CASE WHEN ${part} IS NULL THEN '\\N' WHEN contains(${part}, '\\') OR contains(${part}, '|')
       THEN replace(replace(${part}, '\\', '\\\\'), '|', '\\|') ELSE ${part} END`,
   );
-  return `concat_ws('|', ${escaped.join(", ")})`;
+  return `concat(${escaped.join(", '|', ")})`;
 }
 
 /**

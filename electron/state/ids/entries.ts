@@ -10,17 +10,17 @@ import type { EntryFile } from "./register.ts";
 /** A file of entries, and where it is now. */
 export type LocatedEntries = Pick<EntryFile, "table" | "added" | "amended"> & { path: string };
 
-/** Digests do not compress, and no two are equal. */
-export const ENTRIES_PARQUET = ", DICTIONARY_SIZE_LIMIT 0";
+/** No two digests are equal, and V2 stores consecutive ids in next to no room. */
+export const ENTRIES_PARQUET = ", PARQUET_VERSION V2, DICTIONARY_SIZE_LIMIT 0";
 
 /**
  * Adds `_digest` to rows that have the key's text in `_stable`. `_mask` is 64 more bits of the SHA-256, which are never
  * stored. Variants are masked with them, so that the register does not show a row's concepts.
- * On ASCII, `substring_grapheme` is quicker than `substring`, and hex becomes a number sooner than a UUID.
+ * On ASCII, `substring_grapheme` and `overlay` are quicker than `substring`, and hex becomes a number sooner than a UUID.
  */
 export const withDigests = (select: string, salt: string): string => `
   SELECT * EXCLUDE (_sha), ('0x' || substring_grapheme(_sha, 1, 32))::UHUGEINT::UUID AS _digest,
-    ('0x' || substring_grapheme(_sha, 49, 16))::UBIGINT AS _mask
+    overlay(_sha PLACING '0x' FROM 1 FOR 48)::UBIGINT AS _mask
   FROM (SELECT *, sha256(${literal(salt)} || _stable) AS _sha FROM (${select}))`;
 
 /** All that some files hold. Each entry has its file's `place`, counted on from `first`. */

@@ -42,11 +42,10 @@ export async function countCoverage(
     const parts = partsOf(outputs, table);
     const ready = parts.length === 0 ? [] : known(table);
     if (ready) return ready.filter((one) => one.domain === domain);
-    const isCoded = coded ? `(${coded} IS NOT NULL OR ${concept} <> 0)` : "true";
-    // In a WHERE, an OR that most rows pass makes DuckDB sort each batch of them.
+    // Grouping first takes half the time of testing each row.
     const count = (some: Part[]): string => `
-      SELECT count(*) FILTER (${isCoded}) AS rows, count(*) FILTER (${isCoded} AND coalesce(${concept}, 0) = 0) AS unmapped
-      FROM ${store.rowsOf(table, some)}`;
+      SELECT coalesce(sum(if(concept <> 0, "all", coded)), 0)::BIGINT AS rows, coalesce(sum(if(concept <> 0, 0, coded)), 0)::BIGINT AS unmapped
+      FROM (SELECT ${concept} AS concept, count(*) AS "all", count(${coded ?? "*"}) AS coded FROM ${store.rowsOf(table, some)} GROUP BY ALL)`;
     const counts = await (tasks && rowCount(parts) > rowsInAFile()
       ? tasks.sum(parts.map((part) => count([part])))
       : db.one<Counts>(count(parts)));

@@ -14,6 +14,7 @@ import { type Counted, parseAsUnpacked } from "./gzip-pieces.ts";
 import type { ParseJob, SourceReader } from "./reader.ts";
 import {
   copyTo,
+  endsIn,
   isOneOf,
   MALFORMED_FILE,
   mayBePadded,
@@ -64,6 +65,10 @@ function directRows(job: Job): RowsRead {
   const heading = literal(headings[last] ?? "");
   const cell = last > 0 ? `f${last}` : "ltrim(f0, '\ufeff')";
   const repeats = `CASE WHEN strlen(${cell}) = strlen(${heading}) THEN lower(${cell}) = ${heading} AND ${heading} <> '' END`;
+  // Most values are numbers or dates, which sort between padding and the marks. Three tests then do for seven.
+  const belowMarks = nulls
+    .map((mark) => mark.charAt(0))
+    .reduce((lowest, first) => (first >= "!" && first < lowest ? first : lowest), "~");
   return {
     from: readCsv(job.file.path, delimiter, width, "header = true, buffer_size = 8388608"),
     shift: `CASE WHEN (${blank.join(" AND ")}) OR ${repeats} THEN ${fail} ELSE 1::BIGINT END`,
@@ -75,7 +80,8 @@ function directRows(job: Job): RowsRead {
         "text",
         (text) => `if(prefix(${text}, '"') OR ${isOneOf(text, nulls)}, ${fail}, nullif(${text}, ''))`,
       );
-      return `CASE WHEN ${isOneOf(value, ["", ...nulls])} THEN NULL
+      return `CASE WHEN ${value} >= '!' AND ${value} < ${literal(belowMarks)} AND NOT (${endsIn(value, commonPadding(job.layout))}) THEN ${value}
+        WHEN ${isOneOf(value, ["", ...nulls])} THEN NULL
         WHEN ${mayBePadded(value, commonPadding(job.layout))} THEN ${trimmed} ELSE ${value} END`;
     },
   };

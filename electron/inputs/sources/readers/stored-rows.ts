@@ -32,10 +32,12 @@ const textOf = (text: string): string => text.split("\0").map(literal).join(" ||
 
 export const unpadded = (value: string): string => `trim(${value}, ${textOf(PADDING.join(""))})`;
 
+export const endsIn = (value: string, endings: string[]): string =>
+  endings.map((ending) => `suffix(${value}, chr(${ending.codePointAt(0)}))`).join(" OR ");
+
 /** Trimming is slow, so it is kept for the values that this is true of. They can end only in `endings`. */
 export function mayBePadded(value: string, endings = PADDING): string {
-  const ends = endings.map((padding) => `suffix(${value}, chr(${padding.codePointAt(0)}))`);
-  return [`${value} < '!'`, `${value} > '\u009f'`, ...ends].join(" OR ");
+  return `${value} < '!' OR ${value} > '\u009f' OR ${endsIn(value, endings)}`;
 }
 
 /** Null if it is all padding. A lone NUL is left for the source's `nulls` to decide. */

@@ -177,6 +177,7 @@ describe("marks for an empty value", () => {
     ['a,b,c\n1, NULL ," NULL "\n', {}, ["1", null, "NULL"]],
     ['a,b,c\nNULL,n/a,"n/a"\n', { nulls: ["n/a"] }, ["NULL", null, "n/a"]],
     ["a,b\nNULL,-\n", { nulls: ["-"] }, ["NULL", null]],
+    ["a,b,c,d\n999,99,9999,12 \n", { nulls: ["n/a", "999"] }, [null, "99", "9999", "12"]],
   ])("%j with %j", async (text, settings, row) => {
     expect((await readText(text, settings)).rows).toEqual([row]);
   });
