@@ -17,7 +17,8 @@ export class Database {
   /** Changes of a setting take turns. */
   readonly #settings = limit(1);
   #singleThreaded: Promise<Instance> | undefined;
-  #jobs = 0;
+  /** The rows of each job that has not ended. */
+  readonly #jobs: number[] = [];
   #jobsWithoutWorkers = 0;
   #closed = false;
   #names = 0;
@@ -40,13 +41,17 @@ export class Database {
   async job<T>(rows: number, work: () => Promise<T>): Promise<T> {
     const threads = threadCount();
     // With more jobs waiting for a core, a larger job can run on one thread without leaving a core idle.
-    const waitingJobs = ++this.#jobs - threads + 1;
-    const alone = threads > 1 && waitingJobs > 0 && rows <= SMALL_JOB_ROWS * waitingJobs && !this.#closed;
+    const waitingJobs = this.#jobs.length - threads + 2;
+    // It must not outlast the other jobs by much, or their cores would wait for it.
+    const othersRows = this.#jobs.reduce((sum, other) => sum + other, 0) / (threads - 1);
+    const fits = rows <= Math.min(SMALL_JOB_ROWS * waitingJobs, othersRows + SMALL_JOB_ROWS / 4);
+    const alone = threads > 1 && waitingJobs > 0 && fits && !this.#closed;
     if (alone) this.#openSingleThreaded();
+    this.#jobs.push(rows);
     try {
       return await this.#alone.run(alone, work);
     } finally {
-      this.#jobs--;
+      this.#jobs.splice(this.#jobs.indexOf(rows), 1);
     }
   }
 

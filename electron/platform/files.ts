@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import pRetry from "p-retry";
+import { allEnded } from "./concurrency.ts";
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
@@ -62,6 +64,22 @@ async function flush(path: string, flags: string): Promise<void> {
 
 export function flushFile(path: string): Promise<void> {
   return flush(path, "r+");
+}
+
+const FLUSH_EVERY_MS = 400;
+
+/** Flushes a file now and then while it is being written, so that the caller's own flush has little left to wait for. */
+export async function flushWhile<T>(path: string, writing: Promise<T>): Promise<T> {
+  const ended = new AbortController();
+  const flushing = (async () => {
+    while (await setTimeout(FLUSH_EVERY_MS, true, { signal: ended.signal }).catch(() => false)) {
+      // The file may not be there yet, or be locked. But a failed flush counts, since the system reports it only once.
+      const handle = await open(path, "r+").catch(() => null);
+      await handle?.sync().finally(() => handle.close());
+    }
+  })();
+  await allEnded<unknown>([writing.finally(() => ended.abort()), flushing]);
+  return writing;
 }
 
 export async function flushFolder(path: string): Promise<void> {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { cdmKey } from "../../inputs/project/cdm.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { hashFile } from "../../platform/file-digests.ts";
+import { flushWhile } from "../../platform/files.ts";
 import { identifier, parquet } from "../../platform/sql.ts";
 import type { Part, Stored } from "../../state/store/output.ts";
 import { copyAsParquet, PARQUET } from "../../state/store/store.ts";
@@ -78,8 +79,10 @@ export async function identified<File extends Written>(
 }
 
 /** Writes a SELECT to a file in the store, and returns how many rows it has. */
-export const writeStored = (engine: Engine, file: string, select: string, options = ""): Promise<number> =>
-  engine.context.db.run(copyAsParquet(select, engine.store.path(file), options));
+export function writeStored(engine: Engine, file: string, select: string, options = ""): Promise<number> {
+  const path = engine.store.path(file);
+  return flushWhile(path, engine.context.db.run(copyAsParquet(select, path, options)));
+}
 
 /** How the names of a slice's files begin. */
 export const stemOfSlice = (stem: string, slice: number): string => (slice > 0 ? `${stem}.${slice}` : stem);

@@ -4,15 +4,22 @@ import { ProblemError } from "../../../shared/model/problem.ts";
 import { type MapStep, POST_AUTOMATION, PRE_AUTOMATION } from "../../../shared/model/project.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { runPostAutomation } from "../../engine/executor/post-automation.ts";
+import { prefetch } from "../../engine/executor/prefetch.ts";
 import { runStep, type StepJob } from "../../engine/executor/run-step.ts";
 import type { OpenRegister } from "../../engine/executor/stable-ids.ts";
-import { prepareInputs } from "../../engine/executor/views.ts";
 import { limit } from "../../platform/concurrency.ts";
 import { flushFile, flushFolder } from "../../platform/files.ts";
 import { toProblem } from "../../platform/problems.ts";
 import type { ActiveRun } from "../../state/history/active-run.ts";
 import { columnsToFill, DERIVED_TABLES, FILLED_COLUMNS, outdatedKeys } from "../../state/store/consumed.ts";
-import { computedIn, filesOf, outputOf, type StepOutput } from "../../state/store/output.ts";
+import {
+  computedIn,
+  filesOf,
+  outputOf,
+  partsOf,
+  rowCount,
+  type StepOutput,
+} from "../../state/store/output.ts";
 import { feeds } from "../cascade/cascade.ts";
 import { overlap, unpublishedUpstream } from "../cascade/graph.ts";
 import { mapStepsOf, neverPublished } from "../cascade/rerun-plan.ts";
@@ -74,11 +81,9 @@ export class Dispatcher {
     const certain = (this.#members ?? snapshot.shapes.map(({ id }) => id)).filter(
       (id) => !this.ran.has(id) && !(unchanged.has(id) && this.#mayReuse(id)),
     );
-    // Prefetch every step's inputs, and ignore errors: the step that needs an input reports them.
-    const reading = Promise.allSettled(
-      mapStepsOf(snapshot, certain).flatMap(({ maps }) =>
-        maps.flatMap((map) => (map.reads ? [] : prepareInputs(engine, map))),
-      ),
+    const reading = prefetch(
+      engine,
+      mapStepsOf(snapshot, certain).flatMap(({ maps }) => maps),
     );
 
     const finishing = new Map<StepShape, Promise<void>>();
@@ -155,9 +160,10 @@ export class Dispatcher {
       ...DERIVED_TABLES,
       ...FILLED_COLUMNS.map(({ table }) => table),
     ];
-    for (const table of shape.writes) {
-      if (!open.includes(table)) stager.beginTable(table, this.#outputsBefore(POST_AUTOMATION), this.ran);
-    }
+    const outputs = this.#outputsBefore(POST_AUTOMATION);
+    const rowsOf = (table: string): number => rowCount(partsOf(outputs, table));
+    for (const table of shape.writes.toSorted((a, b) => rowsOf(b) - rowsOf(a)))
+      if (!open.includes(table)) stager.beginTable(table, outputs, this.ran);
   }
 
   /** The step that the operator named is always computed. */

@@ -5,12 +5,19 @@ import type { CdmDefinition, CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import type { Engine } from "../../engine/executor/engine.ts";
 import { cdmKey } from "../../inputs/project/cdm.ts";
-import { allEnded, remember } from "../../platform/concurrency.ts";
+import { allEnded, limit, remember } from "../../platform/concurrency.ts";
 import { copyAsCsv } from "../../platform/csv.ts";
 import { digestOf } from "../../platform/digest.ts";
 import { type Copy, copier } from "../../platform/file-copy.ts";
 import { hashFile } from "../../platform/file-digests.ts";
-import { flushFile, flushFolder, ifExists, makePrivateFolder, move } from "../../platform/files.ts";
+import {
+  flushFile,
+  flushFolder,
+  flushWhile,
+  ifExists,
+  makePrivateFolder,
+  move,
+} from "../../platform/files.ts";
 import { listFilesBelow } from "../../platform/folder-entries.ts";
 import { relativePath } from "../../platform/paths.ts";
 import { callEach } from "../../platform/procedures.ts";
@@ -54,6 +61,8 @@ export type StagerOptions = {
 /** Writes a file. If that has worked out its checksum, as a task does, the file is not read again. */
 type Writer = (path: string) => Promise<{ checksum?: string } | number> | Promise<void>;
 
+const LARGE_ROWS = 2_000_000;
+
 /** Writes the files that a run will publish to its staging folder, skipping those that would not change. */
 export class Stager {
   readonly #snapshot: Snapshot;
@@ -65,6 +74,8 @@ export class Stager {
   readonly #files: Journal["files"] = {};
   /** Files in the folders of rewritten tables that are no part of them any more. */
   readonly #leftOver: string[] = [];
+  readonly #folders = new Map<string, Promise<string>>();
+  readonly #largeFiles = limit(1);
   readonly #store: Store;
   readonly #loader: Loader | undefined;
 
@@ -173,11 +184,7 @@ export class Stager {
       const write: Writer = (path) =>
         partsOf(outputs, table).length === 0
           ? writeFile(path, `${cdmTable(cdm, table).fields.map(({ name }) => name)}\n`)
-          : this.#engine.heavy(() =>
-              this.#engine.context.db.job(rowCount(partsOf(outputs, table)), () =>
-                this.#engine.context.db.run(this.#store.copyTable(outputs, table, path)),
-              ),
-            );
+          : this.#inTurn(rowCount(partsOf(outputs, table)), this.#store.copyTable(outputs, table, path));
       const repair = (await this.#drift).tables.has(table) && repairs;
       const published = repair || old?.location !== backend.location ? undefined : old.tables[table];
       return this.#stage(file, content, published, write);
@@ -205,13 +212,10 @@ export class Stager {
         cdmTable(cdm, table),
         this.#store.tableQuery(outputs, table, { parts }),
       );
-      const { db } = this.#engine.context;
       const { partitions } = this.#engine.options;
       const write: Writer = (path) =>
         (parts.length > 0 && partitions?.copy(select, path, options)) ||
-        this.#engine.heavy(() =>
-          db.job(rowCount(parts), () => db.run(`COPY (${select}) TO ${literal(path)} (${options})`)),
-        );
+        this.#inTurn(rowCount(parts), `COPY (${select}) TO ${literal(path)} (${options})`);
       const own = tableContent(outputs, table, cdmKey(cdm.settings), parts);
       return [
         file,
@@ -221,6 +225,13 @@ export class Stager {
     const files = Object.fromEntries(await allEnded(staging));
     this.#leftOver.push(...(await folders.filesOnDisk(table)).filter((file) => !files[file]));
     return { content, digest: digestOf(files), files };
+  }
+
+  /** Large files are written one at a time, so that each is hashed, on one core, while the next is written. */
+  #inTurn(rows: number, copy: string): Promise<number> {
+    const { heavy, context } = this.#engine;
+    const write = (): Promise<number> => heavy(() => context.db.job(rows, () => context.db.run(copy)));
+    return rows < LARGE_ROWS ? write() : this.#largeFiles(write, rows);
   }
 
   async #render({ name, fields }: CdmTable, query: string): Promise<{ file: string; rows: number }> {
@@ -262,8 +273,9 @@ export class Stager {
   /** Returns the file's digest. */
   async #write(file: string, write: Writer): Promise<string> {
     const path = join(this.#folder, file);
-    await makePrivateFolder(dirname(path));
-    const written = await write(path);
+    // Files that wait for one promise go on in the order that they came.
+    await remember(this.#folders, dirname(path), () => makePrivateFolder(dirname(path)));
+    const written = await flushWhile<Awaited<ReturnType<Writer>>>(path, write(path));
     const known = typeof written === "object" && written.checksum;
     const hashing = known ? Promise.resolve(known) : hashFile(path, this.#options.signal);
     const [digest] = await allEnded<unknown>([hashing, flushFile(path)]);

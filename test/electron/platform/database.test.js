@@ -46,3 +46,18 @@ test("WARREN_MEMORY is never raised", async () => {
   onTestFinished(() => vi.unstubAllEnvs());
   await expect((await open()).one(LARGE)).rejects.toThrow("Out of Memory");
 });
+
+test("a job runs on one thread only if the other jobs can fill the cores for about as long", async () => {
+  vi.stubEnv("WARREN_THREADS", "2");
+  const db = await Database.open({ folders: [], spillFolder: tempFolder() });
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    return db.close();
+  });
+  const threadsFor = (rows) =>
+    db.job(rows, async () => (await db.one("SELECT current_setting('threads') AS threads")).threads);
+  const beside = (other, rows) => db.job(other, () => threadsFor(rows));
+  expect([await threadsFor(10), await beside(10, 10)]).toEqual([2, 1]);
+  expect([await beside(10, 900_000), await beside(900_000, 900_000)]).toEqual([2, 1]);
+  expect(await beside(Infinity, 5_000_000)).toBe(2);
+});
