@@ -21,14 +21,7 @@ function listedValue(
   const [listed, value] = names as [string, string];
   const rows = pairs.length > 0 ? pairs : [["NULL::VARCHAR", constant("")]];
   const right = builder.compilation.add("listed", { kind: "values", names, rows });
-  builder.append("with values", (input) => ({
-    kind: "join",
-    type: "left",
-    unique: true,
-    input,
-    right,
-    keys: [{ left: key.sql, right: listed }],
-  }));
+  builder.lookUp("values", right, [{ left: key.sql, right: listed }]);
 
   const reason = `is not among the values listed for ${column.name}`;
   const unlisted = builder.check(`(${key.sql} IS NOT NULL AND ${listed} IS NULL)`, [key], reason);

@@ -41,14 +41,7 @@ export function joinLookup(compiler: ExpressionCompiler, join: Join & LookupJoin
     columns: [...names].map(([field, name]) => ({ name, sql: identifier(field) })),
   });
   const keys = matching.map(({ column, ours }) => ({ left: ours.sql, right: nameOf(column) }));
-  builder.append(`with ${table}`, (input) => ({
-    kind: "join",
-    type: "left",
-    unique: true,
-    input,
-    right,
-    keys,
-  }));
+  builder.lookUp(table, right, keys);
   handleMisses(builder, {
     join,
     label: table,

@@ -43,14 +43,7 @@ function overInputRows(builder: QueryBuilder, operands: Value[], add: AddColumn)
       { left: inputRow, right: row },
       { left: first, right: place },
     ];
-    builder.append(`with ${label}`, (input) => ({
-      kind: "join",
-      type: "left",
-      unique: true,
-      input,
-      right,
-      keys,
-    }));
+    builder.lookUp(label, right, keys);
     return result;
   };
 }

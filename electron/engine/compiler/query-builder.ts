@@ -4,7 +4,7 @@ import { identifier, literal } from "../../platform/sql.ts";
 import { anyFails, type Cell, type Check, carried, check } from "./checks.ts";
 import type { Compilation } from "./compilation.ts";
 import type { Origin } from "./origin.ts";
-import { type Operator, ORDER, type PlanColumn } from "./plan.ts";
+import { type JoinKey, type Operator, ORDER, type PlanColumn } from "./plan.ts";
 import { namesIn } from "./plan-sql.ts";
 import { MISSED, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
 
@@ -148,6 +148,18 @@ export class QueryBuilder {
     if (added.kind === "aggregate") this.#computed = new Map();
     // The node may change the set of rows, so earlier window columns cannot be reused.
     else this.#computed = new Map([...this.#computed].filter(([, { window }]) => !window));
+  }
+
+  /** Adds to each row the columns of its match in the node `right`, where no row has several. */
+  lookUp(label: string, right: string, keys: JoinKey[]): void {
+    this.append(`with ${label}`, (input) => ({
+      kind: "join",
+      type: "left",
+      unique: true,
+      input,
+      right,
+      keys,
+    }));
   }
 
   /** Adds a side branch that starts from the rows so far. `build` starts with no row checks, and names its output. */

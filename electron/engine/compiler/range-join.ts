@@ -128,16 +128,7 @@ export function joinByRange(compiler: ExpressionCompiler, range: RangeJoin): Che
     });
   });
 
-  const lookUp = (from: string, key: JoinKey): void =>
-    builder.append(`with ${alias}`, (input) => ({
-      kind: "join",
-      type: "left",
-      unique: true,
-      input,
-      right: from,
-      keys: [key],
-    }));
-  lookUp(winners, { left: builder.order, right: ourRow });
-  lookUp(right, { left: theirRow, right: other.order });
+  builder.lookUp(alias, winners, [{ left: builder.order, right: ourRow }]);
+  builder.lookUp(alias, right, [{ left: theirRow, right: other.order }]);
   return checks.length > 0 ? [carried(problem)] : [];
 }

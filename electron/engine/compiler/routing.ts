@@ -49,14 +49,7 @@ function joinDomain({ builder }: ExpressionCompiler, map: TableMap, concept: Col
       { name: domain, sql: identifier("domain") },
     ],
   });
-  builder.append("with domain", (input) => ({
-    kind: "join",
-    type: "left",
-    unique: true,
-    input,
-    right,
-    keys: [{ left: concept.sql, right: id }],
-  }));
+  builder.lookUp("domain", right, [{ left: concept.sql, right: id }]);
   return { domain, domains };
 }
 

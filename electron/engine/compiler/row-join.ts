@@ -127,15 +127,7 @@ export function joinRows(compiler: ExpressionCompiler, join: Join & RowJoin, use
     });
   } else {
     ownChecks = pick(other, theirKeys);
-    const right = other.last;
-    builder.append(`with ${alias}`, (input) => ({
-      kind: "join",
-      type: "left",
-      unique: true,
-      input,
-      right,
-      keys,
-    }));
+    builder.lookUp(alias, other.last, keys);
   }
   const undecided = checksOf(bounds.map((bound) => bound.ours));
   const reason = `matches no row of ${label}`;
