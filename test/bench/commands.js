@@ -24,6 +24,7 @@ async function timeCommands(source) {
   const time = async (work, ...args) =>
     times.set(work, (await warren([...args, "--project", project], SECRET)).seconds);
   await time("`test`, with the template's tests", "test");
+  await time("`test` again", "test");
   await time("`explain mimic-labs`", "explain", "mimic-labs");
   await time("`document`", "document", ...out("specification.html"));
   await time("`scan`", "scan", ...out("scan.html"));

@@ -114,6 +114,28 @@ async function* manySteps() {
   yield row("and `plan`", await inProject(folder, "plan", "step-7"));
 }
 
+/** No two tests share a row, so each runs both maps. */
+async function* manyTests() {
+  const columns = { year_of_birth: "year(born::date)", person_source_value: "id" };
+  const people = {
+    id: "people",
+    maps: [{ from: "people.csv", to: "person", store_index_map: "id", columns }],
+  };
+  const person_id = { lookup: "person", key: "person" };
+  const folder = project("none", [people, step("events", { person_id, observation_source_value: "code" })]);
+  const tests = Array.from({ length: 36 }, (_, n) => ({
+    name: `Event ${n}`,
+    given: {
+      "people.csv": [{ id: `P${n}`, born: "1950-01-01" }],
+      "events.csv": [{ person: `P${n}`, code: `C${n}`, day: "2020-01-01" }],
+    },
+    expect: { observation: [{ observation_source_value: `C${n}` }] },
+  }));
+  mkdirSync(join(folder, "tests"));
+  writeFileSync(join(folder, "tests/events.yaml"), stringify({ tests }));
+  yield row("`test`, with 36 tests of two maps each", await inProject(folder, "test"));
+}
+
 async function* manyRuns() {
   const folder = fresh("wide");
   cpSync(join(root, "test/fixtures/chain"), folder, { recursive: true });
@@ -134,7 +156,7 @@ async function* manyRuns() {
 /** Inputs of other shapes, one run each. */
 export async function benchWide() {
   const rows = [];
-  for (const group of [demos, awkwardSources, manySteps, manyRuns])
+  for (const group of [demos, awkwardSources, manySteps, manyTests, manyRuns])
     for await (const each of group()) rows.push(each);
   const spec = shared("data/riah/cms-synpuf-2015.json.gz");
   return [
