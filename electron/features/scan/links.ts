@@ -22,7 +22,10 @@ const valuesOf = ({ frequent }: ColumnProfile): string[] => frequent.map(({ valu
 
 /** Flags and small codes are among any keys that count from 1. */
 const mayRefer = (values: string[]): boolean =>
-  values.length >= 10 || values.some(({ length }) => length > 2);
+  values.length >= 10 || values.some((value) => value.length > 2 || /^\p{L}\d$/u.test(value));
+
+/** Another file may write a key in another case, or without its leading zeros. */
+const looseKey = (text: string): string => `ltrim(lower(${text}), '0')`;
 
 export class Links {
   readonly #identifierOf: IdentifierOf;
@@ -43,10 +46,13 @@ export class Links {
     smallest: number,
   ): Promise<Links> {
     const links = new Links(identifierOf, smallest);
+    const personNames = sources.flatMap((source) => links.#personColumns(source).map(({ name }) => name));
     for (const source of sources) {
       for (const key of links.#keysOf(source)) {
         const isPerson = links.#personColumns(source).some(({ name }) => name === key);
-        const others = sources.flatMap((other) => (other === source ? [] : links.#mayLink(other, isPerson)));
+        const others = sources.flatMap((other) =>
+          other === source ? [] : links.#mayLink(other, isPerson, personNames),
+        );
         // Ids that count from 1 hold many numbers by chance, so a column that has a namesake there refers only to that.
         const columns = others.filter(
           ({ name }) => name === key || !source.columns.some((column) => column.name === name),
@@ -54,7 +60,8 @@ export class Links {
         if (columns.length === 0) continue;
         const wanted = [...new Set(columns.flatMap(valuesOf))].map(literal);
         const found = await db.all<{ key: string }>(
-          `SELECT ${identifier(key)} AS key FROM ${source.sql} WHERE ${identifier(key)} IN (SELECT unnest([${wanted}]))`,
+          `SELECT value AS key FROM unnest([${wanted}]) AS wanted(value)
+           WHERE ${looseKey("wanted.value")} IN (SELECT ${looseKey(`keys.${identifier(key)}`)} FROM ${source.sql} AS keys)`,
         );
         const keys = new Set(found.map(({ key }) => key));
         for (const column of columns)
@@ -79,8 +86,10 @@ export class Links {
       const targets = (this.#targets.get(column) ?? []).filter((target) => !trail.includes(target.source));
       return targets.flatMap(({ source: other, key }) => {
         const people = trail.length < MOST_LINKS ? this.peopleOf(other, [...trail, source]) : [];
-        const rows = `${other.sql} AS ${next} WHERE ${next}.${identifier(key)} = ${value}`;
-        return people.length > 0 ? people.map((person) => `(SELECT ${person} FROM ${rows})`) : value;
+        const rows = `${other.sql} AS ${next} WHERE ${looseKey(`${next}.${identifier(key)}`)} = ${looseKey(value)}`;
+        return people.length > 0
+          ? people.map((person) => `(SELECT min(person) FROM (SELECT ${person} AS person FROM ${rows}))`)
+          : value;
       });
     });
     return [...new Set([...own, ...linked])];
@@ -95,7 +104,7 @@ export class Links {
   }
 
   /** The columns that may hold a key. One that a mapping finds the person by may be a visit's key too. */
-  #mayLink(source: Profiled, toPerson: boolean): ColumnProfile[] {
+  #mayLink(source: Profiled, toPerson: boolean, personNames: string[]): ColumnProfile[] {
     const people = this.#personColumns(source);
     const columns = people.length === 0 ? source.columns : toPerson ? [] : people;
     // A few stray numbers, such as a dictionary's limits, prove nothing.
@@ -103,7 +112,9 @@ export class Links {
       column.fillRate > 0.5 ||
       this.#isListable(column) ||
       this.#identifierOf(source.name, column) !== undefined;
-    return columns.filter((column) => isUsed(column) && mayRefer(valuesOf(column)));
+    return columns.filter(
+      (column) => isUsed(column) && (personNames.includes(column.name) || mayRefer(valuesOf(column))),
+    );
   }
 
   /** A file that names people needs no date to be one of records, and any column without repeats may be its key. */

@@ -116,3 +116,31 @@ test("counts people, not visits, in a file that leads to them only through other
   expect(listed("drugs.csv")).toEqual([{ value: "common-drug", count: 23 }]);
   expect(listed("doses.csv")).toEqual([{ value: "common-drug", count: 46 }]);
 });
+
+test.each([
+  ["are short, under a mapped column's name", "who", (n) => n + 1, (n) => n + 1],
+  ["are a letter and a digit", "kenen", (n) => `P${n}`, (n) => `P${n}`],
+  ["have lost their zeros", "kenen", (n) => `00${7000 + n}`, (n) => 7000 + n],
+  ["are in another case", "kenen", (n) => `K${7000 + n}`, (n) => `k${7000 + n}`],
+])("knows people in an unmapped file whose ids %s", async (_, column, idOf, written) => {
+  const map = {
+    from: "events.csv",
+    to: "observation",
+    columns: { person_id: { lookup: "person", key: "who" } },
+  };
+  const folder = projectOf({
+    "source/patients.csv": csv(
+      "id,born",
+      ids.map((_, n) => `${idOf(n)},1940-01-01`),
+    ),
+    "source/events.csv": csv("who,code", times(2, `${idOf(0)},a`)),
+    "source/notes.csv": csv(
+      `${column},note`,
+      [0, 1, 2].map((n) => times(12, `${written(n)},private ${n}`)),
+    ),
+    "steps/events.yaml": { id: "events", maps: [map] },
+  });
+  const { json } = await warren(folder, "scan");
+  const { columns } = json.sources.find(({ name }) => name === "notes.csv");
+  expect(columns.map(({ values }) => values)).toEqual([[], []]);
+});
