@@ -196,7 +196,7 @@ export function unmappedSection(
   const rest = codes.length < totals.codes ? " Rare codes are not listed." : "";
   return [
     note(
-      `Codes with no concept: ${smallCells.show(totals.codes)}. Rows written without one: ${smallCells.show(totals.rows)}. Rows left out: ${smallCells.show(totals.leftOut)}.${rest}`,
+      `Codes with no concept: ${smallCells.show(totals.codes)}. Rows written without one: ${smallCells.show(totals.rows)}. Rows left out: ${smallCells.show(totals.leftOut)}. A row counts once for each such code that it holds.${rest}`,
     ),
     rows.length > 0 &&
       card("The commonest", table(["System", "Code", "Description", "#Rows", "#Left out"], rows)),

@@ -100,7 +100,8 @@ export async function writeUnmapped(snapshot: Snapshot, path: string): Promise<n
 /** The tables that no longer hold what was published. */
 export async function alteredTables(snapshot: Snapshot): Promise<string[]> {
   const { tables } = await findDrift(snapshot);
-  return [...tables.keys()].sort();
+  // A vocabulary table drifts when the vocabulary changes too, and is no part of a publish's rows.
+  return [...tables.keys()].filter((table) => snapshot.manifest?.tables[table]).sort();
 }
 
 /** Compares the last publish with the one before, or with an empty CDM if it was the first. */

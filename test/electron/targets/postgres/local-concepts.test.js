@@ -59,4 +59,8 @@ Ward note,2000000001,${SYSTEM},Observation,${CODE},3\n`,
   const { db } = await testQueryContext([out]);
   const exported = await db.all(`${maps} '${join(out, "cdm/source_to_concept_map.parquet")}' ORDER BY 1`);
   expect(exported.map(Object.values)).toEqual(expected);
+
+  // Nobody has touched the database, though its vocabulary is now out of date.
+  editFile(local, "ward.csv", "Ward note", "Ward remark");
+  expect((await site.succeed("diff")).altered).toEqual([]);
 });
