@@ -1,4 +1,5 @@
 // Text that is compared with a number or a date becomes one, in its own format. DuckDB would round it.
+import { matches } from "../../inputs/sources/numbers.ts";
 import { isTime, kindOf } from "./conversion.ts";
 import { scalar, type Tree } from "./expression/tree.ts";
 
@@ -9,17 +10,37 @@ const cast = (text: Tree, type: string, lenient = false): Tree => ({
   lenient,
 });
 
-/** A whole number keeps all its digits. Any other is brought within the decimal's range, which keeps its place among those. */
-const exactNumber = (text: Tree): Tree =>
+const EXACT = "DECIMAL(38, 18)";
+
+/** By way of its shortest text, so that 0.1 stays 0.1. */
+const asDecimal = (float: string): string => `TRY_CAST((${float})::VARCHAR AS ${EXACT})`;
+
+/** What a long number lost when it was read as the double `float`. */
+const lostDigits = (text: string, float: string): string =>
+  `coalesce(CASE WHEN strlen(${text}) > 15 AND ${matches(text, "-?\\d+([.,]\\d+)?")}
+    THEN TRY_CAST(replace(${text}, ',', '.') AS ${EXACT}) - ${asDecimal(float)} END, 0)`;
+
+/** A key that puts numbers in order even where a double cannot tell them apart. */
+export const inExactOrder = (text: Tree): Tree =>
   scalar(
-    [cast(text, "BIGINT", true), cast(text, "DOUBLE")],
-    ([whole, float]) => `coalesce(${whole}::DECIMAL(38, 18),
-      (sign(${float}) * least(greatest(abs(${float}), 1e-18), 9e19))::DECIMAL(38, 18))`,
+    [text, cast(text, "DOUBLE", true)],
+    ([written, float]) =>
+      `CASE WHEN ${float} IS NOT NULL THEN row(${float}, ${lostDigits(`${written}`, `${float}`)}) END`,
   );
 
-/** A double cannot tell such integers apart once they have 16 digits. */
+/** A number keeps all its digits. One beyond the decimal's range is brought within it, which keeps its place among the rest. */
+const exactNumber = (text: Tree): Tree =>
+  scalar(
+    [text, cast(text, "BIGINT", true), cast(text, "DOUBLE")],
+    ([written, whole, float]) => `coalesce(${whole}::${EXACT},
+      ${asDecimal(`sign(${float}) * least(greatest(abs(${float}), 1e-18), 9e19)`)} + ${lostDigits(`${written}`, `${float}`)})`,
+  );
+
+/** A double cannot tell such numbers apart once they have 16 digits. */
 const isWide = (tree: Tree, type: string): boolean =>
-  tree.kind === "literal" ? tree.type === "integer" && tree.sql.length > 15 : /^U?(BIG|HUGE)INT$/.test(type);
+  tree.kind === "literal"
+    ? /^-?[\d.]{16,}$/.test(tree.sql)
+    : /^(U?(BIG|HUGE)INT$|DECIMAL\((1[6-9]|[23]\d),)/.test(type);
 
 /** Makes a text operand comparable with the others, which have these `types`. Null if none is a number or a date. */
 export function comparedAs(operands: Tree[], types: string[]): ((text: Tree) => Tree) | null {

@@ -128,6 +128,7 @@ function joinCodes(
   const day = facts.dated && builder.compute("day", `coalesce(${dateSql}, DATE 'infinity')`);
   const byDate = day ? { condition: `${day} >= ${found.from} AND ${day} <= ${found.to}` } : {};
   if (facts.targets > 1 && builder.inputRow === ORDER) builder.inputRow = builder.compute("input row", ORDER);
+  if (facts.targets > 1) builder.countedRow ??= builder.inputRow;
   builder.append("with concept", (input) => ({
     kind: "join",
     type: "left",

@@ -68,4 +68,5 @@ export function groupRows(compiler: ExpressionCompiler, selection: Selection, gr
   }));
   builder.grouped = grouped;
   builder.fansOut = false;
+  builder.countedRow = null;
 }

@@ -1,6 +1,7 @@
 // Source columns are text, but one that holds numbers is put in order as numbers.
 import type { Place } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
+import { inExactOrder } from "./compared-text.ts";
 import { emptyMarksOf } from "./conversion.ts";
 import { filled, inDateOrder, sameDate, sortKey, timeCast } from "./expression/on-text.ts";
 import { eachItem, type Operation, scalar, type Tree } from "./expression/tree.ts";
@@ -68,6 +69,7 @@ function refuseLocalDates(
 /** Some text operands as numbers or times of day, if a column among them holds those. `holds` is null for a constant. */
 export function asTyped(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[] | null {
   if (holds.includes("times")) return trees.map((tree) => timeCast(tree, "TIME", true) as Tree);
+  if (holds.includes("long numbers")) return trees.map(inExactOrder);
   if (!holds.includes("integers") && !holds.includes("numbers")) return null;
   const isWhole = (tree: Tree, position: number): boolean =>
     holds[position] === "integers" || (tree.kind === "literal" && /^-?\d+$/.test(tree.text ?? ""));

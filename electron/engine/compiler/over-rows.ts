@@ -24,9 +24,14 @@ type AddColumn = (label: string, sql: string, window?: PlanColumn["window"]) => 
  * A code with several targets has made several rows of one. Those that give a window the same `operands` count once in
  * it, and share its result.
  */
-function overInputRows(builder: QueryBuilder, operands: Value[], add: AddColumn): AddColumn {
-  const { compilation, inputRow } = builder;
-  const partitionBy = [inputRow, ...operands.flatMap(({ column }) => column?.sql ?? [])];
+function overCountedRows(
+  builder: QueryBuilder,
+  countedRow: string,
+  operands: Value[],
+  add: AddColumn,
+): AddColumn {
+  const { compilation } = builder;
+  const partitionBy = [countedRow, ...operands.flatMap(({ column }) => column?.sql ?? [])];
   const first = builder.compute("first of row", `min(${ORDER}) OVER (PARTITION BY ${partitionBy})`, {
     partitionBy,
     orderBy: [],
@@ -37,10 +42,10 @@ function overInputRows(builder: QueryBuilder, operands: Value[], add: AddColumn)
     ) as [string, string, string];
     const right = builder.branch(() => {
       builder.keep(`${ORDER} = ${first}`);
-      return builder.select(label, { [row]: inputRow, [place]: ORDER, [result]: add(label, sql, window) });
+      return builder.select(label, { [row]: countedRow, [place]: ORDER, [result]: add(label, sql, window) });
     });
     const keys = [
-      { left: inputRow, right: row },
+      { left: countedRow, right: row },
       { left: first, right: place },
     ];
     builder.lookUp(label, right, keys);
@@ -75,8 +80,8 @@ export function overRows(
   });
   const { builder } = compiler;
   // row_number() numbers the rows that are written, so that it can make their keys.
-  const skipsAdded = keys && tree.name !== "row_number" && builder.inputRow !== ORDER && !builder.grouped;
-  const add = skipsAdded ? overInputRows(builder, operands, addColumn) : addColumn;
+  const countedRow = keys && tree.name !== "row_number" && builder.countedRow;
+  const add = countedRow ? overCountedRows(builder, countedRow, operands, addColumn) : addColumn;
   const sqlAt = (position: number): string => (operands[position] as Value).sql;
   const window = keys && { partitionBy: keys.partitionBy.map(sqlAt), orderBy: keys.orderBy.map(sqlAt) };
   const isExact = /^(DECIMAL|INTEGER|BIGINT)\b/.test(operands[tree.firstArgument ?? -1]?.type ?? "");

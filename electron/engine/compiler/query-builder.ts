@@ -6,7 +6,7 @@ import type { Compilation } from "./compilation.ts";
 import type { Origin } from "./origin.ts";
 import { type JoinKey, type Operator, ORDER, type PlanColumn } from "./plan.ts";
 import { namesIn } from "./plan-sql.ts";
-import { MISSED, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
+import { COUNTED_ROW, MISSED, type Relation, sideColumn, WHOLE_ROW } from "./relation.ts";
 
 /** A value that each row of a query has. */
 export type ColumnRef = {
@@ -49,6 +49,8 @@ export class QueryBuilder {
   readonly row: string;
   /** The column that `order` was before any concept multiplied rows. */
   inputRow: string;
+  /** If a concept has multiplied rows, here or in a view: a column that is equal for those that a window counts as one. */
+  countedRow: string | null = null;
   #last: string;
   /** Columns that no node has yet, in levels: each reads only the levels before it. */
   readonly #pending: PlanColumn[][] = [];
@@ -109,6 +111,7 @@ export class QueryBuilder {
     }
     this.rowChecks = problemsOf(WHOLE_ROW);
     if (relation.hasMisses && !alias) this.missed.push(take(MISSED, "missed"));
+    if (relation.hasAddedRows && !alias) this.countedRow = take(COUNTED_ROW, "counted row");
     const position = [...relations.keys()].indexOf(input);
     const table = { kind: "input", position, label: relation.label } as const;
     this.#last = compilation.add(alias ?? "source", { kind: "scan", table, columns });

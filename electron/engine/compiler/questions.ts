@@ -37,7 +37,7 @@ type Questions = {
   /** What the text in the column `value` is, when it is put in order. It is "dates" only if some are `marks` for an empty value. */
   order: {
     asks: { rows: string; label: string; marks: string[] };
-    answer: "text" | "integers" | "numbers" | "times" | "dates";
+    answer: "text" | "integers" | "numbers" | "long numbers" | "times" | "dates";
   };
   /** It has no answer, but refuses the texts `one` and `other` if in some row they are numbers that the alphabet misorders. */
   comparison: { asks: { rows: string; label: string }; answer: null };

@@ -38,6 +38,8 @@ export type Relation = {
   faulty: string[];
   /** It has the column `MISSED`. */
   hasMisses?: boolean;
+  /** It has the column `COUNTED_ROW`. */
+  hasAddedRows?: boolean;
   /** One source row may have made several of its rows. */
   fansOut: boolean;
   /** One of its rows may stand for a group of source rows. */
@@ -55,6 +57,9 @@ export const WHOLE_ROW = "";
 
 /** True for a view's rows with a key that one of its joins did not find. */
 export const MISSED = identifier("_missed in view");
+
+/** Equal for a view's rows that only a code's several targets have made of one. */
+export const COUNTED_ROW = identifier("_counted row in view");
 
 /** The name of a column that says more about another: its first problem, or a part of its origin. */
 export const sideColumn = (part: "problem" | "which" | "file" | "row", column: string): string =>

@@ -102,13 +102,14 @@ export function keepUnique(
     columns: [{ name: "_winner", sql, window }],
   });
   const lost = { from, where: `_winner <> ${inputRow}` };
-  const right = builder.select("losers", { _loser: inputRow }, lost);
+  // With the concept in the key, one of a row's targets may lose while another wins.
+  const right = builder.select("losers", { _loser: builder.order }, lost);
   builder.append("winners", (input) => ({
     kind: "join",
     type: "anti",
     input,
     right,
-    keys: [{ left: inputRow, right: "_loser" }],
+    keys: [{ left: builder.order, right: "_loser" }],
   }));
   return builder.select("lost keys", { _winner: "_winner", _key: carry?.sql ?? "NULL" }, lost);
 }

@@ -54,6 +54,12 @@ export function unpivot(
   );
   builder.columns.set(value, { name: value, sql: text, type: "VARCHAR", checks, origin });
   builder.columns.set(name, { name, sql: unnest(name, columns.map(literal)), type: "VARCHAR", checks: [] });
+  const { countedRow } = builder;
+  if (countedRow)
+    builder.countedRow = unnest(
+      "counted row",
+      cells.map((_, place) => `${countedRow} * ${cells.length} + ${place}`),
+    );
   const renumber = `${ORDER} * ${cells.length} + unnest(range(${cells.length}))`;
   builder.append("unpivoted", (input) => ({ kind: "compute", input, columns: made, renumber }));
   builder.keep([`${text} IS NOT NULL`, ...checks.map(({ when }) => when)].join(" OR "));

@@ -10,6 +10,7 @@ import { holdsPatient, type Placement, placeNodes } from "./placement.ts";
 import { ORDER, type Plan } from "./plan.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
 import {
+  COUNTED_ROW,
   type ColumnOrigin,
   type ColumnShape,
   MISSED,
@@ -60,11 +61,12 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
     if (part.groupBy) groupRows(compiler, part, part.groupBy);
 
     const { files, absent, grouped } = builder.relation;
-    const { fansOut } = builder;
+    const { fansOut, countedRow } = builder;
     const shape: PartPlan["shape"] = {
       columns: [],
       faulty: [],
       hasMisses: builder.missed.length > 0,
+      hasAddedRows: countedRow !== null,
       fansOut,
       files,
       absent,
@@ -74,6 +76,7 @@ export function compilePart(inputs: CompileInputs, part: Selection): Compiled<Pa
       ...(fansOut && { _n: "_n" }),
       ...(files.length !== 1 && { _file: "_file" }),
       _row: "_row",
+      ...(countedRow && { [COUNTED_ROW]: countedRow }),
       ...(shape.hasMisses && { [MISSED]: builder.missed.join(" OR ") }),
     };
     const storeProblems = (name: string, checks: Check[]): void => {

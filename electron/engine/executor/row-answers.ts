@@ -32,6 +32,8 @@ const MOSTLY = 0.9;
 /** With more rows to a key than this, searching a range is quicker than testing each row. */
 const MANY = 200;
 const TIME_OF_DAY = "(?i)([01]?\\d|2[0-3]):[0-5]\\d(:[0-5]\\d(\\.\\d+)?)?( ?[ap]m)?";
+/** A double may not hold all its digits. */
+const LONG_NUMBER = "-?[\\d.,]{16,}";
 const DATE_LIKE = "\\w+[-/. ]+\\w+[-/., ]+\\d\\d.*";
 const CAST_IT =
   "Cast it: try_cast(… as double) orders the numbers and leaves the rest empty, and ::varchar orders by the alphabet.";
@@ -54,7 +56,7 @@ export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): 
   const uses = (condition: string): string => `coalesce(sum(uses) FILTER (${condition}), 0)::BIGINT`;
   const fits = (pattern: string): string => uses(`NOT empty AND ${matches("value", pattern)}`);
   type Counts = Record<
-    "all" | "empty" | "numbers" | "integers" | "times" | "dates" | "compact" | "lengths",
+    "all" | "empty" | "numbers" | "integers" | "long" | "times" | "dates" | "compact" | "lengths",
     number
   > & {
     odd: string;
@@ -63,16 +65,16 @@ export async function findOrder(asked: Asked, { label, marks }: Asks<"order">): 
     `SELECT value, count(*) AS uses FROM (SELECT trim(value) AS value FROM ${rows}) WHERE value <> '' GROUP BY value`;
   const final = (values: string): string =>
     `SELECT ${uses("NOT empty")} AS "all", ${uses("empty")} AS empty, ${uses("number AND NOT empty")} AS numbers, ${fits("-?\\d{1,38}")} AS integers,
-       ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, ${fits(COMPACT_TIME)} AS compact,
+       ${fits(LONG_NUMBER)} AS long, ${fits(TIME_OF_DAY)} AS times, ${fits(DATE_LIKE)} AS dates, ${fits(COMPACT_TIME)} AS compact,
        count(DISTINCT strlen(value)) FILTER (NOT empty) AS lengths, min(value) FILTER (NOT number AND NOT empty) AS odd
      FROM (SELECT value, uses, NOT ${hasValue({ emptyMarks: marks }, "value")} AS empty, ${isNumber("value", "point")} OR ${isNumber("value", "comma")} AS number
        FROM ${values})`;
   const counts = await cachedRow<Counts>(asked, { partial, final });
-  const { all, empty, numbers, integers, times, dates, compact, lengths, odd } = counts;
+  const { all, empty, numbers, integers, long, times, dates, compact, lengths, odd } = counts;
   if (all > 0 && times === all) return "times";
   if (compact > 0 && compact + dates === all && lengths > 1) return "dates";
   if (numbers === 0 || numbers < MOSTLY * all) return empty > 0 && dates > all / 2 ? "dates" : "text";
-  if (numbers === all) return integers === all ? "integers" : "numbers";
+  if (numbers === all) return integers === all ? "integers" : long > 0 ? "long numbers" : "numbers";
   throw new ProblemError({
     code: "ambiguous_order",
     message: `The order of '${label}' is ambiguous: ${numbers} of its ${all} values are numbers, but '${odd}' is not.`,

@@ -57,12 +57,29 @@ export async function textSettings(engine: Engine, view: View, inputs: string[])
   };
 }
 
+/** SQL sorts numbers as doubles, so a column is refused if two of its numbers would be one double. */
+async function refuseLostDigits({ context }: Engine, values: string, column: string): Promise<void> {
+  const query = `SELECT min(value) AS one, max(value) AS other FROM (${values}) GROUP BY TRY_CAST(value AS DOUBLE)
+    HAVING count(DISTINCT TRY_CAST(value AS DECIMAL(38, 18))) > 1 ORDER BY ALL LIMIT 1`;
+  const { facts } = await cachedQueries(context, [query], false, () =>
+    context.db.all<{ one: string; other: string }>(query),
+  );
+  if (!facts[0]) return;
+  throw new ProblemError({
+    code: "ambiguous_order",
+    message: `The numbers of '${column}' are too long to sort as they are: ${facts[0].one} would be equal to ${facts[0].other}.`,
+    remedy: "Cast the column, as to decimal(38, 9).",
+  });
+}
+
 /** What a column of text in some rows is sorted as. Dates and times that SQL cannot read are refused. */
 export async function sortType(engine: Engine, rows: string, column: string): ReturnType<SortType> {
   const { context } = engine;
   const sql = `SELECT ${identifier(column)} AS value FROM (${rows})`;
   const holds = await findOrder({ engine, sql, guarded: true }, { rows, label: column, marks: EMPTY_MARKS });
-  if (holds === "integers" || holds === "numbers") return holds === "integers" ? "HUGEINT" : "DOUBLE";
+  if (holds === "long numbers") await refuseLostDigits(engine, sql, column);
+  if (holds === "integers") return "HUGEINT";
+  if (holds === "numbers" || holds === "long numbers") return "DOUBLE";
   const misordered = matches("value", holds === "times" ? LOCAL_TIME : `${DAY_OR_MONTH_FIRST}|${UNPADDED}`);
   const mostlyDates = `avg((${misordered} OR ${matches("value", YEAR_FIRST)})::INTEGER) > 0.5`;
   // Times with one offset are in order as they stand, and SQL may not cast them.

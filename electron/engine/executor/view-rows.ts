@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { CacheEntry } from "../../platform/cache.ts";
 import { identifier, literal, parquet } from "../../platform/sql.ts";
 import { uniteColumns } from "../compiler/origin.ts";
-import { type ColumnShape, MISSED, type Relation, sideColumn } from "../compiler/relation.ts";
+import { COUNTED_ROW, type ColumnShape, MISSED, type Relation, sideColumn } from "../compiler/relation.ts";
 import type { PartPlan } from "../compiler/view-plan.ts";
 import type { InputRows } from "./input-rows.ts";
 import { type PartitionFacts, partRows } from "./partitioned/view-part.ts";
@@ -68,6 +68,7 @@ export function uniteShapes(label: string, shapes: Shape[], types: Map<string, s
     absent: shapes.every(({ absent }) => absent),
     faulty: [...new Set(shapes.flatMap(({ faulty }) => faulty))],
     hasMisses: shapes.some(({ hasMisses }) => hasMisses),
+    hasAddedRows: shapes.some(({ hasAddedRows }) => hasAddedRows),
     fansOut: shapes.some(({ fansOut }) => fansOut),
     grouped: shapes.some(({ grouped }) => grouped),
     files: [...new Set(shapes.flatMap(({ files }) => files))],
@@ -113,6 +114,9 @@ export function viewRows(relation: Relation, parts: BuiltPart[]): InputRows {
         `${shape.fansOut ? "_n" : order} * ${parts.length} + ${position} AS _n`,
         `${fileIn(shape)} AS _file`,
         "_row",
+        ...(wanted.has(COUNTED_ROW)
+          ? [`${shape.hasAddedRows ? COUNTED_ROW : order} * ${parts.length} + ${position} AS ${COUNTED_ROW}`]
+          : []),
         ...columns.map(([name, byPart]) => `${byPart[position]} AS ${name}`),
       ];
       offset += endOf({ facts });

@@ -12,6 +12,9 @@ const LESS = 60;
 const NEEDS_MORE = -1;
 const CONFLICT = /^<{7} [^,;|\t]*$/;
 
+/** A NUL, or a byte of a no-break space. */
+const mayBeRarePadding = (byte: number | undefined): boolean => byte === 0 || byte === 0xc2 || byte === 0xa0;
+
 /**
  * Finds where records and their fields lie in CSV bytes, as they arrive. It makes no strings, and describes one
  * record at a time in its own fields.
@@ -90,14 +93,16 @@ export class RecordScanner {
     return true;
   }
 
-  /** Whether a field is exactly one of these texts, with no quotes. */
+  /** Whether a field, less its padding, is one of these texts, with no quotes. */
   fieldIsOneOf(field: number, texts: Buffer[]): boolean {
     const [start, end] = [this.starts[field] as number, this.ends[field] as number];
     for (const text of texts) {
       const mayBe = text.length === end - start && text[0] === this.bytes[start];
       if (mayBe && text.compare(this.bytes, start, end) === 0) return true;
     }
-    return false;
+    if (!mayBeRarePadding(this.bytes[start]) && !mayBeRarePadding(this.bytes[end - 1])) return false;
+    const unpadded = this.bytes.toString("utf8", start, end).replace(/^[\s\0]+|(?<![\s\0])[\s\0]+$/g, "");
+    return texts.some((text) => text.toString() === unpadded);
   }
 
   /** The fields as text. It is too slow to call for every row. */

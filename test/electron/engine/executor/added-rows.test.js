@@ -66,3 +66,60 @@ test("a code's several values add no rows to a table that holds no value", async
   expect(run.rows("observation", "value_as_concept_id")).toEqual(["12", "20"]);
   expect(run.rows("device_exposure", "device_source_value")).toEqual(["one", "valued", "none"]);
 });
+
+const viewOf = (more) => ({
+  from: "events.csv",
+  with: { target },
+  pass_through: true,
+  columns: { concept: "target.concept_id" },
+  ...more,
+});
+
+test.each([
+  ["in one query", {}, {}],
+  ["in partitions", { partitions: 3 }, { sources: { "events.csv": { patient: "patient" } } }],
+])(
+  "a window counts once the rows that a view added, through unions and unpivots, %s",
+  async (_, spread, settings) => {
+    vi.stubEnv("WARREN_FILE_ROWS", "1");
+    const plain = { from: "events.csv", where: "code = 'one'", pass_through: true, columns: { concept: 0 } };
+    const files = {
+      ...SMALL_VOCABULARY,
+      "views/coded.yaml": { id: "coded", ...viewOf() },
+      "views/both.yaml": { id: "both", union: [{ from: "coded", pass_through: true }, plain] },
+    };
+    const overPatient = (call) => ({ value_as_string: `${call} over (partition by patient)` });
+    const unpivot = { columns: ["cost", "day"], name: "what", value: "cell" };
+    const maps = [
+      observations(overPatient("sum(cost::int)"), { from: "coded" }),
+      observations(overPatient("sum(cost::int)"), { from: "both" }),
+      observations(overPatient("count(*)"), { from: "coded", unpivot, where: "patient = 'b'" }),
+    ];
+    const environment = { ...WITH_VOCABULARY.environment, ...spread };
+    const run = await runProject(eventsProject(EVENTS, maps, files, { environment, ...settings }));
+    expect(run.rows("observation", "value_as_string").join(" ")).toBe("15 15 1 1 15 20 20 1 1 20 20 2 2 2 2");
+  },
+);
+
+test("unique keeps a survivor's targets, and with the concept in its key drops only a repeated one", async () => {
+  const files = { ...SMALL_VOCABULARY, "views/coded.yaml": { id: "coded", ...viewOf() } };
+  const kept = (concept, more) => observations({ value_as_string: `cost || ':' || ${concept}` }, more);
+  const maps = [
+    kept("target.concept_id", { with: { target }, unique: { key: "patient" } }),
+    kept("target.concept_id", {
+      with: { target },
+      unique: { key: ["patient", "target.concept_id"], keep: "last" },
+    }),
+    kept("concept", { from: "coded", unique: { key: ["patient", "concept"], keep: "last" } }),
+  ];
+  const run = await runProject(eventsProject(EVENTS, maps, files, WITH_VOCABULARY));
+  const byConcept = ["10:11", "1:10", "1:11", "5:10"];
+  expect(run.rows("observation", "value_as_string")).toEqual([
+    "10:10",
+    "10:11",
+    "1:10",
+    "1:11",
+    ...byConcept,
+    ...byConcept,
+  ]);
+});

@@ -211,13 +211,15 @@ test("columns of numbers are in the order of their values, also through CTEs and
       ["select max(iso) as iso from e", "2020-02-01"],
       ["select max(day) as day from e", /sort 'day' by the alphabet/],
       ["select max(clock) as clock from e", /holds '9:30'/],
+      ["select max(long) as n from e", /too long to sort/],
+      ["select max(float) as n from e", "10.300000000000001"],
       ["select greatest(n, high) as n from e", /greatest would sort/],
     ],
     { e: "e.csv" },
     {
       "source/labs.csv": LABS,
       "source/e.csv":
-        "id,n,high,day,iso,clock\np,9,10,13/01/2020,2020-01-01,9:30\nq,100,20,02/02/2021,NA,10:00\nr,20,100,,2020-02-01,\ns,NA,5,,,\n",
+        "id,n,high,day,iso,clock,long,float\np,9,10,13/01/2020,2020-01-01,9:30,9007199254740992,9.5\nq,100,20,02/02/2021,NA,10:00,9007199254740993,10.300000000000001\nr,20,100,,2020-02-01,,5.0,\ns,NA,5,,,,,\n",
     },
   ));
 

@@ -285,3 +285,37 @@ test("a rounded id is a problem row after a cast or an edit, as a partition, and
   for (const { line, reason } of await rejectsOf(run.folder, "events"))
     expect([Number(line), reason]).toEqual([2, expect.stringContaining("rounded")]);
 });
+
+test("a quoted mark that looks like a number or date is empty where one is wanted", () =>
+  expectFromView(
+    'n,day\n"5","2020-01-02"\n"999","9999-12-31"\n"<999","9999-12-31"\n',
+    {},
+    {
+      n: "5|999|<999",
+      "try_cast(n as int)": "5||",
+      "ltrim(n, '<')::double": "5.0||999.0",
+      "day::date": "2020-01-02||",
+      "left(day, 4)::int": "2020||",
+    },
+    { environment: { nulls: ["999", "9999-12-31"] } },
+  ));
+
+test("numbers that one double would stand for are kept apart", () =>
+  expectFromView(
+    `a,b\n1700000000000000002,1700000000000000001\n1700000000000000001,1700000000000000002\n0.1,0.10000000000000000\n9.000000000000000001,9\n`,
+    {},
+    {
+      "a > b": "true|false|false|true",
+      "a >= b": "true|false|true|true",
+      "greatest(a, b) = a": "true|false|true|true",
+      "row_number() over (order by a)": "4|3|1|2",
+      "a = b::decimal(20, 1)": "false|false|true|false",
+    },
+  ));
+
+test("a join's bound keeps long numbers apart", async () => {
+  const next = { from: "events.csv", on: {}, where: "next.n > n", keep: "first", order_by: "n" };
+  const map = observations({ value_as_string: "right(next.n, 1)" }, { with: { next } });
+  const run = await runProject(eventsProject("n\n1700000000000000003\n1700000000000000002\n5.0\n", map));
+  expect(run.rows("observation", "value_as_string")).toEqual(["", "3", "2"]);
+});
