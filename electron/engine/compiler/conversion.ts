@@ -5,7 +5,6 @@ import {
   hasValue,
   readerOf,
   strictFormat,
-  unlessMarked,
   type ValueKind,
   withoutShortcut,
 } from "../../inputs/sources/format.ts";
@@ -84,19 +83,7 @@ function readText(
     );
     return origin && printed ? byCell(origin, printed, print(strict)) : print(strict);
   };
-  // Text that is cut from a cell is empty if the cell is a mark, so <999 is still a value.
-  const [only, second] = value.reads;
-  const cutFrom =
-    !second && !origin?.partial && isWholeCell(only?.origin) && only?.type === "VARCHAR" && only.sql;
-  const cell = isWholeCell(origin) ? text : cutFrom;
-  const ofValues = (format: Format, sql: string): string => (cell ? unlessMarked(format, cell, sql) : sql);
-  return [
-    inEach((format) => ofValues(format, readerOf(format, kind)(text))),
-    inEach((format) => {
-      const filled = hasValue(format, text);
-      return ofValues(format, filled) === filled ? filled : `coalesce(${ofValues(format, filled)}, false)`;
-    }),
-  ];
+  return [inEach((format) => readerOf(format, kind)(text)), inEach((format) => hasValue(format, text))];
 }
 
 /** The texts that stand for an empty date or number in any of an origin's files. */

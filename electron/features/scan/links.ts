@@ -24,8 +24,9 @@ const valuesOf = ({ frequent }: ColumnProfile): string[] => frequent.map(({ valu
 const mayRefer = (values: string[]): boolean =>
   values.length >= 10 || values.some((value) => value.length > 2 || /^\p{L}\d$/u.test(value));
 
-/** Another file may write a key in another case, or without its leading zeros. */
-const looseKey = (text: string): string => `ltrim(lower(${text}), '0')`;
+/** A key may be written in another case, without its leading zeros, or with a spreadsheet's `.0`. */
+const looseKey = (text: string): string =>
+  `ltrim(lower(if(suffix(${text}, '.0'), ${text}[:-3], ${text})), '0')`;
 
 export class Links {
   readonly #identifierOf: IdentifierOf;
@@ -80,7 +81,7 @@ export class Links {
   /** SQL for each way to tell whose a row is. Where a record leads to no person, it may be one itself. */
   peopleOf(source: Profiled, trail: Profiled[] = []): string[] {
     const [row, next] = [rowName(trail.length), rowName(trail.length + 1)];
-    const own = this.#personColumns(source).map(({ name }) => `${row}.${identifier(name)}`);
+    const own = this.#personColumns(source).map(({ name }) => looseKey(`${row}.${identifier(name)}`));
     const linked = source.columns.flatMap((column) => {
       const value = `${row}.${identifier(column.name)}`;
       const targets = (this.#targets.get(column) ?? []).filter((target) => !trail.includes(target.source));
@@ -89,7 +90,7 @@ export class Links {
         const rows = `${other.sql} AS ${next} WHERE ${looseKey(`${next}.${identifier(key)}`)} = ${looseKey(value)}`;
         return people.length > 0
           ? people.map((person) => `(SELECT min(person) FROM (SELECT ${person} AS person FROM ${rows}))`)
-          : value;
+          : looseKey(value);
       });
     });
     return [...new Set([...own, ...linked])];

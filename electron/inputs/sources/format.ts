@@ -52,19 +52,12 @@ export function readerOf(format: Format, kind: ValueKind): Reader {
   return (value) => read(`trim(CAST(${value} AS VARCHAR))`);
 }
 
-/** `sql`, or null where the `cell` is a mark such as 999. In quotes it is left as text, which a reader would take for a value. */
-export function unlessMarked({ emptyMarks }: Format, cell: string, sql: string): string {
-  const marks = emptyMarks.filter((mark) => /\d/.test(mark));
-  return marks.length > 0 ? `CASE WHEN ${hasValue({ emptyMarks: marks }, cell)} THEN ${sql} END` : sql;
-}
-
 /** Reads each row by the format of its own file. `_file` must be in scope. */
 export function readerByFile(formats: Record<string, Format>, kind: ValueKind): Reader {
   const groups = [...Map.groupBy(Object.entries(formats), ([, format]) => JSON.stringify(format)).values()];
   return (value) =>
     groups.reduce((others, group, index) => {
-      const format = group[0]?.[1] as Format;
-      const read = unlessMarked(format, value, readerOf(format, kind)(value));
+      const read = readerOf(group[0]?.[1] as Format, kind)(value);
       const files = group.map(([file]) => literal(file));
       return index === 0 ? read : `CASE WHEN _file IN (${files}) THEN ${read} ELSE ${others} END`;
     }, `NULL::${WIDE_SQL_TYPES[kind]}`);

@@ -121,6 +121,7 @@ test.each([
   ["are short, under a mapped column's name", "who", (n) => n + 1, (n) => n + 1],
   ["are a letter and a digit", "kenen", (n) => `P${n}`, (n) => `P${n}`],
   ["have lost their zeros", "kenen", (n) => `00${7000 + n}`, (n) => 7000 + n],
+  ["end in .0", "kenen", (n) => 7000 + n, (n) => `${7000 + n}.0`],
   ["are in another case", "kenen", (n) => `K${7000 + n}`, (n) => `k${7000 + n}`],
 ])("knows people in an unmapped file whose ids %s", async (_, column, idOf, written) => {
   const map = {
@@ -143,4 +144,10 @@ test.each([
   const { json } = await warren(folder, "scan");
   const { columns } = json.sources.find(({ name }) => name === "notes.csv");
   expect(columns.map(({ values }) => values)).toEqual([[], []]);
+});
+
+test("counts a person once, however a file writes their key", async () => {
+  const spellings = ["ab", "AB", "0ab"].flatMap((start) => [1, 2, 3, 4].map((n) => `${start}${n},private`));
+  const { json } = await warren(projectOf({ "source/notes.csv": csv("patient,note", spellings) }), "scan");
+  expect(json.sources.find(({ name }) => name === "notes.csv").columns[1].values).toEqual([]);
 });
