@@ -73,31 +73,43 @@ async function sizeRead(project, source) {
   return size;
 }
 
-async function firstRun(name, source, makeProject, target) {
-  const size = await sizeRead(await makeProject(source), source);
-  const runs = [];
-  while (runs.length < Math.min(ROUNDS, 3)) runs.push(await inProject(await makeProject(source), "run"));
+function resultOf({ name, size, runs, target }) {
   const [seconds, gib] = ["seconds", "gib"].map((figure) => median(runs.map((run) => run[figure])));
   const rows = Math.round(size.rows / seconds).toLocaleString("en");
+  const range = [Math.min, Math.max].map((end) => inSeconds(end(...runs.map((run) => run.seconds))));
   return {
     work: `First full run of ${name}: ${(size.rows / 1e6).toFixed(1)} million source rows`,
-    measured: `${inSeconds(seconds)}, ${rows} rows and ${Math.round(size.bytes / seconds / 1e6)} MB a second, ${gib.toFixed(2)} GiB`,
+    measured: `${inSeconds(seconds)} (${range.join(" to ")}), ${rows} rows and ${Math.round(size.bytes / seconds / 1e6)} MB a second, ${gib.toFixed(2)} GiB`,
     target,
   };
 }
 
 export async function benchMimic() {
   const copies = Math.ceil(LAB_ROWS / DEMO_LAB_ROWS);
-  const source = await input(`mimic-x${copies}`, (out) => scaleMimic(out, copies));
-  const results = [
-    await firstRun("synthmas", await scaledExport(370), (folder) => syntheaProject("mimic", folder), ""),
-    await firstRun(
-      `mimic-iv, ${copies} copies of the demo`,
-      source,
-      mimicProject,
-      "synthmas's rows a second",
-    ),
+  const templates = [
+    {
+      name: "synthmas",
+      source: await scaledExport(370),
+      makeProject: (source) => syntheaProject("mimic", source),
+      target: "",
+    },
+    {
+      name: `mimic-iv, ${copies} copies of the demo`,
+      source: await input(`mimic-x${copies}`, (out) => scaleMimic(out, copies)),
+      makeProject: mimicProject,
+      target: "synthmas's rows a second",
+    },
   ];
+  for (const one of templates)
+    Object.assign(one, { size: await sizeRead(await one.makeProject(one.source), one.source), runs: [] });
+  // They take turns, so that a machine whose speed drifts favours neither. A run after a large one is slow, so it is not counted.
+  const [small, large] = templates;
+  const firstRun = async ({ makeProject, source }) => inProject(await makeProject(source), "run");
+  for (let round = 0; round < ROUNDS; round++) {
+    await firstRun(small);
+    small.runs.push(await firstRun(small));
+    large.runs.push(await firstRun(large));
+  }
   fresh("mimic");
-  return results;
+  return templates.map(resultOf);
 }
