@@ -13,20 +13,19 @@ const cast = (text: Tree, type: string, lenient = false): Tree => ({
 const EXACT = "DECIMAL(38, 18)";
 
 /** By way of its shortest text, so that 0.1 stays 0.1. */
-const asDecimal = (float: string): string => `TRY_CAST((${float})::VARCHAR AS ${EXACT})`;
+const asDecimal = (float: string, type = EXACT): string => `TRY_CAST((${float})::VARCHAR AS ${type})`;
 
-/** What a long number lost when it was read as the double `float`. */
-const lostDigits = (text: string, float: string): string =>
+/** What a long number lost when it was read as the double `float`, as far as `type` can hold it. */
+const lostDigits = (text: string, float: string, type = EXACT): string =>
   `coalesce(CASE WHEN strlen(${text}) > 15 AND ${matches(text, "-?\\d+([.,]\\d+)?")}
-    THEN TRY_CAST(replace(${text}, ',', '.') AS ${EXACT}) - ${asDecimal(float)} END, 0)`;
+    THEN TRY_CAST(replace(${text}, ',', '.') AS ${type}) - ${asDecimal(float, type)} END, 0)`;
 
 /** A key that puts numbers in order even where a double cannot tell them apart. */
 export const inExactOrder = (text: Tree): Tree =>
-  scalar(
-    [text, cast(text, "DOUBLE", true)],
-    ([written, float]) =>
-      `CASE WHEN ${float} IS NOT NULL THEN row(${float}, ${lostDigits(`${written}`, `${float}`)}) END`,
-  );
+  scalar([text, cast(text, "DOUBLE", true)], ([written = "", float = ""]) => {
+    const whole = `if(abs(${float}) < 1e20, 0, ${lostDigits(written, float, "DECIMAL(38, 0)")})`;
+    return `CASE WHEN ${float} IS NOT NULL THEN row(${float}, ${whole}, ${lostDigits(written, float)}) END`;
+  });
 
 /** A number keeps all its digits. One beyond the decimal's range is brought within it, which keeps its place among the rest. */
 const exactNumber = (text: Tree): Tree =>

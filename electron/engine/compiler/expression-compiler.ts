@@ -9,7 +9,15 @@ import { sortKey, WITHOUT_EMPTY_MARKS } from "./expression/on-text.ts";
 import { canonical, eachItem, NULL, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import { isHashed, plainHash, stillHashed, withHashes } from "./hashed.ts";
 import { asId } from "./key-forms.ts";
-import { areDates, dateKey, orderedList, orderedText, SORTS_LIST } from "./ordering.ts";
+import {
+  areDates,
+  dateKey,
+  orderedList,
+  orderedText,
+  ranksItems,
+  refuseListOfNumbers,
+  SORTS_LIST,
+} from "./ordering.ts";
 import { isWholeCell } from "./origin.ts";
 import { overRows } from "./over-rows.ts";
 import type { ColumnRef, QueryBuilder } from "./query-builder.ts";
@@ -261,10 +269,16 @@ export class ExpressionCompiler {
       const instead = pastEmptyMarks(this.builder.compilation, tree, operands, purpose.at);
       if (instead) return this.lower(instead, purpose);
     }
-    if (SORTS_LIST.test(tree.name ?? "") && first?.reads.length && !alphabetical && !usesVariable(tree)) {
+    const sorts = SORTS_LIST.test(tree.name ?? "");
+    const ordersItems = sorts
+      ? !usesVariable(tree)
+      : ranksItems(tree) && !usesVariable(tree.operands[0] as Tree);
+    if (ordersItems && first?.reads.length && !alphabetical) {
       const type = this.typeOf(first, purpose);
       if (type === UNKNOWN) return PENDING;
-      if (type === "VARCHAR[]") return this.lower(orderedList(this.builder, tree, first, purpose), purpose);
+      if (type === "VARCHAR[]" && sorts)
+        return this.lower(orderedList(this.builder, tree, first, purpose), purpose);
+      if (type === "VARCHAR[]") refuseListOfNumbers(this.builder, tree, first, purpose);
     }
     if ((tree.onText || tree.ranks || tree.kind === "comparison") && !usesVariable(tree)) {
       const types = operands.map((operand, position) =>

@@ -3,8 +3,8 @@ import type { Place } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { inExactOrder } from "./compared-text.ts";
 import { emptyMarksOf } from "./conversion.ts";
-import { filled, inDateOrder, sameDate, sortKey, timeCast } from "./expression/on-text.ts";
-import { eachItem, type Operation, scalar, type Tree } from "./expression/tree.ts";
+import { filled, inDateOrder, KEY_AS_VALUE, sameDate, sortKey, timeCast } from "./expression/on-text.ts";
+import { eachItem, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
 import type { Purpose, Value } from "./value.ts";
@@ -137,6 +137,35 @@ export function orderedList(builder: QueryBuilder, tree: Operation, list: Value,
   );
 }
 
+/** Whether a call puts a list's items in order in a way that cannot be rewritten: in a lambda, or by an aggregate's name. */
+export function ranksItems({ name = "", operands: [, second] }: Operation): boolean {
+  if (name === "list_median") return true;
+  if (!second || !/^((list|array)_|(apply|filter|reduce|aggregate)$)/.test(name)) return false;
+  if (second.kind === "literal")
+    return /aggr/.test(name) && /^(min|max|median|quantile)/i.test(second.text ?? "");
+  const isItem = (tree: Tree): boolean =>
+    tree.kind === "variable" && "variable" in second && tree.name === second.variable;
+  const isNumber = (tree: Tree): boolean => tree.kind === "literal" && tree.type !== "text";
+  return [...nodesOf(second)].some(
+    (node) => "ranks" in node && node.ranks && node.operands.some(isItem) && !node.operands.some(isNumber),
+  );
+}
+
+export function refuseListOfNumbers(
+  builder: QueryBuilder,
+  tree: Operation,
+  list: Value,
+  purpose: Purpose,
+): void {
+  if (!/integers|numbers/.test(textOrder(builder, { ...list, type: "VARCHAR[]" }, purpose))) return;
+  throw faultAt(
+    purpose.at,
+    "ambiguous_order",
+    `${tree.name} would order the numbers of '${labelOf(list.reads)}' by the alphabet.`,
+    "Cast the list, as in list(dose)::double[], or the item in a lambda, as in x::double.",
+  );
+}
+
 /** Rewrites an operation that orders its operands, when all of them are text. */
 export function orderedText(
   builder: QueryBuilder,
@@ -162,7 +191,8 @@ export function orderedText(
     const otherwise = unlessEmpty(texts, tree.onText ?? scalar(tree.operands, tree.print));
     return typed ? scalar([scalar(typed, tree.print), otherwise], (sql) => `coalesce(${sql})`) : otherwise;
   }
-  const keys = keysOf(tree.operands, holds);
+  const isValue = tree.name === KEY_AS_VALUE && holds.includes("long numbers");
+  const keys = keysOf(tree.operands, isValue ? ["numbers"] : holds);
   if (tree.kind === "scalar") return keys[0];
   const count = keys.length;
   // greatest and least give the operand whose key wins, as it is written.

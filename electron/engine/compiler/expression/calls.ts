@@ -1,7 +1,7 @@
 import { identifier } from "../../../platform/sql.ts";
 import { ORDER } from "../plan.ts";
 import { AGGREGATES, ORDERLESS_AGGREGATES, PICKERS, RANKINGS, whyRefused } from "./functions.ts";
-import { equality, sortKey } from "./on-text.ts";
+import { equality, KEY_AS_VALUE, sortKey } from "./on-text.ts";
 import { InvalidSqlError, type Ordering, type Syntax } from "./syntax.ts";
 import { canonical, type Extreme, type Tree } from "./tree.ts";
 
@@ -41,8 +41,10 @@ class Operands {
     const sorted = sortedArgument(syntax);
     const condition = syntax.filter ?? syntax.filter_expr;
     // Only the rows that pass the filter say whether the text is numbers.
-    const key = (tree: Tree): Tree =>
-      sortKey(tree, condition && ((value) => onlyWhen(this.#read(condition), value)));
+    const key = (tree: Tree): Tree => ({
+      ...sortKey(tree, condition && ((value) => onlyWhen(this.#read(condition), value))),
+      ...(sorted === 0 && { name: KEY_AS_VALUE }),
+    });
     return (syntax.arguments ?? []).map(({ name, expression }, position) =>
       this.add(expression, name ? `${identifier(name)} := ` : "", "", position === sorted ? key : undefined),
     );

@@ -64,6 +64,9 @@ export const inDateOrder = (text: Tree): Tree =>
     ([written, date]) => `coalesce(${inUtc(`${written}`, `${date}`)}::VARCHAR, ${written})`,
   );
 
+/** The name of a sort key that is also the result, as in a median. */
+export const KEY_AS_VALUE = "key as value";
+
 /** A value to sort by. Eight digits may be a code, and as a date they are in order already. */
 export function sortKey(sorted: Tree, restrict = (key: Tree) => key): Operation {
   // Several keys, as in (day, version), are each put in their own order.

@@ -29,6 +29,7 @@ import {
   storedName,
   storeRows,
   trimmedIfPadded,
+  typedText,
   unpadded,
 } from "./stored-rows.ts";
 
@@ -41,13 +42,16 @@ const malformedPath = ({ folder }: Job): string => join(folder, "malformed.csv")
 /** The direct query tests the end of each value only for this padding. The rest is cheaper to find in the file's bytes. */
 const commonPadding = ({ delimiter }: CsvLayout): string[] => (delimiter === "\t" ? [" ", "\t"] : [" "]);
 
+/** A mark such as 999 is empty in quotes too, since it would otherwise pass for a number or date. */
+const isEmptyInQuotes = (mark: string): boolean => /\d/.test(mark);
+
 /** It gives no count for a file that the direct query would misread. */
 function lineCounter(layout: CsvLayout): LineCounter {
   const ends = [layout.delimiter, "\r", "\n", '"'];
   const rare = PADDING.filter((padding) => ![...commonPadding(layout), ...ends].includes(padding));
   return new LineCounter([
     // DuckDB cannot tell a quoted NULL, which is text, from a bare one.
-    ...layout.nulls.map((mark) => `${mark}"`),
+    ...layout.nulls.filter((mark) => !isEmptyInQuotes(mark)).map((mark) => `${mark}"`),
     ...rare.flatMap((padding) => ends.map((end) => padding + end)),
   ]);
 }
@@ -93,10 +97,12 @@ const numberedQuery = (job: Job): string => numberedRows(job, directRows(job));
 function normalizedQuery(job: Job, multiline: boolean): string {
   // Threads find their first row by guessing, which line breaks inside values can defeat.
   const options = `${OWN_CSV}, parallel = ${!multiline}`;
+  const marks = job.layout.nulls.filter(isEmptyInQuotes);
   return storeRows(job, {
     from: readCsv(rowsPath(job), job.layout.delimiter, job.places.length + 1, options),
     shift: "f0::BIGINT",
-    value: (_, index) => trimmedIfPadded(`f${index + 1}`),
+    value: (_, index) =>
+      marks.length > 0 ? typedText(`f${index + 1}`, false, marks) : trimmedIfPadded(`f${index + 1}`),
   });
 }
 

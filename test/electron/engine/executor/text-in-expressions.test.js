@@ -286,12 +286,13 @@ test("a rounded id is a problem row after a cast or an edit, as a partition, and
     expect([Number(line), reason]).toEqual([2, expect.stringContaining("rounded")]);
 });
 
-test("a quoted mark that looks like a number or date is empty where one is wanted", () =>
+test("a quoted mark that looks like a number or date is empty", () =>
   expectFromView(
     'n,day\n"5","2020-01-02"\n"999","9999-12-31"\n"<999","9999-12-31"\n',
     {},
     {
-      n: "5|999|<999",
+      n: "5||<999",
+      "last_value(n ignore nulls) over (order by _row)": "5|5|<999",
       "try_cast(n as int)": "5||",
       "ltrim(n, '<')::double": "5.0||999.0",
       "day::date": "2020-01-02||",
@@ -319,3 +320,32 @@ test("a join's bound keeps long numbers apart", async () => {
   const run = await runProject(eventsProject("n\n1700000000000000003\n1700000000000000002\n5.0\n", map));
   expect(run.rows("observation", "value_as_string")).toEqual(["", "3", "2"]);
 });
+
+test("the median of long numbers is a number, and 21 digits are kept apart beside a fraction", () =>
+  expectFromView(
+    `v,id\n0.1,0.5\n0.30000000000000004,${"1".repeat(20)}1\n10.7,${"1".repeat(20)}3\n20,${"1".repeat(20)}2\n`,
+    { group_by: [] },
+    { "median(v)": "5.5", "quantile_disc(v, 0.5)": "0.30000000000000004", "right(max(id), 1)": "3" },
+  ));
+
+test.each([
+  "list_filter([a], lambda x: x > b)[1]",
+  "list_reduce([a, b], lambda x, y: greatest(x, y))",
+  "list_median([a, b])",
+  "list_aggregate([a, b], 'max')",
+])("%s is refused among numbers, which it would order by the alphabet", async (value_as_string) => {
+  const run = await runProject(eventsProject("a,b\n9,10\n", observations({ value_as_string })));
+  expect(run.problem.message).toMatch(/would order the numbers of 'a(, b)?' by the alphabet/);
+});
+
+test("a lambda orders words, and numbers that are cast", () =>
+  expectFromView(
+    "a,b,c,d\n9,10,x,y\n",
+    {},
+    {
+      "list_filter([a, b], lambda x: x::double > 9)[1]": "10",
+      "list_aggregate([a, b]::int[], 'max')": "10",
+      "list_reduce([c, d], lambda x, y: greatest(x, y))": "y",
+      "list_aggregate([a, b], 'string_agg', '+')": "9+10",
+    },
+  ));

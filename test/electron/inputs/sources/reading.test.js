@@ -177,6 +177,8 @@ describe("marks for an empty value", () => {
     ['a,b,c\n1, NULL ," NULL "\n', {}, ["1", null, "NULL"]],
     ['a,b,c\nNULL,n/a,"n/a"\n', { nulls: ["n/a"] }, ["NULL", null, "n/a"]],
     ["a,b,c,d\nNULL\u00a0,\u00a0 \\N,NULL\0\0,à\n", {}, [null, null, null, "à"]],
+    ['a,b,c\n"999"," 9999 ","1999"\n', { nulls: ["999"] }, [null, "9999", "1999"]],
+    ['a,b,c\n"999"," 999 ","-"\n', { nulls: ["999", "-"] }, [null, null, "-"]],
     ["a,b\nNULL,-\n", { nulls: ["-"] }, ["NULL", null]],
     ["a,b,c,d\n999,99,9999,12 \n", { nulls: ["n/a", "999"] }, [null, "99", "9999", "12"]],
   ])("%j with %j", async (text, settings, row) => {
