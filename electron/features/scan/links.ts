@@ -21,8 +21,8 @@ export const OWN_ROW = rowName(0);
 const valuesOf = ({ frequent }: ColumnProfile): string[] => frequent.map(({ value }) => value);
 
 /** Flags and small codes are among any keys that count from 1. */
-const mayRefer = (values: string[]): boolean =>
-  values.length >= 10 || values.some((value) => value.length > 2 || /^\p{L}\d$/u.test(value));
+const mayBeFlags = (values: string[]): boolean =>
+  values.length < 10 && values.every((value) => value.length <= 2 && !/^\p{L}\d$/u.test(value));
 
 /** A key may be written in another case, without its leading zeros, or with a spreadsheet's `.0`. */
 const looseKey = (text: string): string =>
@@ -51,9 +51,7 @@ export class Links {
     for (const source of sources) {
       for (const key of links.#keysOf(source)) {
         const isPerson = links.#personColumns(source).some(({ name }) => name === key);
-        const others = sources.flatMap((other) =>
-          other === source ? [] : links.#mayLink(other, isPerson, personNames),
-        );
+        const others = sources.flatMap((other) => (other === source ? [] : links.#mayLink(other, isPerson)));
         // Ids that count from 1 hold many numbers by chance, so a column that has a namesake there refers only to that.
         const columns = others.filter(
           ({ name }) => name === key || !source.columns.some((column) => column.name === name),
@@ -69,6 +67,14 @@ export class Links {
           if (keys.intersection(new Set(valuesOf(column))).size > column.frequent.length / 2)
             links.#targets.set(column, [...(links.#targets.get(column) ?? []), { source, key }]);
       }
+    }
+    // What may be flags is taken for keys only in a file that has no better way to tell whose a row is.
+    const isDoubtful = (column: ColumnProfile): boolean =>
+      !personNames.includes(column.name) && mayBeFlags(valuesOf(column));
+    for (const source of sources) {
+      const linked = source.columns.filter((column) => links.#targets.has(column));
+      if (!linked.every(isDoubtful))
+        for (const column of linked.filter(isDoubtful)) links.#targets.delete(column);
     }
     return links;
   }
@@ -105,7 +111,7 @@ export class Links {
   }
 
   /** The columns that may hold a key. One that a mapping finds the person by may be a visit's key too. */
-  #mayLink(source: Profiled, toPerson: boolean, personNames: string[]): ColumnProfile[] {
+  #mayLink(source: Profiled, toPerson: boolean): ColumnProfile[] {
     const people = this.#personColumns(source);
     const columns = people.length === 0 ? source.columns : toPerson ? [] : people;
     // A few stray numbers, such as a dictionary's limits, prove nothing.
@@ -113,9 +119,7 @@ export class Links {
       column.fillRate > 0.5 ||
       this.#isListable(column) ||
       this.#identifierOf(source.name, column) !== undefined;
-    return columns.filter(
-      (column) => isUsed(column) && (personNames.includes(column.name) || mayRefer(valuesOf(column))),
-    );
+    return columns.filter(isUsed);
   }
 
   /** A file that names people needs no date to be one of records, and any column without repeats may be its key. */

@@ -119,6 +119,7 @@ test("counts people, not visits, in a file that leads to them only through other
 
 test.each([
   ["are short, under a mapped column's name", "who", (n) => n + 1, (n) => n + 1],
+  ["are short, under any name", "kenen", (n) => n + 1, (n) => n + 1],
   ["are a letter and a digit", "kenen", (n) => `P${n}`, (n) => `P${n}`],
   ["have lost their zeros", "kenen", (n) => `00${7000 + n}`, (n) => 7000 + n],
   ["end in .0", "kenen", (n) => 7000 + n, (n) => `${7000 + n}.0`],
