@@ -106,7 +106,7 @@ export function UnmappedView(): ReactElement {
       {({ totals, matching, codes, coverage, outdated }) => (
         <Page
           title="Unmapped codes"
-          description="Codes for which the vocabulary and the code maps have no concept, commonest first."
+          description="Codes for which the vocabulary and the code maps have no concept, commonest first. A row counts once for each such code."
           actions={
             <Button
               icon={Download}

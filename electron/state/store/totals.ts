@@ -5,7 +5,7 @@ import { rowsInAFile } from "../../platform/piece-size.ts";
 import { type Part, partsOf, rowCount, type StepOutput } from "./output.ts";
 import type { Store } from "./store.ts";
 
-/** Each domain's concept field. Where only some rows should have a concept, the last entry is the field that marks them. */
+/** Each domain's concept field. Where only some rows should have a concept, the last entry is their source value, and a row that has neither does not count. */
 const CODED: [domain: string, table: string, concept: string, coded?: string][] = [
   ["Visit", "visit_occurrence", "visit_concept_id"],
   ["Condition", "condition_occurrence", "condition_concept_id"],
@@ -44,7 +44,7 @@ export async function countCoverage(
     if (ready) return ready.filter((one) => one.domain === domain);
     // Grouping first takes half the time of testing each row.
     const count = (some: Part[]): string => `
-      SELECT coalesce(sum(if(concept <> 0, "all", coded)), 0)::BIGINT AS rows, coalesce(sum(if(concept <> 0, 0, coded)), 0)::BIGINT AS unmapped
+      SELECT coalesce(sum(if(concept IS NULL, coded, "all")), 0)::BIGINT AS rows, coalesce(sum(if(concept IS NULL, coded, if(concept = 0, "all", 0))), 0)::BIGINT AS unmapped
       FROM (SELECT ${concept} AS concept, count(*) AS "all", count(${coded ?? "*"}) AS coded FROM ${store.rowsOf(table, some)} GROUP BY ALL)`;
     const counts = await (tasks && rowCount(parts) > rowsInAFile()
       ? tasks.sum(parts.map((part) => count([part])))

@@ -140,6 +140,18 @@ test("pictures count people by their age at the end of observation, and records 
   });
 });
 
+test("coverage counts a unit that has a concept of 0 or a source value, and no row that has neither", async () => {
+  const map = observations({ unit_concept_id: "concept", unit_source_value: "unit" });
+  const folder = eventsProject("n,concept,unit\n1,8840,\n2,0,\n3,0,odd\n4,,odd\n5,,\n", map);
+  const { coverage } = await afterRun(folder, readPictures);
+  expect(coverage).toContainEqual({
+    domain: "Unit of observation",
+    table: "observation",
+    rows: 4,
+    unmapped: 3,
+  });
+});
+
 describe.skipIf(!hasSharedData)("synthmas", () => {
   test("every file's outcomes add up to its records, and no clinical row is lost between the steps", async () => {
     const folder = await createSyntheaProject({
