@@ -58,6 +58,10 @@ export function columnsByField(columns: Column[], table: CdmTable): Map<string, 
   return filled;
 }
 
+/** The CDM requires a drug exposure's end. With neutral fields, one that has none ends when it starts. */
+export const endsAtStart = ({ routes, columns }: TableMap, field: CdmField): boolean =>
+  field.name === "drug_exposure_end_date" && (!!routes || columns.some(({ name }) => name === "start"));
+
 /** The tables that a map can write, each with the sequence that numbers its rows. */
 export const targetsOf = ({
   table,

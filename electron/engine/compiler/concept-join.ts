@@ -25,14 +25,18 @@ const NEEDS_DATE =
 /** The SQL for each column of the table of concepts. A code with one meaning has it for all time. */
 const FIELDS = {
   ...Object.fromEntries(
-    ["system", "code", "problem", ...Object.keys(CONCEPT_COLUMNS)].map((name) => [name, identifier(name)]),
+    ["system", "code", "problem", "later_value", ...Object.keys(CONCEPT_COLUMNS)].map((name) => [
+      name,
+      identifier(name),
+    ]),
   ),
   dated: `"valid_from" IS NOT NULL`,
   from: `coalesce("valid_from", DATE '-infinity')`,
   to: `coalesce("valid_to", DATE 'infinity')`,
 };
 
-type Field = keyof typeof CONCEPT_COLUMNS | keyof typeof FIELDS | "system" | "code" | "problem";
+type Field =
+  keyof typeof CONCEPT_COLUMNS | keyof typeof FIELDS | "system" | "code" | "problem" | "later_value";
 
 /** The codes that one `concept` looked up. Both `code` and `found` are null in rows that did not need it. */
 export type JoinedCodes = {
@@ -42,6 +46,8 @@ export type JoinedCodes = {
   description?: ColumnRef;
   /** The names of the columns that the join added. */
   found: Record<Field, string>;
+  /** Whether some code has made several rows of one. */
+  addsRows: boolean;
   /** The domains of the concepts that were found, if they were asked for and are known. */
   domains: string[] | null;
   checks: Check[];
@@ -52,8 +58,6 @@ export type ConceptUse = {
   columns: string[];
   /** Whether its concepts pick the table of a `by_domain` map. */
   routes: boolean;
-  /** The domains whose rows keep no value. */
-  valueless: string[];
   /** The row's start date. It is asked for only if some code has several meanings. */
   startDate(): ColumnRef | undefined;
 };
@@ -95,8 +99,9 @@ function joinCodes(
     use.columns.includes("unit_concept_id"),
   ];
   const assumed = { targets: 1, dated: false, problems: false, domains: null };
-  const asks = { rows, join, usesValue, valueless: use.valueless, usesUnit, tellsDomains: use.routes };
+  const asks = { rows, join, usesValue, usesUnit, tellsDomains: use.routes };
   const facts = compilation.ask("concepts", asks, assumed, join.at);
+  const addsRows = facts.targets > 1;
   const date = facts.dated ? (ownDate ?? use.startDate()) : undefined;
 
   const columns = Object.entries(FIELDS).map(([field, sql]) => ({
@@ -112,7 +117,7 @@ function joinCodes(
     columns: columns.map(({ name, sql }) => ({ name, sql })),
   });
   // A code with no concept may still have several values, but an alternative that loses must add no rows.
-  if (join.alternative && facts.targets > 1)
+  if (join.alternative && addsRows)
     right = compilation.add("concept", {
       kind: "filter",
       input: right,
@@ -127,18 +132,20 @@ function joinCodes(
   const dateSql = date?.sql ?? "NULL::DATE";
   const day = facts.dated && builder.compute("day", `coalesce(${dateSql}, DATE 'infinity')`);
   const byDate = day ? { condition: `${day} >= ${found.from} AND ${day} <= ${found.to}` } : {};
-  if (facts.targets > 1 && builder.inputRow === ORDER) builder.inputRow = builder.compute("input row", ORDER);
-  if (facts.targets > 1) builder.countedRow ??= builder.inputRow;
+  if (addsRows) {
+    if (builder.inputRow === ORDER) builder.inputRow = builder.compute("input row", ORDER);
+    builder.countedRow ??= builder.inputRow;
+  }
   builder.append("with concept", (input) => ({
     kind: "join",
     type: "left",
     input,
     right,
     keys,
-    unique: facts.targets === 1,
+    unique: !addsRows,
     ...byDate,
   }));
-  if (facts.targets > 1) renumber(builder, facts.targets, found.nth);
+  if (addsRows) renumber(builder, facts.targets, found.nth);
 
   const ofCode = checksOf(system ? [code, system] : [code]);
   const problem = (when: string, reason: string): Check =>
@@ -150,7 +157,7 @@ function joinCodes(
       : []),
     ...(facts.problems ? [problem(`${found.problem} IS NOT NULL`, found.problem)] : []),
   ];
-  return { join, code, system, description, found, domains: facts.domains, checks };
+  return { join, code, system, description, found, addsRows, domains: facts.domains, checks };
 }
 
 /**

@@ -1,4 +1,4 @@
-import { columnsByField, DOMAIN_TABLES, tablesOf } from "../../../shared/model/by-domain.ts";
+import { columnsByField, endsAtStart, tablesOf } from "../../../shared/model/by-domain.ts";
 import { cdmTable, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import { identifier } from "../../platform/sql.ts";
@@ -13,6 +13,7 @@ import { ORDER, type Plan } from "./plan.ts";
 import { routeRows } from "./routing.ts";
 import { keepUnique, selectRows } from "./selection.ts";
 import { stableKey } from "./stable-key.ts";
+import { dropUnreadTargets } from "./unread-targets.ts";
 
 /** What a map writes to one table. */
 export type TablePlan = {
@@ -51,21 +52,24 @@ function compileTable(
   const columns = columnsByField(map.columns, definition);
   const plan: TablePlan = { table, fields: {}, constants: {} };
   const findings: Findings = { checks: [], cut: [], raised: [] };
-  let start: string | undefined;
+  /** The SQL of the table's dates so far. Its start comes first, and each comes before its datetime. */
+  const dates = new Map<string, string>();
   for (const field of definition.fields) {
     const { name } = field;
     const column = columns.get(name);
     const constant = constantOf(field, column);
-    // The CDM requires a drug exposure's end. With neutral fields, one that has none ends when it starts.
-    const otherwise =
-      table === DOMAIN_TABLES.Drug && field.required && column?.name !== name ? start : undefined;
+    const isNeutral = column?.name !== name;
+    const [start] = dates.values();
+    const otherwise = isNeutral && endsAtStart(map, field) ? start : undefined;
     if (constant !== undefined) plan.constants[name] = constant;
-    else if (column || (otherwise && field.type === "date")) {
+    else if (column || otherwise) {
       compilation.attempt(column?.name, () => {
-        const sql = column
-          ? fieldValue(compiler, map, field, column, findings, field.type === "date" ? otherwise : undefined)
-          : `${otherwise}`;
-        if (column?.name === "start" && field.type === "date") start = sql;
+        let sql = column ? fieldValue(compiler, map, field, column, findings, otherwise) : `${otherwise}`;
+        if (field.type === "date") dates.set(name, sql);
+        // A neutral field must not contradict a date that is mapped by its own name.
+        const day = name.replace(/time$/, "");
+        if (isNeutral && columns.get(day)?.name === day && dates.has(day))
+          sql = `CASE WHEN (${sql})::DATE = (${dates.get(day)}) THEN ${sql} END`;
         const taken = [...(output?.values() ?? [])].includes(identifier(name));
         if (!output?.has(sql)) output?.set(sql, identifier(taken ? `${table} ${name}` : name));
         plan.fields[name] = output?.get(sql) ?? `NULL::${sqlTypeOf(field)}`;
@@ -88,13 +92,15 @@ function secondDeath(compiler: ExpressionCompiler, map: TableMap): string {
 
 export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPlan> {
   return compile(inputs, (compilation) => {
-    const { compiler } = selectRows(compilation, map);
+    const { compiler, codes } = selectRows(compilation, map);
     const { builder } = compiler;
     const key = map.indexKey && textKey(compiler, map.indexKey, "store_index_map");
     const stable = map.stableKey && stableKey(compiler, map.stableKey, map.unpivot?.name);
     const lost = map.unique && keepUnique(compiler, map.unique, key);
     const losers = (key && lost) || null;
     const { route, reached = [map.table] } = map.routes ? routeRows(compiler, map, map.routes) : {};
+    const isIn = (table: string): string => (route ? `${route} = ${tablesOf(map).indexOf(table)}` : "true");
+    dropUnreadTargets(builder, map, codes, new Map(reached.map((table) => [table, isIn(table)])));
 
     const fields = new Map<string, string>();
     const compiled = tablesOf(map).map((table) =>
@@ -105,10 +111,8 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
       of: (findings: Findings) => T[],
       onlyIf: (finding: T, condition: string) => T,
     ): T[] =>
-      compiled.flatMap(([, findings], position) =>
-        (findings ? of(findings) : []).map((finding) =>
-          route ? onlyIf(finding, `${route} = ${position}`) : finding,
-        ),
+      compiled.flatMap(([{ table }, findings]) =>
+        (findings ? of(findings) : []).map((finding) => (route ? onlyIf(finding, isIn(table)) : finding)),
       );
     const both = (when: string, condition: string): string => `(${condition} AND ${when})`;
     const checks = gathered(

@@ -55,7 +55,6 @@ type Questions = {
       rows: string;
       join: Join & ConceptJoin;
       usesValue: boolean;
-      valueless: string[];
       usesUnit: boolean;
       tellsDomains: boolean;
     };

@@ -1,39 +1,13 @@
 import { DOMAIN_TABLES } from "../../../shared/model/by-domain.ts";
-import type { Routes, Selection, TableMap } from "../../../shared/model/project.ts";
+import type { Routes, TableMap } from "../../../shared/model/project.ts";
 import { faultAt } from "../../platform/problems.ts";
 import { identifier, literal } from "../../platform/sql.ts";
 import { columnValue } from "./columns.ts";
-import type { Trees } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import type { ColumnRef } from "./query-builder.ts";
-import { namesUnder, pathsIn } from "./usage.ts";
 
 /** The column of each row's domain, and all the `domains` that it holds if they are known. */
 type Domain = { domain: string; domains: string[] | null | undefined };
-
-/** If the `concept` called `alias` routes the rows, the domains whose tables have no use for its value. "" is that of no concept. */
-export function valuelessDomains(
-  trees: Trees,
-  selection: Selection & Pick<TableMap, "routes">,
-  alias: string,
-): string[] {
-  const { routes, columns } = selection;
-  const concept = columns.find(({ name }) => name === "concept");
-  const tree = concept?.kind === "expression" && trees.known(concept.value);
-  const routedBy =
-    concept?.kind === "joined"
-      ? `${concept.alias}.concept_id`
-      : tree && tree.kind === "column" && tree.path.join(".");
-  const rest = {
-    ...selection,
-    columns: columns.filter(({ name }) => !/^value_(concept|as_concept_id)$/.test(name)),
-  };
-  const isReadElsewhere = (): boolean => namesUnder(pathsIn(trees, rest), alias).includes("value_concept_id");
-  if (!routes || routedBy !== `${alias}.concept_id` || isReadElsewhere()) return [];
-  return Object.entries({ ...DOMAIN_TABLES, "": routes.unmapped })
-    .filter(([, table]) => table !== DOMAIN_TABLES.Measurement && table !== DOMAIN_TABLES.Observation)
-    .map(([domain]) => domain);
-}
 
 /** Joins the domain of each row's concept from the vocabulary. */
 function joinDomain({ builder }: ExpressionCompiler, map: TableMap, concept: ColumnRef): Domain {

@@ -8,7 +8,6 @@ import { ExpressionCompiler } from "./expression-compiler.ts";
 import { partitionKeys, winnerOrder } from "./keys.ts";
 import { joinLookup } from "./lookup-join.ts";
 import { type ColumnRef, QueryBuilder } from "./query-builder.ts";
-import { valuelessDomains } from "./routing.ts";
 import { joinRows } from "./row-join.ts";
 import { unpivot } from "./unpivot.ts";
 import { joinsRead, namesUnder, pathsIn, usageOf } from "./usage.ts";
@@ -41,7 +40,7 @@ export function selectRows(
   // The start date may come from joins that are listed later, and those are then made first.
   const startDate = (): ColumnRef | undefined => {
     const column = startColumnOf(cdm, selection);
-    const needed = joinsRead(trees, joins, column);
+    const needed = joinsRead(trees, joins, [column]);
     const unfinished = (join: Join): boolean =>
       started.has(join) && !codes.some((done) => done.join === join);
     if (!column || needed.some((join) => join.kind === "concept" && unfinished(join))) return undefined;
@@ -58,8 +57,7 @@ export function selectRows(
       for (const alternative of alternatives) started.add(alternative);
       const columns = namesUnder(paths, alternatives.at(-1)?.alias);
       const routes = alternatives.some((alternative) => routedBy.includes(alternative));
-      const valueless = valuelessDomains(trees, selection, `${alternatives.at(-1)?.alias}`);
-      const joined = joinConcept(compiler, alternatives, { columns, routes, valueless, startDate });
+      const joined = joinConcept(compiler, alternatives, { columns, routes, startDate });
       codes.push(...joined.map((one) => ({ ...one, rows: builder.last })));
     }
   };

@@ -17,10 +17,12 @@ export const namesUnder = (paths: string[][], alias?: string): string[] =>
     second === undefined ? (alias ? [] : [first]) : first === alias ? [second] : [],
   );
 
-/** The joins that a piece of a mapping reads, and those that they read in turn, in their own order. */
-export function joinsRead(trees: Trees, joins: Join[], mapping: unknown): Join[] {
+/** The joins that some pieces of a mapping are or read, and those that they read in turn, in their own order. */
+export function joinsRead(trees: Trees, joins: Join[], pieces: (object | undefined)[]): Join[] {
   const aliasesIn = (piece: unknown): string[] => pathsIn(trees, piece).flatMap((path) => path.slice(0, -1));
-  const aliases = aliasesIn(mapping);
+  // A join has an alias, and so has a column that is an inline `lookup` or `concept`.
+  const own = pieces.flatMap((piece) => (piece && "alias" in piece ? [piece.alias] : []));
+  const aliases = [...own, ...aliasesIn(pieces)];
   for (const join of joins.toReversed()) {
     if (!aliases.includes(join.alias)) continue;
     aliases.push(...aliasesIn(join));

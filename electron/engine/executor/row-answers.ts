@@ -143,7 +143,7 @@ export async function findDomains({
 /** Finds the concepts of the codes that the rows hold, and gives their table with the answer. */
 export async function findConcepts(
   { engine, sql, guarded }: Asked,
-  { join, usesValue, valueless, usesUnit, tellsDomains }: Asks<"concepts">,
+  { join, usesValue, usesUnit, tellsDomains }: Asks<"concepts">,
 ): Promise<{ table: string; answer: Answer<"concepts"> }> {
   const { context, project } = engine;
   const { vocabularies, codeMap } = join;
@@ -154,7 +154,6 @@ export async function findConcepts(
     codeMap,
     projectFolder: project.folder,
     usesValue,
-    valueless,
     usesUnit,
   };
   const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;

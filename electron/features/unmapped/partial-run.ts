@@ -34,9 +34,7 @@ function trimmed({ engine, outputs }: ManifestReader, selection: Selection, want
       join.missing === "skip" &&
       (join.kind === "rows" || lookupIndexesOf(outputs, join.table).length > 0),
   );
-  const own = [...concepts, ...skipping];
-  const read = joinsRead(engine.parser, joins, [where, unique, wanted, start, own]);
-  const kept = joins.filter((join) => own.includes(join) || read.includes(join));
+  const kept = joinsRead(engine.parser, joins, [where, unique, ...wanted, start, ...concepts, ...skipping]);
   return { at, input, unpivot, where, unique, joins: kept, columns, todos: [], table } as Selection;
 }
 

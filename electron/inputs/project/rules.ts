@@ -1,6 +1,6 @@
 import {
   columnsByField,
-  DOMAIN_TABLES,
+  endsAtStart,
   fieldsOfColumn,
   NEUTRAL_FIELDS,
   tablesOf,
@@ -54,15 +54,12 @@ function fieldProblems(cdm: CdmDefinition, map: TableMap): Problem[] {
     const filled = columnsByField(map.columns, table);
     const neutralFor = (field: CdmField): string | undefined =>
       Object.keys(NEUTRAL_FIELDS).find((name) => fieldsOfColumn(name, table).includes(field));
-    const endsAtStart =
-      table.name === DOMAIN_TABLES.Drug &&
-      (map.routes || [...filled.values()].some(({ name }) => name === "start"));
     return table.fields
       .filter(
         (field) =>
           field.required && !field.primaryKey && !isRequiredConcept(field) && !filled.has(field.name),
       )
-      .filter((field) => !(endsAtStart && neutralFor(field) === "end"))
+      .filter((field) => !endsAtStart(map, field))
       .map((field) => (map.routes && neutralFor(field)) || field.name);
   });
   const required = [...new Set(unmapped)].map((name) => ({

@@ -17,8 +17,6 @@ export type ResolveRequest = {
   projectFolder: string;
   /** The mapping reads value_concept_id, so each value target gives a row. */
   usesValue?: boolean;
-  /** The domains whose rows go where no value is kept, so that they are not repeated. "" stands for no concept. */
-  valueless?: string[];
   /** The mapping reads unit_concept_id, so a code map's unit target must exist. */
   usesUnit?: boolean;
 };
@@ -131,16 +129,15 @@ function overlayMap(
  * Gives each value a row. Only observations and measurements hold a value, so where a code has such a target, its other
  * targets are not repeated.
  */
-const withEachValue = (targets: string, valueless: string[] = []): string => `
+const withEachValue = (targets: string): string => `
   SELECT *, unnest(coalesce(if(repeats, value_concept_ids, value_concept_ids[:1]), [NULL])) AS value_concept_id
   FROM (SELECT *, (domain IN ('Observation', 'Measurement')) IS TRUE AS holds_value,
-      holds_value = bool_or(holds_value) OVER (PARTITION BY system, code, valid_from)
-        AND NOT list_contains([${valueless.map(literal)}]::VARCHAR[], coalesce(domain, '')) AS repeats
+      holds_value = bool_or(holds_value) OVER (PARTITION BY system, code, valid_from) AS repeats
     FROM (${targets}))`;
 
 /**
  * Makes a scratch table, and returns its name. It has at least one row for each pair given: system, code, nth, concept_id, source_concept_id,
- * domain, value_concept_id, unit_concept_id, valid_from, valid_to and problem.
+ * domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem and later_value, which is true for a target's values after its first.
  *
  * The dates are null for a code with one meaning. Otherwise its periods cover all time without overlapping, and `nth`
  * counts from 1 in each. A source row that meets a row with a `problem` is a problem row.
@@ -164,13 +161,14 @@ export async function resolveCodes(context: QueryContext, request: ResolveReques
         concept: await request.vocabulary?.table("concept"),
       });
     targets = request.usesValue
-      ? withEachValue(targets, request.valueless)
+      ? withEachValue(targets)
       : `SELECT *, value_concept_ids[1] AS value_concept_id FROM (${targets})`;
     await db.run(`
       CREATE TABLE ${table} AS
       SELECT system, code,
         (row_number() OVER (PARTITION BY system, code, valid_from ORDER BY concept_id, value_concept_id))::INTEGER AS nth,
-        concept_id, source_concept_id, domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem
+        concept_id, source_concept_id, domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem,
+        value_concept_id <> value_concept_ids[1] AS later_value
       FROM (${targets})`);
     return table;
   } finally {

@@ -9,11 +9,12 @@ b,two,2020-02-01,1
 a,one,2020-06-01,5
 `;
 const target = { concept: "code", vocabulary: "S" };
-
-test.each([
+const SPREADS = [
   ["in one query", {}, {}],
   ["in partitions", { partitions: 3 }, { sources: { "events.csv": { patient: "patient" } } }],
-])(
+];
+
+test.each(SPREADS)(
   "a window counts a source row once, unless it tells the targets apart, %s",
   async (_, spread, settings) => {
     vi.stubEnv("WARREN_FILE_ROWS", "1");
@@ -59,33 +60,91 @@ test("a code's several values add no rows to a table that holds no value", async
   const maps = [
     { from: "events.csv", to: "by_domain", unmapped: "procedure_occurrence", use: "event" },
     { from: "events.csv", to: "device_exposure", use: "event" },
+    {
+      from: "events.csv",
+      to: "by_domain",
+      unmapped: "specimen",
+      where: "code <> 'valued'",
+      use: "event",
+      columns: { concept: "nullif(target.concept_id, 10)" },
+    },
   ];
   const run = await runProject(eventsProject("code\none\nvalued\nnone\n", maps, files, WITH_VOCABULARY));
   expect(run.rows("condition_occurrence", "condition_source_value")).toEqual(["one"]);
   expect(run.rows("procedure_occurrence", "procedure_source_value")).toEqual(["none"]);
   expect(run.rows("observation", "value_as_concept_id")).toEqual(["12", "20"]);
   expect(run.rows("device_exposure", "device_source_value")).toEqual(["one", "valued", "none"]);
+  expect(run.rows("specimen", "specimen_source_value")).toEqual(["one", "none"]);
 });
 
-const viewOf = (more) => ({
+const RESULTS = `patient,code,result
+a,one,two
+a,valued,two
+b,two,two
+`;
+const answer = { concept: "result", vocabulary: "S" };
+const event = { person: 1, concept: target, start: "2020-01-01", source_value: "code" };
+const routed = (columns, more) => ({
   from: "events.csv",
-  with: { target },
-  pass_through: true,
-  columns: { concept: "target.concept_id" },
+  to: "by_domain",
+  unmapped: "procedure_occurrence",
+  columns: { ...event, ...columns },
   ...more,
 });
 
+test.each(SPREADS)(
+  "a concept adds no rows to a table that does not read it, %s",
+  async (_, spread, settings) => {
+    vi.stubEnv("WARREN_FILE_ROWS", "1");
+    const block = { with: { answer }, columns: { ...event, value_concept: "answer.concept_id" } };
+    const maps = [
+      routed({ value_concept: answer }),
+      routed({ value_concept: { first_of: [{ ...answer, concept: "'none'" }, answer] } }),
+      { from: "events.csv", to: "device_exposure", use: "event" },
+    ];
+    const files = { ...SMALL_VOCABULARY, "macros/event.yaml": { blocks: { event: block } } };
+    const environment = { ...WITH_VOCABULARY.environment, ...spread };
+    const run = await runProject(eventsProject(RESULTS, maps, files, { environment, ...settings }));
+    expect(run.rows("condition_occurrence", "condition_source_value").join(" ")).toBe("one two one two");
+    expect(run.rows("observation", "value_as_concept_id").join(" ")).toBe("10 11 10 11 10 11 10 11");
+    expect(run.rows("device_exposure", "device_source_value").join(" ")).toBe("one valued two two");
+    expect(run.step("events").maps[0]).toMatchObject({ read: 3, written: 3, added: 3, filtered: 0 });
+  },
+);
+
 test.each([
-  ["in one query", {}, {}],
-  ["in partitions", { partitions: 3 }, { sources: { "events.csv": { patient: "patient" } } }],
+  ["where", { with: { answer }, where: "answer.nth = 2" }],
+  [
+    "a join that skips",
+    { with: { answer, wanted: { from: "wanted.csv", on: { id: "answer.concept_id" }, missing: "skip" } } },
+  ],
 ])(
+  "a row stays when %s has chosen a later target of a concept that its table does not read",
+  async (_, more) => {
+    const files = { ...SMALL_VOCABULARY, "source/wanted.csv": "id\n11\n" };
+    const run = await runProject(eventsProject(RESULTS, routed({}, more), files, WITH_VOCABULARY));
+    expect(run.rows("condition_occurrence", "condition_source_value")).toEqual(["one", "two"]);
+  },
+);
+
+const WITH_CODED_VIEW = {
+  ...SMALL_VOCABULARY,
+  "views/coded.yaml": {
+    id: "coded",
+    from: "events.csv",
+    with: { target },
+    pass_through: true,
+    columns: { concept: "target.concept_id" },
+  },
+};
+
+test.each(SPREADS)(
   "a window counts once the rows that a view added, through unions and unpivots, %s",
   async (_, spread, settings) => {
     vi.stubEnv("WARREN_FILE_ROWS", "1");
     const plain = { from: "events.csv", where: "code = 'one'", pass_through: true, columns: { concept: 0 } };
     const files = {
-      ...SMALL_VOCABULARY,
-      "views/coded.yaml": { id: "coded", ...viewOf() },
+      ...WITH_CODED_VIEW,
       "views/both.yaml": { id: "both", union: [{ from: "coded", pass_through: true }, plain] },
     };
     const overPatient = (call) => ({ value_as_string: `${call} over (partition by patient)` });
@@ -102,7 +161,6 @@ test.each([
 );
 
 test("unique keeps a survivor's targets, and with the concept in its key drops only a repeated one", async () => {
-  const files = { ...SMALL_VOCABULARY, "views/coded.yaml": { id: "coded", ...viewOf() } };
   const kept = (concept, more) => observations({ value_as_string: `cost || ':' || ${concept}` }, more);
   const maps = [
     kept("target.concept_id", { with: { target }, unique: { key: "patient" } }),
@@ -112,7 +170,7 @@ test("unique keeps a survivor's targets, and with the concept in its key drops o
     }),
     kept("concept", { from: "coded", unique: { key: ["patient", "concept"], keep: "last" } }),
   ];
-  const run = await runProject(eventsProject(EVENTS, maps, files, WITH_VOCABULARY));
+  const run = await runProject(eventsProject(EVENTS, maps, WITH_CODED_VIEW, WITH_VOCABULARY));
   const byConcept = ["10:11", "1:10", "1:11", "5:10"];
   expect(run.rows("observation", "value_as_string")).toEqual([
     "10:10",

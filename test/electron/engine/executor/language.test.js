@@ -163,6 +163,23 @@ test("by_domain finds the domain of any concept id, and rejects one that it has 
   );
 });
 
+test("a neutral field never contradicts a date that is mapped by its own name", async () => {
+  const csv = `code,day,other
+one,2020-01-01 08:00,2020-01-01 09:00
+one,2020-01-01 08:00,2020-03-03 09:00
+pill,2020-01-01 08:00,2020-03-03 09:00
+`;
+  const map = routed({ condition_start_date: "other", drug_exposure_start_date: "other" });
+  const run = await runProject(routedProject(csv, map));
+  expect(run.rows("condition_occurrence", "condition_start_date", "condition_start_datetime")).toEqual([
+    ["2020-01-01", "2020-01-01 08:00:00"],
+    ["2020-03-03", ""],
+  ]);
+  expect(run.rows("drug_exposure", "drug_exposure_start_datetime", "drug_exposure_end_date")).toEqual([
+    ["", "2020-03-03"],
+  ]);
+});
+
 test("a visit takes neutral fields, but needs an end, and has none for its own id", async () => {
   const columns = { person: 1, concept: 9201, start: "day", visit: 1 };
   const folder = eventsProject("day\n", { from: "events.csv", to: "visit_occurrence", columns });
