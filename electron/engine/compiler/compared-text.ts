@@ -1,14 +1,7 @@
 // Text that is compared with a number or a date becomes one, in its own format. DuckDB would round it.
 import { matches } from "../../inputs/sources/numbers.ts";
 import { isTime, kindOf } from "./conversion.ts";
-import { scalar, type Tree } from "./expression/tree.ts";
-
-const cast = (text: Tree, type: string, lenient = false): Tree => ({
-  kind: "cast",
-  operands: [text],
-  type,
-  lenient,
-});
+import { cast, scalar, type Tree } from "./expression/tree.ts";
 
 const EXACT = "DECIMAL(38, 18)";
 

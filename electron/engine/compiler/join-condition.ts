@@ -1,7 +1,7 @@
 // Takes a join's `where` apart, so that DuckDB can search by its ranges rather than test every pair of rows.
 import type { Expression } from "../../../shared/model/project.ts";
 import { comparedAs } from "./compared-text.ts";
-import { canonical, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
+import { canonical, cast, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { asTyped, textOrder, unlessEmpty } from "./ordering.ts";
 import type { ColumnRef } from "./query-builder.ts";
@@ -103,7 +103,7 @@ function comparable(sides: Sides, trees: [Tree, Tree], purpose: Purpose): Column
       : each((side, _, position) => side.tree(numbers[position] as Tree, purpose));
   // As text, ISO dates are in the order of the calendar.
   return each((side, tree) => {
-    const date: Tree = { kind: "cast", operands: [tree], type: "TIMESTAMP", lenient: true };
+    const date = cast(tree, "TIMESTAMP", true);
     const key = scalar([date, tree], ([instant, text]) => `coalesce(${instant}::VARCHAR, ${text})`);
     return side.tree(holds.includes("dates") ? unlessEmpty([tree], key) : key, purpose);
   });

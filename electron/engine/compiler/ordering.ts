@@ -4,7 +4,7 @@ import { faultAt } from "../../platform/problems.ts";
 import { inExactOrder } from "./compared-text.ts";
 import { emptyMarksOf } from "./conversion.ts";
 import { filled, inDateOrder, KEY_AS_VALUE, sameDate, sortKey, timeCast } from "./expression/on-text.ts";
-import { eachItem, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
+import { cast, eachItem, nodesOf, type Operation, scalar, type Tree } from "./expression/tree.ts";
 import type { QueryBuilder } from "./query-builder.ts";
 import type { Answer } from "./questions.ts";
 import type { Purpose, Value } from "./value.ts";
@@ -76,7 +76,7 @@ export function asTyped(trees: Tree[], holds: (Answer<"order"> | null)[]): Tree[
   // A double cannot tell long ids apart.
   if (trees.every(isWhole))
     return trees.map((tree) => scalar([filled(tree)], ([sql]) => `TRY_CAST(${sql} AS HUGEINT)`));
-  return trees.map((tree) => ({ kind: "cast", operands: [tree], type: "DOUBLE", lenient: true }));
+  return trees.map((tree) => cast(tree, "DOUBLE", true));
 }
 
 /** `result`, except where one of some texts is a mark such as NA. Among numbers or dates those are empty, and have no place in the order. */

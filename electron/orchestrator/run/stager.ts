@@ -61,6 +61,7 @@ export type StagerOptions = {
 /** Writes a file. If that has worked out its checksum, as a task does, the file is not read again. */
 type Writer = (path: string) => Promise<{ checksum?: string } | number> | Promise<void>;
 
+/** From this size, hashing a file takes long enough to be worth overlapping with writing the next. */
 const LARGE_ROWS = 2_000_000;
 
 /** Writes the files that a run will publish to its staging folder, skipping those that would not change. */

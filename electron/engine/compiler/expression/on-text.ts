@@ -1,5 +1,5 @@
 import { inUtc, sameTime } from "../../../inputs/sources/dates.ts";
-import { type Operation, scalar, type Tree } from "./tree.ts";
+import { cast, type Operation, scalar, type Tree } from "./tree.ts";
 
 // What some expressions mean on text, where SQL's own meaning would depend on a file's date format.
 
@@ -13,12 +13,7 @@ export const filled = (text: Tree): Tree => ({
   name: WITHOUT_EMPTY_MARKS,
 });
 
-const timestamp = (text: Tree, lenient: boolean): Tree => ({
-  kind: "cast",
-  operands: [text],
-  type: "TIMESTAMP",
-  lenient,
-});
+const timestamp = (text: Tree, lenient: boolean): Tree => cast(text, "TIMESTAMP", lenient);
 
 const YEAR_FIRST = /^\d{4}([-/])\d\d\1\d\d/;
 

@@ -67,6 +67,13 @@ export const scalar = (operands: Tree[], print: Printable["print"]): Operation =
   print,
 });
 
+export const cast = (value: Tree, type: string, lenient = false): Tree => ({
+  kind: "cast",
+  operands: [value],
+  type,
+  lenient,
+});
+
 /** A list with `change` applied to each of its items. */
 export function eachItem(list: Tree, change: (item: Tree) => Tree): Tree {
   const variable = identifier("lambda item");
