@@ -7,13 +7,13 @@ import type { ColumnSources, SourceColumn } from "../lineage/column-sources.ts";
 export type Identifier = "person" | "other";
 
 const PERSON_NAME =
-  /^((patient|pat|person|subject|member|client)_?(id|key|no|nr|num|number|ref)?|pid|mrn|nhs_?(no|number))$/;
+  /^((patient|pat|pt|person|u?subj(ect)?|member|client|participant)_?(id|key|no|nr|num|number|ref)?|[ep]id|mrn|(nhs|hospital)_?(no|number))$/;
 const OTHER_NAME = new RegExp(
   [
     "(^|_)(id|uuid|guid|mrn|ssn|passport|drivers|licen[cs]e|udi|npi|dob|phone|mobile|fax|e_?mail)(_(no|nr|num|number))?$",
     "(^|_)(address|addr|street|zip|zipcode|postcode|postal|lat|lon|latitude|longitude|birth_?date)(_|\\d|$)",
     "^(first|last|middle|maiden|given|family|fore|sur|full|patient|provider|doctor|physician|owner)?_?(name)?$",
-    "^(encounter|visit|admission|account|claim|case|order|accession)_?(id|key|no|nr|num|number)?$",
+    "^(encounter|csn|visit|admission|account|claim|case|order|accession)_?(id|key|no|nr|num|number)?$",
     "(patient|person|member|provider|owner)id$",
   ].join("|"),
 );
@@ -52,7 +52,8 @@ function mappedIdentifiers({ steps }: Project, trace: ColumnSources): Map<string
 
 function byNameOrForm({ name, frequent }: ColumnProfile): Identifier | undefined {
   const words = name.replace(/[^\p{L}\p{N}]+/gu, "_");
-  if (PERSON_NAME.test(words)) return "person";
+  const isProthrombinTime = words === "pt" && frequent.some(({ value }) => /^\d+[.,][1-9]/.test(value));
+  if (PERSON_NAME.test(words) && !isProthrombinTime) return "person";
   return OTHER_NAME.test(words) || frequent.some(({ value }) => UUID.test(value)) ? "other" : undefined;
 }
 
@@ -70,11 +71,13 @@ export function identifierFinder(
 
 /**
  * The column that seems to be a file's own key, if the file seems to list people or events. A dictionary of codes
- * has such a column too, but it has no dates.
+ * has such a column too, but it has no dates, births or sexes.
  */
 export function recordKey({ rows, columns }: SourceProfile): ColumnProfile | undefined {
-  const isDated = columns.some(({ type, name }) => type === "date" || /birth|born/.test(name));
-  return isDated
+  const listsRecords = columns.some(
+    ({ type, name }) => type === "date" || /birth|born|^([dy]ob|sex|gender)$/.test(name),
+  );
+  return listsRecords
     ? columns.find(({ distinct, type }) => distinct === rows && rows > 1 && type !== "date")
     : undefined;
 }

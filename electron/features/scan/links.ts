@@ -13,6 +13,9 @@ type Key = { source: Profiled; key: string };
 /** As from a lab to its ward stay, to its admission, to its patient. */
 const MOST_LINKS = 3;
 
+/** This many distinctive values in common make a link. */
+const FEWEST_SHARED = 3;
+
 const rowName = (links: number): string => `row_${links}`;
 
 /** What the SQL of `peopleOf` calls the source's row. */
@@ -24,6 +27,9 @@ const valuesOf = ({ frequent }: ColumnProfile): string[] => frequent.map(({ valu
 const mayBeFlags = (values: string[]): boolean =>
   values.length < 10 && values.every((value) => value.length <= 2 && !/^\p{L}\d$/u.test(value));
 
+/** Text and long numbers are not among another file's keys by chance, as hours and grades may be. */
+const isDistinctive = (value: string): boolean => !/^-?\d{1,5}(\.0)?$/.test(value);
+
 /** A key may be written in another case, without its leading zeros, or with a spreadsheet's `.0`. */
 const looseKey = (text: string): string =>
   `ltrim(lower(if(suffix(${text}, '.0'), ${text}[:-3], ${text})), '0')`;
@@ -32,7 +38,7 @@ export class Links {
   readonly #identifierOf: IdentifierOf;
   /** The fewest rows whose value may be listed. */
   readonly #smallest: number;
-  /** For a column, the keys of other files that most of its commonest values are among. */
+  /** For a column, the keys of other files that its commonest values are among. */
   readonly #targets = new Map<ColumnProfile, Key[]>();
 
   private constructor(identifierOf: IdentifierOf, smallest: number) {
@@ -63,18 +69,26 @@ export class Links {
            WHERE ${looseKey("wanted.value")} IN (SELECT ${looseKey(`keys.${identifier(key)}`)} FROM ${source.sql} AS keys)`,
         );
         const keys = new Set(found.map(({ key }) => key));
-        for (const column of columns)
-          if (keys.intersection(new Set(valuesOf(column))).size > column.frequent.length / 2)
+        for (const column of columns) {
+          const shared = valuesOf(column).filter((value) => keys.has(value));
+          // A file of patients may hold only a few of those in other files.
+          const isCohort = shared.filter(isDistinctive).length >= FEWEST_SHARED;
+          if (isCohort || shared.length > column.frequent.length / 2)
             links.#targets.set(column, [...(links.#targets.get(column) ?? []), { source, key }]);
+        }
       }
     }
-    // What may be flags is taken for keys only in a file that has no better way to tell whose a row is.
-    const isDoubtful = (column: ColumnProfile): boolean =>
-      !personNames.includes(column.name) && mayBeFlags(valuesOf(column));
+    // What may be flags is taken for keys, unless another column is sure to tell whose a row is.
     for (const source of sources) {
       const linked = source.columns.filter((column) => links.#targets.has(column));
-      if (!linked.every(isDoubtful))
-        for (const column of linked.filter(isDoubtful)) links.#targets.delete(column);
+      const sure = linked.filter(
+        (column) =>
+          personNames.includes(column.name) ||
+          identifierOf(source.name, column) ||
+          valuesOf(column).some(isDistinctive),
+      );
+      for (const column of sure.length > 0 ? linked : [])
+        if (!sure.includes(column) && mayBeFlags(valuesOf(column))) links.#targets.delete(column);
     }
     return links;
   }

@@ -152,3 +152,44 @@ test("counts a person once, however a file writes their key", async () => {
   const { json } = await warren(projectOf({ "source/notes.csv": csv("patient,note", spellings) }), "scan");
   expect(json.sources.find(({ name }) => name === "notes.csv").columns[1].values).toEqual([]);
 });
+
+const rowsOf = (keys) =>
+  keys.flatMap((key, n) =>
+    times(12, key).map((_, hour) => `${key},${hour + 1},${n === 0 ? "private" : "usual"}`),
+  );
+const numbers = (count, first) => Array.from({ length: count }, (_, n) => first + n);
+
+test.each([
+  ["hours are among the ids too", "id,born", numbers(40, 1), "kenen", [7, 21, 33]],
+  ["the patients are a small cohort", "id,born", numbers(12, 7340000), "kenen", numbers(60, 7340000)],
+  ["the patients' file has no date", "id,sex", numbers(40, 701), "kenen", numbers(40, 701)],
+  ["only the column's name tells", "id,born", numbers(2, 701), "usubjid", numbers(40, 801)],
+])("lists no id and no one person's value where %s", async (_, header, patients, column, keys) => {
+  const folder = projectOf({
+    "source/patients.csv": csv(
+      header,
+      patients.map((id) => `${id},x`),
+    ),
+    "source/notes.csv": csv(`${column},hour,note`, rowsOf(keys)),
+  });
+  const { json } = await warren(folder, "scan");
+  const [key, , note] = json.sources.find(({ name }) => name === "notes.csv").columns;
+  expect(key.values).toEqual([]);
+  expect(note.values.map(({ value }) => value)).toEqual(keys.length > 10 ? ["usual"] : []);
+});
+
+test("lists flags beside a sure key, and takes a prothrombin time for no patient", async () => {
+  const folder = projectOf({
+    "source/visits.csv": csv(
+      "nr,row,patient",
+      ids.map((id, n) => `V${n},${n + 1},${id}`),
+    ),
+    "source/labs.csv": csv(
+      "adm,urgent,pt",
+      ids.map((_, n) => `V${n},${1 + (n % 2)},12.5`),
+    ),
+  });
+  const { json } = await warren(folder, "scan");
+  const { columns } = json.sources.find(({ name }) => name === "labs.csv");
+  expect(columns.map(({ values }) => values.length)).toEqual([0, 2, 1]);
+});

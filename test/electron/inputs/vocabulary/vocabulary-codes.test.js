@@ -17,7 +17,6 @@ test("a code gives a row for each standard target, numbered by concept id", asyn
     valid_from: null,
     valid_to: null,
     problem: null,
-    later_value: null,
   };
   expect(result).toEqual({
     fansOut: true,
