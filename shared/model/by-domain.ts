@@ -60,7 +60,8 @@ export function columnsByField(columns: Column[], table: CdmTable): Map<string, 
 
 /** The CDM requires a drug exposure's end. With neutral fields, one that has none ends when it starts. */
 export const endsAtStart = ({ routes, columns }: TableMap, field: CdmField): boolean =>
-  field.name === "drug_exposure_end_date" && (!!routes || columns.some(({ name }) => name === "start"));
+  field.name === "drug_exposure_end_date" &&
+  (!!routes || columns.some(({ name }) => name === "start" || name === "end"));
 
 /** The tables that a map can write, each with the sequence that numbers its rows. */
 export const targetsOf = ({

@@ -1,3 +1,4 @@
+import { tablesOf } from "./by-domain.ts";
 import type { CdmDefinition } from "./cdm.ts";
 import type { Column, ConceptJoin, Join, Selection, TableMap } from "./project.ts";
 
@@ -12,11 +13,15 @@ export function alternativesOf(joins: Join[], join: Join & ConceptJoin): (Join &
 export const resultAlias = (joins: Join[], join: Join): string =>
   ((join.kind === "concept" && alternativesOf(joins, join).at(-1)) || join).alias;
 
-/** The column that gives a map's rows their start date: the table's first required date. A view has none. */
+/** The column that gives all a map's rows their start date, the first required date of their table. A view has none. */
 export function startColumnOf(cdm: CdmDefinition, selection: Selection): Column | undefined {
-  const { fields = [] } = cdm.tables.find(({ name }) => name === (selection as TableMap).table) ?? {};
-  const start = fields.find(({ type, required }) => type === "date" && required);
+  if (!("table" in selection)) return undefined;
   const named = (wanted?: string): Column | undefined =>
     selection.columns.find(({ name }) => name === wanted);
-  return named(start?.name) ?? ("table" in selection ? named("start") : undefined);
+  const starts = tablesOf(selection as TableMap).map((table) => {
+    const { fields = [] } = cdm.tables.find(({ name }) => name === table) ?? {};
+    return named(fields.find(({ type, required }) => type === "date" && required)?.name) ?? named("start");
+  });
+  // The concept picks the table, so it cannot go by a date that depends on the table.
+  return new Set(starts).size === 1 ? starts[0] : undefined;
 }

@@ -25,18 +25,14 @@ const NEEDS_DATE =
 /** The SQL for each column of the table of concepts. A code with one meaning has it for all time. */
 const FIELDS = {
   ...Object.fromEntries(
-    ["system", "code", "problem", "later_value", ...Object.keys(CONCEPT_COLUMNS)].map((name) => [
-      name,
-      identifier(name),
-    ]),
+    ["system", "code", "problem", ...Object.keys(CONCEPT_COLUMNS)].map((name) => [name, identifier(name)]),
   ),
   dated: `"valid_from" IS NOT NULL`,
   from: `coalesce("valid_from", DATE '-infinity')`,
   to: `coalesce("valid_to", DATE 'infinity')`,
 };
 
-type Field =
-  keyof typeof CONCEPT_COLUMNS | keyof typeof FIELDS | "system" | "code" | "problem" | "later_value";
+type Field = keyof typeof CONCEPT_COLUMNS | keyof typeof FIELDS | "system" | "code" | "problem";
 
 /** The codes that one `concept` looked up. Both `code` and `found` are null in rows that did not need it. */
 export type JoinedCodes = {
@@ -46,8 +42,9 @@ export type JoinedCodes = {
   description?: ColumnRef;
   /** The names of the columns that the join added. */
   found: Record<Field, string>;
-  /** Whether some code has made several rows of one. */
+  /** Whether some code has made several rows of one, and whether some has done so for one concept. */
   addsRows: boolean;
+  hasSeveralValues: boolean;
   /** The domains of the concepts that were found, if they were asked for and are known. */
   domains: string[] | null;
   checks: Check[];
@@ -98,7 +95,7 @@ function joinCodes(
     use.columns.includes("value_concept_id"),
     use.columns.includes("unit_concept_id"),
   ];
-  const assumed = { targets: 1, dated: false, problems: false, domains: null };
+  const assumed = { targets: 1, hasSeveralValues: false, dated: false, problems: false, domains: null };
   const asks = { rows, join, usesValue, usesUnit, tellsDomains: use.routes };
   const facts = compilation.ask("concepts", asks, assumed, join.at);
   const addsRows = facts.targets > 1;
@@ -157,7 +154,8 @@ function joinCodes(
       : []),
     ...(facts.problems ? [problem(`${found.problem} IS NOT NULL`, found.problem)] : []),
   ];
-  return { join, code, system, description, found, addsRows, domains: facts.domains, checks };
+  const { hasSeveralValues, domains } = facts;
+  return { join, code, system, description, found, addsRows, hasSeveralValues, domains, checks };
 }
 
 /**

@@ -38,14 +38,13 @@ function fitText(
   return `CASE WHEN strlen(${sql}) > ${length} THEN left(${sql}, ${length}) ELSE ${sql} END`;
 }
 
-/** The SQL of a field. Where `written` gives null, the field takes `otherwise`. */
+/** The SQL of a field. */
 export function fieldValue(
   compiler: ExpressionCompiler,
   map: TableMap,
   field: CdmField,
   written: Column,
   findings: Findings,
-  otherwise?: string,
 ): string {
   const { builder } = compiler;
   // A 32-bit id is read with 64 bits first, so that one past the limit can be told from one that is no number.
@@ -80,7 +79,6 @@ export function fieldValue(
     column.kind === "joined" &&
     map.joins.some(({ alias, kind }) => alias === column.alias && kind === "concept");
   if (isRequiredConcept(field) && (byConcept || column.name === "concept")) return `coalesce(${sql}, 0)`;
-  if (otherwise) return `coalesce(${sql}, ${otherwise})`;
   if (field.required)
     findings.checks.push(
       builder.check(`${typed.sql} IS NULL`, [typed], `cannot fill the required field ${field.name}`),

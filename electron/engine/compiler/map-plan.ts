@@ -1,19 +1,21 @@
 import { columnsByField, endsAtStart, tablesOf } from "../../../shared/model/by-domain.ts";
+import type { CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
 import type { TableMap } from "../../../shared/model/project.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { KeyPattern } from "../../state/ids/register.ts";
-import { firstProblem } from "./checks.ts";
+import { anyFails, firstProblem } from "./checks.ts";
 import { columnValue } from "./columns.ts";
 import { type Compiled, type CompileInputs, compile } from "./compilation.ts";
 import type { ExpressionCompiler } from "./expression-compiler.ts";
 import { constantOf, type Findings, fieldValue } from "./fields.ts";
 import { textKey } from "./keys.ts";
+import { reconcileDates } from "./neutral-dates.ts";
 import { ORDER, type Plan } from "./plan.ts";
+import { dropRepeatedRows } from "./repeated-rows.ts";
 import { routeRows } from "./routing.ts";
 import { keepUnique, selectRows } from "./selection.ts";
 import { stableKey } from "./stable-key.ts";
-import { dropUnreadTargets } from "./unread-targets.ts";
 
 /** What a map writes to one table. */
 export type TablePlan = {
@@ -37,46 +39,50 @@ export type MapPlan = Plan & {
   keyPattern?: KeyPattern;
 };
 
-/**
- * Compiles one table's fields, and adds their SQL to `output`, a map from SQL to its column's name. A table that no row
- * goes to has no `output`, and is compiled only for its faults.
- */
-function compileTable(
-  compiler: ExpressionCompiler,
-  map: TableMap,
-  table: string,
-  output: Map<string, string> | null,
-): [TablePlan, Findings | null] {
+type CompiledTable = Pick<TablePlan, "table" | "constants"> & {
+  /** The SQL of each field that varies. */
+  values: Map<string, string>;
+  findings: Findings;
+};
+
+function compileTable(compiler: ExpressionCompiler, map: TableMap, table: string): CompiledTable {
   const { compilation } = compiler.builder;
   const definition = cdmTable(compilation.inputs.cdm, table);
   const columns = columnsByField(map.columns, definition);
-  const plan: TablePlan = { table, fields: {}, constants: {} };
+  const constants: TablePlan["constants"] = {};
+  const values = new Map<string, string>();
   const findings: Findings = { checks: [], cut: [], raised: [] };
-  /** The SQL of the table's dates so far. Its start comes first, and each comes before its datetime. */
-  const dates = new Map<string, string>();
   for (const field of definition.fields) {
-    const { name } = field;
-    const column = columns.get(name);
+    const column = columns.get(field.name);
     const constant = constantOf(field, column);
-    const isNeutral = column?.name !== name;
-    const [start] = dates.values();
-    const otherwise = isNeutral && endsAtStart(map, field) ? start : undefined;
-    if (constant !== undefined) plan.constants[name] = constant;
-    else if (column || otherwise) {
-      compilation.attempt(column?.name, () => {
-        let sql = column ? fieldValue(compiler, map, field, column, findings, otherwise) : `${otherwise}`;
-        if (field.type === "date") dates.set(name, sql);
-        // A neutral field must not contradict a date that is mapped by its own name.
-        const day = name.replace(/time$/, "");
-        if (isNeutral && columns.get(day)?.name === day && dates.has(day))
-          sql = `CASE WHEN (${sql})::DATE = (${dates.get(day)}) THEN ${sql} END`;
-        const taken = [...(output?.values() ?? [])].includes(identifier(name));
-        if (!output?.has(sql)) output?.set(sql, identifier(taken ? `${table} ${name}` : name));
-        plan.fields[name] = output?.get(sql) ?? `NULL::${sqlTypeOf(field)}`;
+    if (constant !== undefined) constants[field.name] = constant;
+    else if (column) {
+      const required = field.required && !(column.name === "end" && endsAtStart(map, field));
+      compilation.attempt(column.name, () => {
+        values.set(field.name, fieldValue(compiler, map, { ...field, required }, column, findings));
       });
     }
   }
-  return [plan, output && findings];
+  reconcileDates(map, definition, values);
+  return { table, constants, values, findings };
+}
+
+/** Adds a table's fields to `output`, a map from SQL to its column's name. A table that no row goes to has no `output`. */
+function planTable(
+  { name: table, fields }: CdmTable,
+  { constants, values }: CompiledTable,
+  output: Map<string, string> | null,
+): TablePlan {
+  const plan: TablePlan = { table, fields: {}, constants };
+  for (const field of fields) {
+    const { name } = field;
+    const sql = values.get(name);
+    if (sql === undefined) continue;
+    const taken = [...(output?.values() ?? [])].includes(identifier(name));
+    if (!output?.has(sql)) output?.set(sql, identifier(taken ? `${table} ${name}` : name));
+    plan.fields[name] = output?.get(sql) ?? `NULL::${sqlTypeOf(field)}`;
+  }
+  return plan;
 }
 
 /** The problem that a row has if its person has died already. It shows the source's key, which the user can look for. */
@@ -99,26 +105,36 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
     const lost = map.unique && keepUnique(compiler, map.unique, key);
     const losers = (key && lost) || null;
     const { route, reached = [map.table] } = map.routes ? routeRows(compiler, map, map.routes) : {};
-    const isIn = (table: string): string => (route ? `${route} = ${tablesOf(map).indexOf(table)}` : "true");
-    dropUnreadTargets(builder, map, codes, new Map(reached.map((table) => [table, isIn(table)])));
-
+    // A table that no row goes to is compiled only for its faults.
+    const compiled = tablesOf(map).map((table, position) => ({
+      ...compileTable(compiler, map, table),
+      when: route ? `${route} = ${position}` : "true",
+    }));
+    const written = compiled.filter(({ table }) => reached.includes(table));
     const fields = new Map<string, string>();
-    const compiled = tablesOf(map).map((table) =>
-      compileTable(compiler, map, table, reached.includes(table) ? fields : null),
+    const tables = compiled.map((one) =>
+      planTable(cdmTable(inputs.cdm, one.table), one, written.includes(one) ? fields : null),
     );
     /** A table's checks and counts apply only to the rows that are routed to it. */
     const gathered = <T>(
       of: (findings: Findings) => T[],
       onlyIf: (finding: T, condition: string) => T,
     ): T[] =>
-      compiled.flatMap(([{ table }, findings]) =>
-        (findings ? of(findings) : []).map((finding) => (route ? onlyIf(finding, isIn(table)) : finding)),
+      written.flatMap(({ when, findings }) =>
+        of(findings).map((finding) => (route ? onlyIf(finding, when) : finding)),
       );
     const both = (when: string, condition: string): string => `(${condition} AND ${when})`;
-    const checks = gathered(
-      ({ checks }) => checks,
-      (check, condition) => ({ ...check, when: both(check.when, condition) }),
-    );
+    const checks = [
+      ...(key?.checks ?? []),
+      ...builder.rowChecks,
+      ...(stable?.checks ?? []),
+      ...gathered(
+        ({ checks }) => checks,
+        (check, condition) => ({ ...check, when: both(check.when, condition) }),
+      ),
+    ];
+    // A row with a problem must be reported, and each key must lead to a row.
+    dropRepeatedRows(builder, map, codes, written, [anyFails(checks), ...(key ? [key.sql] : [])]);
     const output = {
       ...Object.fromEntries([...fields].map(([sql, name]) => [name, sql])),
       _n: "_n",
@@ -136,15 +152,9 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
       _raised: `(${gathered(({ raised }) => raised, both).join(" OR ") || "false"})::UTINYINT`,
       _missed: builder.missed.join(" OR ") || "false",
       _doubtful_miss: builder.doubtfulMisses.join(" OR ") || "false",
-      _problem: firstProblem([
-        ...(key?.checks ?? []),
-        ...builder.rowChecks,
-        ...(stable?.checks ?? []),
-        ...checks,
-      ]),
+      _problem: firstProblem(checks),
     };
     const rows = builder.select("mapped", output, { orderBy: [ORDER] });
-    const tables = compiled.map(([plan]) => plan);
     return { rows, tables, losers, fansOut: builder.fansOut, keyPattern: stable?.pattern };
   });
 }

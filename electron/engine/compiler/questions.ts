@@ -47,8 +47,8 @@ type Questions = {
     answer: "none" | "few" | "many";
   };
   /**
-   * About the distinct (system, code) pairs: the most rows that one gives, whether any has several meanings over time,
-   * whether any is a problem, and with `tellsDomains` the domains of their concepts. It makes the join's `concepts` table.
+   * About the distinct (system, code) pairs: the most rows that one gives, whether any has several values for a concept or several
+   * meanings over time, whether any is a problem, and with `tellsDomains` the domains of their concepts. It makes the join's `concepts` table.
    */
   concepts: {
     asks: {
@@ -58,7 +58,13 @@ type Questions = {
       usesUnit: boolean;
       tellsDomains: boolean;
     };
-    answer: { targets: number; dated: boolean; problems: boolean; domains: string[] | null };
+    answer: {
+      targets: number;
+      hasSeveralValues: boolean;
+      dated: boolean;
+      problems: boolean;
+      domains: string[] | null;
+    };
   };
   /** The domains of the distinct `concept_id`s. It makes the table that gives each one's. */
   domains: { asks: { rows: string }; answer: string[] | null };

@@ -158,6 +158,7 @@ export async function findConcepts(
   };
   const mapSql = codeMap && (await readCodeMap(context, project.folder, codeMap)).sql;
   const summary = `coalesce(max(nth), 1) AS targets, count(valid_from) > 0 AS dated, count(problem) > 0 AS problems,
+    count(*) > count(DISTINCT (system, code, valid_from, concept_id)) AS "hasSeveralValues",
     ${tellsDomains ? DOMAINS : "NULL"} AS domains`;
   const { folder, facts } = await cachedQueries(
     context,

@@ -17,7 +17,7 @@ import type { ManifestReader } from "../lineage/manifest-reader.ts";
  * because it chooses among a code's meanings, and the columns that read a concept because a value adds rows.
  */
 function trimmed({ engine, outputs }: ManifestReader, selection: Selection, wanted: Column[]): Selection {
-  const { at, input, unpivot, where, unique, joins, table } = selection as TableMap;
+  const { at, input, unpivot, where, unique, joins, table, routes } = selection as TableMap;
   const concepts = joins.filter(({ kind }) => kind === "concept");
   const readsConcept = (column: Column): boolean =>
     pathsIn(engine.parser, column).some(
@@ -35,7 +35,18 @@ function trimmed({ engine, outputs }: ManifestReader, selection: Selection, want
       (join.kind === "rows" || lookupIndexesOf(outputs, join.table).length > 0),
   );
   const kept = joinsRead(engine.parser, joins, [where, unique, ...wanted, start, ...concepts, ...skipping]);
-  return { at, input, unpivot, where, unique, joins: kept, columns, todos: [], table } as Selection;
+  return {
+    at,
+    input,
+    unpivot,
+    where,
+    unique,
+    joins: kept,
+    columns,
+    todos: [],
+    table,
+    ...(routes && { routes }),
+  } as Selection;
 }
 
 export type PartialRun<Nodes, Name extends string> = {

@@ -137,7 +137,7 @@ const withEachValue = (targets: string): string => `
 
 /**
  * Makes a scratch table, and returns its name. It has at least one row for each pair given: system, code, nth, concept_id, source_concept_id,
- * domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem and later_value, which is true for a target's values after its first.
+ * domain, value_concept_id, unit_concept_id, valid_from, valid_to and problem.
  *
  * The dates are null for a code with one meaning. Otherwise its periods cover all time without overlapping, and `nth`
  * counts from 1 in each. A source row that meets a row with a `problem` is a problem row.
@@ -167,8 +167,7 @@ export async function resolveCodes(context: QueryContext, request: ResolveReques
       CREATE TABLE ${table} AS
       SELECT system, code,
         (row_number() OVER (PARTITION BY system, code, valid_from ORDER BY concept_id, value_concept_id))::INTEGER AS nth,
-        concept_id, source_concept_id, domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem,
-        value_concept_id <> value_concept_ids[1] AS later_value
+        concept_id, source_concept_id, domain, value_concept_id, unit_concept_id, valid_from, valid_to, problem
       FROM (${targets})`);
     return table;
   } finally {

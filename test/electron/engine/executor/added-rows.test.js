@@ -91,6 +91,8 @@ const routed = (columns, more) => ({
   columns: { ...event, ...columns },
   ...more,
 });
+const routedProject = (maps, files) =>
+  eventsProject(RESULTS, maps, { ...SMALL_VOCABULARY, ...files }, WITH_VOCABULARY);
 
 test.each(SPREADS)(
   "a concept adds no rows to a table that does not read it, %s",
@@ -112,6 +114,27 @@ test.each(SPREADS)(
   },
 );
 
+test("rows that their table cannot tell apart are written once, whatever else read the concept", async () => {
+  const more = { with: { target, answer } };
+  const maps = [
+    routed({}, { ...more, where: "answer.concept_id > 0" }),
+    routed({}, { ...more, unique: { key: ["code", "answer.concept_id"] } }),
+    routed({ concept: "coalesce(nullif(target.concept_id, 0), answer.concept_id)" }, more),
+  ];
+  const run = await runProject(routedProject(maps));
+  expect(run.rows("condition_occurrence", "condition_source_value").join(" ")).toBe(
+    "one two one two one two",
+  );
+  expect(run.step("events").maps.map(({ added }) => added)).toEqual([1, 1, 1]);
+});
+
+test("a problem in a repeated row still rejects its source row", async () => {
+  const known = { from: "known.csv", on: { id: "answer.concept_id" }, missing: "reject" };
+  const map = routed({}, { with: { answer, known }, tolerate: 3 });
+  const run = await runProject(routedProject(map, { "source/known.csv": "id\n10\n" }));
+  expect(run.step("events").maps[0]).toMatchObject({ read: 3, written: 0, rejected: 3 });
+});
+
 test.each([
   ["where", { with: { answer }, where: "answer.nth = 2" }],
   [
@@ -121,8 +144,7 @@ test.each([
 ])(
   "a row stays when %s has chosen a later target of a concept that its table does not read",
   async (_, more) => {
-    const files = { ...SMALL_VOCABULARY, "source/wanted.csv": "id\n11\n" };
-    const run = await runProject(eventsProject(RESULTS, routed({}, more), files, WITH_VOCABULARY));
+    const run = await runProject(routedProject(routed({}, more), { "source/wanted.csv": "id\n11\n" }));
     expect(run.rows("condition_occurrence", "condition_source_value")).toEqual(["one", "two"]);
   },
 );

@@ -180,6 +180,43 @@ pill,2020-01-01 08:00,2020-03-03 09:00
   ]);
 });
 
+test("a date follows a datetime that is mapped by its own name, and a drug with no end ends when it starts", async () => {
+  const csv = "code,day,stop\npill,2020-01-01,2020-01-30 11:00\npill,2020-01-01,\n";
+  const columns = { person: 1, concept: 22, drug_exposure_start_date: "day", end: "stop" };
+  const maps = [
+    routed({ drug_exposure_end_datetime: "stop" }),
+    routed({ end: "day", drug_exposure_end_datetime: "stop" }),
+    { from: "events.csv", to: "drug_exposure", columns },
+  ];
+  const run = await runProject(routedProject(csv, maps));
+  expect(run.rows("drug_exposure", "drug_exposure_end_date")).toEqual(
+    maps.flatMap(() => ["2020-01-30", "2020-01-01"]),
+  );
+});
+
+test("by_domain chooses no meaning of a code by a start that one of its tables overrides", async () => {
+  const files = {
+    ...SMALL_VOCABULARY,
+    "code-maps/dated.csv": `source_code,target_concept_id,valid_start_date,valid_end_date
+x,10,2000-01-01,2009-12-31
+x,11,2010-01-01,2099-12-31
+`,
+  };
+  const concept = { concept: "code", code_map: "code-maps/dated.csv" };
+  const maps = [
+    routed({ concept, observation_date: "other" }, { tolerate: 1 }),
+    routed({ concept: { ...concept, date: "other" }, observation_date: "other" }),
+  ];
+  const folder = eventsProject("code,day,other\nx,2005-01-01,2015-01-01\n", maps, files, WITH_VOCABULARY);
+  const run = await runProject(folder);
+  expect(run.rows("observation", "observation_concept_id", "observation_date")).toEqual([
+    ["11", "2015-01-01"],
+  ]);
+  expect(await rejectsOf(folder, "events")).toMatchObject([
+    { reason: expect.stringContaining("set 'date'") },
+  ]);
+});
+
 test("a visit takes neutral fields, but needs an end, and has none for its own id", async () => {
   const columns = { person: 1, concept: 9201, start: "day", visit: 1 };
   const folder = eventsProject("day\n", { from: "events.csv", to: "visit_occurrence", columns });
