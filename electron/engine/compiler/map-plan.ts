@@ -1,7 +1,7 @@
 import { columnsByField, endsAtStart, tablesOf } from "../../../shared/model/by-domain.ts";
 import type { CdmTable } from "../../../shared/model/cdm.ts";
 import { cdmTable, sqlTypeOf } from "../../../shared/model/cdm-definition.ts";
-import type { TableMap } from "../../../shared/model/project.ts";
+import type { Column, TableMap } from "../../../shared/model/project.ts";
 import { identifier } from "../../platform/sql.ts";
 import type { KeyPattern } from "../../state/ids/register.ts";
 import { anyFails, firstProblem } from "./checks.ts";
@@ -39,7 +39,10 @@ export type MapPlan = Plan & {
   keyPattern?: KeyPattern;
 };
 
-type CompiledTable = Pick<TablePlan, "table" | "constants"> & {
+type CompiledTable = Pick<TablePlan, "constants"> & {
+  definition: CdmTable;
+  /** The column that fills each mapped field. */
+  columns: Map<string, Column>;
   /** The SQL of each field that varies. */
   values: Map<string, string>;
   findings: Findings;
@@ -63,14 +66,13 @@ function compileTable(compiler: ExpressionCompiler, map: TableMap, table: string
       });
     }
   }
-  reconcileDates(map, definition, values);
-  return { table, constants, values, findings };
+  reconcileDates(map, definition, columns, values);
+  return { definition, columns, constants, values, findings };
 }
 
 /** Adds a table's fields to `output`, a map from SQL to its column's name. A table that no row goes to has no `output`. */
 function planTable(
-  { name: table, fields }: CdmTable,
-  { constants, values }: CompiledTable,
+  { definition: { name: table, fields }, constants, values }: CompiledTable,
   output: Map<string, string> | null,
 ): TablePlan {
   const plan: TablePlan = { table, fields: {}, constants };
@@ -110,11 +112,9 @@ export function compileMap(inputs: CompileInputs, map: TableMap): Compiled<MapPl
       ...compileTable(compiler, map, table),
       when: route ? `${route} = ${position}` : "true",
     }));
-    const written = compiled.filter(({ table }) => reached.includes(table));
+    const written = compiled.filter(({ definition }) => reached.includes(definition.name));
     const fields = new Map<string, string>();
-    const tables = compiled.map((one) =>
-      planTable(cdmTable(inputs.cdm, one.table), one, written.includes(one) ? fields : null),
-    );
+    const tables = compiled.map((one) => planTable(one, written.includes(one) ? fields : null));
     /** A table's checks and counts apply only to the rows that are routed to it. */
     const gathered = <T>(
       of: (findings: Findings) => T[],

@@ -1,11 +1,15 @@
 // `start` and `end` fill a date and its datetime. They must not contradict one of the two that is mapped by its own name.
-import { columnsByField, endsAtStart } from "../../../shared/model/by-domain.ts";
+import { endsAtStart } from "../../../shared/model/by-domain.ts";
 import type { CdmTable } from "../../../shared/model/cdm.ts";
-import type { TableMap } from "../../../shared/model/project.ts";
+import type { Column, TableMap } from "../../../shared/model/project.ts";
 
 /** Changes the dates among `values`, the SQL of a table's fields, and gives a drug exposure its end. */
-export function reconcileDates(map: TableMap, table: CdmTable, values: Map<string, string>): void {
-  const columns = columnsByField(map.columns, table);
+export function reconcileDates(
+  map: TableMap,
+  table: CdmTable,
+  columns: Map<string, Column>,
+  values: Map<string, string>,
+): void {
   const own = (name: string): string | undefined =>
     columns.get(name)?.name === name ? values.get(name) : undefined;
   const dates = table.fields.filter(({ type }) => type === "date");

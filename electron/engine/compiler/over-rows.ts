@@ -31,11 +31,7 @@ function overCountedRows(
   add: AddColumn,
 ): AddColumn {
   const { compilation } = builder;
-  const partitionBy = [countedRow, ...operands.flatMap(({ column }) => column?.sql ?? [])];
-  const first = builder.compute("first of row", `min(${ORDER}) OVER (PARTITION BY ${partitionBy})`, {
-    partitionBy,
-    orderBy: [],
-  });
+  const first = builder.firstEqualIn([countedRow, ...operands.flatMap(({ column }) => column?.sql ?? [])]);
   return (label, sql, window) => {
     const [row, place, result] = [`${label} row`, `${label} place`, label].map((name) =>
       compilation.freshName(name),

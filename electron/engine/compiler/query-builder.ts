@@ -138,6 +138,12 @@ export class QueryBuilder {
     return column.name;
   }
 
+  /** Adds a column with the place in source order of the first row that is equal in all the columns of `partitionBy`. */
+  firstEqualIn(partitionBy: string[]): string {
+    const sql = `min(${ORDER}) OVER (PARTITION BY ${partitionBy})`;
+    return this.compute("first of equal rows", sql, { partitionBy, orderBy: [] });
+  }
+
   /** Records how the mapping writes a column that was just computed, for `explain`. */
   writtenAs(name: string, text: string): void {
     const column = this.#pending.flat().find((pending) => pending.name === name);

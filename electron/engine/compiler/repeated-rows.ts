@@ -1,6 +1,4 @@
 // A code's several targets or values make several rows. Where their table holds nothing that tells them apart, one is kept.
-import { columnsByField } from "../../../shared/model/by-domain.ts";
-import { cdmTable } from "../../../shared/model/cdm-definition.ts";
 import { resultAlias } from "../../../shared/model/concept-joins.ts";
 import type { Column, TableMap } from "../../../shared/model/project.ts";
 import type { JoinedCodes } from "./concept-join.ts";
@@ -9,8 +7,8 @@ import { ORDER } from "./plan.ts";
 import type { QueryBuilder } from "./query-builder.ts";
 import { joinsRead } from "./usage.ts";
 
-/** A table that has rows: the condition for a row going there, and the SQL of its fields. */
-export type Written = { table: string; when: string; values: Map<string, string> };
+/** A table that has rows: the condition for a row going there, and each field's column and SQL. */
+type Written = { when: string; columns: Map<string, Column>; values: Map<string, string> };
 
 /** The `alias.column` that a column holds unchanged, if it does. */
 function heldBy(trees: Trees, column: Column): string | undefined {
@@ -24,15 +22,11 @@ export function dropRepeatedRows(
   builder: QueryBuilder,
   map: TableMap,
   codes: JoinedCodes[],
-  written: Written[],
+  tables: Written[],
   others: string[],
 ): void {
-  const { cdm, trees } = builder.compilation.inputs;
+  const { trees } = builder.compilation.inputs;
   const adding = codes.filter(({ addsRows }) => addsRows);
-  const tables = written.map((one) => ({
-    ...one,
-    columns: [...columnsByField(map.columns, cdmTable(cdm, one.table))],
-  }));
   // Comparing rows takes a sort, which is needless where every table holds all that they differ in.
   const differences = adding.flatMap(({ join, hasSeveralValues }) =>
     ["concept_id", ...(hasSeveralValues ? ["value_concept_id"] : [])].map(
@@ -40,7 +34,7 @@ export function dropRepeatedRows(
     ),
   );
   const isHeld = (path: string): boolean =>
-    tables.every(({ columns }) => columns.some(([, column]) => heldBy(trees, column) === path));
+    tables.every(({ columns }) => [...columns.values()].some((column) => heldBy(trees, column) === path));
   if (differences.every(isHeld)) return;
 
   // Any other field is the same in all of those rows, or only numbers them.
@@ -48,17 +42,10 @@ export function dropRepeatedRows(
     joinsRead(trees, map.joins, [column]).some((read) => adding.some(({ join }) => join === read));
   const compared = tables.flatMap(({ when, values, columns }) => [
     when,
-    ...columns
+    ...[...columns]
       .filter(([field, column]) => values.has(field) && varies(column))
       .map(([field]) => `CASE WHEN ${when} THEN ${values.get(field)} END`),
   ]);
-  const partitionBy = [
-    builder.inputRow,
-    ...[...compared, ...others].map((sql) => builder.compute("compared", sql)),
-  ];
-  const first = builder.compute("first of equal rows", `min(${ORDER}) OVER (PARTITION BY ${partitionBy})`, {
-    partitionBy,
-    orderBy: [],
-  });
-  builder.keep(`${ORDER} = ${first}`);
+  const keys = [...compared, ...others].map((sql) => builder.compute("compared", sql));
+  builder.keep(`${ORDER} = ${builder.firstEqualIn([builder.inputRow, ...keys])}`);
 }

@@ -25,7 +25,7 @@ const valuesOf = ({ frequent }: ColumnProfile): string[] => frequent.map(({ valu
 
 /** Flags and small codes are among any keys that count from 1. */
 const mayBeFlags = (values: string[]): boolean =>
-  values.length < 10 && values.every((value) => value.length <= 2 && !/^\p{L}\d$/u.test(value));
+  values.length < 10 && values.every(({ length }) => length <= 2);
 
 /** Text and long numbers are not among another file's keys by chance, as hours and grades may be. */
 const isDistinctive = (value: string): boolean => !/^-?\d{1,5}(\.0)?$/.test(value);
@@ -78,18 +78,7 @@ export class Links {
         }
       }
     }
-    // What may be flags is taken for keys, unless another column is sure to tell whose a row is.
-    for (const source of sources) {
-      const linked = source.columns.filter((column) => links.#targets.has(column));
-      const sure = linked.filter(
-        (column) =>
-          personNames.includes(column.name) ||
-          identifierOf(source.name, column) ||
-          valuesOf(column).some(isDistinctive),
-      );
-      for (const column of sure.length > 0 ? linked : [])
-        if (!sure.includes(column) && mayBeFlags(valuesOf(column))) links.#targets.delete(column);
-    }
+    for (const source of sources) links.#unlinkFlags(source, personNames);
     return links;
   }
 
@@ -114,6 +103,18 @@ export class Links {
       });
     });
     return [...new Set([...own, ...linked])];
+  }
+
+  /** What may be flags is taken for keys, unless another column is sure to tell whose a row is. */
+  #unlinkFlags(source: Profiled, personNames: string[]): void {
+    const isSure = (column: ColumnProfile): boolean =>
+      personNames.includes(column.name) ||
+      this.#identifierOf(source.name, column) !== undefined ||
+      valuesOf(column).some(isDistinctive);
+    const linked = source.columns.filter((column) => this.#targets.has(column));
+    if (!linked.some(isSure)) return;
+    for (const column of linked)
+      if (!isSure(column) && mayBeFlags(valuesOf(column))) this.#targets.delete(column);
   }
 
   #isListable({ frequent }: ColumnProfile): boolean {
